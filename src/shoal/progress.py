@@ -1,0 +1,43 @@
+"""Messages and progress, on standard error."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress
+
+SECONDS_BETWEEN_LINES = 10
+
+Advance = Callable[[int], None]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(task: str, total: int | None = None) -> Iterator[Advance]:
+    """Yield a function that any thread may call with the units it has done.
+
+    A terminal gets a bar. A log gets a line now and then, and none if the task is quick.
+    """
+    if sys.stderr.isatty():
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            handle = bar.add_task(task, total=total)
+            yield lambda units: bar.advance(handle, units)
+        return
+
+    lock, done, last_line = threading.Lock(), 0, time.monotonic()
+
+    def advance(units: int) -> None:
+        nonlocal done, last_line
+        with lock:
+            done += units
+            if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                say(f"{task}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    yield advance
