@@ -1,0 +1,1 @@
+"""Texts to tokens, a vocabulary and counts."""

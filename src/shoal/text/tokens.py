@@ -52,6 +52,12 @@ class Tokens:
         positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
         return type(self)(self.ids[positions], offsets, self.n_words)
 
+    def renumber(self, new_ids: Ints, n_words: int) -> Self:
+        """Give word i the id `new_ids[i]`, and drop it where that is -1."""
+        ids = new_ids[self.ids]
+        kept_before = np.concatenate([[0], np.cumsum(ids >= 0)]).astype(np.int64)
+        return type(self)(ids[ids >= 0], kept_before[self.offsets], n_words)
+
     def distinct(self) -> tuple[Ints, Ints]:
         """The first row of each distinct text that has words, and each row's place among those (-1 if empty)."""
         places: dict[bytes, int] = {}

@@ -1,0 +1,36 @@
+"""Split a text into lower-case words."""
+
+import html
+import unicodedata
+
+import regex
+
+_NOT_WORDS = regex.compile(
+    r"""
+      (?:https?://|\bwww\.)[!-~]*                      # link
+    | (?<![a-z0-9.+_-])[a-z0-9.+_-]++@[a-z0-9-]++\.[a-z0-9.-]++   # e-mail address
+    | (?:\brt\s+)?(?<![a-z0-9])@[a-z0-9_]+             # handle, with a retweet's mark
+    | </?(?:br|p|div|span)\s*/?>                       # markup that exports leave behind
+    """,
+    regex.VERBOSE,
+)
+_WORD = regex.compile(
+    r"""
+      (?<![\w.])\.net\b
+    | \b[cfjg](?:\+\+|\#)(?![a-z])                     # c++, c#, f#
+    | [\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:\.(?:net|js)\b|'[\p{L}\p{M}]+)?   # word, asp.net, don't
+    """,
+    regex.VERBOSE,
+)
+_LETTER = regex.compile(r"\p{L}")
+_INVISIBLE = regex.compile(r"[\u00ad\u200d\u2060\ufeff\ufe0e\ufe0f]")
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text, without links, handles, bare numbers and punctuation."""
+    if "&" in text:
+        text = html.unescape(html.unescape(text))  # Tweets and reviews are often escaped twice.
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("’", "'")
+    words = _WORD.findall(_NOT_WORDS.sub(" ", text.lower()))
+    return [word.removesuffix("'s") for word in words if word.isalpha() or _LETTER.search(word)]
