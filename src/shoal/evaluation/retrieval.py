@@ -1,0 +1,85 @@
+"""Do the clusters help a search? CBDM's precision with them, without them, and with random ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from shoal.arrays import Bools, Floats, Ints
+from shoal.errors import ShoalError
+from shoal.evaluation.cbdm import CBDM
+from shoal.evaluation.queries import split_queries
+from shoal.evaluation.settings import RetrievalSettings
+from shoal.progress import progress
+from shoal.text.tokens import Tokens
+
+System = Literal["clusters", "no_clusters", "random_clusters"]
+Grid = Sequence[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class RetrievalResult:
+    """Mean precision over `queries` queries, with the mu and beta that did best on about as many others."""
+
+    system: System
+    precision: float
+    mu: float
+    beta: float
+    queries: int
+
+
+def evaluate_retrieval(
+    tokens: Tokens, labels: Ints, clusters: Ints, settings: RetrievalSettings
+) -> list[RetrievalResult]:
+    """Tune and measure each system. A text is relevant if it shares the query's label.
+
+    There are no results if no label is large enough, or if the corpus cannot spare two queries.
+    """
+    if not len(tokens) == len(labels) == len(clusters):
+        raise ShoalError(
+            f"There are {len(tokens):,} texts, {len(labels):,} labels and {len(clusters):,} assignments. "
+            "Give one label and one assignment per text."
+        )
+    split = split_queries(tokens, labels, settings)
+    if not len(split.reporting):
+        return []
+
+    counts, collection_labels = tokens.take(split.collection).counts, labels[split.collection]
+    systems = _systems(clusters[split.collection], settings)
+    results = []
+    with progress("Retrieving", len(systems) * (len(split.tuning) + len(split.reporting))) as advance:
+
+        def mean_precision(model: CBDM, queries: Ints, grid: Grid) -> Floats:
+            total = np.zeros(len(grid))
+            for query, label in zip(tokens.take(queries), labels[queries], strict=True):
+                found, _ = model.search_grid(query, settings.depth, grid)
+                total += precision_at(collection_labels[found] == label, settings.depth)
+                advance(1)
+            return total / len(queries)
+
+        for system, (assignments, grid) in systems.items():
+            model = CBDM(counts, assignments, settings.seed)
+            mu, beta = grid[int(mean_precision(model, split.tuning, grid).argmax())]
+            precision = mean_precision(model, split.reporting, [(mu, beta)]).item()
+            results.append(RetrievalResult(system, precision, float(mu), float(beta), len(split.reporting)))
+    return results
+
+
+def precision_at(relevant: Bools, depth: int) -> Floats:
+    """P@k of rankings along the last axis. As in trec_eval, places left unfilled count as misses."""
+    precision: Floats = relevant[..., :depth].sum(axis=-1) / depth
+    return precision
+
+
+def _systems(clusters: Ints, settings: RetrievalSettings) -> dict[System, tuple[Ints, Grid]]:
+    """Each system's assignments, and the (mu, beta) pairs that it may choose from."""
+    grid = list(product(settings.mu, settings.beta))
+    # A stream of its own, so that this shuffle is unrelated to the one that breaks ties.
+    shuffled = np.random.default_rng([settings.seed, 1]).permutation(clusters)
+    return {
+        "clusters": (clusters, grid),
+        "no_clusters": (np.full(len(clusters), -1), [(mu, 0.0) for mu in settings.mu]),
+        "random_clusters": (shuffled, grid),
+    }

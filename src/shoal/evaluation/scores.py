@@ -1,0 +1,71 @@
+"""How well clusters agree with labels.
+
+A text whose label is -1 is left out. The texts whose cluster is -1 count as one more group, which ACC never
+matches to a label.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from shoal.arrays import Ints
+from shoal.errors import ShoalError
+
+
+def score(labels: ArrayLike, clusters: ArrayLike) -> dict[str, float]:
+    table, cluster_ids = _contingency(labels, clusters)
+    return {"nmi": _nmi(table), "ari": _ari(table), "acc": _acc(table, cluster_ids)}
+
+
+def accuracy(labels: ArrayLike, clusters: ArrayLike) -> float:
+    return _acc(*_contingency(labels, clusters))
+
+
+def _contingency(labels: ArrayLike, clusters: ArrayLike) -> tuple[Ints, Ints]:
+    """The number of texts for each pairing, (labels, clusters), and the id of each column's cluster."""
+    labels, clusters = np.asarray(labels), np.asarray(clusters)
+    if len(labels) != len(clusters):
+        raise ShoalError(
+            f"There are {len(labels):,} labels but {len(clusters):,} assignments. Give one of each per text."
+        )
+    labelled = labels >= 0
+    if not labelled.any():
+        raise ShoalError("No text has a label, so the clusters cannot be scored. Label at least some texts.")
+    label_ids, rows = np.unique(labels[labelled], return_inverse=True)
+    cluster_ids, columns = np.unique(clusters[labelled], return_inverse=True)
+    cells = np.bincount(rows * len(cluster_ids) + columns, minlength=len(label_ids) * len(cluster_ids))
+    return cells.reshape(len(label_ids), len(cluster_ids)), cluster_ids
+
+
+def _nmi(table: Ints) -> float:
+    """Mutual information over the geometric mean of the two entropies (Strehl and Ghosh 2002)."""
+    if 1 in table.shape:
+        # One group has no entropy to divide by. It agrees with another single group, and with nothing else.
+        return float(table.size == 1)
+    of_labels, of_clusters = _entropy(table.sum(axis=1)), _entropy(table.sum(axis=0))
+    mutual = of_labels + of_clusters - _entropy(table[table > 0])
+    return float(np.clip(mutual / np.sqrt(of_labels * of_clusters), 0, 1))
+
+
+def _entropy(sizes: Ints) -> float:
+    shares = sizes / sizes.sum()
+    return float(-(shares * np.log(shares)).sum())
+
+
+def _ari(table: Ints) -> float:
+    """The Rand index, adjusted for chance (Hubert and Arabie 1985)."""
+    same_label, same_cluster, both = _pairs(table.sum(axis=1)), _pairs(table.sum(axis=0)), _pairs(table)
+    if same_label == same_cluster == both:
+        return 1.0
+    expected = same_label * same_cluster / _pairs(table.sum(keepdims=True))
+    return (both - expected) / ((same_label + same_cluster) / 2 - expected)
+
+
+def _pairs(sizes: Ints) -> int:
+    return int((sizes * (sizes - 1)).sum()) // 2
+
+
+def _acc(table: Ints, cluster_ids: Ints) -> float:
+    """The share of texts that the best one-to-one match of clusters to labels gets right (Kuhn 1955)."""
+    matchable = table[:, cluster_ids >= 0]
+    return float(matchable[linear_sum_assignment(matchable, maximize=True)].sum() / table.sum())
