@@ -1,0 +1,1 @@
+"""Tables to figures, metrics and the HTML page."""

@@ -1,0 +1,67 @@
+"""Results in the shapes that `dvc metrics` and `dvc plots` read."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from shoal.report.content import CorpusSummary, RunResult
+from shoal.report.summaries import found_clusters, kept_epoch, mean_scores
+
+FORMAT = 1
+DECIMALS = 4
+CURVES = ["loss", "evidence", "nmi"]
+
+
+def metrics(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> dict[str, Any]:
+    """Rounded numbers by corpus and by run, ready for JSON. What was not measured has no key."""
+    return {
+        "format": FORMAT,
+        "corpora": {corpus.name: _corpus_metrics(corpus) for corpus in corpora},
+        "runs": {run.name: _run_metrics(run) for run in runs},
+    }
+
+
+def curves(runs: Sequence[RunResult]) -> pd.DataFrame:
+    """One row for each run and epoch, averaged over the seeds that reached that epoch."""
+    columns = ["run", "epoch", *CURVES]
+    means = [
+        run.epochs.groupby("epoch")[CURVES].mean().astype(float).reset_index().assign(run=run.name)
+        for run in runs
+        if not run.epochs.empty
+    ]
+    if not means:
+        return pd.DataFrame(columns=columns)
+    return pd.concat(means, ignore_index=True)[columns].round(DECIMALS)
+
+
+def _corpus_metrics(corpus: CorpusSummary) -> dict[str, float]:
+    return {
+        "texts": int(corpus.texts),
+        "labels": int(corpus.labels),
+        "vocabulary": int(corpus.vocabulary),
+        **_rounded({"mean_length": corpus.mean_length}),
+        "empty": int(corpus.empty),
+        "skipped": int(sum(corpus.skipped.values())),
+    }
+
+
+def _run_metrics(run: RunResult) -> dict[str, Any]:
+    values: dict[str, Any] = {"k": int(run.k), "clusters": len(found_clusters(run))}
+    for name, score in mean_scores(run).items():
+        values["seeds"] = len(run.scores)
+        values |= _rounded({name: score.mean, f"{name}_sd": score.sd})
+    if (kept := kept_epoch(run)) is not None:
+        values |= {"kept_epoch": int(kept["epoch"]), **_rounded({"evidence": kept["evidence"]})}
+    for row in run.retrieval.to_dict("records"):
+        values.setdefault(f"p_at_{int(row['depth'])}", {}).update(_rounded({row["system"]: row["precision"]}))
+    return values
+
+
+def _rounded(values: dict[str, float | None]) -> dict[str, float]:
+    return {
+        name: round(float(value), DECIMALS)
+        for name, value in values.items()
+        if value is not None and math.isfinite(value)
+    }

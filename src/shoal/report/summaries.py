@@ -1,0 +1,45 @@
+"""A run's tables, reduced to the numbers that the page and the metrics share."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from shoal.report.content import RunResult
+
+SCORES = ("nmi", "ari", "acc")
+
+
+@dataclass(frozen=True)
+class Score:
+    mean: float
+    sd: float | None  # None with a single seed
+
+
+def mean_scores(run: RunResult) -> dict[str, Score]:
+    """Mean and sample standard deviation over seeds, for each score that the run has."""
+    scores = {}
+    for name, column in run.scores.reindex(columns=list(SCORES)).items():
+        values = column.dropna()
+        if len(values):
+            scores[str(name)] = Score(float(values.mean()), float(values.std()) if len(values) > 1 else None)
+    return scores
+
+
+def found_clusters(run: RunResult) -> pd.DataFrame:
+    """The clusters that hold a text, largest first."""
+    if run.clusters.empty:
+        return run.clusters
+    found = run.clusters[(run.clusters["cluster"] >= 0) & (run.clusters["size"] > 0)]
+    return found.sort_values(["size", "cluster"], ascending=[False, True])
+
+
+def published_epochs(run: RunResult) -> pd.DataFrame:
+    """The epochs of the first seed, whose clusters are the published ones."""
+    if run.epochs.empty:
+        return run.epochs
+    return run.epochs[run.epochs["seed"] == run.epochs["seed"].iloc[0]].sort_values("epoch")
+
+
+def kept_epoch(run: RunResult) -> pd.Series | None:
+    """The row of the epoch that the first seed's training kept."""
+    return next((epoch for _, epoch in published_epochs(run).iterrows() if epoch["kept"]), None)

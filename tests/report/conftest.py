@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from shoal.report.content import CorpusSummary, RunResult
+
+NAN = float("nan")
+
+
+@pytest.fixture
+def corpus():
+    return CorpusSummary(
+        name="pets",
+        texts=1203,
+        labels=3,
+        vocabulary=2500,
+        mean_length=6.26,
+        empty=3,
+        skipped={"no text": 1, "more than one label": 1200},
+        remarks=["Read as Windows-1252."],
+    )
+
+
+@pytest.fixture
+def run():
+    """Two seeds, of which 7 comes first; two clusters of three are in use."""
+    return RunResult(
+        name="pets-arl",
+        corpus="pets",
+        method="arl",
+        k=3,
+        clusters=pd.DataFrame(
+            [
+                (0, "cats", 300, np.array(["cat", "purr"]), np.array(["My cat purrs", "猫が好き"])),
+                (1, "", 0, [], []),
+                (2, "dogs", 900, ["dog", "bark"], ["The dog barks"]),
+            ],
+            columns=["cluster", "name", "size", "keywords", "examples"],
+        ),
+        scores=pd.DataFrame({"seed": [7, 2], "nmi": [0.8, 0.9], "ari": [0.5, 0.5], "acc": [0.6, 0.8]}),
+        epochs=pd.DataFrame(
+            {
+                "seed": [7, 7, 7, 2, 2, 2],
+                "epoch": [0, 1, 2, 0, 1, 2],
+                "loss": [NAN, 2.0, 1.0, NAN, 3.0, 1.5],
+                "evidence": [-40.0, -30.123456, -31.0, -42.0, -33.0, -32.0],
+                "kept": [False, True, False, False, False, True],
+                "nmi": [0.5, 0.8, 0.7, 0.6, 0.7, 0.9],
+                "ari": 0.5,
+                "acc": 0.6,
+            }
+        ),
+        retrieval=pd.DataFrame(
+            {
+                "system": ["no_clusters", "clusters", "random_clusters"],
+                "precision": [0.7, 0.85, 0.65],
+                "depth": 50,
+                "mu": [10.0, 30.0, 10.0],
+                "beta": [0.0, 0.5, 0.1],
+                "queries": 250,
+            }
+        ),
+    )
+
+
+@pytest.fixture
+def baseline(run):
+    """One seed, and neither epochs nor retrieval."""
+    return replace(
+        run,
+        name="pets-kmeans",
+        method="kmeans_tfidf",
+        clusters=run.clusters.iloc[:1],
+        scores=pd.DataFrame({"seed": [7], "nmi": [0.6], "ari": [0.5001], "acc": [0.75]}),
+        epochs=pd.DataFrame(),
+        retrieval=pd.DataFrame(),
+    )
+
+
+@pytest.fixture
+def unlabelled(run):
+    return replace(
+        run,
+        scores=run.scores.iloc[:0],
+        epochs=run.epochs.assign(nmi=NAN, ari=NAN, acc=NAN),
+        retrieval=run.retrieval.iloc[:0],
+    )

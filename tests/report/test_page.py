@@ -1,0 +1,54 @@
+import re
+from dataclasses import replace
+
+import matplotlib
+import pandas as pd
+
+from shoal.report.page import render_page
+
+
+def sections(html):
+    return re.findall(r'<section id="(\w+)"', html)
+
+
+def test_sections_with_nothing_to_show_are_left_out(corpus, baseline, unlabelled):
+    assert sections(render_page("Pets", [corpus], [baseline])) == ["corpora", "scores", "clusters"]
+    assert sections(render_page("Pets", [corpus], [unlabelled])) == ["corpora", "training", "clusters"]
+    assert sections(render_page("Pets", [corpus], [])) == ["corpora"]
+
+
+def test_only_what_was_measured_gets_a_curve(corpus, unlabelled):
+    without_loss = replace(unlabelled, epochs=unlabelled.epochs.assign(loss=float("nan")))
+    html = render_page("Pets", [corpus], [without_loss])
+    assert re.findall("<figcaption>(.*?)</figcaption>", html) == ["Evidence, nats a text"]
+
+
+def test_a_run_that_never_left_its_start_is_drawn(corpus, run):
+    start = run.epochs.iloc[:1].assign(kept=True)
+    assert "kept epoch 0 of 0" in render_page("Pets", [corpus], [replace(run, epochs=start)])
+
+
+def test_the_same_values_give_the_same_page_whatever_matplotlib_is_set_to(corpus, run):
+    first = render_page("Pets", [corpus], [run])
+    with matplotlib.rc_context({"axes.grid": True, "font.weight": "bold"}):
+        assert render_page("Pets", [corpus], [run]) == first
+
+
+def test_ids_are_unique_and_every_reference_has_its_target(corpus, run):
+    html = render_page("Pets", [corpus], [run, replace(run, name="again")])
+    ids = re.findall(r' id="([^"]+)"', html)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:href="|url\()#(\w+)', html)) <= set(ids)
+
+
+def test_long_texts_do_not_swell_the_page(corpus, baseline):
+    clusters = pd.DataFrame(
+        {
+            "cluster": [0],
+            "name": "essay",
+            "size": 1,
+            "keywords": [["word"]],
+            "examples": [["word " * 100_000]],
+        }
+    )
+    assert len(render_page("Pets", [corpus], [replace(baseline, clusters=clusters)])) < 20_000
