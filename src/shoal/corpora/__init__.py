@@ -1,0 +1,1 @@
+"""Files to one table of texts: the public corpora, their downloads and their readers."""

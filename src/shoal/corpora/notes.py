@@ -1,0 +1,12 @@
+"""What a reader has to tell besides the texts."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Notes:
+    """Filled as the batches are read. Every row that is not taken is counted in `skipped`, by reason."""
+
+    skipped: Counter[str] = field(default_factory=Counter)
+    remarks: list[str] = field(default_factory=list)

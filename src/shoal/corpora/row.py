@@ -1,0 +1,9 @@
+"""What every reader yields."""
+
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    id: str
+    text: str
+    label: str | None
