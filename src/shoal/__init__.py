@@ -1,0 +1,21 @@
+"""Shoal clusters short texts. These names are its whole Python interface; the packages below are private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shoal.errors import ShoalError, ShoalWarning
+
+if TYPE_CHECKING:
+    from shoal.project.reading import read
+
+__version__ = "0.1.0"
+__all__ = ["ShoalError", "ShoalWarning", "read"]
+
+_HOMES = {"read": "shoal.project.reading"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts without the numerical libraries."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shoal' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

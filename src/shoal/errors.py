@@ -1,7 +1,10 @@
 """What Shoal raises when the user can put something right."""
 
 import difflib
-from collections.abc import Iterable
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class ShoalError(ValueError):
@@ -17,3 +20,14 @@ def did_you_mean(given: str, known: Iterable[str]) -> str:
     by_folded = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(given.casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+
+
+@contextmanager
+def friendly_exit() -> Iterator[None]:
+    """For a program's outermost call: a user's mistake ends in its message and exit code 2."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        yield
+    except (ShoalError, PermissionError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -111,9 +111,7 @@ def test_a_silent_server_times_out(get, server, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["news", "googlenews"])
-def test_the_mirror_comes_first_under_the_name_of_the_corpus_or_reader(
-    name, get, server, write, monkeypatch, cache
-):
+def test_the_mirror_comes_first_under_the_name_of_the_corpus_or_reader(name, get, server, write, monkeypatch, cache):
     write(cache / "News", "older")
     monkeypatch.setenv("SHOAL_MIRROR", str(write(f"mirror/{name}/News", BODY).parents[1]))
     assert get(sha256=None) == BODY

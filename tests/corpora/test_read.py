@@ -92,9 +92,7 @@ def test_drug_samples_are_cleaned_and_merged(read, write, notes):
 def test_all_drug_reviews_are_read_from_the_zip(read, tmp_path):
     header = "\tdrugName\tcondition\treview\trating\tdate\tusefulCount\n"
     with zipfile.ZipFile(tmp_path / "drugsCom_raw.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(
-            "train.tsv", header + '5\tZorbex\tHiccups\t"""Gone\r\nat last"""\t9.0\tMay 1, 2031\t2\n'
-        )
+        archive.writestr("train.tsv", header + '5\tZorbex\tHiccups\t"""Gone\r\nat last"""\t9.0\tMay 1, 2031\t2\n')
         archive.writestr("test.tsv", header + '0\tQuillon\tYawning\t"""So so"""\t5.0\tMay 2, 2031\t0\n')
     assert read("drugs_full", tmp_path) == [("0", "So so", "Yawning"), ("5", "Gone\r\nat last", "Hiccups")]
 

@@ -17,8 +17,7 @@ def tokens():
     """Each text has two words of its label's forty, and up to three that any text may have."""
     rng = np.random.default_rng(0)
     texts = [
-        [*(40 * label + rng.integers(40, size=2)), *rng.integers(160, 200, size=rng.integers(4))]
-        for label in LABELS
+        [*(40 * label + rng.integers(40, size=2)), *rng.integers(160, 200, size=rng.integers(4))] for label in LABELS
     ]
     return Tokens.from_lists(texts, n_words=200)
 

@@ -51,9 +51,7 @@ def test_tables_show_the_numbers(page, show, corpus, run, baseline):
     assert page.locator("#training svg").count() == 3
 
 
-def test_the_best_is_marked_within_a_corpus_with_ties_but_not_without_a_rival(
-    page, show, corpus, run, baseline
-):
+def test_the_best_is_marked_within_a_corpus_with_ties_but_not_without_a_rival(page, show, corpus, run, baseline):
     alone = replace(baseline, name="birds-kmeans", corpus="birds", scores=baseline.scores.assign(nmi=0.99))
     show([corpus], [run, alone, baseline])
     assert texts(page, "#scores td .best") == ["0.850", "0.500", "0.500", "0.750"]
@@ -74,9 +72,7 @@ def test_choosing_a_run_lists_its_clusters_largest_first(page, show, corpus, run
 
 def test_markup_in_any_text_stays_text(page, show, corpus, run):
     text = '</script><b class="markup">bold</b> <!-- & {{ 1 }} $x$'
-    clusters = pd.DataFrame(
-        {"cluster": [0], "name": text, "size": 1, "keywords": [[text]], "examples": [[text]]}
-    )
+    clusters = pd.DataFrame({"cluster": [0], "name": text, "size": 1, "keywords": [[text]], "examples": [[text]]})
     show(
         [replace(corpus, name=text, skipped={text: 1}, remarks=[text])],
         [replace(run, name=text, corpus=text, method=text, clusters=clusters)],

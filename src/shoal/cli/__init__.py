@@ -1,0 +1,22 @@
+"""The `shoal` command. A command imports what it needs when it runs, so that `--help` is quick."""
+
+import typer
+
+from shoal.cli.use import use
+from shoal.errors import friendly_exit
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def shoal() -> None:
+    """Cluster short texts, and keep the clusters current, versioned and comparable."""
+
+
+for command in (use,):
+    app.command()(command)
+
+
+def main() -> None:
+    with friendly_exit():
+        app()

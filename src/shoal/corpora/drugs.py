@@ -19,9 +19,7 @@ def read_drugs(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
     """Each distinct review once, with the condition under which it first appears."""
     seen: set[str] = set()
     for path in files:
-        for row in (
-            _zipped_reviews(path, notes) if path.suffix == ".zip" else _reviews(read_lines(path), path, notes)
-        ):
+        for row in _zipped_reviews(path, notes) if path.suffix == ".zip" else _reviews(read_lines(path), path, notes):
             if row.label is None:
                 notes.skipped["no condition"] += 1
             elif "</span>" in row.label:

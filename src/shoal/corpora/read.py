@@ -66,7 +66,5 @@ def _files(path: Path, source: Source, patterns: Sequence[str]) -> list[Path]:
     matches = {file for pattern in patterns for file in path.glob(pattern)}
     files = [file for file in matches if file.is_file() and not file.name.startswith(".")]
     if not files:
-        raise ShoalError(
-            f"{path} has no file for the {source.reader} reader. Put {' or '.join(patterns)} there."
-        )
+        raise ShoalError(f"{path} has no file for the {source.reader} reader. Put {' or '.join(patterns)} there.")
     return sorted(files, key=lambda file: file.name)

@@ -36,9 +36,7 @@ class CBDM:
         self._lengths = self._counts.sum(axis=1)
         self._p_collection = self._counts.sum(axis=0) / max(self._lengths.sum(), 1)
 
-        ids, self._clusters, self._sizes = np.unique(
-            clusters[self._rows], return_inverse=True, return_counts=True
-        )
+        ids, self._clusters, self._sizes = np.unique(clusters[self._rows], return_inverse=True, return_counts=True)
         self._unclustered = ids < 0
         self._p_cluster = _cluster_models(self._counts, self._clusters, len(ids))
         self._shortest_first = np.lexsort((self._lengths, self._clusters))  # cluster after cluster
@@ -52,9 +50,7 @@ class CBDM:
         rows, scores = self.search_grid(query_ids, top, [(mu, beta)])
         return rows[0], scores[0]
 
-    def search_grid(
-        self, query_ids: ArrayLike, top: int, grid: Sequence[tuple[float, float]]
-    ) -> tuple[Ints, Floats]:
+    def search_grid(self, query_ids: ArrayLike, top: int, grid: Sequence[tuple[float, float]]) -> tuple[Ints, Floats]:
         """`search` for each (mu, beta) of the grid, sharing the work: two arrays of (grid, top)."""
         _check(top, grid)
         words, repeats = self._known_words(query_ids)

@@ -1,0 +1,1 @@
+"""Tokens and vectors to clusters."""

@@ -1,0 +1,1 @@
+"""A project: its settings, its profiles, and DVC and git around it."""

@@ -1,0 +1,1 @@
+"""Clusters to keywords, names and examples."""

@@ -8,8 +8,8 @@ from shoal.section import Section
 
 
 class Word2VecSettings(Section):
-    algorithm: Literal["cbow", "skipgram"] = "cbow"
+    algorithm: Literal["cbow", "skipgram"] = "skipgram"
     dimensions: PositiveInt = 300
-    epochs: PositiveInt = 200
+    epochs: PositiveInt | Literal["auto"] = "auto"
     window: PositiveInt = 5
     seed: NonNegativeInt = 0

@@ -16,19 +16,25 @@ def train_word2vec(tokens: Tokens, settings: Word2VecSettings) -> Floats:
         return np.zeros((0, settings.dimensions), np.float32)
     names = [str(word) for word in range(tokens.n_words)]
     sentences = [[names[word] for word in text.tolist()] for text in tokens.take(tokens.distinct()[0])]
-    with progress("Training word vectors", settings.epochs) as advance:
+    epochs = _enough_epochs(sum(map(len, sentences))) if settings.epochs == "auto" else settings.epochs
+    with progress("Training word vectors", epochs) as advance:
         model = Word2Vec(
             sentences,
             vector_size=settings.dimensions,
             sg=int(settings.algorithm == "skipgram"),
             window=settings.window,
-            epochs=settings.epochs,
+            epochs=epochs,
             min_count=1,
             seed=settings.seed,
             workers=1,  # Two workers race, and never give the same vectors twice.
             callbacks=[_EpochCounter(advance)],
         )
     return np.asarray(model.wv[names], np.float32)
+
+
+def _enough_epochs(n_tokens: int) -> int:
+    """30 for 100,000 tokens; more for a small corpus, and fewer for a large one."""
+    return int(np.clip(30 * np.sqrt(100_000 / n_tokens), 5, 200))
 
 
 class _EpochCounter(CallbackAny2Vec):  # type: ignore[misc]

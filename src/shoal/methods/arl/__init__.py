@@ -1,0 +1,1 @@
+"""ARL and ARL-Adv (Zhang, Dong, Yin and Wang, TKDE 2021)."""

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: run test lint
+
+run: .venv/installed
+	.venv/bin/dvc repro
+	@echo "The report is $(CURDIR)/reports/index.html"
+
+test: lint
+	.venv/bin/pytest -n 2 --dist loadfile
+
+# mypy and import-linter read the package as the wheel lays it out, with the stages inside it.
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	rm -rf build/lint && mkdir -p build/lint && cp -Rp src/shoal build/lint/ && cp -Rp stages build/lint/shoal/
+	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache shoal
+	cd build/lint && lint-imports --config ../../pyproject.toml --no-cache
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Shoal needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

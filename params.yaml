@@ -1,0 +1,89 @@
+# Every setting of the pipeline. docs/pipeline.md explains them.
+format: 1
+
+# What runs. `shoal use PROFILE` rewrites these five entries.
+profile: demo
+downloads: [docstrings]
+active: [docstrings]
+vectors:
+  docstrings: {corpus: docstrings}
+runs:
+  docstrings-arl_adv: {corpus: docstrings, method: arl_adv, input: vectors/docstrings, k: labels, seeds: 3}
+  docstrings-kmeans_tfidf: {corpus: docstrings, method: kmeans_tfidf, input: tokens/docstrings, k: labels, seeds: 3}
+  docstrings-gsdmm: {corpus: docstrings, method: gsdmm, input: tokens/docstrings, k: labels, seeds: 3}
+
+corpora:
+  docstrings:
+    source: {reader: docstrings}
+    preprocess: {min_count: 3}
+  trec:
+    source: {reader: trec}
+    preprocess: {min_count: 3}
+  googlenews:
+    source: {reader: googlenews}
+    preprocess: {min_count: 1}  # The paper's vocabulary is the one with no cut.
+  event:
+    source: {reader: event}
+    preprocess: {min_count: 3}
+  crisislex:
+    source: {reader: crisislex}
+    preprocess: {min_count: 3}
+  stackoverflow:
+    source: {reader: stackoverflow}
+    preprocess: {min_count: 3}
+  stackoverflow_dump:  # Put Posts.xml in data/raw/stackoverflow_dump, and leave it out of downloads.
+    source: {reader: stackexchange_dump}
+    preprocess: {min_count: 5}
+  drugs:
+    source: {reader: drugs}
+    preprocess: {min_count: 3}
+  drugs_full:
+    source: {reader: drugs_full}
+    preprocess: {min_count: 5}
+
+word2vec:
+  algorithm: skipgram
+  dimensions: 300
+  epochs: auto
+  window: 5
+  seed: 0
+
+methods:
+  arl_adv:
+    alpha: 1.0
+    epsilon: 1.0  # The paper's 50 does not work with the paper's formula.
+    epochs: 15
+    tolerance: 0.01
+    learning_rate: 0.015
+    batch_size: 64
+    negatives: 16
+    scale: 6.0
+    device: auto
+    backend: auto
+  arl:
+    epochs: 15
+    tolerance: 0.01
+    learning_rate: 0.015
+    batch_size: 64
+    negatives: 16
+    scale: 6.0
+    device: auto
+    backend: auto
+  kmeans_tfidf:
+    restarts: 10
+  gsdmm:
+    alpha: null  # 50 / k
+    beta: 0.05
+    iterations: 300
+
+retrieval:
+  queries: 1000
+  depth: 50
+  min_label_size: 50
+  mu: [1, 3, 10, 30, 100]
+  beta: [0.1, 0.5, 0.9]
+  seed: 0
+
+describe:
+  keywords: 10
+  examples: 5

@@ -1,0 +1,80 @@
+"""Atomic writes, format versions, and the two formats that are not tables."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from shoal.errors import ShoalError
+
+FORMAT = 1
+
+
+def check_format(found: object, place: object) -> None:
+    if not str(found).isdecimal():
+        raise ShoalError(f"{place} was not written by Shoal: it has no format version.")
+    if int(str(found)) > FORMAT:
+        raise ShoalError(f"{place} has format {found}, and this Shoal reads up to {FORMAT}. Upgrade Shoal.")
+
+
+@contextmanager
+def reading(place: object, *faults: type[Exception]) -> Iterator[None]:
+    """Turn a missing or damaged file into an error that names it."""
+    damage = (OSError, ValueError, *faults)
+    try:
+        yield
+    except ShoalError:
+        raise
+    except FileNotFoundError:
+        raise ShoalError(f"{place} does not exist. Run the command that makes it.") from None
+    except damage as error:
+        raise ShoalError(f"{place} is damaged ({error}). Restore it, or make it again.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It becomes `path` in one step, and only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(content: Mapping[str, Any], path: Path) -> None:
+    write_text(json.dumps({"format": FORMAT, **content}, indent=2, allow_nan=False) + "\n", path)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(path, TypeError):
+        content = dict(json.loads(path.read_bytes()))
+    check_format(content.pop("format", None), path)
+    return content
+
+
+def write_arrays(arrays: Mapping[str, NDArray[Any]], path: Path) -> None:
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    with replacing(path) as draft:
+        draft.write_bytes(save(contiguous, metadata={"shoal.format": str(FORMAT)}))
+
+
+def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    with reading(path, SafetensorError), safe_open(path, framework="numpy") as file:
+        check_format((file.metadata() or {}).get("shoal.format"), path)
+        return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)

@@ -1,0 +1,47 @@
+"""Where each artefact lives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+# Each stage owns one folder under data/, with a subfolder for each corpus, vector set or run.
+_FILES = {
+    "corpus": ["texts.parquet", "labels.parquet", "label_count.json", "notes.json"],
+    "tokens": ["tokens.parquet", "vocabulary.parquet"],
+    "vectors": ["word_vectors.safetensors"],
+    "runs": ["assignments.parquet", "seeds.parquet", "epochs.parquet", "model"],
+    "scores": ["scores.parquet", "curves.parquet"],
+    "retrieval": ["retrieval.parquet"],
+    "topics": ["clusters.parquet"],
+}
+_PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
+
+
+def belongs_to_corpus(artefact: str) -> bool:
+    return _PLACES[artefact][0] in ("corpus", "tokens")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A project's folders."""
+
+    root: Path
+
+    def __call__(self, artefact: str, owner: str) -> Path:
+        """The path of an artefact of a corpus, vector set or run."""
+        folder, file = _PLACES[artefact]
+        return self.root / "data" / folder / owner / file
+
+    def raw(self, corpus: str) -> Path:
+        return self.root / "data" / "raw" / corpus
+
+    @property
+    def page(self) -> Path:
+        return self.root / "reports" / "index.html"
+
+    @property
+    def metrics(self) -> Path:
+        return self.root / "reports" / "metrics.json"
+
+    @property
+    def plots(self) -> Path:
+        return self.root / "reports" / "plots"

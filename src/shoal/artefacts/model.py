@@ -1,0 +1,69 @@
+"""The saved model: all that is needed to assign new texts, with nothing pickled."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shoal.arrays import Floats, Ints
+from shoal.artefacts.files import read_arrays, read_json, reading, write_arrays, write_json
+from shoal.artefacts.tokens import read_vocabulary, write_vocabulary
+from shoal.errors import ShoalError
+from shoal.methods.core.contract import Features
+from shoal.methods.core.fitting import Clustering
+from shoal.methods.registry import get_method
+from shoal.text.vocabulary import Vocabulary
+
+MANIFEST, VOCABULARY, WEIGHTS = "model.json", "vocabulary.parquet", "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    method: str
+    settings: dict[str, Any]
+    k: int
+    seed: int
+    vocabulary: Vocabulary
+    clustering: Clustering
+
+    def assign(self, texts: Iterable[str]) -> tuple[Ints, Floats]:
+        return self.clustering.assign(Features(self.vocabulary.encode(texts)))
+
+
+def write_model(model: SavedModel, folder: Path) -> None:
+    write_vocabulary(model.vocabulary, folder / VOCABULARY)
+    write_arrays(model.clustering.model.to_arrays(), folder / WEIGHTS)
+    manifest = {
+        "method": model.method,
+        "settings": model.settings,
+        "k": model.k,
+        "seed": model.seed,
+        "ids": model.clustering.ids.tolist(),
+        "sha256": {name: _sha256(folder / name) for name in (VOCABULARY, WEIGHTS)},
+    }
+    write_json(manifest, folder / MANIFEST)
+
+
+def read_model(folder: Path) -> SavedModel:
+    if not (folder / MANIFEST).is_file():
+        raise ShoalError(f"{folder} is not a Shoal model: it has no {MANIFEST}.")
+    manifest = read_json(folder / MANIFEST)
+    with reading(folder / MANIFEST, KeyError, TypeError):
+        for name in (VOCABULARY, WEIGHTS):
+            if _sha256(folder / name) != manifest["sha256"][name]:
+                raise ShoalError(f"{folder / name} is damaged: its checksum is wrong. Restore it, or fit again.")
+        model = get_method(manifest["method"]).model.from_arrays(read_arrays(folder / WEIGHTS))
+        ids = np.array(manifest["ids"], np.int32).reshape(model.k)
+        return SavedModel(
+            **{key: manifest[key] for key in ("method", "settings", "k", "seed")},
+            vocabulary=read_vocabulary(folder / VOCABULARY),
+            clustering=Clustering(model, ids),
+        )
+
+
+def _sha256(path: Path) -> str:
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

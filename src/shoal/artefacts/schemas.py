@@ -1,0 +1,36 @@
+"""The columns of every table. docs/artefacts.md says what they mean."""
+
+import pyarrow as pa
+
+_TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()
+_ROW = {"row": pa.int64()}
+_SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
+_EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
+
+_COLUMNS = {
+    "texts": {**_ROW, "id": _TEXT, "text": _TEXT},
+    "labels": {**_ROW, "label": _TEXT},
+    "tokens": {**_ROW, "tokens": pa.list_(_INT)},
+    "vocabulary": {"term": _TEXT, "spelling": _TEXT},
+    "assignments": {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()},
+    "seeds": {"seed": pa.int64(), "clusters": pa.list_(_INT)},
+    "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
+    "scores": {"seed": pa.int64(), **_SCORES},
+    "curves": {**_EPOCH, **_SCORES},
+    "retrieval": {
+        "system": _TEXT,
+        "precision": _REAL,
+        "depth": _INT,
+        "mu": _REAL,
+        "beta": _REAL,
+        "queries": _INT,
+    },
+    "clusters": {
+        "cluster": _INT,
+        "name": _TEXT,
+        "size": pa.int64(),
+        "keywords": pa.list_(_TEXT),
+        "examples": pa.list_(_TEXT),
+    },
+}
+SCHEMAS = {name: pa.schema(columns) for name, columns in _COLUMNS.items()}

@@ -1,0 +1,67 @@
+"""Read and write Parquet tables. A file's name says which schema it has."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from shoal.arrays import Ints
+from shoal.artefacts.files import FORMAT, check_format, reading, replacing
+from shoal.artefacts.schemas import SCHEMAS
+
+ROW_GROUP = 65_536
+
+Columns = Mapping[str, Any]
+
+
+@contextmanager
+def table_writer(path: Path, about: object = None) -> Iterator[Callable[[Columns], None]]:
+    """Yield a function that appends rows, given by column. `about` is kept as JSON in the metadata."""
+    metadata = {"shoal.format": str(FORMAT), "shoal.about": json.dumps(about)}
+    schema = SCHEMAS[path.stem].with_metadata(metadata)
+    with replacing(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+        yield lambda columns: writer.write_table(pa.table(dict(columns), schema=schema), ROW_GROUP)
+
+
+def write_table(columns: Columns, path: Path, about: object = None) -> None:
+    with table_writer(path, about) as write:
+        write(columns)
+
+
+def write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
+    write_table({name: [row[name] for row in rows] for name in SCHEMAS[path.stem].names}, path)
+
+
+@contextmanager
+def open_table(source: Path | IO[bytes], place: object = None) -> Iterator[pq.ParquetFile]:
+    with reading(place or source, pa.ArrowException), pq.ParquetFile(source) as file:
+        check_format((file.schema_arrow.metadata or {}).get(b"shoal.format", b"").decode(), place or source)
+        yield file
+
+
+def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    with open_table(path) as file:
+        return file.read(columns)
+
+
+def read_about(path: Path) -> Any:
+    with open_table(path) as file:
+        return json.loads(file.schema_arrow.metadata[b"shoal.about"])
+
+
+def stream_column(path: Path, name: str) -> Iterator[Any]:
+    with open_table(path) as file:
+        for batch in file.iter_batches(ROW_GROUP, columns=[name]):
+            yield from batch[name].to_pylist()
+
+
+def read_label_codes(path: Path) -> Ints:
+    """Each row's label as a number, or -1 if it has none."""
+    labels = read_table(path)["label"]
+    return np.asarray(pc.index_in(labels, labels.drop_null().unique()).fill_null(-1))

@@ -1,0 +1,31 @@
+"""Store a vocabulary and a corpus's tokens."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shoal.artefacts.tables import read_about, read_table, write_table
+from shoal.text.tokens import Tokens
+from shoal.text.vocabulary import Tokenizer, Vocabulary
+
+
+def write_vocabulary(vocabulary: Vocabulary, path: Path) -> None:
+    about = {**vars(vocabulary.tokenizer), "stop_words": sorted(vocabulary.tokenizer.stop_words)}
+    write_table({"term": vocabulary.terms, "spelling": vocabulary.spellings}, path, about)
+
+
+def read_vocabulary(path: Path) -> Vocabulary:
+    table, about = read_table(path), read_about(path)
+    tokenizer = Tokenizer(**{**about, "stop_words": frozenset(about["stop_words"])})
+    return Vocabulary(tokenizer, table["term"].to_pylist(), table["spelling"].to_pylist())
+
+
+def write_tokens(tokens: Tokens, path: Path) -> None:
+    lists = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), tokens.ids)
+    write_table({"row": np.arange(len(tokens)), "tokens": lists}, path, {"words": tokens.n_words})
+
+
+def read_tokens(path: Path) -> Tokens:
+    lists = read_table(path, ["tokens"])["tokens"].combine_chunks()
+    return Tokens(np.asarray(lists.values), np.asarray(lists.offsets, np.int64), read_about(path)["words"])

@@ -1,0 +1,18 @@
+"""`shoal use`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def use(profile: Annotated[str, typer.Argument(help="demo or quick.")]) -> None:
+    """Write a profile's corpora and runs into params.yaml."""
+    from shoal.project.links import link_code
+    from shoal.project.params import find_project
+    from shoal.project.profiles import use_profile
+
+    root = find_project(Path.cwd())
+    settings = use_profile(root, profile)
+    link_code(root)
+    print(f"params.yaml now has {len(settings.runs)} runs on {', '.join(settings.active)}. Next: dvc repro")

@@ -1,0 +1,230 @@
+"""ARL-Adv for the CPU: the gradients of `reference.py`, worked out by hand and compiled with numba.
+
+Attention is nearly one-hot, so only the logits are dense products. The rest visits the few clusters within
+a text's reach, and Adam visits the words of the batch, so a step costs the same for any vocabulary.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shoal.arrays import Floats, Ints
+from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, TINY, Plan, Rule
+from shoal.methods.core.compiled import compiled
+
+f32 = np.float32
+
+
+class Parameter(NamedTuple):
+    values: Floats
+    gradient: Floats  # zero between steps
+    mean: Floats
+    square: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Parameter":
+        return cls(np.array(values, f32, order="C"), *np.zeros((3, *values.shape), f32))
+
+
+class Scratch(NamedTuple):
+    """Room for one step. Rows are the batch's texts, then its negatives."""
+
+    texts: Floats  # (rows, dim)
+    units: Floats
+    text_gradient: Floats
+    unit_gradient: Floats
+    norms: Floats  # (rows,)
+    perturbed: Floats  # (clusters, dim)
+    logits: Floats  # (batch, clusters)
+    rivals: Floats  # (batch, negatives): cosines
+    rival_gradient: Floats
+
+    @classmethod
+    def of(cls, batch: int, negatives: int, k: int, dim: int) -> "Scratch":
+        rows = batch + negatives
+        shapes = [*[(rows, dim)] * 4, (rows,), (k, dim), (batch, k), *[(batch, negatives)] * 2]
+        return cls(*(np.zeros(shape, f32) for shape in shapes))
+
+
+class NumbaTrainer:
+    def __init__(self, ids: Ints, offsets: Ints, weights: Floats, words: Floats, clusters: Floats, rule: Rule) -> None:
+        self.corpus = ids.astype(np.int32), offsets.astype(np.int64), weights.astype(f32)
+        self.words, self.clusters = Parameter.of(words), Parameter.of(clusters)
+        self.rule, self.steps = rule, 0
+
+    def run_epoch(self, plan: Plan) -> float:
+        scratch = Scratch.of(self.rule.batch_size, plan.negatives.shape[1], *self.clusters.values.shape)
+        loss = _run_epoch(*self.corpus, self.words, self.clusters, plan, self.steps, self.rule, scratch)
+        self.steps += len(plan.negatives)
+        return loss
+
+    def parameters(self) -> tuple[Floats, Floats]:
+        return self.words.values.copy(), self.clusters.values.copy()
+
+
+@compiled
+def _run_epoch(
+    ids: Ints,
+    offsets: Ints,
+    weights: Floats,
+    words: Parameter,
+    clusters: Parameter,
+    plan: Plan,
+    steps_before: int,
+    rule: Rule,
+    scratch: Scratch,
+) -> float:
+    updated_at = np.full(len(words.values), -1)
+    loss = 0.0
+    for step in range(len(plan.negatives)):
+        batch = plan.order[step * rule.batch_size : (step + 1) * rule.batch_size]
+        rows = np.concatenate((batch, plan.negatives[step]))
+        loss += backpropagate(ids, offsets, weights, words, clusters, rows, len(batch), rule, scratch)
+
+        count = steps_before + step + 1
+        rate = f32(rule.learning_rate / (1 - ADAM_DECAY_1**count))
+        correction = f32(1 / (1 - ADAM_DECAY_2**count))
+        for row in rows:
+            for word in ids[offsets[row] : offsets[row + 1]]:
+                if updated_at[word] != step:
+                    updated_at[word] = step
+                    _adam(words, word, rate, correction)
+        for cluster in range(len(clusters.values)):
+            _adam(clusters, cluster, rate, correction)
+    return loss / len(plan.negatives)
+
+
+@compiled
+def backpropagate(
+    ids: Ints,
+    offsets: Ints,
+    weights: Floats,
+    words: Parameter,
+    clusters: Parameter,
+    rows: Ints,
+    size: int,
+    rule: Rule,
+    s: Scratch,
+) -> float:
+    """Add one step's gradients to the parameters', and return its loss. `rows[size:]` are the negatives."""
+    for i, row in enumerate(rows):
+        s.texts[i] = 0
+        for word in ids[offsets[row] : offsets[row + 1]]:
+            _add(s.texts, i, 1 / (offsets[row + 1] - offsets[row]), words.values, word)
+        s.norms[i] = _norm(s.texts, i)
+        s.units[i] = s.text_gradient[i] = s.unit_gradient[i] = 0
+        _add(s.units, i, 1 / s.norms[i], s.texts, i)
+    text_units, negative_units = s.units[:size], s.units[size : len(rows)]
+    np.dot(text_units, negative_units.T, s.rivals[:size])
+    s.rival_gradient[:] = 0
+    shares = weights[rows[:size]] / weights[rows[:size]].sum()
+
+    loss = _objective(clusters.values, clusters.gradient, rows, shares, rule, s)
+    if rule.alpha != 0:
+        for m in range(len(s.perturbed)):
+            scale = f32(rule.epsilon / _norm(clusters.gradient, m))
+            for x in range(s.perturbed.shape[1]):
+                s.perturbed[m, x] = clusters.values[m, x] + scale * clusters.gradient[m, x]
+        loss += _objective(s.perturbed, clusters.gradient, rows, shares * f32(rule.alpha), rule, s)
+
+    for i in range(size):
+        for j in range(len(negative_units)):
+            if s.rival_gradient[i, j] != 0:
+                _add(s.unit_gradient, i, s.rival_gradient[i, j], negative_units, j)
+                _add(s.unit_gradient, size + j, s.rival_gradient[i, j], text_units, i)
+    for i, row in enumerate(rows):
+        # Through u = d / |d|, only the part of the gradient across u counts.
+        _add(s.text_gradient, i, 1 / s.norms[i], s.unit_gradient, i)
+        _add(s.text_gradient, i, -_dot(s.unit_gradient, i, s.units, i) / s.norms[i], s.units, i)
+        for word in ids[offsets[row] : offsets[row + 1]]:
+            _add(words.gradient, word, 1 / (offsets[row + 1] - offsets[row]), s.text_gradient, i)
+    return loss
+
+
+@compiled
+def _objective(clusters: Floats, gradient: Floats, rows: Ints, shares: Floats, rule: Rule, s: Scratch) -> float:
+    """J at these clusters. Its gradients are added to `gradient` and to the scratch's."""
+    size, (k, dim) = len(shares), clusters.shape
+    np.dot(s.texts[:size], clusters.T, s.logits[:size])
+    near, attention, mix = np.empty(k, np.int64), np.empty(k, f32), np.empty((2, dim), f32)
+    loss = 0.0
+    for i in range(size):
+        count = _attend(s.logits[i], rule.reach, near, attention)
+        mix[:] = 0  # row 0 is the reconstruction r, row 1 is dJ/dr
+        for n in range(count):
+            _add(mix, 0, attention[n], clusters, near[n])
+        norm = _norm(mix, 0)
+        own = _dot(s.units, i, mix, 0) / norm
+
+        loss -= shares[i] * own
+        own_gradient = -shares[i]
+        share = shares[i] / (len(rows) - size)
+        for j in range(len(rows) - size):
+            hinge = 1 - own + s.rivals[i, j]
+            if hinge > 0 and rows[size + j] != rows[i]:
+                loss += share * hinge
+                own_gradient -= share
+                s.rival_gradient[i, j] += share
+
+        _add(s.unit_gradient, i, own_gradient / norm, mix, 0)
+        _add(mix, 1, own_gradient / norm, s.units, i)
+        _add(mix, 1, -own_gradient * own / norm**2, mix, 0)
+        for n in range(count):
+            # The softmax's usual second term is dJ/dr . r, which is zero for a cosine.
+            logit_gradient = attention[n] * _dot(mix, 1, clusters, near[n])
+            m, a, b = near[n], attention[n], f32(logit_gradient)
+            for x in range(dim):
+                gradient[m, x] += a * mix[1, x] + b * s.texts[i, x]
+            _add(s.text_gradient, i, logit_gradient, clusters, m)
+    return loss
+
+
+@compiled
+def _attend(logits: Floats, reach: float, near: Ints, attention: Floats) -> int:
+    """Write the clusters within reach and their softmax weights, and return how many there are."""
+    best = logits[0]
+    for logit in logits:
+        best = max(best, logit)
+    count, total = 0, f32(0)
+    for m, logit in enumerate(logits):
+        if logit >= best - reach:
+            near[count], attention[count] = m, np.exp(logit - best)
+            total += attention[count]
+            count += 1
+    for n in range(count):
+        attention[n] /= total
+    return count
+
+
+@compiled
+def _adam(parameter: Parameter, row: int, rate: f32, correction: f32) -> None:
+    values, gradient = parameter.values[row], parameter.gradient[row]
+    means, squares = parameter.mean[row], parameter.square[row]
+    for x in range(len(values)):
+        mean = means[x] + f32(1 - ADAM_DECAY_1) * (gradient[x] - means[x])
+        square = squares[x] + f32(1 - ADAM_DECAY_2) * (gradient[x] * gradient[x] - squares[x])
+        values[x] -= rate * mean / (np.sqrt(square * correction) + f32(ADAM_EPSILON))
+        # An idle cluster's moments decay into denormal numbers, which are a hundred times slower.
+        means[x] = mean if abs(mean) > f32(1e-30) else f32(0)
+        squares[x] = square if square > f32(1e-30) else f32(0)
+        gradient[x] = 0
+
+
+@compiled
+def _add(target: Floats, i: int, scale: float | f32, source: Floats, j: int) -> None:
+    factor = f32(scale)
+    for x in range(target.shape[1]):
+        target[i, x] += factor * source[j, x]
+
+
+@compiled
+def _dot(a: Floats, i: int, b: Floats, j: int) -> f32:
+    total = f32(0)
+    for x in range(a.shape[1]):
+        total += a[i, x] * b[j, x]
+    return total
+
+
+@compiled
+def _norm(a: Floats, i: int) -> f32:
+    return f32(max(np.sqrt(_dot(a, i, a, i)), TINY))

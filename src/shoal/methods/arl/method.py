@@ -1,0 +1,105 @@
+"""Start ARL from k-means, train it, and keep its last good epoch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from shoal.arrays import Floats
+from shoal.methods.arl.rule import Trainer, plan_epoch
+from shoal.methods.arl.settings import ArlAdvSettings, ArlSettings
+from shoal.methods.core.centres import kmeans
+from shoal.methods.core.contract import Epoch, Features, Fit, Method, Model, Problem
+from shoal.methods.core.device import resolve_device
+from shoal.methods.core.evidence import evidence
+from shoal.methods.core.seeds import each_seed
+from shoal.progress import Advance, progress
+from shoal.text.tfidf import word_shares
+from shoal.vectors.geometry import unit
+
+
+@dataclass(frozen=True)
+class ArlModel(Model):
+    words: Floats  # (words, dim)
+    clusters: Floats  # (clusters, dim)
+
+    @property
+    def k(self) -> int:
+        return len(self.clusters)
+
+    @cached_property
+    def word_logits(self) -> Floats:
+        """A text's logits are the mean of its words'. They are scaled by the clusters' mean square length."""
+        return np.asarray(self.words @ self.clusters.T / max(np.square(self.clusters).sum() / self.k, 1e-12))
+
+    def scores(self, features: Features) -> Floats:
+        return np.asarray(word_shares(features.tokens.counts) @ self.word_logits)
+
+    def text_vectors(self, features: Features) -> Floats:
+        return np.asarray(word_shares(features.tokens.counts) @ self.words)
+
+    def word_scores(self) -> Floats:
+        return unit(self.clusters) @ unit(self.words).T
+
+
+def fit(problem: Problem, settings: ArlSettings, seeds: Sequence[int]) -> list[Fit]:
+    device = resolve_device(settings.device)
+
+    def fit_one(seed: int) -> Fit:
+        return _train(starting_model(problem, settings.scale, seed), problem, settings, device, seed, advance)
+
+    with progress("Training ARL", len(seeds) * settings.epochs) as advance:
+        return each_seed(fit_one, seeds)
+
+
+def starting_model(problem: Problem, scale: float, seed: int) -> ArlModel:
+    """Centre the texts and give them, and the clusters, the length `scale`.
+
+    The length sets how sharp the attention is, and what epsilon and the learning rate amount to.
+    Fixing it lets one set of defaults serve every corpus.
+    """
+    assert problem.word_vectors is not None
+    shares = word_shares(problem.features.tokens.counts)
+    words = problem.word_vectors - (shares @ problem.word_vectors).mean(axis=0)
+    texts = shares @ words
+    words *= scale / max(np.linalg.norm(texts, axis=1).mean(), 1e-6)
+    return ArlModel(words, scale * unit(kmeans(unit(texts), problem.weights, problem.k, seed)))
+
+
+def make_trainer(start: ArlModel, problem: Problem, settings: ArlSettings, device: str) -> Trainer:
+    tokens = problem.features.tokens
+    arguments = tokens.ids, tokens.offsets, problem.weights, start.words, start.clusters, settings.rule()
+    if device == "cpu" and settings.backend == "auto":
+        from shoal.methods.arl.kernel import NumbaTrainer
+
+        return NumbaTrainer(*arguments)
+    from shoal.methods.arl.reference import TorchTrainer
+
+    return TorchTrainer(*arguments, device)
+
+
+def _train(model: ArlModel, problem: Problem, settings: ArlSettings, device: str, seed: int, advance: Advance) -> Fit:
+    """Train until the evidence drops too far below its best: the loss can fall while the clusters decay."""
+
+    def measure(model: ArlModel, number: int, loss: float | None = None) -> Epoch:
+        clusters = model.assign(problem.features)[0]
+        return Epoch(number, clusters, evidence(problem.features.tokens.counts, clusters), loss)
+
+    trainer, rng = make_trainer(model, problem, settings, device), np.random.default_rng(seed)
+    epochs = [measure(model, 0)]
+    for number in range(1, settings.epochs + 1):
+        loss = trainer.run_epoch(plan_epoch(rng, len(problem.features), settings.batch_size, settings.negatives))
+        trained = ArlModel(*trainer.parameters())
+        epochs.append(measure(trained, number, loss))
+        best = max(epoch.evidence for epoch in epochs)
+        if settings.tolerance is not None and epochs[-1].evidence < best - settings.tolerance * abs(best):
+            advance(settings.epochs - number + 1)
+            return Fit(model, epochs, number - 1)
+        model = trained
+        advance(1)
+    return Fit(model, epochs, settings.epochs)
+
+
+ARL = Method(ArlSettings, ArlModel, fit, needs_word_vectors=True)
+ARL_ADV = Method(ArlAdvSettings, ArlModel, fit, needs_word_vectors=True)

@@ -1,0 +1,40 @@
+"""The update rule that both back ends follow. It needs only numpy."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from shoal.arrays import Floats, Ints
+
+ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON = 0.9, 0.999, 1e-8
+TINY = 1e-12  # the least norm that is divided by
+
+
+class Rule(NamedTuple):
+    alpha: float = 1.0
+    epsilon: float = 1.0
+    learning_rate: float = 0.015
+    batch_size: int = 64
+    # A cluster whose logit trails a text's best by more than this gets no attention from it, in place of
+    # under e^-12. It lets the CPU kernel skip nearly every cluster.
+    reach: float = 12.0
+
+
+class Plan(NamedTuple):
+    """The random choices of one epoch."""
+
+    order: Ints  # (texts,)
+    negatives: Ints  # (steps, negatives): one set for each batch
+
+
+def plan_epoch(rng: np.random.Generator, n_texts: int, batch_size: int, negatives: int) -> Plan:
+    steps = -(-n_texts // batch_size)
+    return Plan(rng.permutation(n_texts), rng.integers(n_texts, size=(steps, negatives)))
+
+
+class Trainer(Protocol):
+    def run_epoch(self, plan: Plan) -> float:
+        """Take the plan's steps, and return their mean loss."""
+
+    def parameters(self) -> tuple[Floats, Floats]:
+        """Copies of the word vectors and the cluster vectors."""

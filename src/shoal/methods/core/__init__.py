@@ -1,0 +1,1 @@
+"""What all methods share: the contract, and the parts that several use."""

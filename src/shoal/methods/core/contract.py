@@ -1,0 +1,117 @@
+"""What a method is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal.arrays import Bools, Floats, Ints
+from shoal.section import Section
+from shoal.text.tokens import Tokens
+
+S = TypeVar("S", bound=Section)
+
+SCORES_AT_ONCE = 2**22
+
+
+@dataclass(frozen=True)
+class Features:
+    """All that a model may know of each text."""
+
+    tokens: Tokens
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def take(self, rows: Ints) -> "Features":
+        return Features(self.tokens.take(rows))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Distinct texts, none of them empty, to be put in `k` clusters. There are at least `k` texts."""
+
+    features: Features
+    weights: Floats  # (texts,)
+    k: int
+    word_vectors: Floats | None = None  # (words, dimensions), for a method that asks for them
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A fitted method: a dataclass whose fields are arrays, which is all that is saved."""
+
+    @property
+    @abstractmethod
+    def k(self) -> int:
+        """How many clusters it has, empty ones included."""
+
+    @abstractmethod
+    def scores(self, features: Features) -> Floats:
+        """How well each text suits each cluster: (texts, clusters), where a lead of 1 is a wide one.
+
+        A row must not depend on the other rows, to the last bit. A sparse matrix times a dense one meets
+        that; a product of two dense matrices does not, as BLAS picks its kernel by their shapes.
+        """
+
+    def text_vectors(self, features: Features) -> Floats | None:
+        """The method's own picture of the texts, if it has one: (texts, dimensions)."""
+        return None
+
+    def word_scores(self) -> Floats | None:
+        """How well each word stands for each cluster, if the method knows: (clusters, words)."""
+        return None
+
+    def assign(self, features: Features, allowed: Bools | None = None) -> tuple[Ints, Floats]:
+        """Each text's best cluster, and a confidence in [0, 1] that grows with its lead over the second."""
+        clusters = np.full(len(features), -1, np.int32)
+        confidence = np.zeros(len(features), np.float32)
+        rows = np.flatnonzero(features.tokens.lengths)
+        size = SCORES_AT_ONCE // self.k
+        for block in (rows[start : start + size] for start in range(0, len(rows), size)):
+            scores = self.scores(features.take(block))
+            if allowed is not None:
+                scores[:, ~allowed] = -np.inf
+            best = np.arange(len(block)), scores.argmax(axis=1)
+            top, scores[best] = scores[best], -np.inf
+            clusters[block], confidence[block] = best[1], np.tanh(top - scores.max(axis=1))
+        return clusters, confidence
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(**arrays)
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """The state after one pass over the texts. Epoch 0 is the start."""
+
+    number: int
+    clusters: Ints
+    evidence: float
+    loss: float | None = None
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The outcome of one seed."""
+
+    model: Model
+    epochs: Sequence[Epoch] = ()
+    kept_epoch: int | None = None
+
+
+@dataclass(frozen=True)
+class Method(Generic[S]):
+    """What a method's module offers to the registry."""
+
+    settings: type[S]
+    model: type[Model]
+    fit: Callable[[Problem, S, Sequence[int]], list[Fit]]
+    needs_word_vectors: bool = False

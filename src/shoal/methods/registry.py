@@ -1,0 +1,30 @@
+"""The methods, by name. A method's module is imported only when it is asked for."""
+
+import pkgutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shoal.errors import ShoalError, did_you_mean
+
+if TYPE_CHECKING:
+    from shoal.methods.core.contract import Method
+
+METHODS = {
+    "arl_adv": "arl.method:ARL_ADV",
+    "arl": "arl.method:ARL",
+    "kmeans_tfidf": "baselines.kmeans:KMEANS_TFIDF",
+    "gsdmm": "baselines.gsdmm:GSDMM",
+}
+
+
+def get_method(name: str) -> "Method[Any]":
+    if name not in METHODS:
+        raise ShoalError(f'There is no method "{name}".{did_you_mean(name, METHODS)} Known: {", ".join(METHODS)}.')
+    method: Method[Any] = pkgutil.resolve_name(f"shoal.methods.{METHODS[name]}")
+    return method
+
+
+def method_code(name: str) -> Path:
+    """The method's own file or folder, relative to this package: what makes its runs stale when edited."""
+    module = Path(*METHODS[name].partition(":")[0].split("."))
+    return module.with_suffix(".py") if module.parent == Path("baselines") else module.parent

@@ -1,0 +1,18 @@
+"""The checks on settings that need the methods' own code or the machine."""
+
+from shoal.errors import ShoalError
+from shoal.methods.core.device import resolve_device
+from shoal.methods.registry import get_method
+from shoal.project.settings import Settings
+
+
+def check_settings(settings: Settings) -> None:
+    by_method = {method: settings.method_settings(method) for method in settings.methods}
+    for name, run in settings.runs.items():
+        resolve_device(getattr(by_method[run.method], "device", "cpu"))
+        inputs = [f"tokens/{run.corpus}"]
+        if get_method(run.method).needs_word_vectors:
+            inputs = [f"vectors/{key}" for key, vectors in settings.vectors.items() if vectors.corpus == run.corpus]
+        if run.input not in inputs:
+            cure = f"Use {' or '.join(inputs)}" if inputs else f"Add a set for {run.corpus} under vectors"
+            raise ShoalError(f'runs.{name}.input: {run.method} cannot take "{run.input}". {cure}.')

@@ -1,0 +1,51 @@
+"""Find, read and edit params.yaml."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from shoal.artefacts.files import check_format, write_text
+from shoal.errors import ShoalError
+from shoal.project.settings import Settings
+
+PARAMS = "params.yaml"
+
+
+def find_project(start: Path) -> Path:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / PARAMS).is_file() and (folder / "dvc.yaml").is_file():
+            return folder
+    raise ShoalError(f"{start} is not inside a Shoal project: no folder above it has {PARAMS} and dvc.yaml.")
+
+
+def parse_yaml(content: bytes, place: object) -> Any:
+    """YAML 1.2, as DVC reads it, with its comments kept."""
+    try:
+        return YAML().load(content)
+    except YAMLError as error:
+        raise ShoalError(f"{place} is not valid YAML: {error}") from None
+
+
+def write_yaml(document: Any, path: Path) -> None:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 4096
+    yaml.representer.ignore_aliases = lambda _: True  # Anchors make `dvc exp run -S` set the wrong thing.
+    yaml.dump(document, text)
+    write_text(text.getvalue(), path)
+
+
+def parse_settings(content: bytes, place: object) -> Settings:
+    document = parse_yaml(content, place)
+    check_format(document.get("format") if isinstance(document, dict) else None, place)
+    try:
+        return Settings.parse(document)
+    except ShoalError as error:
+        raise ShoalError(f"{place}: {error}") from None
+
+
+def load_settings(root: Path) -> Settings:
+    return parse_settings((root / PARAMS).read_bytes(), PARAMS)

@@ -1,0 +1,78 @@
+"""What params.yaml may hold."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, StringConstraints, model_validator
+
+from shoal.corpora.source import Source
+from shoal.errors import did_you_mean
+from shoal.evaluation.settings import RetrievalSettings
+from shoal.methods.registry import get_method
+from shoal.section import Section
+from shoal.text.settings import PreprocessSettings
+from shoal.topics.settings import DescribeSettings
+from shoal.vectors.settings import Word2VecSettings
+
+MOST_CLUSTERS = 5000
+
+# A name goes into paths, shell commands and DVC's dotted keys.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+
+
+class Corpus(Section):
+    source: Source
+    preprocess: PreprocessSettings
+
+
+class VectorSet(Section):
+    corpus: Name
+
+
+class Run(Section):
+    corpus: Name
+    method: Name
+    input: str
+    k: Annotated[int, Field(ge=1, le=MOST_CLUSTERS, strict=True)] | Literal["labels"] = "labels"
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    seeds: PositiveInt = 1
+
+    @property
+    def vector_set(self) -> str | None:
+        kind, _, name = self.input.partition("/")
+        return name if kind == "vectors" else None
+
+
+class Settings(Section):
+    format: Literal[1]
+    profile: str
+    downloads: list[Name]
+    active: list[Name]
+    vectors: dict[Name, VectorSet]
+    runs: dict[Name, Run]
+    corpora: dict[Name, Corpus]
+    word2vec: Word2VecSettings
+    methods: dict[Name, dict[str, Any]]
+    retrieval: RetrievalSettings
+    describe: DescribeSettings
+
+    def method_settings(self, method: str) -> Section:
+        settings: Section = get_method(method).settings.parse(self.methods[method], f"methods.{method}")
+        return settings
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for corpus in self.active:
+            _require(corpus, self.corpora, "active", "corpora")
+        for corpus in self.downloads:
+            _require(corpus, self.active, "downloads", "active")
+        for name, vectors in self.vectors.items():
+            _require(vectors.corpus, self.active, f"vectors.{name}.corpus", "active")
+        for name, run in self.runs.items():
+            _require(run.corpus, self.active, f"runs.{name}.corpus", "active")
+            _require(run.method, self.methods, f"runs.{name}.method", "methods")
+        return self
+
+
+def _require(name: str, known: list[str] | dict[str, Any], place: str, listing: str) -> None:
+    if name not in known:
+        raise ValueError(f'{place}: "{name}" is not listed under {listing}.{did_you_mean(name, known)}')

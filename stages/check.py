@@ -1,0 +1,14 @@
+"""Refuse bad settings before DVC deletes any result, and link the code that the other stages depend on."""
+
+from shoal.artefacts.files import write_text
+from shoal.artefacts.layout import Layout
+from shoal.project.checks import check_settings
+from shoal.project.links import PRIVATE, link_code
+from shoal.project.settings import Settings
+
+
+def main(settings: Settings, paths: Layout) -> None:
+    check_settings(settings)
+    link_code(paths.root)
+    # Always the same, so that a passed check makes nothing stale.
+    write_text("The settings are valid.\n", paths.root / PRIVATE / "checked")

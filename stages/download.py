@@ -1,0 +1,9 @@
+"""Fetch one corpus's files."""
+
+from shoal.artefacts.layout import Layout
+from shoal.corpora.download import download
+from shoal.project.settings import Settings
+
+
+def main(settings: Settings, paths: Layout, corpus: str) -> None:
+    download(corpus, settings.corpora[corpus].source, paths.raw(corpus))

@@ -1,0 +1,16 @@
+"""Turn one corpus's texts into a vocabulary and tokens."""
+
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.tables import stream_column
+from shoal.artefacts.tokens import write_tokens, write_vocabulary
+from shoal.progress import say
+from shoal.project.settings import Settings
+from shoal.text.vocabulary import preprocess
+
+
+def main(settings: Settings, paths: Layout, corpus: str) -> None:
+    texts = stream_column(paths("texts", corpus), "text")
+    vocabulary, tokens = preprocess(texts, settings.corpora[corpus].preprocess)
+    write_vocabulary(vocabulary, paths("vocabulary", corpus))
+    write_tokens(tokens, paths("tokens", corpus))
+    say(f"Kept {len(vocabulary):,} words. Texts with no word left, in cluster -1: {sum(tokens.lengths == 0):,}.")

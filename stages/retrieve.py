@@ -1,0 +1,18 @@
+"""Measure how much one run's clusters help retrieval, beside two controls."""
+
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.tables import read_label_codes, read_table, write_rows
+from shoal.artefacts.tokens import read_tokens
+from shoal.evaluation.retrieval import evaluate_retrieval
+from shoal.project.settings import Settings
+
+
+def main(settings: Settings, paths: Layout, name: str) -> None:
+    corpus = settings.runs[name].corpus
+    results = evaluate_retrieval(
+        read_tokens(paths("tokens", corpus)),
+        read_label_codes(paths("labels", corpus)),
+        read_table(paths("assignments", name), ["cluster"])["cluster"].to_numpy(),
+        settings.retrieval,
+    )
+    write_rows([{**vars(result), "depth": settings.retrieval.depth} for result in results], paths("retrieval", name))

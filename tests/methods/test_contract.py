@@ -1,0 +1,73 @@
+"""What every registered method promises."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from planted import planted
+from shoal import ShoalError, ShoalWarning
+from shoal.artefacts.model import SavedModel, read_model, write_model
+from shoal.evaluation.scores import accuracy
+from shoal.methods.core.contract import Features
+from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.registry import METHODS, get_method
+from shoal.text.settings import PreprocessSettings
+from shoal.text.vocabulary import preprocess
+from shoal.vectors.settings import Word2VecSettings
+from shoal.vectors.word2vec import train_word2vec
+
+pytestmark = pytest.mark.parametrize("name", METHODS)
+
+PLANTED, LABELS = planted()
+TEXTS = (*PLANTED, "", "of the", PLANTED[0])
+
+
+@cache
+def prepare(texts):
+    vocabulary, tokens = preprocess(texts, PreprocessSettings())
+    return vocabulary, Features(tokens), train_word2vec(tokens, Word2VecSettings())
+
+
+@cache
+def fit(name, texts=TEXTS, k=3, seeds=(0, 1)):
+    _, features, word_vectors = prepare(texts)
+    method = get_method(name)
+    return fit_corpus(method, method.settings(), features, k, seeds, word_vectors)
+
+
+def test_it_recovers_planted_clusters_and_keeps_every_row(name):
+    outcome = fit(name)[0]
+    assert accuracy(np.unique(LABELS, return_inverse=True)[1], outcome.clusters[:-3]) > 0.95
+    assert outcome.clusters[-3:].tolist() == [-1, -1, outcome.clusters[0]]
+    assert np.all((outcome.confidence >= 0) & (outcome.confidence <= 1))
+
+
+def test_a_seed_gives_the_same_result_alone_as_beside_others(name):
+    (alone,), (_, beside) = fit(name, seeds=(1,)), fit(name)
+    assert np.array_equal(alone.clusters, beside.clusters)
+    assert np.array_equal(alone.confidence, beside.confidence)
+
+
+def test_a_saved_model_gives_a_text_its_cluster_alone_or_in_a_batch(name, tmp_path):
+    outcome = fit(name)[0]
+    write_model(SavedModel(name, {}, 3, 0, prepare(TEXTS)[0], outcome.clustering), tmp_path)
+    model = read_model(tmp_path)
+    one_by_one = np.concatenate([model.assign([text]) for text in TEXTS], axis=1)
+    assert np.array_equal(one_by_one, [outcome.clusters, outcome.confidence])
+    assert np.array_equal(model.assign(TEXTS), one_by_one)
+    assert model.assign(["zeppelin"])[0].tolist() == [-1]
+
+
+@pytest.mark.parametrize("texts", [("red apple",), ("red apple", "blue sky", "Red apples!")])
+def test_too_few_texts_give_fewer_clusters_and_a_warning(name, texts):
+    with pytest.warns(ShoalWarning, match="5 clusters were asked for"):
+        outcome = fit(name, texts, k=5)[0]
+    assert set(outcome.clusters) <= {0, 1}
+    assert outcome.clusters[0] == outcome.clusters[-1]
+    assert np.isfinite(outcome.confidence).all()
+
+
+def test_texts_without_words_are_a_clear_error(name):
+    with pytest.raises(ShoalError, match="nothing to cluster"):
+        fit(name, ("", "the"))

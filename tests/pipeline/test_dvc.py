@@ -1,0 +1,128 @@
+"""The pipeline under real DVC, on a small planted corpus."""
+
+import json
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import shoal
+from projects import CHECKOUT, fresh_clone, write_planted_news
+
+RUNS = {
+    "adv": {"corpus": "news", "method": "arl_adv", "input": "vectors/news", "seeds": 2},
+    "gsdmm": {"corpus": "news", "method": "gsdmm", "input": "tokens/news"},
+}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = fresh_clone(tmp_path_factory.mktemp("built"))
+    write_planted_news(project.root / "data/raw/news/News")
+    corpus = {"source": {"reader": "googlenews"}, "preprocess": {}}
+    project.set(downloads=[], active=["news"], vectors={"news": {"corpus": "news"}}, runs=RUNS, corpora__news=corpus)
+    project.repro()
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def project(built, tmp_path):
+    return built.copy(tmp_path / "project")
+
+
+def stale(project):
+    return set(json.loads(project.run("dvc", "status", "--json")))
+
+
+def test_the_planted_clusters_reach_the_metrics_plots_and_report(built):
+    metrics = json.loads(built.run("dvc", "metrics", "show", "--json"))[""]["data"]["reports/metrics.json"]["data"]
+    assert metrics["runs"]["adv"]["acc"] == 1
+    assert metrics["corpora"]["news"]["texts"] == 180
+    assert '"evidence"' in built.run("dvc", "plots", "show", "--json")
+    assert "password" in (built.root / "reports/index.html").read_text()
+
+
+def test_a_second_repro_does_nothing(built):
+    assert built.repro() == set()
+
+
+def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(project):
+    before = shoal.read("assignments", run="adv", project=project.root)
+    project.set(methods__arl_adv__epsilon=3.5)
+    assert "methods.arl_adv.epsilon" in project.run("dvc", "params", "diff")
+    ran = project.repro()
+    assert ran == {"check", "cluster@adv", "evaluate@adv", "retrieve@adv", "describe@adv", "report"}
+    assert not shoal.read("assignments", run="adv", project=project.root).equals(before)
+    pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", project=project.root), before)
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("methods/baselines/gsdmm.py", {"cluster@gsdmm"}),
+        ("methods/arl/kernel.py", {"cluster@adv"}),
+        ("topics/describe.py", {"describe@adv", "describe@gsdmm"}),
+    ],
+)
+def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, expected):
+    package = tmp_path / "code/shoal"
+    shutil.copytree(Path(shoal.__file__).parent, package)
+    shutil.copytree(CHECKOUT / "stages", package / "stages")
+    project.env["PYTHONPATH"] = str(package.parent)
+    project.run("python", "-m", "shoal.stages", "check")
+    with (package / file).open("a") as source:
+        source.write("# edited\n")
+    assert stale(project) == expected
+
+
+def test_labels_do_not_reach_the_cluster_stage(project):
+    news = project.root / "data/raw/news/News"
+    news.write_text(news.read_text().replace('"clusterNo": "login"', '"clusterNo": "billing"', 1))
+    assert project.repro("cluster@adv") == {"ingest@news"}
+
+
+def test_a_killed_stage_is_redone_with_the_same_result(project, built):
+    run = project.root / "data/runs/adv"
+    process = project.start("dvc", "repro", "--force", "--single-item", "cluster@adv")
+    next(line for line in process.stdout if "shoal.stages cluster" in line)
+    while not (run / "model").exists() and process.poll() is None:
+        time.sleep(0.001)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+    assert not (run / "epochs.parquet").exists()
+    assert "cluster@adv" in project.repro("--no-run-cache")
+    assert (project.root / "dvc.lock").read_text() == (built.root / "dvc.lock").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"methods__arl_adv__epsilom": 2}, 'Did you mean "epsilon"'),
+        ({"runs__adv__input": "tokens/news"}, "Use vectors/news"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_any_work(project, change, message):
+    project.set(word2vec__window=3, **change)
+    output = project.run("dvc", "repro", code=None)
+    assert message in output
+    assert output.count("Running stage") == 1
+    assert "Traceback" not in output
+    assert len(shoal.read("assignments", run="adv", project=project.root)) == 180
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"name": "asignments", "run": "adv"}, 'Did you mean "assignments"'),
+        ({"name": "clusters"}, "Say which run. Known: adv, gsdmm"),
+        ({"name": "clusters", "run": "adv", "rev": "v99"}, 'no revision "v99"'),
+    ],
+)
+def test_read_says_what_it_cannot_find(built, arguments, message):
+    with pytest.raises(shoal.ShoalError, match=message):
+        shoal.read(**arguments, project=built.root)

@@ -1,0 +1,49 @@
+import pytest
+
+from projects import CHECKOUT, fresh_clone
+from shoal import ShoalError
+from shoal.methods.registry import METHODS, get_method
+from shoal.project.checks import check_settings
+from shoal.project.params import load_settings, parse_yaml
+from shoal.project.profiles import PROFILES, use_profile
+
+
+@pytest.fixture
+def project(tmp_path):
+    return fresh_clone(tmp_path)
+
+
+@pytest.mark.parametrize("profile", list(parse_yaml(PROFILES.read_bytes(), "")))
+def test_a_profile_is_valid_and_can_be_switched_back_without_a_trace(project, profile):
+    use_profile(project.root, "demo")
+    before = (project.root / "params.yaml").read_text()
+    check_settings(use_profile(project.root, profile))
+    use_profile(project.root, "demo")
+    assert (project.root / "params.yaml").read_text() == before
+    assert "# The paper's 50 does not work" in before
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_params_lists_each_methods_defaults(method):
+    assert load_settings(CHECKOUT).method_settings(method) == get_method(method).settings()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"active": ["docstring"]}, 'Did you mean "docstrings"'),
+        ({"word2vec__dimensions": 0}, "word2vec.dimensions: Input should be greater than 0"),
+        ({"methods__arl_adv__epsilon": float("nan")}, "methods.arl_adv.epsilon"),
+        ({"methods__gsdm": {}}, 'Did you mean "gsdmm"'),
+        ({"runs__a; rm": {"corpus": "docstrings", "method": "gsdmm", "input": "x"}}, "should match pattern"),
+        ({"format": 2}, "Upgrade Shoal"),
+    ],
+)
+def test_a_bad_setting_is_named(project, change, message):
+    project.set(**change)
+    with pytest.raises(ShoalError, match=message):
+        check_settings(load_settings(project.root))
+
+
+def test_a_mistake_on_the_command_line_ends_with_code_2(project):
+    assert project.run("shoal", "use", "quik", code=2).startswith('Error: There is no profile "quik". Did you mean')

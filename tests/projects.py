@@ -1,0 +1,78 @@
+"""Drive real projects with real DVC and git."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from planted import planted
+from shoal.project.params import parse_yaml, write_yaml
+
+CHECKOUT = Path(__file__).parents[1]
+ENV = {
+    # Compiled files must be written, as they are for users, or they could not make a stage stale.
+    **{key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"},
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    **dict.fromkeys(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"], "Test"),
+    **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "test@example.com"),
+}
+
+
+class Project:
+    def __init__(self, root, **env):
+        self.root, self.env = root, {**ENV, **env}
+
+    def run(self, *command, code=0):
+        done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True)
+        assert done.returncode == code or (code is None and done.returncode), done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def start(self, *command):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, cwd=self.root, env=self.env, start_new_session=True, **pipes)
+
+    def repro(self, *arguments):
+        """The stages that ran."""
+        return set(re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", *arguments)))
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--allow-empty", "-m", "Record the project")
+
+    def set(self, **changes):
+        """Change params.yaml. A double underscore stands for a dot."""
+        params = parse_yaml((self.root / "params.yaml").read_bytes(), "params.yaml")
+        for path, value in changes.items():
+            *parents, key = path.split("__")
+            section = params
+            for parent in parents:
+                section = section[parent]
+            section[key] = value
+        write_yaml(params, self.root / "params.yaml")
+
+    def copy(self, root):
+        shutil.copytree(self.root, root, symlinks=True)
+        return Project(root, **self.env)
+
+
+def fresh_clone(root, **env):
+    """The files of the pipeline that a clone has."""
+    for name in ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(CHECKOUT / name, root / name)
+    project = Project(root, **env)
+    project.run("git", "init", "--initial-branch=main")
+    return project
+
+
+def write_planted_news(path):
+    path.parent.mkdir(parents=True)
+    texts, labels = planted()
+    records = [
+        {"Id": str(row), "clusterNo": label, "textCleaned": text}
+        for row, (text, label) in enumerate(zip(texts, labels, strict=True))
+    ]
+    path.write_text("\n".join(map(json.dumps, records)))
