@@ -88,6 +88,7 @@ def test_labels_do_not_reach_the_cluster_stage(project):
 
 def test_a_killed_stage_is_redone_with_the_same_result(project, built):
     run = project.root / "data/runs/adv"
+    shutil.rmtree(project.root / ".dvc/cache")  # or DVC would restore the result, and run nothing
     process = project.start("dvc", "repro", "--force", "--single-item", "cluster@adv")
     next(line for line in process.stdout if "shoal.stages cluster" in line)
     while not (run / "model").exists() and process.poll() is None:
@@ -95,7 +96,7 @@ def test_a_killed_stage_is_redone_with_the_same_result(project, built):
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
     assert not (run / "epochs.parquet").exists()
-    assert "cluster@adv" in project.repro("--no-run-cache")
+    assert "cluster@adv" in project.repro()
     assert (project.root / "dvc.lock").read_text() == (built.root / "dvc.lock").read_text()
 
 

@@ -27,7 +27,7 @@ def check_format(found: object, place: object) -> None:
 @contextmanager
 def reading(place: object, *faults: type[Exception]) -> Iterator[None]:
     """Turn a missing or damaged file into an error that names it."""
-    damage = (OSError, ValueError, *faults)
+    damage: tuple[type[Exception], ...] = (OSError, ValueError, *faults)
     try:
         yield
     except ShoalError:
