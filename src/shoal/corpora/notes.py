@@ -10,3 +10,5 @@ class Notes:
 
     skipped: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
+    text_columns: list[str] = field(default_factory=list)  # Of the user's own files: where the texts came from.
+    columns: list[str] = field(default_factory=list)  # Every key of `extra`, in the order first seen.

@@ -10,20 +10,13 @@ from shoal.corpora.crisislex import read_crisislex
 from shoal.corpora.drugs import read_drugs
 from shoal.corpora.json_records import read_docstrings, read_event, read_mstream
 from shoal.corpora.notes import Notes
-from shoal.corpora.row import Row
+from shoal.corpora.row import BATCH_ROWS, SCHEMA, Row
 from shoal.corpora.source import Reader, Source
 from shoal.corpora.stackexchange import read_dump
 from shoal.corpora.stackoverflow import read_stackoverflow
 from shoal.errors import ShoalError
 
-BATCH_ROWS = 65_536
-SCHEMA = pa.schema(
-    [
-        pa.field("id", pa.string(), nullable=False),
-        pa.field("text", pa.string(), nullable=False),
-        pa.field("label", pa.string()),
-    ]
-)
+__all__ = ["BATCH_ROWS", "SCHEMA", "read_corpus"]
 
 # Each reader, and the files that it takes from a folder.
 _READERS: dict[Reader, tuple[Callable[[Sequence[Path], Notes], Iterator[Row]], tuple[str, ...]]] = {
@@ -52,7 +45,7 @@ def read_corpus(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator
             "Check that the files and the reader are the right ones."
         )
     while batch:
-        yield pa.record_batch(list(zip(*batch, strict=True)), schema=SCHEMA)
+        yield pa.record_batch([*zip(*batch, strict=True), [None] * len(batch), [[]] * len(batch)], schema=SCHEMA)
         batch = list(islice(rows, BATCH_ROWS))
 
 

@@ -2,8 +2,23 @@
 
 from typing import NamedTuple
 
+import pyarrow as pa
+
+BATCH_ROWS = 65_536
+SCHEMA = pa.schema(
+    [
+        pa.field("id", pa.string(), nullable=False),
+        pa.field("text", pa.string(), nullable=False),
+        pa.field("label", pa.string()),
+        pa.field("time", pa.timestamp("s")),  # In UTC if the file gave a zone.
+        pa.field("extra", pa.map_(pa.string(), pa.string())),  # The user's other columns, as typed.
+    ]
+)
+
 
 class Row(NamedTuple):
+    """A text of a public corpus, which has no time and no other columns."""
+
     id: str
     text: str
     label: str | None

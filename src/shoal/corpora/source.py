@@ -1,16 +1,20 @@
 """The settings that say where a corpus comes from."""
 
+import io
 import re
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from shoal.section import Section
 
 Reader = Literal[
     "docstrings", "trec", "googlenews", "event", "crisislex", "stackoverflow", "stackexchange_dump", "drugs",
-    "drugs_full",
+    "drugs_full", "files",
 ]  # fmt: skip
+DateOrder = Literal["day-first", "month-first"]
+
+_FILE_OPTIONS = ("text", "id", "label", "time", "date_order", "encoding", "sheet", "header")
 
 
 class RemoteFile(Section):
@@ -33,10 +37,22 @@ class RemoteFile(Section):
 
 
 class Source(Section):
-    """A corpus's format. `files`, if given, replaces the catalogue's files for that reader."""
+    """A corpus's format. `files`, if given, replaces the catalogue's files for that reader.
+
+    The other settings are for the reader "files", which reads the user's own and detects what is not given.
+    A column is given by its name, a unique part of its name, or its position from 1.
+    """
 
     reader: Reader
     files: dict[str, RemoteFile] = Field(default_factory=dict)
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    label: str | None = None
+    time: str | None = None
+    date_order: DateOrder | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
 
     @field_validator("files")
     @classmethod
@@ -45,3 +61,41 @@ class Source(Section):
             if not re.fullmatch(r"[^./\\:\0][^/\\:\0]*", name):
                 raise ValueError(f'"{name}" is not a plain file name. Leave out folders and any leading dot.')
         return files
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _accept_one_column(cls, text: Any) -> Any:
+        if text is None:
+            return ()
+        return tuple(map(_spelt, text if isinstance(text, list | tuple) else [text]))
+
+    @field_validator("id", "label", "time", "sheet", mode="before")
+    @classmethod
+    def _accept_a_position(cls, column: Any) -> Any:
+        return _spelt(column)
+
+    @field_validator("encoding")
+    @classmethod
+    def _require_known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), "utf-8" if encoding is None else encoding)
+        except (LookupError, ValueError):
+            raise ValueError(
+                f'"{encoding}" is not an encoding. Give --encoding a name such as utf-8, utf-16 or windows-1252.'
+            ) from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _refuse_options_of_another_reader(self) -> Self:
+        for option in _FILE_OPTIONS if self.reader != "files" else ():
+            if getattr(self, option) not in (None, ()):
+                raise ValueError(
+                    f'"{option}" (--{option.replace("_", "-")}) is only for the reader "files", not "{self.reader}". '
+                    "Remove it, or change the reader."
+                )
+        return self
+
+
+def _spelt(column: Any) -> Any:
+    """YAML gives a position as a number."""
+    return str(column) if type(column) is int else column
