@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 
 from shoal.methods.baselines.gsdmm import GsdmmModel, cluster_odds
+from shoal.methods.baselines.kmeans import lloyd, spread_centres
 from shoal.methods.core.contract import Features
 from shoal.methods.core.evidence import evidence
+from shoal.text.tfidf import tfidf
 from shoal.text.tokens import Tokens
 
 
@@ -28,3 +31,14 @@ def test_evidence_is_the_chance_of_drawing_the_words_one_by_one():
     counts = Tokens.from_lists([[0, 0], [1], [1]], 2).counts
     together, alone = (0.05 / 0.1) * (1.05 / 1.1) * (0.05 / 2.1), 0.05 / 0.1
     assert evidence(counts, np.array([0, 0, 1])) == pytest.approx(np.log(together * alone) / 3)
+
+
+def test_sparse_kmeans_ends_where_scikit_learns_does():
+    rng = np.random.default_rng(0)
+    counts = Tokens.from_lists(rng.integers(30, size=(200, 12)), 30).counts
+    vectors, weights = tfidf(counts, rng.uniform(1, 3, 30).astype("f4")), rng.uniform(1, 3, 200).astype("f4")
+    start = spread_centres(vectors, weights, 6, rng)
+    theirs = KMeans(6, init=start.T, n_init=1, tol=0).fit(vectors, sample_weight=weights)
+    inertia, centres = lloyd(vectors, weights, start)
+    assert inertia == pytest.approx(theirs.inertia_, rel=1e-4)
+    assert centres.T == pytest.approx(theirs.cluster_centers_, abs=1e-4)

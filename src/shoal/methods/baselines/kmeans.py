@@ -1,13 +1,16 @@
-"""k-means on TF-IDF."""
+"""k-means on TF-IDF.
+
+scikit-learn's is several times slower on sparse rows with hundreds of clusters, so the same algorithm is spelt out.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveInt
+from scipy import sparse
 
 from shoal.arrays import Floats
-from shoal.methods.core.centres import kmeans
 from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.core.seeds import each_seed
 from shoal.progress import progress
@@ -42,12 +45,43 @@ def fit(problem: Problem, settings: KMeansSettings, seeds: Sequence[int]) -> lis
     vectors = tfidf(problem.features.tokens.counts, idf)
 
     def fit_one(seed: int) -> Fit:
-        centres = kmeans(vectors, problem.weights, problem.k, seed, settings.restarts)
-        advance(1)
-        return Fit(TfidfModel(idf, np.ascontiguousarray(centres.T)))
+        rng, best = np.random.default_rng(seed), (np.inf, np.empty(0))
+        for _ in range(settings.restarts):
+            start = spread_centres(vectors, problem.weights, problem.k, rng)
+            best = min(best, lloyd(vectors, problem.weights, start), key=lambda result: result[0])
+            advance(1)
+        return Fit(TfidfModel(idf, best[1]))
 
-    with progress("Running k-means", len(seeds)) as advance:
+    with progress("Running k-means", len(seeds) * settings.restarts) as advance:
         return each_seed(fit_one, seeds)
+
+
+def spread_centres(vectors: sparse.csr_array, weights: Floats, k: int, rng: np.random.Generator) -> Floats:
+    """Greedy k-means++ (Arthur and Vassilvitskii 2007) on unit rows: (words, k)."""
+    by_word, nearest, chosen = vectors.T.tocsr(), np.full(len(weights), 2.0), []
+    for _ in range(k):
+        odds = weights * nearest + 1e-12
+        candidates = rng.choice(len(weights), 2 + int(np.log(k)), p=odds / odds.sum())
+        distances = np.clip(2 - 2 * (vectors[candidates] @ by_word).toarray(), 0, nearest)  # (candidates, texts)
+        best = np.argmin(distances @ weights)
+        nearest = distances[best]
+        chosen.append(candidates[best])
+    return np.asarray(vectors[chosen].T.toarray(order="C"))
+
+
+def lloyd(vectors: sparse.csr_array, weights: Floats, centres: Floats) -> tuple[float, Floats]:
+    """Move the centres until no text changes cluster. Returns the inertia and the centres."""
+    texts, clusters = np.arange(len(weights)), None
+    for _ in range(100):
+        scores = vectors @ centres
+        scores -= np.einsum("wk,wk->k", centres, centres) / 2
+        before, clusters = clusters, scores.argmax(axis=1)
+        if before is not None and np.array_equal(before, clusters):
+            break
+        sizes = np.bincount(clusters, weights)
+        shares = (weights / sizes[clusters]).astype(np.float32)
+        centres = (vectors.T @ sparse.csr_array((shares, (texts, clusters)), scores.shape)).toarray(order="C")
+    return float(weights @ (1 - 2 * scores[texts, clusters])), centres
 
 
 KMEANS_TFIDF = Method(KMeansSettings, TfidfModel, fit)
