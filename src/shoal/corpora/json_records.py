@@ -1,11 +1,11 @@
 """Corpora of JSON records: one to a line, or all in one array."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from shoal.corpora.lines import IF_CUT_SHORT, read_lines
+from shoal.corpora.lines import IF_CUT_SHORT, mend_surrogates, read_lines
 from shoal.corpora.notes import Notes
 from shoal.corpora.row import Row
 from shoal.errors import ShoalError
@@ -53,21 +53,23 @@ def _records(path: Path, notes: Notes) -> Iterator[tuple[str, Any]]:
             notes.skipped["blank line"] += 1
         elif first and line.lstrip().startswith("["):
             # An array is one JSON value, so it is the one layout that is held in memory whole.
-            for index, record in enumerate(_parse(line + "".join(lines), path, number), start=1):
+            for index, record in enumerate(parse_json(line + "".join(lines), str(path), number), start=1):
                 yield f"{path}, record {index}", record
         else:
             first = False
-            yield f"{path}, line {number}", _parse(line, path, number)
+            yield f"{path}, line {number}", parse_json(line, str(path), number)
 
 
-def _parse(text: str, path: Path, first_line: int) -> Any:
+def parse_json(text: str, name: str, first_line: int, decode: Callable[[str], Any] = json.loads) -> Any:
     try:
-        return json.loads(text.rstrip())
+        return decode(text.rstrip())
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise ShoalError(
-            f"{path}, line {line}: not valid JSON ({error.msg}: column {error.colno}). {IF_CUT_SHORT}"
+            f"{name}, line {line}: not valid JSON ({error.msg}: column {error.colno}). {IF_CUT_SHORT}"
         ) from None
+    except RecursionError:
+        raise ShoalError(f"{name}, line {first_line}: the JSON is nested too deeply. Give flat records.") from None
 
 
 def _field(record: Any, name: str, place: str) -> str:
@@ -78,5 +80,4 @@ def _field(record: Any, name: str, place: str) -> str:
     value = record[name]
     if isinstance(value, dict | list):
         raise ShoalError(f'{place}: "{name}" holds a list or an object. It must be a string or a number.')
-    # A tweet cut in the middle of an emoji leaves half a surrogate pair, which UTF-8 cannot hold.
-    return "" if value is None else str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return "" if value is None else mend_surrogates(str(value))

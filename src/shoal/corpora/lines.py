@@ -36,6 +36,11 @@ def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[str]:
         yield line
 
 
+def mend_surrogates(text: str) -> str:
+    """A tweet cut in the middle of an emoji leaves half a surrogate pair, which UTF-8 cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _not_utf8(name: str, number: int, byte: int) -> ShoalError:
     return ShoalError(
         f"{name}, line {number}: not UTF-8 text (byte 0x{byte:02x}). Save the file as UTF-8. {IF_CUT_SHORT}"

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from shoal.corpora.crisislex import read_crisislex
 from shoal.corpora.drugs import read_drugs
+from shoal.corpora.files.texts import read_files
 from shoal.corpora.json_records import read_docstrings, read_event, read_mstream
 from shoal.corpora.notes import Notes
 from shoal.corpora.row import BATCH_ROWS, SCHEMA, Row
@@ -34,6 +35,9 @@ _READERS: dict[Reader, tuple[Callable[[Sequence[Path], Notes], Iterator[Row]], t
 
 def read_corpus(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[pa.RecordBatch]:
     """Read files and folders in the order given, a folder's files by name. `notes` fills along the way."""
+    if source.reader == "files":
+        yield from read_files(source, paths, notes)
+        return
     reader, patterns = _READERS[source.reader]
     files = [file for path in paths for file in _files(path, source, patterns)]
     rows = reader(files, notes)

@@ -1,0 +1,112 @@
+"""Which column the user means, and which holds the texts if they do not say."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from statistics import mean
+
+import pyarrow.compute as pc
+
+from shoal.corpora.files.chunk import Chunk
+from shoal.errors import ShoalError, did_you_mean
+
+TEXT_NAMES = frozenset({
+    "text", "texts", "texte", "texto", "body", "content", "message", "comment", "comments", "review", "tweet",
+    "title", "headline", "subject", "summary", "description", "question", "answer", "response", "feedback", "sentence",
+})  # fmt: skip
+
+_SAMPLE_VALUES = 500
+_NAME_CHARACTERS = 80
+_WORDS_IN_PROSE = 3
+# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words: two characters count as one.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_NOT_A_WORD = re.compile(r"[\d@_/]|^[\W]+$")
+
+
+def fold(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def count_words(cell: str) -> float:
+    spaced, unspaced = _UNSPACED.subn(" ", cell[:1000])
+    return unspaced / 2 + sum(1 for word in spaced.split() if not _NOT_A_WORD.search(word))
+
+
+def find_column(given: str, flag: str, names: Sequence[str], file: str) -> str:
+    """By its name, else its position, else a part of its name."""
+    wanted = fold(given)
+    for spelling in (fold, _bare):
+        if len(same := [name for name in names if spelling(name) == spelling(given) != ""]) == 1:
+            return same[0]
+    if wanted.isdecimal():
+        if 1 <= int(wanted) <= len(names):
+            return names[int(wanted) - 1]
+        matches = []
+    else:
+        matches = [name for name in names if wanted and wanted in fold(name)]
+        # A part must start a word, so that "id" does not find "provider".
+        matches = [name for name in matches if _starts_a_word(wanted, name)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise ShoalError(
+            f'{file} has several columns with "{given}" in their name. Give {flag} more of the name, or the position:'
+            f"{_listed(matches, names)}"
+        )
+    raise ShoalError(
+        f'{file} has no column "{given}" ({flag}).{did_you_mean(given, names)} Its columns:{_listed(names, names)}'
+    )
+
+
+def evident_text_column(chunk: Chunk, taken: Collection[str | None]) -> str:
+    names = list(chunk.columns)
+    words, varied = {}, set()
+    for name in (name for name in names if name not in taken):
+        cells = chunk.columns[name].filter(pc.not_equal(chunk.columns[name], ""))
+        distinct = pc.unique(cells)
+        if len(distinct):
+            words[name] = mean(map(count_words, distinct[:_SAMPLE_VALUES].to_pylist()))
+        if len(distinct) > min(len(cells) / 3, _SAMPLE_VALUES / 5):
+            varied.add(name)
+    prose = [name for name in words if words[name] >= _WORDS_IN_PROSE]
+    worded = [name for name in words if words[name] >= 0.75]
+    # From the strongest evidence to the weakest. The first that finds any column decides.
+    for candidates in (
+        [name for name in worded if fold(name) == "text"],
+        [name for name in worded if name in varied and (name in prose or fold(name) in TEXT_NAMES)],
+        [name for name in words if name in prose or fold(name) in TEXT_NAMES],
+        [name for name in worded if name in varied],
+        worded,
+        [name for name in names if fold(name) in TEXT_NAMES] or (names if len(names) == 1 else []),
+    ):
+        if len(candidates) == 1:
+            return candidates[0]
+        if candidates:
+            raise ShoalError(
+                f"Several columns of {chunk.file} could hold the texts. Choose by name or position, as in "
+                f"--text {names.index(candidates[0]) + 1}; repeat --text to take more than one:"
+                f"{_listed(candidates, names)}"
+            )
+    raise ShoalError(f"No column of {chunk.file} looks like text. Name one with --text:{_listed(names, names)}")
+
+
+def _bare(name: str) -> str:
+    """So that "Ticket ID" in one export is "ticket_id" in the next."""
+    return re.sub(r"[\s_-]", "", fold(name))
+
+
+def _starts_a_word(part: str, name: str) -> bool:
+    if not (part[0].isascii() and part[0].isalpha()):
+        return True
+    spellings = (name, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return any(re.search(f"(?<![a-z]){re.escape(part)}", fold(spelling)) for spelling in spellings)
+
+
+def _listed(some: Iterable[str], names: Sequence[str]) -> str:
+    return "".join(f"\n  {names.index(name) + 1:>2}  {_brief(name)}" for name in some)
+
+
+def _brief(name: str) -> str:
+    """The questions of a survey tend to differ at their start or their end."""
+    half = _NAME_CHARACTERS // 2
+    return name if len(name) <= _NAME_CHARACTERS else f"{name[:half]}...{name[3 - half :]}"

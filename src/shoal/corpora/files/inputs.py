@@ -1,0 +1,178 @@
+"""Folders and archives, opened down to the files that hold rows."""
+
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Literal
+
+from shoal.corpora.files import limits
+from shoal.corpora.lines import IF_CUT_SHORT, opened
+from shoal.corpora.notes import Notes
+from shoal.errors import ShoalError
+
+Kind = Literal["gzip", "zip", "workbook", "parquet", "text"]
+
+_KINDS: dict[str, Kind] = {
+    ".gz": "gzip",
+    ".zip": "zip",
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"), "text"),
+}
+_SIGNATURES: dict[bytes, Kind] = {
+    b"\x1f\x8b": "gzip",
+    b"PK\x03\x04": "zip",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1\x15": "parquet",
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_BLOCK_BYTES = 1 << 20
+_NAMES_SHOWN = 10
+FORMATS = "Shoal reads CSV, TSV, Excel, Parquet, JSON, JSON Lines and plain text, also in gzip or zip."
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file on disk or inside an archive. It can be opened any number of times."""
+
+    name: str
+    suffix: str
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    kind: Kind = "text"
+    depth: int = 0  # How many archives it is inside.
+
+    def blocks(self, *, loaded_whole: bool = False) -> Iterator[bytes]:
+        with self.open() as file:
+            while block := file.read(_BLOCK_BYTES):
+                limits.check_size(self.name, file.tell(), loaded_whole=loaded_whole)
+                yield block
+
+    def load(self) -> bytes:
+        return b"".join(self.blocks(loaded_whole=True))
+
+    def seekable(self) -> AbstractContextManager[IO[bytes]]:
+        return io.BytesIO(self.load()) if self.depth else self.open()
+
+
+def find_inputs(paths: Sequence[Path], notes: Notes) -> Iterator[Input]:
+    """Files in the order given; those of a folder or an archive by name."""
+    unknown: list[str] = []
+    for path in paths:
+        if path.is_dir():
+            for file in sorted(path.rglob("*")):
+                if not _is_hidden(file.relative_to(path)) and file.is_file():
+                    yield from _if_known(_on_disk(file), unknown)
+        elif path.is_file():
+            yield from _unpack(_on_disk(path), unknown)
+        elif path.exists():
+            raise ShoalError(f"{path} is not a file or a folder. If it is a pipe, save what it gives to a file.")
+        else:
+            raise ShoalError(f"{path} does not exist. Check its spelling, and the folder that you are in.")
+    if unknown:
+        more = f" and {len(unknown) - _NAMES_SHOWN:,} more" if len(unknown) > _NAMES_SHOWN else ""
+        notes.remarks.append(f"Not read, being of an unknown kind: {', '.join(unknown[:_NAMES_SHOWN])}{more}.")
+
+
+def _is_hidden(path: PurePath) -> bool:
+    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.parts)
+
+
+def _printable(name: object) -> str:
+    return str(name).encode(errors="replace").decode()
+
+
+def _on_disk(path: Path) -> Input:
+    return Input(_printable(path), path.suffix.lower(), partial(_open_on_disk, path))
+
+
+@contextmanager
+def _open_on_disk(path: Path) -> Iterator[IO[bytes]]:
+    with opened(path) as file:
+        if path.suffix.lower() in _KINDS:
+            limits.check_size(str(path), path.stat().st_size)
+        yield file
+
+
+def _start(file: Input) -> bytes:
+    with file.open() as stream:
+        return stream.read(8)
+
+
+def _if_known(file: Input, unknown: list[str]) -> Iterator[Input]:
+    """A file that the user did not name must show its kind, so that a LICENSE is not taken for texts."""
+    if file.suffix in _KINDS or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))):
+        yield from _unpack(file, unknown)
+    else:
+        unknown.append(file.name)
+
+
+def _unpack(file: Input, unknown: list[str]) -> Iterator[Input]:
+    start = _start(file)
+    by_suffix = _KINDS.get(file.suffix, "text")
+    kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), by_suffix)
+    if kind in ("gzip", "zip") and file.depth >= limits.MAX_NESTED_ARCHIVES:
+        raise ShoalError(f"{file.name} is inside {file.depth} archives, which is the limit. Unpack it first.")
+    if kind == "gzip":
+        suffix = PurePath(file.name).with_suffix("").suffix.lower() if file.suffix == ".gz" else file.suffix
+        suffix = "" if suffix == ".gz" else suffix
+        yield from _unpack(Input(file.name, suffix, partial(_gunzip, file), depth=file.depth + 1), unknown)
+    elif kind == "zip":
+        yield from _members(file, unknown)
+    else:
+        yield replace(file, kind=kind)
+
+
+def _members(file: Input, unknown: list[str]) -> Iterator[Input]:
+    with _unzip(file) as archive:
+        members = sorted(archive.infolist(), key=lambda member: member.filename)
+        names = set(archive.namelist())
+        is_workbook = not _WORKBOOK_PARTS.isdisjoint(names)
+        limits.check_size(file.name, sum(member.file_size for member in members), loaded_whole=is_workbook)
+        if is_workbook:
+            yield replace(file, kind="workbook")
+            return
+        if "[Content_Types].xml" in names:
+            raise ShoalError(f"{file.name} is an Office document, but not a workbook. {FORMATS}")
+        members = [m for m in members if not m.is_dir() and not _is_hidden(PurePath(m.filename))]
+        for member in members:
+            name = f"{file.name}/{member.filename}"
+            if member.flag_bits & 1:
+                raise ShoalError(f"{name} is protected by a password. Unpack the archive first.")
+            opener = partial(_open_member, archive, member, name)
+            inside = Input(name, PurePath(member.filename).suffix.lower(), opener, depth=file.depth + 1)
+            yield from (_unpack if len(members) == 1 and not inside.suffix else _if_known)(inside, unknown)
+
+
+@contextmanager
+def _damage_named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError) as error:
+        raise ShoalError(f"{name} is damaged or incomplete ({error}). {IF_CUT_SHORT}") from None
+    except NotImplementedError as error:
+        raise ShoalError(f"{name} cannot be unpacked ({error}). Unpack it with another program first.") from None
+
+
+@contextmanager
+def _gunzip(file: Input) -> Iterator[IO[bytes]]:
+    with file.open() as packed, _damage_named(file.name), gzip.open(packed) as stream:
+        yield io.BufferedReader(stream)
+
+
+@contextmanager
+def _unzip(file: Input) -> Iterator[zipfile.ZipFile]:
+    with file.seekable() as packed, _damage_named(file.name), zipfile.ZipFile(packed) as archive:
+        yield archive
+
+
+@contextmanager
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Iterator[IO[bytes]]:
+    with _damage_named(name), archive.open(member) as stream:
+        yield stream

@@ -1,0 +1,120 @@
+"""JSON Lines, and JSON in the layouts that exports have."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from shoal.corpora.files.chunk import CHUNK_ROWS, Chunk, column_names, spell, strings, unnamed
+from shoal.corpora.files.columns import fold
+from shoal.corpora.files.decoding import Text
+from shoal.corpora.files.grid import BLANK
+from shoal.corpora.json_records import parse_json
+from shoal.corpora.notes import Notes
+from shoal.errors import ShoalError
+
+_LINE_SUFFIXES = (".jsonl", ".ndjson")
+_OPENING = re.compile(r'\s*(\{\s*"[^\n]*?"\s*:|\[\s*\{\s*"|\[\s*"[^\n]*?"\s*,\s*")')
+_MAX_DEPTH = 8
+# Numbers stay as typed: a long id would not survive as a float.
+_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
+
+
+def is_json(text: Text) -> bool:
+    return text.file.suffix in (".json", *_LINE_SUFFIXES) or bool(_OPENING.match(text.sample))
+
+
+def json_chunks(text: Text, notes: Notes) -> Iterator[Chunk]:
+    name = text.file.name
+    if not text.sample.strip():
+        return
+    if _is_one_a_line(text):
+        unit, records = "line", _lines(text, notes)
+    else:
+        unit, records = "record", enumerate(_records(parse_json(text.whole(), name, 1, _decode), name, notes), start=1)
+    while block := list(islice(records, CHUNK_ROWS)):
+        rows = [_flatten(record) for _, record in block]
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        # "Text" in one record and "text" in the next are one column.
+        spellings: dict[str, list[str]] = {}
+        for key in keys:
+            spellings.setdefault(fold(key), []).append(key)
+        columns = [cells for alike in spellings.values() for cells in _columns(rows, alike).items()]
+        names = column_names(key for key, _ in columns)
+        arrays = dict(zip(names, (strings(cells) for _, cells in columns), strict=True))
+        yield Chunk(name, arrays, unit, [number for number, _ in block])
+
+
+def _columns(rows: list[dict[str, str]], keys: list[str]) -> dict[str, list[str]]:
+    if len(keys) == 1 or any(sum(key in row for key in keys) > 1 for row in rows):
+        return {key: [row.get(key, "") for row in rows] for key in keys}
+    return {keys[0]: ["".join(row.get(key, "") for key in keys) for row in rows]}
+
+
+def _is_one_a_line(text: Text) -> bool:
+    first, _, rest = text.sample.strip().partition("\n")
+    named_so = text.file.suffix in _LINE_SUFFIXES and not first.startswith("[")
+    try:
+        _decode(first)
+    except (ValueError, RecursionError):
+        return named_so and first != "{"
+    return named_so or bool(rest)
+
+
+def _lines(text: Text, notes: Notes) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text.lines(), start=1):
+        if line.strip():
+            yield number, parse_json(line, text.file.name, number, _decode)
+        else:
+            notes.skipped[BLANK] += 1
+
+
+def _records(value: Any, name: str, notes: Notes) -> list[Any]:
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if isinstance(value.get("columns"), list) and _all(value.get("data"), list):  # pandas' "split"
+        return [dict(zip(map(spell, value["columns"]), row, strict=False)) for row in value["data"]]
+    if lists := dict(_lists_of_records(value)):
+        longest, *others = sorted(lists, key=lambda key: -len(lists[key]))
+        if others and 3 * len(lists[others[0]]) > len(lists[longest]):
+            raise ShoalError(f"{name} holds several lists of records: {', '.join(lists)}. Save the right one alone.")
+        if others:
+            notes.remarks.append(f'Of the lists in {name}, "{longest}" was read, being by far the longest.')
+        return lists[longest]
+    parts = list(value.values())
+    if _all(parts, list) and len(set(map(len, parts))) == 1:  # A list for each column.
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    if _all(parts, dict):
+        if all(key.isdecimal() for key in parts[0]):  # pandas' default: for each column, its cells by row number.
+            return [{column: cells.get(row) for column, cells in value.items()} for row in parts[0]]
+        return [{"key": key} | record for key, record in value.items()]
+    return [value]
+
+
+def _all(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(value, kind) for value in values)
+
+
+def _lists_of_records(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Iterator[tuple[str, list[Any]]]:
+    for key, part in value.items():
+        if _all(part, dict):
+            yield prefix + key, part
+        elif isinstance(part, dict) and depth < _MAX_DEPTH:
+            yield from _lists_of_records(part, f"{prefix}{key}.", depth + 1)
+
+
+def _flatten(record: Any, prefix: str = "", depth: int = 1) -> dict[str, str]:
+    """An object inside a record gives columns such as "user.name"."""
+    if not isinstance(record, dict):
+        values = record if isinstance(record, list) else [record]
+        return {unnamed(position): spell(value) for position, value in enumerate(values, start=1)}
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, str):
+            cells[prefix + key] = value
+        elif isinstance(value, dict) and depth < _MAX_DEPTH:
+            cells |= _flatten(value, f"{prefix}{key}.", depth + 1)
+        else:
+            cells[prefix + key] = spell(value)
+    return cells

@@ -1,0 +1,19 @@
+"""The most that is read. Each limit is well above what people bring."""
+
+from shoal.errors import ShoalError
+
+MAX_TEXT_CHARACTERS = 100_000
+MAX_LINE_CHARACTERS = 10_000_000
+MAX_FILE_BYTES = 20 << 30
+MAX_LOADED_BYTES = 1 << 30  # For what cannot be streamed: a workbook, one JSON value, Parquet inside an archive.
+MAX_NESTED_ARCHIVES = 3
+
+
+def check_size(name: str, size: int, *, loaded_whole: bool = False) -> None:
+    limit = MAX_LOADED_BYTES if loaded_whole else MAX_FILE_BYTES
+    if size > limit:
+        cure = " for a file that is loaded whole. Save it as CSV or JSON Lines, or split it"
+        raise ShoalError(
+            f"{name} holds more than {limit / 2**30:g} GiB once unpacked, which is the limit"
+            f"{cure if loaded_whole else '. Split it'}."
+        )

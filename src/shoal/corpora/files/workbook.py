@@ -1,0 +1,67 @@
+"""One sheet of an Excel or OpenDocument workbook."""
+
+import io
+from collections.abc import Iterator
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from shoal.corpora.files.chunk import Chunk, spell
+from shoal.corpora.files.columns import fold
+from shoal.corpora.files.grid import grid_chunks
+from shoal.corpora.files.inputs import Input
+from shoal.corpora.lines import IF_CUT_SHORT
+from shoal.corpora.notes import Notes
+from shoal.corpora.source import Source
+from shoal.errors import ShoalError, did_you_mean
+
+
+def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.load()))
+        if source.sheet is None:
+            name = _evident_sheet(workbook, file.name, notes)
+        else:
+            name = _named_sheet(workbook.sheet_names, source.sheet, file.name)
+        if name is None:
+            return
+        sheet = workbook.get_sheet_by_name(name)
+    except PasswordError:
+        raise ShoalError(f"{file.name} is protected by a password. Save a copy without one.") from None
+    except CalamineError as error:
+        raise ShoalError(
+            f"{file.name} is not a whole workbook ({error}). {IF_CUT_SHORT} If Excel opens it, save it again as .xlsx."
+        ) from None
+    first_row = sheet.start[0] + 1 if sheet.start else 1
+    rows = ([spell(cell) for cell in row] for row in sheet.to_python())
+    yield from grid_chunks(enumerate(rows, start=first_row), file.name, "row", source, notes)
+
+
+def _named_sheet(names: list[str], given: str, file: str) -> str:
+    for name in names:
+        if fold(name) == fold(given):
+            return name
+    if given.isdecimal() and 1 <= int(given) <= len(names):
+        return names[int(given) - 1]
+    raise ShoalError(
+        f'{file} has no sheet "{given}" (--sheet).{did_you_mean(given, names)} Its sheets: {", ".join(names)}.'
+    )
+
+
+def _evident_sheet(workbook: CalamineWorkbook, file: str, notes: Notes) -> str | None:
+    """The only sheet with rows, or one that dwarfs the covers, notes and summaries beside it."""
+    names = [
+        sheet.name
+        for sheet in workbook.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    if len(names) == 1:
+        return names[0]
+    heights = {name: height for name in names if (height := workbook.get_sheet_by_name(name).height)}
+    if len(heights) < 2:
+        return next(iter(heights), None)
+    longest, second, *_ = sorted(heights, key=lambda name: -heights[name])
+    listed = ", ".join(f'"{name}" ({height:,} rows)' for name, height in heights.items())
+    if heights[longest] < 3 * heights[second]:
+        raise ShoalError(f"{file} has several sheets that could hold the texts: {listed}. Choose one with --sheet.")
+    notes.remarks.append(f'Read the sheet "{longest}" of {file}. Choose another with --sheet: {listed}.')
+    return longest
