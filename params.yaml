@@ -15,31 +15,31 @@ runs:
 corpora:
   docstrings:
     source: {reader: docstrings}
-    preprocess: {min_count: 3}
+    preprocess: {language: en, min_count: 3}
   trec:
     source: {reader: trec}
-    preprocess: {min_count: 3}
+    preprocess: {language: en, min_count: 3}
   googlenews:
     source: {reader: googlenews}
-    preprocess: {min_count: 1}  # The paper's vocabulary is the one with no cut.
+    preprocess: {language: en, min_count: 1}  # The paper's vocabulary is the one with no cut.
   event:
     source: {reader: event}
-    preprocess: {min_count: 3}
+    preprocess: {language: en, min_count: 3}
   crisislex:
     source: {reader: crisislex}
-    preprocess: {min_count: 3}
+    preprocess: {language: en, min_count: 3}
   stackoverflow:
     source: {reader: stackoverflow}
-    preprocess: {min_count: 3}
+    preprocess: {language: en, min_count: 3}
   stackoverflow_dump:  # Put Posts.xml in data/raw/stackoverflow_dump, and leave it out of downloads.
     source: {reader: stackexchange_dump}
-    preprocess: {min_count: 5}
+    preprocess: {language: en, min_count: 5}
   drugs:
     source: {reader: drugs}
-    preprocess: {min_count: 3}
+    preprocess: {language: en, min_count: 3}
   drugs_full:
     source: {reader: drugs_full}
-    preprocess: {min_count: 5}
+    preprocess: {language: en, min_count: 5}
 
 word2vec:
   algorithm: skipgram

@@ -1,7 +1,22 @@
-"""Stop words and stems."""
+"""A corpus's language, and its stop words and stemmer."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 
+import stopwordsiso
+
+from shoal.text.words import split_words
+
+NO_LANGUAGE = "none"
+WORDS_PER_VOTE = 100
+
+_SNOWBALL = {
+    "ar": "arabic", "da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french",
+    "hu": "hungarian", "it": "italian", "nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian",
+    "ru": "russian", "sv": "swedish",
+}  # fmt: skip
+_DIALECTS = {"wuu": "zh", "yue": "zh", "nn": "no", "ary": "ar", "arz": "ar", "pcm": "en"}
 # scikit-learn's English list holds these too, but they say what a text is about.
 _CONTENT_WORDS = """amount bill bottom call cry detail empty fill fire front interest mill mine move name
     serious show side system thick thin top"""
@@ -10,14 +25,42 @@ _CONTRACTIONS = """i'm i've i'd i'll you're you've you'd you'll we're we've we'd
     can't couldn't shouldn't haven't hasn't hadn't im ive dont doesnt didnt does did doing having just s t"""
 
 
-def stop_words() -> set[str]:
+def languages() -> list[str]:
+    return sorted(stopwordsiso.langs())
+
+
+def stop_words(language: str) -> set[str]:
+    if language != "en":
+        entries = map(split_words, stopwordsiso.stopwords(language))
+        listed = {words[0] for words in entries if len(words) == 1}
+        # ICU keeps a Chinese pronoun and its possessive particle together.
+        return listed | {f"{word}的" for word in listed} if language == "zh" else listed
+    # stopwordsiso's English list is so long that it would remove "computer", "problem" and "world".
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     return (set(ENGLISH_STOP_WORDS) - set(_CONTENT_WORDS.split())) | set(_CONTRACTIONS.split())
 
 
-def stemmer() -> Callable[[str], str]:
-    from nltk.stem import PorterStemmer
+@cache
+def stemmer(language: str) -> Callable[[str], str]:
+    if language != "en" and language not in _SNOWBALL:
+        return str
+    from nltk.stem import PorterStemmer, SnowballStemmer
 
-    stem: Callable[[str], str] = PorterStemmer().stem
-    return stem
+    chosen = PorterStemmer() if language == "en" else SnowballStemmer(_SNOWBALL[language])
+    return lru_cache(maxsize=2**18)(chosen.stem)
+
+
+def detect_language(words: Sequence[str]) -> str:
+    """The language of most of a running sample of words. One short text is too little to tell by."""
+    import py3langid
+
+    passages = [" ".join(words[start : start + WORDS_PER_VOTE]) for start in range(0, len(words), WORDS_PER_VOTE)]
+    votes = Counter(py3langid.classify(passage)[0] for passage in passages or [""])
+    winner = votes.most_common(1)[0][0]
+    language = _DIALECTS.get(winner, winner)
+    # Bare English keywords pass for many languages, but then that language's little words are missing.
+    theirs = stop_words(language)
+    if all(map(str.isascii, words)) and sum(word in theirs for word in words) <= len(words) / 10:
+        return "en"
+    return language if language in languages() else NO_LANGUAGE

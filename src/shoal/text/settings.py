@@ -2,13 +2,23 @@
 
 from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, field_validator
 
 from shoal.section import Section
+from shoal.text.language import NO_LANGUAGE, languages
 
 
 class PreprocessSettings(Section):
+    language: str = "auto"
     stop_words: bool = True
     extra_stop_words: tuple[str, ...] = ()
     stem: bool = True
     min_count: PositiveInt | Literal["auto"] = "auto"
+
+    @field_validator("language")
+    @classmethod
+    def _require_known(cls, given: str) -> str:
+        language = given.lower().replace("_", "-").partition("-")[0]  # pt-BR is pt
+        if language not in ("auto", NO_LANGUAGE, *languages()):
+            raise ValueError(f'"{given}" is not known. Use auto, {NO_LANGUAGE}, or one of {", ".join(languages())}.')
+        return language

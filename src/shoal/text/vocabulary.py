@@ -1,7 +1,7 @@
 """Learn a corpus's vocabulary, and turn texts into tokens with it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from shoal.arrays import Ints
 from shoal.progress import progress
-from shoal.text.language import stemmer, stop_words
+from shoal.text.language import detect_language, stemmer, stop_words
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.words import split_words
@@ -21,24 +21,20 @@ MOST_EMPTIED = 0.005
 class Tokenizer:
     """Maps words to terms. It keeps its own stop list, so that a library's update cannot change a saved model."""
 
+    language: str
     stop_words: frozenset[str]
     stem: bool
 
     @classmethod
-    def from_settings(cls, settings: PreprocessSettings) -> "Tokenizer":
+    def for_language(cls, language: str, settings: PreprocessSettings) -> "Tokenizer":
         extra = {word for text in settings.extra_stop_words for word in split_words(text)}
-        return cls(frozenset(extra | (stop_words() if settings.stop_words else set())), settings.stem)
-
-    def words(self, text: str) -> list[str]:
-        return [word for word in split_words(text) if word not in self.stop_words]
+        return cls(language, frozenset(extra | (stop_words(language) if settings.stop_words else set())), settings.stem)
 
     def term(self, word: str) -> str:
-        return _stems()(word) if self.stem and "." not in word else word
-
-
-@lru_cache
-def _stems() -> Callable[[str], str]:
-    return lru_cache(maxsize=2**18)(stemmer())
+        """A word's stem; empty for a stop word."""
+        if word in self.stop_words:
+            return ""
+        return stemmer(self.language)(word) if self.stem and "." not in word else word
 
 
 @dataclass(frozen=True)
@@ -58,38 +54,40 @@ class Vocabulary:
 
     def encode(self, texts: Iterable[str]) -> Tokens:
         """Tokens for new texts. Words outside the vocabulary are left out."""
-        terms = (map(self.tokenizer.term, self.tokenizer.words(text)) for text in texts)
+        terms = (map(self.tokenizer.term, split_words(text)) for text in texts)
         return Tokens.from_lists(([self.ids[t] for t in text if t in self.ids] for text in terms), len(self))
 
 
 def preprocess(texts: Iterable[str], settings: PreprocessSettings) -> tuple[Vocabulary, Tokens]:
     """Lower-case, drop stop words, stem, and drop rare terms (Zhang et al. 2021, section 5.1)."""
-    tokenizer = Tokenizer.from_settings(settings)
-    words, word_tokens = _number_words(texts, tokenizer)
+    words, word_tokens = _number_words(texts)
+    language = detect_language(_sample(words, word_tokens)) if settings.language == "auto" else settings.language
+    tokenizer = Tokenizer.for_language(language, settings)
+    word_terms = [tokenizer.term(word) for word in words]
     word_counts = np.bincount(word_tokens.ids, minlength=len(words))
 
     term_counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    for count, word in sorted(zip((-word_counts).tolist(), words, strict=True)):
-        term_counts[tokenizer.term(word)] -= count
-        spellings.setdefault(tokenizer.term(word), word)
+    for word in np.argsort(-word_counts, kind="stable"):
+        if term := word_terms[word]:
+            term_counts[term] += word_counts[word]
+            spellings.setdefault(term, words[word])
 
     least = settings.min_count
     if least == "auto":
-        counts = np.array([term_counts[tokenizer.term(word)] for word in words], np.int64)
-        least = _harmless_min_count(word_tokens, counts)
+        least = _harmless_min_count(word_tokens, np.array([term_counts[term] for term in word_terms], np.int64))
     terms = sorted(term for term, count in term_counts.items() if count >= least)
     vocabulary = Vocabulary(tokenizer, terms, [spellings[term] for term in terms])
-    new_ids = np.array([vocabulary.ids.get(tokenizer.term(word), -1) for word in words], np.int32)
+    new_ids = np.array([vocabulary.ids.get(term, -1) for term in word_terms], np.int32)
     return vocabulary, word_tokens.renumber(new_ids, len(terms))
 
 
-def _number_words(texts: Iterable[str], tokenizer: Tokenizer) -> tuple[list[str], Tokens]:
+def _number_words(texts: Iterable[str]) -> tuple[list[str], Tokens]:
     ids: dict[str, int] = {}
 
     @lru_cache(maxsize=2**12)
     def encode(text: str) -> list[int]:
-        return [ids.setdefault(word, len(ids)) for word in tokenizer.words(text)]
+        return [ids.setdefault(word, len(ids)) for word in split_words(text)]
 
     lists = []
     with progress("Splitting texts") as advance:
@@ -99,10 +97,15 @@ def _number_words(texts: Iterable[str], tokenizer: Tokenizer) -> tuple[list[str]
     return list(ids), Tokens.from_lists(lists, len(ids))
 
 
+def _sample(words: list[str], tokens: Tokens) -> list[str]:
+    """The opening words of distinct texts from all over the corpus."""
+    rows = tokens.distinct()[0]
+    return [words[word] for text in tokens.take(rows[:: 1 + len(rows) // 500]) for word in text[:50]]
+
+
 def _harmless_min_count(tokens: Tokens, counts: Ints) -> int:
     """The highest cut, up to 3, that leaves nearly every distinct text with a word."""
     distinct = tokens.take(tokens.distinct()[0])
-    if len(distinct) == 0:
-        return 1
     commonest = np.maximum.reduceat(counts[distinct.ids], distinct.offsets[:-1])
-    return next(least for least in (3, 2, 1) if np.mean(commonest < least) <= MOST_EMPTIED)
+    commonest = commonest[commonest > 0]
+    return next(least for least in (3, 2, 1) if np.sum(commonest < least) <= MOST_EMPTIED * len(commonest))

@@ -10,6 +10,7 @@ _NOT_WORDS = regex.compile(
       (?:https?://|\bwww\.)[!-~]*                      # link
     | (?<![a-z0-9.+_-])[a-z0-9.+_-]++@[a-z0-9-]++\.[a-z0-9.-]++   # e-mail address
     | (?:\brt\s+)?(?<![a-z0-9])@[a-z0-9_]+             # handle, with a retweet's mark
+    | \b(?:[cdjlmnst]|\p{L}*qu|(?:de|a|ne|su|da)ll|un)'(?=[aeiouyhàâéèêîôœ])   # French or Italian elision
     | </?(?:br|p|div|span)\s*/?>                       # markup that exports leave behind
     """,
     regex.VERBOSE,
@@ -22,8 +23,9 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE,
 )
+_UNSPACED = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+)")
 _LETTER = regex.compile(r"\p{L}")
-_INVISIBLE = regex.compile(r"[\u00ad\u200d\u2060\ufeff\ufe0e\ufe0f]")
+_INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f]")
 
 
 def split_words(text: str) -> list[str]:
@@ -31,6 +33,20 @@ def split_words(text: str) -> list[str]:
     if "&" in text:
         text = html.unescape(html.unescape(text))  # Tweets and reviews are often escaped twice.
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("’", "'")
+        text = _UNSPACED.sub(_add_spaces, _normalise(text))
     words = _WORD.findall(_NOT_WORDS.sub(" ", text.lower()))
     return [word.removesuffix("'s") for word in words if word.isalpha() or _LETTER.search(word)]
+
+
+def _normalise(text: str) -> str:
+    """One spelling for what looks the same: composed accents, ordinary widths, a plain apostrophe."""
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.replace("™", " ")))
+    # NFKC splits the Thai vowel am, which dictionaries keep whole; lower() would add a dot to the Turkish İ.
+    return text.replace("\u0e4d\u0e32", "\u0e33").replace("İ", "i").replace("’", "'")
+
+
+def _add_spaces(run: regex.Match[str]) -> str:
+    """Split a script that is written without spaces, by ICU's dictionaries."""
+    from icu4py.breakers import WordBreaker
+
+    return f" {' '.join(WordBreaker(run[0], 'und'))} "
