@@ -139,7 +139,9 @@ stages:
       cmd: python -m shoal.stages describe ${key}
       deps:
         - data/tokens/${item.corpus}
+        - data/corpus/${item.corpus}/columns.parquet
         - data/runs/${key}/assignments.parquet
+        - data/runs/${key}/text_vectors.parquet
         - .shoal/checked
         - .shoal/stages/describe.py
         - .shoal/code/__init__.py

@@ -13,4 +13,7 @@ def main(settings: Settings, paths: Layout, corpus: str) -> None:
     vocabulary, tokens = preprocess(texts, settings.corpora[corpus].preprocess)
     write_vocabulary(vocabulary, paths("vocabulary", corpus))
     write_tokens(tokens, paths("tokens", corpus))
-    say(f"Kept {len(vocabulary):,} words. Texts with no word left, in cluster -1: {sum(tokens.lengths == 0):,}.")
+    say(
+        f"Kept {len(vocabulary):,} words (language: {vocabulary.tokenizer.language}). "
+        f"Texts with no word left, in cluster -1: {(tokens.lengths == 0).sum():,}."
+    )

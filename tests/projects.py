@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from planted import planted
 from shoal.project.params import parse_yaml, write_yaml
 
@@ -76,3 +78,10 @@ def write_planted_news(path):
         for row, (text, label) in enumerate(zip(texts, labels, strict=True))
     ]
     path.write_text("\n".join(map(json.dumps, records)))
+
+
+def write_tickets(path, texts, start=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    ids = [f"{number:04}" for number in range(start, start + len(texts))]
+    pd.DataFrame({"Id": ids, "Subject": texts, "Cluster": "north"}).to_csv(path, index=False)
+    return path

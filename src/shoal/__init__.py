@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from shoal.errors import ShoalError, ShoalWarning
 
 if TYPE_CHECKING:
+    from shoal.estimator import Clusterer, load
     from shoal.project.reading import read
 
 __version__ = "0.1.0"
-__all__ = ["ShoalError", "ShoalWarning", "read"]
+__all__ = ["Clusterer", "ShoalError", "ShoalWarning", "load", "read"]
 
-_HOMES = {"read": "shoal.project.reading"}
+_HOMES = {"Clusterer": "shoal.estimator", "load": "shoal.estimator", "read": "shoal.project.reading"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -20,6 +20,16 @@ def did_you_mean(given: str, known: Iterable[str]) -> str:
     by_folded = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(given.casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+
+
+def choose(name: str | None, known: Collection[str], kind: str) -> str:
+    """`name`, if it is known. It may be left out where there is only one."""
+    if name is None and len(known) == 1:
+        return next(iter(known))
+    if name is None or name not in known:
+        fault = f"Say which {kind}." if name is None else f'There is no {kind} "{name}".{did_you_mean(name, known)}'
+        raise ShoalError(f"{fault} Known: {', '.join(known)}.")
+    return name
 
 
 @contextmanager

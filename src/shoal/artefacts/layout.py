@@ -5,13 +5,13 @@ from pathlib import Path
 
 # Each stage owns one folder under data/, with a subfolder for each corpus, vector set or run.
 _FILES = {
-    "corpus": ["texts.parquet", "labels.parquet", "label_count.json", "notes.json"],
+    "corpus": ["texts.parquet", "labels.parquet", "columns.parquet", "label_count.json", "notes.json"],
     "tokens": ["tokens.parquet", "vocabulary.parquet"],
     "vectors": ["word_vectors.safetensors"],
-    "runs": ["assignments.parquet", "seeds.parquet", "epochs.parquet", "model"],
+    "runs": ["assignments.parquet", "seeds.parquet", "epochs.parquet", "text_vectors.parquet", "model"],
     "scores": ["scores.parquet", "curves.parquet"],
     "retrieval": ["retrieval.parquet"],
-    "topics": ["clusters.parquet"],
+    "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet"],
 }
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
 
@@ -43,5 +43,33 @@ class Layout:
         return self.root / "reports" / "metrics.json"
 
     @property
-    def plots(self) -> Path:
+    def plots(self) -> Path | None:
         return self.root / "reports" / "plots"
+
+
+class ResultLayout(Layout):
+    """The folder that `shoal cluster` writes. It has one corpus and one run, so an owner makes no difference."""
+
+    def __call__(self, artefact: str, owner: str = "") -> Path:
+        file = _PLACES[artefact][1]
+        return self.root / file if artefact in ("assignments", "clusters", "model") else self.root / "details" / file
+
+    @property
+    def page(self) -> Path:
+        return self.root / "report.html"
+
+    @property
+    def metrics(self) -> Path:
+        return self.root / "metrics.json"
+
+    @property
+    def plots(self) -> None:
+        return None
+
+    @property
+    def spreadsheet(self) -> Path:
+        return self.root / "assignments.csv"
+
+    @property
+    def params(self) -> Path:
+        return self.root / "details" / "params.yaml"

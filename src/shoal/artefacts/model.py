@@ -33,6 +33,10 @@ class SavedModel:
         return self.clustering.assign(Features(self.vocabulary.encode(texts)))
 
 
+def is_model(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in (MANIFEST, WEIGHTS))
+
+
 def write_model(model: SavedModel, folder: Path) -> None:
     write_vocabulary(model.vocabulary, folder / VOCABULARY)
     write_arrays(model.clustering.model.to_arrays(), folder / WEIGHTS)

@@ -10,11 +10,13 @@ _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "
 _COLUMNS = {
     "texts": {**_ROW, "id": _TEXT, "text": _TEXT},
     "labels": {**_ROW, "label": _TEXT},
+    "columns": {**_ROW, "time": pa.timestamp("s"), "extra": pa.map_(_TEXT, _TEXT)},
     "tokens": {**_ROW, "tokens": pa.list_(_INT)},
     "vocabulary": {"term": _TEXT, "spelling": _TEXT},
     "assignments": {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()},
     "seeds": {"seed": pa.int64(), "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
+    "text_vectors": {**_ROW, "vector": pa.list_(pa.float32())},
     "scores": {"seed": pa.int64(), **_SCORES},
     "curves": {**_EPOCH, **_SCORES},
     "retrieval": {
@@ -31,6 +33,10 @@ _COLUMNS = {
         "size": pa.int64(),
         "keywords": pa.list_(_TEXT),
         "examples": pa.list_(_TEXT),
+        "borderline": pa.list_(_TEXT),
     },
+    "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
+    "quality": {"silhouette": _REAL, "coherence": _REAL},
+    "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }
 SCHEMAS = {name: pa.schema(columns) for name, columns in _COLUMNS.items()}

@@ -21,12 +21,12 @@ Columns = Mapping[str, Any]
 
 
 @contextmanager
-def table_writer(path: Path, about: object = None) -> Iterator[Callable[[Columns], None]]:
+def table_writer(path: Path, about: object = None, schema: str | None = None) -> Iterator[Callable[[Columns], None]]:
     """Yield a function that appends rows, given by column. `about` is kept as JSON in the metadata."""
     metadata = {"shoal.format": str(FORMAT), "shoal.about": json.dumps(about)}
-    schema = SCHEMAS[path.stem].with_metadata(metadata)
-    with replacing(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
-        yield lambda columns: writer.write_table(pa.table(dict(columns), schema=schema), ROW_GROUP)
+    declared = SCHEMAS[schema or path.stem].with_metadata(metadata)
+    with replacing(path) as draft, pq.ParquetWriter(draft, declared, compression="zstd") as writer:
+        yield lambda columns: writer.write_table(pa.table(dict(columns), schema=declared), ROW_GROUP)
 
 
 def write_table(columns: Columns, path: Path, about: object = None) -> None:
@@ -65,3 +65,9 @@ def read_label_codes(path: Path) -> Ints:
     """Each row's label as a number, or -1 if it has none."""
     labels = read_table(path)["label"]
     return np.asarray(pc.index_in(labels, labels.drop_null().unique()).fill_null(-1))
+
+
+def stream_rows(path: Path) -> Iterator[dict[str, Any]]:
+    with open_table(path) as file:
+        for batch in file.iter_batches(ROW_GROUP // 8):
+            yield from batch.to_pylist()

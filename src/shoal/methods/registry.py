@@ -4,11 +4,12 @@ import pkgutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shoal.errors import ShoalError, did_you_mean
+from shoal.errors import choose
 
 if TYPE_CHECKING:
     from shoal.methods.core.contract import Method
 
+DEFAULT_METHOD = "arl_adv"
 METHODS = {
     "arl_adv": "arl.method:ARL_ADV",
     "arl": "arl.method:ARL",
@@ -18,8 +19,7 @@ METHODS = {
 
 
 def get_method(name: str) -> "Method[Any]":
-    if name not in METHODS:
-        raise ShoalError(f'There is no method "{name}".{did_you_mean(name, METHODS)} Known: {", ".join(METHODS)}.')
+    choose(name, METHODS, "method")
     method: Method[Any] = pkgutil.resolve_name(f"shoal.methods.{METHODS[name]}")
     return method
 

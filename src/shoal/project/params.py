@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 
 from shoal.artefacts.files import check_format, write_text
@@ -36,6 +37,19 @@ def write_yaml(document: Any, path: Path) -> None:
     yaml.representer.ignore_aliases = lambda _: True  # Anchors make `dvc exp run -S` set the wrong thing.
     yaml.dump(document, text)
     write_text(text.getvalue(), path)
+
+
+def on_one_line(value: list[Any] | dict[str, Any]) -> Any:
+    node = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
+    node.fa.set_flow_style()
+    return node
+
+
+def write_settings(settings: Settings, path: Path) -> None:
+    """Spell out every setting, so that the file shows what can be changed."""
+    document = CommentedMap(settings.model_dump(mode="json"))
+    document.yaml_set_start_comment("Every setting of the pipeline. Shoal's docs/pipeline.md explains them.")
+    write_yaml(document, path)
 
 
 def parse_settings(content: bytes, place: object) -> Settings:

@@ -2,13 +2,10 @@
 
 from itertools import product
 from pathlib import Path
-from typing import Any
 
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
-
-from shoal.errors import ShoalError, did_you_mean
-from shoal.methods.registry import get_method
-from shoal.project.params import PARAMS, parse_yaml, write_yaml
+from shoal.errors import choose
+from shoal.project.params import PARAMS, on_one_line, parse_yaml, write_yaml
+from shoal.project.plan import method_defaults, plan_run, plan_vectors
 from shoal.project.settings import Settings
 
 PROFILES = Path(__file__).with_name("profiles.yaml")
@@ -17,8 +14,7 @@ PROFILES = Path(__file__).with_name("profiles.yaml")
 def use_profile(root: Path, name: str) -> Settings:
     """Write a profile's corpora and runs into params.yaml, and leave its other settings and comments."""
     profiles = parse_yaml(PROFILES.read_bytes(), PROFILES)
-    if name not in profiles:
-        raise ShoalError(f'There is no profile "{name}".{did_you_mean(name, profiles)} Known: {", ".join(profiles)}.')
+    choose(name, profiles, "profile")
     runs = {}
     for entry in profiles[name]:
         for corpus, method in product(entry.pop("corpora"), entry.pop("methods")):
@@ -26,28 +22,17 @@ def use_profile(root: Path, name: str) -> Settings:
     corpora = list(dict.fromkeys(run["corpus"] for run in runs.values()))
 
     params = parse_yaml((root / PARAMS).read_bytes(), PARAMS)
+    for run in runs.values():  # A project from `shoal init` lists only its own corpus and method.
+        preprocess = {"language": "en", "min_count": 1 if run["corpus"] == "googlenews" else 3}
+        params["corpora"].setdefault(run["corpus"], {"source": {"reader": run["corpus"]}, "preprocess": preprocess})
+        params["methods"].setdefault(run["method"], method_defaults(run["method"]))
     params.update(
         profile=name,
-        downloads=_on_one_line(corpora),
-        active=_on_one_line(corpora),
-        vectors={key: _on_one_line(value) for key, value in plan_vectors(runs).items()},
-        runs={key: _on_one_line(run) for key, run in runs.items()},
+        downloads=on_one_line(corpora),
+        active=on_one_line(corpora),
+        vectors={key: on_one_line(value) for key, value in plan_vectors(runs).items()},
+        runs={key: on_one_line(run) for key, run in runs.items()},
     )
     settings = Settings.parse(params)
     write_yaml(params, root / PARAMS)
     return settings
-
-
-def plan_run(corpus: str, method: str) -> dict[str, Any]:
-    kind = "vectors" if get_method(method).needs_word_vectors else "tokens"
-    return {"corpus": corpus, "method": method, "input": f"{kind}/{corpus}", "k": "labels", "seeds": 1}
-
-
-def plan_vectors(runs: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    return {run["corpus"]: {"corpus": run["corpus"]} for run in runs.values() if run["input"].startswith("vectors/")}
-
-
-def _on_one_line(value: list[Any] | dict[str, Any]) -> Any:
-    node = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
-    node.fa.set_flow_style()
-    return node

@@ -1,6 +1,5 @@
 """`shoal.read`: any table of a project, as it is now or as it was."""
 
-from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from shoal.artefacts.layout import Layout, belongs_to_corpus
 from shoal.artefacts.revision import open_at
 from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.tables import open_table
-from shoal.errors import ShoalError, did_you_mean
+from shoal.errors import choose
 from shoal.project.params import PARAMS, find_project, parse_yaml
 
 
@@ -23,19 +22,10 @@ def read(
     the run's corpus. `rev` is any git revision; without it, the files in the folder are read.
     """
     root = find_project(Path(project))
-    _choose(name, SCHEMAS, "table")
+    choose(name, SCHEMAS, "table")
     params = open_at(root, root / PARAMS, rev).read() if rev else (root / PARAMS).read_bytes()
     runs = parse_yaml(params, PARAMS)["runs"]
-    run = _choose(run, runs, "run")
+    run = choose(run, runs, "run")
     path = Layout(root)(name, runs[run]["corpus"] if belongs_to_corpus(name) else run)
     with open_table(open_at(root, path, rev) if rev else path, path) as file:
         return file.read().to_pandas()
-
-
-def _choose(name: str | None, known: Collection[str], kind: str) -> str:
-    if name is None and len(known) == 1:
-        return next(iter(known))
-    if name is None or name not in known:
-        fault = f'There is no {kind} "{name}".{did_you_mean(name, known)}' if name else f"Say which {kind}."
-        raise ShoalError(f"{fault} Known: {', '.join(known)}.")
-    return name

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
 
 from shoal.corpora.source import Source
 from shoal.errors import did_you_mean
@@ -32,9 +32,18 @@ class Run(Section):
     corpus: Name
     method: Name
     input: str
-    k: Annotated[int, Field(ge=1, le=MOST_CLUSTERS, strict=True)] | Literal["labels"] = "labels"
+    k: int | Literal["labels", "auto"] = "labels"
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     seeds: PositiveInt = 1
+
+    @field_validator("k", mode="before")
+    @classmethod
+    def _check_k(cls, k: object) -> object:
+        if k in ("labels", "auto"):
+            return k
+        if not str(k).isdecimal() or not 1 <= int(str(k)) <= MOST_CLUSTERS:
+            raise ValueError(f"the number of clusters must be auto, labels, or 1 to {MOST_CLUSTERS:,}, not {k}.")
+        return int(str(k))
 
     @property
     def vector_set(self) -> str | None:

@@ -1,0 +1,28 @@
+"""`shoal assign`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shoal.cli import options
+
+
+def assign(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result, a project or a saved model.")],
+    inputs: options.Inputs,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    text: options.Text = None,
+    id: options.Id = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    header: options.Header = None,
+    run: options.RunName = None,
+) -> None:
+    """Put new texts into existing clusters."""
+    from shoal.project.assigning import assign_files
+
+    options.refuse_output_among_inputs(out, inputs)
+    assigned, unplaced = assign_files(folder, run, options.source_from(context.params), inputs, out)
+    print(f"Wrote {assigned:,} texts to {out}. With nothing to go on, in cluster -1: {unplaced:,}.")

@@ -1,0 +1,66 @@
+"""The options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from shoal.errors import ShoalError
+
+if TYPE_CHECKING:
+    from shoal.corpora.source import Source
+
+
+def _reading(*names: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading the files")
+
+
+def _method(*names: str, metavar: str, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Clustering")
+
+
+Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files, or folders of them.")]
+ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `shoal cluster`, or a project.")]
+RunName = Annotated[str | None, typer.Option("--run", help="Which run, in a project that has several.")]
+
+Text = Annotated[list[str] | None, _reading("--text", metavar="COL", help="The text column. May be repeated.")]
+Id = Annotated[str | None, _reading("--id", metavar="COL", help="A column of ids. A repeated id counts once.")]
+Label = Annotated[str | None, _reading("--label", metavar="COL", help="Known labels, to score the clusters by.")]
+Time = Annotated[str | None, _reading("--time", metavar="COL", help="Dates, to show sizes over time.")]
+DateOrder = Annotated[str | None, _reading(metavar="ORDER", help="day-first or month-first, for 01/02/2025.")]
+Encoding = Annotated[str | None, _reading(metavar="NAME", help="The encoding, if it is misjudged.")]
+Sheet = Annotated[str | None, _reading(metavar="NAME", help="Which sheet of a workbook.")]
+Header = Annotated[bool | None, _reading("--header/--no-header", metavar=None, help="Whether a row names the columns.")]
+
+Clusters = Annotated[str, _method("-k", metavar="N|auto", help="How many clusters.")]
+MethodName = Annotated[str, _method("--method", metavar="NAME", help="The clustering method.")]
+Changes = Annotated[list[str] | None, _method("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
+Language = Annotated[str, _method(metavar="CODE", help="Such as en, fr or zh; none for no stop words or stems.")]
+Seed = Annotated[int, _method(metavar="N", help="The same seed gives the same result.")]
+
+
+def source_from(options: dict[str, Any]) -> "Source":
+    """The reader's settings among a command's options."""
+    from shoal.corpora.source import Source
+
+    given = {key: value for key, value in options.items() if key in Source.model_fields and value not in (None, (), [])}
+    return Source.parse({"reader": "files", **given})
+
+
+def parse_changes(changes: Sequence[str] | None) -> dict[str, Any]:
+    from shoal.project.params import parse_yaml
+
+    parsed = {}
+    for change in changes or ():
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')
+        parsed[key.strip()] = parse_yaml(value.encode(), f"--set {key}")
+    return parsed
+
+
+def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:
+    for path in inputs:
+        if output.resolve().is_relative_to(path.resolve()):
+            raise ShoalError(f"{output} would be written over or inside the input {path}. Choose another place.")

@@ -1,0 +1,75 @@
+"""Stream a user's files through a saved model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from shoal.artefacts.files import read_json
+from shoal.artefacts.model import is_model, read_model
+from shoal.artefacts.spreadsheet import write_spreadsheet
+from shoal.artefacts.tables import table_writer
+from shoal.corpora.notes import Notes
+from shoal.corpora.read import read_corpus
+from shoal.corpora.source import Source
+from shoal.errors import ShoalError
+from shoal.progress import progress, say
+from shoal.project.result import open_result
+
+
+def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence[Path], out: Path) -> tuple[int, int]:
+    """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster."""
+    if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
+        raise ShoalError(f"--out must name a .csv or .parquet file, not {out}.")
+    result = None if is_model(folder) else open_result(folder, run)
+    if result and out.resolve() in {
+        result.path("assignments").with_suffix(end).resolve() for end in (".csv", ".parquet")
+    }:
+        raise ShoalError(f"{out} holds the result's own assignments. Choose another file.")
+    model = read_model(result.path("model") if result else folder)
+    if result and not source.text:
+        source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
+
+    notes, count, unplaced = Notes(), 0, 0
+    # The CSV is written last, as its header needs the columns of every file.
+    with TemporaryDirectory() as scratch:
+        table = out if out.suffix.lower() == ".parquet" else Path(scratch, "assignments.parquet")
+        columns = Path(scratch, "columns.parquet")
+        with (
+            table_writer(table, schema="assignments") as write,
+            table_writer(columns) as write_columns,
+            progress("Assigning") as advance,
+        ):
+            for batch in read_corpus(source, inputs, notes):
+                clusters, confidence = model.assign(batch["text"].to_pylist())
+                rows = np.arange(count, count := count + len(batch))
+                write(
+                    {
+                        "row": rows,
+                        "id": batch["id"],
+                        "text": batch["text"],
+                        "cluster": clusters,
+                        "confidence": confidence,
+                    }
+                )
+                write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
+                unplaced += int(np.sum(clusters < 0))
+                advance(len(batch))
+        if table != out:
+            write_spreadsheet(table, columns, notes.columns, result.names() if result else {}, out)
+    for reason, skipped in notes.skipped.items():
+        say(f"Skipped {skipped:,} rows: {reason}.")
+    for remark in notes.remarks:
+        say(remark)
+    return count, unplaced
+
+
+def _with_columns_if_present(source: Source, columns: list[str], inputs: Sequence[Path]) -> Source:
+    """Read the text columns that the model was fitted on, if these files have them."""
+    same = source.model_copy(update={"text": tuple(columns)})
+    try:
+        next(read_corpus(same, inputs, Notes()))
+    except ShoalError:
+        return source
+    return same

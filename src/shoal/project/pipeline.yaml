@@ -1,0 +1,185 @@
+# params.yaml decides what runs; adding a corpus or a run never means editing this file.
+# .shoal/ holds links to the installed code. The check stage makes them, in a fresh clone too.
+stages:
+  check:
+    cmd: python -m shoal.stages check
+    params:
+      - params.yaml:
+    outs:
+      - .shoal/checked:
+          cache: false
+
+  download:
+    foreach: ${downloads}
+    do:
+      cmd: python -m shoal.stages download ${item}
+      deps:
+        - .shoal/checked
+        - .shoal/stages/download.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/corpora
+      params:
+        - corpora.${item}.source
+      outs:
+        - data/raw/${item}
+
+  ingest:
+    foreach: ${active}
+    do:
+      cmd: python -m shoal.stages ingest ${item}
+      deps:
+        - data/raw/${item}
+        - .shoal/checked
+        - .shoal/stages/ingest.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/corpora
+      params:
+        - corpora.${item}.source
+      outs:
+        - data/corpus/${item}
+
+  preprocess:
+    foreach: ${active}
+    do:
+      cmd: python -m shoal.stages preprocess ${item}
+      deps:
+        - data/corpus/${item}/texts.parquet
+        - .shoal/checked
+        - .shoal/stages/preprocess.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text
+      params:
+        - corpora.${item}.preprocess
+      outs:
+        - data/tokens/${item}
+
+  pretrain:
+    foreach: ${vectors}
+    do:
+      cmd: python -m shoal.stages pretrain ${key}
+      deps:
+        - data/tokens/${item.corpus}/tokens.parquet
+        - .shoal/checked
+        - .shoal/stages/pretrain.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text/tokens.py
+        - .shoal/code/vectors
+      params:
+        - vectors.${key}
+        - word2vec
+      outs:
+        - data/vectors/${key}
+
+  cluster:
+    foreach: ${runs}
+    do:
+      cmd: python -m shoal.stages cluster ${key}
+      deps:
+        - data/corpus/${item.corpus}/texts.parquet
+        - data/corpus/${item.corpus}/label_count.json
+        - data/tokens/${item.corpus}/tokens.parquet
+        - data/tokens/${item.corpus}/vocabulary.parquet
+        - data/${item.input}
+        - .shoal/checked
+        - .shoal/stages/cluster.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text
+        - .shoal/code/vectors/geometry.py
+        - .shoal/code/methods/core
+        - .shoal/methods/${item.method}
+      params:
+        - runs.${key}
+        - methods.${item.method}
+      outs:
+        - data/runs/${key}
+
+  evaluate:
+    foreach: ${runs}
+    do:
+      cmd: python -m shoal.stages evaluate ${key}
+      deps:
+        - data/corpus/${item.corpus}/labels.parquet
+        - data/runs/${key}/seeds.parquet
+        - data/runs/${key}/epochs.parquet
+        - .shoal/checked
+        - .shoal/stages/evaluate.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/evaluation/scores.py
+      outs:
+        - data/scores/${key}
+
+  retrieve:
+    foreach: ${runs}
+    do:
+      cmd: python -m shoal.stages retrieve ${key}
+      deps:
+        - data/corpus/${item.corpus}/labels.parquet
+        - data/tokens/${item.corpus}/tokens.parquet
+        - data/runs/${key}/assignments.parquet
+        - .shoal/checked
+        - .shoal/stages/retrieve.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text/tokens.py
+        - .shoal/code/evaluation
+      params:
+        - retrieval
+      outs:
+        - data/retrieval/${key}
+
+  describe:
+    foreach: ${runs}
+    do:
+      cmd: python -m shoal.stages describe ${key}
+      deps:
+        - data/tokens/${item.corpus}
+        - data/corpus/${item.corpus}/columns.parquet
+        - data/runs/${key}/assignments.parquet
+        - data/runs/${key}/text_vectors.parquet
+        - .shoal/checked
+        - .shoal/stages/describe.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text
+        - .shoal/code/topics
+      params:
+        - describe
+      outs:
+        - data/topics/${key}
+
+  report:
+    cmd: python -m shoal.stages report
+    deps:
+      - data/corpus
+      - data/tokens
+      - data/runs
+      - data/scores
+      - data/retrieval
+      - data/topics
+      - .shoal/checked
+      - .shoal/stages/report.py
+      - .shoal/code/__init__.py
+      - .shoal/code/artefacts
+      - .shoal/code/report
+    params:
+      - profile
+      - active
+      - runs
+    outs:
+      - reports/index.html
+      - reports/metrics.json
+      - reports/plots
+
+metrics:
+  - reports/metrics.json
+
+plots:
+  - reports/plots:
+      x: epoch
+      y: evidence

@@ -1,0 +1,46 @@
+"""Run git and DVC."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from shoal.errors import ShoalError
+
+DVC = (sys.executable, "-m", "dvc")
+
+
+def environment() -> dict[str, str]:
+    """Stages run whichever `python` is on the path, so this interpreter's folder goes first."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    return {**os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+
+
+def git(folder: Path, *arguments: str, **env: str) -> str:
+    if not shutil.which("git"):
+        raise ShoalError("A Shoal project needs git, which is not on the path. Install it.")
+    return _call(folder, "git", ["git", *arguments], env)
+
+
+def dvc(folder: Path, *arguments: str) -> str:
+    return _call(folder, "dvc", [*DVC, *arguments], {})
+
+
+def identity(folder: Path) -> list[str]:
+    """Options for git that name an author, where the user has not."""
+    defaults = {"user.name": "Shoal", "user.email": "shoal@localhost"}
+    return [
+        option
+        for key, default in defaults.items()
+        for option in ("-c", f"{key}={git(folder, 'config', '--default', default, key)}")
+    ]
+
+
+def _call(folder: Path, tool: str, command: list[str], env: dict[str, str]) -> str:
+    done = subprocess.run(
+        command, cwd=folder, env=environment() | env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise ShoalError(f"{tool} failed in {folder}: {(done.stderr or done.stdout).strip()}")
+    return done.stdout.strip()

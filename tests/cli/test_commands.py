@@ -1,0 +1,133 @@
+import json
+import shutil
+import sys
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import shoal
+from planted import planted
+from projects import Project, write_tickets
+from shoal.cli import app
+
+TEXTS = [*planted()[0], '=HYPERLINK("x") refund', "NA", ""]
+QUICK = ["--method", "kmeans_tfidf", "--set", "describe.map_texts=50"]
+
+
+def shoal_(*arguments):
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def read_csv(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture(scope="module")
+def tickets(tmp_path_factory):
+    return write_tickets(tmp_path_factory.mktemp("input") / "tickets.csv", TEXTS)
+
+
+@pytest.fixture(scope="module")
+def result(tickets, tmp_path_factory):
+    out = tmp_path_factory.mktemp("result")
+    shoal_("cluster", tickets, "--id", "id", "-k", 3, "--out", out)
+    return out
+
+
+def test_the_command_and_the_estimator_agree(result):
+    clusters = pd.read_parquet(result / "assignments.parquet")["cluster"].tolist()
+    assert clusters == shoal.Clusterer(3).fit_predict(TEXTS).tolist() == shoal.load(result).predict(TEXTS).tolist()
+    assert json.loads((result / "metrics.json").read_text())["corpora"]["texts"]["empty"] == clusters.count(-1) == 1
+
+
+def test_the_csv_keeps_cells_as_typed_and_runs_no_formula(result):
+    table = read_csv(result / "assignments.csv")
+    assert table["id"][7] == "0007"
+    assert table["text"].tolist()[-3:] == ["'" + TEXTS[-3], "NA", ""]
+    assert set(table["Cluster (input)"]) == {"north"}
+
+
+def test_assign_gives_training_texts_their_clusters(result, tickets, tmp_path):
+    shoal_("assign", result, tickets, "--id", "Id", "--out", tmp_path / "again.csv")
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "again.csv"), read_csv(result / "assignments.csv"))
+    (tmp_path / "new.txt").write_text("courier lost my parcel\nzeppelin\n")
+    shoal_("assign", result / "model", tmp_path / "new.txt", "--out", tmp_path / "new.parquet")
+    delivery = shoal.load(result).predict(["tracking depot"])[0]
+    assert pd.read_parquet(tmp_path / "new.parquet")["cluster"].tolist() == [delivery, -1]
+
+
+def test_search_finds_the_querys_words(result):
+    lines = shoal_("search", result, "Passwords", "--top", 4).stdout.splitlines()
+    assert len(lines) == 4
+    assert all("password" in line for line in lines)
+
+
+def test_a_failure_leaves_the_earlier_result_and_a_success_keeps_added_files(result, tickets, tmp_path):
+    out = shutil.copytree(result, tmp_path / "out")
+    (out / "mine.txt").write_text("notes")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    with pytest.raises(shoal.ShoalError, match='Did you mean "Subject"'):
+        shoal_("cluster", tickets, "--text", "Subjet", "--out", out)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+    shoal_("cluster", tickets, "-k", 2, *QUICK, "--out", out)
+    assert len(pd.read_parquet(out / "clusters.parquet")) == 2
+    assert (out / "mine.txt").read_text() == "notes"
+    assert list(tmp_path.iterdir()) == [out]
+
+
+@pytest.mark.parametrize("command", ["cluster {tickets} --out {folder}", "init {folder} {tickets}"])
+def test_someone_elses_folder_is_left_alone(command, tickets, tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    with pytest.raises(shoal.ShoalError, match="left alone"):
+        shoal_(*command.format(tickets=tickets, folder=tmp_path).split())
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("cluster {tickets} --out {tmp} -k 999999", "1 to 5,000"),
+        ("cluster {tickets} --out {tmp} --set epsilom=2", 'Did you mean "epsilon"'),
+        ("cluster {tickets} --out {tmp} --set preproces.stem=false", 'Did you mean "preprocess"'),
+        ("cluster {tickets.parent} --out {tickets.parent}/out", "inside the input"),
+        ("assign {result} {tickets} --out {tickets}", "over or inside the input"),
+        ("assign {result} {tickets} --out {result}/assignments.csv", "own assignments"),
+        ("search {tmp} word", "neither a folder"),
+        ("search {result} zeppelin", "in the vocabulary"),
+    ],
+)
+def test_a_mistake_is_named(arguments, message, tickets, result, tmp_path):
+    with pytest.raises(shoal.ShoalError, match=message):
+        shoal_(*arguments.format(tickets=tickets, result=result, tmp=tmp_path).split())
+
+
+def test_one_text_gives_one_cluster_and_a_warning(tmp_path):
+    (tmp_path / "one.txt").write_text("The parcel is late\n")
+    with pytest.warns(shoal.ShoalWarning, match="4 clusters were asked for"):
+        shoal_("cluster", tmp_path / "one.txt", "-k", 4, "--out", tmp_path / "out")
+    assert pd.read_parquet(tmp_path / "out/clusters.parquet")["size"].tolist() == [1]
+
+
+def test_french_keywords_keep_their_accents(tmp_path):
+    texts = [
+        f"{start} {end}"
+        for start in ("L'écran est cassé", "La crème est périmée")
+        for end in ("hier", "lundi", "mardi")
+    ]
+    shoal_(
+        "cluster", write_tickets(tmp_path / "fr.csv", texts), "--text", 2, "-k", 2, *QUICK, "--out", tmp_path / "out"
+    )
+    keywords = {frozenset(words[:2]) for words in pd.read_parquet(tmp_path / "out/clusters.parquet")["keywords"]}
+    assert keywords == {frozenset({"écran", "cassé"}), frozenset({"crème", "périmée"})}
+
+
+def test_help_loads_no_heavy_package(tmp_path):
+    output = Project(tmp_path).run(
+        sys.executable, "-X", "importtime", shutil.which("shoal", path=sys.prefix + "/bin"), "--help"
+    )
+    loaded = {line.split("|")[-1].strip().partition(".")[0] for line in output.splitlines() if "import time" in line}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "pandas", "pyarrow", "torch", "sklearn", "dvc", "prefect", "pydantic"}

@@ -1,0 +1,62 @@
+"""The package as users install it, away from the checkout."""
+
+import json
+import shutil
+import sys
+import sysconfig
+import zipfile
+
+import pandas as pd
+import pytest
+
+import shoal
+from planted import planted
+from projects import CHECKOUT, Project, write_tickets
+from shoal.project.create import PIPELINE
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    for name in ("src", "stages", "pyproject.toml", "README.md"):
+        (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, folder / name)
+    Project(folder).run(sys.executable, "-m", "build", "--wheel", "--no-isolation")
+    return next(folder.glob("dist/*.whl"))
+
+
+def test_projects_get_the_checkouts_pipeline():
+    assert PIPELINE.read_text() == (CHECKOUT / "dvc.yaml").read_text()
+
+
+def test_the_wheel_holds_every_file_of_the_package(wheel):
+    source = CHECKOUT / "src"
+    files = {path.relative_to(source) for path in (source / "shoal").rglob("*.*") if "__pycache__" not in path.parts}
+    assert {path.as_posix() for path in files} - set(zipfile.ZipFile(wheel).namelist()) == set()
+
+
+def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_path):
+    outside, venv = Project(tmp_path), tmp_path / "venv"
+    outside.run(sys.executable, "-m", "venv", "--without-pip", venv)
+    outside.run(
+        sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps", "--no-index", wheel
+    )
+    packages = next(venv.glob("lib/*/site-packages"))
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    texts = planted()[0]
+    write_tickets(tmp_path / "my tickets.csv", texts)
+
+    outside.run(venv / "bin/shoal", "init", "my project", "my tickets.csv", "-k", "3")
+    project = Project(tmp_path / "my project", PATH=f"{venv / 'bin'}:{outside.env['PATH']}")
+    project.run(venv / "bin/shoal", "run")
+    assert (project.root / ".shoal/code").resolve() == packages / "shoal"
+    assert (
+        shoal.read("assignments", project=project.root)["cluster"].tolist()
+        == shoal.Clusterer(3).fit_predict(texts).tolist()
+    )
+    assert project.repro() == set()
+    project.run(venv / "bin/shoal", "assign", ".", "../my tickets.csv", "--out", "../again.parquet")
+    assert len(pd.read_parquet(tmp_path / "again.parquet")) == len(texts)
+
+    version = packages / "shoal/__init__.py"
+    version.write_text(version.read_text().replace(shoal.__version__, "99.0"))
+    assert {"ingest@texts", "cluster@texts", "report"} <= set(json.loads(project.run("dvc", "status", "--json")))
