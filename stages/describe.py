@@ -1,20 +1,39 @@
-"""Give one run's clusters their keywords, names and examples."""
+"""Give one run's clusters their keywords, names and examples, a map, a timeline and measures of quality."""
+
+import numpy as np
 
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_table, write_rows
+from shoal.artefacts.tables import read_table, write_rows, write_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.project.settings import Settings
-from shoal.topics.describe import describe_clusters
+from shoal.topics.describe import describe_clusters, distinct_texts
+from shoal.topics.map import map_texts
+from shoal.topics.quality import coherence, silhouette
+from shoal.topics.timeline import count_by_period
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
     corpus = settings.runs[name].corpus
-    assignments = read_table(paths("assignments", name))
-    descriptions = describe_clusters(
-        assignments["text"].to_pylist(),
-        read_tokens(paths("tokens", corpus)),
-        read_vocabulary(paths("vocabulary", corpus)).spellings,
-        assignments["cluster"].to_numpy(),
-        settings.describe,
-    )
+    assignments = read_table(paths("assignments", name), ["text", "cluster", "confidence"])
+    clusters, confidence = assignments["cluster"].to_numpy(), assignments["confidence"].to_numpy()
+    distinct = distinct_texts(read_tokens(paths("tokens", corpus)))
+    texts, spellings = assignments["text"].to_pylist(), read_vocabulary(paths("vocabulary", corpus)).spellings
+
+    descriptions = list(describe_clusters(texts, distinct, spellings, clusters, confidence, settings.describe))
     write_rows([vars(description) for description in descriptions], paths("clusters", name))
+
+    sample = read_table(paths("text_vectors", name))
+    rows = sample["row"].to_numpy()
+    quality = {
+        "silhouette": silhouette(distinct.vectors_of(rows), clusters[rows]),
+        "coherence": coherence(distinct.counts, [description.words for description in descriptions]),
+    }
+    write_rows([quality], paths("quality", name))
+
+    rows, column = rows[: settings.describe.map_texts], sample["vector"][: settings.describe.map_texts]
+    points = map_texts(None if column.null_count else np.array(column.to_pylist()), distinct.vectors_of(rows))
+    write_table({"row": rows, "x": points[:, 0], "y": points[:, 1]}, paths("map", name))
+
+    timeline = count_by_period(read_table(paths("columns", corpus), ["time"])["time"].to_numpy(), clusters)
+    counts = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
+    write_table(counts, paths("timeline", name), about={"unit": timeline.unit, "axis": timeline.axis})

@@ -2,11 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from shoal.report.content import CorpusSummary, RunResult
+from shoal.report.content import CorpusSummary, RunResult, SizesOverTime
+from shoal.report.sample import sample_texts
 
 NAN = float("nan")
+TEXTS = ["My cat purrs", "我家的猫很可爱", "The dog barks", "Un CHIEN très âgé", "the", "The dog barks", " "]
 
 
 @pytest.fixture
@@ -20,6 +23,7 @@ def corpus():
         empty=3,
         skipped={"no text": 1, "more than one label": 1200},
         remarks=["Read as Windows-1252."],
+        sample=sample_texts(pa.table({"row": range(len(TEXTS)), "text": TEXTS}), first=range(5)),
     )
 
 
@@ -33,11 +37,11 @@ def run():
         k=3,
         clusters=pd.DataFrame(
             [
-                (0, "cats", 300, np.array(["cat", "purr"]), np.array(["My cat purrs", "猫が好き"])),
-                (1, "", 0, [], []),
-                (2, "dogs", 900, ["dog", "bark"], ["The dog barks"]),
+                (0, "cats", 300, np.array(["cat", "purr"]), np.array(["My cat purrs", "猫が好き"]), ["A lion?"]),
+                (1, "", 0, [], [], []),
+                (2, "dogs", 900, ["dog", "bark"], ["The dog barks"], []),
             ],
-            columns=["cluster", "name", "size", "keywords", "examples"],
+            columns=["cluster", "name", "size", "keywords", "examples", "borderline"],
         ),
         scores=pd.DataFrame({"seed": [7, 2], "nmi": [0.8, 0.9], "ari": [0.5, 0.5], "acc": [0.6, 0.8]}),
         epochs=pd.DataFrame(
@@ -62,6 +66,10 @@ def run():
                 "queries": 250,
             }
         ),
+        quality={"silhouette": 0.12344, "coherence": None},
+        assigned=np.array([0, 0, 2, 2, -1]),
+        points=pd.DataFrame({"row": range(4), "x": [-5.0, -5, 0, 5], "y": [-3.0, 3, 0, 3]}),
+        timeline=SizesOverTime(pd.DataFrame(), None, []),
     )
 
 

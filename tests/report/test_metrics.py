@@ -21,6 +21,7 @@ def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
             "pets-arl": {
                 "k": 3,
                 "clusters": 2,
+                "silhouette": 0.1234,
                 "seeds": 2,
                 "nmi": 0.85,
                 "nmi_sd": 0.0707,  # 0.1 / sqrt(2)
@@ -39,8 +40,8 @@ def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
 def test_what_was_not_measured_has_no_key(corpus, baseline, unlabelled):
     values = metrics([replace(corpus, mean_length=float("nan"))], [baseline, unlabelled])
     assert "mean_length" not in values["corpora"]["pets"]
-    assert set(values["runs"]["pets-kmeans"]) == {"k", "clusters", "seeds", "nmi", "ari", "acc"}
-    assert set(values["runs"]["pets-arl"]) == {"k", "clusters", "kept_epoch", "evidence"}
+    assert set(values["runs"]["pets-kmeans"]) == {"k", "clusters", "silhouette", "seeds", "nmi", "ari", "acc"}
+    assert set(values["runs"]["pets-arl"]) == {"k", "clusters", "silhouette", "kept_epoch", "evidence"}
 
 
 def test_curves_average_over_seeds(run, baseline):

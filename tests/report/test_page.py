@@ -2,7 +2,6 @@ import re
 from dataclasses import replace
 
 import matplotlib
-import pandas as pd
 
 from shoal.report.page import render_page
 
@@ -11,16 +10,20 @@ def sections(html):
     return re.findall(r'<section id="(\w+)"', html)
 
 
-def test_sections_with_nothing_to_show_are_left_out(corpus, baseline, unlabelled):
-    assert sections(render_page("Pets", [corpus], [baseline])) == ["corpora", "scores", "clusters"]
-    assert sections(render_page("Pets", [corpus], [unlabelled])) == ["corpora", "training", "clusters"]
-    assert sections(render_page("Pets", [corpus], [])) == ["corpora"]
+def test_a_comparison_opens_with_scores_and_one_run_with_its_clusters(corpus, baseline, unlabelled):
+    def shown(*runs):
+        return sections(render_page("Pets", [corpus], runs))
+
+    assert shown(unlabelled) == ["clusters", "quality"]
+    assert shown(baseline) == ["clusters", "scores"]
+    assert shown(baseline, unlabelled) == ["scores", "clusters", "quality", "training", "corpora"]
+    assert shown() == ["corpora"]
 
 
-def test_only_what_was_measured_gets_a_curve(corpus, unlabelled):
+def test_only_what_was_measured_gets_a_curve(corpus, baseline, unlabelled):
     without_loss = replace(unlabelled, epochs=unlabelled.epochs.assign(loss=float("nan")))
-    html = render_page("Pets", [corpus], [without_loss])
-    assert re.findall("<figcaption>(.*?)</figcaption>", html) == ["Evidence, nats a text"]
+    html = render_page("Pets", [corpus], [without_loss, baseline])
+    assert re.findall("<figcaption>(.*?)</figcaption>", html.split('id="training"')[1]) == ["Evidence, nats a text"]
 
 
 def test_a_run_that_never_left_its_start_is_drawn(corpus, run):
@@ -39,16 +42,3 @@ def test_ids_are_unique_and_every_reference_has_its_target(corpus, run):
     ids = re.findall(r' id="([^"]+)"', html)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:href="|url\()#(\w+)', html)) <= set(ids)
-
-
-def test_long_texts_do_not_swell_the_page(corpus, baseline):
-    clusters = pd.DataFrame(
-        {
-            "cluster": [0],
-            "name": "essay",
-            "size": 1,
-            "keywords": [["word"]],
-            "examples": [["word " * 100_000]],
-        }
-    )
-    assert len(render_page("Pets", [corpus], [replace(baseline, clusters=clusters)])) < 20_000

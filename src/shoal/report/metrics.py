@@ -1,7 +1,7 @@
 """Results in the shapes that `dvc metrics` and `dvc plots` read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -48,7 +48,7 @@ def _corpus_metrics(corpus: CorpusSummary) -> dict[str, float]:
 
 
 def _run_metrics(run: RunResult) -> dict[str, Any]:
-    values: dict[str, Any] = {"k": int(run.k), "clusters": len(found_clusters(run))}
+    values: dict[str, Any] = {"k": int(run.k), "clusters": len(found_clusters(run)), **_rounded(run.quality)}
     for name, score in mean_scores(run).items():
         values["seeds"] = len(run.scores)
         values |= _rounded({name: score.mean, f"{name}_sd": score.sd})
@@ -59,7 +59,7 @@ def _run_metrics(run: RunResult) -> dict[str, Any]:
     return values
 
 
-def _rounded(values: dict[str, float | None]) -> dict[str, float]:
+def _rounded(values: Mapping[str, float | None]) -> dict[str, float]:
     return {
         name: round(float(value), DECIMALS)
         for name, value in values.items()

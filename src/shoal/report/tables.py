@@ -8,7 +8,6 @@ from shoal.report.content import RunResult
 from shoal.report.summaries import Score, found_clusters, mean_scores
 
 DECIMALS = 3
-LONGEST_EXAMPLE = 400  # characters
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,12 @@ class ScoreRow:
     found: int
     scores: Mapping[str, Score]
     best: set[str]  # the scores in which no run on this corpus is higher
+
+
+@dataclass(frozen=True)
+class QualityRow:
+    run: RunResult
+    found: int
 
 
 @dataclass(frozen=True)
@@ -45,22 +50,14 @@ def score_rows(runs: Sequence[RunResult]) -> list[ScoreRow]:
     ]
 
 
+def quality_rows(runs: Sequence[RunResult]) -> list[QualityRow]:
+    """The runs that no labels can score."""
+    measured = [run for run in runs if any(value is not None for value in run.quality.values())]
+    return [QualityRow(run, len(found_clusters(run))) for run in measured if not mean_scores(run)]
+
+
 def retrieval_rows(runs: Sequence[RunResult]) -> list[RetrievalRow]:
     return [_retrieval_row(run) for run in runs if not run.retrieval.empty]
-
-
-def cluster_rows(run: RunResult) -> list[dict[str, Any]]:
-    """A run's clusters as plain values, ready for JSON."""
-    return [
-        {
-            "cluster": int(row["cluster"]),
-            "name": row["name"],
-            "size": int(row["size"]),
-            "keywords": list(row["keywords"]),
-            "examples": [_shorten(text) for text in row["examples"]],
-        }
-        for row in found_clusters(run).to_dict("records")
-    ]
 
 
 def _retrieval_row(run: RunResult) -> RetrievalRow:
@@ -79,7 +76,3 @@ def _highest(values: Mapping[str, float]) -> set[str]:
     printed = {name: round(value, DECIMALS) for name, value in values.items()}
     top = max(printed.values())
     return {name for name, value in printed.items() if value == top and len(printed) > 1}
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= LONGEST_EXAMPLE else text[: LONGEST_EXAMPLE - 1] + "…"

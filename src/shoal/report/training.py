@@ -1,5 +1,6 @@
 """Training curves: one small figure for each thing that a run measured by epoch."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import matplotlib.style
@@ -21,6 +22,15 @@ class Training:
     kept: int | None
     last: int
     figures: dict[str, str]  # measure -> SVG
+
+
+def draw_trainings(runs: Iterable[RunResult], budget: int) -> Iterator[Training]:
+    """Those of the first runs, as many as fit in `budget` bytes."""
+    for run in runs:
+        training = draw_training(run)
+        if (budget := budget - sum(len(svg.encode()) for svg in training.figures.values())) < 0:
+            return
+        yield training
 
 
 def draw_training(run: RunResult) -> Training:

@@ -1,1 +1,1 @@
-"""Clusters to keywords, names and examples."""
+"""Clusters to keywords, names, examples, a map, a timeline and measures that need no labels."""

@@ -15,29 +15,62 @@ WORDS_IN_NAME = 3
 
 
 @dataclass(frozen=True)
+class DistinctTexts:
+    """A corpus with each text that has words counted once."""
+
+    rows: Ints  # ascending
+    counts: sparse.csr_array  # (texts, words)
+    vectors: sparse.csr_array  # TF-IDF, of unit length
+
+    def vectors_of(self, rows: Ints) -> sparse.csr_array:
+        return self.vectors[np.searchsorted(self.rows, rows)]
+
+
+@dataclass(frozen=True)
 class Description:
     cluster: int
     name: str
     size: int
+    words: Ints  # the keywords' ids
     keywords: list[str]
     examples: list[str]
+    borderline: list[str]
+
+
+def distinct_texts(tokens: Tokens) -> DistinctTexts:
+    rows = tokens.distinct()[0]
+    counts = tokens.take(rows).counts
+    return DistinctTexts(rows, counts, tfidf(counts, inverse_frequencies(counts)))
 
 
 def describe_clusters(
-    texts: Sequence[str], tokens: Tokens, spellings: Sequence[str], clusters: Ints, settings: DescribeSettings
+    texts: Sequence[str],
+    distinct: DistinctTexts,
+    spellings: Sequence[str],
+    clusters: Ints,
+    confidence: Floats,
+    settings: DescribeSettings,
 ) -> Iterator[Description]:
     """Copies of a text add to its cluster's size, and to nothing else."""
-    rows = tokens.distinct()[0]
-    counts = tokens.take(rows).counts
-    idf = inverse_frequencies(counts)
-    vectors = tfidf(counts, idf)
-    overall = np.bincount(counts.indices, minlength=tokens.n_words) / len(rows)
+    overall = np.bincount(distinct.counts.indices, minlength=len(spellings)) / len(distinct.rows)
+    order = np.argsort(clusters[distinct.rows], kind="stable")
+    ordered = clusters[distinct.rows[order]]
     for cluster, size in zip(*np.unique(clusters[clusters >= 0], return_counts=True), strict=True):
-        members = np.flatnonzero(clusters[rows] == cluster)
-        keywords = [spellings[word] for word in rank_words(counts[members], overall)[: settings.keywords]]
-        typical = rows[members[rank_texts(vectors[members])[: settings.examples]]]
-        name = ", ".join(keywords[:WORDS_IN_NAME])
-        yield Description(int(cluster), name, int(size), keywords, [texts[row] for row in typical])
+        members = order[ordered.searchsorted(cluster) : ordered.searchsorted(cluster, "right")]
+        words = rank_words(distinct.counts[members], overall)[: settings.keywords]
+        keywords = [spellings[word] for word in words]
+        typical, others = np.split(distinct.rows[members[rank_texts(distinct.vectors[members])]], [settings.examples])
+        # Of texts that are equally uncertain, the least typical comes first.
+        borderline = others[::-1][np.argsort(confidence[others[::-1]], kind="stable")[: settings.examples]]
+        yield Description(
+            cluster=int(cluster),
+            name=", ".join(keywords[:WORDS_IN_NAME]),
+            size=int(size),
+            words=words,
+            keywords=keywords,
+            examples=[texts[row] for row in typical],
+            borderline=[texts[row] for row in borderline],
+        )
 
 
 def rank_words(counts: sparse.csr_array, overall: Floats) -> Ints:

@@ -1,42 +1,78 @@
-// Draws the chosen run's clusters. Texts only ever go through textContent, so none is read as markup.
-(() => {
-  const runs = JSON.parse(document.getElementById("cluster-data").textContent);
-  const select = document.getElementById("run");
-  const template = document.getElementById("cluster-template");
-  const thousands = (number) => number.toLocaleString("en");
+// The state that the map, the timeline, the list and the search share, and the controls that change it.
+const data = JSON.parse(find("#cluster-data").textContent);
+const state = { run: null, corpus: null, found: null, selected: null, order: { key: "size", sign: -1 } };
 
-  function drawExample(text) {
-    const item = document.createElement("li");
-    item.dir = "auto";
-    item.textContent = text;
-    return item;
-  }
+function coverage({ run, corpus }) {
+  const searched = corpus.texts.length < corpus.distinct
+    ? `a random sample of ${thousands(corpus.texts.length)} of the ${thousands(corpus.distinct)} distinct texts`
+    : "every text";
+  const sentences = [
+    `Shares are of the ${counted(run.clustered, "text")} in clusters.`,
+    `The search covers ${searched}${corpus.cut ? `, up to ${thousands(corpus.cut)} characters of each` : ""}.`,
+    run.clusters.length < run.found && `Only the largest ${counted(run.clusters.length, "cluster")} fit on this page.`,
+    run.abridged && "Examples and keywords are cut to keep the page small; clusters.parquet has them all.",
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
 
-  function drawCluster(cluster, total, largest) {
-    const row = template.content.cloneNode(true);
-    const part = (name) => row.querySelector(`.${name}`);
-    part("number").textContent = cluster.cluster;
-    part("name").textContent = cluster.name;
-    part("keywords").textContent = cluster.keywords.join(" · ");
-    part("count").textContent = thousands(cluster.size);
-    part("share").textContent = `${((100 * cluster.size) / total).toFixed(1)}%`;
-    part("bar").style.width = `${(100 * cluster.size) / largest}%`;
-    part("examples").append(...cluster.examples.map(drawExample));
-    return row;
-  }
+function status({ run, corpus, found }) {
+  if (found) return `Found in ${thousands(found.clusters.size)} of ${counted(run.found, "cluster")}`;
+  if (!find("#run")) return "Choose a cluster to read its texts.";
+  return `${thousands(run.clustered)} of ${counted(corpus.total, "text")} in ${counted(run.found, "cluster")}. Choose one to read its texts.`;
+}
 
-  function drawRun() {
-    const { corpus, k, clusters } = runs[select.selectedIndex];
-    const total = clusters.reduce((sum, cluster) => sum + cluster.size, 0);
-    const rows = clusters.map((cluster) => drawCluster(cluster, total, clusters[0].size));
-    rows[0].querySelector("details").open = true;
-    document.getElementById("cluster-list").replaceChildren(...rows);
-    document.getElementById("run-summary").textContent =
-      `${thousands(clusters.length)} of ${thousands(k)} clusters found, holding ${thousands(total)} texts of ${corpus}`;
-  }
+function select(cluster) {
+  state.selected = cluster;
+  find("#clear").hidden = !cluster && !state.found;
+  find("#pictures").hidden = !state.run.points.length && !state.run.timeline;
+  for (const draw of [drawResults, openRow, drawTimeline, drawMap]) draw(state);
+}
 
-  select.addEventListener("change", drawRun);
-  // After a reload or the back button, the browser restores the choice without a change event.
-  window.addEventListener("pageshow", drawRun);
-  drawRun();
-})();
+function filter() {
+  state.found = search(find("#search").value, state.run, state.corpus);
+  find("#status").textContent = status(state);
+  drawList(state);
+  find("#cluster-list").scrollTop = 0;
+  select(null);
+}
+
+function clear() {
+  find("#search").value = "";
+  if (state.found) filter();
+  else select(null);
+}
+
+function showRun() {
+  const run = data.runs[find("#run")?.selectedIndex ?? 0];
+  Object.assign(state, { run, corpus: data.corpora.find((corpus) => corpus.name === run.corpus) });
+  run.byId = new Map(run.clusters.map((cluster) => [cluster.id, cluster]));
+  run.clusters.forEach((cluster, rank) => {
+    cluster.colour = colourOf(rank);
+    cluster.row ??= makeRow(cluster, run, select);
+  });
+  find("#coverage").textContent = coverage(state);
+  filter();
+}
+
+find("#run")?.addEventListener("change", showRun);
+find("#search").addEventListener("input", filter);
+find("#clear").addEventListener("click", clear);
+document.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && clear());
+for (const button of find("#sort").children) {
+  button.addEventListener("click", () => {
+    const [key, { order }] = [button.value, state];
+    state.order = { key, sign: key === order.key ? -order.sign : key === "size" ? -1 : 1 };
+    drawList(state);
+    find("#cluster-list").scrollTop = 0;
+  });
+}
+canvas.addEventListener("click", (event) => {
+  const cluster = pointedAt(event)?.cluster ?? null;
+  // A cluster that the search has hidden cannot open in the list.
+  if (cluster && !cluster.row.isConnected) clear();
+  select(cluster === state.selected ? null : cluster);
+});
+showRun();
+new ResizeObserver(() => drawMap(state)).observe(canvas);
+// After a reload or the back button, the browser restores the controls without a change event.
+window.addEventListener("pageshow", showRun);

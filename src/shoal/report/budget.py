@@ -1,0 +1,23 @@
+"""Measure and cut content by the bytes that it takes in the page."""
+
+import json
+from collections.abc import Iterable
+from itertools import accumulate, takewhile
+
+
+def embed(value: object) -> str:
+    """JSON that is safe inside a script element, where only "<" can start markup."""
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def size(value: object) -> int:
+    """The bytes of an embedded value, with the comma after it."""
+    return len(embed(value).encode(errors="replace")) + 1
+
+
+def how_many_fit(sizes: Iterable[int], budget: int) -> int:
+    return sum(1 for _ in takewhile(lambda total: total <= budget, accumulate(sizes)))
+
+
+def shorten(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[: characters - 1] + "…"

@@ -1,0 +1,74 @@
+"""A run's clusters and their sizes over time as plain values, in as much detail as a budget allows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shoal.report.budget import how_many_fit, shorten, size
+from shoal.report.content import RunResult, SizesOverTime
+from shoal.report.summaries import found_clusters
+
+LONGEST_NAME, LONGEST_KEYWORD = 120, 40  # characters
+
+
+@dataclass(frozen=True)
+class Detail:
+    keywords: int
+    examples: int  # of each kind
+    characters: int  # of an example
+
+
+# Every cluster with less detail is worth more than some clusters in full.
+DETAILS = (Detail(50, 50, 600), Detail(10, 5, 300), Detail(10, 2, 160), Detail(5, 1, 100))
+
+
+def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
+    found, (timeline, trends) = found_clusters(run), _over_time(run.timeline)
+    entry = {
+        "corpus": run.corpus,
+        "found": len(found),
+        "clustered": int(found["size"].sum()),
+        "timeline": timeline if size(timeline) <= budget // 2 else None,
+    }
+    budget -= size(entry)
+    for detail in DETAILS:
+        count = how_many_fit(map(size, _rows(found, trends, detail)), budget)
+        if count == len(found):
+            break
+    return {**entry, "abridged": detail != DETAILS[0], "clusters": list(_rows(found[:count], trends, detail))}
+
+
+def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detail) -> Iterator[dict[str, Any]]:
+    columns = (clusters[name] for name in ("cluster", "name", "size", "keywords", "examples", "borderline"))
+    for cluster, name, count, keywords, examples, borderline in zip(*columns, strict=True):
+        yield {
+            "id": int(cluster),
+            "name": shorten(name, LONGEST_NAME) or f"Cluster {cluster}",
+            "size": int(count),
+            "keywords": [shorten(word, LONGEST_KEYWORD) for word in keywords[: detail.keywords]],
+            "typical": [shorten(text, detail.characters) for text in examples[: detail.examples]],
+            "borderline": [shorten(text, detail.characters) for text in borderline[: detail.examples]],
+            "trend": trends.get(cluster, []),
+        }
+
+
+def _over_time(timeline: SizesOverTime) -> tuple[dict[str, Any] | None, dict[int, list[int]]]:
+    """The sizes of all texts along the axis, and those of each cluster."""
+    if not timeline.axis:
+        return None, {}
+    axis, sizes = np.array(timeline.axis, "M8[s]"), timeline.sizes
+    periods = sizes["period"].to_numpy().astype("M8[s]")
+    drawn = np.isin(periods, axis)
+    clusters, places = np.unique(sizes["cluster"][drawn], return_inverse=True)
+    counts = np.zeros((len(clusters), len(axis)), np.int64)
+    counts[places, axis.searchsorted(periods[drawn])] = sizes["size"][drawn]
+    whole = {
+        "unit": timeline.unit,
+        "axis": list(timeline.axis),
+        "sizes": counts.sum(axis=0).tolist(),
+        "strays": int(sizes["size"][~drawn].sum()),
+    }
+    return whole, dict(zip(clusters.tolist(), counts.tolist(), strict=True))

@@ -1,0 +1,56 @@
+// The list of clusters. The open row is the selected cluster.
+const collator = new Intl.Collator("en", { numeric: true });
+const ORDERS = {
+  id: (a, b) => a.id - b.id,
+  name: (a, b) => collator.compare(a.name, b.name),
+  size: (a, b) => a.size - b.size,
+};
+
+function makeRow(cluster, run, select) {
+  const row = find("#cluster-template").content.firstElementChild.cloneNode(true);
+  const part = (name) => row.querySelector(`.${name}`);
+  row.style.setProperty("--colour", cluster.colour);
+  part("number").textContent = cluster.id;
+  part("name").textContent = cluster.name;
+  part("keywords").textContent = cluster.keywords.join(" · ");
+  part("count").textContent = thousands(cluster.size);
+  part("share").textContent = percent(cluster.size, run.clustered);
+  part("bar").style.width = `${(100 * cluster.size) / run.clusters[0].size}%`;
+  row.firstElementChild.addEventListener("click", (event) => {
+    event.preventDefault();
+    select(row.open ? null : cluster);
+  });
+  return row;
+}
+
+function drawExamples(kind, heading, texts) {
+  const items = texts.map((text) => element("li", { dir: "auto" }, text));
+  return texts.length ? [element("h3", {}, heading), element("ul", { className: kind }, ...items)] : [];
+}
+
+function drawList({ run, found, order }) {
+  const listed = run.clusters.filter((cluster) => !found || found.clusters.has(cluster));
+  listed.sort((a, b) => order.sign * ORDERS[order.key](a, b));
+  for (const { id, row } of listed) {
+    row.querySelector(".hits").textContent = found?.hits.has(id) ? counted(found.hits.get(id), "match", "matches") : "";
+  }
+  find("#cluster-list").replaceChildren(...listed.map((cluster) => cluster.row));
+  for (const button of find("#sort").children) {
+    button.setAttribute("aria-pressed", button.value === order.key);
+    button.dataset.arrow = button.value !== order.key ? "" : order.sign > 0 ? "↑" : "↓";
+  }
+}
+
+function openRow({ run, selected }) {
+  for (const cluster of run.clusters) if (cluster.row.open) cluster.row.open = false;
+  if (!selected) return;
+  const { row, typical, borderline } = selected;
+  row.lastElementChild.replaceChildren(
+    ...drawExamples("typical", "Typical: nearest the centre", typical),
+    ...drawExamples("borderline", "Borderline: the least certain", borderline),
+  );
+  row.open = true;
+  // Only the list moves: scrollIntoView would pull the map from under the pointer.
+  const list = find("#cluster-list");
+  list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, row.offsetTop + row.offsetHeight - list.clientHeight));
+}

@@ -1,0 +1,64 @@
+"""Place texts on a plane, with similar ones close together."""
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from shoal.arrays import Floats
+
+DIMENSIONS = 100  # of the reduced TF-IDF
+FEWEST_FOR_TSNE = 20
+PERPLEXITY = 20
+
+
+def map_texts(vectors: Floats | None, tfidf: sparse.csr_array) -> Floats:
+    """Points (texts, 2) from a method's own vectors or, if it has none, from TF-IDF. Always the same ones."""
+    if tfidf.shape[0] < 2:
+        return np.zeros((tfidf.shape[0], 2), np.float32)
+    random = np.random.default_rng(0)
+    # Sums taken in another order would give another map.
+    with threadpool_limits(1):
+        directions = np.nan_to_num(_reduce(tfidf) if vectors is None else vectors.astype(np.float64))
+        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-12)
+        points = _principal_plane(directions)
+        if len(points) < FEWEST_FOR_TSNE:
+            return (points + random.normal(0, 0.03, points.shape)).astype(np.float32)
+        # The noise parts texts with one vector, which would otherwise hide one another.
+        start = 1e-4 * (points + random.normal(0, 0.01, points.shape))
+        return _tsne(directions + random.normal(0, 1e-3, directions.shape), start)
+
+
+def _reduce(tfidf: sparse.csr_array) -> Floats:
+    """A truncated SVD, over the words that these texts use."""
+    used = tfidf[:, np.unique(tfidf.indices)].astype(np.float64)
+    if used.shape[0] <= DIMENSIONS:
+        squares, left = np.linalg.eigh((used @ used.T).toarray())
+        return np.asarray(left * np.sqrt(np.maximum(squares, 0)))
+
+    from sklearn.utils.extmath import randomized_svd
+
+    left, values, _ = randomized_svd(used, min(DIMENSIONS, used.shape[1]), n_iter=3, random_state=0)
+    return np.asarray(left * values)
+
+
+def _principal_plane(vectors: Floats) -> Floats:
+    centred = np.pad(vectors - vectors.mean(axis=0), [(0, 0), (0, max(2 - vectors.shape[1], 0))])
+    left, values, _ = np.linalg.svd(centred, full_matrices=False)
+    return np.asarray(left[:, :2] * values[:2])
+
+
+def _tsne(vectors: Floats, start: Floats) -> Floats:
+    """A third of the usual steps, each a coarse one: enough to read by eye, in a few seconds."""
+    from openTSNE import TSNE
+
+    tsne = TSNE(
+        perplexity=min(PERPLEXITY, (len(vectors) - 1) // 3),
+        initialization=start,
+        early_exaggeration_iter=60,
+        n_iter=190,
+        neighbors="exact",
+        negative_gradient_method="bh",
+        theta=1.2,
+        random_state=0,
+    )
+    return np.array(tsne.fit(vectors), np.float32)

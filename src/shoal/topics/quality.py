@@ -1,0 +1,49 @@
+"""How good clusters are, judged without labels."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from shoal.arrays import Ints
+
+COHERENCE_WORDS = 10
+BATCH = 512
+
+
+def silhouette(vectors: sparse.csr_array, clusters: Ints) -> float | None:
+    """Mean cosine silhouette of unit rows, as scikit-learn defines it. None for one cluster, or one text in each."""
+    vectors = vectors[clusters >= 0].astype(np.float64)
+    _, places, sizes = np.unique(clusters[clusters >= 0], return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(places):
+        return None
+    # A text's mean cosine with a cluster's texts is its product with their mean, so no pair of texts is needed.
+    means = vectors.T @ sparse.csr_array((1 / sizes[places], (np.arange(len(places)), places)))  # (words, clusters)
+    total = 0.0
+    for start in range(0, len(places), BATCH):
+        own = places[start : start + BATCH]
+        distances = 1 - (vectors[start : start + BATCH] @ means).toarray()  # (batch, clusters)
+        inside = distances[np.arange(len(own)), own] * sizes[own] / np.maximum(sizes[own] - 1, 1)
+        distances[np.arange(len(own)), own] = np.inf
+        outside = distances.min(axis=1)
+        larger = np.maximum(inside, outside)
+        defined = (sizes[own] > 1) & (larger > 1e-6)
+        total += float(((outside - inside)[defined] / larger[defined]).sum())
+    return total / len(places)
+
+
+def coherence(counts: sparse.csr_array, keywords: Iterable[Ints]) -> float | None:
+    """The mean, over clusters, of the NPMI of their first keywords. None if no cluster has two."""
+    present = (counts > 0).astype(np.int64).tocsc()  # (texts, words)
+    means = [_mean_npmi(present[:, words[:COHERENCE_WORDS]]) for words in keywords if len(words) > 1]
+    return float(np.mean(means)) if means else None
+
+
+def _mean_npmi(present: sparse.csc_array) -> float:
+    """log(p(a, b) / p(a) p(b)) / -log p(a, b) over pairs of words, where p is a share of the texts."""
+    shares = (present.T @ present).toarray() / present.shape[0]  # (words, words)
+    first, second = np.triu_indices(len(shares), 1)
+    both = shares[first, second]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        npmi = np.log(both / (shares[first, first] * shares[second, second])) / -np.log(both)
+    return float(np.select([both == 0, both == 1], [-1, 1], npmi).mean())

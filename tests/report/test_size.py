@@ -1,0 +1,65 @@
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from shoal.report.content import Sample, SizesOverTime
+from shoal.report.page import render_page
+from shoal.report.sample import sample_texts
+from shoal.report.training import draw_trainings
+
+COSTLY = '<\x01"&😀' * 20_000  # 100,000 characters, each of several bytes in JSON or in HTML
+
+
+def build(corpus, run, *, runs, clusters, texts, text):
+    """The page's bytes and its embedded data."""
+    rows = np.arange(texts)
+    corpus = replace(corpus, texts=texts, sample=Sample(rows, [text] * texts, rows + 1, texts), remarks=[text] * 500)
+    lists = {name: [[text] * 10] * clusters for name in ("keywords", "examples", "borderline")}
+    axis = np.arange(72).astype("M8[D]").astype("M8[s]")
+    sizes = pd.DataFrame({"period": axis, "cluster": 0, "size": 10**6})
+    run = replace(
+        run,
+        clusters=pd.DataFrame({"cluster": range(clusters), "name": pd.Series([text] * clusters, dtype=object)}).assign(
+            size=1, **lists
+        ),
+        assigned=rows % clusters,
+        points=pd.DataFrame({"row": rows, "x": rows, "y": rows})[:5000],
+        timeline=SizesOverTime(sizes, "day", axis.astype(str).tolist()),
+    )
+    page = render_page(text, [corpus], [replace(run, name=f"run-{number}") for number in range(runs)])
+    return len(page.encode()), json.loads(re.search('id="cluster-data">(.*?)</script>', page)[1])
+
+
+@pytest.mark.parametrize(("runs", "text"), [(1, COSTLY), (100, COSTLY), (100, "a")], ids=["long", "both", "many"])
+def test_the_page_stays_under_ten_megabytes_with_something_of_every_run(corpus, baseline, runs, text):
+    size, data = build(corpus, baseline, runs=runs, clusters=5000, texts=10_000, text=text)
+    assert 5_000_000 < size < 10_000_000
+    assert [bool(run["clusters"] and run["points"]) for run in data["runs"]] == [True] * runs
+
+
+def test_ordinary_input_is_embedded_whole(corpus, baseline):
+    text = "forty characters of a short, plain text."
+    _, data = build(corpus, baseline, runs=3, clusters=200, texts=20_000, text=text)
+    assert data["corpora"][0]["texts"] == [text] * 20_000
+    assert [(len(run["clusters"]), run["abridged"]) for run in data["runs"]] == [(200, False)] * 3
+
+
+def test_examples_give_way_before_clusters_do(corpus, baseline):
+    _, data = build(corpus, baseline, runs=1, clusters=5000, texts=10, text="word " * 30)
+    assert (len(data["runs"][0]["clusters"]), data["runs"][0]["abridged"]) == (5000, True)
+
+
+def test_curves_stop_at_their_budget(run):
+    drawn = list(draw_trainings([run] * 100, budget=25_000))
+    assert 0 < sum(len(svg) for training in drawn for svg in training.figures.values()) <= 25_000
+
+
+def test_the_sample_starts_with_the_maps_texts_and_counts_copies_once():
+    sample = sample_texts(pa.table({"row": range(7), "text": ["a", "b", "a", " ", None, "c", "a"]}), first=[5, 0, 5])
+    assert (sample.texts, sample.rows.tolist(), sample.copies.tolist()) == (["c", "a", "b"], [5, 0, 1], [1, 3, 1])
+    assert sample.distinct == 3
