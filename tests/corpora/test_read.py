@@ -127,8 +127,8 @@ def test_batches_are_bounded_and_come_before_the_file_is_finished(write, notes):
     files = [write("title", "a\n" * 65_537), write("label", b"1\n" * 65_536 + b"\xff")]
     batches = read_corpus(Source(reader="stackoverflow"), files, notes)
     batch = next(batches)
-    assert (batch.num_rows, batch.schema.names) == (65_536, ["id", "text", "label"])
-    assert batch.schema.types == [pa.string()] * 3
+    assert (batch.num_rows, batch.schema.names) == (65_536, ["id", "text", "label", "time", "extra"])
+    assert batch.schema.types == [*[pa.string()] * 3, pa.timestamp("s"), pa.map_(pa.string(), pa.string())]
     with pytest.raises(ShoalError, match="line 65537"):
         next(batches)
 

@@ -61,7 +61,8 @@ def _even_rows(records: Iterator[Record], header: list[str], place: str, notes: 
     """Give each row as many cells as the header. Some programs leave out the empty ones at a row's end."""
     width = len(header)
     needed = max((position for position, title in enumerate(header, start=1) if title.strip()), default=width)
-    short_rows, first_short, last_was_short = 0, 0, False
+    short_rows: Counter[int] = Counter()  # By their number of fields.
+    first_short, last_number, last_fields = 0, 0, width
     for number, cells in records:
         if _is_blank(cells):
             notes.skipped[BLANK] += 1
@@ -69,9 +70,10 @@ def _even_rows(records: Iterator[Record], header: list[str], place: str, notes: 
         if cells == header:
             notes.skipped["repeats the header"] += 1
             continue
-        if last_was_short := len(cells) < needed:
-            short_rows, first_short = short_rows + 1, first_short or number
-            last_short = f"{place} {number}: the last row has {len(cells)} of {needed} fields."
+        last_number, last_fields = number, len(cells)
+        if len(cells) < needed:
+            short_rows[len(cells)] += 1
+            first_short = first_short or number
         if len(cells) != width:
             if not _is_blank(cells[width:]):
                 raise ShoalError(
@@ -80,9 +82,13 @@ def _even_rows(records: Iterator[Record], header: list[str], place: str, notes: 
                 )
             cells = (cells + [""] * width)[:width]
         yield number, cells
-    if last_was_short and short_rows == 1:
-        raise ShoalError(f"{last_short} {IF_CUT_SHORT} If that row is a footer, remove it.")
+    if short_rows[last_fields] == 1:
+        raise ShoalError(
+            f"{place} {last_number}: the last row has {last_fields} of {needed} fields. {IF_CUT_SHORT} "
+            "If that row is a footer, remove it."
+        )
     if short_rows:
         notes.remarks.append(
-            f"{place} {first_short}: the first of {short_rows:,} rows with too few fields, which were left empty."
+            f"{place} {first_short}: the first of {short_rows.total():,} rows with too few fields. "
+            "Their last columns were left empty."
         )

@@ -130,7 +130,7 @@ def _unpack(file: Input, unknown: list[str]) -> Iterator[Input]:
 
 
 def _members(file: Input, unknown: list[str]) -> Iterator[Input]:
-    with _unzip(file) as archive:
+    with unzip(file) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         names = set(archive.namelist())
         is_workbook = not _WORKBOOK_PARTS.isdisjoint(names)
@@ -154,9 +154,11 @@ def _members(file: Input, unknown: list[str]) -> Iterator[Input]:
 def _damage_named(name: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError) as error:
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError) as error:
+        if isinstance(error, ShoalError):
+            raise
         raise ShoalError(f"{name} is damaged or incomplete ({error}). {IF_CUT_SHORT}") from None
-    except NotImplementedError as error:
+    except RuntimeError as error:
         raise ShoalError(f"{name} cannot be unpacked ({error}). Unpack it with another program first.") from None
 
 
@@ -167,7 +169,7 @@ def _gunzip(file: Input) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _unzip(file: Input) -> Iterator[zipfile.ZipFile]:
+def unzip(file: Input) -> Iterator[zipfile.ZipFile]:
     with file.seekable() as packed, _damage_named(file.name), zipfile.ZipFile(packed) as archive:
         yield archive
 

@@ -1,5 +1,6 @@
 """The reader "files": the user's rows as batches of texts."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -100,8 +101,10 @@ def _batch(
 
     label = pa.nulls(len(rows), pa.string())
     if roles.label:
-        cells = _trimmed(chunk, roles.label).take(rows)
-        label = pc.if_else(pc.equal(cells, ""), label, cells)
+        cells = _trimmed(chunk, roles.label).take(rows).dictionary_encode()
+        # An accent can be stored in two ways, which look alike and are one label.
+        spellings = [unicodedata.normalize("NFC", cell) or None for cell in cells.dictionary.to_pylist()]
+        label = pa.array(spellings, pa.string()).take(cells.indices)
     time = pa.nulls(len(rows), pa.timestamp("s")) if times is None else times.take(rows)
     keys = [_register(name, notes.columns) for name in others]
     return pa.record_batch([ids.take(rows), text, label, time, _as_map(keys, extra, len(rows))], schema=SCHEMA)
