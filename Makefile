@@ -10,11 +10,11 @@ run: .venv/installed
 test: lint
 	.venv/bin/pytest -n 2 --dist loadfile
 
-# mypy and import-linter read the package as the wheel lays it out, with the stages inside it.
+# mypy and import-linter read the package as the wheel lays it out, with the stages and flows inside it.
 lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	rm -rf build/lint && mkdir -p build/lint && cp -Rp src/shoal build/lint/ && cp -Rp stages build/lint/shoal/
+	rm -rf build/lint && mkdir -p build/lint && cp -Rp src/shoal build/lint/ && cp -Rp stages flows build/lint/shoal/
 	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache shoal
 	cd build/lint && lint-imports --config ../../pyproject.toml --no-cache
 

@@ -87,3 +87,11 @@ retrieval:
 describe:
   keywords: 10
   examples: 5
+  map_texts: 3000
+
+refresh:
+  settle_seconds: 3
+  gate: {max_input_drop: 0.0, max_score_drop: 0.1}
+
+schedules:
+  nightly: {cron: "0 2 * * *", timezone: UTC}

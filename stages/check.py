@@ -2,6 +2,7 @@
 
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
+from shoal.artefacts.previous import ensure_previous
 from shoal.project.checks import check_settings
 from shoal.project.links import PRIVATE, link_code
 from shoal.project.settings import Settings
@@ -10,5 +11,7 @@ from shoal.project.settings import Settings
 def main(settings: Settings, paths: Layout) -> None:
     check_settings(settings)
     link_code(paths.root)
+    for run in settings.runs:
+        ensure_previous(paths.previous(run))
     # Always the same, so that a passed check makes nothing stale.
     write_text("The settings are valid.\n", paths.root / PRIVATE / "checked")

@@ -2,8 +2,9 @@
 
 from shoal.artefacts.files import read_arrays, read_json
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import SavedModel, write_model
+from shoal.artefacts.model import SavedModel, as_previous, write_model
 from shoal.artefacts.outcomes import write_assignments, write_seeds, write_text_vectors
+from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
@@ -22,12 +23,19 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     features = Features(read_tokens(paths("tokens", run.corpus)))
     word_vectors = read_arrays(paths("word_vectors", run.vector_set))["vectors"] if run.vector_set else None
     seeds = range(run.seed, run.seed + run.seeds)
+    texts, vocabulary = read_table(paths("texts", run.corpus)), read_vocabulary(paths("vocabulary", run.corpus))
+    previous = None
+    if state := read_previous(paths.previous(name)):
+        earlier, today = state.table("assignments"), texts["text"].to_pylist()
+        previous = as_previous(
+            state.model(), earlier["text"], earlier["cluster"].to_numpy(), today, vocabulary, state.warm
+        )
 
-    outcomes = fit_corpus(get_method(run.method), method_settings, features, k, seeds, word_vectors)
+    outcomes = fit_corpus(get_method(run.method), method_settings, features, k, seeds, word_vectors, previous)
 
-    first, vocabulary = outcomes[0], read_vocabulary(paths("vocabulary", run.corpus))
+    first = outcomes[0]
     model = SavedModel(run.method, method_settings.model_dump(), first.k, run.seed, vocabulary, first.clustering)
     write_model(model, paths("model", name))
-    write_assignments(read_table(paths("texts", run.corpus)), first, paths("assignments", name))
+    write_assignments(texts, first, paths("assignments", name))
     write_text_vectors(first.clustering.model, features, paths("text_vectors", name))
     write_seeds(outcomes, paths("seeds", name), paths("epochs", name))

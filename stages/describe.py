@@ -1,11 +1,13 @@
-"""Give one run's clusters their keywords, names and examples, a map, a timeline and measures of quality."""
+"""Give one run's clusters their keywords, names and examples, a map, a timeline, quality and changes."""
 
 import numpy as np
 
 from shoal.artefacts.layout import Layout
+from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table, write_rows, write_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.project.settings import Settings
+from shoal.topics.changes import find_changes
 from shoal.topics.describe import describe_clusters, distinct_texts
 from shoal.topics.map import map_texts
 from shoal.topics.quality import coherence, silhouette
@@ -37,3 +39,9 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     timeline = count_by_period(read_table(paths("columns", corpus), ["time"])["time"].to_numpy(), clusters)
     counts = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
     write_table(counts, paths("timeline", name), about={"unit": timeline.unit, "axis": timeline.axis})
+
+    changes, previous = [], read_previous(paths.previous(name))
+    if previous:
+        names = {row.cluster: row.name for row in (*previous.table("clusters").itertuples(), *descriptions)}
+        changes = find_changes(previous.table("assignments"), assignments.to_pandas(), names)
+    write_rows([vars(change) for change in changes], paths("changes", name), about=previous and previous.name)

@@ -31,8 +31,5 @@ def main(settings: Settings, paths: Layout, corpus: str, inputs: Sequence[Path] 
     label_count = int(read_label_codes(paths("labels", corpus)).max(initial=-1)) + 1
     write_json({"labels": label_count}, paths("label_count", corpus))
     write_json(vars(notes), paths("notes", corpus))
-    say(f"Read {count:,} texts" + (f" with {label_count:,} labels." if label_count else "."))
-    for reason, skipped in notes.skipped.items():
-        say(f"Skipped {skipped:,} rows: {reason}.")
-    for remark in notes.remarks:
-        say(remark)
+    say(f"Texts read: {count:,}." + (f" Labels: {label_count:,}." if label_count else ""))
+    notes.tell()

@@ -59,4 +59,6 @@ def _gather(paths: Layout, name: str, method: str, corpus: CorpusSummary) -> Run
         assigned=read_table(paths("assignments", name), ["cluster"])["cluster"].to_numpy()[corpus.sample.rows],
         points=table("map"),
         timeline=SizesOverTime(table("timeline"), **read_about(paths("timeline", name))),
+        since=read_about(paths("changes", name)),
+        changes=table("changes"),
     )

@@ -9,8 +9,10 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from typer.testing import CliRunner
 
 from planted import planted
+from shoal.cli import app
 from shoal.project.params import parse_yaml, write_yaml
 
 CHECKOUT = Path(__file__).parents[1]
@@ -85,3 +87,10 @@ def write_tickets(path, texts, start=0):
     ids = [f"{number:04}" for number in range(start, start + len(texts))]
     pd.DataFrame({"Id": ids, "Subject": texts, "Cluster": "north"}).to_csv(path, index=False)
     return path
+
+
+def shoal_(*arguments):
+    """Run a command in this process."""
+    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result

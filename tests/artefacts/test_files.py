@@ -18,7 +18,7 @@ from shoal.text.vocabulary import preprocess
 @pytest.fixture
 def saved(tmp_path):
     vocabulary, _ = preprocess(["apple", "sky"], PreprocessSettings())
-    clustering = Clustering(ArlModel(np.eye(2), np.eye(2)), np.array([7, 4]))
+    clustering = Clustering(ArlModel(np.eye(2), np.eye(2)), np.array([7, 4]), 8)
     write_model(SavedModel("arl", {}, 2, 0, vocabulary, clustering), tmp_path)
     assert read_model(tmp_path).assign(["sky", "apples"])[0].tolist() == [4, 7]
     return tmp_path

@@ -4,21 +4,13 @@ import sys
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import shoal
 from planted import planted
-from projects import Project, write_tickets
-from shoal.cli import app
+from projects import Project, shoal_, write_tickets
 
 TEXTS = [*planted()[0], '=HYPERLINK("x") refund', "NA", ""]
 QUICK = ["--method", "kmeans_tfidf", "--set", "describe.map_texts=50"]
-
-
-def shoal_(*arguments):
-    result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result
 
 
 def read_csv(path):

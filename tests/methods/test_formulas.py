@@ -41,4 +41,4 @@ def test_sparse_kmeans_ends_where_scikit_learns_does():
     theirs = KMeans(6, init=start.T, n_init=1, tol=0).fit(vectors, sample_weight=weights)
     inertia, centres = lloyd(vectors, weights, start)
     assert inertia == pytest.approx(theirs.inertia_, rel=1e-4)
-    assert centres.T == pytest.approx(theirs.cluster_centers_, abs=1e-4)
+    assert pytest.approx(theirs.cluster_centers_, abs=1e-4) == centres.T

@@ -18,7 +18,7 @@ from shoal.project.create import PIPELINE
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    for name in ("src", "stages", "pyproject.toml", "README.md"):
+    for name in ("src", "stages", "flows", "pyproject.toml", "README.md"):
         (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, folder / name)
     Project(folder).run(sys.executable, "-m", "build", "--wheel", "--no-isolation")
     return next(folder.glob("dist/*.whl"))
@@ -26,6 +26,7 @@ def wheel(tmp_path_factory):
 
 def test_projects_get_the_checkouts_pipeline():
     assert PIPELINE.read_text() == (CHECKOUT / "dvc.yaml").read_text()
+    assert PIPELINE.with_name("deployments.yaml").read_text() == (CHECKOUT / "prefect.yaml").read_text()
 
 
 def test_the_wheel_holds_every_file_of_the_package(wheel):

@@ -11,7 +11,7 @@ _FILES = {
     "runs": ["assignments.parquet", "seeds.parquet", "epochs.parquet", "text_vectors.parquet", "model"],
     "scores": ["scores.parquet", "curves.parquet"],
     "retrieval": ["retrieval.parquet"],
-    "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet"],
+    "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet", "changes.parquet"],
 }
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
 
@@ -34,6 +34,9 @@ class Layout:
     def raw(self, corpus: str) -> Path:
         return self.root / "data" / "raw" / corpus
 
+    def previous(self, run: str) -> Path:
+        return self.root / "data" / "previous" / run
+
     @property
     def page(self) -> Path:
         return self.root / "reports" / "index.html"
@@ -53,6 +56,9 @@ class ResultLayout(Layout):
     def __call__(self, artefact: str, owner: str = "") -> Path:
         file = _PLACES[artefact][1]
         return self.root / file if artefact in ("assignments", "clusters", "model") else self.root / "details" / file
+
+    def previous(self, run: str = "") -> Path:
+        return self.root / "details" / "previous"
 
     @property
     def page(self) -> Path:

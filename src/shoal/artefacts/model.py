@@ -1,7 +1,7 @@
 """The saved model: all that is needed to assign new texts, with nothing pickled."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from shoal.artefacts.tokens import read_vocabulary, write_vocabulary
 from shoal.errors import ShoalError
 from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import Clustering
+from shoal.methods.core.succession import Previous
 from shoal.methods.registry import get_method
 from shoal.text.vocabulary import Vocabulary
 
@@ -33,6 +34,14 @@ class SavedModel:
         return self.clustering.assign(Features(self.vocabulary.encode(texts)))
 
 
+def as_previous(
+    model: SavedModel, texts: Sequence[str], clusters: Ints, today: Iterable[str], vocabulary: Vocabulary, warm: bool
+) -> Previous:
+    """An earlier fit's model, texts and clusters, as the fit on today's texts and vocabulary needs them."""
+    features = Features(vocabulary.encode(texts))
+    return Previous(features, clusters, model.assign(today)[0], model.clustering.next_id, model.k if warm else None)
+
+
 def is_model(folder: Path) -> bool:
     return all((folder / name).is_file() for name in (MANIFEST, WEIGHTS))
 
@@ -46,6 +55,7 @@ def write_model(model: SavedModel, folder: Path) -> None:
         "k": model.k,
         "seed": model.seed,
         "ids": model.clustering.ids.tolist(),
+        "next_id": model.clustering.next_id,
         "sha256": {name: _sha256(folder / name) for name in (VOCABULARY, WEIGHTS)},
     }
     write_json(manifest, folder / MANIFEST)
@@ -64,7 +74,7 @@ def read_model(folder: Path) -> SavedModel:
         return SavedModel(
             **{key: manifest[key] for key in ("method", "settings", "k", "seed")},
             vocabulary=read_vocabulary(folder / VOCABULARY),
-            clustering=Clustering(model, ids),
+            clustering=Clustering(model, ids, manifest["next_id"]),
         )
 
 

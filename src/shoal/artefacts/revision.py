@@ -1,24 +1,37 @@
-"""Open a project's files as they were at a git revision."""
+"""A project's files as they were at a git revision."""
 
-import io
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from shoal.errors import ShoalError
 
 
-def open_at(root: Path, path: Path, rev: str) -> io.BytesIO:
-    """The content of `path`, from git, DVC's cache or DVC's remote."""
-    from dvc.api import DVCFileSystem
-    from dvc.exceptions import DvcException
-    from dvc.scm import RevError
+class Revision:
+    """Copies files on demand from git, DVC's cache or its remote, into a folder that lasts as long as this object."""
 
-    name = path.relative_to(root).as_posix()
-    try:
-        return io.BytesIO(DVCFileSystem(str(root), rev=rev).cat_file(f"/{name}"))
-    except RevError:
-        raise ShoalError(f'{root} has no revision "{rev}".') from None
-    except (FileNotFoundError, DvcException) as error:
-        raise ShoalError(
-            f"{name} cannot be read at {rev} ({error}). Either dvc.lock did not list it in that commit, "
-            "or its content is in neither DVC's cache nor its remote."
-        ) from None
+    def __init__(self, root: Path, rev: str) -> None:
+        from dvc.api import DVCFileSystem
+        from dvc.scm import RevError
+
+        self.rev, self._folder = rev, TemporaryDirectory(prefix="shoal-")
+        try:
+            self._files = DVCFileSystem(str(root.resolve()), rev=rev)
+            self._files.exists("/dvc.yaml")
+        except RevError:
+            raise ShoalError(f'{root} has no revision "{rev}". `shoal versions` lists the versions.') from None
+
+    def fetch(self, path: Path) -> Path:
+        """A local copy of a file or folder, given relative to the project's root."""
+        from dvc.exceptions import DvcException
+
+        copy = Path(self._folder.name, path)
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                self._files.get(f"/{path.as_posix()}", str(copy), recursive=True)
+            except (OSError, DvcException) as error:
+                raise ShoalError(
+                    f"{path} cannot be read at {self.rev} ({error}). Either dvc.lock did not list it in that commit, "
+                    "or its content is in neither DVC's cache nor its remote."
+                ) from None
+        return copy

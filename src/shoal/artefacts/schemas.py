@@ -37,6 +37,14 @@ _COLUMNS = {
     },
     "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
     "quality": {"silhouette": _REAL, "coherence": _REAL},
+    "changes": {
+        "kind": _TEXT,
+        "cluster": _INT,
+        "name": _TEXT,
+        "before": pa.int64(),
+        "after": pa.int64(),
+        "other": _INT,
+    },
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }
 SCHEMAS = {name: pa.schema(columns) for name, columns in _COLUMNS.items()}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,14 +34,14 @@ def write_table(columns: Columns, path: Path, about: object = None) -> None:
         write(columns)
 
 
-def write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    write_table({name: [row[name] for row in rows] for name in SCHEMAS[path.stem].names}, path)
+def write_rows(rows: Sequence[Mapping[str, Any]], path: Path, about: object = None) -> None:
+    write_table({name: [row[name] for row in rows] for name in SCHEMAS[path.stem].names}, path, about)
 
 
 @contextmanager
-def open_table(source: Path | IO[bytes], place: object = None) -> Iterator[pq.ParquetFile]:
-    with reading(place or source, pa.ArrowException), pq.ParquetFile(source) as file:
-        check_format((file.schema_arrow.metadata or {}).get(b"shoal.format", b"").decode(), place or source)
+def open_table(path: Path) -> Iterator[pq.ParquetFile]:
+    with reading(path, pa.ArrowException), pq.ParquetFile(path) as file:
+        check_format((file.schema_arrow.metadata or {}).get(b"shoal.format", b"").decode(), path)
         yield file
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from shoal.cli import assign, cluster, init, run, search, use
+from shoal.cli import assign, cluster, diff, init, run, search, serve, sweep, use, versions
 from shoal.errors import friendly_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -13,7 +13,18 @@ def shoal() -> None:
     """Cluster short texts, and keep the clusters current, versioned and comparable."""
 
 
-for command in (cluster.cluster, assign.assign, search.search, init.init, run.run, use.use):
+for command in (
+    cluster.cluster,
+    assign.assign,
+    search.search,
+    init.init,
+    run.run,
+    serve.serve,
+    versions.versions,
+    diff.diff,
+    sweep.sweep,
+    use.use,
+):
     app.command()(command)
 
 

@@ -26,13 +26,25 @@ def cluster(
     changes: options.Changes = None,
     language: options.Language = "auto",
     seed: options.Seed = 0,
+    previous: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="An earlier result to start from. Its clusters keep their ids.")
+    ] = None,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
     from shoal.project.plan import plan_own_texts
+    from shoal.project.result import open_results
     from shoal.stages.in_folder import cluster_files
 
     options.refuse_output_among_inputs(out, inputs)
     title = ", ".join(path.resolve().name for path in inputs[:3]) + (", ..." if inputs[3:] else "")
     source = options.source_from(context.params)
+    earlier = open_results(previous).run() if previous else None
+    if earlier:
+        given = {
+            name for name in context.params if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
+        }
+        k = k if "k" in given else str(earlier.settings.k)
+        method = method if "method" in given else earlier.settings.method
+        seed = seed if "seed" in given else earlier.settings.seed
     settings = plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes))
-    print(f"The report is {cluster_files(inputs, out, settings)}")
+    print(f"The report is {cluster_files(inputs, out, settings, earlier)}")

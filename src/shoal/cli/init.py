@@ -33,7 +33,6 @@ def init(
     from shoal.artefacts.layout import Layout
     from shoal.corpora.notes import Notes
     from shoal.corpora.read import read_corpus
-    from shoal.progress import say
     from shoal.project.create import create_project
     from shoal.project.plan import OWN, plan_own_texts
 
@@ -43,8 +42,7 @@ def init(
         # Settle the text column now, so that a later file cannot change it.
         next(read_corpus(source, inputs, notes))
         source = source.model_copy(update={"text": tuple(notes.text_columns)})
-        for remark in notes.remarks:
-            say(remark)
+        notes.tell()
     title = folder.resolve().name
     create_project(
         folder, inputs or [], plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes))

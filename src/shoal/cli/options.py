@@ -23,6 +23,7 @@ def _method(*names: str, metavar: str, help: str) -> Any:
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files, or folders of them.")]
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `shoal cluster`, or a project.")]
 RunName = Annotated[str | None, typer.Option("--run", help="Which run, in a project that has several.")]
+Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="How many stages may run side by side.")]
 
 Text = Annotated[list[str] | None, _reading("--text", metavar="COL", help="The text column. May be repeated.")]
 Id = Annotated[str | None, _reading("--id", metavar="COL", help="A column of ids. A repeated id counts once.")]

@@ -1,17 +1,27 @@
 """`shoal run`"""
 
-import subprocess
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from shoal.cli import options
 
-def run() -> None:
-    """Bring the project up to date."""
-    from shoal.project.links import link_code
-    from shoal.project.params import find_project
-    from shoal.project.tools import DVC, environment
+
+def run(
+    jobs: options.Jobs = 1,
+    force: Annotated[bool, typer.Option("--force", help="Record the version even if the gate objects.")] = False,
+) -> None:
+    """Rerun what is stale, and record a version if anything changed."""
+    from shoal.progress import say
+    from shoal.project.params import PARAMS, find_project, load_settings
+    from shoal.project.refresh import LATEST_PAGE, refresh
+    from shoal.project.tools import git
+    from shoal.project.workspace import threaded_runner
 
     root = find_project(Path.cwd())
-    link_code(root)
-    raise typer.Exit(2 if subprocess.run([*DVC, "repro"], cwd=root, env=environment()).returncode else 0)
+    done = refresh(root, threaded_runner(jobs), scheduled=False, force=force)
+    outcome = f"Nothing changed since {done.latest}" if done.latest == done.earlier else f"Recorded {done.latest}"
+    print(f"{outcome}. The report is {root / LATEST_PAGE}")
+    if load_settings(root).schedules and git(root, "--no-optional-locks", "status", "--porcelain", PARAMS):
+        say(f"{PARAMS} has uncommitted edits. Commit them, or a scheduled refresh will not use them.")

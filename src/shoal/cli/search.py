@@ -22,9 +22,9 @@ def search(
     from shoal.artefacts.tokens import read_tokens, read_vocabulary
     from shoal.errors import ShoalError
     from shoal.evaluation.cbdm import CBDM
-    from shoal.project.result import open_result
+    from shoal.project.result import open_results
 
-    result = open_result(folder, run)
+    result = open_results(folder).run(run)
     (words,) = read_vocabulary(result.path("vocabulary")).encode([query])
     if len(words) == 0:
         raise ShoalError(f'No word of "{query}" is in the vocabulary, which has no stop words or very rare words.')

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from shoal.progress import say
+
 
 @dataclass
 class Notes:
@@ -12,3 +14,9 @@ class Notes:
     remarks: list[str] = field(default_factory=list)
     text_columns: list[str] = field(default_factory=list)  # Of the user's own files: where the texts came from.
     columns: list[str] = field(default_factory=list)  # Every key of `extra`, in the order first seen.
+
+    def tell(self) -> None:
+        for reason, count in self.skipped.items():
+            say(f"Rows skipped: {count:,} ({reason}).")
+        for remark in self.remarks:
+            say(remark)

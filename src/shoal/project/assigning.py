@@ -14,15 +14,15 @@ from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.progress import progress, say
-from shoal.project.result import open_result
+from shoal.progress import progress
+from shoal.project.result import open_results
 
 
 def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence[Path], out: Path) -> tuple[int, int]:
     """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster."""
     if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
         raise ShoalError(f"--out must name a .csv or .parquet file, not {out}.")
-    result = None if is_model(folder) else open_result(folder, run)
+    result = None if is_model(folder) else open_results(folder).run(run)
     if result and out.resolve() in {
         result.path("assignments").with_suffix(end).resolve() for end in (".csv", ".parquet")
     }:
@@ -58,10 +58,7 @@ def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence
                 advance(len(batch))
         if table != out:
             write_spreadsheet(table, columns, notes.columns, result.names() if result else {}, out)
-    for reason, skipped in notes.skipped.items():
-        say(f"Skipped {skipped:,} rows: {reason}.")
-    for remark in notes.remarks:
-        say(remark)
+    notes.tell()
     return count, unplaced
 
 

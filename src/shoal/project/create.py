@@ -8,6 +8,7 @@ from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
 from shoal.project.params import PARAMS, write_settings
 from shoal.project.plan import OWN
+from shoal.project.schedule import Schedule
 from shoal.project.settings import Settings
 from shoal.project.tools import dvc, git, identity
 
@@ -36,7 +37,8 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     for number, source in enumerate(inputs, start=1):
         _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
     shutil.copyfile(PIPELINE, root / "dvc.yaml")
-    write_settings(settings, root / PARAMS)
+    shutil.copyfile(PIPELINE.with_name("deployments.yaml"), root / "prefect.yaml")
+    write_settings(settings.model_copy(update={"schedules": {"nightly": Schedule(cron="0 2 * * *")}}), root / PARAMS)
     for name, content in IGNORES.items():
         (root / name).write_text(content)
 

@@ -31,12 +31,16 @@ def parse_yaml(content: bytes, place: object) -> Any:
         raise ShoalError(f"{place} is not valid YAML: {error}") from None
 
 
-def write_yaml(document: Any, path: Path) -> None:
+def dump_yaml(document: Any) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 4096
     yaml.representer.ignore_aliases = lambda _: True  # Anchors make `dvc exp run -S` set the wrong thing.
     yaml.dump(document, text)
-    write_text(text.getvalue(), path)
+    return text.getvalue()
+
+
+def write_yaml(document: Any, path: Path) -> None:
+    write_text(dump_yaml(document), path)
 
 
 def on_one_line(value: list[Any] | dict[str, Any]) -> Any:

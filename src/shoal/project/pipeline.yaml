@@ -84,6 +84,7 @@ stages:
         - data/tokens/${item.corpus}/tokens.parquet
         - data/tokens/${item.corpus}/vocabulary.parquet
         - data/${item.input}
+        - data/previous/${key}
         - .shoal/checked
         - .shoal/stages/cluster.py
         - .shoal/code/__init__.py
@@ -142,6 +143,7 @@ stages:
         - data/corpus/${item.corpus}/columns.parquet
         - data/runs/${key}/assignments.parquet
         - data/runs/${key}/text_vectors.parquet
+        - data/previous/${key}
         - .shoal/checked
         - .shoal/stages/describe.py
         - .shoal/code/__init__.py

@@ -5,27 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from shoal.artefacts.layout import Layout, belongs_to_corpus
-from shoal.artefacts.revision import open_at
 from shoal.artefacts.schemas import SCHEMAS
-from shoal.artefacts.tables import open_table
 from shoal.errors import choose
-from shoal.project.params import PARAMS, find_project, parse_yaml
+from shoal.project.params import find_project
+from shoal.project.result import is_result, open_results
 
 
 def read(
     name: str, run: str | None = None, rev: str | None = None, *, project: str | PathLike[str] = "."
 ) -> pd.DataFrame:
-    """Read a table, such as "assignments", "clusters" or "scores".
+    """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
 
-    `run` may be left out if the project has only one. A corpus's tables, such as "labels", are those of
-    the run's corpus. `rev` is any git revision; without it, the files in the folder are read.
+    `run` may be left out if there is only one. A corpus's tables, such as "labels", are those of the run's corpus.
+    `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
+    the latest version is read, or the folder if there is no version.
     """
-    root = find_project(Path(project))
-    choose(name, SCHEMAS, "table")
-    params = open_at(root, root / PARAMS, rev).read() if rev else (root / PARAMS).read_bytes()
-    runs = parse_yaml(params, PARAMS)["runs"]
-    run = choose(run, runs, "run")
-    path = Layout(root)(name, runs[run]["corpus"] if belongs_to_corpus(name) else run)
-    with open_table(open_at(root, path, rev) if rev else path, path) as file:
-        return file.read().to_pandas()
+    folder = Path(project) if is_result(Path(project)) and rev is None else find_project(Path(project))
+    return open_results(folder, rev).run(run).table(choose(name, SCHEMAS, "table"))

@@ -1,40 +1,84 @@
-"""A finished run, whether in a result folder or in a project."""
+"""Finished runs, whether in a result folder, in a project's folder, or in one of its versions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
+
+from shoal.artefacts.files import read_json
 from shoal.artefacts.layout import Layout, ResultLayout, belongs_to_corpus
+from shoal.artefacts.previous import write_previous
+from shoal.artefacts.revision import Revision
 from shoal.artefacts.tables import read_table
 from shoal.errors import ShoalError, choose
 from shoal.project.params import PARAMS, parse_settings
-from shoal.project.settings import Settings
+from shoal.project.settings import Run, Settings
+from shoal.project.versions import list_versions
+
+WORKSPACE, LATEST = "workspace", "latest"
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str
+    settings: Settings
+    paths: Layout
+    fetch: Callable[[Path], Path] = Path
+
+    def run(self, name: str | None = None) -> "Result":
+        return Result(self, choose(name, self.settings.runs, "run"))
+
+    def metrics(self) -> dict[str, Any]:
+        return read_json(self.fetch(self.paths.metrics))
 
 
 @dataclass(frozen=True)
 class Result:
-    settings: Settings
-    paths: Layout
-    run: str
+    """One run."""
+
+    of: Results
+    name: str
 
     @property
-    def corpus(self) -> str:
-        return self.settings.runs[self.run].corpus
+    def settings(self) -> Run:
+        return self.of.settings.runs[self.name]
 
     def path(self, artefact: str) -> Path:
-        return self.paths(artefact, self.corpus if belongs_to_corpus(artefact) else self.run)
+        return self.of.fetch(
+            self.of.paths(artefact, self.settings.corpus if belongs_to_corpus(artefact) else self.name)
+        )
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_table(self.path(name)).to_pandas()
 
     def names(self) -> dict[int, str]:
-        return {row["cluster"]: row["name"] for row in read_table(self.path("clusters")).to_pylist()}
+        return dict(self.table("clusters").set_index("cluster")["name"].to_dict())
+
+    def hand_on(self, successor: Run, folder: Path) -> None:
+        """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
+        warm = all(getattr(successor, key) == getattr(self.settings, key) for key in ("method", "k", "seed"))
+        write_previous(self.path, self.of.name, warm, folder)
 
 
 def is_result(folder: Path) -> bool:
     return ResultLayout(folder).params.is_file()
 
 
-def open_result(folder: Path, run: str | None = None) -> Result:
-    paths = ResultLayout(folder) if is_result(folder) else Layout(folder)
-    params = paths.params if isinstance(paths, ResultLayout) else folder / PARAMS
-    if not params.is_file():
+def open_results(folder: Path, rev: str | None = None) -> Results:
+    """A result folder, or a project at `rev`: by default its latest version, or its folder if it has none."""
+    if is_result(folder):
+        paths = ResultLayout(folder)
+        return Results("the last run", parse_settings(paths.params.read_bytes(), paths.params), paths)
+    if not (folder / PARAMS).is_file():
         raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
-    settings = parse_settings(params.read_bytes(), params)
-    return Result(settings, paths, choose(run, settings.runs, "run"))
+    if rev in (None, LATEST):
+        versions = list_versions(folder)
+        if rev and not versions:
+            raise ShoalError(f"{folder} has no version yet. Make one with `shoal run`.")
+        rev = versions[-1].name if versions else None
+    if rev is None or rev == WORKSPACE:
+        return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), Layout(folder))
+    fetch = Revision(folder, rev).fetch
+    return Results(rev, parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}"), Layout(Path()), fetch)

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, field_validator, model_validator
 
 from shoal.corpora.source import Source
 from shoal.errors import did_you_mean
 from shoal.evaluation.settings import RetrievalSettings
 from shoal.methods.registry import get_method
+from shoal.project.schedule import Schedule
 from shoal.section import Section
 from shoal.text.settings import PreprocessSettings
 from shoal.topics.settings import DescribeSettings
@@ -51,6 +52,18 @@ class Run(Section):
         return name if kind == "vectors" else None
 
 
+class Gate(Section):
+    """How far a refresh may fall below the last version. None turns a check off."""
+
+    max_input_drop: Annotated[float, Field(ge=0, le=1)] | None = 0.0
+    max_score_drop: NonNegativeFloat | None = 0.1
+
+
+class Refresh(Section):
+    settle_seconds: NonNegativeFloat = 3.0
+    gate: Gate = Gate()
+
+
 class Settings(Section):
     format: Literal[1]
     profile: str
@@ -63,6 +76,13 @@ class Settings(Section):
     methods: dict[Name, dict[str, Any]]
     retrieval: RetrievalSettings
     describe: DescribeSettings
+    refresh: Refresh = Refresh()
+    schedules: dict[Name, Schedule] = Field(default_factory=dict)
+
+    @property
+    def own_corpora(self) -> list[str]:
+        """The active corpora whose files the user supplies."""
+        return [corpus for corpus in self.active if corpus not in self.downloads]
 
     def method_settings(self, method: str) -> Section:
         settings: Section = get_method(method).settings.parse(self.methods[method], f"methods.{method}")

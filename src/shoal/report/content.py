@@ -1,7 +1,7 @@
 """What a report is made from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -54,6 +54,8 @@ class RunResult:
     quality: silhouette and coherence, each None where it is undefined.
     assigned: the cluster of each text in the corpus's sample.
     points: row, x, y. Empty without a map.
+    since: the name of the previous result, if there was one.
+    changes: kind, cluster, name, before, after, other.
     """
 
     name: str
@@ -68,3 +70,5 @@ class RunResult:
     assigned: Ints
     points: pd.DataFrame
     timeline: SizesOverTime
+    since: str | None = None
+    changes: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shoal.report.budget import embed, shorten
+from shoal.report.changes import news
 from shoal.report.content import CorpusSummary, RunResult
 from shoal.report.explorer import explorer_data
 from shoal.report.sentences import counted, overview, reading_notes
@@ -47,11 +48,12 @@ def render_page(title: str, corpora: Sequence[CorpusSummary], runs: Sequence[Run
 
 
 def _sections(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], alone: bool) -> dict[str, Any]:
-    """In the order of the page: a comparison opens with its scores, and a run alone with its clusters."""
+    """In the order of the page: what is new, then a comparison's scores or a lone run's clusters."""
     scores = _by_corpus(score_rows(runs))
     clusters = [run for run in runs if not found_clusters(run).empty]
     technical = not alone or bool(scores)
     return {
+        "changes": news(runs),
         **({"clusters": clusters, "scores": scores} if alone else {"scores": scores, "clusters": clusters}),
         "quality": _by_corpus(quality_rows(runs)),
         "retrieval": _by_corpus(retrieval_rows(runs)),

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from shoal.arrays import Floats
 from shoal.methods.arl.rule import Trainer, plan_epoch
 from shoal.methods.arl.settings import ArlAdvSettings, ArlSettings
-from shoal.methods.core.centres import kmeans
+from shoal.methods.core.centres import kmeans, mean_vectors
 from shoal.methods.core.contract import Epoch, Features, Fit, Method, Model, Problem
 from shoal.methods.core.device import resolve_device
 from shoal.methods.core.evidence import evidence
@@ -64,7 +65,23 @@ def starting_model(problem: Problem, scale: float, seed: int) -> ArlModel:
     words = problem.word_vectors - (shares @ problem.word_vectors).mean(axis=0)
     texts = shares @ words
     words *= scale / max(np.linalg.norm(texts, axis=1).mean(), 1e-6)
-    return ArlModel(words, scale * unit(kmeans(unit(texts), problem.weights, problem.k, seed)))
+    if problem.start is None:
+        return ArlModel(words, scale * unit(kmeans(unit(texts), problem.weights, problem.k, seed)))
+    clusters = scale * unit(mean_vectors(unit(texts), problem.weights, problem.start, problem.k))
+    known = problem.start >= 0
+    return ArlModel(_bend(words, shares[known], clusters[problem.start[known]]), clusters)
+
+
+def _bend(words: Floats, shares: sparse.csr_array, targets: Floats, steps: int = 2) -> Floats:
+    """Move each word by the mean gap between its texts and their targets, so that a refresh starts as the last ended.
+
+    Starting each time from fresh word2vec vectors, and not from the last trained ones, keeps training from piling
+    up over many refreshes. Many more steps would also fix the last fit's mistakes in place.
+    """
+    spread = (shares / np.maximum(shares.sum(axis=0), 1e-12)).T.tocsr()  # (words, texts): rows sum to 1
+    for _ in range(steps):
+        words = words + spread @ (targets - shares @ words)
+    return words
 
 
 def make_trainer(start: ArlModel, problem: Problem, settings: ArlSettings, device: str) -> Trainer:

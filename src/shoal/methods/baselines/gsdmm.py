@@ -60,6 +60,8 @@ def fit(problem: Problem, settings: GsdmmSettings, seeds: Sequence[int]) -> list
     def fit_one(seed: int) -> Fit:
         rng = np.random.default_rng(seed)
         clusters = rng.integers(k, size=len(weights))
+        if problem.start is not None:
+            clusters = np.where(problem.start >= 0, problem.start, clusters)
         members = sparse.csr_array((weights, (np.arange(len(weights)), clusters)), (len(weights), k))
         sizes = members.sum(axis=0) + (settings.alpha or 50 / k)
         words = np.ascontiguousarray((counts.T @ members).toarray()) + settings.beta

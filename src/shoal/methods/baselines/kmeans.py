@@ -11,6 +11,7 @@ from pydantic import PositiveInt
 from scipy import sparse
 
 from shoal.arrays import Floats
+from shoal.methods.core.centres import mean_vectors
 from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.core.seeds import each_seed
 from shoal.progress import progress
@@ -43,6 +44,9 @@ class TfidfModel(Model):
 def fit(problem: Problem, settings: KMeansSettings, seeds: Sequence[int]) -> list[Fit]:
     idf = inverse_frequencies(problem.features.tokens.counts)
     vectors = tfidf(problem.features.tokens.counts, idf)
+    if problem.start is not None:
+        start = mean_vectors(vectors, problem.weights, problem.start, problem.k).T
+        return [Fit(TfidfModel(idf, lloyd(vectors, problem.weights, start)[1]))] * len(seeds)
 
     def fit_one(seed: int) -> Fit:
         rng, best = np.random.default_rng(seed), (np.inf, np.empty(0))
@@ -78,9 +82,7 @@ def lloyd(vectors: sparse.csr_array, weights: Floats, centres: Floats) -> tuple[
         before, clusters = clusters, scores.argmax(axis=1)
         if before is not None and np.array_equal(before, clusters):
             break
-        sizes = np.bincount(clusters, weights)
-        shares = (weights / sizes[clusters]).astype(np.float32)
-        centres = (vectors.T @ sparse.csr_array((shares, (texts, clusters)), scores.shape)).toarray(order="C")
+        centres = np.ascontiguousarray(mean_vectors(vectors, weights, clusters, centres.shape[1]).T)
     return float(weights @ (1 - 2 * scores[texts, clusters])), centres
 
 

@@ -38,6 +38,8 @@ class Problem:
     weights: Floats  # (texts,)
     k: int
     word_vectors: Floats | None = None  # (words, dimensions), for a method that asks for them
+    # The clusters to start from, on a refresh: each text's, or -1. None of the k is empty. A method may ignore them.
+    start: Ints | None = None
 
 
 @dataclass(frozen=True)

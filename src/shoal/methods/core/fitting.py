@@ -11,7 +11,10 @@ import numpy as np
 from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError, ShoalWarning
 from shoal.methods.core.contract import Epoch, Features, Method, Model, Problem
+from shoal.methods.core.succession import Previous, compare, inherit_ids, starting_clusters
 from shoal.section import Section
+
+K_DRIFT = 1.25  # A refresh whose k has drifted by more than this factor starts afresh.
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Clustering:
 
     model: Model
     ids: Ints
+    next_id: int  # the lowest id that neither this fit nor any before it has used
 
     def assign(self, features: Features) -> tuple[Ints, Floats]:
         places, confidence = self.model.assign(features, allowed=self.ids >= 0)
@@ -57,32 +61,28 @@ def fit_corpus(
     k: int | Literal["auto"],
     seeds: Sequence[int],
     word_vectors: Floats | None = None,
+    previous: Previous | None = None,
 ) -> list[Outcome]:
     first, places = features.tokens.distinct()
-    if len(features) == 0:
-        raise ShoalError("There is nothing to cluster: no texts were given.")
-    if len(first) == 0:
-        raise ShoalError(
-            f"There is nothing to cluster: none of the {len(features):,} texts has a word left once links, "
-            "numbers, stop words and rare words are removed."
-        )
-    if k == "auto":
-        k = max(round(math.sqrt(len(first) / 2)), 1)
-    if len(first) < k:
-        message = f"{k} clusters were asked for, but only {len(first)} texts differ in their words."
-        warnings.warn(message, ShoalWarning, stacklevel=2)
+    k = _settle_k(k, len(features), len(first))
     copies = np.bincount(places[places >= 0])
     # Copies count, but so little that a stock phrase cannot crowd out everything else.
     weights = (1 + np.log(copies)).astype(np.float32)
     problem = Problem(features.take(first), weights, min(k, len(first)), word_vectors)
+
+    previous = previous.distinct(first) if previous else None
+    if previous and previous.k and 1 / K_DRIFT <= k / previous.k <= K_DRIFT and np.mean(previous.today >= 0) > 0.5:
+        # New topics are looked for in a fresh fit, which has some clusters to spare for them.
+        (fresh,) = method.fit(replace(problem, k=min(k + max(3, k // 10), len(first))), settings, seeds[:1])
+        start = starting_clusters(compare(fresh.model, problem.features, previous), problem.features, previous)
+        k, problem = previous.k, replace(problem, k=int(start.max()) + 1, start=start)
 
     def by_row(values: Any, empty: int) -> Any:
         return np.where(places >= 0, values[places], empty)
 
     outcomes = []
     for seed, fit in zip(seeds, method.fit(problem, settings, seeds), strict=True):
-        sizes = np.bincount(fit.model.assign(problem.features)[0], copies, fit.model.k)
-        clustering = Clustering(fit.model, _number_by_size(sizes))
+        clustering = _number(fit.model, problem.features, copies, previous)
         clusters, confidence = clustering.assign(problem.features)
         epochs = [replace(epoch, clusters=by_row(epoch.clusters, -1)) for epoch in fit.epochs]
         outcomes.append(
@@ -91,6 +91,27 @@ def fit_corpus(
     return outcomes
 
 
-def _number_by_size(sizes: Any) -> Ints:
-    ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-    return np.where(sizes > 0, ranks, -1).astype(np.int32)
+def _settle_k(k: int | Literal["auto"], texts: int, distinct: int) -> int:
+    if texts == 0:
+        raise ShoalError("There is nothing to cluster: no texts were given.")
+    if distinct == 0:
+        raise ShoalError(
+            f"There is nothing to cluster: none of the {texts:,} texts has a word left once links, "
+            "numbers, stop words and rare words are removed."
+        )
+    if k == "auto":
+        return max(round(math.sqrt(distinct / 2)), 1)
+    if distinct < k:
+        message = f"{k} clusters were asked for, but the number of texts that differ in their words is {distinct}."
+        warnings.warn(message, ShoalWarning, stacklevel=3)
+    return k
+
+
+def _number(model: Model, features: Features, copies: Ints, previous: Previous | None) -> Clustering:
+    """A cluster that goes on keeps its id. The others get ids that were never used, the largest first."""
+    sizes = np.bincount(model.assign(features)[0], copies, model.k)
+    ids = inherit_ids(compare(model, features, previous)) if previous else np.full(model.k, -1, np.int32)
+    new = [cluster for cluster in np.argsort(-sizes, kind="stable") if sizes[cluster] and ids[cluster] < 0]
+    next_id = previous.next_id if previous else 0
+    ids[new] = next_id + np.arange(len(new))
+    return Clustering(model, ids, next_id + len(new))

@@ -1,0 +1,92 @@
+"""How stable the clusters are when a labelled corpus grows, and what that stability costs.
+
+    python benchmarks/refresh.py data/corpus/googlenews [--method arl_adv] [--seed 0]
+
+Three experiments: 10% more texts; five whole topics added; ten refreshes in a row, from half of the corpus to all.
+"""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shoal.arrays import Ints
+from shoal.artefacts.model import SavedModel, as_previous
+from shoal.artefacts.tables import read_label_codes, stream_column
+from shoal.evaluation.scores import score
+from shoal.methods.core.contract import Features
+from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.registry import DEFAULT_METHOD, get_method
+from shoal.text.settings import PreprocessSettings
+from shoal.text.vocabulary import preprocess
+from shoal.vectors.settings import Word2VecSettings
+from shoal.vectors.word2vec import train_word2vec
+
+
+@dataclass
+class Version:
+    texts: list[str]
+    model: SavedModel
+    clusters: Ints
+    nmi: float
+
+
+class Corpus:
+    def __init__(self, folder: Path, method: str, seed: int) -> None:
+        self.texts = list(stream_column(folder / "texts.parquet", "text"))
+        self.labels, self.method, self.seed = read_label_codes(folder / "labels.parquet"), method, seed
+
+    def fit(self, rows: Ints, *starts: Version | None) -> list[Version]:
+        """One fit for each start; None is a fresh fit. k is the number of labels among the rows."""
+        texts, labels, method = [self.texts[row] for row in rows], self.labels[rows], get_method(self.method)
+        vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en", min_count=1))
+        vectors = train_word2vec(tokens, Word2VecSettings()) if method.needs_word_vectors else None
+        versions = []
+        for last in starts:
+            previous = last and as_previous(last.model, last.texts, last.clusters, texts, vocabulary, warm=True)
+            k = len(set(labels))
+            (found,) = fit_corpus(method, method.settings(), Features(tokens), k, [self.seed], vectors, previous)
+            model = SavedModel(self.method, {}, found.k, self.seed, vocabulary, found.clustering)
+            versions.append(Version(texts, model, found.clusters, score(labels, found.clusters)["nmi"]))
+        return versions
+
+
+def refresh(corpus: Corpus, title: str, before: Version, rows: Ints) -> Version:
+    """The earlier texts come first in `rows`."""
+    after, fresh = corpus.fit(rows, before, None)
+    kept = np.mean(after.clusters[: len(before.texts)] == before.clusters)
+    new = len(set(after.clusters) - set(before.clusters))
+    print(f"{title}: {kept:.1%} keep their id, {new} new ids, NMI {after.nmi:.3f} (fresh fit {fresh.nmi:.3f})")
+    return after
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--method", default=DEFAULT_METHOD)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    corpus, rng = Corpus(arguments.corpus, arguments.method, arguments.seed), np.random.default_rng(arguments.seed)
+    rows = rng.permutation(len(corpus.texts))
+
+    refresh(corpus, "10% more", *corpus.fit(rows[: round(len(rows) / 1.1)], None), rows)
+
+    topics = rng.choice(np.flatnonzero(np.bincount(corpus.labels) >= 50), 5, replace=False)
+    withheld = np.isin(corpus.labels[rows], topics)
+    (before,), ordered = corpus.fit(rows[~withheld], None), np.concatenate([rows[~withheld], rows[withheld]])
+    after, labels, appeared = refresh(corpus, "Five topics", before, ordered), corpus.labels[ordered], 0
+    for topic in topics:
+        cluster = np.bincount(after.clusters[labels == topic]).argmax()
+        both = np.sum((after.clusters == cluster) & (labels == topic))
+        mutual = both > max(np.sum(labels == topic), np.sum(after.clusters == cluster)) / 2
+        appeared += bool(mutual and cluster not in before.clusters)
+    print(f"  {appeared} of 5 are most of a cluster with a new id, which holds most of them")
+
+    (version,) = corpus.fit(rows[: len(rows) // 2], None)
+    for step in range(1, 11):
+        version = refresh(corpus, f"Refresh {step}", version, rows[: len(rows) * (10 + step) // 20])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""`shoal diff`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+HELP = "A version, any git revision, or a folder from `shoal cluster`."
+
+
+def diff(
+    before: Annotated[str, typer.Argument(metavar="A", help=HELP)],
+    after: Annotated[str, typer.Argument(metavar="B", help=HELP)],
+) -> None:
+    """Show how the settings, the scores and the clusters changed from A to B."""
+    from shoal.project.diff import describe_differences
+    from shoal.project.params import find_project
+    from shoal.project.result import Results, is_result, open_results
+
+    def find(name: str) -> Results:
+        return open_results(Path(name)) if is_result(Path(name)) else open_results(find_project(Path.cwd()), name)
+
+    sections = describe_differences(find(before), find(after))
+    print("\n\n".join("\n  ".join([heading, *lines]) for heading, lines in sections.items()) or "No differences.")

@@ -1,0 +1,16 @@
+"""`shoal versions`"""
+
+from pathlib import Path
+
+
+def versions() -> None:
+    """List the project's versions, oldest first."""
+    from shoal.progress import say
+    from shoal.project.params import find_project
+    from shoal.project.versions import list_versions
+
+    found = list_versions(find_project(Path.cwd()))
+    for version in found:
+        print(version.name, version.time, version.summary, sep="\t")
+    if not found:
+        say("There is no version yet. Make one with `shoal run`.")

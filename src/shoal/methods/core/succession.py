@@ -1,0 +1,89 @@
+"""Carry clusters from one fit to the next: which go on, which are new, and what ids they get."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.special import pdtr
+
+from shoal.arrays import Bools, Ints
+from shoal.methods.core.contract import Features, Model
+from shoal.methods.core.evidence import evidence
+
+FEWEST = 5  # Fewer distinct texts than this are no topic.
+SIGNIFICANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Previous:
+    """What the last fit knew. Its texts are in today's vocabulary."""
+
+    features: Features  # its texts
+    clusters: Ints  # the ids that it gave them
+    today: Ints  # the ids that its model gives today's texts
+    next_id: int  # No id below this may be given out again.
+    k: int | None  # the number of clusters that it was asked for, or None if it is not to be started from
+
+    def distinct(self, today_rows: Ints) -> "Previous":
+        rows = self.features.tokens.distinct()[0]
+        return Previous(self.features.take(rows), self.clusters[rows], self.today[today_rows], self.next_id, self.k)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A new model's clusters against the previous ids."""
+
+    clusters: Ints  # of today's texts
+    shared: Ints  # (clusters, ids): texts that are in both
+    is_new: Bools  # (clusters,)
+
+
+def compare(model: Model, features: Features, previous: Previous) -> Comparison:
+    today, earlier = model.assign(features)[0], model.assign(previous.features)[0]
+    shape = model.k, previous.next_id
+    # A model must put a topic that it never saw somewhere. Only overlap that both sets of texts show is real.
+    shared = np.minimum(_table(today, previous.today, shape), _table(earlier, previous.clusters, shape))
+
+    sizes, earlier_sizes = (np.bincount(found[found >= 0], minlength=model.k) for found in (today, earlier))
+    expected = sizes * len(previous.features) / len(features)
+    was_absent = (earlier_sizes < expected / 2) & (pdtr(earlier_sizes, expected) < SIGNIFICANCE / model.k)
+    # A small cluster that has grown fast is not new.
+    old_sizes = np.bincount(previous.clusters[previous.clusters >= 0], minlength=previous.next_id)
+    goes_on = ((shared >= FEWEST) & (shared > old_sizes / 2) & (shared > earlier_sizes[:, None] / 2)).any(axis=1)
+    return Comparison(today, shared, was_absent & (sizes >= FEWEST) & ~goes_on)
+
+
+def starting_clusters(fresh: Comparison, features: Features, previous: Previous) -> Ints:
+    """The previous model's clusters, plus a fresh fit's new topics, numbered from 0. -1 is undecided."""
+    ids, new = previous.today.copy(), np.flatnonzero(fresh.is_new[fresh.clusters])
+    ids[new] = previous.next_id + _join_pieces(features.tokens.counts[new], fresh.clusters[new])
+    return np.where(ids >= 0, np.searchsorted(np.unique(ids[ids >= 0]), ids), -1)
+
+
+def _join_pieces(counts: sparse.csr_array, clusters: Ints) -> Ints:
+    """A fresh fit may cut one new topic into several clusters. Join any two whose words are likelier together."""
+    for a, b in combinations(np.unique(clusters), 2):
+        rows = np.flatnonzero((clusters == a) | (clusters == b))
+        if len(set(clusters[rows])) == 2:
+            pair = counts[rows]
+            if evidence(pair, np.zeros_like(rows)) > evidence(pair, (clusters[rows] == a).astype(int)):
+                clusters = np.where(clusters == b, a, clusters)
+    return clusters
+
+
+def inherit_ids(comparison: Comparison) -> Ints:
+    """The previous id of each cluster that goes on, and -1 for the others."""
+    shared = np.where(comparison.is_new[:, None], 0, comparison.shared)
+    ids = np.full(len(shared), -1, np.int32)
+    for cluster, old in zip(*linear_sum_assignment(shared, maximize=True), strict=True):
+        if shared[cluster, old] > min(shared[cluster].sum(), shared[:, old].sum()) / 2:
+            ids[cluster] = old
+    return ids
+
+
+def _table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Ints:
+    table, both = np.zeros(shape, np.int32), (rows >= 0) & (columns >= 0)
+    np.add.at(table, (rows[both], columns[both]), 1)
+    return table

@@ -1,0 +1,30 @@
+"""The differences between two versions, or two result folders."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from shoal.project.result import Results
+from shoal.topics.changes import find_changes
+
+
+def describe_differences(before: Results, after: Results) -> dict[str, list[str]]:
+    """Lines for people to read, by heading. A heading with nothing under it is left out."""
+    sections = {
+        "Settings": list(_changed(before.settings.model_dump(mode="json"), after.settings.model_dump(mode="json"))),
+        "Scores and counts": list(_changed(before.metrics(), after.metrics())),
+    }
+    for name in (name for name in after.settings.runs if name in before.settings.runs):
+        old, new = before.run(name), after.run(name)
+        changes = find_changes(old.table("assignments"), new.table("assignments"), old.names() | new.names())
+        sections[f"Clusters of {name}"] = [str(change) for change in changes]
+    return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def _changed(before: Any, after: Any, path: str = "") -> Iterator[str]:
+    if isinstance(before, Mapping) and isinstance(after, Mapping):
+        for key in {**before, **after}:
+            yield from _changed(before.get(key), after.get(key), f"{path}.{key}" if path else key)
+    elif isinstance(before, Mapping) or isinstance(after, Mapping):
+        yield f"{path}: {'added' if before is None else 'removed'}"
+    elif before != after:
+        yield f"{path}: {before} -> {after}"

@@ -1,0 +1,111 @@
+"""A refresh: rerun what is stale since the last version, check the result, and record it."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from shoal.artefacts.files import read_json, replacing, write_text
+from shoal.artefacts.layout import Layout
+from shoal.errors import ShoalError
+from shoal.progress import say
+from shoal.project.gate import objections
+from shoal.project.links import PRIVATE, link_code
+from shoal.project.params import PARAMS, parse_settings, parse_yaml
+from shoal.project.result import Results, open_results
+from shoal.project.settings import Settings
+from shoal.project.tools import dvc, git
+from shoal.project.versions import list_versions, push_versions, record_version
+from shoal.project.workspace import Runner, Workspace, open_workspace
+
+DEFINITION = (PARAMS, "dvc.yaml", ".dvcignore")
+LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")
+LATEST_PAGE = Path("reports/latest.html")
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    latest: str  # the latest version now
+    earlier: str | None  # the latest version before; the same if nothing changed
+
+
+def read_definition(root: Path, commit: str | None) -> dict[str, str]:
+    """The files that say what runs: those of a commit, or of the folder."""
+    if commit:
+        return {name: git(root, "show", f"{commit}:{name}") + "\n" for name in DEFINITION}
+    return {name: (root / name).read_text(encoding="utf-8") for name in DEFINITION}
+
+
+def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False) -> Refreshed:
+    """A scheduled refresh uses the committed settings, and leaves the user's outputs as they are."""
+    with open_workspace(root, "refresh") as workspace:
+        head = git(root, "rev-parse", "HEAD")
+        definition = read_definition(root, head if scheduled else None)
+        settings = parse_settings(definition[PARAMS].encode(), PARAMS)
+        last = open_results(root) if list_versions(root) else None
+        workspace.fill(definition, settings)
+        _rerun(workspace, settings, last, runner)
+
+        if last and _locked(workspace.root / LOCK) == _locked(last.fetch(LOCK)):
+            latest = last.name
+        else:
+            metrics = read_json(Layout(workspace.root).metrics)
+            if last and not force:
+                _pass_gate(workspace, settings, last, metrics)
+            latest = _record(workspace, settings, head, metrics)
+
+        with replacing(root / LATEST_PAGE) as draft:
+            shutil.copyfile(Layout(workspace.root).page, draft)
+        if not scheduled:
+            _check_out(workspace)
+        if pushed := push_versions(root, root / PRIVATE / "pushed"):
+            say(f"Pushed {', '.join(pushed)} to the DVC remote.")
+        return Refreshed(latest, last.name if last else None)
+
+
+def _rerun(workspace: Workspace, settings: Settings, last: Results | None, runner: Runner) -> None:
+    """Start from the last version's record, so that nothing from a failed or held-back refresh counts."""
+    if last:
+        shutil.copyfile(last.fetch(LOCK), workspace.root / LOCK)
+        shutil.copytree(last.fetch(PREVIOUS), workspace.root / PREVIOUS, copy_function=shutil.copyfile)
+    for stages in workspace.stale_stages():
+        for stage, reasons in stages.items():
+            kind, _, run = stage.partition("@")
+            # A new previous state makes a run stale, so only a run whose inputs changed anyway may get one.
+            has_new_inputs = any("changed outs" not in reason for reason in reasons)
+            if kind == "cluster" and has_new_inputs and last and run in last.settings.runs:
+                last.run(run).hand_on(settings.runs[run], Layout(workspace.root).previous(run))
+        runner(workspace, list(stages))
+
+
+def _locked(path: Path) -> Any:
+    return dict(parse_yaml(path.read_bytes(), path)["stages"])
+
+
+def _pass_gate(workspace: Workspace, settings: Settings, last: Results, metrics: dict[str, Any]) -> None:
+    if reasons := list(objections(last.metrics(), metrics, settings.refresh.gate)):
+        raise ShoalError(
+            f"The gate held this refresh back, so {last.name} is still the latest version: {'; '.join(reasons)}. "
+            f"Its report is {Layout(workspace.root).page}. To accept it, run `shoal run --force`."
+        )
+
+
+def _record(workspace: Workspace, settings: Settings, head: str, metrics: dict[str, Any]) -> str:
+    inputs = [str(PREVIOUS), *(str(Layout(Path()).raw(corpus)) for corpus in settings.own_corpora)]
+    dvc(workspace.root, "add", *inputs)
+    names = [*DEFINITION, str(LOCK), *(f"{path}.dvc" for path in inputs)]
+    texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
+    runs = list(metrics["runs"].values())
+    summary = f"{texts:,} texts, " + (f"{runs[0]['clusters']:,} clusters" if len(runs) == 1 else f"{len(runs)} runs")
+    return record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary)
+
+
+def _check_out(workspace: Workspace) -> None:
+    """Put the outputs in the project's own folder, as `dvc repro` would have."""
+    root = workspace.project
+    link_code(root)
+    for name in (LOCK, Path(PRIVATE, "checked")):
+        write_text((workspace.root / name).read_text(encoding="utf-8"), root / name)
+    shutil.rmtree(root / PREVIOUS, ignore_errors=True)
+    shutil.copytree(workspace.root / PREVIOUS, root / PREVIOUS)
+    dvc(root, "--wait-for-lock", "checkout", "--force", "--allow-missing", "dvc.yaml")

@@ -1,0 +1,73 @@
+"""Versions: tagged commits that are made without touching the user's branch, index or files."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from shoal.artefacts.files import write_text
+from shoal.errors import ShoalError
+from shoal.project.tools import git, identity
+
+MARK = "Shoal-Version: 1"  # It tells these commits from a user's own releases, and gives their format.
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    time: str
+    summary: str
+
+
+def list_versions(root: Path) -> list[Version]:
+    """Oldest first."""
+    if not (root / ".git").exists():
+        return []
+    fields = "%(refname:strip=2)%00%(committerdate:iso)%00%(subject)%00%(trailers:key=Shoal-Version,separator=%x20)"
+    lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", "refs/tags/v*").splitlines()
+    rows = (line.split("\0") for line in lines)
+    return [Version(*row[:3]) for row in rows if re.fullmatch(r"v\d+", row[0]) and row[3]]
+
+
+def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str) -> str:
+    """Commit `base` with `files` laid over it. Creating the tag is the one step that makes the version exist."""
+    numbers = [int(tag[1:]) for tag in git(root, "tag", "--list").split() if re.fullmatch(r"v\d+", tag)]
+    name = f"v{max(numbers, default=0) + 1}"
+    with TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        git(root, "read-tree", base, **index)
+        for path, file in files.items():
+            blob = git(root, "hash-object", "-w", "--no-filters", str(file))
+            git(root, "update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", **index)
+        tree = git(root, "write-tree", **index)
+    parents = [*(f"refs/tags/{version.name}" for version in list_versions(root)[-1:]), base]
+    options = [word for parent in parents for word in ("-p", parent)]
+    commit = git(root, *identity(root), "commit-tree", "--no-gpg-sign", *options, "-m", summary, "-m", MARK, tree)
+    # Only a refresh that was killed here can have left this, as refreshes take turns.
+    (root / git(root, "rev-parse", "--git-path", f"refs/tags/{name}.lock")).unlink(missing_ok=True)
+    git(root, "update-ref", f"refs/tags/{name}", commit, "")
+    return name
+
+
+def push_versions(root: Path, log: Path) -> list[str]:
+    """Send DVC's default remote, if there is one, the data of the versions that `log` does not list for it."""
+    from dvc.repo import Repo
+
+    config = Repo(str(root)).config
+    if not (remote := config["core"].get("remote")):
+        return []
+    settings = config["remote"].get(remote, {})
+    pushed = log.read_text().splitlines() if log.exists() else []
+    waiting = [version.name for version in list_versions(root) if f"{version.name} {settings.get('url')}" not in pushed]
+    if waiting:
+        try:
+            # DVC would look for the remote in each revision's own config, and skip those older than it.
+            Repo(str(root), config={"core": {"remote": remote}, "remote": {remote: settings}}).push(revs=waiting)
+        except Exception as error:  # Each kind of storage has its own errors.
+            raise ShoalError(
+                f'{", ".join(waiting)} is recorded here, but the DVC remote "{remote}" did not take it ({error}). '
+                "The next refresh will try again."
+            ) from None
+        write_text("\n".join([*pushed, *(f"{name} {settings.get('url')}" for name in waiting)]), log)
+    return waiting
