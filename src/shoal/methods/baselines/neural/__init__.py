@@ -1,0 +1,1 @@
+"""The baselines that train a network, in torch."""

@@ -1,0 +1,77 @@
+"""A trained network as plain arrays, run on the CPU. Nothing here imports torch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from shoal.arrays import Floats
+from shoal.methods.core.contract import Model
+from shoal.methods.core.device import Device
+from shoal.section import Section
+
+BLOCK = 128
+
+
+class NetworkSettings(Section):
+    device: Device = "auto"
+
+
+@dataclass(frozen=True)
+class NetworkModel(Model):
+    """A model whose arrays go by name, as their number depends on the network's depth."""
+
+    arrays: dict[str, NDArray[Any]]
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return dict(self.arrays)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(dict(arrays))
+
+    def run_mlp(self, name: str, inputs: Floats | sparse.csr_array, slope: float = 0.0) -> Floats:
+        """Run the `layers.Mlp` that `layers.arrays_of` saved under `name`: (texts, outputs)."""
+        depth = sum(key.startswith(f"{name}.weights.") for key in self.arrays)
+
+        def run(values: Floats | sparse.csr_array) -> Floats:
+            for layer in range(depth):
+                if layer:
+                    values = np.maximum(values, slope * values)
+                values = values @ self.arrays[f"{name}.weights.{layer}"] + self.arrays[f"{name}.biases.{layer}"]
+            return np.asarray(values)
+
+        return in_blocks(run, inputs)
+
+
+def in_blocks(function: Callable[[Any], Floats], inputs: NDArray[Any] | sparse.csr_array) -> Floats:
+    """Apply `function` to zero-padded blocks of `BLOCK` rows.
+
+    BLAS picks its kernel by the shapes. With one shape, a row's result is the same alone or in a batch.
+    """
+    rows = inputs.shape[0]
+    blocks = (_pad(inputs[start : start + BLOCK]) for start in range(0, max(rows, 1), BLOCK))
+    return np.concatenate([function(block) for block in blocks])[:rows]
+
+
+def _pad(block: Any) -> Any:
+    if sparse.issparse(block):
+        block.resize((BLOCK, block.shape[1]))
+        return block
+    padded = np.zeros((BLOCK, *block.shape[1:]), block.dtype)
+    padded[: len(block)] = block
+    return padded
+
+
+def nearness(vectors: Floats, centres: Floats) -> Floats:
+    """Minus the squared distance from each vector to each centre: (texts, clusters)."""
+    products = in_blocks(lambda block: block @ centres.T, vectors)
+    return np.asarray(2 * products - np.square(centres).sum(axis=1) - np.square(vectors).sum(axis=1, keepdims=True))
+
+
+def count_steps(steps: int, epochs: int, texts: int, batch_size: int) -> int:
+    """Train for so many steps or so many epochs, whichever is less."""
+    return min(steps, epochs * -(-texts // batch_size))
