@@ -1,0 +1,79 @@
+"""Look after one project's deployments on a Prefect server."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
+from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.server.schemas.schedules import CronSchedule
+from prefect.states import Crashed
+
+from shoal.errors import ShoalError
+from shoal.flows.names import deployment_name, project_name
+from shoal.project.params import PARAMS
+from shoal.project.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class Deployments:
+    client: SyncPrefectClient
+    root: Path
+
+    def require_server(self) -> None:
+        try:
+            self._read()
+        except Exception as error:  # No connection, a refusal, or an answer that is not Prefect's.
+            raise ShoalError(
+                f"No Prefect server answers at PREFECT_API_URL, {os.environ['PREFECT_API_URL']} ({error}). "
+                "Check the address, which ends in /api, or unset it and Shoal will start a server of its own."
+            ) from None
+
+    def keep_only(self, schedules: Mapping[str, Schedule]) -> None:
+        wanted = {deployment_name(self.root, name, schedule) for name, schedule in schedules.items()}
+        for deployment in self._read():
+            if deployment.name not in wanted:
+                self.client.delete_deployment(deployment.id)
+
+    def pause(self) -> None:
+        """This also drops the runs that are waiting for their time, or have missed it."""
+        for deployment in self._read():
+            self.client.pause_deployment(deployment.id)
+
+    def runs_in_progress(self) -> list[FlowRun]:
+        states = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}})
+        return self.client.read_flow_runs(deployment_filter=self._ours, flow_run_filter=states)
+
+    def stand_down(self) -> None:
+        """For when nothing serves them. A dead run would otherwise keep its deployment's only slot."""
+        self.pause()
+        for run in self.runs_in_progress():
+            self.client.set_flow_run_state(run.id, Crashed(message="`shoal serve` stopped."), force=True)
+        for deployment in self._read():
+            # A restarted server has forgotten which run held the slot, so ending the run does not free it.
+            if (limit := deployment.global_concurrency_limit) and limit.active_slots:
+                self.client.update_global_concurrency_limit(limit.name, GlobalConcurrencyLimitUpdate(active_slots=0))
+
+    @property
+    def _ours(self) -> DeploymentFilter:
+        return DeploymentFilter.model_validate({"tags": {"all_": [project_name(self.root)]}})
+
+    def _read(self) -> list[DeploymentResponse]:
+        return self.client.read_deployments(deployment_filter=self._ours)
+
+
+def next_run(name: str, schedule: Schedule) -> datetime:
+    """By the scheduler's own reckoning. It refuses a few rare forms that Schedule lets through."""
+    try:
+        return asyncio.run(CronSchedule(cron=schedule.cron, timezone=schedule.timezone).get_dates(n=1))[0]
+    except (ValueError, IndexError):
+        raise ShoalError(
+            f'{PARAMS}: schedules.{name}: Prefect cannot schedule "{schedule.cron}" in {schedule.timezone}. '
+            "Use plain numbers, lists, ranges and steps, and a time zone such as Europe/Paris."
+        ) from None

@@ -1,0 +1,41 @@
+"""The refresh flow: rerun what is stale, check it, and record a version."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import State, flow
+from prefect.states import Completed, Failed
+
+from shoal.errors import ShoalError
+from shoal.flows.artifacts import attach_lists, attach_table
+from shoal.flows.names import REFRESH
+from shoal.flows.tasks import task_runner
+from shoal.project.diff import describe_differences
+from shoal.project.gate import SCORES
+from shoal.project.params import find_project
+from shoal.project.refresh import Refreshed, refresh
+from shoal.project.result import open_results
+
+
+@flow(name=REFRESH)
+def refresh_flow(project: str = ".", jobs: int = 1) -> State[Any]:
+    """Refresh a project under its committed settings."""
+    try:
+        root = find_project(Path(project))
+        done = refresh(root, task_runner(jobs), scheduled=True)
+        _attach(root, done)
+    except ShoalError as error:
+        return Failed(message=str(error))
+    return Completed(message=f"{'Nothing changed since' if done.latest == done.earlier else 'Recorded'} {done.latest}.")
+
+
+def _attach(root: Path, done: Refreshed) -> None:
+    latest = open_results(root, done.latest)
+    rows = [
+        {"run": run} | {key: metrics[key] for key in ("clusters", *SCORES) if key in metrics}
+        for run, metrics in latest.metrics()["runs"].items()
+    ]
+    attach_table(root, "scores", f"Scores of {done.latest}", rows)
+    if done.earlier not in (None, done.latest):
+        changes = describe_differences(open_results(root, done.earlier), latest)
+        attach_lists(root, "changes", f"Changes from {done.earlier} to {done.latest}", changes)
