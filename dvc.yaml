@@ -91,6 +91,7 @@ stages:
         - .shoal/code/artefacts
         - .shoal/code/text
         - .shoal/code/vectors/geometry.py
+        - .shoal/code/project/fit_inputs.py
         - .shoal/code/methods/core
         - .shoal/methods/${item.method}
       params:
@@ -109,6 +110,45 @@ stages:
         - data/runs/${key}/epochs.parquet
         - .shoal/checked
         - .shoal/stages/evaluate.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/evaluation/scores.py
+      outs:
+        - data/scores/${key}
+
+  study:
+    foreach: ${studies}
+    do:
+      cmd: python -m shoal.stages study ${key}
+      deps:
+        - data/corpus/${item.corpus}/label_count.json
+        - data/tokens/${item.corpus}/tokens.parquet
+        - data/${item.input}
+        - .shoal/checked
+        - .shoal/stages/study.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text
+        - .shoal/code/vectors/geometry.py
+        - .shoal/code/project/fit_inputs.py
+        - .shoal/code/methods/core
+        - .shoal/methods/${item.method}
+      params:
+        - studies.${key}
+        - methods.${item.method}
+      outs:
+        - data/studies/${key}
+
+  evaluate_study:
+    foreach: ${studies}
+    do:
+      cmd: python -m shoal.stages evaluate_study ${key}
+      deps:
+        - data/corpus/${item.corpus}/labels.parquet
+        - data/studies/${key}
+        - .shoal/checked
+        - .shoal/stages/evaluate.py
+        - .shoal/stages/evaluate_study.py
         - .shoal/code/__init__.py
         - .shoal/code/artefacts
         - .shoal/code/evaluation/scores.py
@@ -173,10 +213,12 @@ stages:
       - profile
       - active
       - runs
+      - studies
     outs:
       - reports/index.html
       - reports/metrics.json
       - reports/plots
+      - reports/tables
 
 metrics:
   - reports/metrics.json

@@ -1,7 +1,7 @@
 # Every setting of the pipeline. docs/pipeline.md explains them.
 format: 1
 
-# What runs. `shoal use PROFILE` rewrites these five entries.
+# What runs. `shoal use PROFILE` rewrites these six entries.
 profile: demo
 downloads: [docstrings]
 active: [docstrings]
@@ -11,6 +11,7 @@ runs:
   docstrings-arl_adv: {corpus: docstrings, method: arl_adv, input: vectors/docstrings, k: labels, seeds: 3}
   docstrings-kmeans_tfidf: {corpus: docstrings, method: kmeans_tfidf, input: tokens/docstrings, k: labels, seeds: 3}
   docstrings-gsdmm: {corpus: docstrings, method: gsdmm, input: tokens/docstrings, k: labels, seeds: 3}
+studies: {}
 
 corpora:
   docstrings:
@@ -60,6 +61,11 @@ methods:
     scale: 6.0
     device: auto
     backend: auto
+    train_words: true
+    train_clusters: true
+    ranking_loss: true
+    pointwise_loss: true
+    perturbation: clusters
   arl:
     epochs: 15
     tolerance: 0.01

@@ -29,7 +29,7 @@ class Autograd:
     def __init__(self, ids: Ints, offsets: Ints, words: Floats, clusters: Floats, device: str) -> None:
         self.texts, self.device = np.split(ids.astype(np.int64), offsets[1:-1]), device
         self.words, self.clusters = (torch.tensor(x, device=device, requires_grad=True) for x in (words, clusters))
-        self.adam = torch.optim.Adam([self.words, self.clusters], lr=Rule().learning_rate, fused=True)
+        self.adam = torch.optim.Adam([self.words, self.clusters], lr=Rule().word_rate, fused=True)
 
     def run_epoch(self, plan: Plan) -> float:
         size = Rule().batch_size
@@ -82,7 +82,9 @@ def main() -> None:
         from shoal.methods.arl.kernel import NumbaTrainer
 
         ours = NumbaTrainer(*common)
-        ours.run_epoch(plan_epoch(rng, 64, 64, 16))  # This loads the BLAS whose threads are limited next.
+        ours.run_epoch(
+            plan_epoch(rng, 64, 16, clusters.shape, Rule())
+        )  # This loads the BLAS whose threads are limited next.
         threadpool_limits(1)
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)  # Idle Adam moments would otherwise slow the peer unfairly.
@@ -92,7 +94,7 @@ def main() -> None:
     sides = {"shoal": ours, "autograd": Autograd(ids, offsets, words, clusters, arguments.device)}
     seconds: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(arguments.epochs):
-        plan = plan_epoch(rng, n_texts, 64, 16)
+        plan = plan_epoch(rng, n_texts, 16, clusters.shape, Rule())
         for name, trainer in sides.items():
             started = time.perf_counter()
             trainer.run_epoch(plan)

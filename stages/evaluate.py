@@ -14,11 +14,11 @@ from shoal.project.settings import Settings
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
     labels = read_label_codes(paths("labels", settings.runs[name].corpus))
-    write_rows(_scored(paths("seeds", name), labels) if labels.max() >= 0 else [], paths("scores", name))
-    write_rows(_scored(paths("epochs", name), labels), paths("curves", name))
+    write_rows(scored(paths("seeds", name), labels) if labels.max() >= 0 else [], paths("scores", name))
+    write_rows(scored(paths("epochs", name), labels), paths("curves", name))
 
 
-def _scored(path: Path, labels: Ints) -> list[dict[str, Any]]:
+def scored(path: Path, labels: Ints) -> list[dict[str, Any]]:
     table = read_table(path)
     rows: list[dict[str, Any]] = table.drop_columns("clusters").to_pylist()
     for row, clusters in zip(rows, table["clusters"], strict=True):

@@ -21,6 +21,7 @@ def main(settings: Settings, paths: Layout) -> None:
     write_json(metrics(list(corpora.values()), runs), paths.metrics)
     if paths.plots:
         paths.plots.mkdir(exist_ok=True)
+        paths.tables.mkdir(exist_ok=True)
         for run, curve in curves(runs).groupby("run"):
             write_text(curve.to_csv(index=False), paths.plots / f"{run}.csv")
 

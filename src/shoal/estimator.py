@@ -80,7 +80,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         A text with nothing to go on gets zeros.
         """
         check_is_fitted(self)
-        return self._model.clustering.scores(Features(self._model.vocabulary.encode(_strings(texts))))
+        return self._model.clustering.scores(self._model.features(_strings(texts)))
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         check_is_fitted(self)

@@ -11,7 +11,18 @@ from shoal.methods.core.contract import Features, Problem
 from shoal.methods.core.device import resolve_device
 from shoal.text.tokens import Tokens
 
-RULES = [Rule(batch_size=8), Rule(batch_size=8, alpha=0.0), Rule(batch_size=8, alpha=0.5, epsilon=3.0, reach=2.0)]
+RULES = [
+    ArlAdvSettings(batch_size=8, **changes).rule()
+    for changes in (
+        {},
+        {"alpha": 0},
+        {"perturbation": "random"},
+        {"perturbation": "words"},
+        {"perturbation": "authors", "epsilon": 5},
+        {"ranking_loss": False, "train_clusters": False},
+        {"pointwise_loss": False, "train_words": False},
+    )
+] + [Rule(batch_size=8, alpha=0.5, epsilon=3.0, reach=2.0)]
 needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
 
 
@@ -25,7 +36,7 @@ def small(seed=0):
 
 def train(trainer):
     rng = np.random.default_rng(0)
-    losses = [trainer.run_epoch(plan_epoch(rng, 30, 8, 4)) for _ in range(3)]
+    losses = [trainer.run_epoch(plan_epoch(rng, 30, 4, (5, 12), trainer.rule)) for _ in range(3)]
     return np.array(losses), *trainer.parameters()
 
 
@@ -42,13 +53,17 @@ def test_the_objective_matches_a_case_worked_by_hand():
 def test_the_kernels_gradients_are_autograds(rule, seed):
     ids, offsets, weights, words, clusters = small(seed)
     rows = np.array([0, 1, 2, 3, 4, 5, 20, 21, 3, 22])  # Text 3 is also drawn as a negative.
+    shares, noise = weights[:6] / weights[:6].sum(), words[:5].copy()
     parameters = kernel.Parameter.of(words), kernel.Parameter.of(clusters)
-    loss = kernel.backpropagate(ids, offsets, weights, *parameters, rows, 6, rule, kernel.Scratch.of(8, 4, 5, 12))
+    loss = kernel.backpropagate(ids, offsets, *parameters, rows, shares, noise, rule, kernel.Scratch.of(8, 4, 5, 12))
+
+    def j(words, clusters):
+        means = torch.stack([words[ids[offsets[row] : offsets[row + 1]].tolist()].mean(dim=0) for row in rows])
+        others = torch.tensor(rows[:6, None] != rows[6:])
+        return objective(means[:6], means[6:], clusters, torch.tensor(shares).double(), others, rule)
 
     leaves = [torch.tensor(array, dtype=torch.float64, requires_grad=True) for array in (words, clusters)]
-    means = torch.stack([leaves[0][ids[offsets[row] : offsets[row + 1]].tolist()].mean(dim=0) for row in rows])
-    shares = torch.tensor(weights[:6] / weights[:6].sum(), dtype=torch.float64)
-    expected = adversarial_loss(means[:6], means[6:], leaves[1], shares, torch.tensor(rows[:6, None] != rows[6:]), rule)
+    expected = adversarial_loss(j, *leaves, torch.tensor(noise), rule)
     assert loss == pytest.approx(expected.item(), abs=1e-5)
     for parameter, gradient in zip(parameters, torch.autograd.grad(expected, leaves), strict=True):
         assert parameter.gradient == pytest.approx(gradient.numpy(), abs=2e-5)
@@ -57,9 +72,24 @@ def test_the_kernels_gradients_are_autograds(rule, seed):
 @pytest.mark.parametrize("rule", RULES)
 def test_the_two_back_ends_take_the_same_steps(rule):
     by_kernel, by_torch = train(kernel.NumbaTrainer(*small(), rule)), train(TorchTrainer(*small(), rule, "cpu"))
-    assert np.abs(by_kernel[1] - small()[3]).max() > 0.05
+    moved = [not np.array_equal(after, before) for after, before in zip(by_kernel[1:], small()[3:], strict=True)]
+    assert moved == [rule.word_rate > 0, rule.cluster_rate > 0]
     for found, expected in zip(by_kernel, by_torch, strict=True):
         assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("perturbation", "expected"),
+    # With J = 3 w + (3, 4) . C_0 + (0, 12) . C_1 at zero, the loss is J at the perturbation, times alpha = 2.
+    [("clusters", 2 * (5 + 12)), ("authors", 2 * -13), ("words", 2 * 3), ("random", 2 * (3 - 12))],
+)
+def test_each_perturbation_has_its_length_and_direction(perturbation, expected):
+    def j(words, clusters):
+        return 3 * words.sum() + (clusters * torch.tensor([[3.0, 4.0], [0.0, 12.0]])).sum()
+
+    leaves = torch.zeros(1, 1, requires_grad=True), torch.zeros(2, 2, requires_grad=True)
+    rule = ArlAdvSettings(alpha=2, perturbation=perturbation).rule()
+    assert adversarial_loss(j, *leaves, torch.tensor([[7.0, 0.0], [0.0, -2.0]]), rule).item() == pytest.approx(expected)
 
 
 def test_row_adam_is_torchs_sparse_adam():
@@ -78,7 +108,7 @@ def test_row_adam_is_torchs_sparse_adam():
 def test_an_epochs_steps_read_nothing_back_from_the_device():
     # A meta tensor has no values, so any read raises, as does mixing in a tensor from the CPU.
     trainer = TorchTrainer(*small(), RULES[0], "meta")
-    assert trainer.take_steps(trainer.send(plan_epoch(np.random.default_rng(0), 30, 8, 4))).is_meta
+    assert trainer.take_steps(trainer.send(plan_epoch(np.random.default_rng(0), 30, 4, (5, 12), trainer.rule))).is_meta
 
 
 def test_training_stops_when_the_evidence_falls_and_keeps_the_epoch_before(monkeypatch):
@@ -113,7 +143,7 @@ def test_a_card_takes_the_same_steps_as_the_cpu_and_repeats_them():
 @needs_card
 def test_a_card_does_not_synchronise_inside_an_epoch():
     trainer = TorchTrainer(*small(), RULES[0], "cuda")
-    steps = trainer.send(plan_epoch(np.random.default_rng(0), 30, 8, 4))
+    steps = trainer.send(plan_epoch(np.random.default_rng(0), 30, 4, (5, 12), trainer.rule))
     torch.cuda.set_sync_debug_mode("error")
     try:
         loss = trainer.take_steps(steps)

@@ -53,6 +53,10 @@ def test_a_saved_model_gives_a_text_its_cluster_alone_or_in_a_batch(name, tmp_pa
     outcome = fit(name)[0]
     write_model(SavedModel(name, {}, 3, 0, prepare(TEXTS)[0], outcome.clustering), tmp_path)
     model = read_model(tmp_path)
+    if not get_method(name).assigns:
+        with pytest.raises(ShoalError, match="no model for new texts"):
+            model.assign(TEXTS)
+        return
     one_by_one = np.concatenate([model.assign([text]) for text in TEXTS], axis=1)
     assert np.array_equal(one_by_one, [outcome.clusters, outcome.confidence])
     assert np.array_equal(model.assign(TEXTS), one_by_one)

@@ -8,8 +8,16 @@ _FILES = {
     "corpus": ["texts.parquet", "labels.parquet", "columns.parquet", "label_count.json", "notes.json"],
     "tokens": ["tokens.parquet", "vocabulary.parquet"],
     "vectors": ["word_vectors.safetensors"],
-    "runs": ["assignments.parquet", "seeds.parquet", "epochs.parquet", "text_vectors.parquet", "model"],
-    "scores": ["scores.parquet", "curves.parquet"],
+    "runs": [
+        "assignments.parquet",
+        "seeds.parquet",
+        "epochs.parquet",
+        "text_vectors.parquet",
+        "closest_words.parquet",
+        "model",
+    ],
+    "scores": ["scores.parquet", "curves.parquet", "variant_scores.parquet"],
+    "studies": ["variants.parquet"],
     "retrieval": ["retrieval.parquet"],
     "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet", "changes.parquet"],
 }
@@ -48,6 +56,10 @@ class Layout:
     @property
     def plots(self) -> Path | None:
         return self.root / "reports" / "plots"
+
+    @property
+    def tables(self) -> Path:
+        return self.root / "reports" / "tables"
 
 
 class ResultLayout(Layout):

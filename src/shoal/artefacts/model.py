@@ -30,8 +30,14 @@ class SavedModel:
     vocabulary: Vocabulary
     clustering: Clustering
 
+    def features(self, texts: Iterable[str]) -> Features:
+        """New texts, as the model takes them."""
+        if not get_method(self.method).assigns:
+            raise ShoalError(f"{self.method} has no model for new texts. Cluster all the texts, or use another method.")
+        return Features(self.vocabulary.encode(texts))
+
     def assign(self, texts: Iterable[str]) -> tuple[Ints, Floats]:
-        return self.clustering.assign(Features(self.vocabulary.encode(texts)))
+        return self.clustering.assign(self.features(texts))
 
 
 def as_previous(
@@ -39,7 +45,8 @@ def as_previous(
 ) -> Previous:
     """An earlier fit's model, texts and clusters, as the fit on today's texts and vocabulary needs them."""
     features = Features(vocabulary.encode(texts))
-    return Previous(features, clusters, model.assign(today)[0], model.clustering.next_id, model.k if warm else None)
+    assigned, _ = model.clustering.assign(Features(model.vocabulary.encode(today)))
+    return Previous(features, clusters, assigned, model.clustering.next_id, model.k if warm else None)
 
 
 def is_model(folder: Path) -> bool:

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from shoal.artefacts.tables import write_rows, write_table
 from shoal.methods.core.contract import Features, Model
-from shoal.methods.core.fitting import Outcome
+from shoal.methods.core.fitting import Clustering, Outcome
 
-SAMPLE = 5000
+SAMPLE, WORDS = 5000, 15
 
 
 def write_assignments(texts: pa.Table, outcome: Outcome, path: Path) -> None:
@@ -25,8 +25,19 @@ def write_text_vectors(model: Model, features: Features, path: Path) -> None:
     write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(vectors.astype("f4"))}, path)
 
 
-def write_seeds(outcomes: Sequence[Outcome], seeds_path: Path, epochs_path: Path) -> None:
-    write_rows([vars(outcome) for outcome in outcomes], seeds_path)
+def write_closest_words(clustering: Clustering, spellings: Sequence[str], path: Path) -> None:
+    """The words that the model itself puts first for each cluster. Empty for a model that scores no words."""
+    scores = clustering.model.word_scores()
+    rows = [
+        {"cluster": cluster, "words": [spellings[word] for word in np.argsort(-row, kind="stable")[:WORDS]]}
+        for cluster, row in zip(clustering.ids, () if scores is None else scores, strict=False)
+        if cluster >= 0
+    ]
+    write_rows(rows, path)
+
+
+def write_seeds(outcomes: Sequence[Outcome], timed: bool, seeds_path: Path, epochs_path: Path) -> None:
+    write_rows([vars(outcome) | ({} if timed else {"seconds_per_epoch": None}) for outcome in outcomes], seeds_path)
     epochs = [
         {**vars(epoch), "seed": outcome.seed, "epoch": epoch.number, "kept": epoch.number == outcome.kept_epoch}
         for outcome in outcomes

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shoal.cli import options
-from shoal.methods.registry import DEFAULT_METHOD
+from shoal.methods.registry import DEFAULT_METHOD, get_method
 
 
 def cluster(
@@ -31,6 +31,7 @@ def cluster(
     ] = None,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
+    from shoal.progress import say
     from shoal.project.plan import plan_own_texts
     from shoal.project.result import open_results
     from shoal.stages.in_folder import cluster_files
@@ -47,4 +48,6 @@ def cluster(
         method = method if "method" in given else earlier.settings.method
         seed = seed if "seed" in given else earlier.settings.seed
     settings = plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes))
+    if not get_method(method).assigns:
+        say(f"{method} has no model for new texts, so `shoal assign` will not work with this result.")
     print(f"The report is {cluster_files(inputs, out, settings, earlier)}")

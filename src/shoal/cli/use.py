@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 
-def use(profile: Annotated[str, typer.Argument(help="demo or quick.")]) -> None:
+def use(profile: Annotated[str, typer.Argument(help="demo, quick or paper.")]) -> None:
     """Write a profile's corpora and runs into params.yaml."""
     from shoal.project.links import link_code
     from shoal.project.params import find_project

@@ -7,12 +7,16 @@ from shoal.project.settings import Settings
 
 
 def check_settings(settings: Settings) -> None:
-    by_method = {method: settings.method_settings(method) for method in settings.methods}
-    for name, run in settings.runs.items():
-        resolve_device(getattr(by_method[run.method], "device", "cpu"))
+    for method in settings.methods:
+        settings.method_settings(method)
+    for name, study in settings.studies.items():
+        for variant in study.variants:
+            settings.variant(study, variant, f"studies.{name}.variants")
+    for place, run in settings.fits.items():
+        resolve_device(getattr(settings.method_settings(run.method, run.set, f"{place}.set"), "device", "cpu"))
         inputs = [f"tokens/{run.corpus}"]
         if get_method(run.method).needs_word_vectors:
             inputs = [f"vectors/{key}" for key, vectors in settings.vectors.items() if vectors.corpus == run.corpus]
         if run.input not in inputs:
             cure = f"Use {' or '.join(inputs)}" if inputs else f"Add a set for {run.corpus} under vectors"
-            raise ShoalError(f'runs.{name}.input: {run.method} cannot take "{run.input}". {cure}.')
+            raise ShoalError(f'{place}.input: {run.method} cannot take "{run.input}". {cure}.')

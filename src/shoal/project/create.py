@@ -14,7 +14,9 @@ from shoal.project.tools import dvc, git, identity
 
 PIPELINE = Path(__file__).with_name("pipeline.yaml")
 IGNORES = {
-    ".gitignore": "/.shoal/\n/reports/\n/dvc_plots/\n/data/*\n!/data/*.dvc\n!/data/raw/\n/data/raw/*\n!/data/raw/*.dvc\n",
+    ".gitignore": (
+        "/.shoal/\n/reports/\n/dvc_plots/\n/data/*\n!/data/*.dvc\n!/data/raw/\n/data/raw/*\n!/data/raw/*.dvc\n"
+    ),
     ".dvcignore": "__pycache__\n",
 }
 

@@ -1,11 +1,12 @@
 """What params.yaml may hold."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, field_validator, model_validator
 
 from shoal.corpora.source import Source
-from shoal.errors import did_you_mean
+from shoal.errors import ShoalError, did_you_mean
 from shoal.evaluation.settings import RetrievalSettings
 from shoal.methods.registry import get_method
 from shoal.project.schedule import Schedule
@@ -36,6 +37,8 @@ class Run(Section):
     k: int | Literal["labels", "auto"] = "labels"
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     seeds: PositiveInt = 1
+    set: dict[str, Any] = Field(default_factory=dict)  # over those of methods.<method>
+    timed: bool = False  # Times differ from run to run, so they are kept only on request.
 
     @field_validator("k", mode="before")
     @classmethod
@@ -50,6 +53,21 @@ class Run(Section):
     def vector_set(self) -> str | None:
         kind, _, name = self.input.partition("/")
         return name if kind == "vectors" else None
+
+
+class Study(Run):
+    """A run repeated under several variants of its settings, of which only the scores are kept.
+
+    Beside the method's settings, a variant may have `k_ratio`, by which k is multiplied.
+    """
+
+    variants: Annotated[list[dict[str, Any]], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _require_a_k_to_multiply(self) -> Self:
+        if self.k == "auto" and any("k_ratio" in variant for variant in self.variants):
+            raise ValueError("k_ratio needs k to be a number, or labels.")
+        return self
 
 
 class Gate(Section):
@@ -71,6 +89,7 @@ class Settings(Section):
     active: list[Name]
     vectors: dict[Name, VectorSet]
     runs: dict[Name, Run]
+    studies: dict[Name, Study] = Field(default_factory=dict)
     corpora: dict[Name, Corpus]
     word2vec: Word2VecSettings
     methods: dict[Name, dict[str, Any]]
@@ -84,9 +103,24 @@ class Settings(Section):
         """The active corpora whose files the user supplies."""
         return [corpus for corpus in self.active if corpus not in self.downloads]
 
-    def method_settings(self, method: str) -> Section:
-        settings: Section = get_method(method).settings.parse(self.methods[method], f"methods.{method}")
+    @property
+    def fits(self) -> dict[str, Run]:
+        """The runs and the studies, by their keys in params.yaml."""
+        runs = {f"runs.{name}": run for name, run in self.runs.items()}
+        return runs | {f"studies.{name}": study for name, study in self.studies.items()}
+
+    def method_settings(self, method: str, changes: Mapping[str, Any] | None = None, place: str = "") -> Section:
+        values = {**self.methods[method], **(changes or {})}
+        settings: Section = get_method(method).settings.parse(values, place or f"methods.{method}")
         return settings
+
+    def variant(self, study: Study, changes: Mapping[str, Any], place: str = "") -> tuple[Section, float]:
+        """The method's settings and the `k_ratio` of one of a study's variants."""
+        values = {**study.set, **changes}
+        ratio = values.pop("k_ratio", 1)
+        if not isinstance(ratio, int | float) or not 0 < ratio <= 10:
+            raise ShoalError(f"{place}: k_ratio must be above 0 and at most 10, not {ratio}.")
+        return self.method_settings(study.method, values, place), ratio
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -96,9 +130,11 @@ class Settings(Section):
             _require(corpus, self.active, "downloads", "active")
         for name, vectors in self.vectors.items():
             _require(vectors.corpus, self.active, f"vectors.{name}.corpus", "active")
-        for name, run in self.runs.items():
-            _require(run.corpus, self.active, f"runs.{name}.corpus", "active")
-            _require(run.method, self.methods, f"runs.{name}.method", "methods")
+        if both := self.runs.keys() & self.studies.keys():
+            raise ValueError(f'"{min(both)}" names both a run and a study. Rename one.')
+        for place, run in self.fits.items():
+            _require(run.corpus, self.active, f"{place}.corpus", "active")
+            _require(run.method, self.methods, f"{place}.method", "methods")
         return self
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, TINY, Plan, Rule
+from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, AUTHORS, RANDOM, TINY, WORDS, Plan, Rule
 from shoal.methods.core.compiled import compiled
 
 f32 = np.float32
@@ -79,18 +79,19 @@ def _run_epoch(
     for step in range(len(plan.negatives)):
         batch = plan.order[step * rule.batch_size : (step + 1) * rule.batch_size]
         rows = np.concatenate((batch, plan.negatives[step]))
-        loss += backpropagate(ids, offsets, weights, words, clusters, rows, len(batch), rule, scratch)
+        shares = weights[batch] / weights[batch].sum()
+        loss += backpropagate(ids, offsets, words, clusters, rows, shares, plan.noise[step:], rule, scratch)
 
         count = steps_before + step + 1
-        rate = f32(rule.learning_rate / (1 - ADAM_DECAY_1**count))
+        warm_up = 1 / (1 - ADAM_DECAY_1**count)
         correction = f32(1 / (1 - ADAM_DECAY_2**count))
         for row in rows:
             for word in ids[offsets[row] : offsets[row + 1]]:
                 if updated_at[word] != step:
                     updated_at[word] = step
-                    _adam(words, word, rate, correction)
+                    _adam(words, word, f32(warm_up * rule.word_rate), correction)
         for cluster in range(len(clusters.values)):
-            _adam(clusters, cluster, rate, correction)
+            _adam(clusters, cluster, f32(warm_up * rule.cluster_rate), correction)
     return loss / len(plan.negatives)
 
 
@@ -98,47 +99,68 @@ def _run_epoch(
 def backpropagate(
     ids: Ints,
     offsets: Ints,
-    weights: Floats,
     words: Parameter,
     clusters: Parameter,
     rows: Ints,
-    size: int,
+    shares: Floats,
+    noise: Floats,
     rule: Rule,
     s: Scratch,
 ) -> float:
-    """Add one step's gradients to the parameters', and return its loss. `rows[size:]` are the negatives."""
-    for i, row in enumerate(rows):
-        s.texts[i] = 0
-        for word in ids[offsets[row] : offsets[row + 1]]:
-            _add(s.texts, i, 1 / (offsets[row + 1] - offsets[row]), words.values, word)
-        s.norms[i] = _norm(s.texts, i)
-        s.units[i] = s.text_gradient[i] = s.unit_gradient[i] = 0
-        _add(s.units, i, 1 / s.norms[i], s.texts, i)
-    text_units, negative_units = s.units[:size], s.units[size : len(rows)]
-    np.dot(text_units, negative_units.T, s.rivals[:size])
-    s.rival_gradient[:] = 0
-    shares = weights[rows[:size]] / weights[rows[:size]].sum()
-
+    """Add one step's gradients to the parameters', and return its loss. The rows past `shares` are the negatives."""
+    _encode(ids, offsets, words, rows, len(shares), 0.0, s)
     loss = _objective(clusters.values, clusters.gradient, rows, shares, rule, s)
     if rule.alpha != 0:
-        for m in range(len(s.perturbed)):
-            scale = f32(rule.epsilon / _norm(clusters.gradient, m))
-            for x in range(s.perturbed.shape[1]):
-                s.perturbed[m, x] = clusters.values[m, x] + scale * clusters.gradient[m, x]
+        if rule.perturbation == WORDS:
+            _pass_to_words(ids, offsets, words, rows, len(shares), s)
+            _encode(ids, offsets, words, rows, len(shares), rule.epsilon, s)
+        _perturb(clusters, noise, rule, s.perturbed)
         loss += _objective(s.perturbed, clusters.gradient, rows, shares * f32(rule.alpha), rule, s)
+    _pass_to_words(ids, offsets, words, rows, len(shares), s)
+    return loss
 
+
+@compiled
+def _encode(ids: Ints, offsets: Ints, words: Parameter, rows: Ints, size: int, epsilon: float, s: Scratch) -> None:
+    """Fill the scratch with the rows' mean vectors, each word moved `epsilon` along its gradient."""
+    for i, row in enumerate(rows):
+        s.texts[i] = s.units[i] = s.text_gradient[i] = s.unit_gradient[i] = 0
+        share = 1 / (offsets[row + 1] - offsets[row])
+        for word in ids[offsets[row] : offsets[row + 1]]:
+            _add(s.texts, i, share, words.values, word)
+            if epsilon != 0:
+                _add(s.texts, i, share * epsilon / _norm(words.gradient, word), words.gradient, word)
+        s.norms[i] = _norm(s.texts, i)
+        _add(s.units, i, 1 / s.norms[i], s.texts, i)
+    np.dot(s.units[:size], s.units[size : len(rows)].T, s.rivals[:size])
+    s.rival_gradient[:] = 0
+
+
+@compiled
+def _perturb(clusters: Parameter, noise: Floats, rule: Rule, perturbed: Floats) -> None:
+    direction = noise if rule.perturbation == RANDOM else clusters.gradient
+    epsilon = 0.0 if rule.perturbation == WORDS else rule.epsilon
+    whole = max(np.linalg.norm(direction.ravel()), TINY) if rule.perturbation == AUTHORS else 0.0
+    for m in range(len(perturbed)):
+        scale = f32(-epsilon / whole if rule.perturbation == AUTHORS else epsilon / _norm(direction, m))
+        for x in range(perturbed.shape[1]):
+            perturbed[m, x] = clusters.values[m, x] + scale * direction[m, x]
+
+
+@compiled
+def _pass_to_words(ids: Ints, offsets: Ints, words: Parameter, rows: Ints, size: int, s: Scratch) -> None:
+    """Carry the scratch's gradients back to the words."""
     for i in range(size):
-        for j in range(len(negative_units)):
+        for j in range(len(rows) - size):
             if s.rival_gradient[i, j] != 0:
-                _add(s.unit_gradient, i, s.rival_gradient[i, j], negative_units, j)
-                _add(s.unit_gradient, size + j, s.rival_gradient[i, j], text_units, i)
+                _add(s.unit_gradient, i, s.rival_gradient[i, j], s.units, size + j)
+                _add(s.unit_gradient, size + j, s.rival_gradient[i, j], s.units, i)
     for i, row in enumerate(rows):
         # Through u = d / |d|, only the part of the gradient across u counts.
         _add(s.text_gradient, i, 1 / s.norms[i], s.unit_gradient, i)
         _add(s.text_gradient, i, -_dot(s.unit_gradient, i, s.units, i) / s.norms[i], s.units, i)
         for word in ids[offsets[row] : offsets[row + 1]]:
             _add(words.gradient, word, 1 / (offsets[row + 1] - offsets[row]), s.text_gradient, i)
-    return loss
 
 
 @compiled
@@ -156,9 +178,9 @@ def _objective(clusters: Floats, gradient: Floats, rows: Ints, shares: Floats, r
         norm = _norm(mix, 0)
         own = _dot(s.units, i, mix, 0) / norm
 
-        loss -= shares[i] * own
-        own_gradient = -shares[i]
-        share = shares[i] / (len(rows) - size)
+        own_gradient = -rule.pointwise * shares[i]
+        loss += own_gradient * own
+        share = rule.ranking * shares[i] / (len(rows) - size)
         for j in range(len(rows) - size):
             hinge = 1 - own + s.rivals[i, j]
             if hinge > 0 and rows[size + j] != rows[i]:

@@ -1,8 +1,10 @@
 """Start ARL from k-means, train it, and keep its last good epoch."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 from scipy import sparse
@@ -104,18 +106,21 @@ def _train(model: ArlModel, problem: Problem, settings: ArlSettings, device: str
         return Epoch(number, clusters, evidence(problem.features.tokens.counts, clusters), loss)
 
     trainer, rng = make_trainer(model, problem, settings, device), np.random.default_rng(seed)
-    epochs = [measure(model, 0)]
+    epochs, kept, seconds = [measure(model, 0)], 0, []
     for number in range(1, settings.epochs + 1):
-        loss = trainer.run_epoch(plan_epoch(rng, len(problem.features), settings.batch_size, settings.negatives))
+        started = time.thread_time()
+        plan = plan_epoch(rng, len(problem.features), settings.negatives, model.clusters.shape, settings.rule())
+        loss = trainer.run_epoch(plan)
+        seconds.append(time.thread_time() - started)
         trained = ArlModel(*trainer.parameters())
         epochs.append(measure(trained, number, loss))
         best = max(epoch.evidence for epoch in epochs)
         if settings.tolerance is not None and epochs[-1].evidence < best - settings.tolerance * abs(best):
-            advance(settings.epochs - number + 1)
-            return Fit(model, epochs, number - 1)
-        model = trained
+            break
+        model, kept = trained, number
         advance(1)
-    return Fit(model, epochs, settings.epochs)
+    advance(settings.epochs - kept)
+    return Fit(model, epochs, kept, median(seconds) if seconds else None)
 
 
 ARL = Method(ArlSettings, ArlModel, fit, needs_word_vectors=True)

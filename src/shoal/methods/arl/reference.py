@@ -1,12 +1,16 @@
 """ARL-Adv in torch: the definition of the method, and the GPU path. It needs only torch and numpy."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, TINY, Plan, Rule
+from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, AUTHORS, RANDOM, TINY, WORDS, Plan, Rule
+
+Step = tuple[Tensor, Tensor, Tensor, int]  # texts, negatives, noise, and the length of the longest text
 
 
 def unit(vectors: Tensor) -> Tensor:
@@ -27,19 +31,24 @@ def objective(
     own = (unit(texts) * unit(reconstruct(texts, clusters, rule.reach))).sum(dim=-1)  # (batch,)
     rivals = unit(texts) @ unit(negatives).T  # (batch, negatives)
     ranking = (torch.relu(1 - own[:, None] + rivals) * others).mean(dim=-1)
-    return (ranking - own) @ weights
+    return (rule.ranking * ranking - rule.pointwise * own) @ weights
 
 
 def adversarial_loss(
-    texts: Tensor, negatives: Tensor, clusters: Tensor, weights: Tensor, others: Tensor, rule: Rule
+    j: Callable[[Tensor, Tensor], Tensor], words: Tensor, clusters: Tensor, noise: Tensor, rule: Rule
 ) -> Tensor:
     """J(C) + alpha J(C + delta), where delta moves each cluster epsilon uphill (eq. 11 and 13)."""
-    clean = objective(texts, negatives, clusters, weights, others, rule)
+    clean = j(words, clusters)
     if rule.alpha == 0:
         return clean
-    (uphill,) = torch.autograd.grad(clean, clusters, retain_graph=True)
-    perturbed = clusters + rule.epsilon * unit(uphill)
-    return clean + rule.alpha * objective(texts, negatives, perturbed, weights, others, rule)
+    (uphill,) = torch.autograd.grad(clean, words if rule.perturbation == WORDS else clusters, retain_graph=True)
+    if rule.perturbation == WORDS:
+        return clean + rule.alpha * j(words + rule.epsilon * unit(uphill), clusters)
+    if rule.perturbation == AUTHORS:
+        direction = -uphill / uphill.norm().clamp(min=TINY)
+    else:
+        direction = unit(noise if rule.perturbation == RANDOM else uphill)
+    return clean + rule.alpha * j(words, clusters + rule.epsilon * direction)
 
 
 class RowAdam:
@@ -80,35 +89,38 @@ class TorchTrainer:
         self.weights, self.words, self.clusters = (
             torch.tensor(array, dtype=torch.float32, device=device) for array in (weights, words, clusters)
         )
-        self.word_adam = RowAdam(self.words.requires_grad_(), rule.learning_rate)
-        self.cluster_adam = RowAdam(self.clusters.requires_grad_(), rule.learning_rate)
+        self.word_adam = RowAdam(self.words.requires_grad_(), rule.word_rate)
+        self.cluster_adam = RowAdam(self.clusters.requires_grad_(), rule.cluster_rate)
 
     def run_epoch(self, plan: Plan) -> float:
         return float(self.take_steps(self.send(plan)))
 
-    def send(self, plan: Plan) -> list[tuple[Tensor, Tensor, int]]:
-        """Each step's texts and negatives, on the device, with the length of the longest."""
+    def send(self, plan: Plan) -> list[Step]:
         size, lengths = self.rule.batch_size, self.host_lengths
         longest = np.maximum.reduceat(lengths[plan.order], np.arange(0, len(plan.order), size))
         widths = np.maximum(longest, lengths[plan.negatives].max(axis=1)).tolist()
-        order, negatives = (torch.tensor(rows, device=self.device) for rows in plan)
-        return list(zip(order.split(size), negatives.unbind(), widths, strict=True))
+        order, negatives, noise = (torch.tensor(rows, device=self.device) for rows in plan)
+        windows = [noise[step : step + len(self.clusters)] for step in range(len(widths))]
+        return list(zip(order.split(size), negatives.unbind(), windows, widths, strict=True))
 
-    def take_steps(self, steps: list[tuple[Tensor, Tensor, int]]) -> Tensor:
+    def take_steps(self, steps: list[Step]) -> Tensor:
         return torch.stack([self._step(*step) for step in steps]).mean()
 
-    def _step(self, batch: Tensor, negatives: Tensor, width: int) -> Tensor:
+    def _step(self, batch: Tensor, negatives: Tensor, noise: Tensor, width: int) -> Tensor:
         rows = torch.cat([batch, negatives])
         places = torch.arange(width, device=self.device)
         lengths = self.lengths[rows, None]
         # Padding repeats a text's last word with no weight, so it brings no other word into the batch.
         ids = self.ids[self.starts[rows, None] + torch.minimum(places, lengths - 1)]  # (rows, width)
         shares = (places < lengths) / lengths
-        means = (functional.embedding(ids, self.words) * shares[..., None]).sum(dim=1)  # (rows, dim)
-
         weights = self.weights[batch] / self.weights[batch].sum()
-        others = batch[:, None] != negatives
-        loss = adversarial_loss(means[: len(batch)], means[len(batch) :], self.clusters, weights, others, self.rule)
+
+        def j(words: Tensor, clusters: Tensor) -> Tensor:
+            means = (functional.embedding(ids, words) * shares[..., None]).sum(dim=1)  # (rows, dim)
+            texts, rivals = means[: len(batch)], means[len(batch) :]
+            return objective(texts, rivals, clusters, weights, batch[:, None] != negatives, self.rule)
+
+        loss = adversarial_loss(j, self.words, self.clusters, noise, self.rule)
         word_gradient, cluster_gradient = torch.autograd.grad(loss, [self.words, self.clusters])
 
         in_batch = self.words.new_zeros(len(self.words), 1).index_fill_(0, ids.flatten(), 1.0)

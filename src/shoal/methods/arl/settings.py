@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from shoal.methods.arl.rule import Rule
+from shoal.methods.arl.rule import AUTHORS, CLUSTERS, RANDOM, WORDS, Rule
 from shoal.methods.core.device import Device
 from shoal.section import Section
 
@@ -20,12 +20,30 @@ class ArlSettings(Section):
     backend: Literal["auto", "torch"] = "auto"
 
     def rule(self) -> Rule:
-        return Rule(alpha=0.0, learning_rate=self.learning_rate, batch_size=self.batch_size)
+        return Rule(
+            alpha=0.0, word_rate=self.learning_rate, cluster_rate=self.learning_rate, batch_size=self.batch_size
+        )
 
 
 class ArlAdvSettings(ArlSettings):
     alpha: NonNegativeFloat = 1.0
     epsilon: NonNegativeFloat = 1.0
+    # The ablations (section 5.2.2), and the perturbation as the authors' code has it.
+    train_words: bool = True
+    train_clusters: bool = True
+    ranking_loss: bool = True
+    pointwise_loss: bool = True
+    perturbation: Literal["clusters", "random", "words", "authors"] = "clusters"
 
     def rule(self) -> Rule:
-        return super().rule()._replace(alpha=self.alpha, epsilon=self.epsilon)
+        kinds = {"clusters": CLUSTERS, "random": RANDOM, "words": WORDS, "authors": AUTHORS}
+        return Rule(
+            alpha=self.alpha,
+            epsilon=self.epsilon,
+            perturbation=kinds[self.perturbation],
+            ranking=float(self.ranking_loss),
+            pointwise=float(self.pointwise_loss),
+            word_rate=self.learning_rate * self.train_words,
+            cluster_rate=self.learning_rate * self.train_clusters,
+            batch_size=self.batch_size,
+        )

@@ -107,6 +107,7 @@ class Fit:
     model: Model
     epochs: Sequence[Epoch] = ()
     kept_epoch: int | None = None
+    seconds_per_epoch: float | None = None  # of the training thread's CPU time, for one pass over the texts
 
 
 @dataclass(frozen=True)
@@ -117,3 +118,4 @@ class Method(Generic[S]):
     model: type[Model]
     fit: Callable[[Problem, S, Sequence[int]], list[Fit]]
     needs_word_vectors: bool = False
+    assigns: bool = True  # False if its model knows only the texts that it was fitted on

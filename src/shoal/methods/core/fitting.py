@@ -52,6 +52,7 @@ class Outcome:
     confidence: Floats
     epochs: Sequence[Epoch]
     kept_epoch: int | None
+    seconds_per_epoch: float | None
 
 
 def fit_corpus(
@@ -85,9 +86,8 @@ def fit_corpus(
         clustering = _number(fit.model, problem.features, copies, previous)
         clusters, confidence = clustering.assign(problem.features)
         epochs = [replace(epoch, clusters=by_row(epoch.clusters, -1)) for epoch in fit.epochs]
-        outcomes.append(
-            Outcome(seed, k, clustering, by_row(clusters, -1), by_row(confidence, 0), epochs, fit.kept_epoch)
-        )
+        found = by_row(clusters, -1), by_row(confidence, 0)
+        outcomes.append(Outcome(seed, k, clustering, *found, epochs, fit.kept_epoch, fit.seconds_per_epoch))
     return outcomes
 
 

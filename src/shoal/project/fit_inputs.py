@@ -1,0 +1,28 @@
+"""What a run or a study is fitted on."""
+
+from typing import Literal, NamedTuple
+
+from shoal.arrays import Floats
+from shoal.artefacts.files import read_arrays, read_json
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.tokens import read_tokens
+from shoal.errors import ShoalError
+from shoal.methods.core.contract import Features
+from shoal.project.settings import Run
+
+
+class FitInputs(NamedTuple):
+    features: Features
+    k: int | Literal["auto"]
+    seeds: range
+    word_vectors: Floats | None
+
+
+def read_fit_inputs(run: Run, paths: Layout) -> FitInputs:
+    """Of the labels, only their number is read."""
+    k = read_json(paths("label_count", run.corpus))["labels"] if run.k == "labels" else run.k
+    if k == 0:
+        raise ShoalError(f"k is labels, but {run.corpus} has none. Give a number of clusters.")
+    word_vectors = read_arrays(paths("word_vectors", run.vector_set))["vectors"] if run.vector_set else None
+    features = Features(read_tokens(paths("tokens", run.corpus)))
+    return FitInputs(features, k, range(run.seed, run.seed + run.seeds), word_vectors)
