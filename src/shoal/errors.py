@@ -38,6 +38,6 @@ def friendly_exit() -> Iterator[None]:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         yield
-    except (ShoalError, PermissionError) as error:
+    except (ShoalError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

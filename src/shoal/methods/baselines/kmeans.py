@@ -48,13 +48,14 @@ def fit(problem: Problem, settings: KMeansSettings, seeds: Sequence[int]) -> lis
         start = mean_vectors(vectors, problem.weights, problem.start, problem.k).T
         return [Fit(TfidfModel(idf, lloyd(vectors, problem.weights, start)[1]))] * len(seeds)
 
+    def restart(rng: np.random.Generator) -> tuple[float, Floats]:
+        advance(1)
+        return lloyd(vectors, problem.weights, spread_centres(vectors, problem.weights, problem.k, rng))
+
     def fit_one(seed: int) -> Fit:
-        rng, best = np.random.default_rng(seed), (np.inf, np.empty(0))
-        for _ in range(settings.restarts):
-            start = spread_centres(vectors, problem.weights, problem.k, rng)
-            best = min(best, lloyd(vectors, problem.weights, start), key=lambda result: result[0])
-            advance(1)
-        return Fit(TfidfModel(idf, best[1]))
+        rng = np.random.default_rng(seed)
+        _, centres = min((restart(rng) for _ in range(settings.restarts)), key=lambda result: result[0])
+        return Fit(TfidfModel(idf, centres))
 
     with progress("Running k-means", len(seeds) * settings.restarts) as advance:
         return each_seed(fit_one, seeds)
