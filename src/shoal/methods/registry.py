@@ -15,6 +15,10 @@ METHODS = {
     "arl": "arl.method:ARL",
     "kmeans_tfidf": "baselines.kmeans:KMEANS_TFIDF",
     "gsdmm": "baselines.gsdmm:GSDMM",
+    "kmeans_pca": "baselines.pca:KMEANS_PCA",
+    "hieclu": "baselines.pca:HIECLU",
+    "lda": "baselines.lda:LDA",
+    "btm": "baselines.btm:BTM",
 }
 
 

@@ -1,0 +1,142 @@
+"""LDA (Blei et al. 2003) by collapsed Gibbs sampling (Griffiths and Steyvers 2004). A text's cluster is its top topic.
+
+scikit-learn's takes no weights, refuses an alpha above 1, and loops over the texts in Python at every pass.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from shoal.arrays import Floats, Ints
+from shoal.methods.core.compiled import compiled
+from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
+from shoal.methods.core.memory import require_memory
+from shoal.methods.core.seeds import each_seed
+from shoal.progress import progress
+from shoal.section import Section
+
+FOLDING_ROUNDS = 20
+
+
+class LdaSettings(Section):
+    alpha: PositiveFloat | None = None  # None is 50 / k
+    beta: PositiveFloat = 0.1
+    iterations: PositiveInt = 200
+
+
+@dataclass(frozen=True)
+class LdaModel(Model):
+    alpha: Floats  # (topics,)
+    words: Floats  # (words, topics): P(word | topic)
+
+    @property
+    def k(self) -> int:
+        return len(self.alpha)
+
+    def scores(self, features: Features) -> Floats:
+        return np.log(self.text_vectors(features))
+
+    def text_vectors(self, features: Features) -> Floats:
+        """P(topic | text)."""
+        return _fold_in(features.tokens.offsets, features.tokens.ids, self.alpha, self.words)
+
+    def word_scores(self) -> Floats:
+        return self.words.T
+
+
+def fit(problem: Problem, settings: LdaSettings, seeds: Sequence[int]) -> list[Fit]:
+    tokens, k = problem.features.tokens, problem.k
+    require_memory(4 * k * (len(tokens) + 3 * tokens.n_words * len(seeds)), "LDA")
+    alpha, beta = np.float32(settings.alpha or 50 / k), np.float32(settings.beta)
+    weights = np.round(problem.weights * 16) / 16  # Sixteenths add and subtract exactly, so the counts do not drift.
+
+    def fit_one(seed: int) -> Fit:
+        rng = np.random.default_rng(seed)
+        topics = rng.integers(k, size=len(tokens.ids))
+        if problem.start is not None:
+            start = np.repeat(problem.start, tokens.lengths)
+            topics = np.where(start >= 0, start, topics)
+        words = np.zeros((tokens.n_words, k), np.float32)
+        np.add.at(words, (tokens.ids, topics), np.repeat(weights, tokens.lengths))
+        totals = words.sum(axis=0, dtype=np.float64)
+        for _ in range(settings.iterations):
+            sweep(tokens.offsets, tokens.ids, weights, topics, words, totals, alpha, beta, rng.random(len(topics)))
+            advance(1)
+        chances = (words + beta) / (totals + len(words) * beta)
+        return Fit(LdaModel(np.full(k, alpha), chances.astype(np.float32)))
+
+    with progress("Sampling LDA", len(seeds) * settings.iterations) as advance:
+        return each_seed(fit_one, seeds)
+
+
+@compiled
+def sweep(
+    offsets: Ints,
+    ids: Ints,
+    weights: Floats,
+    topics: Ints,
+    words: Floats,
+    totals: Floats,
+    alpha: np.float32,
+    beta: np.float32,
+    draws: Floats,
+) -> None:
+    """Resample every token's topic once (Griffiths and Steyvers 2004, eq. 5)."""
+    prior = len(words) * beta
+    inverses = (1 / (totals + prior)).astype(np.float32)
+    in_text, odds = np.empty_like(inverses), np.empty_like(inverses)
+    for text, weight in enumerate(weights):
+        in_text[:] = 0
+        for token in range(offsets[text], offsets[text + 1]):
+            in_text[topics[token]] += 1
+        for token in range(offsets[text], offsets[text + 1]):
+            word, topic = ids[token], topics[token]
+            in_text[topic] -= 1
+            words[word, topic] -= weight
+            totals[topic] -= weight
+            inverses[topic] = 1 / (totals[topic] + prior)
+            total = np.float32(0)
+            for k in range(len(odds)):
+                odds[k] = (in_text[k] + alpha) * (words[word, k] + beta) * inverses[k]
+                total += odds[k]
+            topics[token] = topic = _draw(odds, draws[token] * total, topic)
+            in_text[topic] += 1
+            words[word, topic] += weight
+            totals[topic] += weight
+            inverses[topic] = 1 / (totals[topic] + prior)
+
+
+@compiled
+def _draw(odds: Floats, left: float, last: int) -> int:
+    """The topic at which the running sum passes `left`. The last topic is the likeliest, so the sum starts there."""
+    topic = last
+    for _ in range(len(odds)):
+        left -= odds[topic]
+        if left < 0:
+            break
+        topic = topic + 1 if topic + 1 < len(odds) else 0
+    return topic
+
+
+@compiled
+def _fold_in(offsets: Ints, ids: Ints, alpha: Floats, words: Floats) -> Floats:
+    """Each text's mix of the fixed topics, by EM rather than by sampling, so that it never varies: (texts, topics)."""
+    mixes, pulls = np.ones((len(offsets) - 1, len(alpha)), np.float32), np.empty_like(alpha)
+    for text, mix in enumerate(mixes):
+        for _ in range(FOLDING_ROUNDS):
+            pulls[:] = 0
+            for word in ids[offsets[text] : offsets[text + 1]]:
+                chance = np.float32(0)
+                for k in range(len(mix)):
+                    chance += mix[k] * words[word, k]
+                for k in range(len(mix)):
+                    pulls[k] += words[word, k] / chance
+            for k in range(len(mix)):
+                mix[k] = alpha[k] + mix[k] * pulls[k]
+        mix /= mix.sum()
+    return mixes
+
+
+LDA = Method(LdaSettings, LdaModel, fit)

@@ -1,0 +1,161 @@
+"""k-means, and Ward's hierarchical clustering, on the principal components of TF-IDF."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import PositiveInt
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.metrics.pairwise import euclidean_distances
+from threadpoolctl import threadpool_limits
+
+from shoal.arrays import Bools, Floats, Ints
+from shoal.methods.core.centres import kmeans, mean_vectors
+from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
+from shoal.methods.core.memory import require_memory
+from shoal.methods.core.seeds import each_seed
+from shoal.progress import progress
+from shoal.section import Section
+from shoal.text.tfidf import inverse_frequencies, tfidf
+from shoal.text.tokens import Tokens
+
+
+class KMeansPcaSettings(Section):
+    dimensions: PositiveInt = 200
+    restarts: PositiveInt = 2
+
+
+class HieCluSettings(Section):
+    dimensions: PositiveInt = 200
+
+
+@dataclass(frozen=True)
+class PcaModel(Model):
+    idf: Floats  # (words,)
+    axes: Floats  # (words, dimensions)
+    origin: Floats  # (dimensions,): the mean text, along the axes
+    # The centres are kept in the space of words, so that scoring is one sparse product.
+    centres: Floats  # (words, clusters)
+    offsets: Floats  # (clusters,)
+
+    @property
+    def k(self) -> int:
+        return len(self.offsets)
+
+    def scores(self, features: Features) -> Floats:
+        """Minus the squared distance to each centre, but for a constant."""
+        return np.asarray(2 * (tfidf(features.tokens.counts, self.idf) @ self.centres) - self.offsets)
+
+    def text_vectors(self, features: Features) -> Floats:
+        return np.asarray(tfidf(features.tokens.counts, self.idf) @ self.axes - self.origin)
+
+    def word_scores(self) -> Floats:
+        return self.centres.T
+
+
+@dataclass(frozen=True)
+class HieCluModel(Model):
+    """A tree has no place for a new text, so this only remembers the texts that it was built from."""
+
+    hashes: Ints  # (texts,), ascending
+    clusters: Ints  # (texts,)
+    confidence: Floats  # (texts,)
+
+    @property
+    def k(self) -> int:
+        return int(self.clusters.max()) + 1
+
+    def scores(self, features: Features) -> Floats:
+        """1 for a remembered text's cluster, and otherwise 0."""
+        return np.asarray(self.assign(features)[0][:, None] == np.arange(self.k), np.float32)
+
+    def assign(self, features: Features, allowed: Bools | None = None) -> tuple[Ints, Floats]:
+        hashes = hash_texts(features.tokens)
+        rows = np.searchsorted(self.hashes, hashes) % len(self.hashes)
+        known = self.hashes[rows] == hashes
+        if allowed is not None:
+            known &= allowed[self.clusters[rows]]
+        return np.where(known, self.clusters[rows], -1), np.where(known, self.confidence[rows], 0)
+
+
+def fit_kmeans(problem: Problem, settings: KMeansPcaSettings, seeds: Sequence[int]) -> list[Fit]:
+    idf, axes, origin, vectors = principal_components(problem.features.tokens.counts, settings.dimensions)
+
+    def fit_one(seed: int) -> Fit:
+        if problem.start is None:
+            centres = kmeans(vectors, problem.weights, problem.k, seed, settings.restarts)
+        else:
+            start = mean_vectors(vectors, problem.weights, problem.start, problem.k)
+            centres = KMeans(problem.k, init=start).fit(vectors, sample_weight=problem.weights).cluster_centers_
+        advance(1)
+        offsets = np.sum(centres * (centres + 2 * origin), axis=1)
+        return Fit(PcaModel(idf, axes, origin, axes @ centres.T, offsets))
+
+    with progress("Running k-means", len(seeds)) as advance:
+        return each_seed(fit_one, seeds)
+
+
+def fit_hieclu(problem: Problem, settings: HieCluSettings, seeds: Sequence[int]) -> list[Fit]:
+    """Nothing here is random, so one fit serves every seed. SciPy's Ward takes no weights."""
+    tokens = problem.features.tokens
+    # SciPy holds two copies of the distances of all pairs, in doubles.
+    require_memory(8 * len(tokens) ** 2, f"Hierarchical clustering of {len(tokens):,} distinct texts")
+    *_, vectors = principal_components(tokens.counts, settings.dimensions)
+    with progress("Building the tree"), threadpool_limits(1):
+        clusters = ward(vectors, problem.k)
+        confidence = _confidence(vectors, clusters, problem.k)
+    hashes = hash_texts(tokens)
+    order = np.argsort(hashes)
+    return [Fit(HieCluModel(hashes[order], clusters[order], confidence[order]))] * len(seeds)
+
+
+def principal_components(counts: sparse.csr_array, dimensions: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The `idf`, `axes` and `origin` of `PcaModel`, and the texts along the axes: (texts, dimensions)."""
+    require_memory(24 * min(dimensions, *counts.shape) * sum(counts.shape), "PCA")
+    idf = inverse_frequencies(counts)
+    rows = tfidf(counts, idf)
+    mean = rows.mean(axis=0)
+    with progress("Finding principal components"), threadpool_limits(1):
+        if dimensions < min(rows.shape):
+            components = PCA(dimensions, svd_solver="arpack", random_state=0).fit(rows).components_
+        else:  # ARPACK cannot find all of them.
+            components = np.linalg.svd(rows.toarray() - mean, full_matrices=False).Vh
+        axes = np.ascontiguousarray(components.T)
+        origin = mean @ axes
+    return idf, axes, origin, rows @ axes - origin
+
+
+def ward(vectors: Floats, k: int) -> Ints:
+    """As scikit-learn's AgglomerativeClustering, which spends most of its time finding the distances without BLAS."""
+    n = len(vectors)
+    if k == 1:
+        return np.zeros(n, np.int32)
+    distances = squareform(euclidean_distances(vectors), checks=False).astype(np.float64)
+    children = linkage(distances, "ward")[: n - k, :2].astype(np.int32).ravel()  # Merge i makes node n + i.
+    parents = np.repeat(np.arange(n, 2 * n - k), 2)
+    forest = sparse.csr_array((np.ones(len(children)), (children, parents)), (2 * n - k, 2 * n - k))
+    return np.asarray(connected_components(forest, directed=False)[1][:n])
+
+
+def hash_texts(tokens: Tokens) -> Ints:
+    """64 bits for each text, the same on every machine."""
+    digests = (hashlib.blake2b(ids.astype("<i4").tobytes(), digest_size=8).digest() for ids in tokens)
+    return np.frombuffer(b"".join(digests), "<i8")
+
+
+def _confidence(vectors: Floats, clusters: Ints, k: int) -> Floats:
+    """Grows with how much nearer a text is to its cluster's mean than to any other, and is 0 if it is not."""
+    centres = mean_vectors(vectors, np.ones(len(clusters)), clusters, k)
+    distances, own = euclidean_distances(vectors, centres, squared=True), (np.arange(len(clusters)), clusters)
+    to_own, distances[own] = distances[own], np.inf
+    return np.asarray(np.tanh(np.maximum(distances.min(axis=1) - to_own, 0)), np.float32)
+
+
+KMEANS_PCA = Method(KMeansPcaSettings, PcaModel, fit_kmeans)
+HIECLU = Method(HieCluSettings, HieCluModel, fit_hieclu, assigns=False)
