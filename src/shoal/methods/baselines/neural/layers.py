@@ -50,6 +50,7 @@ class Mlp(nn.Module):
 
     def forward(self, inputs: Tensor | Bag) -> Tensor:
         (weight, bias), *later = zip(self.weights, self.biases, strict=True)
+        values: Tensor
         if isinstance(inputs, Bag):
             ids, offsets, shares = inputs
             values = functional.embedding_bag(ids, weight, offsets, mode="sum", per_sample_weights=shares) + bias

@@ -41,29 +41,25 @@ class NetworkModel(Model):
             for layer in range(depth):
                 if layer:
                     values = np.maximum(values, slope * values)
-                values = values @ self.arrays[f"{name}.weights.{layer}"] + self.arrays[f"{name}.biases.{layer}"]
+                values = _stack(values @ self.arrays[f"{name}.weights.{layer}"])
+                values += self.arrays[f"{name}.biases.{layer}"]
             return np.asarray(values)
 
         return in_blocks(run, inputs)
 
 
 def in_blocks(function: Callable[[Any], Floats], inputs: NDArray[Any] | sparse.csr_array) -> Floats:
-    """Apply `function` to zero-padded blocks of `BLOCK` rows.
+    """Apply `function` to `BLOCK` rows at a time, so that a row's result is the same alone or in a batch.
 
-    BLAS picks its kernel by the shapes. With one shape, a row's result is the same alone or in a batch.
+    Dense rows come as a stack of one-row matrices, (rows, 1, columns), and the result is such a stack. Each row
+    then has a product of its own: in a shared one, even of a fixed shape, BLAS rounds a row by its position.
     """
-    rows = inputs.shape[0]
-    blocks = (_pad(inputs[start : start + BLOCK]) for start in range(0, max(rows, 1), BLOCK))
-    return np.concatenate([function(block) for block in blocks])[:rows]
+    blocks = (inputs[start : start + BLOCK] for start in range(0, max(inputs.shape[0], 1), BLOCK))
+    return np.concatenate([function(_stack(block))[:, 0] for block in blocks])
 
 
-def _pad(block: Any) -> Any:
-    if sparse.issparse(block):
-        block.resize((BLOCK, block.shape[1]))
-        return block
-    padded = np.zeros((BLOCK, *block.shape[1:]), block.dtype)
-    padded[: len(block)] = block
-    return padded
+def _stack(rows: Any) -> Any:
+    return rows if sparse.issparse(rows) or rows.ndim == 3 else np.ascontiguousarray(rows)[:, None]
 
 
 def nearness(vectors: Floats, centres: Floats) -> Floats:

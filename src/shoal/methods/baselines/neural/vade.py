@@ -1,0 +1,46 @@
+"""VaDE: a variational autoencoder for TF-IDF, with one Gaussian for each cluster (Jiang et al., IJCAI 2017)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from shoal.arrays import Floats
+from shoal.methods.baselines.neural.embedding import AutoencoderSettings, CommonWordsModel, common_words
+from shoal.methods.baselines.neural.network import in_blocks
+from shoal.methods.core.contract import Features, Fit, Method, Problem
+
+
+class VadeSettings(AutoencoderSettings):
+    words: PositiveInt = 2000
+    dimensions: PositiveInt = 40
+    steps: NonNegativeInt = 1500
+    learning_rate: PositiveFloat = 0.001
+
+
+@dataclass(frozen=True)
+class VadeModel(CommonWordsModel):
+    """Each cluster also has `log_variances` and `logits`, the log of its share but for a constant."""
+
+    def scores(self, features: Features) -> Floats:
+        """log p(z, c) at the text's mean code (eq. 16), by the dimension: whole codes are nearly all certain."""
+        centres, log_variances = self.arrays["centres"], self.arrays["log_variances"]
+        precisions = np.exp(-log_variances)
+        distances = in_blocks(
+            lambda codes: np.square(codes) @ precisions.T - 2 * codes @ (centres * precisions).T,
+            self.text_vectors(features),
+        )
+        offsets = (np.square(centres) * precisions + log_variances).sum(axis=1)
+        return np.asarray((self.arrays["logits"] - (distances + offsets) / 2) / centres.shape[1])
+
+
+def fit(problem: Problem, settings: VadeSettings, seeds: Sequence[int]) -> list[Fit]:
+    from shoal.methods.baselines.neural.mixture import VariationalTraining
+    from shoal.methods.baselines.neural.training import fit_embedding
+
+    reader = VadeModel(common_words(problem.features.tokens.counts, settings.words))
+    return fit_embedding("VaDE", reader, VariationalTraining, problem, settings, seeds)
+
+
+VADE = Method(VadeSettings, VadeModel, fit)
