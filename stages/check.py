@@ -14,4 +14,5 @@ def main(settings: Settings, paths: Layout) -> None:
     for run in settings.runs:
         ensure_previous(paths.previous(run))
     # Always the same, so that a passed check makes nothing stale.
-    write_text("The settings are valid.\n", paths.root / PRIVATE / "checked")
+    for folder in (PRIVATE, "data"):  # If either is deleted, this stage must run again.
+        write_text("The settings are valid.\n", paths.root / folder / "checked")

@@ -26,7 +26,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     outcomes = fit_corpus(get_method(run.method), method_settings, *inputs, previous)
 
     first = outcomes[0]
-    model = SavedModel(run.method, method_settings.model_dump(), first.k, run.seed, vocabulary, first.clustering)
+    model = SavedModel(run.method, settings.recipe(run), first.k, run.seed, vocabulary, first.clustering)
     write_model(model, paths("model", name))
     write_assignments(texts, first, paths("assignments", name))
     write_text_vectors(first.clustering.model, inputs.features, paths("text_vectors", name))

@@ -86,6 +86,15 @@ def test_a_bad_number_of_clusters_is_refused(k):
         shoal.Clusterer(k).fit(TEXTS)
 
 
+@pytest.mark.parametrize("random_state", [None, np.random.RandomState(0)])
+def test_a_clone_of_a_loaded_model_refits_the_same(random_state, tmp_path):
+    settings = {"preprocess.extra_stop_words": "invoice", "restarts": 1}
+    fitted = shoal.Clusterer(9, method="kmeans_tfidf", settings=settings, random_state=random_state).fit(TEXTS)
+    fitted.save(tmp_path)
+    assert np.array_equal(clone(shoal.load(tmp_path)).fit(TEXTS).confidence_, fitted.confidence_)
+    assert fitted.predict(["invoice"]).tolist() == [-1]
+
+
 def test_predict_needs_a_fit():
     with pytest.raises(NotFittedError):
         shoal.Clusterer().predict(TEXTS)

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shoal.arrays import Floats, Ints
@@ -40,7 +40,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         method: str = DEFAULT_METHOD,
         language: str = "auto",
         settings: Mapping[str, Any] | None = None,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.n_clusters = n_clusters
         self.method = method
@@ -50,7 +50,10 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 
     def fit(self, texts: Iterable[str | None], y: object = None) -> Self:
         """`y` is ignored. It is there for pipelines."""
-        choices = self.method, self.n_clusters, self.language, self.random_state, self.settings or {}
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = int(check_random_state(seed).randint(2**31))
+        choices = self.method, self.n_clusters, self.language, seed, self.settings or {}
         plan = plan_own_texts("", Source(reader="files"), *choices)
         run, settings = plan.runs[OWN], plan.method_settings(self.method)
         if run.k == "labels":
@@ -58,7 +61,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         vocabulary, tokens = preprocess(_strings(texts), plan.corpora[OWN].preprocess)
         word_vectors = train_word2vec(tokens, plan.word2vec) if run.vector_set else None
         (found,) = fit_corpus(get_method(self.method), settings, Features(tokens), run.k, [run.seed], word_vectors)
-        self._model = SavedModel(self.method, settings.model_dump(), found.k, run.seed, vocabulary, found.clustering)
+        self._model = SavedModel(self.method, plan.recipe(run), found.k, run.seed, vocabulary, found.clustering)
         self.labels_: Ints = found.clusters
         self.confidence_: Floats = found.confidence
         return self

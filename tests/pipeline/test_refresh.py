@@ -111,3 +111,9 @@ def test_the_gate_holds_back_a_shrunken_input_until_it_is_forced(project):
     assert len(assignments(project)) == 260
     assert "Recorded v3" in project.run("shoal", "run", "--force")
     assert len(assignments(project)) == 80
+
+
+def test_a_lost_cache_is_a_clear_error(project):
+    project.run("dvc", "remote", "remove", "store")
+    shutil.rmtree(project.root / ".dvc/cache")
+    assert "start afresh" in project.run("shoal", "run", code=2)

@@ -36,6 +36,7 @@ def test_params_lists_each_methods_defaults(method):
         ({"methods__arl_adv__epsilon": float("nan")}, "methods.arl_adv.epsilon"),
         ({"methods__gsdm": {}}, 'Did you mean "gsdmm"'),
         ({"runs__a; rm": {"corpus": "docstrings", "method": "gsdmm", "input": "x"}}, "should match pattern"),
+        ({"corpora__docstrings__source": {"reader": "files"}}, "DVC would empty data/raw/docstrings"),
         ({"format": 2}, "Upgrade Shoal"),
     ],
 )

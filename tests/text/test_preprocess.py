@@ -21,6 +21,8 @@ id_lists = st.lists(st.lists(st.integers(0, 4), max_size=4), max_size=12)
     [
         ("C++ or C#, on .NET and ASP.NET?", ["c++", "or", "c#", "on", ".net", "and", "asp.net"]),
         ("RT @some_one: #Flood near http://x.example/a?b=1 www.example.org", ["flood", "near"]),
+        ("login&register &amp; R&amp;D", ["login", "register", "r", "d"]),
+        ('<div class="c"><b>Bold</b> <a href="http://x.example">link</a>', ["bold", "link"]),
         ("write to a.b@example.com", ["write", "to"]),
         ("fish &amp;amp; chips, I&#039;ve heard", ["fish", "chips", "i've", "heard"]),
         ("Ann’s 2 mp3<br>files", ["ann", "mp3", "files"]),

@@ -23,13 +23,14 @@ class Revision:
     def fetch(self, path: Path) -> Path:
         """A local copy of a file or folder, given relative to the project's root."""
         from dvc.exceptions import DvcException
+        from dvc_data.index import DataIndexError
 
         copy = Path(self._folder.name, path)
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)
             try:
                 self._files.get(f"/{path.as_posix()}", str(copy), recursive=True)
-            except (OSError, DvcException) as error:
+            except (OSError, DvcException, DataIndexError) as error:
                 raise ShoalError(
                     f"{path} cannot be read at {self.rev} ({error}). Either dvc.lock did not list it in that commit, "
                     "or its content is in neither DVC's cache nor its remote."

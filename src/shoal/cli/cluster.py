@@ -1,12 +1,15 @@
 """`shoal cluster`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shoal.cli import options
 from shoal.methods.registry import DEFAULT_METHOD, get_method
+
+if TYPE_CHECKING:
+    from shoal.project.result import Result
 
 
 def cluster(
@@ -27,7 +30,10 @@ def cluster(
     language: options.Language = "auto",
     seed: options.Seed = 0,
     previous: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="An earlier result to start from. Its clusters keep their ids.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="An earlier result to start from. Its options hold, and its clusters keep their ids."
+        ),
     ] = None,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
@@ -38,16 +44,25 @@ def cluster(
 
     options.refuse_output_among_inputs(out, inputs)
     title = ", ".join(path.resolve().name for path in inputs[:3]) + (", ..." if inputs[3:] else "")
-    source = options.source_from(context.params)
+    choices = dict(context.params, changes=options.parse_changes(changes))
     earlier = open_results(previous).run() if previous else None
     if earlier:
-        given = {
-            name for name in context.params if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"
-        }
-        k = k if "k" in given else str(earlier.settings.k)
-        method = method if "method" in given else earlier.settings.method
-        seed = seed if "seed" in given else earlier.settings.seed
-    settings = plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes))
+        given = {name for name in choices if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"}
+        choices = _inherit(earlier, choices, given)
+    method = choices["method"]
+    arguments = (choices[name] for name in ("method", "k", "language", "seed", "changes"))
+    settings = plan_own_texts(title, options.source_from(choices), *arguments)
     if not get_method(method).assigns:
         say(f"{method} has no model for new texts, so `shoal assign` will not work with this result.")
     print(f"The report is {cluster_files(inputs, out, settings, earlier)}")
+
+
+def _inherit(earlier: "Result", choices: dict[str, Any], given: set[str]) -> dict[str, Any]:
+    """What the command line does not give is as it was for the earlier result."""
+    run, settings = earlier.settings, earlier.of.settings
+    corpus = settings.corpora[run.corpus]
+    before = corpus.source.model_dump(exclude={"reader", "files"}) | {"language": corpus.preprocess.language}
+    before |= {"method": run.method, "k": run.k, "seed": run.seed}
+    merged = choices | {name: value for name, value in before.items() if name not in given}
+    recipe = {key: value for key, value in settings.recipe(run).items() if "." in key or merged["method"] == run.method}
+    return merged | {"changes": recipe | choices["changes"]}

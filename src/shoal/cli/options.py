@@ -65,3 +65,5 @@ def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:
     for path in inputs:
         if output.resolve().is_relative_to(path.resolve()):
             raise ShoalError(f"{output} would be written over or inside the input {path}. Choose another place.")
+        if path.resolve().is_relative_to(output.resolve()):
+            raise ShoalError(f"The input {path} is inside {output}, which would be replaced. Move it out first.")

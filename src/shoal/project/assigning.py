@@ -8,6 +8,7 @@ import numpy as np
 
 from shoal.artefacts.files import read_json
 from shoal.artefacts.model import is_model, read_model
+from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.spreadsheet import write_spreadsheet
 from shoal.artefacts.tables import table_writer
 from shoal.corpora.notes import Notes
@@ -23,10 +24,8 @@ def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence
     if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
         raise ShoalError(f"--out must name a .csv or .parquet file, not {out}.")
     result = None if is_model(folder) else open_results(folder).run(run)
-    if result and out.resolve() in {
-        result.path("assignments").with_suffix(end).resolve() for end in (".csv", ".parquet")
-    }:
-        raise ShoalError(f"{out} holds the result's own assignments. Choose another file.")
+    if out.exists() and out.stem in SCHEMAS and out.resolve().is_relative_to(folder.resolve()):
+        raise ShoalError(f"{out} is one of {folder}'s own tables. Choose another file.")
     model = read_model(result.path("model") if result else folder)
     if result and not source.text:
         source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)

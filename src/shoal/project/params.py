@@ -35,6 +35,7 @@ def dump_yaml(document: Any) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 4096
     yaml.representer.ignore_aliases = lambda _: True  # Anchors make `dvc exp run -S` set the wrong thing.
+    yaml.representer.add_representer(type(None), lambda to, _: to.represent_scalar("tag:yaml.org,2002:null", "null"))
     yaml.dump(document, text)
     return text.getvalue()
 

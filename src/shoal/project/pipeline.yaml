@@ -8,6 +8,8 @@ stages:
     outs:
       - .shoal/checked:
           cache: false
+      - data/checked:
+          cache: false
 
   download:
     foreach: ${downloads}

@@ -42,8 +42,8 @@ def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False)
         head = git(root, "rev-parse", "HEAD")
         definition = read_definition(root, head if scheduled else None)
         settings = parse_settings(definition[PARAMS].encode(), PARAMS)
-        last = open_results(root) if list_versions(root) else None
         workspace.fill(definition, settings)
+        last = _restore_last_version(workspace, force)
         _rerun(workspace, settings, last, runner)
 
         if last and _locked(workspace.root / LOCK) == _locked(last.fetch(LOCK)):
@@ -63,19 +63,41 @@ def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False)
         return Refreshed(latest, last.name if last else None)
 
 
-def _rerun(workspace: Workspace, settings: Settings, last: Results | None, runner: Runner) -> None:
+def _restore_last_version(workspace: Workspace, force: bool) -> Results | None:
     """Start from the last version's record, so that nothing from a failed or held-back refresh counts."""
-    if last:
-        shutil.copyfile(last.fetch(LOCK), workspace.root / LOCK)
-        shutil.copytree(last.fetch(PREVIOUS), workspace.root / PREVIOUS, copy_function=shutil.copyfile)
+    if not list_versions(workspace.project):
+        return None
+    last = open_results(workspace.project)
+    try:
+        lock, previous = last.fetch(LOCK), last.fetch(PREVIOUS)
+    except ShoalError as error:
+        if not force:
+            raise ShoalError(f"{error} Restore it, or start afresh, with new ids, by `shoal run --force`.") from None
+        say(f"The data of {last.name} is gone, so this refresh starts afresh and its ids are unrelated.")
+        return None
+    shutil.copyfile(lock, workspace.root / LOCK)
+    shutil.copytree(previous, workspace.root / PREVIOUS, copy_function=shutil.copyfile)
+    return last
+
+
+def _rerun(workspace: Workspace, settings: Settings, last: Results | None, runner: Runner) -> None:
     for stages in workspace.stale_stages():
         for stage, reasons in stages.items():
             kind, _, run = stage.partition("@")
             # A new previous state makes a run stale, so only a run whose inputs changed anyway may get one.
             has_new_inputs = any("changed outs" not in reason for reason in reasons)
-            if kind == "cluster" and has_new_inputs and last and run in last.settings.runs:
-                last.run(run).hand_on(settings.runs[run], Layout(workspace.root).previous(run))
+            if kind == "cluster" and has_new_inputs and last:
+                _hand_on(workspace, settings, run)
         runner(workspace, list(stages))
+
+
+def _hand_on(workspace: Workspace, settings: Settings, run: str) -> None:
+    """From the newest version that has the run, which may have been left out for a while."""
+    for version in reversed(list_versions(workspace.project)):
+        if run in (earlier := open_results(workspace.project, version.name)).settings.runs:
+            earlier.run(run).hand_on(settings.runs[run], Layout(workspace.root).previous(run))
+            return
+    say(f"No version has the run {run}, so its ids start from 0.")
 
 
 def _locked(path: Path) -> Any:
@@ -104,7 +126,7 @@ def _check_out(workspace: Workspace) -> None:
     """Put the outputs in the project's own folder, as `dvc repro` would have."""
     root = workspace.project
     link_code(root)
-    for name in (LOCK, Path(PRIVATE, "checked")):
+    for name in (LOCK, Path(PRIVATE, "checked"), Path("data/checked")):
         write_text((workspace.root / name).read_text(encoding="utf-8"), root / name)
     shutil.rmtree(root / PREVIOUS, ignore_errors=True)
     shutil.copytree(workspace.root / PREVIOUS, root / PREVIOUS)

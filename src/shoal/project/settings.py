@@ -114,6 +114,18 @@ class Settings(Section):
         settings: Section = get_method(method).settings.parse(values, place or f"methods.{method}")
         return settings
 
+    def recipe(self, run: Run) -> dict[str, Any]:
+        """All that shapes a run's model, as `--set` takes it."""
+        sections = {"preprocess.": self.corpora[run.corpus].preprocess, "": self.method_settings(run.method, run.set)}
+        if run.vector_set:
+            sections["word2vec."] = self.word2vec
+        return {
+            f"{prefix}{key}": value
+            for prefix, section in sections.items()
+            for key, value in section.model_dump(mode="json").items()
+            if key != "language"
+        }
+
     def variant(self, study: Study, changes: Mapping[str, Any], place: str = "") -> tuple[Section, float]:
         """The method's settings and the `k_ratio` of one of a study's variants."""
         values = {**study.set, **changes}
@@ -128,6 +140,12 @@ class Settings(Section):
             _require(corpus, self.corpora, "active", "corpora")
         for corpus in self.downloads:
             _require(corpus, self.active, "downloads", "active")
+            source = self.corpora[corpus].source
+            if source.reader in ("files", "stackexchange_dump") and not source.files:
+                raise ValueError(
+                    f'downloads: "{corpus}" has nothing to download, and DVC would empty data/raw/{corpus}. '
+                    "List it only under active."
+                )
         for name, vectors in self.vectors.items():
             _require(vectors.corpus, self.active, f"vectors.{name}.corpus", "active")
         if both := self.runs.keys() & self.studies.keys():

@@ -18,16 +18,18 @@ class Version:
     name: str
     time: str
     summary: str
+    commit: str
 
 
 def list_versions(root: Path) -> list[Version]:
     """Oldest first."""
     if not (root / ".git").exists():
         return []
-    fields = "%(refname:strip=2)%00%(committerdate:iso)%00%(subject)%00%(trailers:key=Shoal-Version,separator=%x20)"
+    atoms = "refname:strip=2", "committerdate:iso", "subject", "objectname", "trailers:key=Shoal-Version,separator=%x20"
+    fields = "%00".join(f"%({atom})" for atom in atoms)
     lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", "refs/tags/v*").splitlines()
     rows = (line.split("\0") for line in lines)
-    return [Version(*row[:3]) for row in rows if re.fullmatch(r"v\d+", row[0]) and row[3]]
+    return [Version(*row[:4]) for row in rows if re.fullmatch(r"v\d+", row[0]) and row[4]]
 
 
 def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str) -> str:
@@ -59,7 +61,8 @@ def push_versions(root: Path, log: Path) -> list[str]:
         return []
     settings = config["remote"].get(remote, {})
     pushed = log.read_text().splitlines() if log.exists() else []
-    waiting = [version.name for version in list_versions(root) if f"{version.name} {settings.get('url')}" not in pushed]
+    entries = {version.name: f"{version.commit} {settings.get('url')}" for version in list_versions(root)}
+    waiting = [name for name, entry in entries.items() if entry not in pushed]
     if waiting:
         try:
             # DVC would look for the remote in each revision's own config, and skip those older than it.
@@ -69,5 +72,5 @@ def push_versions(root: Path, log: Path) -> list[str]:
                 f'{", ".join(waiting)} is recorded here, but the DVC remote "{remote}" did not take it ({error}). '
                 "The next refresh will try again."
             ) from None
-        write_text("\n".join([*pushed, *(f"{name} {settings.get('url')}" for name in waiting)]), log)
+        write_text("\n".join(entries.values()), log)
     return waiting

@@ -92,7 +92,7 @@ class Workspace:
 
 
 _DVC_CHATTER = re.compile(
-    r"> python|Running stage|(Generating|Updating) lock file|Use `dvc push`|WARNING: .* is empty|ERROR: .* exited with 2"
+    r"> python|Running stage|\w+ing lock file|Use `dvc push`|WARNING: .* is empty|ERROR: .* exited with 2"
 )
 
 

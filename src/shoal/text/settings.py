@@ -15,6 +15,11 @@ class PreprocessSettings(Section):
     stem: bool = True
     min_count: PositiveInt | Literal["auto"] = "auto"
 
+    @field_validator("extra_stop_words", mode="before")
+    @classmethod
+    def _allow_one_string(cls, given: object) -> object:
+        return (given,) if isinstance(given, str) else given
+
     @field_validator("language")
     @classmethod
     def _require_known(cls, given: str) -> str:

@@ -11,7 +11,7 @@ _NOT_WORDS = regex.compile(
     | (?<![a-z0-9.+_-])[a-z0-9.+_-]++@[a-z0-9-]++\.[a-z0-9.-]++   # e-mail address
     | (?:\brt\s+)?(?<![a-z0-9])@[a-z0-9_]+             # handle, with a retweet's mark
     | \b(?:[cdjlmnst]|\p{L}*qu|(?:de|a|ne|su|da)ll|un)'(?=[aeiouyhàâéèêîôœ])   # French or Italian elision
-    | </?(?:br|p|div|span)\s*/?>                       # markup that exports leave behind
+    | </?(?:[abipu]|br|div|em|h\d|img|[ou]l|li|span|strong)(?:\s+[\w-]+=[^<>]{0,999})?\s*/?>   # stray markup
     """,
     regex.VERBOSE,
 )
@@ -24,6 +24,8 @@ _WORD = regex.compile(
     regex.VERBOSE,
 )
 _UNSPACED = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+)")
+# Tweets and reviews are often escaped twice. The semicolon is required, or login&register would hold a ®.
+_ENTITY = regex.compile(r"&(?:amp;)*(#?[a-zA-Z0-9]{1,30});")
 _LETTER = regex.compile(r"\p{L}")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f]")
 
@@ -31,7 +33,7 @@ _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f]")
 def split_words(text: str) -> list[str]:
     """The words of a text, without links, handles, bare numbers and punctuation."""
     if "&" in text:
-        text = html.unescape(html.unescape(text))  # Tweets and reviews are often escaped twice.
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
     if not text.isascii():
         text = _UNSPACED.sub(_add_spaces, _normalise(text))
     words = _WORD.findall(_NOT_WORDS.sub(" ", text.lower()))

@@ -14,6 +14,7 @@ from shoal.arrays import Floats, Ints
 from shoal.methods.core.compiled import compiled
 from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.core.memory import require_memory
+from shoal.methods.core.sampling import draw_topic
 from shoal.methods.core.seeds import each_seed
 from shoal.progress import progress
 from shoal.section import Section
@@ -111,7 +112,7 @@ def sweep(
         for k in range(len(odds)):
             odds[k] = factors[k] * (words[first, k] + beta) * (words[second, k] + beta)
             total += odds[k]
-        topics[n] = topic = _draw(odds, draws[n] * total, topic)
+        topics[n] = topic = draw_topic(odds, draws[n] * total, topic)
         words[first, topic] += weight
         words[second, topic] += weight
         sizes[topic] += weight
@@ -122,18 +123,6 @@ def sweep(
 def _topic_factor(size: float, alpha: np.float32, prior: np.float32) -> float:
     """The part of a topic's weight that is the same for every biterm. Each biterm adds two words to its topic."""
     return float((size + alpha) / ((2 * size + prior) * (2 * size + prior + 1)))
-
-
-@compiled
-def _draw(odds: Floats, left: float, last: int) -> int:
-    """The topic at which the running sum passes `left`. The last topic is the likeliest, so the sum starts there."""
-    topic = last
-    for _ in range(len(odds)):
-        left -= odds[topic]
-        if left < 0:
-            break
-        topic = topic + 1 if topic + 1 < len(odds) else 0
-    return topic
 
 
 @compiled

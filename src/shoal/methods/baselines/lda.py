@@ -13,6 +13,7 @@ from shoal.arrays import Floats, Ints
 from shoal.methods.core.compiled import compiled
 from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.core.memory import require_memory
+from shoal.methods.core.sampling import draw_topic
 from shoal.methods.core.seeds import each_seed
 from shoal.progress import progress
 from shoal.section import Section
@@ -101,23 +102,11 @@ def sweep(
             for k in range(len(odds)):
                 odds[k] = (in_text[k] + alpha) * (words[word, k] + beta) * inverses[k]
                 total += odds[k]
-            topics[token] = topic = _draw(odds, draws[token] * total, topic)
+            topics[token] = topic = draw_topic(odds, draws[token] * total, topic)
             in_text[topic] += 1
             words[word, topic] += weight
             totals[topic] += weight
             inverses[topic] = 1 / (totals[topic] + prior)
-
-
-@compiled
-def _draw(odds: Floats, left: float, last: int) -> int:
-    """The topic at which the running sum passes `left`. The last topic is the likeliest, so the sum starts there."""
-    topic = last
-    for _ in range(len(odds)):
-        left -= odds[topic]
-        if left < 0:
-            break
-        topic = topic + 1 if topic + 1 < len(odds) else 0
-    return topic
 
 
 @compiled

@@ -14,8 +14,6 @@ from shoal.methods.core.contract import Epoch, Features, Method, Model, Problem
 from shoal.methods.core.succession import Previous, compare, inherit_ids, starting_clusters
 from shoal.section import Section
 
-K_DRIFT = 1.25  # A refresh whose k has drifted by more than this factor starts afresh.
-
 
 @dataclass(frozen=True)
 class Clustering:
@@ -72,7 +70,7 @@ def fit_corpus(
     problem = Problem(features.take(first), weights, min(k, len(first)), word_vectors)
 
     previous = previous.distinct(first) if previous else None
-    if previous and previous.k and 1 / K_DRIFT <= k / previous.k <= K_DRIFT and np.mean(previous.today >= 0) > 0.5:
+    if previous and previous.k and previous.is_a_good_start(k):
         # New topics are looked for in a fresh fit, which has some clusters to spare for them.
         (fresh,) = method.fit(replace(problem, k=min(k + max(3, k // 10), len(first))), settings, seeds[:1])
         start = starting_clusters(compare(fresh.model, problem.features, previous), problem.features, previous)

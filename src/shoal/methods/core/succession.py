@@ -11,9 +11,12 @@ from scipy.special import pdtr
 from shoal.arrays import Bools, Ints
 from shoal.methods.core.contract import Features, Model
 from shoal.methods.core.evidence import evidence
+from shoal.text.tfidf import inverse_frequencies, tfidf
 
 FEWEST = 5  # Fewer distinct texts than this are no topic.
 SIGNIFICANCE = 0.01
+UNRELATED = 0.2  # a likeness
+K_DRIFT = 1.25
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Previous:
         rows = self.features.tokens.distinct()[0]
         return Previous(self.features.take(rows), self.clusters[rows], self.today[today_rows], self.next_id, self.k)
 
+    def is_a_good_start(self, k: int) -> bool:
+        """Not if k has drifted, the corpus has more than doubled, or the model knows too few of today's texts."""
+        is_similar = self.k is not None and 1 / K_DRIFT <= k / self.k <= K_DRIFT
+        return is_similar and len(self.today) <= 2 * len(self.features) and bool(np.mean(self.today >= 0) > 0.5)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -38,6 +46,7 @@ class Comparison:
     clusters: Ints  # of today's texts
     shared: Ints  # (clusters, ids): texts that are in both
     is_new: Bools  # (clusters,)
+    is_growing: Bools  # (clusters,): its share of the texts has risen by a tenth
 
 
 def compare(model: Model, features: Features, previous: Previous) -> Comparison:
@@ -52,14 +61,38 @@ def compare(model: Model, features: Features, previous: Previous) -> Comparison:
     # A small cluster that has grown fast is not new.
     old_sizes = np.bincount(previous.clusters[previous.clusters >= 0], minlength=previous.next_id)
     goes_on = ((shared >= FEWEST) & (shared > old_sizes / 2) & (shared > earlier_sizes[:, None] / 2)).any(axis=1)
-    return Comparison(today, shared, was_absent & (sizes >= FEWEST) & ~goes_on)
+    return Comparison(today, shared, was_absent & (sizes >= FEWEST) & ~goes_on, expected >= 1.1 * earlier_sizes)
 
 
 def starting_clusters(fresh: Comparison, features: Features, previous: Previous) -> Ints:
     """The previous model's clusters, plus a fresh fit's new topics, numbered from 0. -1 is undecided."""
     ids, new = previous.today.copy(), np.flatnonzero(fresh.is_new[fresh.clusters])
     ids[new] = previous.next_id + _join_pieces(features.tokens.counts[new], fresh.clusters[new])
+    vectors = tfidf(features.tokens.counts, inverse_frequencies(features.tokens.counts))
+    for cluster in np.flatnonzero(fresh.is_growing & ~fresh.is_new):
+        if len(rows := _outgrown(fresh.clusters == cluster, ids, vectors)):
+            ids[rows] = previous.next_id + cluster
     return np.where(ids >= 0, np.searchsorted(np.unique(ids[ids >= 0]), ids), -1)
+
+
+def _outgrown(in_fresh: Bools, ids: Ints, vectors: sparse.csr_array) -> Ints:
+    """The texts of a fresh cluster that lodge in an old one, and have next to nothing in common with the rest of it.
+
+    A topic that arrives a few texts at a time is never new against the last fit, so this is how it is found.
+    """
+    hosts = ids[in_fresh & (ids >= 0)]
+    in_host = ids == np.bincount(hosts, minlength=1).argmax()
+    lodgers, others = np.flatnonzero(in_fresh & in_host), np.flatnonzero(~in_fresh & in_host)
+    is_candidate = max(2 * FEWEST, in_fresh.sum() / 2) <= len(lodgers) <= len(others)
+    return lodgers if is_candidate and likeness(vectors[lodgers], vectors[others]) < UNRELATED else lodgers[:0]
+
+
+def likeness(a: sparse.csr_array, b: sparse.csr_array) -> float:
+    """The mean cosine between two groups of unit rows, over the geometric mean of that within each."""
+    sums = a.sum(axis=0), b.sum(axis=0)
+    sizes = a.shape[0], b.shape[0]
+    within = [max(total @ total - n, 1e-9) / (n * (n - 1)) for total, n in zip(sums, sizes, strict=True)]
+    return float(sums[0] @ sums[1] / np.prod(sizes) / np.sqrt(np.prod(within)))
 
 
 def _join_pieces(counts: sparse.csr_array, clusters: Ints) -> Ints:
