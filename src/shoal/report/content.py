@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from shoal.arrays import Ints
@@ -38,6 +40,9 @@ class CorpusSummary:
     skipped: Mapping[str, int]  # reason -> rows
     remarks: Sequence[str]
     sample: Sample
+    reader: str = "files"
+    replaced: bool = False  # whether the settings give the reader other files than its own
+    label_of: pd.Series = field(default_factory=lambda: pd.Series(dtype="category"))  # by row; empty if unlabelled
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class RunResult:
     """One method on one corpus. A cell that holds a list may be a numpy array.
 
     clusters: cluster, name, size, keywords, examples (most typical first), borderline (least certain first).
-    scores: seed, nmi, ari, acc. One row a seed; empty if the corpus is unlabelled.
+    scores: seed, nmi, ari, acc, seconds_per_epoch (NaN unless timed). One row a seed; empty without labels.
     epochs: seed, epoch, loss (NaN at epoch 0, the start, or where the method has none), evidence
         (Dirichlet-multinomial, nats a text), kept (true for the epoch that training kept), and nmi, ari,
         acc (NaN if unlabelled). Empty for a method without epochs.
@@ -56,6 +61,9 @@ class RunResult:
     points: row, x, y. Empty without a map.
     since: the name of the previous result, if there was one.
     changes: kind, cluster, name, before, after, other.
+    overrides: the settings that the run has of its own.
+    cluster_of: the cluster of every row.
+    closest_words: cluster, words. Empty for a model that ranks no words.
     """
 
     name: str
@@ -72,3 +80,18 @@ class RunResult:
     timeline: SizesOverTime
     since: str | None = None
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    cluster_of: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    closest_words: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """One method on one corpus, under each variant of its settings."""
+
+    name: str
+    corpus: str
+    method: str
+    k: int | None  # None if the method chooses it
+    overrides: Mapping[str, Any]  # the settings that all the variants share
+    scores: pd.DataFrame  # variant (its settings, as JSON), seed, nmi, ari, acc

@@ -6,20 +6,24 @@ from typing import Any
 
 import pandas as pd
 
-from shoal.report.content import CorpusSummary, RunResult
-from shoal.report.summaries import found_clusters, kept_epoch, mean_scores
+from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.summaries import Variant, found_clusters, kept_epoch, mean_scores, variants
 
 FORMAT = 1
 DECIMALS = 4
 CURVES = ["loss", "evidence", "nmi"]
 
 
-def metrics(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> dict[str, Any]:
-    """Rounded numbers by corpus and by run, ready for JSON. What was not measured has no key."""
+def metrics(
+    corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], studies: Sequence[StudyResult] = ()
+) -> dict[str, Any]:
+    """Rounded numbers by corpus, run and study, ready for JSON. What was not measured has no key."""
+    studied = {study.name: {variant.name: _score_metrics(variant) for variant in variants(study)} for study in studies}
     return {
         "format": FORMAT,
         "corpora": {corpus.name: _corpus_metrics(corpus) for corpus in corpora},
         "runs": {run.name: _run_metrics(run) for run in runs},
+        **({"studies": studied} if studied else {}),
     }
 
 
@@ -49,13 +53,19 @@ def _corpus_metrics(corpus: CorpusSummary) -> dict[str, float]:
 
 def _run_metrics(run: RunResult) -> dict[str, Any]:
     values: dict[str, Any] = {"k": int(run.k), "clusters": len(found_clusters(run)), **_rounded(run.quality)}
-    for name, score in mean_scores(run).items():
-        values["seeds"] = len(run.scores)
-        values |= _rounded({name: score.mean, f"{name}_sd": score.sd})
+    values |= _score_metrics(run)
     if (kept := kept_epoch(run)) is not None:
         values |= {"kept_epoch": int(kept["epoch"]), **_rounded({"evidence": kept["evidence"]})}
     for row in run.retrieval.to_dict("records"):
         values.setdefault(f"p_at_{int(row['depth'])}", {}).update(_rounded({row["system"]: row["precision"]}))
+    return values
+
+
+def _score_metrics(run: RunResult | Variant) -> dict[str, float]:
+    values: dict[str, float] = {}
+    for name, score in mean_scores(run).items():
+        values["seeds"] = len(run.scores)
+        values |= _rounded({name: score.mean, f"{name}_sd": score.sd})
     return values
 
 

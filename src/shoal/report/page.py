@@ -1,43 +1,55 @@
 """The report as one HTML page that needs no other file and no network."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shoal.report.budget import embed, shorten
 from shoal.report.changes import news
-from shoal.report.content import CorpusSummary, RunResult
+from shoal.report.content import CorpusSummary, RunResult, StudyResult
 from shoal.report.explorer import explorer_data
+from shoal.report.paper.embeddings import draw_embeddings
+from shoal.report.paper.epochs import draw_scores_by_epoch
+from shoal.report.paper.grid import lay_out
+from shoal.report.paper.panels import within
+from shoal.report.paper.sweeps import draw_sweeps
+from shoal.report.paper.table import DECIMALS, Table
+from shoal.report.paper.tables import build_tables
+from shoal.report.quality import QualityRow, quality_rows
 from shoal.report.sentences import counted, overview, reading_notes
-from shoal.report.summaries import SCORES, found_clusters
-from shoal.report.tables import DECIMALS, QualityRow, RetrievalRow, ScoreRow, quality_rows, retrieval_rows, score_rows
+from shoal.report.summaries import found_clusters
 from shoal.report.training import MEASURES, Training, draw_trainings
 
-Row = TypeVar("Row", ScoreRow, QualityRow, RetrievalRow, Training)
+Row = TypeVar("Row", QualityRow, Training)
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
-PAGE, CURVES, NOTES = 9_900_000, 1_500_000, 100_000
-MOST_RUNS = 300  # and corpora; this bounds the tables, as their names are those of folders
+PAGE, CURVES, FIGURES, NOTES = 9_900_000, 1_500_000, 1_500_000, 100_000
+MOST_RUNS = 300  # and corpora, and the rows of a table; their names are those of folders, so they are short
 LONGEST_TITLE = 200
 
 
-def render_page(title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> str:
+def render_page(
+    title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], studies: Sequence[StudyResult] = ()
+) -> str:
     """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
+    tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MOST_RUNS
     corpora = corpora[:MOST_RUNS]
     by_name = {corpus.name: corpus for corpus in corpora}
     runs = [run for run in runs if run.corpus in by_name][:MOST_RUNS]
-    alone = len(runs) == len(corpora) == 1
-    sections = _sections(corpora, runs, alone)
+    alone = len(runs) == len(corpora) == 1 and not studies
+    sections = _sections(corpora, runs, studies, tables, alone)
     values = {
         **sections,
         "title": shorten(title, LONGEST_TITLE),
+        "summaries": corpora,
         "runs": runs,
         "abridged": abridged,
         "shown": [name for name, content in sections.items() if content],
         "overview": overview(corpora[0], runs[0]) if alone else None,
         "notes": {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora},
+        "by_epoch": None if alone else draw_scores_by_epoch(corpora, runs),
         "undrawn": sum(not run.epochs.empty for run in runs) - sum(map(len, sections["training"].values())),
     }
     template = _environment().get_template("page.html")
@@ -47,18 +59,31 @@ def render_page(title: str, corpora: Sequence[CorpusSummary], runs: Sequence[Run
     return page.encode(errors="replace").decode()
 
 
-def _sections(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], alone: bool) -> dict[str, Any]:
+def _sections(
+    corpora: Sequence[CorpusSummary],
+    runs: Sequence[RunResult],
+    studies: Sequence[StudyResult],
+    tables: Mapping[str, Table],
+    alone: bool,
+) -> dict[str, Any]:
     """In the order of the page: what is new, then a comparison's scores or a lone run's clusters."""
-    scores = _by_corpus(score_rows(runs))
-    clusters = [run for run in runs if not found_clusters(run).empty]
-    technical = not alone or bool(scores)
+    comparison = {
+        "scores": tables.get("scores"),
+        "ablations": tables.get("ablations"),
+        "sweeps": within(draw_sweeps(studies), FIGURES),
+    }
+    clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
+    technical = not alone or "scores" in tables
     return {
         "changes": news(runs),
-        **({"clusters": clusters, "scores": scores} if alone else {"scores": scores, "clusters": clusters}),
+        **(clusters | comparison if alone else comparison | clusters),
+        "keywords": tables.get("keywords"),
+        "embeddings": within(draw_embeddings(corpora, runs), FIGURES),
         "quality": _by_corpus(quality_rows(runs)),
-        "retrieval": _by_corpus(retrieval_rows(runs)),
+        "retrieval": tables.get("retrieval"),
+        "times": tables.get("times"),
         "training": _by_corpus(draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)),
-        "corpora": [] if alone else corpora,
+        "corpora": None if alone else tables.get("corpora"),
     }
 
 
@@ -78,7 +103,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(SCORES=SCORES, MEASURES=MEASURES)
+    environment.globals.update(MEASURES=MEASURES, MOST_ROWS=MOST_RUNS, lay_out=lay_out)
     environment.filters["thousands"] = lambda number: f"{number:,}"
     environment.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     environment.filters["counted"] = counted

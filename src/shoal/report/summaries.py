@@ -1,10 +1,12 @@
 """A run's tables, reduced to the numbers that the page and the metrics share."""
 
+import json
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from shoal.report.content import RunResult
+from shoal.report.content import RunResult, StudyResult
 
 SCORES = ("nmi", "ari", "acc")
 
@@ -15,7 +17,29 @@ class Score:
     sd: float | None  # None with a single seed
 
 
-def mean_scores(run: RunResult) -> dict[str, Score]:
+@dataclass(frozen=True)
+class Variant:
+    changes: dict[str, Any]
+    scores: pd.DataFrame  # one row a seed
+
+    @property
+    def name(self) -> str:
+        return spell_settings(self.changes) or "unchanged"
+
+
+def spell_settings(settings: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in settings.items()
+    )
+
+
+def variants(study: StudyResult) -> list[Variant]:
+    """In the order of the settings. None if the corpus is unlabelled."""
+    scored = study.scores.dropna(subset=list(SCORES)).drop_duplicates(["variant", "seed"])
+    return [Variant(json.loads(changes), scores) for changes, scores in scored.groupby("variant", sort=False)]
+
+
+def mean_scores(run: RunResult | Variant) -> dict[str, Score]:
     """Mean and sample standard deviation over seeds, for each score that the run has."""
     scores = {}
     for name, column in run.scores.reindex(columns=list(SCORES)).items():

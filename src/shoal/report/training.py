@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import matplotlib.style
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
+from shoal.report.chart import PALETTE, by_epoch, new_chart
 from shoal.report.content import RunResult
 from shoal.report.summaries import kept_epoch, published_epochs
 from shoal.report.svg import inline_svg
 
 MEASURES = {"loss": "Loss", "evidence": "Evidence, nats a text", "nmi": "NMI"}
-LINE, KEPT, GRID, LABEL = "#0f6b78", "#c2571a", "#e3e6e6", "#5d6b70"
+LINE, KEPT = PALETTE[:2]
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ def draw_training(run: RunResult) -> Training:
 
 def _curve(run: RunResult, measure: str) -> Figure:
     """The first seed as a line with its kept epoch marked, over the range of all seeds."""
-    figure = Figure(figsize=(3.3, 1.8))
-    axes = figure.add_axes((0.17, 0.14, 0.79, 0.82))
+    figure, axes = new_chart()
     published = published_epochs(run)
     axes.plot(published["epoch"], published[measure], color=LINE, linewidth=1.5)
     if run.epochs["seed"].nunique() > 1:
@@ -58,17 +56,5 @@ def _curve(run: RunResult, measure: str) -> Figure:
     if (kept := kept_epoch(run)) is not None:
         axes.axvline(kept["epoch"], color=KEPT, linewidth=0.8, linestyle=(0, (2, 3)))
         axes.plot(kept["epoch"], kept[measure], "o", color=KEPT, markersize=5)
-    _style(axes, last_epoch=max(int(run.epochs["epoch"].max()), 1))
+    by_epoch(axes, int(run.epochs["epoch"].max()))
     return figure
-
-
-def _style(axes: Axes, last_epoch: int) -> None:
-    axes.set_xlim(-0.03 * last_epoch, 1.03 * last_epoch)
-    axes.margins(y=0.08)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.ticklabel_format(useOffset=False, style="plain")
-    axes.tick_params(bottom=False, left=False, length=0, labelsize=8.5, labelcolor=LABEL)
-    axes.grid(axis="y", color=GRID, linewidth=0.7)
-    axes.set_axisbelow(True)
-    axes.set_frame_on(False)
