@@ -210,10 +210,12 @@ stages:
       - .shoal/stages/report.py
       - .shoal/code/__init__.py
       - .shoal/code/artefacts
+      - .shoal/code/evaluation/significance.py
       - .shoal/code/report
     params:
       - profile
       - active
+      - corpora
       - runs
       - studies
     outs:
