@@ -19,6 +19,11 @@ METHODS = {
     "hieclu": "baselines.pca:HIECLU",
     "lda": "baselines.lda:LDA",
     "btm": "baselines.btm:BTM",
+    "dec": "baselines.neural.dec:DEC",
+    "vade": "baselines.neural.vade:VADE",
+    "stc": "baselines.neural.stc:STC",
+    "stcc": "baselines.neural.stcc:STCC",
+    "clustergan": "baselines.neural.clustergan:CLUSTERGAN",
 }
 
 
