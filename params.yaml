@@ -81,6 +81,89 @@ methods:
     alpha: null  # 50 / k
     beta: 0.05
     iterations: 300
+  kmeans_pca:
+    dimensions: 200
+    restarts: 2
+  hieclu:
+    dimensions: 200
+  lda:
+    alpha: null
+    beta: 0.1
+    iterations: 200
+  btm:
+    alpha: null
+    beta: 0.05
+    iterations: 300
+    window: 15
+  dec:
+    device: auto
+    hidden: [500]
+    dimensions: 80
+    dropout: 0.2
+    batch_size: 128
+    pretrain_steps: 500
+    pretrain_learning_rate: 0.001
+    restarts: 3
+    steps: 4000
+    learning_rate: 0.1
+    max_epochs: 50
+    momentum: 0.9
+    target_interval: 140
+    words: 2000
+  vade:
+    device: auto
+    hidden: [500]
+    dimensions: 40
+    dropout: 0.2
+    batch_size: 128
+    pretrain_steps: 500
+    pretrain_learning_rate: 0.001
+    restarts: 3
+    steps: 1500
+    learning_rate: 0.001
+    max_epochs: 50
+    words: 2000
+  stc:
+    device: auto
+    hidden: [256, 256, 512]
+    dimensions: 80
+    dropout: 0.0
+    batch_size: 64
+    pretrain_steps: 2500
+    pretrain_learning_rate: 0.001
+    restarts: 3
+    steps: 1500
+    learning_rate: 0.1
+    max_epochs: 15
+    momentum: 0.9
+    target_interval: 30
+    smoothing: 0.1
+  stcc:
+    device: auto
+    reduction: average
+    feature_maps: [32, 16]
+    kernel_width: 3
+    k_max: 5
+    dropout: 0.5
+    max_words: 100
+    learning_rate: 0.005
+    batch_size: 100
+    steps: 1000
+    epochs: 20
+  clustergan:
+    device: auto
+    noise_dimensions: 30
+    noise_scale: 0.1
+    hidden: [256, 256]
+    noise_recovery: 10.0
+    cluster_recovery: 10.0
+    gradient_penalty: 10.0
+    critic_steps: 5
+    input_length: 3.0
+    learning_rate: 0.001
+    batch_size: 64
+    steps: 1500
+    epochs: 10
 
 retrieval:
   queries: 1000

@@ -30,14 +30,15 @@ def prepare(texts):
 
 
 @cache
-def fit(name, texts=TEXTS, k=3, seeds=(0, 1)):
+def fit(name, texts=TEXTS, k=11, seeds=(0, 1)):
+    """Eleven clusters leave BLAS a remainder to round differently, and give the seeds something to differ on."""
     _, features, word_vectors = prepare(texts)
     method = get_method(name)
     return fit_corpus(method, method.settings(), features, k, seeds, word_vectors)
 
 
 def test_it_recovers_planted_clusters_and_keeps_every_row(name):
-    outcome = fit(name)[0]
+    (outcome,) = fit(name, k=3, seeds=(0,))
     assert accuracy(np.unique(LABELS, return_inverse=True)[1], outcome.clusters[:-3]) > 0.95
     assert outcome.clusters[-3:].tolist() == [-1, -1, outcome.clusters[0]]
     assert np.all((outcome.confidence >= 0) & (outcome.confidence <= 1))

@@ -140,7 +140,7 @@ def _encode(ids: Ints, offsets: Ints, words: Parameter, rows: Ints, size: int, e
 def _perturb(clusters: Parameter, noise: Floats, rule: Rule, perturbed: Floats) -> None:
     direction = noise if rule.perturbation == RANDOM else clusters.gradient
     epsilon = 0.0 if rule.perturbation == WORDS else rule.epsilon
-    whole = max(np.linalg.norm(direction.ravel()), TINY) if rule.perturbation == AUTHORS else 0.0
+    whole = _norm(direction.reshape(1, -1), 0) if rule.perturbation == AUTHORS else f32(1)
     for m in range(len(perturbed)):
         scale = f32(-epsilon / whole if rule.perturbation == AUTHORS else epsilon / _norm(direction, m))
         for x in range(perturbed.shape[1]):
