@@ -1,7 +1,6 @@
-"""Atomic writes, format versions, and the two formats that are not tables."""
+"""Format versions, and the two formats that are not tables."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from shoal.atomic import replacing
 from shoal.errors import ShoalError
 
 FORMAT = 1
@@ -36,20 +36,6 @@ def reading(place: object, *faults: type[Exception]) -> Iterator[None]:
         raise ShoalError(f"{place} does not exist. Run the command that makes it.") from None
     except damage as error:
         raise ShoalError(f"{place} is damaged ({error}). Restore it, or make it again.") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It becomes `path` in one step, and only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_text(text: str, path: Path) -> None:

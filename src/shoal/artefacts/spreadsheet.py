@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from shoal.artefacts.files import replacing
 from shoal.artefacts.tables import stream_rows
+from shoal.atomic import replacing
 
 OURS = ["row", "id", "text", "cluster", "cluster_name", "confidence"]
 

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shoal.arrays import Ints
-from shoal.artefacts.files import FORMAT, check_format, reading, replacing
+from shoal.artefacts.files import FORMAT, check_format, reading
 from shoal.artefacts.schemas import SCHEMAS
+from shoal.atomic import replacing
 
 ROW_GROUP = 65_536
 

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from shoal.corpora.staging import staged
+from shoal.atomic import replacing
 from shoal.errors import ShoalError
 
 MIN_TEXTS_PER_MODULE = 50
@@ -37,7 +37,7 @@ def write_docstrings(path: Path, library: Path | None = None) -> None:
             f"{library} holds no source of the standard library to take docstrings from. "
             "Use a full installation of Python, or another corpus."
         )
-    with staged(path) as partial:
+    with replacing(path) as partial:
         partial.write_text("".join(lines), encoding="utf-8", newline="\n")
 
 

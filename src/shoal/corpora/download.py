@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pooch
 
+from shoal.atomic import replacing
 from shoal.corpora.catalogue import Entry, entries, sha256
 from shoal.corpora.docstrings import write_docstrings
 from shoal.corpora.fetch import FetchError, fetch
 from shoal.corpora.source import Source
-from shoal.corpora.staging import staged
 from shoal.errors import ShoalError
 from shoal.progress import say
 
@@ -54,7 +54,7 @@ def _gather(corpus: str, source: Source, folder: Path) -> None:
         path = copy or cache / entry.name
         if entry.checksum is None:
             say(f"No checksum is known for {entry.name}, so {path} is used unchecked. It has {sha256(path)}.")
-        with staged(folder / entry.name) as partial:
+        with replacing(folder / entry.name) as partial:
             shutil.copyfile(path, partial)
 
 

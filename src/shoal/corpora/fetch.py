@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 import pooch
 
+from shoal.atomic import replacing
 from shoal.corpora.catalogue import Entry
-from shoal.corpora.staging import staged
 from shoal.progress import Advance, progress, say
 
 SECONDS_BEFORE_RETRIES = (1.0, 3.0, 8.0)
@@ -40,7 +40,7 @@ def fetch(entry: Entry, path: Path) -> None:
 def _attempt(entry: Entry, path: Path) -> None:
     # pooch.retrieve would do the staging too, but it cannot check a git blob hash.
     downloader = pooch.HTTPDownloader(chunk_size=1 << 16, timeout=SECONDS_OF_SILENCE)
-    with staged(path) as partial:
+    with replacing(path) as partial:
         with partial.open("wb") as file, progress(f"{entry.name}, bytes", entry.size) as advance:
             try:
                 downloader(entry.url, _Metered(file, advance), None)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shoal.artefacts.files import read_json, replacing, write_text
+from shoal.artefacts.files import read_json, write_text
 from shoal.artefacts.layout import Layout
+from shoal.atomic import replacing
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.gate import objections
