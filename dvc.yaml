@@ -83,6 +83,7 @@ stages:
       deps:
         - data/corpus/${item.corpus}/texts.parquet
         - data/corpus/${item.corpus}/label_count.json
+        - data/corpus/${item.corpus}/training_labels.parquet
         - data/tokens/${item.corpus}/tokens.parquet
         - data/tokens/${item.corpus}/vocabulary.parquet
         - data/${item.input}
@@ -124,7 +125,9 @@ stages:
       cmd: python -m shoal.stages study ${key}
       deps:
         - data/corpus/${item.corpus}/label_count.json
-        - data/tokens/${item.corpus}/tokens.parquet
+        - data/corpus/${item.corpus}/training_labels.parquet
+        - data/corpus/${item.corpus}/texts.parquet
+        - data/tokens/${item.corpus}
         - data/${item.input}
         - .shoal/checked
         - .shoal/stages/study.py
@@ -185,6 +188,7 @@ stages:
         - data/corpus/${item.corpus}/columns.parquet
         - data/runs/${key}/assignments.parquet
         - data/runs/${key}/text_vectors.parquet
+        - data/runs/${key}/model
         - data/previous/${key}
         - .shoal/checked
         - .shoal/stages/describe.py
@@ -192,6 +196,8 @@ stages:
         - .shoal/code/artefacts
         - .shoal/code/text
         - .shoal/code/topics
+        - .shoal/code/methods/core
+        - .shoal/methods/${item.method}
       params:
         - describe
       outs:

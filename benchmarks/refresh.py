@@ -44,9 +44,13 @@ class Corpus:
         vectors = train_word2vec(tokens, Word2VecSettings()) if method.needs_word_vectors else None
         versions = []
         for last in starts:
-            previous = last and as_previous(last.model, last.texts, last.clusters, texts, vocabulary, warm=True)
+            previous = last and as_previous(
+                last.model, method.features(last.texts, vocabulary), last.clusters, texts, True
+            )
             k = len(set(labels))
-            (found,) = fit_corpus(method, method.settings(), Features(tokens), k, [self.seed], vectors, previous)
+            (found,) = fit_corpus(
+                method, method.settings(), Features(tokens), k, [self.seed], vectors, previous=previous
+            )
             model = SavedModel(self.method, {}, found.k, self.seed, vocabulary, found.clustering)
             versions.append(Version(texts, model, found.clusters, score(labels, found.clusters)["nmi"]))
         return versions

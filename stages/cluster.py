@@ -1,4 +1,4 @@
-"""Fit one method on one corpus, once for each seed. This stage never opens the labels."""
+"""Fit one method on one corpus, once for each seed. This stage never opens the labels that score it."""
 
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.model import SavedModel, as_previous, write_model
@@ -14,16 +14,18 @@ from shoal.project.settings import Settings
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
     run = settings.runs[name]
+    method = get_method(run.method)
     method_settings, inputs = settings.method_settings(run.method, run.set), read_fit_inputs(run, paths)
     texts, vocabulary = read_table(paths("texts", run.corpus)), read_vocabulary(paths("vocabulary", run.corpus))
     previous = None
     if state := read_previous(paths.previous(name)):
-        earlier, today = state.table("assignments"), texts["text"].to_pylist()
+        earlier = state.table("assignments")
+        features = method.features(earlier["text"].tolist(), vocabulary)
         previous = as_previous(
-            state.model(), earlier["text"], earlier["cluster"].to_numpy(), today, vocabulary, state.warm
+            state.model(), features, earlier["cluster"].to_numpy(), texts["text"].to_pylist(), state.warm
         )
 
-    outcomes = fit_corpus(get_method(run.method), method_settings, *inputs, previous)
+    outcomes = fit_corpus(method, method_settings, *inputs, previous)
 
     first = outcomes[0]
     model = SavedModel(run.method, settings.recipe(run), first.k, run.seed, vocabulary, first.clustering)

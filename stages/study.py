@@ -1,4 +1,4 @@
-"""Fit one method on one corpus under each variant of its settings. This stage never opens the labels."""
+"""Fit one method on one corpus under each variant of its settings. This stage never opens the labels that score it."""
 
 import json
 

@@ -5,7 +5,14 @@ from pathlib import Path
 
 # Each stage owns one folder under data/, with a subfolder for each corpus, vector set or run.
 _FILES = {
-    "corpus": ["texts.parquet", "labels.parquet", "columns.parquet", "label_count.json", "notes.json"],
+    "corpus": [
+        "texts.parquet",
+        "labels.parquet",
+        "training_labels.parquet",
+        "columns.parquet",
+        "label_count.json",
+        "notes.json",
+    ],
     "tokens": ["tokens.parquet", "vocabulary.parquet"],
     "vectors": ["word_vectors.safetensors"],
     "runs": [

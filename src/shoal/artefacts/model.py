@@ -1,7 +1,7 @@
 """The saved model: all that is needed to assign new texts, with nothing pickled."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,22 +30,19 @@ class SavedModel:
     vocabulary: Vocabulary
     clustering: Clustering
 
-    def features(self, texts: Iterable[str]) -> Features:
+    def features(self, texts: Sequence[str]) -> Features:
         """New texts, as the model takes them."""
         if not get_method(self.method).assigns:
             raise ShoalError(f"{self.method} has no model for new texts. Cluster all the texts, or use another method.")
-        return Features(self.vocabulary.encode(texts))
+        return get_method(self.method).features(texts, self.vocabulary)
 
-    def assign(self, texts: Iterable[str]) -> tuple[Ints, Floats]:
+    def assign(self, texts: Sequence[str]) -> tuple[Ints, Floats]:
         return self.clustering.assign(self.features(texts))
 
 
-def as_previous(
-    model: SavedModel, texts: Sequence[str], clusters: Ints, today: Iterable[str], vocabulary: Vocabulary, warm: bool
-) -> Previous:
-    """An earlier fit's model, texts and clusters, as the fit on today's texts and vocabulary needs them."""
-    features = Features(vocabulary.encode(texts))
-    assigned, _ = model.clustering.assign(Features(model.vocabulary.encode(today)))
+def as_previous(model: SavedModel, features: Features, clusters: Ints, today: Sequence[str], warm: bool) -> Previous:
+    """An earlier fit, as today's needs it. `features` are the earlier texts', for today's method and vocabulary."""
+    assigned, _ = model.clustering.assign(get_method(model.method).features(today, model.vocabulary))
     return Previous(features, clusters, assigned, model.clustering.next_id, model.k if warm else None)
 
 

@@ -7,9 +7,14 @@ _ROW = {"row": pa.int64()}
 _SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
 _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
 
+# One text's sentences, each with its weight and its pieces, each with theirs.
+_PIECES = pa.list_(pa.struct({"text": _TEXT, "weight": pa.float32()}))
+_SHADING = pa.list_(pa.struct({"weight": pa.float32(), "pieces": _PIECES}))
+
 _COLUMNS = {
     "texts": {**_ROW, "id": _TEXT, "text": _TEXT},
     "labels": {**_ROW, "label": _TEXT},
+    "training_labels": {**_ROW, "label": _TEXT},
     "columns": {**_ROW, "time": pa.timestamp("s"), "extra": pa.map_(_TEXT, _TEXT)},
     "tokens": {**_ROW, "tokens": pa.list_(_INT)},
     "vocabulary": {"term": _TEXT, "spelling": _TEXT},
@@ -37,6 +42,7 @@ _COLUMNS = {
         "keywords": pa.list_(_TEXT),
         "examples": pa.list_(_TEXT),
         "borderline": pa.list_(_TEXT),
+        "shading": pa.list_(_SHADING),
     },
     "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
     "quality": {"silhouette": _REAL, "coherence": _REAL},

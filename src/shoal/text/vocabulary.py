@@ -10,6 +10,7 @@ import numpy as np
 from shoal.arrays import Ints
 from shoal.progress import progress
 from shoal.text.language import detect_language, stemmer, stop_words
+from shoal.text.sentences import split_sentences
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.words import split_words
@@ -56,6 +57,15 @@ class Vocabulary:
         """Tokens for new texts. Words outside the vocabulary are left out."""
         terms = (map(self.tokenizer.term, split_words(text)) for text in texts)
         return Tokens.from_lists(([self.ids[t] for t in text if t in self.ids] for text in terms), len(self))
+
+    def sentence_lengths(self, texts: Iterable[str], tokens: Tokens) -> Tokens:
+        """How each text's tokens divide into sentences, none of them empty."""
+        lengths = []
+        for text, total in zip(texts, tokens.lengths, strict=True):
+            own = [length for length in self.encode(split_sentences(text)).lengths.tolist() if length]
+            # Markup that spans lines is read differently in pieces. Such a text is one sentence.
+            lengths.append(own if sum(own) == total else [total] * bool(total))
+        return Tokens.from_lists(lengths, 0)
 
 
 def preprocess(texts: Iterable[str], settings: PreprocessSettings) -> tuple[Vocabulary, Tokens]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from shoal.arrays import Bools, Floats, Ints
 from shoal.section import Section
 from shoal.text.tokens import Tokens
+from shoal.text.vocabulary import Vocabulary
 
 S = TypeVar("S", bound=Section)
 
@@ -22,12 +23,23 @@ class Features:
     """All that a model may know of each text."""
 
     tokens: Tokens
+    sentences: Tokens | None = None  # the length of each sentence of each text, for a method that asks
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def take(self, rows: Ints) -> "Features":
-        return Features(self.tokens.take(rows))
+        return Features(self.tokens.take(rows), None if self.sentences is None else self.sentences.take(rows))
+
+    def distinct(self) -> tuple[Ints, Ints]:
+        """As `Tokens.distinct`, where texts also differ by how they divide into sentences."""
+        first, places = self.tokens.distinct()
+        if self.sentences is None:
+            return first, places
+        rows = np.flatnonzero(places >= 0)
+        pairs = np.stack([places[rows], self.sentences.distinct()[1][rows]])
+        _, firsts, places[rows] = np.unique(pairs, axis=1, return_index=True, return_inverse=True)
+        return rows[firsts], places
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,7 @@ class Problem:
     word_vectors: Floats | None = None  # (words, dimensions), for a method that asks for them
     # The clusters to start from, on a refresh: each text's, or -1. None of the k is empty. A method may ignore them.
     start: Ints | None = None
+    labels: Ints | None = None  # for a method that learns from labels: each text's, or -1. These are never scored.
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,10 @@ class Model(ABC):
 
     def word_scores(self) -> Floats | None:
         """How well each word stands for each cluster, if the method knows: (clusters, words)."""
+        return None
+
+    def attention(self, features: Features) -> tuple[Floats, Floats] | None:
+        """The weight of each token in its sentence, and of each sentence in its text, if the method has them."""
         return None
 
     def assign(self, features: Features, allowed: Bools | None = None) -> tuple[Ints, Floats]:
@@ -118,4 +135,11 @@ class Method(Generic[S]):
     model: type[Model]
     fit: Callable[[Problem, S, Sequence[int]], list[Fit]]
     needs_word_vectors: bool = False
+    needs_sentences: bool = False
+    needs_labels: bool = False
     assigns: bool = True  # False if its model knows only the texts that it was fitted on
+
+    def features(self, texts: Sequence[str], vocabulary: Vocabulary, tokens: Tokens | None = None) -> Features:
+        """Texts as this method takes them. Their tokens may be given, if they are at hand."""
+        tokens = vocabulary.encode(texts) if tokens is None else tokens
+        return Features(tokens, vocabulary.sentence_lengths(texts, tokens) if self.needs_sentences else None)

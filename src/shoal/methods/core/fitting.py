@@ -60,14 +60,17 @@ def fit_corpus(
     k: int | Literal["auto"],
     seeds: Sequence[int],
     word_vectors: Floats | None = None,
+    labels: Ints | None = None,
     previous: Previous | None = None,
 ) -> list[Outcome]:
-    first, places = features.tokens.distinct()
+    first, places = features.distinct()
     k = _settle_k(k, len(features), len(first))
     copies = np.bincount(places[places >= 0])
     # Copies count, but so little that a stock phrase cannot crowd out everything else.
     weights = (1 + np.log(copies)).astype(np.float32)
     problem = Problem(features.take(first), weights, min(k, len(first)), word_vectors)
+    if method.needs_labels:
+        problem = replace(problem, labels=_label_distinct_texts(labels, places))
 
     previous = previous.distinct(first) if previous else None
     if previous and previous.k and previous.is_a_good_start(k):
@@ -103,6 +106,20 @@ def _settle_k(k: int | Literal["auto"], texts: int, distinct: int) -> int:
         message = f"{k} clusters were asked for, but the number of texts that differ in their words is {distinct}."
         warnings.warn(message, ShoalWarning, stacklevel=3)
     return k
+
+
+def _label_distinct_texts(labels: Ints | None, places: Ints) -> Ints:
+    """The commonest label among a text's copies, numbered from 0, or -1 if none has one."""
+    rows = np.flatnonzero((places >= 0) & (labels is not None and labels >= 0))
+    if labels is None or len(set(labels[rows])) < 2:
+        raise ShoalError(
+            "This method learns from labelled texts, of at least two labels. Name their column with --label, "
+            "give y to fit, or in a project set the corpus's source.train_fraction."
+        )
+    (texts, given), votes = np.unique(np.stack([places[rows], labels[rows]]), axis=1, return_counts=True)
+    chosen, order = np.full(places.max() + 1, -1), np.argsort(votes, kind="stable")
+    chosen[texts[order]] = given[order]
+    return np.where(chosen >= 0, np.searchsorted(np.unique(chosen[chosen >= 0]), chosen), -1)
 
 
 def _number(model: Model, features: Features, copies: Ints, previous: Previous | None) -> Clustering:

@@ -30,7 +30,7 @@ class Previous:
     k: int | None  # the number of clusters that it was asked for, or None if it is not to be started from
 
     def distinct(self, today_rows: Ints) -> "Previous":
-        rows = self.features.tokens.distinct()[0]
+        rows = self.features.distinct()[0]
         return Previous(self.features.take(rows), self.clusters[rows], self.today[today_rows], self.next_id, self.k)
 
     def is_a_good_start(self, k: int) -> bool:
