@@ -63,7 +63,7 @@ stages:
     do:
       cmd: python -m shoal.stages pretrain ${key}
       deps:
-        - data/tokens/${item.corpus}/tokens.parquet
+        - data/tokens/${item.corpus}
         - .shoal/checked
         - .shoal/stages/pretrain.py
         - .shoal/code/__init__.py

@@ -48,6 +48,7 @@ word2vec:
   epochs: auto
   window: 5
   seed: 0
+  pretrained: null  # or a word2vec or GloVe file, or minilm
 
 methods:
   arl_adv:

@@ -1,12 +1,14 @@
-"""Train word2vec on one corpus."""
+"""Train word2vec on one corpus, or look its words up in pretrained vectors."""
 
 from shoal.artefacts.files import write_arrays
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.tokens import read_tokens
+from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.project.settings import Settings
-from shoal.vectors.word2vec import train_word2vec
+from shoal.vectors.words import word_vectors
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    tokens = read_tokens(paths("tokens", settings.vectors[name].corpus))
-    write_arrays({"vectors": train_word2vec(tokens, settings.word2vec)}, paths("word_vectors", name))
+    corpus = settings.vectors[name].corpus
+    tokens, vocabulary = read_tokens(paths("tokens", corpus)), read_vocabulary(paths("vocabulary", corpus))
+    vectors = word_vectors(tokens, vocabulary.spellings, settings.vector_settings(name))
+    write_arrays({"vectors": vectors}, paths("word_vectors", name))

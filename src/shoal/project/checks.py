@@ -4,11 +4,15 @@ from shoal.errors import ShoalError
 from shoal.methods.core.device import resolve_device
 from shoal.methods.registry import get_method
 from shoal.project.settings import Settings
+from shoal.vectors.pretrained import check_source
 
 
 def check_settings(settings: Settings) -> None:
     for method in settings.methods:
         settings.method_settings(method)
+    for name in settings.vectors:
+        if (source := settings.vector_settings(name).pretrained) is not None:
+            check_source(source)
     for name, study in settings.studies.items():
         for variant in study.variants:
             settings.variant(study, variant, f"studies.{name}.variants")

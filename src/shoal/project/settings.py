@@ -28,6 +28,7 @@ class Corpus(Section):
 
 class VectorSet(Section):
     corpus: Name
+    set: dict[str, Any] = Field(default_factory=dict)  # over those of word2vec
 
 
 class Run(Section):
@@ -114,11 +115,14 @@ class Settings(Section):
         settings: Section = get_method(method).settings.parse(values, place or f"methods.{method}")
         return settings
 
+    def vector_settings(self, name: str) -> Word2VecSettings:
+        return Word2VecSettings.parse({**self.word2vec.model_dump(), **self.vectors[name].set}, f"vectors.{name}.set")
+
     def recipe(self, run: Run) -> dict[str, Any]:
         """All that shapes a run's model, as `--set` takes it."""
         sections = {"preprocess.": self.corpora[run.corpus].preprocess, "": self.method_settings(run.method, run.set)}
         if run.vector_set:
-            sections["word2vec."] = self.word2vec
+            sections["word2vec."] = self.vector_settings(run.vector_set)
         return {
             f"{prefix}{key}": value
             for prefix, section in sections.items()

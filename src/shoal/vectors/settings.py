@@ -1,4 +1,4 @@
-"""How word vectors are trained."""
+"""How vectors are trained."""
 
 from typing import Literal
 
@@ -13,3 +13,12 @@ class Word2VecSettings(Section):
     epochs: PositiveInt | Literal["auto"] = "auto"
     window: PositiveInt = 5
     seed: NonNegativeInt = 0
+    # A word2vec or GloVe file, or minilm. With one, nothing is trained, and the settings above have no effect.
+    pretrained: str | None = None
+
+
+class Doc2VecSettings(Section):
+    algorithm: Literal["dm", "dbow"] = "dm"
+    dimensions: PositiveInt = 100
+    epochs: PositiveInt = 40
+    window: PositiveInt = 5
