@@ -13,6 +13,7 @@ DEFAULT_METHOD = "arl_adv"
 METHODS = {
     "arl_adv": "arl.method:ARL_ADV",
     "arl": "arl.method:ARL",
+    "attention": "attention.method:ATTENTION",
     "kmeans_tfidf": "baselines.kmeans:KMEANS_TFIDF",
     "gsdmm": "baselines.gsdmm:GSDMM",
     "kmeans_pca": "baselines.pca:KMEANS_PCA",

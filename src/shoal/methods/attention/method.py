@@ -1,0 +1,50 @@
+"""Train the network on the labelled texts, and cluster every text's vector."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from shoal.arrays import Floats
+from shoal.methods.attention.algorithms import cluster_vectors
+from shoal.methods.attention.model import AttentionModel, read
+from shoal.methods.attention.settings import AttentionSettings
+from shoal.methods.core.centres import kmeans, mean_vectors
+from shoal.methods.core.contract import Fit, Method, Problem
+from shoal.progress import progress
+
+
+def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> list[Fit]:
+    from shoal.methods.attention.training import each_torch_seed, train
+
+    def fit_one(seed: int) -> Fit:
+        network = train(problem, settings, seed, advance)
+        vectors = read(network, problem.features)[0]
+        return Fit(AttentionModel(network, find_centres(vectors, problem, settings, seed)))
+
+    with progress("Training the attention network", 2 * settings.epochs * len(seeds)) as advance:
+        return each_torch_seed(fit_one, seeds)
+
+
+def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings, seed: int) -> Floats:
+    """(clusters, dimensions). Noise has no centre, so such a text joins the nearest cluster."""
+    assert problem.labels is not None
+    start = problem.start
+    if start is None and settings.algorithm != "kmeans":
+        clusters = cluster_vectors(settings.algorithm, vectors, problem.k, seed)
+        found = np.unique(clusters[clusters >= 0])
+        if len(found) == 0:
+            return np.asarray(vectors.mean(axis=0, keepdims=True))
+        clusters = np.where(clusters >= 0, np.searchsorted(found, clusters), -1)
+        return mean_vectors(vectors, problem.weights, clusters, len(found))
+    if start is None and settings.recipe == "tuned" and problem.k == problem.labels.max() + 1:
+        start = problem.labels
+    if start is None:
+        return kmeans(vectors, problem.weights, problem.k, seed)
+    first = mean_vectors(vectors, problem.weights, start, problem.k)
+    return np.asarray(KMeans(problem.k, init=first).fit(vectors, sample_weight=problem.weights).cluster_centers_)
+
+
+ATTENTION = Method(
+    AttentionSettings, AttentionModel, fit, needs_word_vectors=True, needs_sentences=True, needs_labels=True
+)

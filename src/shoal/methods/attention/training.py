@@ -1,0 +1,105 @@
+"""Train the network to tell the labelled texts' labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from shoal.arrays import Floats, Ints
+from shoal.methods.attention.classifiers import Classifier, PaperClassifier, TunedClassifier
+from shoal.methods.attention.settings import AttentionSettings
+from shoal.methods.attention.texts import Texts
+from shoal.methods.core.contract import Features, Fit, Problem
+from shoal.methods.core.device import resolve_device
+from shoal.methods.core.seeds import each_seed
+from shoal.progress import Advance
+
+SORTED_BATCHES = 8  # Texts are sorted by length within so many batches, so that each epoch's batches differ.
+LEAST_GAIN = 0.02  # in the validation loss, for an epoch to count as better
+
+
+def train(problem: Problem, settings: AttentionSettings, seed: int, advance: Advance) -> dict[str, Floats]:
+    """The trained network's arrays. `advance` is given twice `settings.epochs` in all."""
+    assert problem.labels is not None
+    held = validation_rows(problem.labels, settings.validation, seed)
+    epochs, done, arrays = settings.epochs, 0, None
+    if len(held):
+        rest, least = problem.labels.copy(), np.inf
+        rest[held] = -1
+        for done, classifier in enumerate(islice(_epochs(problem, rest, settings, seed), settings.epochs), 1):
+            advance(1)
+            loss = _mean_loss(classifier, problem.features.take(held), problem.labels[held], settings.batch_size)
+            if done == 1 or loss < least - LEAST_GAIN:
+                epochs, least, arrays = done, loss, classifier.network.arrays()
+            elif done - epochs >= settings.patience:
+                break
+    # Labels are scarce, so the tuned recipe starts again with all of them, for as many epochs as proved best.
+    if arrays is None or settings.recipe == "tuned":
+        for classifier in islice(_epochs(problem, problem.labels, settings, seed), epochs):
+            advance(1)
+            done, arrays = done + 1, classifier.network.arrays()
+    advance(2 * settings.epochs - done)
+    assert arrays is not None
+    return arrays
+
+
+def validation_rows(labels: Ints, share: float, seed: int) -> Ints:
+    """About `share` of the labelled texts, such that every label keeps a text to train on."""
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(labels >= 0))
+    spare = np.delete(rows, np.unique(labels[rows], return_index=True)[1])
+    return spare[len(spare) - min(round(share * len(rows)), len(spare)) :]
+
+
+def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
+    """`each_seed`, for a fit that uses torch, which sets its own thread count in every new thread."""
+
+    def fit_on_one_thread(seed: int) -> Fit:
+        torch.get_num_threads()  # Sets up this thread, which would otherwise happen later and undo the next line.
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(True)  # The moments of rare words decay into denormals, which are slow.
+        return fit(seed)
+
+    threads = torch.get_num_threads()
+    try:
+        return each_seed(fit_on_one_thread, seeds)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _epochs(problem: Problem, labels: Ints, settings: AttentionSettings, seed: int) -> Iterator[Classifier]:
+    """A new classifier, after each pass over the texts that have one of these `labels`."""
+    recipe = TunedClassifier if settings.recipe == "tuned" else PaperClassifier
+    classifier = recipe(problem, labels, settings, seed).to(resolve_device(settings.device))
+    optimiser = torch.optim.Adam(classifier.parameters(), settings.learning_rate, fused=True)
+    rng, features = np.random.default_rng(seed), problem.features
+    while True:
+        classifier.train()
+        for rows in _batches(np.flatnonzero(labels >= 0), features.tokens.lengths, settings.batch_size, rng):
+            optimiser.zero_grad()
+            _losses(classifier, features.take(rows), labels[rows]).mean().backward()
+            optimiser.step()
+        yield classifier.eval()
+
+
+def _batches(rows: Ints, lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
+    """Batches of at most `size` texts of like length, in a random order."""
+    pools = _split(rng.permutation(rows), SORTED_BATCHES * size)
+    batches = [batch for pool in pools for batch in _split(pool[np.argsort(lengths[pool], kind="stable")], size)]
+    return [batches[place] for place in rng.permutation(len(batches))]
+
+
+def _split(rows: Ints, most: int) -> list[Ints]:
+    return np.array_split(rows, -(-len(rows) // most))
+
+
+def _losses(classifier: Classifier, features: Features, labels: Ints) -> Tensor:
+    logits = classifier(Texts.of(features))  # (texts, labels)
+    return nn.functional.cross_entropy(logits, torch.as_tensor(labels, device=logits.device).long(), reduction="none")
+
+
+@torch.no_grad()
+def _mean_loss(classifier: Classifier, features: Features, labels: Ints, size: int) -> float:
+    batches = _split(np.argsort(features.tokens.lengths, kind="stable"), size)
+    return float(torch.cat([_losses(classifier, features.take(rows), labels[rows]) for rows in batches]).mean())
