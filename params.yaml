@@ -1,7 +1,7 @@
 # Every setting of the pipeline. docs/pipeline.md explains them.
 format: 1
 
-# What runs. `shoal use PROFILE` rewrites these six entries.
+# What runs. `shoal use PROFILE` rewrites these seven entries.
 profile: demo
 downloads: [docstrings]
 active: [docstrings]
@@ -12,6 +12,7 @@ runs:
   docstrings-kmeans_tfidf: {corpus: docstrings, method: kmeans_tfidf, input: tokens/docstrings, k: labels, seeds: 3}
   docstrings-gsdmm: {corpus: docstrings, method: gsdmm, input: tokens/docstrings, k: labels, seeds: 3}
 studies: {}
+protocols: {}
 
 corpora:
   docstrings:
@@ -76,6 +77,17 @@ methods:
     scale: 6.0
     device: auto
     backend: auto
+  attention:
+    recipe: tuned
+    algorithm: kmeans
+    hidden: 64
+    epochs: 20
+    patience: 2
+    validation: 0.1
+    batch_size: 64
+    learning_rate: 0.003
+    dropout: 0.4
+    device: auto
   kmeans_tfidf:
     restarts: 10
   gsdmm:

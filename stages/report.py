@@ -6,12 +6,14 @@ from shoal.artefacts.files import read_json, write_json, write_text
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_about, read_table
 from shoal.artefacts.tokens import read_tokens
-from shoal.project.settings import Run, Settings
+from shoal.project.settings import Protocol, Run, Settings
 from shoal.report.content import CorpusSummary, RunResult, SizesOverTime, StudyResult
 from shoal.report.metrics import curves, metrics
 from shoal.report.page import render_page
 from shoal.report.paper.export import table_files
 from shoal.report.paper.tables import build_tables
+from shoal.report.protocols.content import ProtocolResult
+from shoal.report.protocols.tables import protocol_tables
 from shoal.report.sample import sample_texts
 
 
@@ -19,16 +21,17 @@ def main(settings: Settings, paths: Layout) -> None:
     corpora = {corpus: _summarise(settings, paths, corpus) for corpus in settings.active}
     runs = [_gather(paths, name, run, corpora[run.corpus]) for name, run in settings.runs.items()]
     studies = [_gather_study(paths, name, study, corpora[study.corpus]) for name, study in settings.studies.items()]
+    protocols = [_gather_protocol(paths, name, each, corpora[each.corpus]) for name, each in settings.protocols.items()]
     results = list(corpora.values()), runs, studies
     title = settings.profile if len(runs) == 1 else f"Shoal: {settings.profile}"
-    write_text(render_page(title, *results), paths.page)
-    write_json(metrics(*results), paths.metrics)
+    write_text(render_page(title, *results, protocols), paths.page)
+    write_json(metrics(*results, protocols), paths.metrics)
     if paths.plots:
         paths.plots.mkdir(exist_ok=True)
         paths.tables.mkdir(exist_ok=True)
         for run, curve in curves(runs).groupby("run"):
             write_text(curve.to_csv(index=False), paths.plots / f"{run}.csv")
-        for file, text in table_files(build_tables(*results)).items():
+        for file, text in table_files(build_tables(*results) | protocol_tables(protocols)).items():
             write_text(text, paths.tables / file)
 
 
@@ -84,3 +87,9 @@ def _gather_study(paths: Layout, name: str, study: Run, corpus: CorpusSummary) -
     k = corpus.labels if study.k == "labels" else None if study.k == "auto" else study.k
     scores = read_table(paths("variant_scores", name)).to_pandas()
     return StudyResult(name, corpus.name, study.method, k, study.set, scores)
+
+
+def _gather_protocol(paths: Layout, name: str, protocol: Protocol, corpus: CorpusSummary) -> ProtocolResult:
+    path = paths("protocol_scores", name)
+    scores = read_table(path).to_pandas()
+    return ProtocolResult(name, corpus.name, corpus.reader, protocol.kind, scores, **read_about(path))

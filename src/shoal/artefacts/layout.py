@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-# Each stage owns one folder under data/, with a subfolder for each corpus, vector set or run.
+# Each stage owns one folder under data/, with a subfolder for each corpus, vector set, run, study or protocol.
 _FILES = {
     "corpus": [
         "texts.parquet",
@@ -23,8 +23,10 @@ _FILES = {
         "closest_words.parquet",
         "model",
     ],
-    "scores": ["scores.parquet", "curves.parquet", "variant_scores.parquet"],
+    "scores": ["scores.parquet", "curves.parquet", "variant_scores.parquet", "protocol_scores.parquet"],
     "studies": ["variants.parquet"],
+    "splits": ["splits.parquet"],
+    "protocols": ["trials.parquet"],
     "retrieval": ["retrieval.parquet"],
     "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet", "changes.parquet"],
 }

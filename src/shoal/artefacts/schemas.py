@@ -4,6 +4,8 @@ import pyarrow as pa
 
 _TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()
 _ROW = {"row": pa.int64()}
+_ROWS = pa.list_(pa.int64())
+_TRIAL = {"fraction": _REAL, "algorithm": _TEXT}
 _SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
 _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
 
@@ -25,6 +27,13 @@ _COLUMNS = {
     "scores": {"seed": pa.int64(), "seconds_per_epoch": _REAL, **_SCORES},
     "variants": {"variant": _TEXT, "seed": pa.int64(), "clusters": pa.list_(_INT)},
     "variant_scores": {"variant": _TEXT, "seed": pa.int64(), **_SCORES},
+    "splits": {"fraction": _REAL, "k": _INT, "trained": _ROWS, "labels": pa.list_(_INT), "clustered": _ROWS},
+    "trials": {**_TRIAL, "clusters": pa.list_(_INT), "silhouette": _REAL},
+    "protocol_scores": {
+        **_TRIAL,
+        **dict.fromkeys(["trained", "clustered", "k", "found"], _INT),
+        **dict.fromkeys(["homogeneity", "completeness", "v_measure", "ari", "ami", "silhouette", "mean"], _REAL),
+    },
     "closest_words": {"cluster": _INT, "words": pa.list_(_TEXT)},
     "curves": {**_EPOCH, **_SCORES},
     "retrieval": {

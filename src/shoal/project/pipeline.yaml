@@ -160,6 +160,71 @@ stages:
       outs:
         - data/scores/${key}
 
+  split:
+    foreach: ${protocols}
+    do:
+      cmd: python -m shoal.stages split ${key}
+      deps:
+        - data/corpus/${item.corpus}/labels.parquet
+        - data/tokens/${item.corpus}/tokens.parquet
+        - .shoal/checked
+        - .shoal/stages/split.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/corpora/split.py
+        - .shoal/code/text/tokens.py
+        - .shoal/code/evaluation/design.py
+        - .shoal/code/evaluation/splits.py
+      params:
+        - protocols.${key}
+      outs:
+        - data/splits/${key}
+
+  protocol:
+    foreach: ${protocols}
+    do:
+      cmd: python -m shoal.stages protocol ${key}
+      deps:
+        - data/corpus/${item.corpus}/texts.parquet
+        - data/tokens/${item.corpus}
+        - data/${item.input}
+        - data/splits/${key}
+        - .shoal/checked
+        - .shoal/stages/protocol.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/corpora/split.py
+        - .shoal/code/text
+        - .shoal/code/vectors
+        - .shoal/code/methods/core
+        - .shoal/code/methods/attention
+        - .shoal/code/methods/baselines/kmeans.py
+        - .shoal/code/evaluation/design.py
+        - .shoal/code/evaluation/measures.py
+        - .shoal/code/evaluation/splits.py
+        - .shoal/code/evaluation/trials.py
+      params:
+        - protocols.${key}
+        - methods.attention
+      outs:
+        - data/protocols/${key}
+
+  evaluate_protocol:
+    foreach: ${protocols}
+    do:
+      cmd: python -m shoal.stages evaluate_protocol ${key}
+      deps:
+        - data/corpus/${item.corpus}/labels.parquet
+        - data/splits/${key}
+        - data/protocols/${key}
+        - .shoal/checked
+        - .shoal/stages/evaluate_protocol.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/evaluation/measures.py
+      outs:
+        - data/scores/${key}
+
   retrieve:
     foreach: ${runs}
     do:
@@ -224,6 +289,7 @@ stages:
       - corpora
       - runs
       - studies
+      - protocols
     outs:
       - reports/index.html
       - reports/metrics.json

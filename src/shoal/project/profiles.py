@@ -18,27 +18,48 @@ def use_profile(root: Path, name: str) -> Settings:
     choose(name, profiles, "profile")
     runs: dict[str, dict[str, Any]] = {}
     studies: dict[str, dict[str, Any]] = {}
+    protocols: dict[str, dict[str, Any]] = {}
+    protocol_vectors: dict[str, dict[str, Any]] = {}
     for entry in profiles[name]:
+        if protocol := entry.pop("protocol", None):
+            pretrained = entry.pop("pretrained", None)
+            for corpus in entry.pop("corpora"):
+                source, vectors = _protocol_input(corpus, entry.get("representation"), pretrained)
+                protocols[f"{corpus}-{protocol}"] = {"corpus": corpus, "input": source, **entry}
+                protocol_vectors |= vectors
+            continue
         study = entry.pop("study", None)
         for corpus, method in product(entry.pop("corpora"), entry.pop("methods")):
             key = "-".join(filter(None, [corpus, method, study]))
             (studies if study else runs)[key] = {**plan_run(corpus, method), **entry}
     fits = runs | studies
-    corpora = list(dict.fromkeys(run["corpus"] for run in fits.values()))
+    corpora = list(dict.fromkeys(run["corpus"] for run in (fits | protocols).values()))
 
     params = parse_yaml((root / PARAMS).read_bytes(), PARAMS)
-    for run in fits.values():  # A project from `shoal init` lists only its own corpus and method.
-        preprocess = {"language": "en", "min_count": 1 if run["corpus"] == "googlenews" else 3}
-        params["corpora"].setdefault(run["corpus"], {"source": {"reader": run["corpus"]}, "preprocess": preprocess})
-        params["methods"].setdefault(run["method"], method_defaults(run["method"]))
+    for corpus in corpora:  # A project from `shoal init` lists only its own corpus and method.
+        preprocess = {"language": "en", "min_count": 1 if corpus == "googlenews" else 3}
+        params["corpora"].setdefault(corpus, {"source": {"reader": corpus}, "preprocess": preprocess})
+    for method in [run["method"] for run in fits.values()] + ["attention"] * bool(protocols):
+        params["methods"].setdefault(method, method_defaults(method))
     params.update(
         profile=name,
         downloads=on_one_line(corpora),
         active=on_one_line(corpora),
-        vectors={key: on_one_line(value) for key, value in plan_vectors(fits).items()},
+        vectors={key: on_one_line(value) for key, value in (plan_vectors(fits) | protocol_vectors).items()},
         runs={key: on_one_line(run) for key, run in runs.items()},
         studies={key: on_one_line(study) for key, study in studies.items()},
+        protocols={key: on_one_line(protocol) for key, protocol in protocols.items()},
     )
     settings = Settings.parse(params)
     write_yaml(params, root / PARAMS)
     return settings
+
+
+def _protocol_input(corpus: str, representation: str | None, pretrained: str | None) -> tuple[str, dict[str, Any]]:
+    """A protocol's `input`, and the vector set that it needs."""
+    if representation == "doc2vec":
+        return f"tokens/{corpus}", {}
+    if pretrained:
+        name = f"{corpus}-{pretrained}"
+        return f"vectors/{name}", {name: {"corpus": corpus, "set": {"pretrained": pretrained}}}
+    return f"vectors/{corpus}", {corpus: {"corpus": corpus}}

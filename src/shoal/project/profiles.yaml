@@ -1,10 +1,12 @@
 # Each entry of a profile makes one run for every corpus and method that it lists.
 # Its other keys are the runs' settings. With `study`, which names it, it makes studies.
+# With `protocol`, which names it, it makes a protocol for every corpus. `pretrained` chooses its word vectors.
 demo:
   - {corpora: [docstrings], methods: [arl_adv, kmeans_tfidf, gsdmm], seeds: 3}
 quick:
   - corpora: [trec, googlenews, crisislex, stackoverflow, drugs]
     methods: [arl_adv, arl, kmeans_tfidf, gsdmm]
+  - {protocol: as-tuned, corpora: [drugs], kind: paper, fractions: [0.5]}
 paper:
   - corpora: [googlenews, trec, crisislex, stackoverflow]
     methods: [arl_adv, arl, kmeans_tfidf, kmeans_pca, gsdmm]
@@ -45,3 +47,55 @@ paper:
     methods: [arl_adv, gsdmm, kmeans_pca]
     seeds: 3
     variants: [{k_ratio: 0.2}, {k_ratio: 0.4}, {k_ratio: 0.6}, {k_ratio: 1}, {k_ratio: 1.5}, {k_ratio: 2}]
+  # Singh 2021 as published: AS has self-trained word vectors, and AP pretrained ones.
+  - {protocol: doc2vec, corpora: [drugs], kind: paper, fractions: [0.5], representation: doc2vec}
+  - protocol: ap
+    corpora: [drugs]
+    kind: paper
+    fractions: [0.2, 0.4, 0.5, 0.6, 0.8, 0.9]
+    pretrained: minilm
+    set: {recipe: paper}
+  - protocol: as
+    corpora: [drugs]
+    kind: paper
+    fractions: [0.2, 0.4, 0.5, 0.6, 0.8, 0.9]
+    set: {recipe: paper}
+  - {protocol: as-tuned, corpora: [drugs], kind: paper, fractions: [0.5]}
+  # The texts to cluster stay the same while training grows.
+  - protocol: fixed-as-tuned
+    corpora: [drugs]
+    kind: fixed
+    fractions: [0.2, 0.5, 1.0]
+    algorithms: [kmeans]
+  - protocol: fixed-ap-tuned
+    corpora: [drugs]
+    kind: fixed
+    fractions: [0.2, 0.5, 1.0]
+    algorithms: [kmeans]
+    pretrained: minilm
+  - protocol: fixed-ap
+    corpora: [drugs]
+    kind: fixed
+    fractions: [0.2, 0.5, 1.0]
+    algorithms: [kmeans]
+    pretrained: minilm
+    set: {recipe: paper}
+  # Training sees none of their labels.
+  - protocol: unseen-as-tuned
+    corpora: [drugs]
+    kind: unseen
+    fractions: [1.0]
+    algorithms: [kmeans]
+  - protocol: unseen-ap-tuned
+    corpora: [drugs]
+    kind: unseen
+    fractions: [1.0]
+    algorithms: [kmeans]
+    pretrained: minilm
+  - protocol: unseen-ap
+    corpora: [drugs]
+    kind: unseen
+    fractions: [1.0]
+    algorithms: [kmeans]
+    pretrained: minilm
+    set: {recipe: paper}

@@ -7,13 +7,15 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, fi
 
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
+from shoal.evaluation.design import Design
 from shoal.evaluation.settings import RetrievalSettings
+from shoal.methods.attention.settings import ALGORITHMS, Algorithm
 from shoal.methods.registry import get_method
 from shoal.project.schedule import Schedule
 from shoal.section import Section
 from shoal.text.settings import PreprocessSettings
 from shoal.topics.settings import DescribeSettings
-from shoal.vectors.settings import Word2VecSettings
+from shoal.vectors.settings import Doc2VecSettings, Word2VecSettings
 
 MOST_CLUSTERS = 5000
 
@@ -52,8 +54,7 @@ class Run(Section):
 
     @property
     def vector_set(self) -> str | None:
-        kind, _, name = self.input.partition("/")
-        return name if kind == "vectors" else None
+        return _vector_set(self.input)
 
 
 class Study(Run):
@@ -69,6 +70,20 @@ class Study(Run):
         if self.k == "auto" and any("k_ratio" in variant for variant in self.variants):
             raise ValueError("k_ratio needs k to be a number, or labels.")
         return self
+
+
+class Protocol(Design):
+    """Train on a fraction of a labelled sample, and cluster other texts by the vectors that this gives them."""
+
+    corpus: Name
+    representation: Literal["attention", "doc2vec"] = "attention"
+    input: str
+    algorithms: Annotated[tuple[Algorithm, ...], Field(min_length=1)] = ALGORITHMS
+    set: dict[str, Any] = Field(default_factory=dict)  # over those of methods.attention, or Doc2Vec's defaults
+
+    @property
+    def vector_set(self) -> str | None:
+        return _vector_set(self.input)
 
 
 class Gate(Section):
@@ -91,6 +106,7 @@ class Settings(Section):
     vectors: dict[Name, VectorSet]
     runs: dict[Name, Run]
     studies: dict[Name, Study] = Field(default_factory=dict)
+    protocols: dict[Name, Protocol] = Field(default_factory=dict)
     corpora: dict[Name, Corpus]
     word2vec: Word2VecSettings
     methods: dict[Name, dict[str, Any]]
@@ -117,6 +133,12 @@ class Settings(Section):
 
     def vector_settings(self, name: str) -> Word2VecSettings:
         return Word2VecSettings.parse({**self.word2vec.model_dump(), **self.vectors[name].set}, f"vectors.{name}.set")
+
+    def representation_settings(self, name: str) -> Section:
+        protocol, place = self.protocols[name], f"protocols.{name}.set"
+        if protocol.representation == "doc2vec":
+            return Doc2VecSettings.parse(protocol.set, place)
+        return self.method_settings("attention", protocol.set, place)
 
     def recipe(self, run: Run) -> dict[str, Any]:
         """All that shapes a run's model, as `--set` takes it."""
@@ -157,7 +179,17 @@ class Settings(Section):
         for place, run in self.fits.items():
             _require(run.corpus, self.active, f"{place}.corpus", "active")
             _require(run.method, self.methods, f"{place}.method", "methods")
+        for name, protocol in self.protocols.items():
+            if name in self.runs or name in self.studies:
+                raise ValueError(f'"{name}" names both a protocol and a run or study. Rename one.')
+            _require(protocol.corpus, self.active, f"protocols.{name}.corpus", "active")
+            _require("attention", self.methods, f"protocols.{name}", "methods")
         return self
+
+
+def _vector_set(source: str) -> str | None:
+    kind, _, name = source.partition("/")
+    return name if kind == "vectors" else None
 
 
 def _require(name: str, known: list[str] | dict[str, Any], place: str, listing: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.protocols.content import CONTROLS, MEASURES, ProtocolResult
 from shoal.report.summaries import Variant, found_clusters, kept_epoch, mean_scores, variants
 
 FORMAT = 1
@@ -15,15 +16,19 @@ CURVES = ["loss", "evidence", "nmi"]
 
 
 def metrics(
-    corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], studies: Sequence[StudyResult] = ()
+    corpora: Sequence[CorpusSummary],
+    runs: Sequence[RunResult],
+    studies: Sequence[StudyResult] = (),
+    protocols: Sequence[ProtocolResult] = (),
 ) -> dict[str, Any]:
-    """Rounded numbers by corpus, run and study, ready for JSON. What was not measured has no key."""
+    """Rounded numbers by corpus, run, study and protocol, ready for JSON. What was not measured has no key."""
     studied = {study.name: {variant.name: _score_metrics(variant) for variant in variants(study)} for study in studies}
     return {
         "format": FORMAT,
         "corpora": {corpus.name: _corpus_metrics(corpus) for corpus in corpora},
         "runs": {run.name: _run_metrics(run) for run in runs},
         **({"studies": studied} if studied else {}),
+        **({"protocols": {protocol.name: _protocol_metrics(protocol) for protocol in protocols}} if protocols else {}),
     }
 
 
@@ -58,6 +63,16 @@ def _run_metrics(run: RunResult) -> dict[str, Any]:
         values |= {"kept_epoch": int(kept["epoch"]), **_rounded({"evidence": kept["evidence"]})}
     for row in run.retrieval.to_dict("records"):
         values.setdefault(f"p_at_{int(row['depth'])}", {}).update(_rounded({row["system"]: row["precision"]}))
+    return values
+
+
+def _protocol_metrics(protocol: ProtocolResult) -> dict[str, Any]:
+    """k-means and the controls, by the percentage trained on: DVC would split a fraction at its dot."""
+    values: dict[str, Any] = {}
+    for row in protocol.of("kmeans", *CONTROLS).to_dict("records"):
+        sizes = {size: row[size] for size in ("trained", "clustered", "k")}
+        split = values.setdefault(f"{100 * row['fraction']:g}%".replace(".", "_"), sizes)
+        split[row["algorithm"]] = dict.fromkeys(MEASURES) | _rounded({name: row[name] for name in MEASURES})
     return values
 
 

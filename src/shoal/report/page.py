@@ -16,6 +16,8 @@ from shoal.report.paper.panels import within
 from shoal.report.paper.sweeps import draw_sweeps
 from shoal.report.paper.table import DECIMALS, Table
 from shoal.report.paper.tables import build_tables
+from shoal.report.protocols.content import ProtocolResult
+from shoal.report.protocols.section import protocol_parts
 from shoal.report.quality import QualityRow, quality_rows
 from shoal.report.sentences import counted, overview, reading_notes
 from shoal.report.summaries import found_clusters
@@ -30,7 +32,11 @@ LONGEST_TITLE = 200
 
 
 def render_page(
-    title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], studies: Sequence[StudyResult] = ()
+    title: str,
+    corpora: Sequence[CorpusSummary],
+    runs: Sequence[RunResult],
+    studies: Sequence[StudyResult] = (),
+    protocols: Sequence[ProtocolResult] = (),
 ) -> str:
     """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
     tables = build_tables(corpora, runs, studies)
@@ -38,8 +44,8 @@ def render_page(
     corpora = corpora[:MOST_RUNS]
     by_name = {corpus.name: corpus for corpus in corpora}
     runs = [run for run in runs if run.corpus in by_name][:MOST_RUNS]
-    alone = len(runs) == len(corpora) == 1 and not studies
-    sections = _sections(corpora, runs, studies, tables, alone)
+    alone = len(runs) == len(corpora) == 1 and not studies and not protocols
+    sections = _sections(corpora, runs, studies, protocols, tables, alone)
     values = {
         **sections,
         "title": shorten(title, LONGEST_TITLE),
@@ -63,6 +69,7 @@ def _sections(
     corpora: Sequence[CorpusSummary],
     runs: Sequence[RunResult],
     studies: Sequence[StudyResult],
+    protocols: Sequence[ProtocolResult],
     tables: Mapping[str, Table],
     alone: bool,
 ) -> dict[str, Any]:
@@ -71,6 +78,7 @@ def _sections(
         "scores": tables.get("scores"),
         "ablations": tables.get("ablations"),
         "sweeps": within(draw_sweeps(studies), FIGURES),
+        "protocols": protocol_parts(protocols),
     }
     clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
     technical = not alone or "scores" in tables

@@ -1,0 +1,51 @@
+"""Represent and cluster the texts of one split, beside two controls that learn nothing from labels."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shoal.arrays import Floats, Ints
+from shoal.evaluation.measures import silhouette
+from shoal.evaluation.splits import Split
+from shoal.methods.attention.algorithms import cluster_vectors
+from shoal.methods.baselines.kmeans import KMEANS_TFIDF, KMeansSettings
+from shoal.methods.core.contract import Features
+from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.registry import get_method
+from shoal.section import Section
+from shoal.text.tfidf import inverse_frequencies, tfidf
+from shoal.vectors.doc2vec import train_doc2vec
+from shoal.vectors.settings import Doc2VecSettings
+
+
+class Trial(NamedTuple):
+    algorithm: str
+    clusters: Ints
+    silhouette: float | None
+
+
+def represent(split: Split, corpus: Features, word_vectors: Floats | None, settings: Section, seed: int) -> Floats:
+    """The vectors of the texts to cluster, from a model that has seen only the split's rows."""
+    features = corpus.take(np.concatenate([split.trained, split.clustered]))
+    if isinstance(settings, Doc2VecSettings):
+        return train_doc2vec(features.tokens, settings, seed)[len(split.trained) :]
+    labels = np.concatenate([split.labels, np.full(len(split.clustered), -1)])
+    (outcome,) = fit_corpus(get_method("attention"), settings, features, split.k, [seed], word_vectors, labels)
+    return np.asarray(outcome.clustering.model.text_vectors(corpus.take(split.clustered)))
+
+
+def try_algorithms(algorithms: Sequence[str], vectors: Floats, k: int, seed: int) -> Iterator[Trial]:
+    for algorithm in dict.fromkeys(algorithms):
+        clusters = cluster_vectors(algorithm, vectors, k, seed)
+        yield Trial(algorithm, clusters, silhouette(vectors, clusters))
+
+
+def try_controls(split: Split, corpus: Features, seed: int) -> Iterator[Trial]:
+    """Both have their silhouette on TF-IDF, so they are the same whatever they are compared with."""
+    tokens = corpus.tokens.take(split.clustered)
+    vectors = tfidf(tokens.counts, inverse_frequencies(tokens.counts))
+    (outcome,) = fit_corpus(KMEANS_TFIDF, KMeansSettings(), Features(tokens), split.k, [seed])
+    random = np.random.default_rng(seed).integers(split.k, size=len(tokens))
+    for name, clusters in (("kmeans_tfidf", outcome.clusters), ("random", random)):
+        yield Trial(name, clusters, silhouette(vectors, clusters))

@@ -1,0 +1,1 @@
+"""The tables and figures of the protocols, after Singh 2021."""

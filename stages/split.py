@@ -1,0 +1,13 @@
+"""Draw one protocol's sample and split it. Only the labels of the texts to train on are passed on."""
+
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.tables import read_label_codes, write_rows
+from shoal.artefacts.tokens import read_tokens
+from shoal.evaluation.splits import make_splits
+from shoal.project.settings import Settings
+
+
+def main(settings: Settings, paths: Layout, name: str) -> None:
+    protocol = settings.protocols[name]
+    tokens, labels = read_tokens(paths("tokens", protocol.corpus)), read_label_codes(paths("labels", protocol.corpus))
+    write_rows([vars(split) for split in make_splits(tokens, labels, protocol)], paths("splits", name))
