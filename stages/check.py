@@ -13,6 +13,8 @@ def main(settings: Settings, paths: Layout) -> None:
     link_code(paths.root)
     for run in settings.runs:
         ensure_previous(paths.previous(run))
+    for folder in ("runs", "retrieval", "topics"):  # The report depends on them, even with protocols alone.
+        (paths.root / "data" / folder).mkdir(parents=True, exist_ok=True)
     # Always the same, so that a passed check makes nothing stale.
     for folder in (PRIVATE, "data"):  # If either is deleted, this stage must run again.
         write_text("The settings are valid.\n", paths.root / folder / "checked")

@@ -1,16 +1,21 @@
 """Give one run's clusters their keywords, names and examples, a map, a timeline, quality and changes."""
 
+from typing import Any
+
 import numpy as np
 
 from shoal.artefacts.layout import Layout
+from shoal.artefacts.model import SavedModel, read_model
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table, write_rows, write_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.methods.registry import get_method
 from shoal.project.settings import Settings
 from shoal.topics.changes import find_changes
 from shoal.topics.describe import describe_clusters, distinct_texts
 from shoal.topics.map import map_texts
 from shoal.topics.quality import coherence, silhouette
+from shoal.topics.shading import shade
 from shoal.topics.timeline import count_by_period
 
 
@@ -22,7 +27,9 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     texts, spellings = assignments["text"].to_pylist(), read_vocabulary(paths("vocabulary", corpus)).spellings
 
     descriptions = list(describe_clusters(texts, distinct, spellings, clusters, confidence, settings.describe))
-    write_rows([vars(description) for description in descriptions], paths("clusters", name))
+    model = read_model(paths("model", name)) if get_method(settings.runs[name].method).needs_sentences else None
+    described = [vars(one) | {"shading": _shade(model, [*one.examples, *one.borderline])} for one in descriptions]
+    write_rows(described, paths("clusters", name))
 
     sample = read_table(paths("text_vectors", name))
     rows = sample["row"].to_numpy()
@@ -45,3 +52,12 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
         names = {row.cluster: row.name for row in (*previous.table("clusters").itertuples(), *descriptions)}
         changes = find_changes(previous.table("assignments"), assignments.to_pandas(), names)
     write_rows([vars(change) for change in changes], paths("changes", name), about=previous and previous.name)
+
+
+def _shade(model: SavedModel | None, texts: list[str]) -> list[Any]:
+    """Empty unless the model attends to words and sentences."""
+    return [
+        shade(text, model.vocabulary, *weights)
+        for text in texts
+        if model and (weights := model.clustering.model.attention(model.features([text])))
+    ]

@@ -1,35 +1,52 @@
-"""Read one corpus's files into a table of texts and, apart from it, a table of labels."""
+"""Read one corpus's files into a table of texts and, apart from it, the labels that score and those that train."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from shoal.artefacts.files import write_json
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, table_writer
+from shoal.artefacts.tables import read_label_codes, read_table, stream_column, table_writer, write_table
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
+from shoal.corpora.split import stratified_split
 from shoal.progress import progress, say
 from shoal.project.settings import Settings
 
 
 def main(settings: Settings, paths: Layout, corpus: str, inputs: Sequence[Path] = ()) -> None:
-    notes, count = Notes(), 0
+    source, notes, count = settings.corpora[corpus].source, Notes(), 0
     with (
         table_writer(paths("texts", corpus)) as texts,
         table_writer(paths("labels", corpus)) as labels,
         table_writer(paths("columns", corpus)) as columns,
         progress("Reading") as advance,
     ):
-        for batch in read_corpus(settings.corpora[corpus].source, inputs or [paths.raw(corpus)], notes):
+        for batch in read_corpus(source, inputs or [paths.raw(corpus)], notes):
             rows = np.arange(count, count := count + len(batch))
             texts({"row": rows, "id": batch["id"], "text": batch["text"]})
             labels({"row": rows, "label": batch["label"]})
             columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
             advance(len(batch))
     label_count = int(read_label_codes(paths("labels", corpus)).max(initial=-1)) + 1
+    _set_aside_training_labels(paths, corpus, source.train_fraction, notes)
     write_json({"labels": label_count}, paths("label_count", corpus))
     write_json(vars(notes), paths("notes", corpus))
     say(f"Texts read: {count:,}." + (f" Labels: {label_count:,}." if label_count else ""))
     notes.tell()
+
+
+def _set_aside_training_labels(paths: Layout, corpus: str, fraction: float, notes: Notes) -> None:
+    """Move them out of the labels' table, so that no run is scored on what a method may have learnt from."""
+    table, codes = read_table(paths("labels", corpus)), read_label_codes(paths("labels", corpus))
+    training = np.zeros(len(codes), bool)
+    if fraction:
+        training = stratified_split(stream_column(paths("texts", corpus), "text"), codes, fraction)
+        scored = np.sum(codes >= 0) - training.sum()
+        notes.remarks.append(
+            f"Labelled texts used for training: {training.sum():,}. Kept back for scoring: {scored:,}."
+        )
+    for name, kept in (("training_labels", training), ("labels", ~training)):
+        write_table({"row": table["row"], "label": pc.if_else(kept, table["label"], None)}, paths(name, corpus))

@@ -17,12 +17,11 @@ from shoal.artefacts.model import SavedModel, is_model, read_model, write_model
 from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.project.plan import OWN, plan_own_texts
 from shoal.text.vocabulary import preprocess
-from shoal.vectors.word2vec import train_word2vec
+from shoal.vectors.words import word_vectors
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -49,18 +48,23 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         self.random_state = random_state
 
     def fit(self, texts: Iterable[str | None], y: object = None) -> Self:
-        """`y` is ignored. It is there for pipelines."""
+        """Only `attention` reads `y`: a label for each text, with None, NaN, "" or -1 where there is none."""
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int(check_random_state(seed).randint(2**31))
         choices = self.method, self.n_clusters, self.language, seed, self.settings or {}
         plan = plan_own_texts("", Source(reader="files"), *choices)
         run, settings = plan.runs[OWN], plan.method_settings(self.method)
-        if run.k == "labels":
-            raise ShoalError('n_clusters must be a number or "auto".')
-        vocabulary, tokens = preprocess(_strings(texts), plan.corpora[OWN].preprocess)
-        word_vectors = train_word2vec(tokens, plan.word2vec) if run.vector_set else None
-        (found,) = fit_corpus(get_method(self.method), settings, Features(tokens), run.k, [run.seed], word_vectors)
+        method, strings = get_method(self.method), _strings(texts)
+        labels = _label_codes(y, len(strings)) if method.needs_labels else None
+        if (k := run.k) == "labels":
+            if labels is None:
+                raise ShoalError('n_clusters must be a number or "auto".')
+            k = int(labels.max(initial=0)) + 1
+        vocabulary, tokens = preprocess(strings, plan.corpora[OWN].preprocess)
+        features = method.features(strings, vocabulary, tokens)
+        vectors = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
+        (found,) = fit_corpus(method, settings, features, k, [run.seed], vectors, labels)
         self._model = SavedModel(self.method, plan.recipe(run), found.k, run.seed, vocabulary, found.clustering)
         self.labels_: Ints = found.clusters
         self.confidence_: Floats = found.confidence
@@ -114,6 +118,15 @@ def load(folder: str | PathLike[str]) -> Clusterer:
     )
     clusterer._model = model
     return clusterer
+
+
+def _label_codes(y: object, texts: int) -> Ints:
+    if isinstance(y, str) or not isinstance(y, Iterable):
+        raise ShoalError("This method learns from labelled texts. Give y: a label, or None, for each text.")
+    labels = pd.Series(list(y), dtype=object)
+    if len(labels) != texts:
+        raise ShoalError(f"There are {texts:,} texts, but {len(labels):,} labels. Use None for a text that has none.")
+    return np.asarray(pd.factorize(labels.mask(labels.isin(["", -1])))[0])
 
 
 def _strings(texts: Iterable[str | None]) -> list[str]:

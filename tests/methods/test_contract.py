@@ -9,7 +9,6 @@ from planted import planted
 from shoal import ShoalError, ShoalWarning
 from shoal.artefacts.model import SavedModel, read_model, write_model
 from shoal.evaluation.scores import accuracy
-from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
 from shoal.text.settings import PreprocessSettings
@@ -21,25 +20,29 @@ pytestmark = pytest.mark.parametrize("name", METHODS)
 
 PLANTED, LABELS = planted()
 TEXTS = (*PLANTED, "", "of the", PLANTED[0])
+CODES = np.unique(LABELS, return_inverse=True)[1]
+KNOWN = {**dict(zip(PLANTED[:90], CODES, strict=False)), "red apple": 0, "blue sky": 1}  # for a method that learns
 
 
 @cache
 def prepare(texts):
     vocabulary, tokens = preprocess(texts, PreprocessSettings())
-    return vocabulary, Features(tokens), train_word2vec(tokens, Word2VecSettings())
+    return vocabulary, tokens, train_word2vec(tokens, Word2VecSettings())
 
 
 @cache
 def fit(name, texts=TEXTS, k=11, seeds=(0, 1)):
     """Eleven clusters leave BLAS a remainder to round differently, and give the seeds something to differ on."""
-    _, features, word_vectors = prepare(texts)
+    vocabulary, tokens, word_vectors = prepare(texts)
     method = get_method(name)
-    return fit_corpus(method, method.settings(), features, k, seeds, word_vectors)
+    labels = np.array([KNOWN.get(text, -1) for text in texts]) if method.needs_labels else None
+    features = method.features(texts, vocabulary, tokens)
+    return fit_corpus(method, method.settings(), features, k, seeds, word_vectors, labels)
 
 
 def test_it_recovers_planted_clusters_and_keeps_every_row(name):
     (outcome,) = fit(name, k=3, seeds=(0,))
-    assert accuracy(np.unique(LABELS, return_inverse=True)[1], outcome.clusters[:-3]) > 0.95
+    assert accuracy(CODES, outcome.clusters[:-3]) > 0.95
     assert outcome.clusters[-3:].tolist() == [-1, -1, outcome.clusters[0]]
     assert np.all((outcome.confidence >= 0) & (outcome.confidence <= 1))
 
@@ -66,6 +69,10 @@ def test_a_saved_model_gives_a_text_its_cluster_alone_or_in_a_batch(name, tmp_pa
 
 @pytest.mark.parametrize("texts", [("red apple",), ("red apple", "blue sky", "Red apples!")])
 def test_too_few_texts_give_fewer_clusters_and_a_warning(name, texts):
+    if get_method(name).needs_labels and len(texts) == 1:
+        with pytest.raises(ShoalError, match="at least two labels"), pytest.warns(ShoalWarning):
+            fit(name, texts, k=5)
+        return
     with pytest.warns(ShoalWarning, match="5 clusters were asked for"):
         outcome = fit(name, texts, k=5)[0]
     assert set(outcome.clusters) <= {0, 1}

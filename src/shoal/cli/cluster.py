@@ -52,6 +52,7 @@ def cluster(
     method = choices["method"]
     arguments = (choices[name] for name in ("method", "k", "language", "seed", "changes"))
     settings = plan_own_texts(title, options.source_from(choices), *arguments)
+    options.require_label_column(method, choices["label"])
     if not get_method(method).assigns:
         say(f"{method} has no model for new texts, so `shoal assign` will not work with this result.")
     print(f"The report is {cluster_files(inputs, out, settings, earlier)}")
@@ -65,4 +66,6 @@ def _inherit(earlier: "Result", choices: dict[str, Any], given: set[str]) -> dic
     before |= {"method": run.method, "k": run.k, "seed": run.seed}
     merged = choices | {name: value for name, value in before.items() if name not in given}
     recipe = {key: value for key, value in settings.recipe(run).items() if "." in key or merged["method"] == run.method}
+    if merged["method"] == run.method:
+        recipe["source.train_fraction"] = corpus.source.train_fraction
     return merged | {"changes": recipe | choices["changes"]}

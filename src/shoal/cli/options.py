@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shoal.errors import ShoalError
+from shoal.methods.registry import get_method
 
 if TYPE_CHECKING:
     from shoal.corpora.source import Source
@@ -27,7 +28,9 @@ Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="How many stages may
 
 Text = Annotated[list[str] | None, _reading("--text", metavar="COL", help="The text column. May be repeated.")]
 Id = Annotated[str | None, _reading("--id", metavar="COL", help="A column of ids. A repeated id counts once.")]
-Label = Annotated[str | None, _reading("--label", metavar="COL", help="Known labels, to score the clusters by.")]
+Label = Annotated[
+    str | None, _reading("--label", metavar="COL", help="Known labels: to score by, and for attention to learn from.")
+]
 Time = Annotated[str | None, _reading("--time", metavar="COL", help="Dates, to show sizes over time.")]
 DateOrder = Annotated[str | None, _reading(metavar="ORDER", help="day-first or month-first, for 01/02/2025.")]
 Encoding = Annotated[str | None, _reading(metavar="NAME", help="The encoding, if it is misjudged.")]
@@ -59,6 +62,11 @@ def parse_changes(changes: Sequence[str] | None) -> dict[str, Any]:
             raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')
         parsed[key.strip()] = parse_yaml(value.encode(), f"--set {key}")
     return parsed
+
+
+def require_label_column(method: str, label: str | None) -> None:
+    if get_method(method).needs_labels and label is None:
+        raise ShoalError(f"{method} learns from labelled texts. Name the column of their labels with --label.")
 
 
 def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:

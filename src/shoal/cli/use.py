@@ -15,4 +15,4 @@ def use(profile: Annotated[str, typer.Argument(help="demo, quick or paper.")]) -
     root = find_project(Path.cwd())
     settings = use_profile(root, profile)
     link_code(root)
-    print(f"params.yaml now has {len(settings.runs)} runs on {', '.join(settings.active)}. Next: dvc repro")
+    print(f"params.yaml now has the {profile} profile, on {', '.join(settings.active)}. Next: dvc repro")

@@ -39,7 +39,7 @@ class RemoteFile(Section):
 class Source(Section):
     """A corpus's format. `files`, if given, replaces the catalogue's files for that reader.
 
-    The other settings are for the reader "files", which reads the user's own and detects what is not given.
+    The settings from `text` to `header` are for the reader "files", which detects what is not given.
     A column is given by its name, a unique part of its name, or its position from 1.
     """
 
@@ -53,6 +53,7 @@ class Source(Section):
     encoding: str | None = None
     sheet: str | None = None
     header: bool | None = None
+    train_fraction: float = Field(0.0, ge=0, le=1)  # of the labels: these are for training, and score nothing
 
     @field_validator("files")
     @classmethod

@@ -10,6 +10,7 @@ from shoal.project.checks import check_settings
 from shoal.project.settings import Settings
 
 OWN = "texts"  # the name of a user's own corpus, and of its run
+TRAIN_FRACTION = 0.8  # of the labelled texts, for a method that learns from them. The rest score it.
 
 
 def plan_run(corpus: str, method: str) -> dict[str, Any]:
@@ -32,7 +33,9 @@ def plan_own_texts(
 
     A key of `changes` is a setting of the method, such as `epsilon`, or a dotted one, such as `preprocess.stem`.
     """
+    learns = get_method(method).needs_labels
     sections: dict[str, dict[str, Any]] = {
+        "source": {**source.model_dump(), "train_fraction": TRAIN_FRACTION if learns else 0.0},
         "preprocess": {"language": language},
         "word2vec": {},
         "describe": {},
@@ -48,7 +51,7 @@ def plan_own_texts(
             )
         sections[section][name] = value
 
-    runs = {OWN: {**plan_run(OWN, method), "k": k, "seed": seed}}
+    runs = {OWN: {**plan_run(OWN, method), "k": "labels" if learns and k == "auto" else k, "seed": seed}}
     settings = Settings.parse(
         {
             "format": 1,
@@ -57,7 +60,7 @@ def plan_own_texts(
             "active": [OWN],
             "vectors": plan_vectors(runs),
             "runs": runs,
-            "corpora": {OWN: {"source": source, "preprocess": sections["preprocess"]}},
+            "corpora": {OWN: {"source": sections["source"], "preprocess": sections["preprocess"]}},
             "word2vec": sections["word2vec"],
             "methods": {method: sections[f"methods.{method}"]},
             "retrieval": {},

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from shoal.artefacts.schemas import SCHEMAS
+from shoal.artefacts.tables import read_table
 from shoal.errors import choose
 from shoal.project.params import find_project
 from shoal.project.result import is_result, open_results
@@ -16,9 +17,13 @@ def read(
 ) -> pd.DataFrame:
     """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
 
-    `run` may be left out if there is only one. A corpus's tables, such as "labels", are those of the run's corpus.
+    `run` may be left out if there is only one, and may name a study or a protocol. A corpus's tables, such as
+    "labels", are those of the run's corpus.
     `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
     the latest version is read, or the folder if there is no version.
     """
     folder = Path(project) if is_result(Path(project)) and rev is None else find_project(Path(project))
-    return open_results(folder, rev).run(run).table(choose(name, SCHEMAS, "table"))
+    results, table = open_results(folder, rev), choose(name, SCHEMAS, "table")
+    if run in results.settings.studies or run in results.settings.protocols:
+        return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
+    return results.run(run).table(table)

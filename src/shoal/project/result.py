@@ -28,7 +28,7 @@ class Results:
     fetch: Callable[[Path], Path] = Path
 
     def run(self, name: str | None = None) -> "Result":
-        return Result(self, name if name in self.settings.studies else choose(name, self.settings.runs, "run"))
+        return Result(self, choose(name, self.settings.runs, "run"))
 
     def metrics(self) -> dict[str, Any]:
         return read_json(self.fetch(self.paths.metrics))
@@ -36,14 +36,14 @@ class Results:
 
 @dataclass(frozen=True)
 class Result:
-    """One run, or one study."""
+    """One run."""
 
     of: Results
     name: str
 
     @property
     def settings(self) -> Run:
-        return {**self.of.settings.runs, **self.of.settings.studies}[self.name]
+        return self.of.settings.runs[self.name]
 
     def path(self, artefact: str) -> Path:
         return self.of.fetch(

@@ -29,5 +29,5 @@ def _news(run: RunResult, most: int) -> News:
     rows = run.changes.head(most).to_dict("records")
     for row in rows:
         row["name"] = shorten(row["name"], LONGEST_NAME)
-        row["example"] = shorten(examples[row["cluster"]][0], LONGEST_EXAMPLE) if row["before"] == 0 else ""
+        row["example"] = shorten("".join(examples[row["cluster"]][:1]), LONGEST_EXAMPLE) if row["before"] == 0 else ""
     return News(run, rows, len(run.changes) - len(rows))

@@ -1,6 +1,6 @@
 """A run's clusters and their sizes over time as plain values, in as much detail as a budget allows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,16 +43,33 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
 
 def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detail) -> Iterator[dict[str, Any]]:
     columns = (clusters[name] for name in ("cluster", "name", "size", "keywords", "examples", "borderline"))
-    for cluster, name, count, keywords, examples, borderline in zip(*columns, strict=True):
+    shadings = clusters.get("shading", [()] * len(clusters))
+    for cluster, name, count, keywords, examples, borderline, shading in zip(*columns, shadings, strict=True):
+        # The shading follows the examples and then the borderline texts. It is the first detail to go.
+        texts = [shorten(text, detail.characters) for text in (*examples, *borderline)]
+        shown = [_shaded(one, detail.characters) for one in shading] if len(shading) and detail == DETAILS[0] else texts
         yield {
             "id": int(cluster),
             "name": shorten(name, LONGEST_NAME) or f"Cluster {cluster}",
             "size": int(count),
             "keywords": [shorten(word, LONGEST_KEYWORD) for word in keywords[: detail.keywords]],
-            "typical": [shorten(text, detail.characters) for text in examples[: detail.examples]],
-            "borderline": [shorten(text, detail.characters) for text in borderline[: detail.examples]],
+            "typical": shown[: len(examples)][: detail.examples],
+            "borderline": shown[len(examples) :][: detail.examples],
             "trend": trends.get(cluster, []),
         }
+
+
+def _shaded(sentences: Iterable[Mapping[str, Any]], characters: int) -> Any:
+    """[weight, [text, weight], ...] for each sentence, cut after so many characters."""
+    shown: list[list[Any]] = []
+    for sentence in sentences:
+        shown.append([round(float(sentence["weight"]), 2)])
+        for piece in sentence["pieces"]:
+            shown[-1].append([shorten(piece["text"], characters), round(float(piece["weight"]), 2)])
+            characters -= len(piece["text"])
+            if characters < 1:
+                return shown
+    return shown
 
 
 def _over_time(timeline: SizesOverTime) -> tuple[dict[str, Any] | None, dict[int, list[int]]]:

@@ -49,7 +49,8 @@ class CorpusSummary:
 class RunResult:
     """One method on one corpus. A cell that holds a list may be a numpy array.
 
-    clusters: cluster, name, size, keywords, examples (most typical first), borderline (least certain first).
+    clusters: cluster, name, size, keywords, examples (most typical first), borderline (least certain first),
+        and perhaps shading: the attention over each of those texts.
     scores: seed, nmi, ari, acc, seconds_per_epoch (NaN unless timed). One row a seed; empty without labels.
     epochs: seed, epoch, loss (NaN at epoch 0, the start, or where the method has none), evidence
         (Dirichlet-multinomial, nats a text), kept (true for the epoch that training kept), and nmi, ari,

@@ -1,5 +1,6 @@
 // The list of clusters. The open row is the selected cluster.
 const collator = new Intl.Collator("en", { numeric: true });
+const SHADING = "The deeper a word’s shade, or a sentence’s underline, the more attention the network gave it.";
 const ORDERS = {
   id: (a, b) => a.id - b.id,
   name: (a, b) => collator.compare(a.name, b.name),
@@ -23,8 +24,15 @@ function makeRow(cluster, run, select) {
   return row;
 }
 
+// A shaded example is a list of sentences: [weight, [text, weight], ...].
+function drawSentence([weight, ...pieces]) {
+  const weighed = (node, value) => (node.style.setProperty("--weight", value), node);
+  const nodes = pieces.map(([text, value]) => (value ? weighed(element("mark", {}, text), value) : text));
+  return weighed(element("span", { className: "sentence" }, ...nodes), weight);
+}
+
 function drawExamples(kind, heading, texts) {
-  const items = texts.map((text) => element("li", { dir: "auto" }, text));
+  const items = texts.map((text) => element("li", { dir: "auto" }, ...(Array.isArray(text) ? text.map(drawSentence) : [text])));
   return texts.length ? [element("h3", {}, heading), element("ul", { className: kind }, ...items)] : [];
 }
 
@@ -48,6 +56,7 @@ function openRow({ run, selected }) {
   row.lastElementChild.replaceChildren(
     ...drawExamples("typical", "Typical: nearest the centre", typical),
     ...drawExamples("borderline", "Borderline: the least certain", borderline),
+    ...(Array.isArray(typical[0]) ? [element("p", { className: "hint" }, SHADING)] : []),
   );
   row.open = true;
   // Only the list moves: scrollIntoView would pull the map from under the pointer.

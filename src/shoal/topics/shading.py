@@ -1,0 +1,42 @@
+"""Lay a model's attention over a text as it was typed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from shoal.arrays import Floats
+from shoal.text.sentences import split_sentences
+from shoal.text.vocabulary import Vocabulary
+from shoal.text.words import split_words
+
+
+def shade(text: str, vocabulary: Vocabulary, word_weights: Floats, sentence_weights: Floats) -> list[dict[str, Any]]:
+    """The text's sentences, each with its weight and its pieces. Weights are scaled so that the largest is 1."""
+    sentences = split_sentences(text)
+    lengths = vocabulary.encode(sentences).lengths
+    if (lengths.sum(), (lengths > 0).sum()) != (len(word_weights), len(sentence_weights)):
+        sentences, lengths = [text], vocabulary.encode([text]).lengths
+    shaded, start, weights = [], 0, iter(_scaled(sentence_weights))
+    for sentence, length in zip(sentences, lengths, strict=True):
+        pieces = _pieces(sentence, vocabulary, iter(_scaled(word_weights[start : start + length])))
+        shaded.append({"weight": next(weights) if length else 0.0, "pieces": [p for p in pieces if p["text"]]})
+        start += length
+    return shaded
+
+
+def _pieces(sentence: str, vocabulary: Vocabulary, weights: Iterator[float]) -> Iterator[dict[str, Any]]:
+    lowered = "".join(character.lower()[0] for character in sentence)
+    written = searched = 0
+    for word in split_words(sentence):
+        weight = next(weights) if vocabulary.tokenizer.term(word) in vocabulary.ids else 0.0
+        # A word that normalising has changed is not found, and stays unshaded.
+        if (place := lowered.find(word, searched)) >= 0:
+            searched = place + len(word)
+            if weight:
+                yield {"text": sentence[written:place], "weight": 0.0}
+                yield {"text": sentence[place:searched], "weight": weight}
+                written = searched
+    yield {"text": sentence[written:], "weight": 0.0}
+
+
+def _scaled(weights: Floats) -> list[float]:
+    return list((weights / weights.max(initial=1e-12)).tolist())
