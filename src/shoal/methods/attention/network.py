@@ -41,7 +41,8 @@ class Level(nn.Module):
         items = (mask.flatten().cumsum(0) - 1).view_as(mask)
         # Packing the items' numbers spares the LSTM the padding, and us a padded copy of its inputs.
         packed = pack_padded_sequence(items, torch.as_tensor(lengths), batch_first=True, enforce_sorted=False)
-        packed, places = packed.to(inputs.device), packed.data.argsort()[items].to(inputs.device)
+        places = packed.data.argsort()[items].to(inputs.device)  # (sequences, places): where each was packed
+        packed = packed.to(inputs.device)  # type: ignore[arg-type]
         inputs, priors = inputs.index_select(0, packed.data), priors.index_select(0, packed.data)
 
         states = self.lstm(packed._replace(data=inputs))[0].data  # (items, 2 * hidden), in packed order
