@@ -11,11 +11,12 @@ from shoal.methods.attention.model import AttentionModel, read
 from shoal.methods.attention.settings import AttentionSettings
 from shoal.methods.core.centres import kmeans, mean_vectors
 from shoal.methods.core.contract import Fit, Method, Problem
+from shoal.methods.core.seeds import each_torch_seed
 from shoal.progress import progress
 
 
 def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> list[Fit]:
-    from shoal.methods.attention.training import each_torch_seed, train
+    from shoal.methods.attention.training import train
 
     def fit_one(seed: int) -> Fit:
         network = train(problem, settings, seed, advance)

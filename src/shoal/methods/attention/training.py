@@ -1,6 +1,6 @@
 """Train the network to tell the labelled texts' labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -11,9 +11,8 @@ from shoal.arrays import Floats, Ints
 from shoal.methods.attention.classifiers import Classifier, PaperClassifier, TunedClassifier
 from shoal.methods.attention.settings import AttentionSettings
 from shoal.methods.attention.texts import Texts
-from shoal.methods.core.contract import Features, Fit, Problem
+from shoal.methods.core.contract import Features, Problem
 from shoal.methods.core.device import resolve_device
-from shoal.methods.core.seeds import each_seed
 from shoal.progress import Advance
 
 SORTED_BATCHES = 8  # Texts are sorted by length within so many batches, so that each epoch's batches differ.
@@ -50,22 +49,6 @@ def validation_rows(labels: Ints, share: float, seed: int) -> Ints:
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(labels >= 0))
     spare = np.delete(rows, np.unique(labels[rows], return_index=True)[1])
     return spare[len(spare) - min(round(share * len(rows)), len(spare)) :]
-
-
-def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
-    """`each_seed`, for a fit that uses torch, which sets its own thread count in every new thread."""
-
-    def fit_on_one_thread(seed: int) -> Fit:
-        torch.get_num_threads()  # Sets up this thread, which would otherwise happen later and undo the next line.
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)  # The moments of rare words decay into denormals, which are slow.
-        return fit(seed)
-
-    threads = torch.get_num_threads()
-    try:
-        return each_seed(fit_on_one_thread, seeds)
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _epochs(problem: Problem, labels: Ints, settings: AttentionSettings, seed: int) -> Iterator[Classifier]:

@@ -1,6 +1,6 @@
 """Layers and batches that draw only from a seed's own generators, since seeds run side by side in threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,8 +12,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.contract import Fit
-from shoal.methods.core.seeds import each_seed
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -88,19 +86,3 @@ def batches(weights: Floats, size: int, steps: int, rng: np.random.Generator) ->
             queue = np.concatenate([queue, rng.permutation(np.repeat(np.arange(len(weights)), repeats))])
         rows, queue = queue[:size], queue[size:]
         yield rows
-
-
-def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
-    """`each_seed`, for a fit that uses torch, which sets its own thread count in every new thread."""
-
-    def fit_on_one_thread(seed: int) -> Fit:
-        torch.get_num_threads()  # Sets up this thread, which would otherwise happen later and undo the next line.
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)  # The moments of rare words decay into denormals, which are slow.
-        return fit(seed)
-
-    threads = torch.get_num_threads()
-    try:
-        return each_seed(fit_on_one_thread, seeds)
-    finally:
-        torch.set_num_threads(threads)
