@@ -14,6 +14,7 @@ from shoal.corpora.read import read_corpus
 from shoal.corpora.split import stratified_split
 from shoal.progress import progress, say
 from shoal.project.settings import Settings
+from shoal.text.words import split_words
 
 
 def main(settings: Settings, paths: Layout, corpus: str, inputs: Sequence[Path] = ()) -> None:
@@ -43,7 +44,11 @@ def _set_aside_training_labels(paths: Layout, corpus: str, fraction: float, note
     table, codes = read_table(paths("labels", corpus)), read_label_codes(paths("labels", corpus))
     training = np.zeros(len(codes), bool)
     if fraction:
-        training = stratified_split(stream_column(paths("texts", corpus), "text"), codes, fraction)
+        # Texts that differ only in numbers, links or punctuation are one text to a method.
+        words = (" ".join(split_words(text)) for text in stream_column(paths("texts", corpus), "text"))
+        training = stratified_split(words, codes, fraction)
+        if pc.any(pc.equal(table["label"], "-1")).as_py():
+            notes.remarks.append('"-1" is taken as a label. Leave the cell empty where a text has none.')
         scored = np.sum(codes >= 0) - training.sum()
         notes.remarks.append(
             f"Labelled texts used for training: {training.sum():,}. Kept back for scoring: {scored:,}."

@@ -25,7 +25,7 @@ from shoal.vectors.words import word_vectors
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Cluster short texts, exactly as `shoal cluster` does.
+    """Cluster short texts, as `shoal cluster` does.
 
     `settings` takes what `--set` does, such as `{"epsilon": 2, "preprocess.stem": False}`.
     After `fit`, `labels_` holds each text's cluster (-1 if it has nothing to go on) and `confidence_` how

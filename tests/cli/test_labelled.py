@@ -64,3 +64,33 @@ def test_a_split_is_stratified_nested_and_keeps_copies_together():
     assert (large[:20].sum(), large[20:30].sum(), large[-1]) == (10, 5, False)
     assert np.array_equal(large[:10], large[30:40])
     assert large[small].all()
+
+
+def test_texts_stay_on_their_side_as_the_corpus_grows():
+    texts, labels = [f"text {number}" for number in range(300)], np.arange(300) % 2
+    before, after = stratified_split(texts[:290], labels[:290], 0.8), stratified_split(texts, labels, 0.8)
+    assert (before != after[:290]).sum() <= 4
+
+
+def test_texts_that_differ_only_in_a_number_fall_on_one_side(tmp_path):
+    texts = [f"{text} #{number}" for text in WORDS[:30] for number in range(3)]
+    pd.DataFrame({"text": texts, "team": np.repeat(LABELS[:30], 3)}).to_csv(tmp_path / "t.csv", index=False)
+    shoal_("cluster", tmp_path / "t.csv", *OPTIONS, "--out", tmp_path / "out")
+    scored = shoal.read("labels", project=tmp_path / "out")["label"].notna().to_numpy().reshape(30, 3)
+    assert scored.any()
+    assert np.array_equal(scored.any(axis=1), scored.all(axis=1))
+
+
+def test_a_refresh_follows_a_new_label(tmp_path):
+    texts, labels = planted(30, ("billing", "login", "delivery", "kitchen", "garden"))
+    for given, previous in (([label.replace("garden", "kitchen") for label in labels], []), (labels, ["--previous"])):
+        pd.DataFrame({"text": texts, "team": given}).to_csv(tmp_path / "t.csv", index=False)
+        out = tmp_path / "out"
+        shoal_("cluster", tmp_path / "t.csv", *OPTIONS, "--out", out, *previous, *[out] * len(previous))
+    assert adjusted_rand_score(labels, shoal.read("assignments", project=out)["cluster"]) == 1
+
+
+def test_a_label_without_words_adds_no_cluster():
+    with pytest.warns(shoal.ShoalWarning, match="1 of the 4 labels"):
+        clusters = shoal.Clusterer(method="attention").fit_predict([*WORDS, "12345"], [*PARTIAL, "spam"])
+    assert set(clusters) == {-1, 0, 1, 2}

@@ -69,8 +69,8 @@ def blobs():
     return (2 * np.eye(3)[labels] + np.random.default_rng(0).normal(0, 0.15, (90, 3))).astype(np.float32), labels
 
 
-def blob_problem(labels, start=None):
-    return Problem(features_of([[[0]]] * 90), np.ones(90, np.float32), 3, start=start, labels=labels)
+def blob_problem(labels):
+    return Problem(features_of([[[0]]] * 90), np.ones(90, np.float32), 3, labels=labels)
 
 
 def test_attention_pools_by_the_softmax_of_the_unmasked_scores():
@@ -176,11 +176,10 @@ def test_nothing_but_noise_makes_one_cluster():
     assert len(find_centres(1000 * vectors, blob_problem(labels), AttentionSettings(algorithm="dbscan"), 0)) == 1
 
 
-def test_kmeans_starts_from_the_given_clusters_or_else_from_the_labels():
+def test_kmeans_starts_from_the_labels():
     vectors, labels = blobs()
-    for start, axes in [(None, [0, 1, 2]), (2 - labels, [2, 1, 0])]:
-        centres = find_centres(vectors, blob_problem(labels, start), AttentionSettings(), 0)
-        assert centres.argmax(axis=1).tolist() == axes
+    centres = find_centres(vectors, blob_problem(labels), AttentionSettings(), 0)
+    assert centres.argmax(axis=1).tolist() == [0, 1, 2]
 
 
 def test_a_saved_model_needs_no_torch():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shoal.cli import options
-from shoal.methods.registry import DEFAULT_METHOD, get_method
+from shoal.methods.registry import DEFAULT_METHOD
 
 if TYPE_CHECKING:
     from shoal.project.result import Result
@@ -37,7 +37,6 @@ def cluster(
     ] = None,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
-    from shoal.progress import say
     from shoal.project.plan import plan_own_texts
     from shoal.project.result import open_results
     from shoal.stages.in_folder import cluster_files
@@ -52,9 +51,7 @@ def cluster(
     method = choices["method"]
     arguments = (choices[name] for name in ("method", "k", "language", "seed", "changes"))
     settings = plan_own_texts(title, options.source_from(choices), *arguments)
-    options.require_label_column(method, choices["label"])
-    if not get_method(method).assigns:
-        say(f"{method} has no model for new texts, so `shoal assign` will not work with this result.")
+    options.check_method(method, choices["label"])
     print(f"The report is {cluster_files(inputs, out, settings, earlier)}")
 
 

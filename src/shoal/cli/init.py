@@ -37,7 +37,7 @@ def init(
     from shoal.project.plan import OWN, plan_own_texts
 
     source, notes = options.source_from(context.params), Notes()
-    options.require_label_column(method, label)
+    options.check_method(method, label)
     if inputs:
         options.refuse_output_among_inputs(folder, inputs)
         # Settle the text column now, so that a later file cannot change it.

@@ -8,6 +8,7 @@ import typer
 
 from shoal.errors import ShoalError
 from shoal.methods.registry import get_method
+from shoal.progress import say
 
 if TYPE_CHECKING:
     from shoal.corpora.source import Source
@@ -64,9 +65,11 @@ def parse_changes(changes: Sequence[str] | None) -> dict[str, Any]:
     return parsed
 
 
-def require_label_column(method: str, label: str | None) -> None:
+def check_method(method: str, label: str | None) -> None:
     if get_method(method).needs_labels and label is None:
         raise ShoalError(f"{method} learns from labelled texts. Name the column of their labels with --label.")
+    if not get_method(method).assigns:
+        say(f"{method} has no model for new texts, so `shoal assign` will not work with its result.")
 
 
 def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:

@@ -1,5 +1,6 @@
 """Choose which labelled texts a method may learn from."""
 
+import hashlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,18 +8,21 @@ import numpy as np
 from shoal.arrays import Bools, Ints
 
 
-def stratified_split(texts: Iterable[str], labels: Ints, fraction: float, seed: int = 0) -> Bools:
-    """Which rows are for training: about `fraction` of each label's distinct texts, and at least one.
+def stratified_split(texts: Iterable[str], labels: Ints, fraction: float) -> Bools:
+    """Which rows are for training. Copies of a text, whatever their case and spacing, fall on one side.
 
-    Copies of a text, whatever their case and spacing, fall on one side. With one seed, a larger fraction takes
-    all that a smaller one does.
+    Texts are ranked by a hash, so nearly all stay on their side as the corpus grows.
     """
-    places: dict[str, int] = {}
-    groups = np.array([places.setdefault(" ".join(text.casefold().split()), len(places)) for text in texts])
-    rows = np.flatnonzero(labels >= 0)
-    rows = np.random.default_rng(seed).permutation(rows[np.unique(groups[rows], return_index=True)[1]])
-    chosen = np.zeros(len(places), bool)
+    digests = (hashlib.blake2b(" ".join(text.casefold().split()).encode(), digest_size=8).digest() for text in texts)
+    hashes, rows = np.frombuffer(b"".join(digests), ">u8"), np.flatnonzero(labels >= 0)
+    chosen = take_share(rows[np.unique(hashes[rows], return_index=True)[1]], labels, fraction)
+    return np.asarray(np.isin(hashes, hashes[chosen]) & (labels >= 0))
+
+
+def take_share(rows: Ints, labels: Ints, fraction: float) -> Bools:
+    """The first `fraction` of each label's `rows`, and at least one. A larger share holds every smaller one."""
+    chosen = np.zeros(len(labels), bool)
     for label in np.unique(labels[rows]):
         members = rows[labels[rows] == label]
-        chosen[groups[members[: max(round(fraction * len(members)), 1)]]] = True
-    return np.asarray(chosen[groups] & (labels >= 0))
+        chosen[members[: max(round(fraction * len(members)), 1)]] = True
+    return chosen

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shoal.arrays import Bools, Ints
-from shoal.corpora.split import stratified_split
+from shoal.corpora.split import take_share
 from shoal.errors import ShoalError
 from shoal.evaluation.design import Design
 from shoal.text.tokens import Tokens
@@ -70,7 +70,4 @@ def _hold_out(labels: Ints, design: Design) -> Bools:
 
 
 def _share(labels: Ints, fraction: float, seed: int) -> Bools:
-    """The sample has no copies, so a row's place stands for its text."""
-    if not len(labels):
-        return np.zeros(0, bool)
-    return stratified_split(map(str, range(len(labels))), labels, fraction, seed)
+    return take_share(np.random.default_rng(seed).permutation(len(labels)), labels, fraction)

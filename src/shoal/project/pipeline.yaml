@@ -37,6 +37,7 @@ stages:
         - .shoal/code/__init__.py
         - .shoal/code/artefacts
         - .shoal/code/corpora
+        - .shoal/code/text/words.py
       params:
         - corpora.${item}.source
       outs:

@@ -1,6 +1,7 @@
 """Build the settings of runs from a few choices."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from shoal.corpora.source import Source
@@ -51,6 +52,8 @@ def plan_own_texts(
             )
         sections[section][name] = value
 
+    if (pretrained := sections["word2vec"].get("pretrained")) not in (None, "minilm"):
+        sections["word2vec"]["pretrained"] = str(Path(str(pretrained)).expanduser().resolve())  # Stages run elsewhere.
     runs = {OWN: {**plan_run(OWN, method), "k": "labels" if learns and k == "auto" else k, "seed": seed}}
     settings = Settings.parse(
         {

@@ -6,13 +6,13 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.attention.model import unit_rows
 from shoal.methods.attention.network import Network
 from shoal.methods.attention.settings import AttentionSettings
 from shoal.methods.attention.texts import Texts
 from shoal.methods.core.centres import mean_vectors
 from shoal.methods.core.contract import Problem
 from shoal.text.tfidf import inverse_frequencies, tfidf
+from shoal.vectors.geometry import unit
 
 SHARPNESS = 10.0  # turns a cosine into a logit
 # Adam's steps have one size, so shorter vectors learn faster.
@@ -48,8 +48,8 @@ class TunedClassifier(nn.Module):
         shares = tfidf(counts, idf)  # (texts, words)
         words = _first_word_vectors(problem.word_vectors, shares, 2 * settings.hidden, seed)
         self.network = Network(words, np.log(idf), settings.hidden, self.generator)
-        centroids = mean_vectors(unit_rows(shares @ words), problem.weights, labels, int(labels.max()) + 1)
-        self.centroids = nn.Parameter(torch.tensor(unit_rows(centroids), dtype=torch.float32))  # (labels, 2 * hidden)
+        centroids = mean_vectors(unit(shares @ words), problem.weights, labels, int(labels.max()) + 1)
+        self.centroids = nn.Parameter(torch.tensor(unit(centroids), dtype=torch.float32))  # (labels, 2 * hidden)
 
     def forward(self, texts: Texts) -> Tensor:
         vectors: Tensor = self.network(texts, self._drop)
@@ -68,9 +68,9 @@ Classifier = PaperClassifier | TunedClassifier
 
 def _first_word_vectors(given: Floats, shares: sparse.csr_array, size: int, seed: int) -> Floats:
     """Centred, of equal length, and cut down to the directions in which the texts differ most: (words, size)."""
-    words, usage = unit_rows(given), shares.sum(axis=0) * given.any(axis=1)
-    words = unit_rows(words - usage @ words / (usage.sum() or 1)) * given.any(axis=1, keepdims=True)
-    texts = unit_rows(shares @ words)
+    words, usage = unit(given), shares.sum(axis=0) * given.any(axis=1)
+    words = unit(words - usage @ words / (usage.sum() or 1)) * given.any(axis=1, keepdims=True)
+    texts = unit(shares @ words)
     axes = np.linalg.eigh(texts.T @ texts)[1][:, ::-1][:, :size]  # (given dimensions, at most size)
     words = np.pad(words @ axes, [(0, 0), (0, size - axes.shape[1])]) * np.sqrt(size)
     return np.asarray(WORD_SCALE * (words + np.random.default_rng(seed).normal(0, NOISE, words.shape)), np.float32)

@@ -30,19 +30,16 @@ def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> 
 def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings, seed: int) -> Floats:
     """(clusters, dimensions). Noise has no centre, so such a text joins the nearest cluster."""
     assert problem.labels is not None
-    start = problem.start
-    if start is None and settings.algorithm != "kmeans":
+    if settings.algorithm != "kmeans":
         clusters = cluster_vectors(settings.algorithm, vectors, problem.k, seed)
         found = np.unique(clusters[clusters >= 0])
         if len(found) == 0:
             return np.asarray(vectors.mean(axis=0, keepdims=True))
         clusters = np.where(clusters >= 0, np.searchsorted(found, clusters), -1)
         return mean_vectors(vectors, problem.weights, clusters, len(found))
-    if start is None and settings.recipe == "tuned" and problem.k == problem.labels.max() + 1:
-        start = problem.labels
-    if start is None:
+    if settings.recipe != "tuned" or problem.k != problem.labels.max() + 1:
         return kmeans(vectors, problem.weights, problem.k, seed)
-    first = mean_vectors(vectors, problem.weights, start, problem.k)
+    first = mean_vectors(vectors, problem.weights, problem.labels, problem.k)
     return np.asarray(KMeans(problem.k, init=first).fit(vectors, sample_weight=problem.weights).cluster_centers_)
 
 

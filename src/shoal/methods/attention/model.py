@@ -11,6 +11,7 @@ from shoal.arrays import Floats
 from shoal.methods.attention.inference import run_level
 from shoal.methods.attention.texts import Texts
 from shoal.methods.core.contract import Features, Model
+from shoal.vectors.geometry import unit
 
 TEXTS_AT_ONCE = 256
 
@@ -63,9 +64,4 @@ def _read_block(network: Mapping[str, Floats], texts: Texts) -> tuple[Floats, Fl
     vectors, _, on_sentences[texts.kept_sentences] = run_level(
         network, "sentences", sentences, priors, texts.text_lengths
     )
-    return unit_rows(vectors) if "sentences.gate" in network else vectors, on_words, on_sentences
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    """A row of zeros stays as it is."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+    return unit(vectors) if "sentences.gate" in network else vectors, on_words, on_sentences

@@ -70,10 +70,17 @@ def fit_corpus(
     weights = (1 + np.log(copies)).astype(np.float32)
     problem = Problem(features.take(first), weights, min(k, len(first)), word_vectors)
     if method.needs_labels:
-        problem = replace(problem, labels=_label_distinct_texts(labels, places))
+        taught = _label_distinct_texts(labels, places)
+        problem = replace(problem, labels=taught)
+        if labels is not None and (given := len(set(labels[labels >= 0]))) > (usable := int(taught.max()) + 1):
+            message = f"{given - usable} of the {given} labels have no text with words of its own, and are left out."
+            warnings.warn(message, ShoalWarning, stacklevel=2)
+            if k == given:
+                k, problem = usable, replace(problem, k=usable)
 
     previous = previous.distinct(first) if previous else None
-    if previous and previous.k and previous.is_a_good_start(k):
+    # A method that learns from labels follows today's labels, not yesterday's clusters.
+    if previous and previous.k and not method.needs_labels and previous.is_a_good_start(k):
         # New topics are looked for in a fresh fit, which has some clusters to spare for them.
         (fresh,) = method.fit(replace(problem, k=min(k + max(3, k // 10), len(first))), settings, seeds[:1])
         start = starting_clusters(compare(fresh.model, problem.features, previous), problem.features, previous)
@@ -113,8 +120,8 @@ def _label_distinct_texts(labels: Ints | None, places: Ints) -> Ints:
     rows = np.flatnonzero((places >= 0) & (labels is not None and labels >= 0))
     if labels is None or len(set(labels[rows])) < 2:
         raise ShoalError(
-            "This method learns from labelled texts, of at least two labels. Name their column with --label, "
-            "give y to fit, or in a project set the corpus's source.train_fraction."
+            "This method needs texts with words under at least two labels. Label more texts; in a project, check "
+            "that the corpus's source.train_fraction is above 0."
         )
     (texts, given), votes = np.unique(np.stack([places[rows], labels[rows]]), axis=1, return_counts=True)
     chosen, order = np.full(places.max() + 1, -1), np.argsort(votes, kind="stable")
