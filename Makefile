@@ -8,7 +8,7 @@ run: .venv/installed
 	@echo "The report is $(CURDIR)/reports/index.html"
 
 test: lint
-	.venv/bin/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
 
 # mypy and import-linter read the package as the wheel lays it out, with the stages and flows inside it.
 lint: .venv/installed

@@ -12,6 +12,7 @@ import pytest
 
 import shoal
 from projects import CHECKOUT, fresh_clone, write_planted_news
+from shoal.project.params import parse_yaml
 
 RUNS = {
     "adv": {"corpus": "news", "method": "arl_adv", "input": "vectors/news", "seeds": 2},
@@ -65,8 +66,8 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("methods/baselines/gsdmm.py", {"cluster@gsdmm"}),
-        ("methods/arl/kernel.py", {"cluster@adv"}),
+        ("methods/baselines/gsdmm.py", {"cluster@gsdmm", "describe@gsdmm"}),
+        ("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}),
         ("topics/describe.py", {"describe@adv", "describe@gsdmm"}),
     ],
 )
@@ -89,7 +90,10 @@ def test_labels_do_not_reach_the_cluster_stage(project):
 
 def test_a_killed_stage_is_redone_with_the_same_result(project, built):
     run = project.root / "data/runs/adv"
-    shutil.rmtree(project.root / ".dvc/cache")  # or DVC would restore the result, and run nothing
+    # With the result in its cache, DVC would restore it and run nothing.
+    md5 = parse_yaml((project.root / "dvc.lock").read_bytes(), "")["stages"]["cluster@adv"]["outs"][0]["md5"]
+    (project.root / ".dvc/cache/files/md5" / md5[:2] / md5[2:]).unlink()
+    shutil.rmtree(project.root / ".dvc/cache/runs")
     process = project.start("dvc", "repro", "--force", "--single-item", "cluster@adv")
     next(line for line in process.stdout if "shoal.stages cluster" in line)
     while not (run / "model").exists() and process.poll() is None:

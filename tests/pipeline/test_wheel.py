@@ -14,6 +14,8 @@ from planted import planted
 from projects import CHECKOUT, Project, write_tickets
 from shoal.project.create import PIPELINE
 
+QUICK = ["--method", "kmeans_tfidf", "--set", "describe.map_texts=10"]
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
@@ -46,13 +48,13 @@ def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_
     texts = planted()[0]
     write_tickets(tmp_path / "my tickets.csv", texts)
 
-    outside.run(venv / "bin/shoal", "init", "my project", "my tickets.csv", "-k", "3")
+    outside.run(venv / "bin/shoal", "init", "my project", "my tickets.csv", "-k", "3", *QUICK)
     project = Project(tmp_path / "my project", PATH=f"{venv / 'bin'}:{outside.env['PATH']}")
     project.run(venv / "bin/shoal", "run")
     assert (project.root / ".shoal/code").resolve() == packages / "shoal"
     assert (
         shoal.read("assignments", project=project.root)["cluster"].tolist()
-        == shoal.Clusterer(3).fit_predict(texts).tolist()
+        == shoal.Clusterer(3, method="kmeans_tfidf").fit_predict(texts).tolist()
     )
     assert project.repro() == set()
     project.run(venv / "bin/shoal", "assign", ".", "../my tickets.csv", "--out", "../again.parquet")

@@ -16,7 +16,7 @@ class Revision:
         self.rev, self._folder = rev, TemporaryDirectory(prefix="shoal-")
         try:
             self._files = DVCFileSystem(str(root.resolve()), rev=rev)
-            self._files.exists("/dvc.yaml")
+            self._files.info("/")  # DVC resolves the revision on first use.
         except RevError:
             raise ShoalError(f'{root} has no revision "{rev}". `shoal versions` lists the versions.') from None
 
