@@ -1,0 +1,1 @@
+"""Run a sentence encoder. `model.py` is the way in."""
