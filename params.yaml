@@ -52,6 +52,7 @@ word2vec:
   pretrained: null  # or a word2vec or GloVe file, or minilm
 
 methods:
+  blend: {}
   arl_adv:
     alpha: 1.0
     epsilon: 1.0  # The paper's 50 does not work with the paper's formula.

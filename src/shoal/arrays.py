@@ -7,4 +7,5 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Int8s = NDArray[np.int8]
 Bools = NDArray[np.bool_]

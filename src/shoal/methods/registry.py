@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "arl_adv"
 METHODS = {
+    "blend": "blend.method:BLEND",
     "arl_adv": "arl.method:ARL_ADV",
     "arl": "arl.method:ARL",
     "attention": "attention.method:ATTENTION",

@@ -8,14 +8,14 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal.arrays import Bools, Floats, Ints
+from shoal.arrays import Bools, Floats, Int8s, Ints
 from shoal.section import Section
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
 
 S = TypeVar("S", bound=Section)
 
-SCORES_AT_ONCE = 2**22
+SCORES_AT_ONCE, TEXTS_AT_ONCE = 2**22, 2**15
 
 
 @dataclass(frozen=True)
@@ -24,27 +24,51 @@ class Features:
 
     tokens: Tokens
     sentences: Tokens | None = None  # the length of each sentence of each text, for a method that asks
+    # (texts, dimensions), for a method that asks: each text's direction, with 127 as its largest magnitude.
+    # Zeros if the encoder makes nothing of the text. A text may have a vector and no tokens, or the reverse.
+    vectors: Int8s | None = None
 
     def __len__(self) -> int:
         return len(self.tokens)
 
+    @property
+    def has_content(self) -> Bools:
+        """Which texts have something to go on. The others are in cluster -1, and no model sees them."""
+        has_tokens = self.tokens.lengths > 0
+        return has_tokens if self.vectors is None else has_tokens | self.vectors.any(axis=1)
+
     def take(self, rows: Ints) -> "Features":
-        return Features(self.tokens.take(rows), None if self.sentences is None else self.sentences.take(rows))
+        return Features(
+            self.tokens.take(rows),
+            None if self.sentences is None else self.sentences.take(rows),
+            None if self.vectors is None else self.vectors[rows],
+        )
 
     def distinct(self) -> tuple[Ints, Ints]:
-        """As `Tokens.distinct`, where texts also differ by how they divide into sentences."""
+        """As `Tokens.distinct`, where texts also differ by how they divide into sentences, and by their vectors."""
         first, places = self.tokens.distinct()
-        if self.sentences is None:
+        keys = [places]
+        if self.sentences is not None:
+            keys.append(self.sentences.distinct()[1])
+        if self.vectors is not None:
+            keys.append(_first_equal_rows(self.vectors))
+        if len(keys) == 1:
             return first, places
-        rows = np.flatnonzero(places >= 0)
-        pairs = np.stack([places[rows], self.sentences.distinct()[1][rows]])
-        _, firsts, places[rows] = np.unique(pairs, axis=1, return_index=True, return_inverse=True)
+        rows = np.flatnonzero(self.has_content)
+        _, firsts, places[rows] = np.unique(np.stack(keys)[:, rows], axis=1, return_index=True, return_inverse=True)
         return rows[firsts], places
+
+
+def _first_equal_rows(vectors: Int8s) -> Ints:
+    """For each row, the first one like it. Comparing 64-bit hashes needs no copy of the vectors."""
+    hashes = np.fromiter((hash(row.tobytes()) for row in vectors), np.int64, len(vectors))
+    _, first, places = np.unique(hashes, return_index=True, return_inverse=True)
+    return first[places]
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Distinct texts, none of them empty, to be put in `k` clusters. There are at least `k` texts."""
+    """Distinct texts, all with content, to be put in `k` clusters. There are at least `k` texts."""
 
     features: Features
     weights: Floats  # (texts,)
@@ -88,8 +112,8 @@ class Model(ABC):
         """Each text's best cluster, and a confidence in [0, 1] that grows with its lead over the second."""
         clusters = np.full(len(features), -1, np.int32)
         confidence = np.zeros(len(features), np.float32)
-        rows = np.flatnonzero(features.tokens.lengths)
-        size = SCORES_AT_ONCE // self.k
+        rows = np.flatnonzero(features.has_content)
+        size = min(SCORES_AT_ONCE // self.k, TEXTS_AT_ONCE)
         for block in (rows[start : start + size] for start in range(0, len(rows), size)):
             scores = self.scores(features.take(block))
             if allowed is not None:
@@ -135,11 +159,14 @@ class Method(Generic[S]):
     model: type[Model]
     fit: Callable[[Problem, S, Sequence[int]], list[Fit]]
     needs_word_vectors: bool = False
+    needs_text_vectors: bool = False
     needs_sentences: bool = False
     needs_labels: bool = False
     assigns: bool = True  # False if its model knows only the texts that it was fitted on
 
-    def features(self, texts: Sequence[str], vocabulary: Vocabulary, tokens: Tokens | None = None) -> Features:
+    def features(
+        self, texts: Sequence[str], vocabulary: Vocabulary, tokens: Tokens | None = None, vectors: Int8s | None = None
+    ) -> Features:
         """Texts as this method takes them. Their tokens may be given, if they are at hand."""
         tokens = vocabulary.encode(texts) if tokens is None else tokens
-        return Features(tokens, vocabulary.sentence_lengths(texts, tokens) if self.needs_sentences else None)
+        return Features(tokens, vocabulary.sentence_lengths(texts, tokens) if self.needs_sentences else None, vectors)

@@ -32,9 +32,9 @@ class Clustering:
         return np.sort(self.ids[self.ids >= 0])
 
     def scores(self, features: Features) -> Floats:
-        """The model's scores, with a column for each of `live_ids`. An empty text gets zeros."""
+        """The model's scores, with a column for each of `live_ids`. A text without content gets zeros."""
         scores = np.zeros((len(features), len(self.live_ids)))
-        if len(rows := np.flatnonzero(features.tokens.lengths)):
+        if len(rows := np.flatnonzero(features.has_content)):
             scores[rows] = self.model.scores(features.take(rows))[:, np.argsort(self.ids)[-scores.shape[1] :]]
         return scores
 
@@ -110,7 +110,7 @@ def _settle_k(k: int | Literal["auto"], texts: int, distinct: int) -> int:
     if k == "auto":
         return max(round(math.sqrt(distinct / 2)), 1)
     if distinct < k:
-        message = f"{k} clusters were asked for, but the number of texts that differ in their words is {distinct}."
+        message = f"{k} clusters were asked for, but the number of texts that differ in their content is {distinct}."
         warnings.warn(message, ShoalWarning, stacklevel=3)
     return k
 

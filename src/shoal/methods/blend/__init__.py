@@ -1,0 +1,1 @@
+"""The default method, which joins words with sentence vectors."""
