@@ -3,12 +3,12 @@ import pytest
 import torch
 
 from shoal import ShoalError
+from shoal.device import resolve_device
 from shoal.methods.arl import kernel, method
 from shoal.methods.arl.reference import RowAdam, TorchTrainer, adversarial_loss, objective
 from shoal.methods.arl.rule import Rule, plan_epoch
 from shoal.methods.arl.settings import ArlAdvSettings
 from shoal.methods.core.contract import Features, Problem
-from shoal.methods.core.device import resolve_device
 from shoal.text.tokens import Tokens
 
 RULES = [

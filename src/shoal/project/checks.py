@@ -1,7 +1,7 @@
 """The checks on settings that need the methods' own code or the machine."""
 
+from shoal.device import resolve_device
 from shoal.errors import ShoalError
-from shoal.methods.core.device import resolve_device
 from shoal.methods.registry import get_method
 from shoal.project.settings import Protocol, Run, Settings
 from shoal.vectors.pretrained import check_source

@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Floats
+from shoal.device import resolve_device
 from shoal.methods.arl.rule import Trainer, plan_epoch
 from shoal.methods.arl.settings import ArlAdvSettings, ArlSettings
 from shoal.methods.core.centres import kmeans, mean_vectors
 from shoal.methods.core.contract import Epoch, Features, Fit, Method, Model, Problem
-from shoal.methods.core.device import resolve_device
 from shoal.methods.core.evidence import evidence
 from shoal.methods.core.seeds import each_seed
 from shoal.progress import Advance, progress

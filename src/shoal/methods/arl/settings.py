@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from shoal.device import Device
 from shoal.methods.arl.rule import AUTHORS, CLUSTERS, RANDOM, WORDS, Rule
-from shoal.methods.core.device import Device
 from shoal.section import Section
 
 

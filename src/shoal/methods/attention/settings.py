@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from shoal.methods.core.device import Device
+from shoal.device import Device
 from shoal.section import Section
 
 Algorithm = Literal["kmeans", "agglomerative", "dbscan", "mean_shift", "birch", "affinity", "minibatch_kmeans"]

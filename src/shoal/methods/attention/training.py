@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from shoal.arrays import Floats, Ints
+from shoal.device import resolve_device
 from shoal.methods.attention.classifiers import Classifier, PaperClassifier, TunedClassifier
 from shoal.methods.attention.settings import AttentionSettings
 from shoal.methods.attention.texts import Texts
 from shoal.methods.core.contract import Features, Problem
-from shoal.methods.core.device import resolve_device
 from shoal.progress import Advance
 
 SORTED_BATCHES = 8  # Texts are sorted by length within so many batches, so that each epoch's batches differ.

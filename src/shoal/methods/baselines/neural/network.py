@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from shoal.arrays import Floats
+from shoal.device import Device
 from shoal.methods.core.contract import Model
-from shoal.methods.core.device import Device
 from shoal.section import Section
 
 BLOCK = 128

@@ -9,13 +9,13 @@ from sklearn.utils.extmath import randomized_svd
 from torch.nn import functional
 
 from shoal.arrays import Bools
+from shoal.device import resolve_device
 from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches
 from shoal.methods.baselines.neural.network import count_steps
 from shoal.methods.baselines.neural.stcc import StccModel, StccSettings, leading_words
 from shoal.methods.baselines.neural.stcc_cnn import Cnn
 from shoal.methods.core.centres import kmeans
 from shoal.methods.core.contract import Fit, Problem
-from shoal.methods.core.device import resolve_device
 from shoal.methods.core.memory import require_memory
 from shoal.methods.core.seeds import each_torch_seed
 from shoal.progress import progress

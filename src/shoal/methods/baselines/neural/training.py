@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from shoal.arrays import Floats, Ints
+from shoal.device import resolve_device
 from shoal.methods.baselines.neural.autoencoder import Autoencoder
 from shoal.methods.baselines.neural.embedding import AutoencoderSettings, EmbeddingModel, Inputs
 from shoal.methods.baselines.neural.layers import arrays_of, batches
 from shoal.methods.baselines.neural.network import count_steps
 from shoal.methods.core.centres import kmeans, mean_vectors
 from shoal.methods.core.contract import Epoch, Fit, Problem
-from shoal.methods.core.device import resolve_device
 from shoal.methods.core.evidence import evidence
 from shoal.methods.core.memory import require_memory
 from shoal.methods.core.seeds import each_torch_seed
