@@ -61,11 +61,8 @@ def test_a_bad_file_is_explained(tmp_path, content, message):
         read(tmp_path, content, ["cat"])
 
 
-def test_a_missing_source_names_the_setting(monkeypatch):
-    def refuse(*_):
-        raise ConnectionError("no route")
-
-    monkeypatch.setattr(minilm, "hf_hub_download", refuse)
+def test_a_missing_source_names_the_setting(tmp_path, monkeypatch):
+    monkeypatch.setattr(minilm, "ENGLISH", str(tmp_path / "absent"))
     for source in ("minilm", "no-such-file.txt"):
         with pytest.raises(ShoalError, match=r"word2vec\.pretrained"):
             word_vectors(Tokens.from_lists([[0]], 1), ["cat"], Word2VecSettings(pretrained=source))

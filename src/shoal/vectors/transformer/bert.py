@@ -5,6 +5,7 @@ ONNX Runtime's own quantiser gives, would make a text's vector depend on its nei
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -13,54 +14,75 @@ from shoal.arrays import Floats
 from shoal.vectors.transformer.graph import FUSED, Graph
 from shoal.vectors.transformer.recipe import Recipe
 
-ONE, MIDDLE = np.float32(1), np.uint8(128)
+ONE = np.float32(1)
+GELU_FLOOR = np.float32(-0.17)
+
+
+class Bytes(NamedTuple):
+    """Stands for (values - zero) * scales + floor."""
+
+    values: str  # (tokens, width)
+    scales: str  # (tokens, 1)
+    zero: np.uint8
+    floor: np.float32
 
 
 def bert_session(recipe: Recipe) -> onnxruntime.InferenceSession:
-    """From summed embeddings to the last layer, both (texts, tokens, width). There is no mask, and so no padding."""
+    """From summed embeddings to the last layer, both (texts, length, width). There is no mask, and so no padding."""
     op, signed = Graph(), signed_products_are_exact()
 
     def pair(name: str) -> tuple[Floats, Floats]:
         return np.asarray(recipe.weights[f"{name}.weight"], "f4"), np.asarray(recipe.weights[f"{name}.bias"], "f4")
 
-    def add_and_norm(x: str, residual: str, name: str) -> str:
-        weight, bias = pair(f"{name}.dense")
-        x = _product(op, _quantise(op, x), weight, signed)
-        norm = pair(f"{name}.LayerNorm")
-        return op("SkipLayerNormalization", x, residual, *norm, bias, epsilon=recipe.epsilon, domain=FUSED)
+    def dense(x: Bytes, name: str) -> tuple[str, Floats]:
+        return _product(op, x, *pair(name), signed)
 
-    x = op("LayerNormalization", "x", *pair("embeddings.LayerNorm"), epsilon=recipe.epsilon)
+    def norm(x: str, name: str) -> str:
+        return op("LayerNormalization", x, *pair(f"{name}.LayerNorm"), epsilon=recipe.epsilon)
+
+    def output(x: Bytes, residual: str, name: str) -> str:
+        # The fused SkipLayerNormalization is slower than these three.
+        return norm(op("Add", op("Add", *dense(x, f"{name}.dense")), residual), name)
+
+    by_text = op("Shape", "x")
+    x = norm(op("Flatten", "x", axis=2), "embeddings")  # (tokens, width)
     for layer in (f"encoder.layer.{number}" for number in range(recipe.layers)):
-        weights, biases = zip(*(pair(f"{layer}.attention.self.{part}") for part in ("query", "key", "value")), strict=True)
         tokens = _quantise(op, x)
-        parts = [_product(op, tokens, weight, signed) for weight in weights]
-        mixed = op("MultiHeadAttention", *parts, np.concatenate(biases), num_heads=recipe.heads, domain=FUSED)
-        x = add_and_norm(mixed, x, f"{layer}.attention.output")
+        parts = [dense(tokens, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        texts, biases = [op("Reshape", part, by_text) for part, _ in parts], np.concatenate([bias for _, bias in parts])
+        mixed = op("MultiHeadAttention", *texts, biases, num_heads=recipe.heads, domain=FUSED)
+        x = output(_quantise(op, op("Flatten", mixed, axis=2)), x, f"{layer}.attention.output")
 
-        weight, bias = pair(f"{layer}.intermediate.dense")
-        wide = op("BiasGelu", _product(op, _quantise(op, x), weight, signed), bias, domain=FUSED)
-        x = add_and_norm(wide, x, f"{layer}.output")
-    return op.session(["texts", "tokens", len(recipe.weights["embeddings.LayerNorm.bias"])])
-
-
-def _quantise(op: Graph, x: str) -> tuple[str, str]:
-    """Bytes around 128, (texts, tokens, width), and their scales, (texts, tokens, 1)."""
-    scales = op("Mul", op("ReduceMax", op("Abs", x), axes=[-1]), ONE / 127)
-    return op("QuantizeLinear", op("Div", x, scales), ONE, MIDDLE), scales
+        wide = op("BiasGelu", *dense(_quantise(op, x), f"{layer}.intermediate.dense"), domain=FUSED)
+        x = output(_quantise_above(op, wide, GELU_FLOOR), x, f"{layer}.output")
+    op("Reshape", x, by_text)
+    return op.session()
 
 
-def _product(op: Graph, tokens: tuple[str, str], weight: Floats, signed: bool) -> str:
-    """tokens @ weight.T, in floats."""
-    values, token_scales = tokens
+def _quantise(op: Graph, x: str) -> Bytes:
+    scales = op("Mul", op("ReduceMax", op("Abs", x), axes=[1]), ONE / 127)
+    return Bytes(op("QuantizeLinear", op("Div", x, scales), ONE, np.uint8(128)), scales, np.uint8(128), np.float32(0))
+
+
+def _quantise_above(op: Graph, x: str, floor: np.float32) -> Bytes:
+    """Values with a known floor need no sign, and so get one more bit."""
+    x = op("Sub", x, floor)
+    scales = op("Mul", op("ReduceMax", x, axes=[1]), ONE / 255)
+    return Bytes(op("QuantizeLinear", op("Div", x, scales), ONE, np.uint8(0)), scales, np.uint8(0), floor)
+
+
+def _product(op: Graph, x: Bytes, weight: Floats, bias: Floats, signed: bool) -> tuple[str, Floats]:
+    """x @ weight.T + bias, as a product and a constant that the next operator must add to it."""
     scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 127  # (outputs,)
-    zero = np.int8(0) if signed else MIDDLE
-    rounded = (np.rint(weight / scales[:, None]) + zero).astype(zero.dtype).T  # (inputs, outputs)
-    return op("Mul", op("MatMulIntegerToFloat", values, rounded, ONE, scales, MIDDLE, zero, domain=FUSED), token_scales)
+    rounded, zero = np.rint(weight / scales[:, None]), np.int8(0) if signed else np.uint8(128)
+    stored = (rounded + zero).astype(zero.dtype).T  # (inputs, outputs)
+    product = op("MatMulIntegerToFloat", x.values, stored, ONE, scales, x.zero, zero, domain=FUSED)
+    return op("Mul", product, x.scales), bias + x.floor * scales * rounded.sum(axis=1)
 
 
 @cache
 def signed_products_are_exact() -> bool:
-    """x86 without VNNI adds pairs of signed products in 16 bits, which overflow. Unsigned ones are slower, but exact."""
+    """x86 without VNNI sums pairs of signed products in 16 bits, which overflow. Unsigned ones are exact, if slower."""
     op, ones = Graph(), np.ones((64, 64), np.float32)
-    _product(op, _quantise(op, "x"), ones, signed=True)
-    return bool(np.allclose(op.session([64, 64]).run(None, {"x": ones})[0], 64))
+    _product(op, _quantise(op, "x"), ones, ones[0], signed=True)
+    return bool(np.allclose(op.session().run(None, {"x": ones})[0], 64))

@@ -2,8 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
-from functools import cache
 from pathlib import Path, PurePosixPath
 
 from shoal.errors import ShoalError
@@ -24,36 +22,41 @@ def model_folder(name: str) -> Path:
 
 def _cached(name: str) -> Path | None:
     """The model's folder in the cache, unless a download was cut short or took only a part."""
-    from huggingface_hub import try_to_load_from_cache
+    # The client's own look-up imports its HTTP library, which takes as long as loading the model.
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    config, modules = (try_to_load_from_cache(name, file) for file in ("config.json", "modules.json"))
-    if not isinstance(config, str) or modules is None:  # A file that is known not to exist is neither.
+    store = Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+    try:
+        commit = (store / "refs/main").read_text().strip()
+        folder = store / "snapshots" / commit
+        has_none = (store / ".no_exist" / commit / "modules.json").exists()
+        modules = [] if has_none else json.loads((folder / "modules.json").read_bytes())
+    except (OSError, ValueError):
         return None
-    folder = Path(config).parent
-    needed = ["tokenizer_config.json"]
-    if isinstance(modules, str):
-        listed = json.loads(Path(modules).read_bytes())
-        needed += [f"{module['path']}/config.json" for module in listed if module["type"].endswith("Pooling")]
-    has_weights = any(folder.glob("*.safetensors")) or any(folder.glob("*.bin"))
-    return folder if has_weights and all((folder / file).is_file() for file in needed) else None
+    first = folder / modules[0]["path"] if modules else folder
+    has_weights = any(first.glob("*.safetensors")) or any(first.glob("*.bin"))
+    has_tokenizer = any(any(first.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
+    has_rest = all((folder / module["path"]).is_dir() for module in modules if "Normalize" not in module["type"])
+    return folder if has_weights and has_tokenizer and has_rest else None
 
 
-@cache
 def _download(name: str) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.errors import EntryNotFoundError
 
     try:
         # A download retries for minutes, but this call gives up at once.
         files = [file.rfilename for file in hub.model_info(name, timeout=SECONDS_TO_ANSWER).siblings or []]
         files = [file for file in files if not file.startswith(OTHER_RUNTIMES)]
         say(f"Fetching {name} from the model hub.")
-        if "modules.json" not in files:
-            with suppress(hub.errors.EntryNotFoundError):
-                hub.hf_hub_download(name, "modules.json")  # The cache remembers that there is none.
+        try:
+            index = hub.hf_hub_download(name, "modules.json")
+        except EntryNotFoundError:  # A bare transformers model. The cache remembers this answer.
+            index = hub.hf_hub_download(name, "config.json")
         # The model's own weights come last, so that where they are, all else is.
         for file in [file for file in files if file.endswith(SMALL_FILES)] + _weights(files):
             hub.hf_hub_download(name, file)
-        return Path(hub.hf_hub_download(name, "config.json")).parent
+        return Path(index).parent
     except Exception as error:  # What the hub's client raises depends on its version and its HTTP library.
         raise ShoalError(
             f'"{name}" is not a folder, and could not be fetched from the model hub ({first_line(error)}). '

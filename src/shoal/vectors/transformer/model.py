@@ -8,7 +8,7 @@ from typing import Protocol
 from shoal.arrays import Floats
 from shoal.errors import ShoalError
 from shoal.progress import Advance
-from shoal.vectors.transformer.hub import model_folder
+from shoal.vectors.transformer.hub import first_line, model_folder
 from shoal.vectors.transformer.recipe import read_recipe
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -29,20 +29,27 @@ class Transformer(Protocol):
 def load_transformer(name: str, device: str = "cpu") -> Transformer:
     """`name` is a folder, or a model on the hub. A process loads each model once."""
     try:
-        return _load(model_folder(name), device)
+        return _load(name, model_folder(name), device)
     except ShoalError as error:
         raise ShoalError(
-            f"{error} Set encoder to a local folder that holds a sentence-transformers model, or work without one: "
+            f"{error} Or set encoder to a local folder that holds a sentence-transformers model, or do without one: "
             "`encoder: none` (--set encoder=none)."
         ) from None
 
 
 @cache
-def _load(folder: Path, device: str) -> Transformer:
-    if device == "cpu" and (recipe := read_recipe(folder)):
-        from shoal.vectors.transformer.quantised import QuantisedBert
+def _load(name: str, folder: Path, device: str) -> Transformer:
+    try:
+        if device == "cpu" and (recipe := read_recipe(folder)):
+            from shoal.vectors.transformer.quantised import QuantisedBert
 
-        return QuantisedBert(recipe)
-    from shoal.vectors.transformer.general import GeneralTransformer
+            return QuantisedBert(recipe)
+        from shoal.vectors.transformer.general import GeneralTransformer
 
-    return GeneralTransformer(folder, device)
+        return GeneralTransformer(folder, device)
+    except ShoalError:
+        raise
+    except Exception as error:  # Each library that reads one of the files has its own errors.
+        raise ShoalError(
+            f'The encoder "{name}" could not be loaded on {device} ({first_line(error)}). Check the files in {folder}.'
+        ) from error

@@ -8,6 +8,8 @@ from typing import Any
 from shoal.arrays import Floats
 from shoal.vectors.transformer.weights import map_weights
 
+KNOWN_INPUT_SETTINGS = {"max_seq_length", "do_lower_case", "transformer_task", "modality_config", "module_output_name"}
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -19,6 +21,7 @@ class Recipe:
     pooling: str
     most_tokens: int
     lower_case: bool
+    uncased: bool | None  # transformers lets this overrule tokenizer.json.
     prompt: str
 
 
@@ -35,7 +38,7 @@ def read_recipe(folder: Path) -> Recipe | None:
         return None
     bert, pooling = read("config.json"), read(f"{modules['Pooling']}/config.json")
     inputs, prompts = read("sentence_bert_config.json"), read("config_sentence_transformers.json")
-    weights = map_weights(folder / "model.safetensors")
+    tokens, weights = read("tokenizer_config.json"), map_weights(folder / "model.safetensors")
     prompt = (prompts.get("prompts") or {}).get(prompts.get("default_prompt_name")) or ""
     mode = pooling.get("pooling_mode") or "+".join(
         key.split("_")[2] for key, on in pooling.items() if key.startswith("pooling_mode_") and on
@@ -50,10 +53,13 @@ def read_recipe(folder: Path) -> Recipe | None:
         or pooling.get("pooling_mode_mean_sqrt_len_tokens")
         or (prompt and not pooling.get("include_prompt", True))
         or prompts.get("truncate_dim")
+        or prompts.get("model_type", "SentenceTransformer") != "SentenceTransformer"
+        or tokens.get("truncation_side") == "left"
+        or any(value and key not in KNOWN_INPUT_SETTINGS for key, value in inputs.items())
     ):
         return None
     positions = bert["max_position_embeddings"]
-    most_tokens = inputs.get("max_seq_length") or read("tokenizer_config.json").get("model_max_length", positions)
+    most_tokens = inputs.get("max_seq_length") or tokens.get("model_max_length", positions)
     return Recipe(
         folder,
         weights,
@@ -63,5 +69,6 @@ def read_recipe(folder: Path) -> Recipe | None:
         pooling=mode,
         most_tokens=int(min(most_tokens, positions)),
         lower_case=inputs.get("do_lower_case", False),
+        uncased=tokens.get("do_lower_case"),
         prompt=prompt,
     )
