@@ -4,7 +4,7 @@ Weights have a scale for each output, and activations one for each token. A scal
 ONNX Runtime's own quantiser gives, would make a text's vector depend on its neighbours.
 """
 
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +16,17 @@ from shoal.vectors.transformer.recipe import Recipe
 
 ONE = np.float32(1)
 GELU_FLOOR = np.float32(-0.17)
+HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * 4) / 4  # (16, 16), orthonormal
 
 
 class Bytes(NamedTuple):
-    """Stands for (values - zero) * scales + floor."""
+    """Stands for (values - zero) * scales + floor, turned by HADAMARD if so marked."""
 
     values: str  # (tokens, width)
     scales: str  # (tokens, 1)
     zero: np.uint8
     floor: np.float32
+    turned: bool = False
 
 
 def bert_session(recipe: Recipe) -> onnxruntime.InferenceSession:
@@ -47,13 +49,13 @@ def bert_session(recipe: Recipe) -> onnxruntime.InferenceSession:
     by_text = op("Shape", "x")
     x = norm(op("Flatten", "x", axis=2), "embeddings")  # (tokens, width)
     for layer in (f"encoder.layer.{number}" for number in range(recipe.layers)):
-        tokens = _quantise(op, x)
+        tokens = _turn_and_quantise(op, x)
         parts = [dense(tokens, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
         texts, biases = [op("Reshape", part, by_text) for part, _ in parts], np.concatenate([bias for _, bias in parts])
         mixed = op("MultiHeadAttention", *texts, biases, num_heads=recipe.heads, domain=FUSED)
         x = output(_quantise(op, op("Flatten", mixed, axis=2)), x, f"{layer}.attention.output")
 
-        wide = op("BiasGelu", *dense(_quantise(op, x), f"{layer}.intermediate.dense"), domain=FUSED)
+        wide = op("BiasGelu", *dense(_turn_and_quantise(op, x), f"{layer}.intermediate.dense"), domain=FUSED)
         x = output(_quantise_above(op, wide, GELU_FLOOR), x, f"{layer}.output")
     op("Reshape", x, by_text)
     return op.session()
@@ -62,6 +64,12 @@ def bert_session(recipe: Recipe) -> onnxruntime.InferenceSession:
 def _quantise(op: Graph, x: str) -> Bytes:
     scales = op("Mul", op("ReduceMax", op("Abs", x), axes=[1]), ONE / 127)
     return Bytes(op("QuantizeLinear", op("Div", x, scales), ONE, np.uint8(128)), scales, np.uint8(128), np.float32(0))
+
+
+def _turn_and_quantise(op: Graph, x: str) -> Bytes:
+    """A few channels of a normalised token dwarf the rest. A rotation shares them out, so that the steps are finer."""
+    blocks = op("MatMul", op("Reshape", x, np.array([-1, len(HADAMARD)], np.int64)), HADAMARD)
+    return _quantise(op, op("Reshape", blocks, op("Shape", x)))._replace(turned=True)
 
 
 def _quantise_above(op: Graph, x: str, floor: np.float32) -> Bytes:
@@ -73,6 +81,8 @@ def _quantise_above(op: Graph, x: str, floor: np.float32) -> Bytes:
 
 def _product(op: Graph, x: Bytes, weight: Floats, bias: Floats, signed: bool) -> tuple[str, Floats]:
     """x @ weight.T + bias, as a product and a constant that the next operator must add to it."""
+    if x.turned:
+        weight = (weight.reshape(-1, len(HADAMARD)) @ HADAMARD).reshape(weight.shape)
     scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 127  # (outputs,)
     rounded, zero = np.rint(weight / scales[:, None]), np.int8(0) if signed else np.uint8(128)
     stored = (rounded + zero).astype(zero.dtype).T  # (inputs, outputs)

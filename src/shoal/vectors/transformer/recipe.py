@@ -47,6 +47,7 @@ def read_recipe(folder: Path) -> Recipe | None:
         (bert.get("model_type"), bert.get("hidden_act")) != ("bert", "gelu")
         or bert.get("position_embedding_type", "absolute") != "absolute"
         or bert.get("is_decoder")
+        or bert["hidden_size"] % 16
         or "auto_map" in bert
         or "embeddings.word_embeddings.weight" not in weights
         or mode not in ("mean", "cls")

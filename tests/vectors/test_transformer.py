@@ -1,0 +1,203 @@
+import json
+import shutil
+import socket
+import subprocess
+import sys
+
+import huggingface_hub
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file, save_file
+from sentence_transformers import SentenceTransformer
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from shoal import ShoalError
+from shoal.vectors.transformer import bert, hub, quantised
+from shoal.vectors.transformer.general import GeneralTransformer
+from shoal.vectors.transformer.model import ENGLISH, MULTILINGUAL, load_transformer
+from shoal.vectors.transformer.quantised import QuantisedBert
+from shoal.vectors.transformer.recipe import read_recipe
+
+WORDS = ["my", "card", "Card", "was", "lost", "stolen", "refund", "late", "parcel", "query"]
+RANDOM = np.random.default_rng(0)
+TEXTS = [" ".join(RANDOM.choice(WORDS, RANDOM.integers(1, 20))) for _ in range(40)]
+ODD = ["", " \n", "🦩🦩", "my \ud83d card", "my\0card", "lost card " * 10_000, "x" * 100_000]
+PROSE = [
+    "Why does my bread go flat in the oven?",
+    "CARD DECLINED at the airport, again!!",
+    "Die Lieferung kam drei Tage zu spät",
+    "我的包裹还没有到",
+    "refund",
+    "",
+    "The train was late. " * 30 + "Bake the loaf for an hour. " * 30,
+]
+
+
+def write(file, **changes):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | changes))
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """A small, random, cased BERT, laid out as the models on the hub are."""
+    folder = tmp_path_factory.mktemp("bert")
+    vocabulary = {word: n for n, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS])}
+    BertTokenizer(vocabulary, do_lower_case=False).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 48, "intermediate_size": 100, "num_hidden_layers": 2, "num_attention_heads": 4}
+    network = BertModel(BertConfig(vocab_size=len(vocabulary), **sizes))
+    for weights in network.parameters():
+        weights.data += 0.15 * torch.randn_like(weights)
+    network.save_pretrained(folder)
+    modules = [
+        {"name": str(n), "path": path, "type": f"sentence_transformers.models.{kind}"}
+        for n, (path, kind) in enumerate([("", "Transformer"), ("1_Pooling", "Pooling")])
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    write(folder / "1_Pooling/config.json", word_embedding_dimension=48, pooling_mode_mean_tokens=True)
+    write(folder / "sentence_bert_config.json", max_seq_length=32)
+    return folder
+
+
+@pytest.fixture
+def folder(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "model")
+
+
+@pytest.fixture(params=["onnx", "torch"])
+def model(request, original):
+    return QuantisedBert(read_recipe(original)) if request.param == "onnx" else GeneralTransformer(original, "cpu")
+
+
+def cosines(model, folder, texts):
+    expected = SentenceTransformer(str(folder), device="cpu").encode(texts, normalize_embeddings=True)
+    return (model.encode(texts) * expected).sum(axis=1)
+
+
+@pytest.mark.usefixtures("mirror")
+@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
+def test_the_default_models_agree_with_sentence_transformers(name):
+    model = load_transformer(name)
+    assert isinstance(model, QuantisedBert)
+    assert cosines(model, hub.model_folder(name), PROSE).min() > 0.99
+    texts = [f"{text} {n}" for text in PROSE[:5] for n in range(4)]
+    assert np.array_equal(model.encode(texts), np.concatenate([model.encode([text]) for text in texts]))
+
+
+NO_MEAN = {"pooling_mode_mean_tokens": False}
+PROMPT = {"prompts": {"query": "query late "}, "default_prompt_name": "query"}
+
+
+@pytest.mark.parametrize(
+    ("file", "changes", "runtime"),
+    [
+        ("config.json", {}, QuantisedBert),
+        ("sentence_bert_config.json", {"max_seq_length": 5}, QuantisedBert),
+        ("sentence_bert_config.json", {"do_lower_case": True}, QuantisedBert),
+        ("tokenizer_config.json", {"do_lower_case": True}, QuantisedBert),
+        ("config_sentence_transformers.json", PROMPT, QuantisedBert),
+        ("1_Pooling/config.json", NO_MEAN | {"pooling_mode_cls_token": True}, QuantisedBert),
+        ("1_Pooling/config.json", NO_MEAN | {"pooling_mode_max_tokens": True}, GeneralTransformer),
+        ("1_Pooling/config.json", {"pooling_mode_cls_token": True}, GeneralTransformer),
+        ("config.json", {"hidden_act": "relu"}, GeneralTransformer),
+    ],
+)
+def test_a_models_settings_are_honoured(folder, file, changes, runtime):
+    write(folder / file, **changes)
+    model = load_transformer(str(folder))
+    assert isinstance(model, runtime)
+    assert cosines(model, folder, TEXTS[:12]).min() > 0.999
+
+
+def test_a_vector_is_the_same_alone_in_any_batch_and_on_any_number_of_threads(model, monkeypatch):
+    model.threads = 1
+    alone = np.concatenate([model.encode([text]) for text in TEXTS])
+    assert np.array_equal(model.encode(TEXTS), alone)
+    model.threads = 3
+    monkeypatch.setattr(quantised, "TEXTS_IN_ROUND", 17)
+    assert np.array_equal(model.encode(TEXTS[::-1]), alone[::-1])
+
+
+def test_odd_texts_get_unit_vectors_and_are_counted(model):
+    counts = []
+    vectors = model.encode(ODD, counts.append)
+    assert (vectors.shape, vectors.dtype, sum(counts)) == ((len(ODD), model.dimensions), np.float32, len(ODD))
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-5)
+    assert model.encode([]).shape == (0, 48)
+
+
+def test_unsigned_weights_give_the_same_vectors(original, monkeypatch):
+    expected = load_transformer(str(original)).encode(TEXTS)
+    monkeypatch.setattr(bert, "signed_products_are_exact", lambda: False)
+    assert np.array_equal(QuantisedBert(read_recipe(original)).encode(TEXTS), expected)
+
+
+def test_the_fingerprint_follows_the_weights_and_not_the_file(original, folder):
+    model = load_transformer(str(original))
+    SentenceTransformer(str(original), device="cpu").save(str(folder / "saved"), create_model_card=False)
+    saved = load_transformer(str(folder / "saved"))
+    assert saved.fingerprint == model.fingerprint == GeneralTransformer(original, "cpu").fingerprint
+    assert np.array_equal(saved.encode(TEXTS), model.encode(TEXTS))
+    weights = load_file(original / "model.safetensors")
+    weights["encoder.layer.1.output.dense.bias"][-1] += 1
+    save_file(weights, folder / "model.safetensors")
+    assert load_transformer(str(folder)).fingerprint != model.fingerprint
+
+
+@pytest.fixture
+def dead_hub(tmp_path, monkeypatch):
+    """A server that never answers, and an empty cache."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        client = huggingface_hub.HfApi(f"http://127.0.0.1:{server.getsockname()[1]}", token=False)
+        monkeypatch.setattr(huggingface_hub, "model_info", client.model_info)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(hub, "SECONDS_TO_ANSWER", 0.05)
+        yield tmp_path / "cache"
+
+
+def test_only_a_whole_model_in_the_cache_needs_no_hub(original, dead_hub):
+    snapshot = shutil.copytree(original, dead_hub / "models--someone--small/snapshots/abc")
+    (dead_hub / "models--someone--small/refs").mkdir()
+    (dead_hub / "models--someone--small/refs/main").write_text("abc")
+    assert load_transformer("someone/small").fingerprint == load_transformer(str(original)).fingerprint
+    (snapshot / "model.safetensors").unlink()
+    with pytest.raises(ShoalError, match=r"someone/small.*could not be fetched.*timed out.*--set encoder=none"):
+        load_transformer("someone/small")
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json", "config.json"])
+def test_a_damaged_model_is_explained(folder, file):
+    (folder / file).write_bytes((folder / file).read_bytes()[:-100])
+    with pytest.raises(ShoalError, match=r"could not be loaded.*encoder: none"):
+        load_transformer(str(folder))
+
+
+def test_a_missing_folder_or_extra_is_explained(folder, monkeypatch):
+    with pytest.raises(ShoalError, match="no folder"):
+        load_transformer(str(folder / "absent"))
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(ShoalError, match=r"shoal\[encoders\]"):
+        load_transformer(str(folder), "cuda")
+
+
+def test_the_fast_runtime_needs_no_torch(original):
+    script = (
+        "import sys; from shoal.vectors.transformer.model import load_transformer\n"
+        "assert 'onnxruntime' not in sys.modules\n"
+        "load_transformer(sys.argv[1]).encode(['card'])\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, original], check=True)
+
+
+@pytest.mark.cuda
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
+def test_a_card_agrees_with_the_cpu(original):
+    assert cosines(load_transformer(str(original), "cuda"), original, TEXTS).min() > 0.9999
+
+
+def test_the_batches_of_a_card_keep_the_order_of_the_texts(original):
+    model = GeneralTransformer(original, "cpu")
+    np.testing.assert_allclose(np.concatenate(list(model._in_batches(TEXTS))), model.encode(TEXTS), atol=1e-5)
