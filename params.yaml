@@ -1,13 +1,16 @@
 # Every setting of the pipeline. docs/pipeline.md explains them.
 format: 1
 
-# What runs. `shoal use PROFILE` rewrites these seven entries.
+# What runs. `shoal use PROFILE` rewrites these eight entries.
 profile: demo
 downloads: [docstrings]
 active: [docstrings]
 vectors:
   docstrings: {corpus: docstrings}
+encodings:
+  docstrings: {corpus: docstrings, encoder: none}
 runs:
+  docstrings-blend: {corpus: docstrings, method: blend, input: encodings/docstrings, k: labels, seeds: 3}
   docstrings-arl_adv: {corpus: docstrings, method: arl_adv, input: vectors/docstrings, k: labels, seeds: 3}
   docstrings-kmeans_tfidf: {corpus: docstrings, method: kmeans_tfidf, input: tokens/docstrings, k: labels, seeds: 3}
   docstrings-gsdmm: {corpus: docstrings, method: gsdmm, input: tokens/docstrings, k: labels, seeds: 3}

@@ -4,13 +4,14 @@ from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import ensure_previous
 from shoal.project.checks import check_settings
-from shoal.project.links import PRIVATE, link_code
+from shoal.project.links import PRIVATE, link_code, link_encoders
 from shoal.project.settings import Settings
 
 
 def main(settings: Settings, paths: Layout) -> None:
     check_settings(settings)
     link_code(paths.root)
+    link_encoders(paths.root, settings)
     for run in settings.runs:
         ensure_previous(paths.previous(run))
     for folder in ("runs", "retrieval", "topics"):  # The report depends on them, even with protocols alone.

@@ -1,7 +1,8 @@
 """Fit one method on one corpus, once for each seed. This stage never opens the labels that score it."""
 
+from shoal.artefacts.encodings import read_encoder
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import SavedModel, as_previous, write_model
+from shoal.artefacts.model import SavedModel, write_model
 from shoal.artefacts.outcomes import write_assignments, write_closest_words, write_seeds, write_text_vectors
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table
@@ -10,6 +11,7 @@ from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import get_method
 from shoal.project.fit_inputs import read_fit_inputs
 from shoal.project.settings import Settings
+from shoal.project.succeeding import read_previous_fit
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
@@ -17,18 +19,15 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     method = get_method(run.method)
     method_settings, inputs = settings.method_settings(run.method, run.set), read_fit_inputs(run, paths)
     texts, vocabulary = read_table(paths("texts", run.corpus)), read_vocabulary(paths("vocabulary", run.corpus))
+    encoder = read_encoder(paths("encodings", run.encoding), vocabulary) if run.encoding else None
     previous = None
     if state := read_previous(paths.previous(name)):
-        earlier = state.table("assignments")
-        features = method.features(earlier["text"].tolist(), vocabulary)
-        previous = as_previous(
-            state.model(), features, earlier["cluster"].to_numpy(), texts["text"].to_pylist(), state.warm
-        )
+        previous = read_previous_fit(state, run, paths, texts["text"].to_pylist(), vocabulary, encoder)
 
     outcomes = fit_corpus(method, method_settings, *inputs, previous)
 
     first = outcomes[0]
-    model = SavedModel(run.method, settings.recipe(run), first.k, run.seed, vocabulary, first.clustering)
+    model = SavedModel(run.method, settings.recipe(run), first.k, run.seed, vocabulary, first.clustering, encoder)
     write_model(model, paths("model", name))
     write_assignments(texts, first, paths("assignments", name))
     write_text_vectors(first.clustering.model, inputs.features, paths("text_vectors", name))

@@ -23,8 +23,8 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     corpus = settings.runs[name].corpus
     assignments = read_table(paths("assignments", name), ["text", "cluster", "confidence"])
     clusters, confidence = assignments["cluster"].to_numpy(), assignments["confidence"].to_numpy()
-    distinct = distinct_texts(read_tokens(paths("tokens", corpus)))
     texts, spellings = assignments["text"].to_pylist(), read_vocabulary(paths("vocabulary", corpus)).spellings
+    distinct = distinct_texts(texts, read_tokens(paths("tokens", corpus)), clusters)
 
     descriptions = list(describe_clusters(texts, distinct, spellings, clusters, confidence, settings.describe))
     model = read_model(paths("model", name)) if get_method(settings.runs[name].method).needs_sentences else None

@@ -15,5 +15,5 @@ def main(settings: Settings, paths: Layout, corpus: str) -> None:
     write_tokens(tokens, paths("tokens", corpus))
     say(
         f"Kept {len(vocabulary):,} words (language: {vocabulary.tokenizer.language}). "
-        f"Texts with no word left, in cluster -1: {(tokens.lengths == 0).sum():,}."
+        f"Texts with no word left: {(tokens.lengths == 0).sum():,}."
     )

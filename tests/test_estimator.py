@@ -37,8 +37,9 @@ def test_it_feeds_a_pipeline():
 
 
 def test_texts_with_nothing_to_go_on_keep_their_rows(fitted):
-    texts = ["", None, float("nan"), pd.NA, "of the", "🙂🙂", "zeppelin"]
-    assert fitted.predict(texts).tolist() == [-1] * 7
+    texts = ["", None, float("nan"), pd.NA, "?!", "www.example.com"]
+    assert fitted.predict(texts).tolist() == [-1] * 6
+    assert (fitted.predict(["of the", "🙂🙂", "zeppelin"]) >= 0).all()
     assert not fitted.transform(texts).any()
 
 
@@ -55,8 +56,8 @@ def test_a_loaded_model_gives_the_same_clusters(fitted, tmp_path):
 @pytest.mark.parametrize("phrase", ["Did not answer", "refund my invoice", "Automatic reply #{}"])
 def test_a_phrase_repeated_100000_times_takes_one_cluster_and_harms_nothing(phrase):
     texts, labels = planted(400, tuple(TOPICS))
-    alone = shoal.Clusterer(5).fit_predict(texts)
-    flooded = shoal.Clusterer(5).fit_predict(texts + [phrase.format(n) for n in range(100_000)])
+    alone = shoal.Clusterer(5, method="arl_adv").fit_predict(texts)
+    flooded = shoal.Clusterer(5, method="arl_adv").fit_predict(texts + [phrase.format(n) for n in range(100_000)])
     assert len(set(flooded[2000:])) == 1
     assert flooded[-1] >= 0
     assert adjusted_rand_score(labels, flooded[:2000]) >= adjusted_rand_score(labels, alone) - 0.01

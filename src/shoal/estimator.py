@@ -7,27 +7,36 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from shoal.arrays import Floats, Ints
+from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.folders import replacing_folder
 from shoal.artefacts.model import SavedModel, is_model, read_model, write_model
 from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
+from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
+from shoal.progress import progress
 from shoal.project.plan import OWN, plan_own_texts
-from shoal.text.vocabulary import preprocess
+from shoal.project.settings import Settings
+from shoal.text.tokens import Tokens
+from shoal.text.vocabulary import Vocabulary, preprocess
+from shoal.vectors.choice import choose_encoder
+from shoal.vectors.encoder import Encoder
+from shoal.vectors.own import own_array, own_encoder
+from shoal.vectors.settings import OWN_VECTORS
 from shoal.vectors.words import word_vectors
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Cluster short texts, as `shoal cluster` does.
 
-    `settings` takes what `--set` does, such as `{"epsilon": 2, "preprocess.stem": False}`.
+    `settings` takes what `--set` does, such as `{"encoder": "none", "preprocess.stem": False}`.
     After `fit`, `labels_` holds each text's cluster (-1 if it has nothing to go on) and `confidence_` how
     clearly it belongs there, from 0 to 1.
     """
@@ -47,47 +56,32 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         self.settings = settings
         self.random_state = random_state
 
-    def fit(self, texts: Iterable[str | None], y: object = None) -> Self:
-        """Only `attention` reads `y`: a label for each text, with None, NaN, "" or -1 where there is none."""
-        seed = self.random_state
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = int(check_random_state(seed).randint(2**31))
-        choices = self.method, self.n_clusters, self.language, seed, self.settings or {}
-        plan = plan_own_texts("", Source(reader="files"), *choices)
-        run, settings = plan.runs[OWN], plan.method_settings(self.method)
-        method, strings = get_method(self.method), _strings(texts)
-        labels = _label_codes(y, len(strings)) if method.needs_labels else None
-        if (k := run.k) == "labels":
-            if labels is None:
-                raise ShoalError('n_clusters must be a number or "auto".')
-            k = int(labels.max(initial=0)) + 1
-        vocabulary, tokens = preprocess(strings, plan.corpora[OWN].preprocess)
-        features = method.features(strings, vocabulary, tokens)
-        vectors = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
-        (found,) = fit_corpus(method, settings, features, k, [run.seed], vectors, labels)
-        self._model = SavedModel(self.method, plan.recipe(run), found.k, run.seed, vocabulary, found.clustering)
-        self.labels_: Ints = found.clusters
-        self.confidence_: Floats = found.confidence
+    def fit(self, texts: Iterable[str | None], y: object = None, vectors: ArrayLike | None = None) -> Self:
+        """Only `attention` reads `y`: a label for each text, with None, NaN, "" or -1 where there is none.
+
+        `vectors`, a row for each text, take the place of `blend`'s encoder. New texts then need theirs too.
+        """
+        self._fit(_strings(texts), y, vectors)
         return self
 
-    def fit_predict(self, texts: Iterable[str | None], y: object = None) -> Ints:
-        return self.fit(texts, y).labels_
+    def fit_predict(self, texts: Iterable[str | None], y: object = None, vectors: ArrayLike | None = None) -> Ints:
+        return self.fit(texts, y, vectors).labels_
 
-    def fit_transform(self, texts: Iterable[str | None], y: object = None) -> Floats:
-        strings = _strings(texts)  # A generator can be read only once.
-        return self.fit(strings, y).transform(strings)
+    def fit_transform(self, texts: Iterable[str | None], y: object = None, vectors: ArrayLike | None = None) -> Floats:
+        features = self._fit(_strings(texts), y, vectors)
+        return self._model.clustering.scores(features)
 
-    def predict(self, texts: Iterable[str | None]) -> Ints:
-        check_is_fitted(self)
-        return self._model.assign(_strings(texts))[0]
+    def predict(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Ints:
+        features = self._features(texts, vectors)
+        return self._model.clustering.assign(features)[0]
 
-    def transform(self, texts: Iterable[str | None]) -> Floats:
+    def transform(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Floats:
         """How well each text suits each cluster, higher being better: (texts, clusters), in order of cluster id.
 
         A text with nothing to go on gets zeros.
         """
-        check_is_fitted(self)
-        return self._model.clustering.scores(self._model.features(_strings(texts)))
+        features = self._features(texts, vectors)
+        return self._model.clustering.scores(features)
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         check_is_fitted(self)
@@ -98,6 +92,41 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         check_is_fitted(self)
         with replacing_folder(Path(folder), "model", is_model) as draft:
             write_model(self._model, draft)
+
+    def _fit(self, texts: list[str], y: object, own: ArrayLike | None) -> Features:
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = int(check_random_state(seed).randint(2**31))
+        changes = {**(self.settings or {}), **({} if own is None else {"encoder": OWN_VECTORS})}
+        plan = plan_own_texts("", Source(reader="files"), self.method, self.n_clusters, self.language, seed, changes)
+        run, settings, method = plan.runs[OWN], plan.method_settings(self.method), get_method(self.method)
+        labels = _label_codes(y, len(texts)) if method.needs_labels else None
+        if (k := run.k) == "labels":
+            if labels is None:
+                raise ShoalError('n_clusters must be a number or "auto".')
+            k = int(labels.max(initial=0)) + 1
+        vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
+        encoder, vectors = _encode(texts, own, plan, vocabulary, tokens) if run.encoding else (None, None)
+        features = method.features(texts, vocabulary, tokens, vectors)
+        words = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
+        (found,) = fit_corpus(method, settings, features, k, [run.seed], words, labels)
+        self._model = SavedModel(
+            self.method, plan.recipe(run), found.k, run.seed, vocabulary, found.clustering, encoder
+        )
+        self.labels_: Ints = found.clusters
+        self.confidence_: Floats = found.confidence
+        return features
+
+    def _features(self, texts: Iterable[str | None], own: ArrayLike | None) -> Features:
+        check_is_fitted(self)
+        strings, encoder, vectors = _strings(texts), self._model.encoder, None
+        if own is not None:
+            vectors = own_array(own, strings)
+            self._model.check_own_vectors(vectors.shape[1])
+        elif encoder:
+            with progress("Encoding", len(strings)) as advance:
+                vectors = encoder.encode(strings, advance=advance)[1]
+        return self._model.features(strings, vectors)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -113,11 +142,23 @@ def load(folder: str | PathLike[str]) -> Clusterer:
     path = Path(folder)
     model = read_model(path / "model" if (path / "model").is_dir() else path)
     language = model.vocabulary.tokenizer.language
-    clusterer = Clusterer(
-        model.k, method=model.method, language=language, settings=model.settings, random_state=model.seed
-    )
+    settings = model.settings | ({"encoder": model.encoder.name} if model.encoder else {})
+    clusterer = Clusterer(model.k, method=model.method, language=language, settings=settings, random_state=model.seed)
     clusterer._model = model
     return clusterer
+
+
+def _encode(
+    texts: list[str], own: ArrayLike | None, plan: Settings, vocabulary: Vocabulary, tokens: Tokens
+) -> tuple[Encoder, Int8s]:
+    if own is not None:
+        vectors = own_array(own, texts)
+        return own_encoder(vectors.shape[1]), vectors
+    encoder, known = choose_encoder(plan.encodings[OWN], plan.word2vec, vocabulary, tokens)
+    with progress("Encoding", len(texts)) as advance:
+        vectors = encoder.encode(texts, known, advance)[1]
+    # As for a loaded model, a file of own vectors serves only the fit.
+    return own_encoder(encoder.dimensions) if encoder.name == OWN_VECTORS else encoder, vectors
 
 
 def _label_codes(y: object, texts: int) -> Ints:

@@ -45,7 +45,7 @@ def test_the_csv_keeps_cells_as_typed_and_runs_no_formula(result):
 def test_assign_gives_training_texts_their_clusters(result, tickets, tmp_path):
     shoal_("assign", result, tickets, "--id", "Id", "--out", tmp_path / "again.csv")
     pd.testing.assert_frame_equal(read_csv(tmp_path / "again.csv"), read_csv(result / "assignments.csv"))
-    (tmp_path / "new.txt").write_text("courier lost my parcel\nzeppelin\n")
+    (tmp_path / "new.txt").write_text("courier lost my parcel\n?!\n")
     shoal_("assign", result / "model", tmp_path / "new.txt", "--out", tmp_path / "new.parquet")
     delivery = shoal.load(result).predict(["tracking depot"])[0]
     assert pd.read_parquet(tmp_path / "new.parquet")["cluster"].tolist() == [delivery, -1]
@@ -82,8 +82,10 @@ def test_someone_elses_folder_is_left_alone(command, tickets, tmp_path):
     ("arguments", "message"),
     [
         ("cluster {tickets} --out {tmp} -k 999999", "1 to 5,000"),
-        ("cluster {tickets} --out {tmp} --set epsilom=2", 'Did you mean "epsilon"'),
+        ("cluster {tickets} --out {tmp} --method arl_adv --set epsilom=2", 'Did you mean "epsilon"'),
         ("cluster {tickets} --out {tmp} --set preproces.stem=false", 'Did you mean "preprocess"'),
+        ("cluster {tickets} --out {tmp} --vectors {tickets}", "takes a .parquet file"),
+        ("cluster {tickets} --out {tmp} --method gsdmm --set encoder=none", "takes no encoder"),
         ("cluster {tickets.parent} --out {tickets.parent}/out", "inside the input"),
         ("assign {result} {tickets} --out {tickets}", "over or inside the input"),
         ("assign {result} {tickets} --out {result}/assignments.csv", "own tables"),

@@ -13,13 +13,14 @@ from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.vectors.settings import Word2VecSettings
+from shoal.vectors.choice import choose_encoder
+from shoal.vectors.settings import EncoderSettings, Word2VecSettings
 from shoal.vectors.word2vec import train_word2vec
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
 
 PLANTED, LABELS = planted()
-TEXTS = (*PLANTED, "", "of the", PLANTED[0])
+TEXTS = (*PLANTED, "", "?!", PLANTED[0])
 CODES = np.unique(LABELS, return_inverse=True)[1]
 KNOWN = {**dict(zip(PLANTED[:90], CODES, strict=False)), "red apple": 0, "blue sky": 1}  # for a method that learns
 
@@ -30,13 +31,20 @@ def prepare(texts):
     return vocabulary, tokens, train_word2vec(tokens, Word2VecSettings())
 
 
+def encoder(name, texts):
+    if not get_method(name).needs_text_vectors:
+        return None
+    return choose_encoder(EncoderSettings(), Word2VecSettings(), *prepare(texts)[:2])[0]
+
+
 @cache
 def fit(name, texts=TEXTS, k=11, seeds=(0, 1)):
     """Eleven clusters leave BLAS a remainder to round differently, and give the seeds something to differ on."""
     vocabulary, tokens, word_vectors = prepare(texts)
     method = get_method(name)
     labels = np.array([KNOWN.get(text, -1) for text in texts]) if method.needs_labels else None
-    features = method.features(texts, vocabulary, tokens)
+    vectors = encoder(name, texts).encode(texts)[1] if method.needs_text_vectors else None
+    features = method.features(texts, vocabulary, tokens, vectors)
     return fit_corpus(method, method.settings(), features, k, seeds, word_vectors, labels)
 
 
@@ -55,7 +63,7 @@ def test_a_seed_gives_the_same_result_alone_as_beside_others(name):
 
 def test_a_saved_model_gives_a_text_its_cluster_alone_or_in_a_batch(name, tmp_path):
     outcome = fit(name)[0]
-    write_model(SavedModel(name, {}, 3, 0, prepare(TEXTS)[0], outcome.clustering), tmp_path)
+    write_model(SavedModel(name, {}, 3, 0, prepare(TEXTS)[0], outcome.clustering, encoder(name, TEXTS)), tmp_path)
     model = read_model(tmp_path)
     if not get_method(name).assigns:
         with pytest.raises(ShoalError, match="no model for new texts"):
@@ -64,10 +72,10 @@ def test_a_saved_model_gives_a_text_its_cluster_alone_or_in_a_batch(name, tmp_pa
     one_by_one = np.concatenate([model.assign([text]) for text in TEXTS], axis=1)
     assert np.array_equal(one_by_one, [outcome.clusters, outcome.confidence])
     assert np.array_equal(model.assign(TEXTS), one_by_one)
-    assert model.assign(["zeppelin"])[0].tolist() == [-1]
+    assert (model.assign(["zeppelin", "of the"])[0] >= 0).tolist() == [get_method(name).needs_text_vectors] * 2
 
 
-@pytest.mark.parametrize("texts", [("red apple",), ("red apple", "blue sky", "Red apples!")])
+@pytest.mark.parametrize("texts", [("red apple",), ("red apple", "blue sky", "red  apple")])
 def test_too_few_texts_give_fewer_clusters_and_a_warning(name, texts):
     if get_method(name).needs_labels and len(texts) == 1:
         with pytest.raises(ShoalError, match="at least two labels"), pytest.warns(ShoalWarning):
@@ -82,4 +90,4 @@ def test_too_few_texts_give_fewer_clusters_and_a_warning(name, texts):
 
 def test_texts_without_words_are_a_clear_error(name):
     with pytest.raises(ShoalError, match="nothing to cluster"):
-        fit(name, ("", "the"))
+        fit(name, ("", "?!"))

@@ -37,6 +37,8 @@ def test_params_lists_each_methods_defaults(method):
         ({"methods__gsdm": {}}, 'Did you mean "gsdmm"'),
         ({"runs__a; rm": {"corpus": "docstrings", "method": "gsdmm", "input": "x"}}, "should match pattern"),
         ({"corpora__docstrings__source": {"reader": "files"}}, "DVC would empty data/raw/docstrings"),
+        ({"runs__docstrings-blend__input": "tokens/docstrings"}, "Use encodings/docstrings"),
+        ({"encodings__docstrings__corpus": "trec"}, "encodings.docstrings.corpus"),
         ({"format": 2}, "Upgrade Shoal"),
     ],
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-# Each stage owns one folder under data/, with a subfolder for each corpus, vector set, run, study or protocol.
+# Each stage owns one folder under data/, with a subfolder for each corpus, run or other entry of params.yaml.
 _FILES = {
     "corpus": [
         "texts.parquet",
@@ -15,6 +15,7 @@ _FILES = {
     ],
     "tokens": ["tokens.parquet", "vocabulary.parquet"],
     "vectors": ["word_vectors.safetensors"],
+    "encodings": ["encodings.parquet"],
     "runs": [
         "assignments.parquet",
         "seeds.parquet",
@@ -44,7 +45,7 @@ class Layout:
     root: Path
 
     def __call__(self, artefact: str, owner: str) -> Path:
-        """The path of an artefact of a corpus, vector set or run."""
+        """The path of an artefact of a corpus, vector set, encoding or run."""
         folder, file = _PLACES[artefact]
         return self.root / "data" / folder / owner / file
 

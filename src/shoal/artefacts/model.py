@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from shoal.arrays import Floats, Ints
+from shoal.arrays import Floats, Int8s, Ints
+from shoal.artefacts.encodings import describe_encoder, restore_encoder
 from shoal.artefacts.files import read_arrays, read_json, reading, write_arrays, write_json
 from shoal.artefacts.tokens import read_vocabulary, write_vocabulary
 from shoal.errors import ShoalError
@@ -17,8 +18,10 @@ from shoal.methods.core.fitting import Clustering
 from shoal.methods.core.succession import Previous
 from shoal.methods.registry import get_method
 from shoal.text.vocabulary import Vocabulary
+from shoal.vectors.encoder import Encoder, OwnEncoder, WordEncoder
 
 MANIFEST, VOCABULARY, WEIGHTS = "model.json", "vocabulary.parquet", "weights.safetensors"
+ENCODER_WORDS = "encoder.word_vectors"  # among the weights
 
 
 @dataclass(frozen=True)
@@ -29,20 +32,49 @@ class SavedModel:
     seed: int
     vocabulary: Vocabulary
     clustering: Clustering
+    encoder: Encoder | None = None  # for a method that needs text vectors
 
-    def features(self, texts: Sequence[str]) -> Features:
-        """New texts, as the model takes them."""
+    def features(self, texts: Sequence[str], vectors: Int8s | None = None) -> Features:
+        """New texts, as the model takes them. They are encoded, unless their vectors are given."""
         if not get_method(self.method).assigns:
             raise ShoalError(f"{self.method} has no model for new texts. Cluster all the texts, or use another method.")
-        return get_method(self.method).features(texts, self.vocabulary)
+        return self._features(texts, vectors)
 
-    def assign(self, texts: Sequence[str]) -> tuple[Ints, Floats]:
-        return self.clustering.assign(self.features(texts))
+    def assign(self, texts: Sequence[str], vectors: Int8s | None = None) -> tuple[Ints, Floats]:
+        return self.clustering.assign(self.features(texts, vectors))
+
+    def check_own_vectors(self, dimensions: int) -> None:
+        """Refuse the user's vectors for new texts, unless the model was fitted on their like."""
+        if self.encoder is None:
+            raise ShoalError(f"This model's method, {self.method}, takes no vectors. Leave them out.")
+        if not isinstance(self.encoder, OwnEncoder):
+            raise ShoalError(f"This model makes its own vectors (encoder: {self.encoder.name}). Leave yours out.")
+        if dimensions != self.encoder.dimensions:
+            raise ShoalError(
+                f"These vectors have {dimensions:,} numbers each, and the model was fitted on vectors of "
+                f"{self.encoder.dimensions:,}. Make them with the same encoder."
+            )
+
+    def _features(self, texts: Sequence[str], vectors: Int8s | None) -> Features:
+        if self.encoder and vectors is None:
+            vectors = self.encoder.encode(texts)[1]
+        return get_method(self.method).features(texts, self.vocabulary, vectors=vectors)
 
 
-def as_previous(model: SavedModel, features: Features, clusters: Ints, today: Sequence[str], warm: bool) -> Previous:
-    """An earlier fit, as today's needs it. `features` are the earlier texts', for today's method and vocabulary."""
-    assigned, _ = model.clustering.assign(get_method(model.method).features(today, model.vocabulary))
+def as_previous(
+    model: SavedModel,
+    features: Features,
+    clusters: Ints,
+    today: Sequence[str],
+    warm: bool,
+    vectors: Int8s | None = None,
+) -> Previous:
+    """An earlier fit, as today's needs it.
+
+    `features` are the earlier texts', for today's method, vocabulary and encoder. `vectors` are today's texts', from
+    the earlier encoder.
+    """
+    assigned, _ = model.clustering.assign(model._features(today, vectors))
     return Previous(features, clusters, assigned, model.clustering.next_id, model.k if warm else None)
 
 
@@ -52,10 +84,12 @@ def is_model(folder: Path) -> bool:
 
 def write_model(model: SavedModel, folder: Path) -> None:
     write_vocabulary(model.vocabulary, folder / VOCABULARY)
-    write_arrays(model.clustering.model.to_arrays(), folder / WEIGHTS)
+    words = {ENCODER_WORDS: model.encoder.word_vectors} if isinstance(model.encoder, WordEncoder) else {}
+    write_arrays(model.clustering.model.to_arrays() | words, folder / WEIGHTS)
     manifest = {
         "method": model.method,
         "settings": model.settings,
+        "encoder": model.encoder and describe_encoder(model.encoder),
         "k": model.k,
         "seed": model.seed,
         "ids": model.clustering.ids.tolist(),
@@ -73,12 +107,15 @@ def read_model(folder: Path) -> SavedModel:
         for name in (VOCABULARY, WEIGHTS):
             if _sha256(folder / name) != manifest["sha256"][name]:
                 raise ShoalError(f"{folder / name} is damaged: its checksum is wrong. Restore it, or fit again.")
-        model = get_method(manifest["method"]).model.from_arrays(read_arrays(folder / WEIGHTS))
+        arrays, vocabulary = read_arrays(folder / WEIGHTS), read_vocabulary(folder / VOCABULARY)
+        about, words = manifest["encoder"], arrays.pop(ENCODER_WORDS, None)
+        model = get_method(manifest["method"]).model.from_arrays(arrays)
         ids = np.array(manifest["ids"], np.int32).reshape(model.k)
         return SavedModel(
             **{key: manifest[key] for key in ("method", "settings", "k", "seed")},
-            vocabulary=read_vocabulary(folder / VOCABULARY),
+            vocabulary=vocabulary,
             clustering=Clustering(model, ids, manifest["next_id"]),
+            encoder=about and restore_encoder(about, vocabulary, words),
         )
 
 

@@ -19,9 +19,9 @@ def write_assignments(texts: pa.Table, outcome: Outcome, path: Path) -> None:
 
 
 def write_text_vectors(model: Model, features: Features, path: Path) -> None:
-    """The model's vectors for a sample of the distinct texts, which is the same for every run on a corpus."""
+    """The model's vectors for a sample of the distinct texts with words, the same for every run on a corpus."""
     rows = np.random.default_rng(0).permutation(features.tokens.distinct()[0])[:SAMPLE]
-    vectors = model.text_vectors(features.take(rows))
+    vectors = model.text_vectors(features.take(rows)) if len(rows) else None
     write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(vectors.astype("f4"))}, path)
 
 

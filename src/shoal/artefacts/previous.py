@@ -11,7 +11,7 @@ from shoal.artefacts.files import read_json, write_json
 from shoal.artefacts.model import SavedModel, read_model
 from shoal.artefacts.tables import read_table
 
-MARKER = "previous.json"
+MARKER, ENCODINGS = "previous.json", "encodings.parquet"
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class PreviousState:
     folder: Path
     name: str  # such as v3, for people to read
     warm: bool  # False if the run has changed so much that only the ids carry over
+
+    @property
+    def encodings(self) -> Path:
+        """It exists if the run had an encoder."""
+        return self.folder / ENCODINGS
 
     def model(self) -> SavedModel:
         return read_model(self.folder / "model")
@@ -38,10 +43,12 @@ def ensure_previous(folder: Path) -> None:
         write_json({"name": None}, folder / MARKER)
 
 
-def write_previous(path_of: Callable[[str], Path], name: str, warm: bool, folder: Path) -> None:
+def write_previous(path_of: Callable[[str], Path], name: str, warm: bool, encoded: bool, folder: Path) -> None:
     """Copy an earlier run's model and tables, which `path_of` finds by artefact."""
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(path_of("model"), folder / "model", copy_function=shutil.copyfile)
     for table in ("assignments", "clusters"):
         shutil.copyfile(path_of(table), folder / f"{table}.parquet")
+    if encoded:  # DVC stores content once, so this copy adds nothing to a version.
+        shutil.copyfile(path_of("encodings"), folder / ENCODINGS)
     write_json({"name": name, "warm": warm}, folder / MARKER)

@@ -20,6 +20,7 @@ _COLUMNS = {
     "columns": {**_ROW, "time": pa.timestamp("s"), "extra": pa.map_(_TEXT, _TEXT)},
     "tokens": {**_ROW, "tokens": pa.list_(_INT)},
     "vocabulary": {"term": _TEXT, "spelling": _TEXT},
+    "encodings": {**_ROW, "key": pa.int64(), "vector": pa.binary()},
     "assignments": {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -56,10 +57,15 @@ def read_about(path: Path) -> Any:
         return json.loads(file.schema_arrow.metadata[b"shoal.about"])
 
 
-def stream_column(path: Path, name: str) -> Iterator[Any]:
+def stream_batches(path: Path, name: str) -> Iterator[list[Any]]:
+    """One column, a row group at a time."""
     with open_table(path) as file:
         for batch in file.iter_batches(ROW_GROUP, columns=[name]):
-            yield from batch[name].to_pylist()
+            yield batch[name].to_pylist()
+
+
+def stream_column(path: Path, name: str) -> Iterator[Any]:
+    return chain.from_iterable(stream_batches(path, name))
 
 
 def read_label_codes(path: Path) -> Ints:

@@ -18,11 +18,12 @@ def assign(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     header: options.Header = None,
+    vectors: options.Vectors = None,
     run: options.RunName = None,
 ) -> None:
     """Put new texts into existing clusters."""
     from shoal.project.assigning import assign_files
 
-    options.refuse_output_among_inputs(out, inputs)
-    assigned, unplaced = assign_files(folder, run, options.source_from(context.params), inputs, out)
+    options.refuse_output_among_inputs(out, [*inputs, vectors] if vectors else inputs)
+    assigned, unplaced = assign_files(folder, run, options.source_from(context.params), inputs, out, vectors)
     print(f"Wrote {assigned:,} texts to {out}. With nothing to go on, in cluster -1: {unplaced:,}.")

@@ -27,6 +27,7 @@ def cluster(
     k: options.Clusters = "auto",
     method: options.MethodName = DEFAULT_METHOD,
     changes: options.Changes = None,
+    vectors: options.Vectors = None,
     language: options.Language = "auto",
     seed: options.Seed = 0,
     previous: Annotated[
@@ -43,7 +44,7 @@ def cluster(
 
     options.refuse_output_among_inputs(out, inputs)
     title = ", ".join(path.resolve().name for path in inputs[:3]) + (", ..." if inputs[3:] else "")
-    choices: dict[str, Any] = dict(context.params, changes=options.parse_changes(changes))
+    choices: dict[str, Any] = dict(context.params, changes=options.parse_changes(changes, vectors))
     earlier = open_results(previous).run() if previous else None
     if earlier:
         given = {name for name in choices if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"}

@@ -26,6 +26,7 @@ def init(
     k: options.Clusters = "auto",
     method: options.MethodName = DEFAULT_METHOD,
     changes: options.Changes = None,
+    vectors: options.Vectors = None,
     language: options.Language = "auto",
     seed: options.Seed = 0,
 ) -> None:
@@ -46,6 +47,8 @@ def init(
         notes.tell()
     title = folder.resolve().name
     create_project(
-        folder, inputs or [], plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes))
+        folder,
+        inputs or [],
+        plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes, vectors)),
     )
     print(f"Made {folder}. Put new files in {Layout(folder).raw(OWN)}, and run `shoal run` in the project.")

@@ -41,6 +41,7 @@ Header = Annotated[bool | None, _reading("--header/--no-header", metavar=None, h
 Clusters = Annotated[str, _method("-k", metavar="N|auto", help="How many clusters.")]
 MethodName = Annotated[str, _method("--method", metavar="NAME", help="The clustering method.")]
 Changes = Annotated[list[str] | None, _method("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
+Vectors = Annotated[Path | None, _method(metavar="FILE", help="Your own vectors: Parquet, with text and vector.")]
 Language = Annotated[str, _method(metavar="CODE", help="Such as en, fr or zh; none for no stop words or stems.")]
 Seed = Annotated[int, _method(metavar="N", help="The same seed gives the same result.")]
 
@@ -53,7 +54,7 @@ def source_from(options: dict[str, Any]) -> "Source":
     return Source.parse({"reader": "files", **given})
 
 
-def parse_changes(changes: Sequence[str] | None) -> dict[str, Any]:
+def parse_changes(changes: Sequence[str] | None, vectors: Path | None) -> dict[str, Any]:
     from shoal.project.params import parse_yaml
 
     parsed = {}
@@ -62,6 +63,12 @@ def parse_changes(changes: Sequence[str] | None) -> dict[str, Any]:
         if not equals:
             raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')
         parsed[key.strip()] = parse_yaml(value.encode(), f"--set {key}")
+    if vectors:
+        if "encoder" in parsed:
+            raise ShoalError("--vectors takes the place of an encoder. Leave out either it or --set encoder.")
+        if vectors.suffix.lower() != ".parquet":
+            raise ShoalError(f"--vectors takes a .parquet file with the columns text and vector, not {vectors}.")
+        parsed["encoder"] = str(vectors)
     return parsed
 
 

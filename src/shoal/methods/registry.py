@@ -9,7 +9,7 @@ from shoal.errors import choose
 if TYPE_CHECKING:
     from shoal.methods.core.contract import Method
 
-DEFAULT_METHOD = "arl_adv"
+DEFAULT_METHOD = "blend"
 METHODS = {
     "blend": "blend.method:BLEND",
     "arl_adv": "arl.method:ARL_ADV",

@@ -17,9 +17,12 @@ from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import progress
 from shoal.project.result import open_results
+from shoal.vectors.own import read_own_vectors
 
 
-def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence[Path], out: Path) -> tuple[int, int]:
+def assign_files(
+    folder: Path, run: str | None, source: Source, inputs: Sequence[Path], out: Path, vectors: Path | None = None
+) -> tuple[int, int]:
     """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster."""
     if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
         raise ShoalError(f"--out must name a .csv or .parquet file, not {out}.")
@@ -27,6 +30,10 @@ def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence
     if out.exists() and out.stem in SCHEMAS and out.resolve().is_relative_to(folder.resolve()):
         raise ShoalError(f"{out} is one of {folder}'s own tables. Choose another file.")
     model = read_model(result.path("model") if result else folder)
+    encoder, known = model.encoder, None
+    if vectors:
+        encoder, known = read_own_vectors(vectors)
+        model.check_own_vectors(encoder.dimensions)
     if result and not source.text:
         source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
 
@@ -41,7 +48,12 @@ def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence
             progress("Assigning") as advance,
         ):
             for batch in read_corpus(source, inputs, notes):
-                clusters, confidence = model.assign(batch["text"].to_pylist())
+                texts = batch["text"].to_pylist()
+                if encoder:
+                    clusters, confidence = model.assign(texts, encoder.encode(texts, known, advance)[1])
+                else:
+                    clusters, confidence = model.assign(texts)
+                    advance(len(batch))
                 rows = np.arange(count, count := count + len(batch))
                 write(
                     {
@@ -54,7 +66,6 @@ def assign_files(folder: Path, run: str | None, source: Source, inputs: Sequence
                 )
                 write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
                 unplaced += int(np.sum(clusters < 0))
-                advance(len(batch))
         if table != out:
             write_spreadsheet(table, columns, notes.columns, result.names() if result else {}, out)
     notes.tell()

@@ -1,9 +1,11 @@
 """The checks on settings that need the methods' own code or the machine."""
 
+from collections.abc import Mapping
+
 from shoal.device import resolve_device
 from shoal.errors import ShoalError
 from shoal.methods.registry import get_method
-from shoal.project.settings import Protocol, Run, Settings
+from shoal.project.settings import Encoding, Protocol, Run, Settings, VectorSet
 from shoal.vectors.pretrained import check_source
 
 
@@ -13,22 +15,31 @@ def check_settings(settings: Settings) -> None:
     for name in settings.vectors:
         if (source := settings.vector_settings(name).pretrained) is not None:
             check_source(source)
+    for name, encoding in settings.encodings.items():
+        resolve_device(encoding.device)
+        if encoding.path and not encoding.path.exists():
+            raise ShoalError(f"encodings.{name}.encoder: there is no file {encoding.path}. Give its full path.")
     for name, study in settings.studies.items():
         for variant in study.variants:
             settings.variant(study, variant, f"studies.{name}.variants")
     for place, run in settings.fits.items():
         resolve_device(getattr(settings.method_settings(run.method, run.set, f"{place}.set"), "device", "cpu"))
-        _check_input(settings, place, run, run.method, get_method(run.method).needs_word_vectors)
+        _check_input(settings, place, run, run.method, input_kind(run.method))
     for name, protocol in settings.protocols.items():
         resolve_device(getattr(settings.representation_settings(name), "device", "cpu"))
         user = protocol.representation
-        _check_input(settings, f"protocols.{name}", protocol, user, needs_word_vectors=user == "attention")
+        _check_input(settings, f"protocols.{name}", protocol, user, "vectors" if user == "attention" else "tokens")
 
 
-def _check_input(settings: Settings, place: str, fit: Run | Protocol, user: str, needs_word_vectors: bool) -> None:
-    inputs = [f"tokens/{fit.corpus}"]
-    if needs_word_vectors:
-        inputs = [f"vectors/{key}" for key, vectors in settings.vectors.items() if vectors.corpus == fit.corpus]
-    if fit.input not in inputs:
-        cure = f"Use {' or '.join(inputs)}" if inputs else f"Add a set for {fit.corpus} under vectors"
+def _check_input(settings: Settings, place: str, fit: Run | Protocol, user: str, kind: str) -> None:
+    sets: dict[str, Mapping[str, VectorSet | Encoding]] = {"vectors": settings.vectors, "encodings": settings.encodings}
+    names = [name for name, each in sets[kind].items() if each.corpus == fit.corpus] if kind in sets else [fit.corpus]
+    if fit.input not in (inputs := [f"{kind}/{name}" for name in names]):
+        cure = f"Use {' or '.join(inputs)}" if inputs else f"Add a set for {fit.corpus} under {kind}"
         raise ShoalError(f'{place}.input: {user} cannot take "{fit.input}". {cure}.')
+
+
+def input_kind(method: str) -> str:
+    """The folder under data/ that a method's runs take their input from."""
+    needs = get_method(method)
+    return "encodings" if needs.needs_text_vectors else "vectors" if needs.needs_word_vectors else "tokens"

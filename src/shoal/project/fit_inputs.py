@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from shoal.arrays import Floats, Ints
+from shoal.artefacts.encodings import read_encodings
 from shoal.artefacts.files import read_arrays, read_json
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, stream_column
@@ -27,9 +28,10 @@ def read_fit_inputs(run: Run, paths: Layout) -> FitInputs:
     if k == 0:
         raise ShoalError(f"k is labels, but {run.corpus} has none. Give a number of clusters.")
     word_vectors = read_arrays(paths("word_vectors", run.vector_set))["vectors"] if run.vector_set else None
-    method, features = get_method(run.method), Features(read_tokens(paths("tokens", run.corpus)))
+    vectors = read_encodings(paths("encodings", run.encoding)) if run.encoding else None
+    method, features = get_method(run.method), Features(read_tokens(paths("tokens", run.corpus)), vectors=vectors)
     if method.needs_sentences:
         texts = list(stream_column(paths("texts", run.corpus), "text"))
-        features = method.features(texts, read_vocabulary(paths("vocabulary", run.corpus)), features.tokens)
+        features = method.features(texts, read_vocabulary(paths("vocabulary", run.corpus)), features.tokens, vectors)
     labels = read_label_codes(paths("training_labels", run.corpus)) if method.needs_labels else None
     return FitInputs(features, k, range(run.seed, run.seed + run.seeds), word_vectors, labels)

@@ -77,6 +77,27 @@ stages:
       outs:
         - data/vectors/${key}
 
+  encode:
+    foreach: ${encodings}
+    do:
+      cmd: python -m shoal.stages encode ${key}
+      deps:
+        - data/corpus/${item.corpus}/texts.parquet
+        - data/tokens/${item.corpus}
+        - .shoal/checked
+        - .shoal/encoders/${key}
+        - .shoal/stages/encode.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/text
+        - .shoal/code/vectors
+      params:
+        - encodings.${key}
+        - word2vec
+      outs:
+        - data/encodings/${key}:
+            persist: true  # so that only new texts are encoded
+
   cluster:
     foreach: ${runs}
     do:
@@ -96,6 +117,7 @@ stages:
         - .shoal/code/text
         - .shoal/code/vectors/geometry.py
         - .shoal/code/project/fit_inputs.py
+        - .shoal/code/project/succeeding.py
         - .shoal/code/methods/core
         - .shoal/methods/${item.method}
       params:

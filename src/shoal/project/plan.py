@@ -7,20 +7,21 @@ from typing import Any
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 from shoal.methods.registry import get_method
-from shoal.project.checks import check_settings
+from shoal.project.checks import check_settings, input_kind
 from shoal.project.settings import Settings
+from shoal.vectors.settings import EncoderSettings
 
 OWN = "texts"  # the name of a user's own corpus, and of its run
 TRAIN_FRACTION = 0.8  # of the labelled texts, for a method that learns from them. The rest score it.
 
 
 def plan_run(corpus: str, method: str) -> dict[str, Any]:
-    kind = "vectors" if get_method(method).needs_word_vectors else "tokens"
-    return {"corpus": corpus, "method": method, "input": f"{kind}/{corpus}", "k": "labels", "seeds": 1}
+    return {"corpus": corpus, "method": method, "input": f"{input_kind(method)}/{corpus}", "k": "labels", "seeds": 1}
 
 
-def plan_vectors(runs: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    return {run["corpus"]: {"corpus": run["corpus"]} for run in runs.values() if run["input"].startswith("vectors/")}
+def plan_inputs(runs: Mapping[str, Mapping[str, Any]], kind: str) -> dict[str, dict[str, Any]]:
+    """The entries under `vectors` or `encodings` that these runs need."""
+    return {run["corpus"]: {"corpus": run["corpus"]} for run in runs.values() if run["input"].startswith(f"{kind}/")}
 
 
 def method_defaults(method: str) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def plan_own_texts(
 ) -> Settings:
     """The checked settings of one run on a user's texts.
 
-    A key of `changes` is a setting of the method, such as `epsilon`, or a dotted one, such as `preprocess.stem`.
+    A key of `changes` is a setting of the method or its encoder, or a dotted one, such as `preprocess.stem`.
     """
     learns = get_method(method).needs_labels
     sections: dict[str, dict[str, Any]] = {
@@ -42,7 +43,15 @@ def plan_own_texts(
         "describe": {},
         f"methods.{method}": method_defaults(method),
     }
+    encodes = get_method(method).needs_text_vectors
+    encoding = {key: value for key, value in changes.items() if encodes and key in EncoderSettings.model_fields}
+    if "encoder" in changes and not encodes:
+        raise ShoalError(f"{method} takes no encoder and no vectors. Leave them out, or use the method blend.")
+    if path := EncoderSettings.parse(encoding).path:
+        encoding["encoder"] = str(path)  # Stages run elsewhere.
     for key, value in changes.items():
+        if key in encoding:
+            continue
         section, _, name = key.rpartition(".")
         section = section or f"methods.{method}"
         if section not in sections:
@@ -53,7 +62,7 @@ def plan_own_texts(
         sections[section][name] = value
 
     if (pretrained := sections["word2vec"].get("pretrained")) not in (None, "minilm"):
-        sections["word2vec"]["pretrained"] = str(Path(str(pretrained)).expanduser().resolve())  # Stages run elsewhere.
+        sections["word2vec"]["pretrained"] = str(Path(str(pretrained)).expanduser().resolve())
     runs = {OWN: {**plan_run(OWN, method), "k": "labels" if learns and k == "auto" else k, "seed": seed}}
     settings = Settings.parse(
         {
@@ -61,7 +70,8 @@ def plan_own_texts(
             "profile": title,
             "downloads": [],
             "active": [OWN],
-            "vectors": plan_vectors(runs),
+            "vectors": plan_inputs(runs, "vectors"),
+            "encodings": {OWN: {"corpus": OWN, **encoding}} if encodes else {},
             "runs": runs,
             "corpora": {OWN: {"source": sections["source"], "preprocess": sections["preprocess"]}},
             "word2vec": sections["word2vec"],

@@ -6,7 +6,7 @@ from typing import Any
 
 from shoal.errors import choose
 from shoal.project.params import PARAMS, on_one_line, parse_yaml, write_yaml
-from shoal.project.plan import method_defaults, plan_run, plan_vectors
+from shoal.project.plan import method_defaults, plan_inputs, plan_run
 from shoal.project.settings import Settings
 
 PROFILES = Path(__file__).with_name("profiles.yaml")
@@ -20,6 +20,7 @@ def use_profile(root: Path, name: str) -> Settings:
     studies: dict[str, dict[str, Any]] = {}
     protocols: dict[str, dict[str, Any]] = {}
     protocol_vectors: dict[str, dict[str, Any]] = {}
+    encoders: dict[str, str] = {}
     for entry in profiles[name]:
         if protocol := entry.pop("protocol", None):
             pretrained = entry.pop("pretrained", None)
@@ -29,10 +30,16 @@ def use_profile(root: Path, name: str) -> Settings:
                 protocol_vectors |= vectors
             continue
         study = entry.pop("study", None)
+        if encoder := entry.pop("encoder", None):
+            encoders |= dict.fromkeys(entry["corpora"], encoder)
         for corpus, method in product(entry.pop("corpora"), entry.pop("methods")):
             key = "-".join(filter(None, [corpus, method, study]))
             (studies if study else runs)[key] = {**plan_run(corpus, method), **entry}
     fits = runs | studies
+    vectors = plan_inputs(fits, "vectors") | protocol_vectors
+    encodings = {
+        key: own | {"encoder": encoders.get(key, "auto")} for key, own in plan_inputs(fits, "encodings").items()
+    }
     corpora = list(dict.fromkeys(run["corpus"] for run in (fits | protocols).values()))
 
     params = parse_yaml((root / PARAMS).read_bytes(), PARAMS)
@@ -45,7 +52,8 @@ def use_profile(root: Path, name: str) -> Settings:
         profile=name,
         downloads=on_one_line(corpora),
         active=on_one_line(corpora),
-        vectors={key: on_one_line(value) for key, value in (plan_vectors(fits) | protocol_vectors).items()},
+        vectors={key: on_one_line(value) for key, value in vectors.items()},
+        encodings={key: on_one_line(value) for key, value in encodings.items()},
         runs={key: on_one_line(run) for key, run in runs.items()},
         studies={key: on_one_line(study) for key, study in studies.items()},
         protocols={key: on_one_line(protocol) for key, protocol in protocols.items()},

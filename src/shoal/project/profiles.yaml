@@ -1,11 +1,13 @@
 # Each entry of a profile makes one run for every corpus and method that it lists.
 # Its other keys are the runs' settings. With `study`, which names it, it makes studies.
 # With `protocol`, which names it, it makes a protocol for every corpus. `pretrained` chooses its word vectors.
+# `encoder` chooses that of the entry's corpora.
 demo:
+  - {corpora: [docstrings], methods: [blend], encoder: none, seeds: 3}
   - {corpora: [docstrings], methods: [arl_adv, kmeans_tfidf, gsdmm], seeds: 3}
 quick:
   - corpora: [trec, googlenews, crisislex, stackoverflow, drugs]
-    methods: [arl_adv, arl, kmeans_tfidf, gsdmm]
+    methods: [blend, arl_adv, arl, kmeans_tfidf, gsdmm]
   - {protocol: as-tuned, corpora: [drugs], kind: paper, fractions: [0.5]}
 paper:
   - corpora: [googlenews, trec, crisislex, stackoverflow]
@@ -15,6 +17,7 @@ paper:
   - corpora: [googlenews, trec, crisislex, stackoverflow]
     methods: [hieclu, lda, btm, dec, vade, clustergan, stcc, stc]
     timed: true
+  - {corpora: [googlenews, trec, crisislex, stackoverflow], methods: [blend], seeds: 3}
   # The studies train every epoch. Otherwise a harmful setting would only show as an early stop.
   - study: ablations
     corpora: [googlenews, trec, crisislex, stackoverflow]

@@ -11,7 +11,7 @@ from shoal.atomic import replacing
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.gate import objections
-from shoal.project.links import PRIVATE, link_code
+from shoal.project.links import PRIVATE, link_code, link_encoders
 from shoal.project.params import PARAMS, parse_settings, parse_yaml
 from shoal.project.result import Results, open_results
 from shoal.project.settings import Settings
@@ -58,7 +58,7 @@ def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False)
         with replacing(root / LATEST_PAGE) as draft:
             shutil.copyfile(Layout(workspace.root).page, draft)
         if not scheduled:
-            _check_out(workspace)
+            _check_out(workspace, settings)
         if pushed := push_versions(root, root / PRIVATE / "pushed"):
             say(f"Pushed {', '.join(pushed)} to the DVC remote.")
         return Refreshed(latest, last.name if last else None)
@@ -123,10 +123,11 @@ def _record(workspace: Workspace, settings: Settings, head: str, metrics: dict[s
     return record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary)
 
 
-def _check_out(workspace: Workspace) -> None:
+def _check_out(workspace: Workspace, settings: Settings) -> None:
     """Put the outputs in the project's own folder, as `dvc repro` would have."""
     root = workspace.project
     link_code(root)
+    link_encoders(root, settings)
     for name in (LOCK, Path(PRIVATE, "checked"), Path("data/checked")):
         write_text((workspace.root / name).read_text(encoding="utf-8"), root / name)
     shutil.rmtree(root / PREVIOUS, ignore_errors=True)

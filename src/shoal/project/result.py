@@ -46,9 +46,10 @@ class Result:
         return self.of.settings.runs[self.name]
 
     def path(self, artefact: str) -> Path:
-        return self.of.fetch(
-            self.of.paths(artefact, self.settings.corpus if belongs_to_corpus(artefact) else self.name)
-        )
+        owner = self.settings.corpus if belongs_to_corpus(artefact) else self.name
+        if artefact == "encodings" and self.settings.encoding:
+            owner = self.settings.encoding
+        return self.of.fetch(self.of.paths(artefact, owner))
 
     def table(self, name: str) -> pd.DataFrame:
         return read_table(self.path(name)).to_pandas()
@@ -59,7 +60,7 @@ class Result:
     def hand_on(self, successor: Run, folder: Path) -> None:
         """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
         warm = all(getattr(successor, key) == getattr(self.settings, key) for key in ("method", "k", "seed"))
-        write_previous(self.path, self.of.name, warm, folder)
+        write_previous(self.path, self.of.name, warm, bool(self.settings.encoding), folder)
 
 
 def is_result(folder: Path) -> bool:

@@ -15,7 +15,7 @@ from shoal.project.schedule import Schedule
 from shoal.section import Section
 from shoal.text.settings import PreprocessSettings
 from shoal.topics.settings import DescribeSettings
-from shoal.vectors.settings import Doc2VecSettings, Word2VecSettings
+from shoal.vectors.settings import NO_ENCODER, Doc2VecSettings, EncoderSettings, Word2VecSettings
 
 MOST_CLUSTERS = 5000
 
@@ -31,6 +31,10 @@ class Corpus(Section):
 class VectorSet(Section):
     corpus: Name
     set: dict[str, Any] = Field(default_factory=dict)  # over those of word2vec
+
+
+class Encoding(EncoderSettings):
+    corpus: Name
 
 
 class Run(Section):
@@ -54,7 +58,11 @@ class Run(Section):
 
     @property
     def vector_set(self) -> str | None:
-        return _vector_set(self.input)
+        return _named(self.input, "vectors")
+
+    @property
+    def encoding(self) -> str | None:
+        return _named(self.input, "encodings")
 
 
 class Study(Run):
@@ -83,7 +91,7 @@ class Protocol(Design):
 
     @property
     def vector_set(self) -> str | None:
-        return _vector_set(self.input)
+        return _named(self.input, "vectors")
 
 
 class Gate(Section):
@@ -104,6 +112,7 @@ class Settings(Section):
     downloads: list[Name]
     active: list[Name]
     vectors: dict[Name, VectorSet]
+    encodings: dict[Name, Encoding] = Field(default_factory=dict)
     runs: dict[Name, Run]
     studies: dict[Name, Study] = Field(default_factory=dict)
     protocols: dict[Name, Protocol] = Field(default_factory=dict)
@@ -142,14 +151,19 @@ class Settings(Section):
 
     def recipe(self, run: Run) -> dict[str, Any]:
         """All that shapes a run's model, as `--set` takes it."""
-        sections = {"preprocess.": self.corpora[run.corpus].preprocess, "": self.method_settings(run.method, run.set)}
+        method = self.method_settings(run.method, run.set)
+        sections = [("preprocess.", self.corpora[run.corpus].preprocess), ("", method)]
         if run.vector_set:
-            sections["word2vec."] = self.vector_settings(run.vector_set)
+            sections.append(("word2vec.", self.vector_settings(run.vector_set)))
+        if run.encoding:
+            sections.append(("", self.encodings[run.encoding]))
+            if self.encodings[run.encoding].encoder == NO_ENCODER:
+                sections.append(("word2vec.", self.word2vec))
         return {
             f"{prefix}{key}": value
-            for prefix, section in sections.items()
+            for prefix, section in sections
             for key, value in section.model_dump(mode="json").items()
-            if key != "language"
+            if key not in ("language", "corpus")
         }
 
     def variant(self, study: Study, changes: Mapping[str, Any], place: str = "") -> tuple[Section, float]:
@@ -174,6 +188,8 @@ class Settings(Section):
                 )
         for name, vectors in self.vectors.items():
             _require(vectors.corpus, self.active, f"vectors.{name}.corpus", "active")
+        for name, encoding in self.encodings.items():
+            _require(encoding.corpus, self.active, f"encodings.{name}.corpus", "active")
         if both := self.runs.keys() & self.studies.keys():
             raise ValueError(f'"{min(both)}" names both a run and a study. Rename one.')
         for place, run in self.fits.items():
@@ -187,9 +203,9 @@ class Settings(Section):
         return self
 
 
-def _vector_set(source: str) -> str | None:
+def _named(source: str, folder: str) -> str | None:
     kind, _, name = source.partition("/")
-    return name if kind == "vectors" else None
+    return name if kind == folder else None
 
 
 def _require(name: str, known: list[str] | dict[str, Any], place: str, listing: str) -> None:

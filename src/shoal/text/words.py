@@ -1,20 +1,21 @@
-"""Split a text into lower-case words."""
+"""Split a text into lower-case words, or only clear it of what is not language."""
 
 import html
 import unicodedata
 
 import regex
 
-_NOT_WORDS = regex.compile(
-    r"""
+_NOT_LANGUAGE = r"""
       (?:https?://|\bwww\.)[!-~]*                      # link
     | (?<![a-z0-9.+_-])[a-z0-9.+_-]++@[a-z0-9-]++\.[a-z0-9.-]++   # e-mail address
     | (?:\brt\s+)?(?<![a-z0-9])@[a-z0-9_]+             # handle, with a retweet's mark
-    | \b(?:[cdjlmnst]|\p{L}*qu|(?:de|a|ne|su|da)ll|un)'(?=[aeiouyhàâéèêîôœ])   # French or Italian elision
     | </?(?:[abipu]|br|div|em|h\d|img|[ou]l|li|span|strong)(?:\s+[\w-]+=[^<>]{0,999})?\s*/?>   # stray markup
-    """,
-    regex.VERBOSE,
-)
+"""
+_ELISION = r"\b(?:[cdjlmnst]|\p{L}*qu|(?:de|a|ne|su|da)ll|un)'(?=[aeiouyhàâéèêîôœ])"  # French or Italian
+_NOT_WORDS = regex.compile(f"{_NOT_LANGUAGE} | {_ELISION}", regex.VERBOSE)
+_NOT_PLAIN = regex.compile(_NOT_LANGUAGE, regex.VERBOSE | regex.IGNORECASE)
+_MARK_OF_NOT_PLAIN = regex.compile(r"[@<]|://|[wW]\.")  # Most texts have none, which is much quicker to see.
+_CONTENT = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}\p{Regional_Indicator}]")
 _WORD = regex.compile(
     r"""
       (?<![\w.])\.net\b
@@ -32,12 +33,23 @@ _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f]")
 
 def split_words(text: str) -> list[str]:
     """The words of a text, without links, handles, bare numbers and punctuation."""
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+    text = _unescape(text)
     if not text.isascii():
         text = _UNSPACED.sub(_add_spaces, _normalise(text))
     words = _WORD.findall(_NOT_WORDS.sub(" ", text.lower()))
     return [word.removesuffix("'s") for word in words if word.isalpha() or _LETTER.search(word)]
+
+
+def plain_text(text: str) -> str:
+    """A text as written, on one line, without links, handles or markup. Empty if it has no word, number or emoji."""
+    text = _unescape(text).encode(errors="replace").decode()  # Half of a surrogate pair is no character.
+    if _MARK_OF_NOT_PLAIN.search(text):
+        text = _NOT_PLAIN.sub(" ", text)
+    return " ".join(text.split()) if _CONTENT.search(text) else ""
+
+
+def _unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text) if "&" in text else text
 
 
 def _normalise(text: str) -> str:

@@ -9,16 +9,18 @@ from scipy import sparse
 from shoal.arrays import Floats, Ints
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.text.tokens import Tokens
+from shoal.text.words import plain_text
 from shoal.topics.settings import DescribeSettings
 
-WORDS_IN_NAME = 3
+WORDS_IN_NAME, LONGEST_QUOTE = 3, 30
 
 
 @dataclass(frozen=True)
 class DistinctTexts:
-    """A corpus with each text that has words counted once."""
+    """A corpus with each text that has a cluster counted once."""
 
     rows: Ints  # ascending
+    copies: Ints
     counts: sparse.csr_array  # (texts, words)
     vectors: sparse.csr_array  # TF-IDF, of unit length
 
@@ -37,10 +39,18 @@ class Description:
     borderline: list[str]
 
 
-def distinct_texts(tokens: Tokens) -> DistinctTexts:
-    rows = tokens.distinct()[0]
+def distinct_texts(texts: Sequence[str], tokens: Tokens, clusters: Ints) -> DistinctTexts:
+    """Texts are copies if they share their cluster and their words or, having no words, read the same."""
+    keys, spelt = tokens.distinct()[1], dict[str, int]()
+    for row in np.flatnonzero((keys < 0) & (clusters >= 0)).tolist():
+        keys[row] = len(keys) + spelt.setdefault(plain_text(texts[row]).casefold(), len(spelt))
+    kept = np.flatnonzero(keys >= 0)
+    pairs = keys[kept] * (int(clusters.max()) + 2) + clusters[kept]
+    _, first, copies = np.unique(pairs, return_index=True, return_counts=True)
+    order = np.argsort(first)
+    rows = kept[first[order]]
     counts = tokens.take(rows).counts
-    return DistinctTexts(rows, counts, tfidf(counts, inverse_frequencies(counts)))
+    return DistinctTexts(rows, copies[order], counts, tfidf(counts, inverse_frequencies(counts)))
 
 
 def describe_clusters(
@@ -51,7 +61,10 @@ def describe_clusters(
     confidence: Floats,
     settings: DescribeSettings,
 ) -> Iterator[Description]:
-    """Copies of a text add to its cluster's size, and to nothing else."""
+    """Copies of a text add to its cluster's size, and not to its keywords.
+
+    A cluster whose texts mostly have no keyword, such as "nothing" and "not at all", is named after its commonest.
+    """
     overall = np.bincount(distinct.counts.indices, minlength=len(spellings)) / len(distinct.rows)
     order = np.argsort(clusters[distinct.rows], kind="stable")
     ordered = clusters[distinct.rows[order]]
@@ -59,12 +72,18 @@ def describe_clusters(
         members = order[ordered.searchsorted(cluster) : ordered.searchsorted(cluster, "right")]
         words = rank_words(distinct.counts[members], overall)[: settings.keywords]
         keywords = [spellings[word] for word in words]
-        typical, others = np.split(distinct.rows[members[rank_texts(distinct.vectors[members])]], [settings.examples])
+        copies = distinct.copies[members]
+        if 2 * copies[distinct.counts[members].sum(axis=1) == 0].sum() > size:
+            ranked = distinct.rows[members[np.argsort(-copies, kind="stable")]]
+            name = [plain_text(texts[row])[:LONGEST_QUOTE] for row in ranked[:WORDS_IN_NAME]]
+        else:
+            ranked, name = distinct.rows[members[rank_texts(distinct.vectors[members])]], keywords[:WORDS_IN_NAME]
+        typical, others = np.split(ranked, [settings.examples])
         # Of texts that are equally uncertain, the least typical comes first.
         borderline = others[::-1][np.argsort(confidence[others[::-1]], kind="stable")[: settings.examples]]
         yield Description(
             cluster=int(cluster),
-            name=", ".join(keywords[:WORDS_IN_NAME]),
+            name=", ".join(name),
             size=int(size),
             words=words,
             keywords=keywords,

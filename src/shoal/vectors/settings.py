@@ -1,10 +1,31 @@
-"""How vectors are trained."""
+"""How vectors are made."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
+from shoal.device import Device
 from shoal.section import Section
+
+NO_ENCODER, OWN_VECTORS = "none", "own"
+
+
+class EncoderSettings(Section):
+    # auto, none, a model on the hub, a folder with one, or a .parquet file of the user's own vectors
+    encoder: Annotated[str, Field(min_length=1)] = "auto"
+    device: Device = "auto"
+
+    @property
+    def has_own_file(self) -> bool:
+        return self.encoder.lower().endswith(".parquet")
+
+    @property
+    def path(self) -> Path | None:
+        """The file or folder that `encoder` names, if it names one."""
+        path = Path(self.encoder).expanduser()
+        is_folder = self.encoder not in ("auto", NO_ENCODER, OWN_VECTORS) and path.is_dir()
+        return path.resolve() if self.has_own_file or is_folder else None
 
 
 class Word2VecSettings(Section):

@@ -84,7 +84,11 @@ def _outgrown(in_fresh: Bools, ids: Ints, vectors: sparse.csr_array) -> Ints:
     in_host = ids == np.bincount(hosts, minlength=1).argmax()
     lodgers, others = np.flatnonzero(in_fresh & in_host), np.flatnonzero(~in_fresh & in_host)
     is_candidate = max(2 * FEWEST, in_fresh.sum() / 2) <= len(lodgers) <= len(others)
-    return lodgers if is_candidate and likeness(vectors[lodgers], vectors[others]) < UNRELATED else lodgers[:0]
+    if not is_candidate:
+        return lodgers[:0]
+    # Texts without words say nothing either way.
+    a, b = (vectors[rows[np.diff(vectors.indptr)[rows] > 0]] for rows in (lodgers, others))
+    return lodgers if min(a.shape[0], b.shape[0]) >= FEWEST and likeness(a, b) < UNRELATED else lodgers[:0]
 
 
 def likeness(a: sparse.csr_array, b: sparse.csr_array) -> float:
@@ -99,7 +103,7 @@ def _join_pieces(counts: sparse.csr_array, clusters: Ints) -> Ints:
     """A fresh fit may cut one new topic into several clusters. Join any two whose words are likelier together."""
     for a, b in combinations(np.unique(clusters), 2):
         rows = np.flatnonzero((clusters == a) | (clusters == b))
-        if len(set(clusters[rows])) == 2:
+        if len(set(clusters[rows[np.diff(counts.indptr)[rows] > 0]])) == 2:  # Both are left, and both have words.
             pair = counts[rows]
             if evidence(pair, np.zeros_like(rows)) > evidence(pair, (clusters[rows] == a).astype(int)):
                 clusters = np.where(clusters == b, a, clusters)

@@ -6,6 +6,7 @@ from shoal.report.content import CorpusSummary, RunResult
 from shoal.report.summaries import Variant
 
 METHODS = {
+    "blend": "Blend",
     "arl_adv": "ARL-Adv",
     "arl": "ARL",
     "kmeans_tfidf": "K-means(TF-IDF)",

@@ -1,0 +1,49 @@
+"""Let a run and the one before it each assign the other's texts, with the vectors that are already stored."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from shoal.arrays import Int8s
+from shoal.artefacts.encodings import recall
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.model import as_previous
+from shoal.artefacts.previous import PreviousState
+from shoal.errors import ShoalError
+from shoal.methods.core.succession import Previous
+from shoal.methods.registry import get_method
+from shoal.progress import progress, say
+from shoal.project.settings import Run
+from shoal.text.vocabulary import Vocabulary
+from shoal.vectors.encoder import Encoder, OwnEncoder
+from shoal.vectors.known import KnownVectors
+
+
+def read_previous_fit(
+    state: PreviousState, run: Run, paths: Layout, texts: list[str], vocabulary: Vocabulary, encoder: Encoder | None
+) -> Previous:
+    """`texts`, `vocabulary` and `encoder` are today's."""
+    model, earlier = state.model(), state.table("assignments")
+    earlier_texts = earlier["text"].tolist()
+    today = [paths("encodings", run.encoding)] if run.encoding else []
+    # Each model's own table comes first: own vectors of one width may still be from two encoders.
+    earlier_vectors = _vectors(encoder, earlier_texts, [*today, state.encodings])
+    vectors = _vectors(model.encoder, texts, [state.encodings, *today])
+    features = get_method(run.method).features(earlier_texts, vocabulary, vectors=earlier_vectors)
+    warm = state.warm and (encoder and encoder.name) == (model.encoder and model.encoder.name)
+    return as_previous(model, features, earlier["cluster"].to_numpy(), texts, warm, vectors)
+
+
+def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Path]) -> Int8s | None:
+    """Texts that no table has are encoded, which takes a change of encoder or of method."""
+    if encoder is None:
+        return None
+    known = KnownVectors(encoder.dimensions)
+    for table in tables:
+        recall(encoder, table, known)
+    try:
+        with progress("Encoding, to match clusters with the earlier ones", len(texts)) as advance:
+            return encoder.encode(texts, known, advance)[1]
+    except ShoalError:
+        lack = "Some texts have no own vector" if isinstance(encoder, OwnEncoder) else f"{encoder.name} cannot be had"
+        say(f"{lack}, so texts that only one of the two versions has are matched to clusters by their words alone.")
+        return encoder.look_up(texts, known)

@@ -1,0 +1,59 @@
+"""The encoder that the settings ask for."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from shoal.device import resolve_device
+from shoal.errors import ShoalError
+from shoal.text.tfidf import inverse_frequencies
+from shoal.text.tokens import Tokens
+from shoal.text.vocabulary import Vocabulary
+from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
+from shoal.vectors.geometry import unit
+from shoal.vectors.known import KnownVectors
+from shoal.vectors.own import read_own_vectors
+from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings, Word2VecSettings
+from shoal.vectors.transformer.model import ENGLISH, MULTILINGUAL, load_transformer
+from shoal.vectors.words import word_vectors
+
+MOST_FOREIGN = 0.2  # of the texts of a corpus that counts as English
+
+
+def choose_encoder(
+    settings: EncoderSettings, word2vec: Word2VecSettings, vocabulary: Vocabulary, tokens: Tokens
+) -> tuple[Encoder, KnownVectors]:
+    """The encoder, and the vectors that come with it: the user's own, or none."""
+    if settings.has_own_file:
+        return read_own_vectors(Path(settings.encoder).expanduser())
+    if settings.encoder == OWN_VECTORS:
+        raise ShoalError("encoder is own, but no vectors were given. Use --vectors FILE or, in Python, vectors=.")
+    encoder: Encoder
+    if settings.encoder == NO_ENCODER:
+        encoder = _train(word2vec, vocabulary, tokens)
+    else:
+        name = default_model(vocabulary, tokens) if settings.encoder == "auto" else settings.encoder
+        transformer = load_transformer(name, resolve_device(settings.device))
+        encoder = SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, settings.device)
+    return encoder, KnownVectors(encoder.dimensions)
+
+
+def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
+    """The English model makes little of other languages, so a corpus that is only mostly English does not get it.
+
+    Words outside ASCII show such a mix. They are a surer sign than a guess at the language of each short text.
+    """
+    is_foreign = np.array([not word.isascii() for word in vocabulary.spellings], np.float32)
+    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MOST_FOREIGN * len(tokens)
+    return ENGLISH if vocabulary.tokenizer.language == "en" and not is_mixed else MULTILINGUAL
+
+
+def _train(settings: Word2VecSettings, vocabulary: Vocabulary, tokens: Tokens) -> WordEncoder:
+    """Word vectors weighted by IDF, less the direction that all texts share."""
+    counts = tokens.take(tokens.distinct()[0]).counts
+    vectors = unit(word_vectors(tokens, vocabulary.spellings, settings)) * inverse_frequencies(counts)[:, None]
+    common = unit((counts.sum(axis=0)[:, None] * vectors).sum(axis=0))
+    vectors = (vectors - np.outer((vectors * common).sum(axis=1), common)).astype(np.float32)
+    fingerprint = hashlib.sha256(vectors.tobytes() + "\n".join(vocabulary.terms).encode()).hexdigest()
+    return WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)

@@ -1,0 +1,32 @@
+"""Give each text of one corpus a vector. Only the texts that the last result lacks are encoded."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from shoal.artefacts.encodings import recall, write_encodings
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.tables import stream_batches
+from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.errors import ShoalError
+from shoal.progress import progress, say
+from shoal.project.settings import Settings
+from shoal.vectors.choice import choose_encoder
+
+
+def main(settings: Settings, paths: Layout, name: str, earlier: Path | None = None) -> None:
+    """The last result is `earlier`, or else this stage's own output, which DVC leaves in place."""
+    encoding, table = settings.encodings[name], paths("encodings", name)
+    vocabulary, tokens = (
+        read_vocabulary(paths("vocabulary", encoding.corpus)),
+        read_tokens(paths("tokens", encoding.corpus)),
+    )
+    encoder, known = choose_encoder(encoding, settings.word2vec, vocabulary, tokens)
+    if not encoding.has_own_file:
+        with suppress(ShoalError):  # What a damaged table held is encoded again.
+            recall(encoder, earlier or table, known)
+    before = len(known)
+    with progress("Encoding", len(tokens)) as advance:
+        batches = stream_batches(paths("texts", encoding.corpus), "text")
+        write_encodings(encoder, (encoder.encode(texts, known, advance) for texts in batches), table)
+    if not encoding.has_own_file:
+        say(f"New distinct texts encoded: {len(known) - before:,} (encoder: {encoder.name}).")
