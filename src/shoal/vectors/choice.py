@@ -11,7 +11,6 @@ from shoal.text.tfidf import inverse_frequencies
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
-from shoal.vectors.geometry import unit
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
 from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings, Word2VecSettings
@@ -50,10 +49,7 @@ def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
 
 
 def _train(settings: Word2VecSettings, vocabulary: Vocabulary, tokens: Tokens) -> WordEncoder:
-    """Word vectors weighted by IDF, less the direction that all texts share."""
-    counts = tokens.take(tokens.distinct()[0]).counts
-    vectors = unit(word_vectors(tokens, vocabulary.spellings, settings)) * inverse_frequencies(counts)[:, None]
-    common = unit((counts.sum(axis=0)[:, None] * vectors).sum(axis=0))
-    vectors = (vectors - np.outer((vectors * common).sum(axis=1), common)).astype(np.float32)
+    idf = inverse_frequencies(tokens.take(tokens.distinct()[0]).counts)
+    vectors = (word_vectors(tokens, vocabulary.spellings, settings) * idf[:, None]).astype(np.float32)
     fingerprint = hashlib.sha256(vectors.tobytes() + "\n".join(vocabulary.terms).encode()).hexdigest()
     return WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)
