@@ -15,7 +15,7 @@ from shoal.text.tfidf import inverse_frequencies, tfidf
 
 FEWEST = 5  # Fewer distinct texts than this are no topic.
 SIGNIFICANCE = 0.01
-UNRELATED = 0.2  # a likeness
+UNRELATED, SAME_TOPIC = 0.2, 0.7  # likenesses
 K_DRIFT = 1.25
 
 
@@ -66,9 +66,13 @@ def compare(model: Model, features: Features, previous: Previous) -> Comparison:
 
 def starting_clusters(fresh: Comparison, features: Features, previous: Previous) -> Ints:
     """The previous model's clusters, plus a fresh fit's new topics, numbered from 0. -1 is undecided."""
-    ids, new = previous.today.copy(), np.flatnonzero(fresh.is_new[fresh.clusters])
-    ids[new] = previous.next_id + _join_pieces(features.tokens.counts[new], fresh.clusters[new])
     vectors = tfidf(features.tokens.counts, inverse_frequencies(features.tokens.counts))
+    ids, is_new = previous.today.copy(), fresh.is_new.copy()
+    # A spare cluster is cut to suit today's texts, so a mere piece of an old topic can seem to have been absent.
+    for cluster in np.flatnonzero(is_new):
+        is_new[cluster] = not _word_likeness(vectors, *_lodging(fresh.clusters == cluster, ids)) > SAME_TOPIC
+    new = np.flatnonzero(is_new[fresh.clusters])
+    ids[new] = previous.next_id + _join_pieces(features.tokens.counts[new], fresh.clusters[new])
     for cluster in np.flatnonzero(fresh.is_growing & ~fresh.is_new):
         if len(rows := _outgrown(fresh.clusters == cluster, ids, vectors)):
             ids[rows] = previous.next_id + cluster
@@ -80,15 +84,21 @@ def _outgrown(in_fresh: Bools, ids: Ints, vectors: sparse.csr_array) -> Ints:
 
     A topic that arrives a few texts at a time is never new against the last fit, so this is how it is found.
     """
-    hosts = ids[in_fresh & (ids >= 0)]
-    in_host = ids == np.bincount(hosts, minlength=1).argmax()
-    lodgers, others = np.flatnonzero(in_fresh & in_host), np.flatnonzero(~in_fresh & in_host)
+    lodgers, others = _lodging(in_fresh, ids)
     is_candidate = max(2 * FEWEST, in_fresh.sum() / 2) <= len(lodgers) <= len(others)
-    if not is_candidate:
-        return lodgers[:0]
-    # Texts without words say nothing either way.
-    a, b = (vectors[rows[np.diff(vectors.indptr)[rows] > 0]] for rows in (lodgers, others))
-    return lodgers if min(a.shape[0], b.shape[0]) >= FEWEST and likeness(a, b) < UNRELATED else lodgers[:0]
+    return lodgers if is_candidate and _word_likeness(vectors, lodgers, others) < UNRELATED else lodgers[:0]
+
+
+def _lodging(in_fresh: Bools, ids: Ints) -> tuple[Ints, Ints]:
+    """Of the old cluster that holds most of a fresh one, the texts that are in the fresh one, and the others."""
+    in_host = ids == np.bincount(ids[in_fresh & (ids >= 0)], minlength=1).argmax()
+    return np.flatnonzero(in_fresh & in_host), np.flatnonzero(~in_fresh & in_host)
+
+
+def _word_likeness(vectors: sparse.csr_array, these: Ints, those: Ints) -> float:
+    """NaN, which is neither high nor low, if either group has too few texts with words."""
+    a, b = (vectors[rows[np.diff(vectors.indptr)[rows] > 0]] for rows in (these, those))
+    return likeness(a, b) if min(a.shape[0], b.shape[0]) >= FEWEST else np.nan
 
 
 def likeness(a: sparse.csr_array, b: sparse.csr_array) -> float:
