@@ -55,7 +55,14 @@ word2vec:
   pretrained: null  # or a word2vec or GloVe file, or minilm
 
 methods:
-  blend: {}
+  blend:
+    sample: 30000
+    word_share: 0.25
+    sizes: auto
+    drafts: 5
+    rounds: 15
+    meaning: 30.0
+    words: 3.0
   arl_adv:
     alpha: 1.0
     epsilon: 1.0  # The paper's 50 does not work with the paper's formula.

@@ -7,7 +7,6 @@ import numpy as np
 
 from shoal.device import resolve_device
 from shoal.errors import ShoalError
-from shoal.text.tfidf import inverse_frequencies
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
@@ -49,7 +48,6 @@ def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
 
 
 def _train(settings: Word2VecSettings, vocabulary: Vocabulary, tokens: Tokens) -> WordEncoder:
-    idf = inverse_frequencies(tokens.take(tokens.distinct()[0]).counts)
-    vectors = (word_vectors(tokens, vocabulary.spellings, settings) * idf[:, None]).astype(np.float32)
+    vectors = word_vectors(tokens, vocabulary.spellings, settings)
     fingerprint = hashlib.sha256(vectors.tobytes() + "\n".join(vocabulary.terms).encode()).hexdigest()
     return WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)

@@ -74,7 +74,7 @@ class WordEncoder(Encoder):
     """A text's vector is the sum of its words'."""
 
     vocabulary: Vocabulary
-    word_vectors: Floats  # (words, dimensions), already weighted
+    word_vectors: Floats  # (words, dimensions)
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
         advance(len(prepared))

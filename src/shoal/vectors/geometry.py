@@ -10,6 +10,11 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
 
 
+def centred(vectors: Floats, mean: Floats) -> Floats:
+    """Each row's direction as seen from `mean`. A row of zeros has none, and stays as it is."""
+    return np.asarray(unit(vectors - mean) * vectors.any(axis=-1, keepdims=True))
+
+
 def quantise(vectors: Floats) -> Int8s:
     """Each row's direction in a quarter of the memory, with 127 as its largest magnitude. Zeros stay zeros."""
     largest = np.abs(vectors).max(axis=-1, keepdims=True)

@@ -1,47 +1,98 @@
-"""k-means on the texts' vectors."""
+"""Blend: draft clusters on a graph of meaning and words, then let a linear model refine them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from shoal.arrays import Floats
-from shoal.methods.core.centres import kmeans, mean_vectors
-from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
-from shoal.methods.core.seeds import each_seed
-from shoal.section import Section
-from shoal.vectors.geometry import unit
+from shoal.arrays import Floats, Ints
+from shoal.cores import on_every_core
+from shoal.methods.blend.drafts import consensus, draft, keep_every_cluster
+from shoal.methods.blend.evidence import Meaning, Texts, Words
+from shoal.methods.blend.model import BlendModel, directions, presence
+from shoal.methods.blend.settings import BlendSettings
+from shoal.methods.core.contract import Fit, Method, Problem
+from shoal.methods.core.neighbours import Graph, link_texts, representatives
+from shoal.methods.core.pieces import cut_into_pieces, silhouette
+from shoal.progress import progress
+from shoal.vectors.geometry import centred
 
-
-class BlendSettings(Section):
-    pass
-
-
-@dataclass(frozen=True)
-class BlendModel(Model):
-    centres: Floats  # (clusters, dimensions)
-
-    @property
-    def k(self) -> int:
-        return len(self.centres)
-
-    def scores(self, features: Features) -> Floats:
-        return np.stack([self.centres @ row for row in directions(features)])
-
-    def text_vectors(self, features: Features) -> Floats:
-        return directions(features)
+DRAFT_ROUNDS = 2
+WIDE_LEAD = 20.0  # in score
 
 
-def directions(features: Features) -> Floats:
-    assert features.vectors is not None
-    return unit(features.vectors.astype(np.float32))
+class Blender:
+    """The sample and its graph, which every seed shares."""
+
+    def __init__(self, problem: Problem, settings: BlendSettings) -> None:
+        rows = representatives(problem.features, problem.k, max(settings.sample, 5 * problem.k))
+        if problem.start is not None:  # No cluster may be lost for want of a text in the sample.
+            rows = np.union1d(rows, np.unique(problem.start, return_index=True)[1])
+        self.k, self.settings, self.features = problem.k, settings, problem.features.take(rows)
+        self.start = None if problem.start is None else problem.start[rows]
+        vectors, self.words = directions(self.features), np.unique(self.features.tokens.ids)
+        self.mean = vectors.mean(axis=0)
+        self.texts = Texts(centred(vectors, self.mean), presence(self.features, self.words), problem.weights[rows])
+        self.graph: Graph = link_texts(self.texts.vectors, self.features.tokens.counts, settings.word_share)
+
+    def fit(self, seed: int) -> Fit:
+        clusters = self._draft(seed) if self.start is None else self._complete(self.start)
+        model = self._model(self.texts, self._refine(clusters, self.settings.rounds))
+        return Fit(model.with_no_empty_cluster(self.features))
+
+    def _draft(self, seed: int) -> Ints:
+        """No one merging rule suits every corpus. Each has its consensus, and the silhouette picks between them."""
+        rules = ("uneven", "even") if self.settings.sizes == "auto" else (self.settings.sizes,)
+
+        def by_each_rule(rng: np.random.Generator) -> list[Ints]:
+            pieces = cut_into_pieces(self.graph, self.k, rng)
+            return [self._refine(draft(self.graph, pieces, self.k, rule), DRAFT_ROUNDS) for rule in rules]
+
+        drafts = list(on_every_core(by_each_rule, np.random.default_rng(seed).spawn(self.settings.drafts)))
+        agreed = on_every_core(consensus, zip(*drafts, strict=True))
+        return max(agreed, key=lambda clusters: silhouette(self.texts.vectors, clusters, np.arange(len(clusters))))
+
+    def _complete(self, start: Ints) -> Ints:
+        """On a refresh, the undecided texts go where the others suggest."""
+        known = np.flatnonzero(start >= 0)
+        texts = Texts(self.texts.vectors[known], self.texts.words[known], self.texts.weights[known])
+        return np.where(start >= 0, start, self._model(texts, start[known]).assign(self.features)[0])
+
+    def _refine(self, clusters: Ints, rounds: int) -> Ints:
+        """Move each text to the cluster that the other texts choose for it."""
+        for _ in range(rounds):
+            scores = self.settings.meaning * Meaning(self.texts, clusters).held_out()
+            scores += self.settings.words * Words(self.texts, clusters).held_out()
+            scores += np.log(np.bincount(clusters, self.texts.weights))
+            before, clusters = clusters, keep_every_cluster(clusters, scores.argmax(axis=1))
+            if np.array_equal(before, clusters):
+                break
+        return clusters
+
+    def _model(self, texts: Texts, clusters: Ints) -> BlendModel:
+        """The scores of `_refine`, with no text left out."""
+
+        def scaled(scores: Floats) -> Floats:
+            return np.ascontiguousarray(scores / WIDE_LEAD, np.float32)
+
+        return BlendModel(
+            mean=self.mean,
+            by_meaning=scaled(self.settings.meaning * Meaning(texts, clusters).coefficients),
+            words=self.words,
+            by_word=scaled(self.settings.words * Words(texts, clusters).coefficients),
+            bias=scaled(np.log(np.bincount(clusters, texts.weights))),
+        )
 
 
 def fit(problem: Problem, settings: BlendSettings, seeds: Sequence[int]) -> list[Fit]:
-    vectors = directions(problem.features)
-    if problem.start is not None:
-        return [Fit(BlendModel(unit(mean_vectors(vectors, problem.weights, problem.start, problem.k))))] * len(seeds)
-    return each_seed(lambda seed: Fit(BlendModel(unit(kmeans(vectors, problem.weights, problem.k, seed, 3)))), seeds)
+    fits = []
+    # Sums that BLAS spreads over threads round differently from one machine's core count to another's.
+    with threadpool_limits(1), progress("Clustering", 1 + len(seeds)) as advance:
+        blender = Blender(problem, settings)
+        for seed in seeds:
+            advance(1)
+            fits.append(blender.fit(seed))
+    return fits
 
 
 BLEND = Method(BlendSettings, BlendModel, fit, needs_text_vectors=True)

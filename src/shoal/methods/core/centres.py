@@ -4,13 +4,22 @@ import warnings
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from shoal.arrays import Floats, Ints
 
 # Distinct texts can share a vector. The spare centres stay empty, which the report shows.
-warnings.filterwarnings("ignore", "Number of distinct clusters", ConvergenceWarning)
+warnings.filterwarnings("ignore", "Number of distinct clusters")
+
+
+def membership(clusters: Ints, weights: Floats | None = None) -> sparse.csr_array:
+    """(clusters, texts). Times a matrix with a row for each text, it sums those rows by cluster."""
+    values = np.ones(len(clusters), np.float32) if weights is None else weights
+    return sparse.csr_array((values, (clusters, np.arange(len(clusters)))))
+
+
+def renumber(clusters: Ints) -> Ints:
+    """The same partition, numbered from 0 with no gaps."""
+    return np.unique(clusters, return_inverse=True)[1]
 
 
 def mean_vectors(vectors: Floats | sparse.csr_array, weights: Floats, clusters: Ints, k: int) -> Floats:
@@ -23,5 +32,7 @@ def mean_vectors(vectors: Floats | sparse.csr_array, weights: Floats, clusters: 
 
 def kmeans(vectors: Floats | sparse.csr_array, weights: Floats, k: int, seed: int, restarts: int = 1) -> Floats:
     """The centres: (k, dimensions)."""
+    from sklearn.cluster import KMeans
+
     fitted = KMeans(k, n_init=restarts, max_iter=100, random_state=seed).fit(vectors, sample_weight=weights)
     return np.asarray(fitted.cluster_centers_, np.float32)

@@ -1,6 +1,5 @@
 """Fit any method on a corpus, copies and empty texts included."""
 
-import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError, ShoalWarning
 from shoal.methods.core.contract import Epoch, Features, Method, Model, Problem
+from shoal.methods.core.counting import count_clusters
 from shoal.methods.core.succession import Previous, compare, inherit_ids, starting_clusters
 from shoal.section import Section
 
@@ -64,11 +64,13 @@ def fit_corpus(
     previous: Previous | None = None,
 ) -> list[Outcome]:
     first, places = features.distinct()
-    k = _settle_k(k, len(features), len(first))
+    _require_content(len(features), len(first))
+    distinct = features if np.array_equal(first, np.arange(len(features))) else features.take(first)
+    k = _settle_k(k, distinct, previous)
     copies = np.bincount(places[places >= 0])
     # Copies count, but so little that a stock phrase cannot crowd out everything else.
     weights = (1 + np.log(copies)).astype(np.float32)
-    problem = Problem(features.take(first), weights, min(k, len(first)), word_vectors)
+    problem = Problem(distinct, weights, min(k, len(first)), word_vectors)
     if method.needs_labels:
         taught = _label_distinct_texts(labels, places)
         problem = replace(problem, labels=taught)
@@ -99,7 +101,7 @@ def fit_corpus(
     return outcomes
 
 
-def _settle_k(k: int | Literal["auto"], texts: int, distinct: int) -> int:
+def _require_content(texts: int, distinct: int) -> None:
     if texts == 0:
         raise ShoalError("There is nothing to cluster: no texts were given.")
     if distinct == 0:
@@ -107,9 +109,14 @@ def _settle_k(k: int | Literal["auto"], texts: int, distinct: int) -> int:
             f"There is nothing to cluster: none of the {texts:,} texts has a word left once links, "
             "numbers, stop words and rare words are removed."
         )
+
+
+def _settle_k(k: int | Literal["auto"], features: Features, previous: Previous | None) -> int:
     if k == "auto":
-        return max(round(math.sqrt(distinct / 2)), 1)
-    if distinct < k:
+        k = count_clusters(features)
+        # The count wavers from sample to sample, which is no reason to start afresh.
+        return previous.k if previous and previous.k and previous.k / 2 <= k <= 2 * previous.k else k
+    if (distinct := len(features)) < k:
         message = f"{k} clusters were asked for, but the number of texts that differ in their content is {distinct}."
         warnings.warn(message, ShoalWarning, stacklevel=3)
     return k

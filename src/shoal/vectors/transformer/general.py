@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from shoal.arrays import Floats
+from shoal.cores import usable_cores
 from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.clip import clip
-from shoal.vectors.transformer.cores import usable_cores
 from shoal.vectors.transformer.weights import fingerprint
 
 TEXTS_IN_ROUND, TEXTS_IN_BATCH = 8192, 256

@@ -9,11 +9,11 @@ from tokenizers import Tokenizer
 from tokenizers.normalizers import BertNormalizer
 
 from shoal.arrays import Floats, Ints
+from shoal.cores import usable_cores
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.bert import bert_session
 from shoal.vectors.transformer.clip import clip
-from shoal.vectors.transformer.cores import usable_cores
 from shoal.vectors.transformer.recipe import Recipe
 from shoal.vectors.transformer.weights import fingerprint
 

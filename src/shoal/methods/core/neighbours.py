@@ -1,0 +1,93 @@
+"""A graph that links each text to its nearest neighbours, by meaning and by words."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from shoal.arrays import Floats, Ints
+from shoal.cores import on_every_core
+from shoal.methods.core.contract import Features
+from shoal.text.tfidf import inverse_frequencies, tfidf
+from shoal.vectors.geometry import unit
+
+WORD_SHARE = 0.25
+MOST_NEIGHBOURS, ROWS_AT_ONCE, FOLDS = 15, 256, 32
+MOST_ALIKE = 3  # texts with the same words
+
+
+@dataclass(frozen=True)
+class Graph:
+    vectors: Floats  # (texts, dimensions): centred, of unit length
+    words: sparse.csr_array  # (texts, words): TF-IDF, of unit length
+    links: sparse.csr_array  # (texts, texts): 2 where two texts chose each other, 1 where one did
+
+    @cached_property
+    def walk(self) -> sparse.csr_array:
+        """The odds of stepping from a text to each of its neighbours."""
+        return sparse.csr_array(self.links / self.links.sum(axis=1)[:, None])
+
+    @cached_property
+    def near(self) -> Floats:
+        """Each text's vector, averaged over two steps: its own noise is gone."""
+        return unit(self.walk @ (self.walk @ self.vectors))
+
+    @cached_property
+    def far(self) -> Floats:
+        """Averaged over eight: the texts of one topic now look alike, however many they are."""
+        vectors = self.near
+        for _ in range(6):
+            vectors = self.walk @ vectors
+        return vectors
+
+
+def representatives(features: Features, least: int, most: int) -> Ints:
+    """The rows to build a graph on, whatever the seed. A template with a thousand order numbers gets three."""
+    groups = features.tokens.distinct()[1]
+    shuffled = np.random.default_rng(0).permutation(len(features))
+    by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
+    is_spare = np.zeros(len(features), bool)
+    is_spare[by_group] = np.arange(len(features)) - groups[by_group].searchsorted(groups[by_group]) >= MOST_ALIKE
+    is_spare &= groups >= 0
+    wanted = max(least, min(most, int(np.sum(~is_spare))))
+    return np.sort(shuffled[np.argsort(is_spare[shuffled], kind="stable")[:wanted]])
+
+
+def link_texts(vectors: Floats, counts: sparse.csr_array, word_share: float = WORD_SHARE) -> Graph:
+    """Compares every pair, so the texts must be a sample of a bounded size."""
+    n, words = len(vectors), tfidf(counts, inverse_frequencies(counts))
+    if n == 1:
+        return Graph(vectors, words, sparse.eye_array(1, dtype=np.float32, format="csr"))
+    # In a small corpus, a topic has too few texts for many neighbours.
+    count = min(max(round(math.sqrt(n) / 5), 3), MOST_NEIGHBOURS, n - 1)
+    by_word = sparse.csr_array(words.T * np.float32(word_share))
+
+    def nearest(start: int) -> Ints:
+        rows = slice(start, start + ROWS_AT_ONCE)
+        likeness = (vectors[rows] * np.float32(1 - word_share)) @ vectors.T  # (rows, texts)
+        likeness += (words[rows] @ by_word).toarray()
+        np.fill_diagonal(likeness[:, start:], -np.inf)
+        return largest(likeness, count)
+
+    chosen = np.concatenate(list(on_every_core(nearest, range(0, n, ROWS_AT_ONCE)))).ravel()
+    links = sparse.csr_array((np.ones(len(chosen), np.float32), chosen, np.arange(n + 1) * count), (n, n))
+    return Graph(vectors, words, links + links.T)
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The columns of each row's largest values, in no order.
+
+    Partitioning whole rows would cost more than working them out. Folding a row onto itself by maxima is cheap,
+    and its largest values lie under the largest of those maxima, or among the few left over.
+    """
+    n, length = values.shape
+    width = length // FOLDS
+    if width <= count:
+        return np.argpartition(values, -count)[:, -count:]
+    maxima = values[:, : FOLDS * width].reshape(n, FOLDS, width).max(axis=1)
+    under = np.argpartition(maxima, -count)[:, -count:, None] + width * np.arange(FOLDS)
+    columns = np.hstack([under.reshape(n, -1), np.tile(np.arange(FOLDS * width, length), (n, 1))])
+    best = np.argpartition(np.take_along_axis(values, columns, axis=1), -count)[:, -count:]
+    return np.take_along_axis(columns, best, axis=1)

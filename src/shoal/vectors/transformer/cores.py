@@ -1,7 +1,0 @@
-"""How many threads are worth running."""
-
-import os
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,138 @@
+"""Blend, its graph, and the count of clusters that serves every method."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.spatial.distance import cosine
+from sklearn.metrics import silhouette_score
+
+from planted import TOPICS, planted
+from shoal import Clusterer
+from shoal.evaluation.scores import accuracy
+from shoal.methods.blend.drafts import consensus
+from shoal.methods.blend.evidence import Texts, Words
+from shoal.methods.blend.method import BLEND
+from shoal.methods.core.contract import Features
+from shoal.methods.core.counting import count_clusters
+from shoal.methods.core.evidence import BETA
+from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.core.neighbours import largest, representatives
+from shoal.methods.core.pieces import merges, silhouette
+from shoal.text.tokens import Tokens
+from shoal.vectors.geometry import quantise, unit
+
+quick = settings(max_examples=25, deadline=None, derandomize=True)
+
+
+def blobs(sizes, noise=0.6, seed=0):
+    """Texts whose vectors and words both show their cluster."""
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.repeat(range(len(sizes)), sizes))
+    vectors = rng.normal(size=(len(sizes), 32))[labels] + noise * rng.normal(size=(len(labels), 32))
+    words = np.column_stack([10 * labels + rng.integers(10, size=len(labels)), rng.integers(200, size=len(labels))])
+    return Features(Tokens.from_lists(words.tolist(), 400), vectors=quantise(vectors)), labels
+
+
+def fit(features, k, **changes):
+    return fit_corpus(BLEND, BLEND.settings(**changes), features, k, [0])[0]
+
+
+def test_a_large_cluster_stays_whole_beside_small_ones():
+    features, labels = blobs([500, 200, *[15] * 8])
+    assert accuracy(labels, fit(features, 10).clusters) > 0.98
+    assert accuracy(labels, fit(features, 10, sizes="even").clusters) < 0.9
+
+
+def test_texts_beyond_the_sample_are_assigned():
+    features, labels = blobs([300] * 4)
+    assert accuracy(labels, fit(features, 4, sample=100).clusters) > 0.98
+
+
+def test_the_confident_half_is_the_more_accurate():
+    features, labels = blobs([150] * 6, noise=2.6)
+    found = fit(features, 6, words=0)
+    unsure, sure = np.array_split(np.argsort(found.confidence), 2)
+    assert accuracy(labels[sure], found.clusters[sure]) > accuracy(labels[unsure], found.clusters[unsure]) + 0.1
+
+
+def test_a_text_without_a_vector_goes_by_its_words():
+    features, labels = blobs([60] * 3)
+    found = fit(features, 3)
+    words_only = Features(Tokens.from_lists([[0, 1], [10, 11], [20, 21]], 400), vectors=np.zeros((3, 32), np.int8))
+    assert found.clustering.assign(words_only)[0].tolist() == [found.clusters[labels == each][0] for each in range(3)]
+
+
+@quick
+@given(st.integers(1, 60), st.floats(0, 1), st.sampled_from([0.05, 0.6]), st.integers(0, 99))
+def test_exactly_k_clusters_come_back(texts, share, noise, seed):
+    features, _ = blobs([texts, 1 + texts // 4], noise, seed)
+    k = max(1, round(share * len(features.distinct()[0])))
+    assert len(set(fit(features, k, drafts=2, rounds=2).clusters)) == k
+
+
+@pytest.mark.parametrize("sizes", [[80] * 3, [40] * 12, [300, 100, 30, 30, 30]])
+def test_auto_counts_clusters_that_stand_apart(sizes):
+    assert count_clusters(blobs(sizes)[0]) == len(sizes)
+
+
+@pytest.mark.parametrize("method", ["blend", "kmeans_tfidf"])
+def test_auto_serves_methods_with_and_without_vectors(method):
+    texts, labels = planted(topics=list(TOPICS))
+    found = Clusterer(method=method).fit_predict(texts)
+    assert accuracy(np.unique(labels, return_inverse=True)[1], found) == 1
+
+
+def test_a_flood_of_one_template_gets_three_places_in_the_sample():
+    features, _ = blobs([2000])
+    flooded = Features(Tokens.from_lists([[0]] * 1990 + [[i] for i in range(1, 11)], 11), vectors=features.vectors)
+    assert np.sum(representatives(flooded, 5, 100) < 1990) == 3
+    assert len(representatives(flooded, 50, 100)) == 50
+
+
+@quick
+@given(st.integers(5, 1500), st.integers(1, 5), st.integers(0, 99))
+def test_largest_agrees_with_a_sort(length, count, seed):
+    values = np.random.default_rng(seed).normal(size=(7, length))
+    assert np.array_equal(np.sort(largest(values, count)), np.sort(np.argsort(values)[:, -count:]))
+
+
+@quick
+@given(st.sampled_from([0, 0.1, 1]), st.integers(0, 99))
+def test_each_merge_joins_the_cheapest_pair(exponent, seed):
+    rng = np.random.default_rng(seed)
+    sums, sizes = rng.normal(size=(9, 3)), rng.integers(1, 50, 9)
+    levels = list(merges(sums @ sums.T, sizes, exponent))
+
+    def cost(a, b):
+        harmonic = 1 / (1 / sizes[a].sum() + 1 / sizes[b].sum())
+        return cosine(sums[a].sum(axis=0), sums[b].sum(axis=0)) * harmonic**exponent
+
+    assert [len(set(groups)) for groups in levels] == list(range(9, 0, -1))
+    for before, after in pairwise(levels):
+        pairs = [(before == a, before == b) for a in set(before) for b in set(before) if a < b]
+        a, b = min(pairs, key=lambda pair: cost(*pair))
+        assert len(set(after[a | b])) == 1
+
+
+def test_the_silhouette_is_scikit_learns():
+    vectors, clusters = unit(np.random.default_rng(0).normal(size=(40, 5))), np.array([*np.arange(39) % 4, 4])
+    expected = silhouette_score(vectors, clusters, metric="cosine")
+    assert silhouette(vectors, clusters, np.arange(40)) == pytest.approx(expected)
+
+
+def test_drafts_that_each_err_elsewhere_agree_on_the_truth():
+    truth = np.repeat(range(3), 10)
+    drafts = [(np.where(np.arange(30) % 5 == shift, truth + 1, truth) + shift) % 3 for shift in range(5)]
+    assert accuracy(truth, consensus(drafts)) == 1
+
+
+def test_a_text_gets_no_credit_for_its_own_words():
+    present = sparse.csr_array(np.array([[1, 1, 0], [1, 0, 0], [0, 0, 1]], np.float32))
+    words = Words(Texts(np.zeros((3, 2)), present, np.ones(3, np.float32)), np.array([0, 0, 1]))
+    # Without the first text, its cluster holds one word: word 0, once.
+    expected = words.telling[:2] @ np.log(np.array([1 + BETA, BETA]) / (1 + 3 * BETA))
+    assert words.held_out()[0, 0] == pytest.approx(expected, rel=1e-4)
