@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 
+from labelled import features_of
 from shoal.corpora.split import stratified_split
 from shoal.evaluation.scores import score
 from shoal.methods.core.fitting import fit_corpus
@@ -28,7 +29,7 @@ if __name__ == "__main__":
         method = get_method(name)
         given = np.where(training, labels, -1) if method.needs_labels else None
         seeds = range(3 if name in ("attention", "arl_adv", "arl") else 1)
-        features = method.features(texts, vocabulary, tokens)
+        features = features_of(texts) if method.needs_text_vectors else method.features(texts, vocabulary, tokens)
         outcomes = fit_corpus(method, method.settings(), features, len(names), seeds, vectors, given)
         scores = pd.DataFrame([score(labels[~training], outcome.clusters[~training]) for outcome in outcomes])
         print(

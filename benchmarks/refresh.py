@@ -1,6 +1,6 @@
 """How stable the clusters are when a labelled corpus grows, and what that stability costs.
 
-    python benchmarks/refresh.py data/corpus/googlenews [--method arl_adv] [--seed 0]
+    python benchmarks/refresh.py MIRROR [--corpus googlenews] [--method blend] [--seed 0]
 
 Three experiments: 10% more texts; five whole topics added; ten refreshes in a row, from half of the corpus to all.
 """
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from shoal.arrays import Ints
+from labelled import features_of, read_labelled
+from shoal.arrays import Int8s, Ints
 from shoal.artefacts.model import SavedModel, as_previous
-from shoal.artefacts.tables import read_label_codes, stream_column
 from shoal.evaluation.scores import score
 from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
@@ -27,32 +27,33 @@ from shoal.vectors.word2vec import train_word2vec
 @dataclass
 class Version:
     texts: list[str]
+    vectors: Int8s | None
     model: SavedModel
     clusters: Ints
     nmi: float
 
 
 class Corpus:
-    def __init__(self, folder: Path, method: str, seed: int) -> None:
-        self.texts = list(stream_column(folder / "texts.parquet", "text"))
-        self.labels, self.method, self.seed = read_label_codes(folder / "labels.parquet"), method, seed
+    def __init__(self, mirror: Path, name: str, method: str, seed: int) -> None:
+        (self.texts, self.labels), self.method, self.seed = read_labelled(mirror, name), method, seed
+        self.vectors = features_of(self.texts).vectors if get_method(method).needs_text_vectors else None
 
     def fit(self, rows: Ints, *starts: Version | None) -> list[Version]:
         """One fit for each start; None is a fresh fit. k is the number of labels among the rows."""
         texts, labels, method = [self.texts[row] for row in rows], self.labels[rows], get_method(self.method)
         vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en", min_count=1))
         vectors = train_word2vec(tokens, Word2VecSettings()) if method.needs_word_vectors else None
-        versions = []
+        text_vectors = None if self.vectors is None else self.vectors[rows]
+        features, versions = Features(tokens, vectors=text_vectors), []
         for last in starts:
-            previous = last and as_previous(
-                last.model, method.features(last.texts, vocabulary), last.clusters, texts, True
-            )
+            previous = None
+            if last:
+                earlier = method.features(last.texts, vocabulary, vectors=last.vectors)
+                previous = as_previous(last.model, earlier, last.clusters, texts, True, text_vectors)
             k = len(set(labels))
-            (found,) = fit_corpus(
-                method, method.settings(), Features(tokens), k, [self.seed], vectors, previous=previous
-            )
+            (found,) = fit_corpus(method, method.settings(), features, k, [self.seed], vectors, previous=previous)
             model = SavedModel(self.method, {}, found.k, self.seed, vocabulary, found.clustering)
-            versions.append(Version(texts, model, found.clusters, score(labels, found.clusters)["nmi"]))
+            versions.append(Version(texts, text_vectors, model, found.clusters, score(labels, found.clusters)["nmi"]))
         return versions
 
 
@@ -67,11 +68,13 @@ def refresh(corpus: Corpus, title: str, before: Version, rows: Ints) -> Version:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("mirror", type=Path)
+    parser.add_argument("--corpus", default="googlenews")
     parser.add_argument("--method", default=DEFAULT_METHOD)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    corpus, rng = Corpus(arguments.corpus, arguments.method, arguments.seed), np.random.default_rng(arguments.seed)
+    corpus = Corpus(arguments.mirror, arguments.corpus, arguments.method, arguments.seed)
+    rng = np.random.default_rng(arguments.seed)
     rows = rng.permutation(len(corpus.texts))
 
     refresh(corpus, "10% more", *corpus.fit(rows[: round(len(rows) / 1.1)], None), rows)

@@ -3,8 +3,10 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress
@@ -12,6 +14,7 @@ from rich.progress import Progress
 SECONDS_BETWEEN_LINES = 10
 
 Advance = Callable[[int], None]
+Item = TypeVar("Item")
 
 
 def say(message: str) -> None:
@@ -41,3 +44,12 @@ def progress(task: str, total: int | None = None) -> Iterator[Advance]:
                 say(f"{task}: {done:,}" + (f" of {total:,}" if total else ""))
 
     yield advance
+
+
+def counted(task: str, items: Iterable[Item]) -> Iterator[Item]:
+    """The items, with progress shown by the thousand, which costs less than one at a time."""
+    rest = iter(items)
+    with progress(task) as advance:
+        while some := list(islice(rest, 1000)):
+            yield from some
+            advance(len(some))

@@ -1,9 +1,10 @@
 """Texts as sequences of word ids."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -22,9 +23,12 @@ class Tokens:
 
     @classmethod
     def from_lists(cls, texts: Iterable[Sequence[int]], n_words: int) -> Self:
-        lists = list(texts)
-        offsets = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-        return cls(np.fromiter(chain.from_iterable(lists), np.int32, offsets[-1]), offsets, n_words)
+        """Takes one text at a time, and keeps four bytes for each token."""
+        ids, offsets = array("i"), array("q", [0])
+        for text in texts:
+            ids.extend(text)
+            offsets.append(len(ids))
+        return cls(np.array(ids, np.int32), np.array(offsets, np.int64), n_words)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -60,9 +64,16 @@ class Tokens:
 
     def distinct(self) -> tuple[Ints, Ints]:
         """The first row of each distinct text that has words, and each row's place among those (-1 if empty)."""
-        places: dict[bytes, int] = {}
-        inverse = np.array(
-            [places.setdefault(ids.tobytes(), len(places)) if len(ids) else -1 for ids in self], np.int64
-        )
-        found, first = np.unique(inverse, return_index=True)
-        return first[found >= 0], inverse
+        rows, places = np.flatnonzero(self.lengths), np.full(len(self), -1, np.int64)
+        _, first, inverse = np.unique(self._hashes(self.offsets[rows]), return_index=True, return_inverse=True)
+        places[rows] = np.argsort(np.argsort(first))[inverse]
+        return rows[np.sort(first)], places
+
+    def _hashes(self, starts: Ints) -> Ints:
+        """64 bits for each text: the sum of its (position, word) pairs, each scrambled as in SplitMix64."""
+        pairs = (np.arange(1, len(self.ids) + 1) - np.repeat(self.offsets[:-1], self.lengths)) << 32 | self.ids
+        bits = pairs.view(np.uint64)
+        for shift, odd in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            bits ^= bits >> shift
+            bits *= odd
+        return np.asarray(np.add.reduceat(bits, starts))

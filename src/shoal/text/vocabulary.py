@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from shoal.arrays import Ints
-from shoal.progress import progress
+from shoal.progress import counted
 from shoal.text.language import detect_language, stemmer, stop_words
 from shoal.text.sentences import split_sentences
 from shoal.text.settings import PreprocessSettings
@@ -99,12 +99,8 @@ def _number_words(texts: Iterable[str]) -> tuple[list[str], Tokens]:
     def encode(text: str) -> list[int]:
         return [ids.setdefault(word, len(ids)) for word in split_words(text)]
 
-    lists = []
-    with progress("Splitting texts") as advance:
-        for text in texts:
-            lists.append(encode(text))
-            advance(1)
-    return list(ids), Tokens.from_lists(lists, len(ids))
+    tokens = Tokens.from_lists(map(encode, counted("Splitting texts", texts)), 0)
+    return list(ids), replace(tokens, n_words=len(ids))
 
 
 def _sample(words: list[str], tokens: Tokens) -> list[str]:

@@ -36,7 +36,10 @@ def split_words(text: str) -> list[str]:
     text = _unescape(text)
     if not text.isascii():
         text = _UNSPACED.sub(_add_spaces, _normalise(text))
-    words = _WORD.findall(_NOT_WORDS.sub(" ", text.lower()))
+    text = text.lower()
+    if "'" in text or _MARK_OF_NOT_PLAIN.search(text):
+        text = _NOT_WORDS.sub(" ", text)
+    words = _WORD.findall(text)
     return [word.removesuffix("'s") for word in words if word.isalpha() or _LETTER.search(word)]
 
 

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 from scipy.special import pdtr
 
 from shoal.arrays import Bools, Ints
@@ -122,6 +121,8 @@ def _join_pieces(counts: sparse.csr_array, clusters: Ints) -> Ints:
 
 def inherit_ids(comparison: Comparison) -> Ints:
     """The previous id of each cluster that goes on, and -1 for the others."""
+    from scipy.optimize import linear_sum_assignment
+
     shared = np.where(comparison.is_new[:, None], 0, comparison.shared)
     ids = np.full(len(shared), -1, np.int32)
     for cluster, old in zip(*linear_sum_assignment(shared, maximize=True), strict=True):
