@@ -20,8 +20,9 @@ from shoal.methods.core.contract import Features
 from shoal.methods.core.counting import count_clusters
 from shoal.methods.core.evidence import BETA
 from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.core.merit import silhouette
 from shoal.methods.core.neighbours import largest, representatives
-from shoal.methods.core.pieces import merges, silhouette
+from shoal.methods.core.pieces import merges
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import quantise, unit
 

@@ -12,8 +12,9 @@ from shoal.methods.blend.evidence import Meaning, Texts, Words
 from shoal.methods.blend.model import BlendModel, directions, presence
 from shoal.methods.blend.settings import BlendSettings
 from shoal.methods.core.contract import Fit, Method, Problem
+from shoal.methods.core.merit import merit, silhouette
 from shoal.methods.core.neighbours import Graph, link_texts, representatives
-from shoal.methods.core.pieces import cut_into_pieces, silhouette
+from shoal.methods.core.pieces import cut_into_pieces
 from shoal.progress import progress
 from shoal.vectors.geometry import centred
 
@@ -41,7 +42,7 @@ class Blender:
         return Fit(model.with_no_empty_cluster(self.features))
 
     def _draft(self, seed: int) -> Ints:
-        """No one merging rule suits every corpus. Each has its consensus, and the silhouette picks between them."""
+        """No one merging rule suits every corpus. Each has its consensus, and the better of those wins."""
         rules = ("uneven", "even") if self.settings.sizes == "auto" else (self.settings.sizes,)
 
         def by_each_rule(rng: np.random.Generator) -> list[Ints]:
@@ -49,8 +50,10 @@ class Blender:
             return [self._refine(draft(self.graph, pieces, self.k, rule), DRAFT_ROUNDS) for rule in rules]
 
         drafts = list(on_every_core(by_each_rule, np.random.default_rng(seed).spawn(self.settings.drafts)))
-        agreed = on_every_core(consensus, zip(*drafts, strict=True))
-        return max(agreed, key=lambda clusters: silhouette(self.texts.vectors, clusters, np.arange(len(clusters))))
+        return max(on_every_core(consensus, zip(*drafts, strict=True)), key=self._merit)
+
+    def _merit(self, clusters: Ints) -> float:
+        return merit(silhouette(self.texts.vectors, clusters, np.arange(len(clusters))), self.graph, clusters)
 
     def _complete(self, start: Ints) -> Ints:
         """On a refresh, the undecided texts go where the others suggest."""

@@ -55,8 +55,9 @@ class Features:
         if len(keys) == 1:
             return first, places
         rows = np.flatnonzero(self.has_content)
-        _, firsts, places[rows] = np.unique(np.stack(keys)[:, rows], axis=1, return_index=True, return_inverse=True)
-        return rows[firsts], places
+        _, first, inverse = np.unique(np.stack(keys)[:, rows], axis=1, return_index=True, return_inverse=True)
+        places[rows] = np.argsort(np.argsort(first))[inverse]
+        return rows[np.sort(first)], places
 
 
 def _first_equal_rows(vectors: Int8s) -> Ints:

@@ -8,17 +8,17 @@ from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
-from shoal.methods.core.centres import membership, renumber
+from shoal.methods.core.centres import renumber
 from shoal.methods.core.contract import Features
+from shoal.methods.core.merit import merit, silhouette
 from shoal.methods.core.neighbours import Graph, link_texts, representatives
-from shoal.methods.core.pieces import cut_into_pieces, merge_by_meaning, silhouette
+from shoal.methods.core.pieces import cut_into_pieces, merge_by_meaning
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import centred, unit
 
 SAMPLE, JUDGES, TRIES = 12_000, 2000, 4
 PROJECTED = 256  # dimensions
-MODULARITY = 0.25  # its weight beside the silhouette
-AS_GOOD, FEW, CLEARLY_APART = 0.01, 16, 0.15
+AS_GOOD, FEW, CLEARLY_APART = 0.005, 16, 0.15
 
 
 def count_clusters(features: Features) -> int:
@@ -33,14 +33,12 @@ def count_clusters(features: Features) -> int:
         graph = link_texts(centred(vectors, vectors.mean(axis=0)), sample.tokens.counts)
         rng = np.random.default_rng(0)
         tries = on_every_core(partial(_measure, graph, vectors, levels), rng.spawn(TRIES))
-        silhouettes, modularities = np.mean(list(tries), axis=0).T
-    merits = silhouettes + MODULARITY * modularities
-    # Where the texts form a continuum, a few broad clusters say little, and the finest of the good levels says most.
-    merits[(levels < min(FEW, most // 4)) & (silhouettes < CLEARLY_APART)] = -np.inf
+        silhouettes, merits = np.mean(list(tries), axis=0).T
     level = int(merits.argmax())
+    # Where the texts form a continuum, the finest of the good levels says most, and a few broad clusters say little.
     while level + 1 < len(levels) and merits[level + 1] > merits.max() - AS_GOOD:
         level += 1
-    return int(levels[level])
+    return max(int(levels[level]), min(FEW, most // 4) if silhouettes[level] < CLEARLY_APART else 1)
 
 
 def _vectors(features: Features) -> Floats:
@@ -53,7 +51,7 @@ def _vectors(features: Features) -> Floats:
 
 
 def _measure(graph: Graph, vectors: Floats, levels: Ints, rng: np.random.Generator) -> Floats:
-    """Each level's silhouette and modularity: (levels, 2).
+    """Each level's silhouette and merit: (levels, 2).
 
     `vectors` are not centred, which would make a topic that holds most of the texts look loose.
     """
@@ -62,15 +60,6 @@ def _measure(graph: Graph, vectors: Floats, levels: Ints, rng: np.random.Generat
     for done, groups in enumerate(merge_by_meaning(graph, pieces)):
         if (k := len(groups) - done) in levels:
             clusters = renumber(groups)[pieces]
-            measures[k] = silhouette(vectors, clusters, judges), _modularity(graph, clusters)
+            apart = silhouette(vectors, clusters, judges)
+            measures[k] = apart, merit(apart, graph, clusters)
     return np.array([measures[k] for k in levels])
-
-
-def _modularity(graph: Graph, clusters: Ints) -> float:
-    """The share of links inside clusters, less what chance gives (Newman and Girvan 2004).
-
-    The silhouette alone would go on splitting, down to groups of near-copies.
-    """
-    members = membership(clusters)
-    shares = (members @ graph.links @ members.T).toarray() / graph.links.sum()
-    return float(shares.trace() - np.square(shares.sum(axis=1)).sum())

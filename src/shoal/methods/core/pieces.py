@@ -78,14 +78,3 @@ def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
         stale = np.flatnonzero(~is_gone & ((partners == i) | (partners == j)))
         partners[stale] = costs[stale].argmin(axis=1)
     yield groups
-
-
-def silhouette(vectors: Floats, clusters: Ints, rows: Ints) -> float:
-    """The mean cosine silhouette of some rows of unit vectors. A text alone in its cluster counts as 0."""
-    sizes, own = np.bincount(clusters), (np.arange(len(rows)), clusters[rows])
-    sums = vectors[rows] @ (membership(clusters) @ vectors).T  # (rows, clusters): of cosines with a cluster's texts
-    others = sizes[own[1]] - 1
-    inside = 1 - (sums[own] - np.square(vectors[rows]).sum(axis=1)) / np.maximum(others, 1)
-    sums[own] = -sizes[own[1]]
-    outside = 1 - (sums / sizes).max(axis=1)
-    return float(np.mean((others > 0) * (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6)))
