@@ -1,25 +1,53 @@
 """word2vec on a corpus's own tokens."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 from gensim.models import Word2Vec
-from gensim.models.callbacks import CallbackAny2Vec
 
-from shoal.arrays import Floats
+from shoal.arrays import Floats, Ints
 from shoal.progress import Advance, progress
 from shoal.text.tokens import Tokens
 from shoal.vectors.settings import Word2VecSettings
+
+LARGE, BUDGET = 500_000, 7_000_000  # tokens: a corpus above the first is read for the second, whatever its size
+WELL_SEEN = 30  # times
+TEXTS_AT_ONCE = 2**15
 
 
 def train_word2vec(tokens: Tokens, settings: Word2VecSettings) -> Floats:
     """One vector for each word id: (words, dimensions). Copies of a text count once."""
     if tokens.n_words == 0:
         return np.zeros((0, settings.dimensions), np.float32)
-    names = [str(word) for word in range(tokens.n_words)]
-    sentences = [[names[word] for word in text.tolist()] for text in tokens.take(tokens.distinct()[0])]
-    epochs = _enough_epochs(sum(map(len, sentences))) if settings.epochs == "auto" else settings.epochs
-    with progress("Training word vectors", epochs) as advance:
-        model = Word2Vec(
-            sentences,
+    tokens = tokens.take(tokens.distinct()[0])
+    if settings.epochs != "auto":
+        return _train(tokens, settings, settings.epochs)
+    if len(tokens.ids) <= LARGE:
+        return _train(tokens, settings, _enough_epochs(len(tokens.ids)))
+    reading = tokens.take(_rows_within_budget(tokens.lengths, settings.seed))
+    vectors = _train(reading, settings, 1)
+    return _place_rare_words(vectors, np.bincount(reading.ids, minlength=tokens.n_words), tokens)
+
+
+def _enough_epochs(n_tokens: int) -> int:
+    """30 for 100,000 tokens; more for a small corpus, and fewer for a large one."""
+    return int(min(30 * np.sqrt(100_000 / n_tokens), 200))
+
+
+def _rows_within_budget(lengths: Ints, seed: int) -> Ints:
+    """Passes over the texts until the budget is spent. They are shuffled, as a file is often sorted by topic."""
+    rng, passes = np.random.default_rng(seed), -(-BUDGET // int(lengths.sum()))
+    rows = np.concatenate([rng.permutation(len(lengths)) for _ in range(passes)])
+    return rows[: np.cumsum(lengths[rows]).searchsorted(BUDGET) + 1]
+
+
+def _train(tokens: Tokens, settings: Word2VecSettings, epochs: int) -> Floats:
+    """A word that does not occur gets zeros."""
+    # gensim reads the texts once more than it trains on them, to count the words.
+    with progress("Training word vectors", (1 + epochs) * len(tokens)) as advance:
+        trained = Word2Vec(
+            _Sentences(tokens, advance),
             vector_size=settings.dimensions,
             sg=int(settings.algorithm == "skipgram"),
             window=settings.window,
@@ -27,19 +55,44 @@ def train_word2vec(tokens: Tokens, settings: Word2VecSettings) -> Floats:
             min_count=1,
             seed=settings.seed,
             workers=1,  # Two workers race, and never give the same vectors twice.
-            callbacks=[_EpochCounter(advance)],
-        )
-    return np.asarray(model.wv[names], np.float32)
+        ).wv
+    vectors = np.zeros((tokens.n_words, settings.dimensions), np.float32)
+    vectors[[int(name) for name in trained.index_to_key]] = trained.vectors
+    return vectors
 
 
-def _enough_epochs(n_tokens: int) -> int:
-    """30 for 100,000 tokens; more for a small corpus, and fewer for a large one."""
-    return int(np.clip(30 * np.sqrt(100_000 / n_tokens), 5, 200))
+@dataclass(frozen=True)
+class _Sentences:
+    """The texts as gensim takes them, made anew for each pass."""
+
+    tokens: Tokens
+    advance: Advance
+
+    def __iter__(self) -> Iterator[list[str]]:
+        names = np.arange(self.tokens.n_words).astype(str).astype(object)
+        for block in _blocks(self.tokens, np.arange(len(self.tokens))):
+            words, offsets = names[block.ids].tolist(), block.offsets.tolist()
+            yield from (words[offsets[row] : offsets[row + 1]] for row in range(len(block)))
+            self.advance(len(block))
 
 
-class _EpochCounter(CallbackAny2Vec):  # type: ignore[misc]
-    def __init__(self, advance: Advance) -> None:
-        self.advance = advance
+def _place_rare_words(vectors: Floats, seen: Ints, tokens: Tokens) -> Floats:
+    """Make up for what training lacks of a word with the mean vector of the words that it occurs with.
 
-    def on_epoch_end(self, model: Word2Vec) -> None:
-        self.advance(1)
+    A word that was seldom seen is still near its random start. One with no company gets the corpus's mean.
+    """
+    trust = np.minimum(seen / WELL_SEEN, 1).astype(np.float32)
+    rare, trusted = np.flatnonzero(trust < 1), trust[:, None] * vectors
+    sums = np.tile(np.einsum("w,wd->d", seen / seen.sum(), vectors).astype(np.float32), (len(rare), 1))
+    totals = np.ones(len(rare), np.float32)
+    for block in _blocks(tokens, np.flatnonzero(tokens.counts @ (1 - trust))):
+        texts_of_word = block.counts[:, rare].T
+        itself = texts_of_word.power(2).sum(axis=1)
+        sums += texts_of_word @ (block.counts @ trusted) - itself[:, None] * trusted[rare]
+        totals += texts_of_word @ (block.counts @ trust) - itself * trust[rare]
+    trusted[rare] += ((1 - trust[rare]) / totals)[:, None] * sums
+    return np.asarray(trusted)
+
+
+def _blocks(tokens: Tokens, rows: Ints) -> Iterator[Tokens]:
+    return (tokens.take(rows[start : start + TEXTS_AT_ONCE]) for start in range(0, len(rows), TEXTS_AT_ONCE))
