@@ -64,6 +64,7 @@ methods:
     meaning: 30.0
     words: 3.0
   arl_adv:
+    sample: 100000
     alpha: 1.0
     epsilon: 1.0  # The paper's 50 does not work with the paper's formula.
     epochs: 15
@@ -80,6 +81,7 @@ methods:
     pointwise_loss: true
     perturbation: clusters
   arl:
+    sample: 100000
     epochs: 15
     tolerance: 0.01
     learning_rate: 0.015

@@ -1,14 +1,16 @@
 """Time an epoch of ARL-Adv against plain autograd with torch's fused dense Adam.
 
-    python benchmarks/arl_epoch.py data/tokens/googlenews/tokens.parquet -k 152 [--device cuda]
+    python benchmarks/arl_epoch.py data/tokens/googlenews/tokens.parquet -k 152 [--device cuda [--seeds 10]]
 
-With `--device cuda` it times the torch back end, and needs only torch, numpy and pyarrow (and PYTHONPATH=src).
-On the CPU it times the numba back end. Both sides start from the same vectors: the run's saved model if
+With `--device cuda`, or `--seeds` on any device, it times the torch back end, with the seeds as one batched model and
+one by one. That needs only torch, numpy and pyarrow (and PYTHONPATH=src).
+Otherwise it times the numba back end. All sides start from the same vectors: the run's saved model if
 `--model` is given, as the kernel's speed depends on how sharp the attention is, and otherwise random ones.
 """
 
 import argparse
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -20,7 +22,7 @@ from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
 from shoal.methods.arl.reference import TorchTrainer, unit
-from shoal.methods.arl.rule import Plan, Rule, Trainer, plan_epoch
+from shoal.methods.arl.rule import Plan, Rule, plan_epoch
 
 
 class Autograd:
@@ -61,6 +63,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--seeds", type=int)
     arguments = parser.parse_args()
 
     lists = pq.read_table(arguments.tokens)["tokens"].combine_chunks()
@@ -74,34 +77,40 @@ def main() -> None:
     else:
         words, clusters = (rng.normal(0, 0.5, (n, 300)).astype(np.float32) for n in (ids.max() + 1, arguments.k))
 
-    common = ids, offsets, np.ones(n_texts, np.float32), words, clusters, Rule()
-    ours: Trainer
-    if arguments.device == "cpu":
+    device, rule = arguments.device, Rule()
+    common = ids, offsets, np.ones(n_texts, np.float32), words
+    seeds = arguments.seeds or (1 if device == "cpu" else 10)
+    sides: dict[str, Callable[[Sequence[Plan]], object]]
+    if device == "cpu" and not arguments.seeds:
         from threadpoolctl import threadpool_limits
 
         from shoal.methods.arl.kernel import NumbaTrainer
 
-        ours = NumbaTrainer(*common)
-        ours.run_epoch(
-            plan_epoch(rng, 64, 16, clusters.shape, Rule())
-        )  # This loads the BLAS whose threads are limited next.
+        sides = {"kernel": NumbaTrainer(*common, clusters[None], rule).run_epoch}
+        sides["kernel"]([plan_epoch(rng, 64, clusters.shape, rule)])  # This loads the BLAS that is limited next.
         threadpool_limits(1)
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)  # Idle Adam moments would otherwise slow the peer unfairly.
     else:
-        ours = TorchTrainer(*common, arguments.device)
+        alone = [TorchTrainer(*common, clusters[None], rule, device) for _ in range(seeds)]
+        sides = {
+            "batched": TorchTrainer(*common, np.stack([clusters] * seeds), rule, device).run_epoch,
+            "one by one": lambda plans: [one.run_epoch([plan]) for one, plan in zip(alone, plans, strict=True)],
+        }
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Idle Adam moments would otherwise slow the peer unfairly.
+    peers = [Autograd(ids, offsets, words, clusters, device) for _ in range(seeds)]
+    sides["autograd"] = lambda plans: [peer.run_epoch(plan) for peer, plan in zip(peers, plans, strict=True)]
 
-    sides = {"shoal": ours, "autograd": Autograd(ids, offsets, words, clusters, arguments.device)}
     seconds: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(arguments.epochs):
-        plan = plan_epoch(rng, n_texts, 16, clusters.shape, Rule())
-        for name, trainer in sides.items():
+        plans = [plan_epoch(rng, n_texts, clusters.shape, rule) for _ in range(seeds)]
+        for name, run_epoch in sides.items():
             started = time.perf_counter()
-            trainer.run_epoch(plan)
-            seconds[name].append(time.perf_counter() - started)
-    shoal, peer = (median(times) for times in seconds.values())
-    print(f"{n_texts:,} texts, {len(words):,} words, {len(clusters)} clusters, {arguments.device}")
-    print(f"Seconds an epoch: shoal {shoal:.3f}, autograd {peer:.3f}. Ratio: {peer / shoal:.1f}")
+            run_epoch(plans)  # It reads its loss back, so a card has finished when it returns.
+            seconds[name].append((time.perf_counter() - started) / seeds)
+    print(f"{n_texts:,} texts, {len(words):,} words, {len(clusters)} clusters, {device}, seeds: {seeds}")
+    first = median(next(iter(seconds.values())))
+    for name, times in seconds.items():
+        print(f"{name}: {median(times):.3f} seconds an epoch and seed. Ratio: {median(times) / first:.1f}")
 
 
 if __name__ == "__main__":

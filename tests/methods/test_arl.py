@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from shoal import ShoalError
 from shoal.device import resolve_device
-from shoal.methods.arl import kernel, method
+from shoal.evaluation.scores import accuracy
+from shoal.methods.arl import groups, kernel, method
+from shoal.methods.arl.bags import Bags
 from shoal.methods.arl.reference import RowAdam, TorchTrainer, adversarial_loss, objective
 from shoal.methods.arl.rule import Rule, plan_epoch
 from shoal.methods.arl.settings import ArlAdvSettings
@@ -12,7 +17,7 @@ from shoal.methods.core.contract import Features, Problem
 from shoal.text.tokens import Tokens
 
 RULES = [
-    ArlAdvSettings(batch_size=8, **changes).rule()
+    ArlAdvSettings(batch_size=8, negatives=4, **changes).rule()
     for changes in (
         {},
         {"alpha": 0},
@@ -22,7 +27,7 @@ RULES = [
         {"ranking_loss": False, "train_clusters": False},
         {"pointwise_loss": False, "train_words": False},
     )
-] + [Rule(batch_size=8, alpha=0.5, epsilon=3.0, reach=2.0)]
+] + [Rule(batch_size=8, negatives=4, alpha=0.5, epsilon=3.0, reach=2.0)]
 needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
 
 
@@ -34,10 +39,33 @@ def small(seed=0):
     return tokens.ids, tokens.offsets, *(array.astype(np.float32) for array in reals)
 
 
-def train(trainer):
+def trainer_of(kind, rule, *device, seeds=(0, 1)):
+    return kind(*small()[:4], np.stack([small(seed)[4] for seed in seeds]), rule, *device)
+
+
+def plans(rule, seeds=(0, 1), epoch=0):
+    return [plan_epoch(np.random.default_rng([seed, epoch]), 30, (5, 12), rule) for seed in seeds]
+
+
+def train(kind, rule, *device, seeds=(0, 1)):
+    """The losses, the words and the clusters, each with a row for each seed."""
+    trainer = trainer_of(kind, rule, *device, seeds=seeds)
+    losses = [trainer.run_epoch(plans(rule, seeds, epoch)) for epoch in range(3)]
+    return np.transpose(losses), *map(np.stack, zip(*map(trainer.parameters, range(len(seeds))), strict=True))
+
+
+def small_problem():
+    ids, offsets, weights, words, _ = small()
+    return Problem(Features(Tokens(ids, offsets, 120)), weights, 3, words)
+
+
+def topics(n=600):
+    """Texts on four topics with ten words each, and each text's topic. The last topic has the last three texts."""
     rng = np.random.default_rng(0)
-    losses = [trainer.run_epoch(plan_epoch(rng, 30, 4, (5, 12), trainer.rule)) for _ in range(3)]
-    return np.array(losses), *trainer.parameters()
+    labels = np.append(np.sort(rng.integers(3, size=n - 3)), [3, 3, 3])
+    tokens = Tokens.from_lists([10 * label + rng.integers(10, size=4) for label in labels], 40)
+    words = np.repeat(np.eye(4, 12), 10, axis=0) + rng.normal(0, 0.1, (40, 12))
+    return Problem(Features(tokens), np.ones(n, np.float32), 3, words.astype(np.float32)), labels
 
 
 def test_the_objective_matches_a_case_worked_by_hand():
@@ -71,11 +99,19 @@ def test_the_kernels_gradients_are_autograds(rule, seed):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_two_back_ends_take_the_same_steps(rule):
-    by_kernel, by_torch = train(kernel.NumbaTrainer(*small(), rule)), train(TorchTrainer(*small(), rule, "cpu"))
-    moved = [not np.array_equal(after, before) for after, before in zip(by_kernel[1:], small()[3:], strict=True)]
+    by_kernel, by_torch = train(kernel.NumbaTrainer, rule), train(TorchTrainer, rule, "cpu")
+    moved = [not np.array_equal(after[0], before) for after, before in zip(by_kernel[1:], small()[3:], strict=True)]
     assert moved == [rule.word_rate > 0, rule.cluster_rate > 0]
     for found, expected in zip(by_kernel, by_torch, strict=True):
         assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_seeds_in_one_batched_model_train_as_they_do_alone(rule):
+    together = train(TorchTrainer, rule, "cpu", seeds=(0, 1, 2))
+    for seed in range(3):
+        for found, expected in zip(together, train(TorchTrainer, rule, "cpu", seeds=(seed,)), strict=True):
+            assert found[seed] == pytest.approx(expected[0], abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -99,21 +135,84 @@ def test_row_adam_is_torchs_sparse_adam():
     for _ in range(8):
         in_batch = (torch.rand(6, 1, generator=generator) < 0.5).float()
         gradient = torch.randn(6, 3, generator=generator) * in_batch
-        ours.step(gradient, in_batch)
+        rows = in_batch[:, 0].nonzero(as_tuple=True)
+        ours.step(gradient[rows], rows)
         theirs.grad = gradient.to_sparse(1)
         optimiser.step()
     torch.testing.assert_close(ours.values, theirs.detach(), atol=1e-4, rtol=0)
 
 
-def test_an_epochs_steps_read_nothing_back_from_the_device():
-    # A meta tensor has no values, so any read raises, as does mixing in a tensor from the CPU.
-    trainer = TorchTrainer(*small(), RULES[0], "meta")
-    assert trainer.take_steps(trainer.send(plan_epoch(np.random.default_rng(0), 30, 4, (5, 12), trainer.rule))).is_meta
+class Operations(TorchDispatchMode):
+    """Notes each operation, with the shapes and devices of the tensors that go in."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        flat = [x for argument in arguments for x in (argument if isinstance(argument, list) else [argument])]
+        self.seen.append((operation, [(x.shape, x.device.type) for x in flat if isinstance(x, torch.Tensor)]))
+        return operation(*arguments, **options or {})
+
+
+@pytest.mark.parametrize("rule", RULES[:5])
+def test_every_step_has_the_same_shapes_and_stays_on_the_device(rule):
+    # A meta tensor has no values, so any read raises. The last step has 6 texts, where the others have 8.
+    trainer = trainer_of(TorchTrainer, rule, "meta")
+    traces = []
+    for step in trainer.send(plans(rule))[0], trainer.send(plans(rule, epoch=1))[-1]:
+        with Operations() as operations:
+            assert trainer.take_steps([step]).is_meta
+        traces.append(operations.seen)
+    assert traces[0] == traces[1]
+    assert {device for _, tensors in traces[0] for _, device in tensors} == {"meta"}
+
+
+def test_a_very_long_text_is_read_whole_and_widens_a_step_only_by_its_distinct_words():
+    texts = [np.arange(50_000) % 300, *([300 + 2 * n, 301 + 2 * n] for n in range(200))]
+    tokens = Tokens.from_lists(texts, 700)
+    bags = Bags(tokens.ids, tokens.offsets, 700, 4, 2, "cpu")
+    assert bags.width == 300 + 5 * 2 + 1
+    # The most distinct words, and then the most entries, that a step can have.
+    rows = np.array([[0, 1, 2, 3, 4, 5], [0, 1, 2, 3, 0, 0]])
+    for drawn, words, shares in zip(rows, *bags.lay_out(torch.tensor(rows)), strict=True):
+        expected = tokens.counts[drawn].toarray() / tokens.lengths[drawn, None]
+        assert (shares @ torch.eye(701)[words])[:, :700].numpy() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seeds_at_once", [4, 1])
+def test_each_seed_of_a_batch_stops_by_itself_and_groups_change_nothing(monkeypatch, seeds_at_once):
+    settings, seeds, found = ArlAdvSettings(learning_rate=0.3, tolerance=0.001, epochs=6), range(4), []
+    expected = method.fit(small_problem(), settings, seeds)
+    assert len({fit.kept_epoch for fit in expected}) > 1
+
+    send = TorchTrainer.send
+    monkeypatch.setattr(TorchTrainer, "send", lambda self, plans: found.append(len(plans)) or send(self, plans))
+    monkeypatch.setattr(groups, "CPU_BYTES", 2**30 if seeds_at_once > 1 else 1)
+    batched = method.fit(small_problem(), settings.model_copy(update={"backend": "torch", "device": "cpu"}), seeds)
+    assert set(found) == {seeds_at_once}
+    for fit, alone in zip(batched, expected, strict=True):
+        assert (fit.kept_epoch, len(fit.epochs)) == (alone.kept_epoch, len(alone.epochs))
+        assert fit.model.clusters == pytest.approx(alone.model.clusters, abs=1e-2)
+
+
+def test_a_fit_on_a_sample_trains_on_no_more_and_assigns_every_text(monkeypatch):
+    (problem, labels), sizes = topics(), set()
+    monkeypatch.setattr(method, "plan_epoch", lambda rng, n, *rest: sizes.add(n) or plan_epoch(rng, n, *rest))
+    (fit,) = method.fit(problem, ArlAdvSettings(sample=90, epochs=2), [0])
+    assert sizes == {90}
+    assert np.array_equal(fit.epochs[fit.kept_epoch].clusters, fit.model.assign(problem.features)[0])
+    assert accuracy(labels[:-3], fit.epochs[fit.kept_epoch].clusters[:-3]) == 1
+
+
+def test_a_refresh_on_a_sample_keeps_a_tiny_cluster():
+    problem, labels = topics()
+    (fit,) = method.fit(replace(problem, k=4, start=labels), ArlAdvSettings(sample=5, epochs=1), [0])
+    assert np.array_equal(fit.model.assign(problem.features)[0], labels)
 
 
 def test_training_stops_when_the_evidence_falls_and_keeps_the_epoch_before(monkeypatch):
-    ids, offsets, weights, words, _ = small()
-    problem = Problem(Features(Tokens(ids, offsets, 120)), weights, 3, words)
+    problem = small_problem()
     falling = iter([-100.0, -99.0, -99.9, -100.1, -90.0])
     with monkeypatch.context() as patch:
         patch.setattr(method, "evidence", lambda *_: next(falling))
@@ -133,7 +232,7 @@ def test_cuda_without_a_card_is_a_clear_error(monkeypatch):
 @pytest.mark.cuda
 @needs_card
 def test_a_card_takes_the_same_steps_as_the_cpu_and_repeats_them():
-    cpu, card, again = (train(TorchTrainer(*small(), RULES[0], device)) for device in ("cpu", "cuda", "cuda"))
+    cpu, card, again = (train(TorchTrainer, RULES[0], device) for device in ("cpu", "cuda", "cuda"))
     for expected, found, repeated in zip(cpu, card, again, strict=True):
         assert found == pytest.approx(expected, abs=1e-3)
         assert np.array_equal(found, repeated)
@@ -142,11 +241,19 @@ def test_a_card_takes_the_same_steps_as_the_cpu_and_repeats_them():
 @pytest.mark.cuda
 @needs_card
 def test_a_card_does_not_synchronise_inside_an_epoch():
-    trainer = TorchTrainer(*small(), RULES[0], "cuda")
-    steps = trainer.send(plan_epoch(np.random.default_rng(0), 30, 4, (5, 12), trainer.rule))
+    trainer = trainer_of(TorchTrainer, RULES[0], "cuda")
+    steps = trainer.send(plans(RULES[0]))
     torch.cuda.set_sync_debug_mode("error")
     try:
         loss = trainer.take_steps(steps)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert loss.isfinite()
+    assert loss.isfinite().all()
+
+
+@pytest.mark.cuda
+@needs_card
+def test_a_card_fits_several_seeds_as_the_cpu_does():
+    settings = (ArlAdvSettings(device=device, epochs=2, tolerance=None) for device in ("cpu", "cuda"))
+    for expected, found in zip(*(method.fit(small_problem(), each, range(3)) for each in settings), strict=True):
+        assert found.model.clusters == pytest.approx(expected.model.clusters, abs=1e-3)

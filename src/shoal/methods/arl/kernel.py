@@ -4,6 +4,7 @@ Attention is nearly one-hot, so only the logits are dense products. The rest vis
 a text's reach, and Adam visits the words of the batch, so a step costs the same for any vocabulary.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,17 +50,21 @@ class Scratch(NamedTuple):
 class NumbaTrainer:
     def __init__(self, ids: Ints, offsets: Ints, weights: Floats, words: Floats, clusters: Floats, rule: Rule) -> None:
         self.corpus = ids.astype(np.int32), offsets.astype(np.int64), weights.astype(f32)
-        self.words, self.clusters = Parameter.of(words), Parameter.of(clusters)
+        self.models = [(Parameter.of(words), Parameter.of(start)) for start in clusters]
+        self.scratch = Scratch.of(rule.batch_size, rule.negatives, *clusters.shape[1:])
         self.rule, self.steps = rule, 0
 
-    def run_epoch(self, plan: Plan) -> float:
-        scratch = Scratch.of(self.rule.batch_size, plan.negatives.shape[1], *self.clusters.values.shape)
-        loss = _run_epoch(*self.corpus, self.words, self.clusters, plan, self.steps, self.rule, scratch)
-        self.steps += len(plan.negatives)
-        return loss
+    def run_epoch(self, plans: Sequence[Plan]) -> list[float]:
+        losses = [
+            _run_epoch(*self.corpus, *model, plan, self.steps, self.rule, self.scratch)
+            for model, plan in zip(self.models, plans, strict=True)
+        ]
+        self.steps += len(plans[0].negatives)
+        return losses
 
-    def parameters(self) -> tuple[Floats, Floats]:
-        return self.words.values.copy(), self.clusters.values.copy()
+    def parameters(self, place: int) -> tuple[Floats, Floats]:
+        words, clusters = self.models[place]
+        return words.values.copy(), clusters.values.copy()
 
 
 @compiled

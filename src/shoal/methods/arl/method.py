@@ -1,23 +1,22 @@
 """Start ARL from k-means, train it, and keep its last good epoch."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
 import numpy as np
-from scipy import sparse
 
 from shoal.arrays import Floats
+from shoal.cores import on_every_core
 from shoal.device import resolve_device
 from shoal.methods.arl.rule import Trainer, plan_epoch
 from shoal.methods.arl.settings import ArlAdvSettings, ArlSettings
-from shoal.methods.core.centres import kmeans, mean_vectors
+from shoal.methods.arl.start import draw_sample, starting_vectors
 from shoal.methods.core.contract import Epoch, Features, Fit, Method, Model, Problem
 from shoal.methods.core.evidence import evidence
-from shoal.methods.core.seeds import each_seed
-from shoal.progress import Advance, progress
+from shoal.progress import progress
 from shoal.text.tfidf import word_shares
 from shoal.vectors.geometry import unit
 
@@ -46,81 +45,69 @@ class ArlModel(Model):
         return unit(self.clusters) @ unit(self.words).T
 
 
+class History:
+    """One seed's epochs, until the evidence drops too far below its best: the loss can fall as the clusters decay."""
+
+    def __init__(self, start: ArlModel, features: Features, tolerance: float | None) -> None:
+        self.features, self.tolerance = features, tolerance
+        self.model, self.kept, self.has_stopped = start, 0, False
+        self.epochs: list[Epoch] = []
+        self.seconds: list[float] = []
+        self.add(start)
+
+    def add(self, model: ArlModel, loss: float | None = None) -> None:
+        clusters = model.assign(self.features)[0]
+        epoch = Epoch(len(self.epochs), clusters, evidence(self.features.tokens.counts, clusters), loss)
+        self.epochs.append(epoch)
+        best = max(earlier.evidence for earlier in self.epochs)
+        self.has_stopped = self.tolerance is not None and epoch.evidence < best - self.tolerance * abs(best)
+        if not self.has_stopped:
+            self.model, self.kept = model, epoch.number
+
+    def fit(self) -> Fit:
+        return Fit(self.model, self.epochs, self.kept, median(self.seconds) if self.seconds else None)
+
+
 def fit(problem: Problem, settings: ArlSettings, seeds: Sequence[int]) -> list[Fit]:
-    device = resolve_device(settings.device)
+    device, rule, sample = resolve_device(settings.device), settings.rule(), draw_sample(problem, settings.sample)
+    corpus = sample.features.tokens.ids, sample.features.tokens.offsets, sample.weights
 
-    def fit_one(seed: int) -> Fit:
-        return _train(starting_model(problem, settings.scale, seed), problem, settings, device, seed, advance)
+    def train(trainer: Trainer, places: Sequence[int]) -> list[Fit]:
+        """A seed that has stopped rides along until the others have, so that no shape changes."""
+        rngs = [np.random.default_rng(seeds[place]) for place in places]
+        histories = [History(ArlModel(words, starts[place]), problem.features, settings.tolerance) for place in places]
+        left = settings.epochs
+        while left and not all(history.has_stopped for history in histories):
+            started = time.thread_time()
+            losses = trainer.run_epoch([plan_epoch(rng, len(sample.features), starts.shape[1:], rule) for rng in rngs])
+            seconds = (time.thread_time() - started) / len(places) * len(problem.features) / len(sample.features)
+            for place, history in enumerate(histories):
+                if not history.has_stopped:
+                    history.add(ArlModel(*trainer.parameters(place)), losses[place])
+                    history.seconds.append(seconds)
+            left -= 1
+            advance(len(places))
+        advance(left * len(places))
+        return [history.fit() for history in histories]
 
-    with progress("Training ARL", len(seeds) * settings.epochs) as advance:
-        return each_seed(fit_one, seeds)
-
-
-def starting_model(problem: Problem, scale: float, seed: int) -> ArlModel:
-    """Centre the texts and give them, and the clusters, the length `scale`.
-
-    The length sets how sharp the attention is, and what epsilon and the learning rate amount to.
-    Fixing it lets one set of defaults serve every corpus.
-    """
-    assert problem.word_vectors is not None
-    shares = word_shares(problem.features.tokens.counts)
-    words = problem.word_vectors - (shares @ problem.word_vectors).mean(axis=0)
-    texts = shares @ words
-    words *= scale / max(np.linalg.norm(texts, axis=1).mean(), 1e-6)
-    if problem.start is None:
-        return ArlModel(words, scale * unit(kmeans(unit(texts), problem.weights, problem.k, seed)))
-    clusters = scale * unit(mean_vectors(unit(texts), problem.weights, problem.start, problem.k))
-    known = problem.start >= 0
-    return ArlModel(_bend(words, shares[known], clusters[problem.start[known]]), clusters)
-
-
-def _bend(words: Floats, shares: sparse.csr_array, targets: Floats, steps: int = 2) -> Floats:
-    """Move each word by the mean gap between its texts and their targets, so that a refresh starts as the last ended.
-
-    Starting each time from fresh word2vec vectors, and not from the last trained ones, keeps training from piling
-    up over many refreshes. Many more steps would also fix the last fit's mistakes in place.
-    """
-    spread = (shares / np.maximum(shares.sum(axis=0), 1e-12)).T.tocsr()  # (words, texts): rows sum to 1
-    for _ in range(steps):
-        words = words + spread @ (targets - shares @ words)
-    return words
-
-
-def make_trainer(start: ArlModel, problem: Problem, settings: ArlSettings, device: str) -> Trainer:
-    tokens = problem.features.tokens
-    arguments = tokens.ids, tokens.offsets, problem.weights, start.words, start.clusters, settings.rule()
-    if device == "cpu" and settings.backend == "auto":
+    def by_kernel(place: int) -> list[Fit]:
         from shoal.methods.arl.kernel import NumbaTrainer
 
-        return NumbaTrainer(*arguments)
-    from shoal.methods.arl.reference import TorchTrainer
+        return train(NumbaTrainer(*corpus, words, starts[[place]], rule), [place])
 
-    return TorchTrainer(*arguments, device)
+    def by_torch() -> Iterator[list[Fit]]:
+        from shoal.methods.arl.groups import one_thread, seed_groups
+        from shoal.methods.arl.reference import TorchTrainer
 
+        with one_thread():
+            for places in seed_groups(*corpus[:2], len(words), starts.shape, rule, device):
+                yield train(TorchTrainer(*corpus, words, starts[places], rule, device), places)
 
-def _train(model: ArlModel, problem: Problem, settings: ArlSettings, device: str, seed: int, advance: Advance) -> Fit:
-    """Train until the evidence drops too far below its best: the loss can fall while the clusters decay."""
-
-    def measure(model: ArlModel, number: int, loss: float | None = None) -> Epoch:
-        clusters = model.assign(problem.features)[0]
-        return Epoch(number, clusters, evidence(problem.features.tokens.counts, clusters), loss)
-
-    trainer, rng = make_trainer(model, problem, settings, device), np.random.default_rng(seed)
-    epochs, kept, seconds = [measure(model, 0)], 0, []
-    for number in range(1, settings.epochs + 1):
-        started = time.thread_time()
-        plan = plan_epoch(rng, len(problem.features), settings.negatives, model.clusters.shape, settings.rule())
-        loss = trainer.run_epoch(plan)
-        seconds.append(time.thread_time() - started)
-        trained = ArlModel(*trainer.parameters())
-        epochs.append(measure(trained, number, loss))
-        best = max(epoch.evidence for epoch in epochs)
-        if settings.tolerance is not None and epochs[-1].evidence < best - settings.tolerance * abs(best):
-            break
-        model, kept = trained, number
-        advance(1)
-    advance(settings.epochs - kept)
-    return Fit(model, epochs, kept, median(seconds) if seconds else None)
+    with progress("Training ARL", len(seeds) * settings.epochs) as advance:
+        words, starts = starting_vectors(sample, settings.scale, seeds, quick=sample is not problem)
+        is_compiled = device == "cpu" and settings.backend == "auto"
+        groups = on_every_core(by_kernel, range(len(seeds))) if is_compiled else by_torch()
+        return [fit for group in groups for fit in group]
 
 
 ARL = Method(ArlSettings, ArlModel, fit, needs_word_vectors=True)

@@ -1,6 +1,11 @@
-"""ARL-Adv in torch: the definition of the method, and the GPU path. It needs only torch and numpy."""
+"""ARL-Adv in torch: the definition of the method, and the GPU path. It needs only torch and numpy.
 
-from collections.abc import Callable
+Every tensor leads with a dimension of seeds. Nothing crosses it, so each seed trains as it would alone.
+"""
+
+from collections.abc import Callable, Sequence
+from types import EllipsisType
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,9 +13,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
+from shoal.methods.arl.bags import Bags
 from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, AUTHORS, RANDOM, TINY, WORDS, Plan, Rule
 
-Step = tuple[Tensor, Tensor, Tensor, int]  # texts, negatives, noise, and the length of the longest text
+
+class Step(NamedTuple):
+    batch: Tensor  # (seeds, batch)
+    negatives: Tensor  # (seeds, negatives)
+    noise: Tensor  # (seeds, clusters, dim), or empty
 
 
 def unit(vectors: Tensor) -> Tensor:
@@ -19,19 +29,19 @@ def unit(vectors: Tensor) -> Tensor:
 
 def reconstruct(texts: Tensor, clusters: Tensor, reach: float) -> Tensor:
     """Rebuild each text as its attention-weighted mix of clusters (Zhang et al. 2021, eq. 3-4)."""
-    logits = texts @ clusters.T  # (batch, clusters)
+    logits = texts @ clusters.mT  # (seeds, batch, clusters)
     out_of_reach = logits < logits.amax(dim=-1, keepdim=True) - reach
-    return torch.softmax(logits.masked_fill(out_of_reach, -torch.inf), dim=-1) @ clusters  # (batch, dim)
+    return torch.softmax(logits.masked_fill(out_of_reach, -torch.inf), dim=-1) @ clusters  # (seeds, batch, dim)
 
 
 def objective(
     texts: Tensor, negatives: Tensor, clusters: Tensor, weights: Tensor, others: Tensor, rule: Rule
 ) -> Tensor:
     """J: a text should be near its reconstruction, and nearer to it than to other texts (eq. 5-8)."""
-    own = (unit(texts) * unit(reconstruct(texts, clusters, rule.reach))).sum(dim=-1)  # (batch,)
-    rivals = unit(texts) @ unit(negatives).T  # (batch, negatives)
-    ranking = (torch.relu(1 - own[:, None] + rivals) * others).mean(dim=-1)
-    return (rule.ranking * ranking - rule.pointwise * own) @ weights
+    own = (unit(texts) * unit(reconstruct(texts, clusters, rule.reach))).sum(dim=-1)  # (seeds, batch)
+    rivals = unit(texts) @ unit(negatives).mT  # (seeds, batch, negatives)
+    ranking = (torch.relu(1 - own[..., None] + rivals) * others).mean(dim=-1)
+    return ((rule.ranking * ranking - rule.pointwise * own) * weights).sum(dim=-1)  # (seeds,)
 
 
 def adversarial_loss(
@@ -41,11 +51,11 @@ def adversarial_loss(
     clean = j(words, clusters)
     if rule.alpha == 0:
         return clean
-    (uphill,) = torch.autograd.grad(clean, words if rule.perturbation == WORDS else clusters, retain_graph=True)
+    (uphill,) = torch.autograd.grad(clean.sum(), words if rule.perturbation == WORDS else clusters, retain_graph=True)
     if rule.perturbation == WORDS:
         return clean + rule.alpha * j(words + rule.epsilon * unit(uphill), clusters)
     if rule.perturbation == AUTHORS:
-        direction = -uphill / uphill.norm().clamp(min=TINY)
+        direction = -uphill / uphill.norm(dim=(-2, -1), keepdim=True).clamp(min=TINY)
     else:
         direction = unit(noise if rule.perturbation == RANDOM else uphill)
     return clean + rule.alpha * j(words, clusters + rule.epsilon * direction)
@@ -58,75 +68,62 @@ class RowAdam:
         self.values, self.learning_rate, self.steps = values, learning_rate, 0
         self.mean, self.square = torch.zeros_like(values), torch.zeros_like(values)
 
-    @torch.no_grad()
-    def step(self, gradient: Tensor, in_batch: Tensor | float = 1.0) -> None:
+    def step(self, gradient: Tensor, rows: tuple[Tensor, ...] | EllipsisType = ...) -> None:
+        """`gradient` is that of `values[rows]`."""
         self.steps += 1
-        self.mean += in_batch * (1 - ADAM_DECAY_1) * (gradient - self.mean)
-        self.square += in_batch * (1 - ADAM_DECAY_2) * (gradient**2 - self.square)
-        mean = self.mean / (1 - ADAM_DECAY_1**self.steps)
-        square = self.square / (1 - ADAM_DECAY_2**self.steps)
-        self.values -= in_batch * self.learning_rate * mean / (square.sqrt() + ADAM_EPSILON)
+        self.mean[rows] = mean = self.mean[rows].lerp(gradient, 1 - ADAM_DECAY_1)
+        self.square[rows] = square = self.square[rows].lerp(gradient**2, 1 - ADAM_DECAY_2)
+        rate = self.learning_rate / (1 - ADAM_DECAY_1**self.steps)
+        self.values[rows] -= rate * mean / ((square / (1 - ADAM_DECAY_2**self.steps)).sqrt() + ADAM_EPSILON)
 
 
 class TorchTrainer:
-    """Keeps the corpus on the device. An epoch sends its plan there, and reads one number back at its end."""
+    """Keeps the corpus on the device. An epoch sends its plans there, and reads the losses back at its end."""
 
     def __init__(
-        self,
-        ids: Ints,
-        offsets: Ints,
-        weights: Floats,
-        words: Floats,
-        clusters: Floats,
-        rule: Rule,
-        device: str,
+        self, ids: Ints, offsets: Ints, weights: Floats, words: Floats, clusters: Floats, rule: Rule, device: str
     ) -> None:
-        self.rule, self.device = rule, device
-        self.host_lengths = np.diff(offsets)
-        self.ids, self.starts, self.lengths = (
-            torch.tensor(array, dtype=torch.int64, device=device) for array in (ids, offsets, self.host_lengths)
+        self.rule, self.device, self.batch_size = rule, device, min(rule.batch_size, len(weights))
+        self.bags = Bags(ids, offsets, len(words), self.batch_size, rule.negatives, device)
+        self.seeds = torch.arange(len(clusters), device=device)[:, None]
+        # The empty text weighs nothing, and the blank word has no gradient.
+        self.weights, start, self.clusters = (
+            torch.tensor(array, dtype=torch.float32, device=device)
+            for array in (np.append(weights, 0), np.pad(words, ((0, 1), (0, 0))), clusters)
         )
-        self.weights, self.words, self.clusters = (
-            torch.tensor(array, dtype=torch.float32, device=device) for array in (weights, words, clusters)
-        )
-        self.word_adam = RowAdam(self.words.requires_grad_(), rule.word_rate)
-        self.cluster_adam = RowAdam(self.clusters.requires_grad_(), rule.cluster_rate)
+        self.words = start.repeat(len(clusters), 1, 1)
+        self.word_adam = RowAdam(self.words, rule.word_rate)
+        self.cluster_adam = RowAdam(self.clusters, rule.cluster_rate)
 
-    def run_epoch(self, plan: Plan) -> float:
-        return float(self.take_steps(self.send(plan)))
+    def run_epoch(self, plans: Sequence[Plan]) -> list[float]:
+        return self.take_steps(self.send(plans)).tolist()
 
-    def send(self, plan: Plan) -> list[Step]:
-        size, lengths = self.rule.batch_size, self.host_lengths
-        longest = np.maximum.reduceat(lengths[plan.order], np.arange(0, len(plan.order), size))
-        widths = np.maximum(longest, lengths[plan.negatives].max(axis=1)).tolist()
-        order, negatives, noise = (torch.tensor(rows, device=self.device) for rows in plan)
-        windows = [noise[step : step + len(self.clusters)] for step in range(len(widths))]
-        return list(zip(order.split(size), negatives.unbind(), windows, widths, strict=True))
+    def send(self, plans: Sequence[Plan]) -> list[Step]:
+        order, negatives, noise = (torch.tensor(np.stack(x), device=self.device) for x in zip(*plans, strict=True))
+        order = functional.pad(order, (0, -order.shape[1] % self.batch_size), value=self.bags.empty)
+        return [
+            Step(batch, negatives[:, step], noise[:, step : step + self.clusters.shape[1]])
+            for step, batch in enumerate(order.split(self.batch_size, dim=1))
+        ]
 
-    def take_steps(self, steps: list[Step]) -> Tensor:
-        return torch.stack([self._step(*step) for step in steps]).mean()
+    def take_steps(self, steps: Sequence[Step]) -> Tensor:
+        return torch.stack([self._step(*step) for step in steps]).mean(dim=0)
 
-    def _step(self, batch: Tensor, negatives: Tensor, noise: Tensor, width: int) -> Tensor:
-        rows = torch.cat([batch, negatives])
-        places = torch.arange(width, device=self.device)
-        lengths = self.lengths[rows, None]
-        # Padding repeats a text's last word with no weight, so it brings no other word into the batch.
-        ids = self.ids[self.starts[rows, None] + torch.minimum(places, lengths - 1)]  # (rows, width)
-        shares = (places < lengths) / lengths
-        weights = self.weights[batch] / self.weights[batch].sum()
+    def _step(self, batch: Tensor, negatives: Tensor, noise: Tensor) -> Tensor:
+        ids, shares = self.bags.lay_out(torch.cat([batch, negatives], dim=1))  # (seeds, width), (seeds, rows, width)
+        weights = functional.normalize(self.weights[batch], p=1, dim=-1)
+        others = batch[:, :, None] != negatives[:, None, :]
 
         def j(words: Tensor, clusters: Tensor) -> Tensor:
-            means = (functional.embedding(ids, words) * shares[..., None]).sum(dim=1)  # (rows, dim)
-            texts, rivals = means[: len(batch)], means[len(batch) :]
-            return objective(texts, rivals, clusters, weights, batch[:, None] != negatives, self.rule)
+            texts, rivals = (shares @ words).split([self.batch_size, self.rule.negatives], dim=1)
+            return objective(texts, rivals, clusters, weights, others, self.rule)
 
-        loss = adversarial_loss(j, self.words, self.clusters, noise, self.rule)
-        word_gradient, cluster_gradient = torch.autograd.grad(loss, [self.words, self.clusters])
-
-        in_batch = self.words.new_zeros(len(self.words), 1).index_fill_(0, ids.flatten(), 1.0)
-        self.word_adam.step(word_gradient, in_batch)
+        words, clusters = self.words[self.seeds, ids].requires_grad_(), self.clusters.detach().requires_grad_()
+        losses = adversarial_loss(j, words, clusters, noise, self.rule)
+        word_gradient, cluster_gradient = torch.autograd.grad(losses.sum(), [words, clusters])
+        self.word_adam.step(word_gradient, (self.seeds, ids))
         self.cluster_adam.step(cluster_gradient)
-        return loss.detach()
+        return losses.detach()
 
-    def parameters(self) -> tuple[Floats, Floats]:
-        return self.words.numpy(force=True).copy(), self.clusters.numpy(force=True).copy()
+    def parameters(self, place: int) -> tuple[Floats, Floats]:
+        return self.words[place, :-1].numpy(force=True).copy(), self.clusters[place].numpy(force=True).copy()

@@ -1,5 +1,6 @@
 """The update rule that both back ends follow. It needs only numpy."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +23,7 @@ class Rule(NamedTuple):
     word_rate: float = 0.015
     cluster_rate: float = 0.015
     batch_size: int = 64
+    negatives: int = 16
     # A cluster whose logit trails a text's best by more than this gets no attention from it, in place of
     # under e^-12. It lets the CPU kernel skip nearly every cluster.
     reach: float = 12.0
@@ -35,16 +37,18 @@ class Plan(NamedTuple):
     noise: Floats  # (steps + clusters, dim), or empty: at step s, the random perturbation of cluster m is row s + m
 
 
-def plan_epoch(rng: np.random.Generator, n_texts: int, negatives: int, shape: tuple[int, ...], rule: Rule) -> Plan:
+def plan_epoch(rng: np.random.Generator, n_texts: int, shape: tuple[int, ...], rule: Rule) -> Plan:
     """`shape` is that of the cluster vectors."""
     steps, (k, dim) = -(-n_texts // rule.batch_size), shape
-    order, drawn = rng.permutation(n_texts), rng.integers(n_texts, size=(steps, negatives))
+    order, drawn = rng.permutation(n_texts), rng.integers(n_texts, size=(steps, rule.negatives))
     return Plan(order, drawn, rng.standard_normal((steps + k if rule.perturbation == RANDOM else 0, dim), np.float32))
 
 
 class Trainer(Protocol):
-    def run_epoch(self, plan: Plan) -> float:
-        """Take the plan's steps, and return their mean loss."""
+    """A model for each of some seeds. It is made from words (words, dim) and clusters (seeds, clusters, dim)."""
 
-    def parameters(self) -> tuple[Floats, Floats]:
-        """Copies of the word vectors and the cluster vectors."""
+    def run_epoch(self, plans: Sequence[Plan]) -> list[float]:
+        """Take each seed's steps, and return their mean loss."""
+
+    def parameters(self, place: int) -> tuple[Floats, Floats]:
+        """Copies of the word vectors and the cluster vectors of the seed in that place."""

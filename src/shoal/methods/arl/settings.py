@@ -10,6 +10,7 @@ from shoal.section import Section
 
 
 class ArlSettings(Section):
+    sample: PositiveInt = 100_000
     epochs: NonNegativeInt = 15
     tolerance: NonNegativeFloat | None = 0.01
     learning_rate: PositiveFloat = 0.015
@@ -21,7 +22,11 @@ class ArlSettings(Section):
 
     def rule(self) -> Rule:
         return Rule(
-            alpha=0.0, word_rate=self.learning_rate, cluster_rate=self.learning_rate, batch_size=self.batch_size
+            alpha=0.0,
+            word_rate=self.learning_rate,
+            cluster_rate=self.learning_rate,
+            batch_size=self.batch_size,
+            negatives=self.negatives,
         )
 
 
@@ -46,4 +51,5 @@ class ArlAdvSettings(ArlSettings):
             word_rate=self.learning_rate * self.train_words,
             cluster_rate=self.learning_rate * self.train_clusters,
             batch_size=self.batch_size,
+            negatives=self.negatives,
         )

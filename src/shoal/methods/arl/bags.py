@@ -1,0 +1,47 @@
+"""Lay out a step's texts on the device, in shapes that are the same for every step and seed."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shoal.arrays import Ints
+
+
+class Bags:
+    """Each text as its distinct words, and each word's share of it.
+
+    The texts of a step lie end to end, so a long one adds its words to the step once and pads no other text.
+    The text after the last is empty and the word after the last is blank: they fill the places that are left over.
+    """
+
+    def __init__(self, ids: Ints, offsets: Ints, n_words: int, batch_size: int, negatives: int, device: str) -> None:
+        lengths = np.diff(offsets)
+        pairs, counts = np.unique(np.repeat(np.arange(len(lengths)), lengths) * n_words + ids, return_counts=True)
+        texts, words = np.divmod(pairs, n_words)
+        sizes = np.bincount(texts, minlength=len(lengths) + 1)
+        self.blank, self.empty = n_words, len(lengths)
+
+        # These hold for any draw, so that no seed's shapes depend on another's. Each has room for one blank.
+        largest = np.sort(sizes)[::-1]
+        self.width = 1 + min(int(largest[: batch_size + negatives].sum()), n_words)
+        self.places = torch.arange(1 + int(largest[:batch_size].sum() + negatives * largest[0]), device=device)
+
+        self.words, self.sizes, self.ends = (
+            torch.tensor(array, device=device) for array in (np.append(words, self.blank), sizes, np.cumsum(sizes))
+        )
+        self.shares = torch.tensor(np.append(counts / lengths[texts], 0), dtype=torch.float32, device=device)
+
+    def lay_out(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """For texts (seeds, rows): their distinct words (seeds, width), and the shares (seeds, rows, width)."""
+        seeds, n_rows = rows.shape
+        places, ends = self.places.repeat(seeds, 1), self.sizes[rows].cumsum(dim=1)
+        owners = torch.searchsorted(ends, places, right=True).clamp(max=n_rows - 1)  # (seeds, places)
+        entries = places + (self.ends[rows] - ends).gather(1, owners)
+        entries = entries.masked_fill(places >= ends[:, -1:], -1)
+
+        words, order = self.words[entries].sort(dim=1)
+        columns = (words.diff(dim=1, prepend=words[:, :1]) != 0).cumsum(dim=1)
+        distinct = words.new_full((seeds, self.width), self.blank).scatter_(1, columns, words)
+        shares = self.shares.new_zeros(seeds, n_rows * self.width)
+        shares.scatter_(1, owners.gather(1, order) * self.width + columns, self.shares[entries.gather(1, order)])
+        return distinct, shares.view(seeds, n_rows, self.width)
