@@ -28,4 +28,4 @@ if __name__ == "__main__":
         ours = run_shoal("cluster", news, "--text", "textCleaned", "--out", Path(scratch, "result"))
         theirs = run_python("-c", PEER, news, Path(scratch, "topics.csv"))
     print(f"Shoal: {ours}. BERTopic: {theirs}.")
-    print(f"{theirs.seconds / ours.seconds:.1f} times as fast, in {ours.gib / theirs.gib:.0%} of the memory.")
+    print(f"BERTopic takes {theirs.times(ours)}, and {theirs.gib / ours.gib:.1f} times the memory.")

@@ -54,20 +54,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("titles", type=Path)
     parser.add_argument("--parts", nargs="+", default=["blend", "peer", "arl_adv"])
-    arguments, seconds = parser.parse_args(), {}
+    arguments, costs = parser.parse_args(), {}
     with TemporaryDirectory() as folder:
         tenth, assigned = Path(folder, "tenth.parquet"), Path(folder, "assigned.parquet")
         run_python("-c", SAMPLE, arguments.titles, tenth, TENTH)
         for part in arguments.parts:
             if part == "peer":
                 cost = run_python("-c", PEER, tenth, assigned, K)
-                ratio = f", {cost.seconds / seconds['blend']:.1f} times blend's" if "blend" in seconds else ""
+                ratio = f". Against blend: {cost.times(costs['blend'])}" if "blend" in costs else ""
                 print(f"The peer on {tenth.name}: {cost}{ratio}", flush=True)
                 run_python("-c", SCORE, tenth, assigned)
                 continue
             out = Path(folder, part)
-            seconds[part] = cluster(part, tenth, out).seconds
-            print(f"  {cluster(part, arguments.titles, out).seconds / seconds[part]:.1f} times as long", flush=True)
+            costs[part] = cluster(part, tenth, out)
+            print(f"  {cluster(part, arguments.titles, out).times(costs[part])}", flush=True)
             for titles in (tenth, arguments.titles) if part == "arl_adv" else ():
                 print(f"assign on {titles.name}: {run_shoal('assign', out, titles, '--out', assigned)}", flush=True)
 
