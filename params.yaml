@@ -203,6 +203,15 @@ describe:
   keywords: 10
   examples: 5
   map_texts: 3000
+  themes: 12
+  unusual: 50
+  by: []
+  period: auto
+  baseline: 8
+
+report:
+  mask: false
+  quotes: true
 
 refresh:
   settle_seconds: 3

@@ -30,6 +30,7 @@ _FILES = {
     "protocols": ["trials.parquet"],
     "retrieval": ["retrieval.parquet"],
     "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet", "changes.parquet"],
+    "briefings": ["themes.parquet", "slices.parquet", "shifts.parquet", "unusual.parquet"],
 }
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
 

@@ -54,6 +54,17 @@ _COLUMNS = {
         "borderline": pa.list_(_TEXT),
         "shading": pa.list_(_SHADING),
     },
+    "themes": {"theme": _INT, "name": _TEXT, "size": pa.int64(), "examples": pa.list_(_TEXT)},
+    "slices": {"column": _TEXT, "value": _TEXT, "kind": _TEXT, "id": _INT, "size": pa.int64(), "mean": _REAL},
+    "shifts": {
+        "kind": _TEXT,
+        "id": _INT,
+        "latest": pa.int64(),
+        "baseline": pa.int64(),
+        "p": _REAL,
+        "flagged": pa.bool_(),
+    },
+    "unusual": {**_ROW, "text": _TEXT, "cluster": _INT, "score": pa.float32()},
     "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
     "quality": {"silhouette": _REAL, "coherence": _REAL},
     "changes": {

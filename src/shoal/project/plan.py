@@ -41,6 +41,7 @@ def plan_own_texts(
         "preprocess": {"language": language},
         "word2vec": {},
         "describe": {},
+        "report": {},
         f"methods.{method}": method_defaults(method),
     }
     encodes = get_method(method).needs_text_vectors
@@ -78,6 +79,7 @@ def plan_own_texts(
             "methods": {method: sections[f"methods.{method}"]},
             "retrieval": {},
             "describe": sections["describe"],
+            "report": sections["report"],
         }
     )
     check_settings(settings)

@@ -94,6 +94,11 @@ class Protocol(Design):
         return _named(self.input, "vectors")
 
 
+class Report(Section):
+    mask: bool = False  # e-mail addresses, phone numbers, handles and links
+    quotes: bool = True  # False leaves out all quotations and small counts.
+
+
 class Gate(Section):
     """How far a refresh may fall below the last version. None turns a check off."""
 
@@ -121,6 +126,7 @@ class Settings(Section):
     methods: dict[Name, dict[str, Any]]
     retrieval: RetrievalSettings
     describe: DescribeSettings
+    report: Report = Report()
     refresh: Refresh = Refresh()
     schedules: dict[Name, Schedule] = Field(default_factory=dict)
 

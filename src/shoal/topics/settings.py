@@ -1,6 +1,8 @@
 """How clusters are described."""
 
-from pydantic import Field, PositiveInt
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from shoal.section import Section
 
@@ -9,3 +11,14 @@ class DescribeSettings(Section):
     keywords: PositiveInt = 10
     examples: PositiveInt = 5  # typical texts, and as many borderline ones
     map_texts: int = Field(default=3000, ge=0, le=5000)  # 0 turns the map off; a run keeps vectors for 5,000 texts
+    themes: int = Field(default=12, ge=1, le=100)  # at most
+    unusual: NonNegativeInt = 50
+    by: tuple[str, ...] = ()  # columns
+    period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
+    baseline: PositiveInt = 8  # periods before the latest
+
+    @field_validator("by", mode="before")
+    @classmethod
+    def _accept_one_column_or_a_position(cls, by: Any) -> Any:
+        columns = by if isinstance(by, list | tuple) else [by]
+        return tuple(str(column) for column in columns if column not in (None, ""))
