@@ -1,0 +1,128 @@
+"""Find the groups whose share of the latest period differs from a baseline by more than chance explains."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shoal.arrays import Bools, Floats, Ints
+from shoal.topics.timeline import UNITS, Times, _choose_unit, _number, _start, _without_strays
+
+FALSE_ALARMS = 0.05  # the chance of any flag in a period in which nothing changed
+SMALLEST_RATIO = 1.25  # In a large corpus every ripple is significant.
+FEWEST_TEXTS, AMPLE_TEXTS = 20, 100  # in a period
+BASELINE = 8  # periods
+
+
+@dataclass(frozen=True)
+class Shift:
+    kind: str
+    id: int
+    latest: int
+    baseline: int
+    p: float  # adjusted for the number of groups tested
+    flagged: bool
+
+
+@dataclass(frozen=True)
+class Shifts:
+    rows: list[Shift]  # the smallest p first
+    about: dict[str, Any] | None  # the periods compared, or `why_not`; None without times
+
+
+def find_shifts(
+    times: Times, groups: Mapping[str, Ints], places: Ints | None = None, period: str = "auto", baseline: int = BASELINE
+) -> Shifts:
+    """Test every group of every kind, as one family.
+
+    `groups` gives each row's group by kind, such as {"theme": ..., "cluster": ...}; a row with -1 in any is left out.
+    Rows that are equal in `places` are copies of one text. `period` is "auto" or a unit of the timeline.
+    """
+    if np.isnat(times).all():
+        return Shifts([], None)
+    rows = np.flatnonzero(~np.isnat(times) & np.all([ids >= 0 for ids in groups.values()], axis=0))
+    if len(rows) < 2 * FEWEST_TEXTS:
+        return _untested(f"Only {len(rows)} texts have a time and a cluster; a comparison needs {2 * FEWEST_TEXTS}.")
+    times = times[rows].astype("M8[s]")
+    usual = _without_strays(np.sort(times))
+    unit = _ample_unit(usual) if period == "auto" else period
+    numbers = np.where((times >= usual[0]) & (times <= usual[-1]), _number(times, unit), np.iinfo(np.int64).min)
+    first, split, last = _windows(_number(usual, unit), baseline)
+    if first == split:
+        return _untested(f"The texts do not go back far enough to compare one {unit} with another.")
+    rows, is_latest = rows[numbers >= first], numbers[numbers >= first] >= split
+    sizes = {"latest_size": int(is_latest.sum()), "baseline_size": int((~is_latest).sum())}
+    if min(sizes.values()) < FEWEST_TEXTS:
+        return _untested(
+            f"The latest {unit} has {sizes['latest_size']:,} texts and its baseline {sizes['baseline_size']:,}; "
+            f"a comparison needs {FEWEST_TEXTS} in each. Try a longer describe.period."
+        )
+    about = {"unit": unit, "latest": _span(split, last, unit), "baseline": _span(first, split - 1, unit), **sizes}
+    copies = np.arange(len(rows)) if places is None else places[rows]
+    return Shifts(compare({kind: ids[rows] for kind, ids in groups.items()}, is_latest, copies), about)
+
+
+def compare(groups: Mapping[str, Ints], is_latest: Bools, places: Ints) -> list[Shift]:
+    """Fisher's exact test of each group's share, with Holm's correction.
+
+    The copies of a text share one vote, so that a message sent fifty times is no more evidence than one sent once.
+    """
+    from scipy.stats import hypergeom
+
+    votes = 1 / np.bincount(places)[places]
+    labels, tallies = list[tuple[str, int]](), []
+    for kind, ids in groups.items():
+        present, own = np.unique(ids, return_inverse=True)
+        labels += [(kind, group) for group in present.tolist()]
+        tallies.append([np.bincount(own, weights) for weights in (is_latest, ~is_latest, votes * is_latest, votes)])
+    latest, baseline, latest_votes, all_votes = np.rint(np.hstack(tallies)).astype(np.int64)
+    chance = round(votes.sum()), all_votes, round(votes @ is_latest)
+    rise, fall = hypergeom.sf(latest_votes - 1, *chance), hypergeom.cdf(latest_votes, *chance)
+    now, before = latest / is_latest.sum(), baseline / (~is_latest).sum()
+    p = holm(2 * np.where(now > before, rise, fall))
+    flagged = (p <= FALSE_ALARMS) & (np.maximum(now, before) >= SMALLEST_RATIO * np.minimum(now, before))
+    return [
+        Shift(*labels[one], int(latest[one]), int(baseline[one]), float(p[one]), bool(flagged[one]))
+        for one in np.argsort(p, kind="stable")
+    ]
+
+
+def holm(p: Floats) -> Floats:
+    """Adjusted p-values, which bound the chance of any false alarm however the tests depend on each other."""
+    order = np.argsort(p, kind="stable")
+    return np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)[np.argsort(order)]
+
+
+def _ample_unit(times: Times) -> str:
+    """The timeline's unit or, if its periods hold few texts, a longer one of which there are still several."""
+    units = list(UNITS)
+    unit, *longer = units[units.index(_choose_unit(times)) :]
+    for candidate in longer:
+        periods, candidates = (len(np.unique(_number(times, one))) for one in (unit, candidate))
+        if candidates < 3 or (len(times) >= AMPLE_TEXTS * periods and unit != "hour"):
+            break
+        unit = candidate
+    return unit
+
+
+def _windows(numbers: Ints, baseline: int) -> tuple[int, int, int]:
+    """The baseline's first period, and the first and last of the latest, given each text's period.
+
+    Periods with no texts do not count. A last one that has barely begun is joined to the one before.
+    """
+    periods, sizes = np.unique(numbers, return_counts=True)
+    split = len(periods) - 1
+    if split >= 2 and sizes[-1] < max(np.median(sizes[-1 - baseline : -1]) / 3, FEWEST_TEXTS):
+        split -= 1
+    return int(periods[max(split - baseline, 0)]), int(periods[split]), int(periods[-1])
+
+
+def _span(first: int, last: int, unit: str) -> list[str]:
+    """The first and last day, or minute if the unit is the hour."""
+    ends = _start(np.array([first, last + 1]), unit) - np.array([0, 1], "m8[s]")
+    return [str(end) for end in ends.astype("M8[m]" if unit == "hour" else "M8[D]")]
+
+
+def _untested(reason: str) -> Shifts:
+    return Shifts([], {"why_not": reason})
