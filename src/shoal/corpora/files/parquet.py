@@ -17,7 +17,8 @@ from shoal.errors import ShoalError
 def parquet_chunks(file: Input) -> Iterator[Chunk]:
     with file.seekable() as stream:
         try:
-            parquet = pq.ParquetFile(stream, page_checksum_verification=True)
+            # Left to itself, Arrow reads at least a whole row group ahead, and a file may have only one.
+            parquet = pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False, buffer_size=1 << 20)
             groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
             limits.check_size(file.name, sum(group.total_byte_size for group in groups))
             done = 0

@@ -1,31 +1,51 @@
 """Exports overlap, so an id counts once."""
 
+import sqlite3
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.notes import Notes
+from shoal.errors import ShoalError
 
 
 class Repeats:
+    """The ids seen are in a temporary database, which moves to disk once it outgrows its cache."""
+
     def __init__(self) -> None:
-        self._seen: dict[str, int] = {}  # By id, a hash of its texts.
-        self._count, self._changed, self._first_changed = 0, 0, ""
+        self._seen = sqlite3.connect("", check_same_thread=False)
+        self._seen.executescript(
+            "PRAGMA cache_size = -8192;"  # KiB
+            "CREATE TABLE seen (id TEXT PRIMARY KEY, digest INTEGER, number INTEGER) WITHOUT ROWID"
+        )
+        self._rows, self._count, self._changed, self._first_changed = 0, 0, 0, ""
 
     def are_new(self, chunk: Chunk, ids: pa.Array, texts: list[pa.Array]) -> NDArray[np.bool_]:
-        new = np.ones(len(ids), dtype=bool)
+        new, start = np.ones(len(ids), dtype=bool), self._rows
+        self._rows += len(ids)
         digests = map(hash, zip(*(column.to_pylist() for column in texts), strict=True))
-        for row, (key, digest) in enumerate(zip(ids.to_pylist(), digests, strict=True)):
-            if key in self._seen:
-                new[row] = False
+        rows = [row for row in zip(ids.to_pylist(), digests, range(start, self._rows), strict=True) if row[0]]
+        try:
+            if self._seen.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", rows).rowcount == len(rows):
+                return new
+        except sqlite3.OperationalError as error:
+            raise ShoalError(
+                f"{chunk.file}: its ids cannot be kept in a temporary file ({error}). Free some disk, or set TMPDIR."
+            ) from None
+        for key, digest, number in rows:
+            first_digest, first = self._seen.execute("SELECT digest, number FROM seen WHERE id = ?", [key]).fetchone()
+            if first != number:
+                new[number - start] = False
                 self._count += 1
-                if self._seen[key] != digest:
+                if first_digest != digest:
                     self._changed += 1
-                    self._first_changed = self._first_changed or f'"{key}" at {chunk.place(row)}'
-            elif key:
-                self._seen[key] = digest
+                    self._first_changed = self._first_changed or f'"{key}" at {chunk.place(number - start)}'
         return new
+
+    def close(self) -> None:
+        self._seen.close()
 
     def report(self, notes: Notes) -> None:
         if self._count:

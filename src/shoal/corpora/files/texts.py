@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,12 @@ TEXT_COLUMN = "text_column"
 
 
 def read_files(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[pa.RecordBatch]:
-    finder, repeats = RoleFinder(source, notes), Repeats()
+    with closing(Repeats()) as repeats:
+        yield from _read(source, paths, notes, repeats)
+
+
+def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats) -> Iterator[pa.RecordBatch]:
+    finder = RoleFinder(source, notes)
     times = Times(source.date_order, lambda: _time_cells(source, paths))
     rows_read = 0
     for chunk in read_chunks(source, paths, notes):
