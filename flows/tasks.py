@@ -1,16 +1,14 @@
 """Run each stage as a Prefect task."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from threading import Event
 from typing import Any
 
-import psutil
 from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from shoal.project.tools import kill_children_in
 from shoal.project.workspace import Runner, Workspace
 
 DOWNLOAD_DELAYS = [10.0, 60.0, 300.0]  # seconds before each retry
@@ -27,7 +25,7 @@ def task_runner(jobs: int) -> Runner:
             except BaseException:
                 # A cancellation reaches this thread alone, and the pool would wait for the stages to end.
                 stopped.set()
-                _kill_children_in(workspace.root)
+                kill_children_in(workspace.root)
                 raise
             for future in futures:
                 future.result()
@@ -52,10 +50,3 @@ def _stage_task(workspace: Workspace, stage: str, stopped: Event) -> Task[[], No
         workspace.run_stage(stage, get_run_logger().info)
 
     return run_stage
-
-
-def _kill_children_in(folder: Path) -> None:
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            if Path(child.cwd()) == folder:
-                child.kill()

@@ -27,6 +27,6 @@ def main(settings: Settings, paths: Layout, name: str, earlier: Path | None = No
     before = len(known)
     with progress("Encoding", len(tokens)) as advance:
         batches = stream_batches(paths("texts", encoding.corpus), "text")
-        write_encodings(encoder, (encoder.encode(texts, known, advance) for texts in batches), table)
+        write_encodings(encoder, encoder.encode_stream(batches, known, advance), table)
     if not encoding.has_own_file:
         say(f"New distinct texts encoded: {len(known) - before:,} (encoder: {encoder.name}).")

@@ -20,6 +20,7 @@ def assign(
     header: options.Header = None,
     vectors: options.Vectors = None,
     run: options.RunName = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Put new texts into existing clusters."""
     from shoal.project.assigning import assign_files

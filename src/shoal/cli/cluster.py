@@ -36,6 +36,7 @@ def cluster(
             metavar="DIR", help="An earlier result to start from. Its options hold, and its clusters keep their ids."
         ),
     ] = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
     from shoal.project.plan import plan_own_texts

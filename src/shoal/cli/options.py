@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 from shoal.errors import ShoalError
 from shoal.methods.registry import get_method
 from shoal.progress import say
+from shoal.workers import VARIABLE, count_workers
 
 if TYPE_CHECKING:
     from shoal.corpora.source import Source
@@ -22,10 +24,22 @@ def _method(*names: str, metavar: str, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Clustering")
 
 
+def _use_scheduler(address: str | None) -> None:
+    """The environment takes the address to the stages too. A fault shows now, and not after hours of other work."""
+    if address is not None:
+        os.environ[VARIABLE] = address
+    if address:
+        count_workers()
+
+
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files, or folders of them.")]
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `shoal cluster`, or a project.")]
 RunName = Annotated[str | None, typer.Option("--run", help="Which run, in a project that has several.")]
 Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="How many stages may run side by side.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", envvar=VARIABLE, callback=_use_scheduler, help="A Dask scheduler to send work to."),
+]
 
 Text = Annotated[list[str] | None, _reading("--text", metavar="COL", help="The text column. May be repeated.")]
 Id = Annotated[str | None, _reading("--id", metavar="COL", help="A column of ids. A repeated id counts once.")]

@@ -11,6 +11,7 @@ from shoal.cli import options
 def run(
     jobs: options.Jobs = 1,
     force: Annotated[bool, typer.Option("--force", help="Record the version even if the gate objects.")] = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Rerun what is stale, and record a version if anything changed."""
     from shoal.progress import say

@@ -12,6 +12,7 @@ def sweep(
     setting: Annotated[str, typer.Argument(help="A dotted key of params.yaml, such as runs.texts.k.")],
     values: Annotated[list[str], typer.Argument(help="The values to try.")],
     jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Compare the scores under several values of one setting. It records no version."""
     from shoal.project import sweep as sweeping

@@ -1,13 +1,15 @@
 """Stream a user's files through a saved model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow as pa
 
+from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.files import read_json
-from shoal.artefacts.model import is_model, read_model
+from shoal.artefacts.model import SavedModel, is_model, read_model
 from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.spreadsheet import write_spreadsheet
 from shoal.artefacts.tables import table_writer
@@ -15,9 +17,12 @@ from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.progress import progress
+from shoal.progress import Advance, progress
 from shoal.project.result import open_results
+from shoal.vectors.encoder import Encoder
+from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
+from shoal.workers import spread
 
 
 def assign_files(
@@ -47,13 +52,8 @@ def assign_files(
             table_writer(columns) as write_columns,
             progress("Assigning") as advance,
         ):
-            for batch in read_corpus(source, inputs, notes):
-                texts = batch["text"].to_pylist()
-                if encoder:
-                    clusters, confidence = model.assign(texts, encoder.encode(texts, known, advance)[1])
-                else:
-                    clusters, confidence = model.assign(texts)
-                    advance(len(batch))
+            batches = read_corpus(source, inputs, notes)
+            for batch, (clusters, confidence) in _assign_batches(model, encoder, known, batches, advance):
                 rows = np.arange(count, count := count + len(batch))
                 write(
                     {
@@ -70,6 +70,25 @@ def assign_files(
             write_spreadsheet(table, columns, notes.columns, result.names() if result else {}, out)
     notes.tell()
     return count, unplaced
+
+
+def _assign_batches(
+    model: SavedModel,
+    encoder: Encoder | None,
+    known: KnownVectors | None,
+    batches: Iterable[pa.RecordBatch],
+    advance: Advance,
+) -> Iterator[tuple[pa.RecordBatch, tuple[Ints, Floats]]]:
+    """Vectors that no worker will make are made here, and go along with their texts."""
+    here = None if encoder and encoder.uses_workers() else encoder
+
+    def arguments(texts: list[str]) -> tuple[list[str], Int8s | None]:
+        return texts, here.encode(texts, known, advance)[1] if here else None
+
+    jobs = ((batch, arguments(batch["text"].to_pylist())) for batch in batches)
+    for batch, found in spread(model.assign, jobs, advance):
+        advance(0 if here else len(batch))
+        yield batch, found
 
 
 def _with_columns_if_present(source: Source, columns: list[str], inputs: Sequence[Path]) -> Source:

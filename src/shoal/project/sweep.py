@@ -1,6 +1,10 @@
 """Try several values of one setting, and compare the scores."""
 
+import shutil
 from collections.abc import Sequence
+from contextvars import copy_context
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +17,72 @@ from shoal.project.checks import check_settings
 from shoal.project.gate import SCORES
 from shoal.project.params import PARAMS, dump_yaml, parse_settings, parse_yaml
 from shoal.project.refresh import read_definition
-from shoal.project.workspace import Runner, open_workspace
+from shoal.project.tools import kill_children_in
+from shoal.project.workspace import Runner, Workspace, open_workspace
+from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")
+BEFORE_THE_FIT = ("check", "download", "ingest", "preprocess", "pretrain", "encode")
+MOST_AT_ONCE = 8  # values, each of which holds its corpus in this machine's memory
 
 
 def sweep(root: Path, setting: str, values: Sequence[Any], runner: Runner, *, scheduled: bool) -> pd.DataFrame:
     """One row for each value and run. Every fit is fresh, and no version is recorded."""
     definition = read_definition(root, "HEAD" if scheduled else None)
     variants = [with_setting(definition[PARAMS], setting, value) for value in values]
-    rows = []
     with open_workspace(root, "sweep") as workspace:
         workspace.fill(definition, parse_settings(definition[PARAMS].encode(), PARAMS))
-        for value, params in zip(values, variants, strict=True):
-            write_text(params, workspace.root / PARAMS)
-            for stages in workspace.stale_stages():
-                runner(workspace, list(stages))
-            for run, metrics in read_json(Layout(workspace.root).metrics)["runs"].items():
-                rows.append(
-                    {setting: value, "run": run} | {k: metrics[k] for k in ("clusters", *SCORES) if k in metrics}
-                )
-    table = pd.DataFrame(rows)
+        if scheduler():
+            scores = _side_by_side(workspace, variants, runner)
+        else:
+            scores = [_try(workspace, params, runner) for params in variants]
+    table = pd.DataFrame(
+        {setting: value, "run": run} | {key: metrics[key] for key in ("clusters", *SCORES) if key in metrics}
+        for value, runs in zip(values, scores, strict=True)
+        for run, metrics in runs.items()
+    )
     write_text(table.to_csv(index=False), root / TABLE)
     return table
+
+
+def _try(workspace: Workspace, params: str, runner: Runner) -> Any:
+    """The metrics of each run under these settings."""
+    write_text(params, workspace.root / PARAMS)
+    for stages in workspace.stale_stages():
+        runner(workspace, list(stages))
+    return read_json(Layout(workspace.root).metrics)["runs"]
+
+
+def _side_by_side(workspace: Workspace, variants: Sequence[str], runner: Runner) -> list[Any]:
+    """Each value's stages run here, in a copy of the workspace, and send their fits to the workers.
+
+    The stages before the fit run first, as most settings leave them alone.
+    """
+    at_once = min(count_workers(), MOST_AT_ONCE)
+    write_text(variants[0], workspace.root / PARAMS)
+    for stages in workspace.stale_stages():
+        if not (early := [stage for stage in stages if stage.partition("@")[0] in BEFORE_THE_FIT]):
+            break
+        runner(workspace, early)
+
+    copies = [workspace.root.with_suffix(f".{place}") for place in range(len(variants))]
+    context = copy_context()  # A flow's runner finds its flow there.
+
+    def try_in_copy(place: int) -> tuple[int, Any]:
+        shutil.rmtree(copies[place], ignore_errors=True)
+        shutil.copytree(workspace.root, copies[place], symlinks=True)
+        runs = context.copy().run(_try, replace(workspace, root=copies[place]), variants[place], runner)
+        shutil.rmtree(copies[place])
+        return place, runs
+
+    try:
+        with ThreadPool(at_once) as pool:
+            found = dict(pool.imap_unordered(try_in_copy, range(len(variants))))  # The first failure ends the sweep.
+    finally:
+        for copy in copies:
+            kill_children_in(copy)
+            shutil.rmtree(copy, ignore_errors=True)
+    return [found[place] for place in range(len(variants))]
 
 
 def with_setting(params: str, setting: str, value: Any) -> str:

@@ -4,7 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from shoal.errors import ShoalError
 
@@ -35,6 +38,14 @@ def identity(folder: Path) -> list[str]:
         for key, default in defaults.items()
         for option in ("-c", f"{key}={git(folder, 'config', '--default', default, key)}")
     ]
+
+
+def kill_children_in(folder: Path) -> None:
+    """End what this process has started that works in `folder`."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if Path(child.cwd()) == folder:
+                child.kill()
 
 
 def _call(folder: Path, tool: str, command: list[str], env: dict[str, str]) -> str:

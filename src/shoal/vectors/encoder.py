@@ -1,8 +1,9 @@
 """Encoders, which give each text a vector. They hold no runtime, so a model can save or pickle one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +11,17 @@ import numpy as np
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.device import Device, resolve_device
 from shoal.errors import ShoalError
-from shoal.progress import Advance
+from shoal.progress import Advance, say
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
 from shoal.vectors.geometry import quantise
 from shoal.vectors.known import KnownVectors, text_keys
 from shoal.vectors.transformer.model import load_transformer
+from shoal.workers import scheduler, spread
 
-TEXTS_AT_ONCE = 2**15
+TEXTS_AT_ONCE, TEXTS_IN_TASK = 2**15, 2**12
+
+_say_once = cache(say)
 
 
 @dataclass(frozen=True)
@@ -34,21 +38,65 @@ class Encoder(ABC):
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
         """(texts, dimensions), where a row does not depend on the others."""
 
+    def uses_workers(self) -> bool:
+        """Whether there are workers, and they can have all that `embed` needs without this machine's disk."""
+        return scheduler() is not None
+
     def encode(
         self, texts: Sequence[str], known: KnownVectors | None = None, advance: Advance = lambda _: None
     ) -> tuple[Ints, Int8s]:
-        """Each text's key and vector. Only texts that are not `known` are embedded, once each, and they join it."""
-        known = KnownVectors(self.dimensions) if known is None else known
+        """Each text's key and vector. Only texts that are not `known` are embedded, and they join it."""
+        known, done = KnownVectors(self.dimensions) if known is None else known, 0
         keys, vectors = np.empty(len(texts), np.int64), np.empty((len(texts), self.dimensions), np.int8)
-        for start in range(0, len(texts), TEXTS_AT_ONCE):
-            block = slice(start, start + TEXTS_AT_ONCE)
-            prepared = [self.prepare(text) for text in texts[block]]
-            keys[block] = text_keys(prepared)
-            if new := sorted(row for row in known.new_rows(keys[block]).tolist() if prepared[row]):
-                known.add(keys[block][new], quantise(self.embed([prepared[row] for row in new], advance)))
-            advance(len(prepared) - len(new))
-            vectors[block] = known.find(keys[block])[0]
+        for some_keys, some_vectors in self.encode_stream([texts], known, advance):
+            block = slice(done, done := done + len(some_keys))
+            keys[block], vectors[block] = some_keys, some_vectors
         return keys, vectors
+
+    def encode_stream(
+        self, batches: Iterable[Sequence[str]], known: KnownVectors, advance: Advance
+    ) -> Iterator[tuple[Ints, Int8s]]:
+        """`encode`, a block of texts at a time."""
+        blocks = self._blocks(batches, known, advance)
+        if self.uses_workers():
+            embedded = self._embed_on_workers(blocks, advance)
+        else:
+            embedded = ((keys, new, self._vectors(texts, advance)) for keys, new, texts in blocks)
+        for keys, new, vectors in embedded:
+            known.add(new, vectors)
+            yield keys, known.find(keys)[0]
+
+    def _blocks(
+        self, batches: Iterable[Sequence[str]], known: KnownVectors, advance: Advance
+    ) -> Iterator[tuple[Ints, Ints, list[str]]]:
+        """The keys of a block of texts, and the keys and prepared texts of those that are new."""
+        for texts in batches:
+            for start in range(0, len(texts), TEXTS_AT_ONCE):
+                prepared = [self.prepare(text) for text in texts[start : start + TEXTS_AT_ONCE]]
+                keys = text_keys(prepared)
+                new = sorted(row for row in known.new_rows(keys).tolist() if prepared[row])
+                advance(len(prepared) - len(new))
+                yield keys, keys[new], [prepared[row] for row in new]
+
+    def _embed_on_workers(
+        self, blocks: Iterable[tuple[Ints, Ints, list[str]]], advance: Advance
+    ) -> Iterator[tuple[Ints, Ints, Int8s]]:
+        """A block is several tasks, so that a small corpus is shared out too, and at least one, to keep its place."""
+        jobs = (
+            ((keys, new), (texts[start : start + TEXTS_IN_TASK],))
+            for keys, new, texts in blocks
+            for start in range(0, len(texts) or 1, TEXTS_IN_TASK)
+        )
+        parts = []
+        for (keys, new), vectors in spread(self._vectors, jobs, advance):
+            advance(len(vectors))
+            parts.append(vectors)
+            if sum(map(len, parts)) == len(new):
+                yield keys, new, np.concatenate(parts)
+                parts.clear()
+
+    def _vectors(self, prepared: Sequence[str], advance: Advance = lambda _: None) -> Int8s:
+        return quantise(self.embed(prepared, advance)) if prepared else np.empty((0, self.dimensions), np.int8)
 
     def look_up(self, texts: Sequence[str], known: KnownVectors) -> Int8s:
         """The vectors of the texts that are known, and zeros for the others."""
@@ -58,6 +106,12 @@ class Encoder(ABC):
 @dataclass(frozen=True)
 class SentenceEncoder(Encoder):
     device: Device
+
+    def uses_workers(self) -> bool:
+        if scheduler() and Path(self.name).expanduser().is_dir():
+            _say_once(f"The encoder {self.name} is a folder on this machine, so texts are encoded here.")
+            return False
+        return super().uses_workers()
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
         transformer = load_transformer(self.name, resolve_device(self.device))
@@ -86,6 +140,9 @@ class OwnEncoder(Encoder):
     """Stands for vectors that the user made. It can only look them up."""
 
     file: Path | None = None
+
+    def uses_workers(self) -> bool:
+        return False
 
     def prepare(self, text: str) -> str:
         """Links and markup stay, as the user's encoder may have read them."""

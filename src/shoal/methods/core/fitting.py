@@ -1,7 +1,7 @@
 """Fit any method on a corpus, copies and empty texts included."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,7 +12,9 @@ from shoal.errors import ShoalError, ShoalWarning
 from shoal.methods.core.contract import Epoch, Features, Method, Model, Problem
 from shoal.methods.core.counting import count_clusters
 from shoal.methods.core.succession import Previous, compare, inherit_ids, starting_clusters
+from shoal.progress import progress
 from shoal.section import Section
+from shoal.workers import scheduler, spread
 
 
 @dataclass(frozen=True)
@@ -63,42 +65,95 @@ def fit_corpus(
     labels: Ints | None = None,
     previous: Previous | None = None,
 ) -> list[Outcome]:
-    first, places = features.distinct()
-    _require_content(len(features), len(first))
-    distinct = features if np.array_equal(first, np.arange(len(features))) else features.take(first)
-    k = _settle_k(k, distinct, previous)
-    copies = np.bincount(places[places >= 0])
-    # Copies count, but so little that a stock phrase cannot crowd out everything else.
-    weights = (1 + np.log(copies)).astype(np.float32)
-    problem = Problem(distinct, weights, min(k, len(first)), word_vectors)
-    if method.needs_labels:
-        taught = _label_distinct_texts(labels, places)
-        problem = replace(problem, labels=taught)
-        if labels is not None and (given := len(set(labels[labels >= 0]))) > (usable := int(taught.max()) + 1):
-            message = f"{given - usable} of the {given} labels have no text with words of its own, and are left out."
-            warnings.warn(message, ShoalWarning, stacklevel=2)
-            if k == given:
-                k, problem = usable, replace(problem, k=usable)
+    return list(fit_variants(method, [(settings, k)], features, seeds, word_vectors, labels, previous))
 
-    previous = previous.distinct(first) if previous else None
-    # A method that learns from labels follows today's labels, not yesterday's clusters.
-    if previous and previous.k and not method.needs_labels and previous.is_a_good_start(k):
-        # New topics are looked for in a fresh fit, which has some clusters to spare for them.
-        (fresh,) = method.fit(replace(problem, k=min(k + max(3, k // 10), len(first))), settings, seeds[:1])
-        start = starting_clusters(compare(fresh.model, problem.features, previous), problem.features, previous)
-        k, problem = previous.k, replace(problem, k=int(start.max()) + 1, start=start)
 
-    def by_row(values: Any, empty: int) -> Any:
-        return np.where(places >= 0, values[places], empty)
+def fit_variants(
+    method: Method[Any],
+    variants: Sequence[tuple[Section, int | Literal["auto"]]],
+    features: Features,
+    seeds: Sequence[int],
+    word_vectors: Floats | None = None,
+    labels: Ints | None = None,
+    previous: Previous | None = None,
+) -> Generator[Outcome, None, None]:
+    """An outcome for each seed of each variant in turn. A variant is the method's settings, and k."""
+    fitter = _Fitter(method, features, word_vectors, labels, previous)
+    plans = (fitter.plan(settings, k, seeds[0]) for settings, k in variants)
+    if not scheduler():
+        for plan in plans:
+            yield from fitter.fit(plan, seeds)  # In one call, the seeds can share work.
+        return
+    with progress("Fitting on the workers", len(variants) * len(seeds)) as advance:
+        for _, outcomes in spread(fitter.fit, ((None, (plan, [seed])) for plan in plans for seed in seeds), advance):
+            advance(1)
+            yield from outcomes
 
-    outcomes = []
-    for seed, fit in zip(seeds, method.fit(problem, settings, seeds), strict=True):
-        clustering = _number(fit.model, problem.features, copies, previous)
-        clusters, confidence = clustering.assign(problem.features)
-        epochs = [replace(epoch, clusters=by_row(epoch.clusters, -1)) for epoch in fit.epochs]
-        found = by_row(clusters, -1), by_row(confidence, 0)
-        outcomes.append(Outcome(seed, k, clustering, *found, epochs, fit.kept_epoch, fit.seconds_per_epoch))
-    return outcomes
+
+@dataclass(frozen=True)
+class _Plan:
+    """What the seeds of one variant have in common."""
+
+    settings: Section
+    k: int  # as asked for
+    start: Ints | None = None
+
+
+class _Fitter:
+    """The distinct texts of a corpus, which every variant and seed shares."""
+
+    def __init__(
+        self,
+        method: Method[Any],
+        features: Features,
+        word_vectors: Floats | None,
+        labels: Ints | None,
+        previous: Previous | None,
+    ) -> None:
+        first, self.places = features.distinct()
+        _require_content(len(features), len(first))
+        self.method, self.word_vectors = method, word_vectors
+        self.features = features if np.array_equal(first, np.arange(len(features))) else features.take(first)
+        self.copies = np.bincount(self.places[self.places >= 0])
+        self.previous = previous.distinct(first) if previous else None
+        self.taught = _label_distinct_texts(labels, self.places) if method.needs_labels else None
+        self.labels_given = len(set(labels[labels >= 0])) if method.needs_labels and labels is not None else 0
+
+    def plan(self, settings: Section, k: int | Literal["auto"], first_seed: int) -> _Plan:
+        previous, k = self.previous, _settle_k(k, self.features, self.previous)
+        # A method that learns from labels follows today's labels, not yesterday's clusters.
+        if self.taught is not None:
+            if (given := self.labels_given) > (usable := int(self.taught.max()) + 1):
+                lost = f"{given - usable} of the {given} labels have no text with words of its own, and are left out."
+                warnings.warn(lost, ShoalWarning, stacklevel=2)
+                k = usable if k == given else k
+        elif previous and previous.k and previous.is_a_good_start(k):
+            # New topics are looked for in a fresh fit, which has some clusters to spare for them.
+            (fresh,) = self.method.fit(self._problem(k + max(3, k // 10)), settings, [first_seed])
+            start = starting_clusters(compare(fresh.model, self.features, previous), self.features, previous)
+            return _Plan(settings, previous.k, start)
+        return _Plan(settings, k)
+
+    def fit(self, plan: _Plan, seeds: Sequence[int]) -> list[Outcome]:
+        problem = self._problem(plan.k)
+        if plan.start is not None:
+            problem = replace(problem, k=int(plan.start.max()) + 1, start=plan.start)
+        outcomes = []
+        for seed, fit in zip(seeds, self.method.fit(problem, plan.settings, seeds), strict=True):
+            clustering = _number(fit.model, self.features, self.copies, self.previous)
+            clusters, confidence = clustering.assign(self.features)
+            epochs = [replace(epoch, clusters=self._by_row(epoch.clusters, -1)) for epoch in fit.epochs]
+            found = self._by_row(clusters, -1), self._by_row(confidence, 0)
+            outcomes.append(Outcome(seed, plan.k, clustering, *found, epochs, fit.kept_epoch, fit.seconds_per_epoch))
+        return outcomes
+
+    def _problem(self, k: int) -> Problem:
+        # Copies count, but so little that a stock phrase cannot crowd out everything else.
+        weights = (1 + np.log(self.copies)).astype(np.float32)
+        return Problem(self.features, weights, min(k, len(self.features)), self.word_vectors, labels=self.taught)
+
+    def _by_row(self, values: Any, empty: int) -> Any:
+        return np.where(self.places >= 0, values[self.places], empty)
 
 
 def _require_content(texts: int, distinct: int) -> None:
