@@ -1,7 +1,7 @@
 """Blend beside BERTopic, on the same sentence vectors, with one set of defaults.
 
     pip install bertopic
-    python benchmarks/bertopic_quality.py MIRROR [--corpora googlenews tweet] [--seeds 3]
+    python benchmarks/bertopic_quality.py MIRROR [--corpora googlenews tweet] [--seeds 3] [--no-peer]
 
 BERTopic runs as it comes (its outliers are one cluster); reduced to k, with its outliers reassigned; and with k-means
 in place of HDBSCAN. The three share each seed's UMAP layout.
@@ -52,7 +52,7 @@ def bertopic(texts: list[str], vectors: Floats, k: int, seed: int, english: bool
     yield "bertopic k-means", np.array(BERTopic(hdbscan_model=kmeans, **shared).fit(texts, vectors).topics_)
 
 
-def compare(mirror: Path, corpus: str, seeds: range) -> Iterator[dict[str, object]]:
+def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool) -> Iterator[dict[str, object]]:
     texts, labels = read_labelled(mirror, corpus)
     features, k, found = features_of(texts), len(set(labels)), {}
     for system, asked in (("blend", k), ("blend auto", "auto")):
@@ -61,7 +61,7 @@ def compare(mirror: Path, corpus: str, seeds: range) -> Iterator[dict[str, objec
         if system == "blend":
             halves = np.array_split(np.argsort(-outcomes[0].confidence, kind="stable"), 2)
             sure, unsure = (accuracy(labels[half], outcomes[0].clusters[half]) for half in halves)
-    for seed in seeds:
+    for seed in seeds if with_peer else ():
         for system, clusters in bertopic(texts, directions(features), k, seed, corpus in DESIGN):
             found.setdefault(system, []).append(clusters)
     for system, runs in found.items():
@@ -81,9 +81,10 @@ def main() -> None:
     parser.add_argument("mirror", type=Path)
     parser.add_argument("--corpora", nargs="+", default=DESIGN + HELD_OUT)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--peer", action=argparse.BooleanOptionalAction, default=True)
     arguments, tables = parser.parse_args(), []
     for corpus in arguments.corpora:
-        tables.append(pd.DataFrame(compare(arguments.mirror, corpus, range(arguments.seeds))))
+        tables.append(pd.DataFrame(compare(arguments.mirror, corpus, range(arguments.seeds), arguments.peer)))
         print(tables[-1].round(3).to_string(index=False, na_rep=""), flush=True)
     table = pd.concat(tables)
     print("Mean over the design corpora")

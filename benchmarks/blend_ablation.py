@@ -1,9 +1,10 @@
-"""Blend's accuracy with each part taken out, on the design corpora, with k given.
+"""Blend's accuracy with each part taken out, with k given.
 
-python benchmarks/blend_ablation.py MIRROR
+python benchmarks/blend_ablation.py MIRROR [CORPUS...]
 """
 
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -16,10 +17,11 @@ from sklearn.metrics import adjusted_rand_score
 from labelled import DESIGN, features_of, read_labelled
 from shoal.arrays import Ints
 from shoal.evaluation.scores import accuracy
-from shoal.methods.blend import evidence
+from shoal.methods.blend import evidence, method
 from shoal.methods.blend.method import BLEND
 from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.core.neighbours import Graph, link_texts
 
 SETTINGS = {
     "blend": {},
@@ -40,6 +42,12 @@ PATCHES = {
 TWO_SEEDS = ("blend", "one draft")
 
 
+def once_for_each_share() -> Callable[..., Graph]:
+    """Most variants have the same graph, which is half of a fit."""
+    graphs: dict[float, Graph] = {}
+    return lambda *texts: graphs.get(texts[-1]) or graphs.setdefault(texts[-1], link_texts(*texts))
+
+
 def fit(k: int, features: Features, name: str) -> list[Ints]:
     with PATCHES.get(name, nullcontext()):
         settings, seeds = BLEND.settings(**SETTINGS.get(name, {})), range(1 + (name in TWO_SEEDS))
@@ -48,10 +56,11 @@ def fit(k: int, features: Features, name: str) -> list[Ints]:
 
 if __name__ == "__main__":
     scores, agreement = {}, {}
-    for corpus in DESIGN:
+    for corpus in sys.argv[2:] or DESIGN:
         texts, labels = read_labelled(Path(sys.argv[1]), corpus)
         fit_here, features = partial(fit, len(set(labels))), features_of(texts)
-        runs = {name: fit_here(features, name) for name in SETTINGS | PATCHES}
+        with patch.object(method, "link_texts", once_for_each_share()):
+            runs = {name: fit_here(features, name) for name in SETTINGS | PATCHES}
         runs["encoder: none"] = fit_here(features_of(texts, "none"), "encoder: none")
         scores[corpus] = {name: accuracy(labels, found[0]) for name, found in runs.items()}
         agreement[corpus] = {name: adjusted_rand_score(*runs[name]) for name in TWO_SEEDS}

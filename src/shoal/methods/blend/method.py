@@ -42,15 +42,15 @@ class Blender:
         return Fit(model.with_no_empty_cluster(self.features))
 
     def _draft(self, seed: int) -> Ints:
-        """No one merging rule suits every corpus. Each has its consensus, and the better of those wins."""
+        """No one merging rule suits every corpus. This is the consensus of the rule whose drafts are better."""
         rules = ("uneven", "even") if self.settings.sizes == "auto" else (self.settings.sizes,)
 
         def by_each_rule(rng: np.random.Generator) -> list[Ints]:
             pieces = cut_into_pieces(self.graph, self.k, rng)
             return [self._refine(draft(self.graph, pieces, self.k, rule), DRAFT_ROUNDS) for rule in rules]
 
-        drafts = list(on_every_core(by_each_rule, np.random.default_rng(seed).spawn(self.settings.drafts)))
-        return max(on_every_core(consensus, zip(*drafts, strict=True)), key=self._merit)
+        drafts = on_every_core(by_each_rule, np.random.default_rng(seed).spawn(self.settings.drafts))
+        return consensus(max(zip(*drafts, strict=True), key=lambda of_rule: sum(map(self._merit, of_rule))))
 
     def _merit(self, clusters: Ints) -> float:
         return merit(silhouette(self.texts.vectors, clusters, np.arange(len(clusters))), self.graph, clusters)
