@@ -11,7 +11,7 @@ from shoal.progress import progress
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.distinct import DistinctTexts, distinct_texts, spread
 from shoal.topics.examples import rank_examples
-from shoal.topics.names import Name, choose_names, quote_names, rank_names
+from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
 from shoal.topics.settings import DescribeSettings
 
 __all__ = ["Description", "describe_clusters", "distinct_texts"]
@@ -72,8 +72,8 @@ def describe_clusters(
 def shortlist(texts: Sequence[str], distinct: DistinctTexts, places: Ints, vocabulary: Vocabulary) -> list[Name]:
     """Names for some texts. If they mostly have no keyword, such as "not at all", the commonest is quoted."""
     if distinct.is_wordless(places):
-        commonest = places[np.argsort(-distinct.copies[places], kind="stable")[:NAMING_SAMPLE]]
-        return quote_names([(texts[row], 1) for row in distinct.rows[commonest]])
+        commonest = places[np.argsort(-distinct.copies[places], kind="stable")[:SHORTLIST]]
+        return quote_names([texts[row] for row in distinct.rows[commonest]])
     places = spread(places, NAMING_SAMPLE)
     weights = 1 + np.log(distinct.copies[places])
     sample = [(texts[row], weight) for row, weight in zip(distinct.rows[places], weights.tolist(), strict=True)]

@@ -1,8 +1,9 @@
 """A corpus's distinct texts, as points that can be compared with the centres of clusters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,7 @@ from shoal.vectors.geometry import centred, unit
 
 Points = Floats | sparse.csr_array
 
-BLOCK = 8192  # texts
+BLOCK = 4096  # texts
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,14 @@ class DistinctTexts:
     def vectors_of(self, rows: Ints) -> sparse.csr_array:
         return self.vectors[self.places[rows]]
 
-    def points(self, places: Ints) -> Points:
-        """Rows of unit length: the encoder's vectors if there are any, and otherwise TF-IDF."""
-        if self.encodings is None:
-            return self.vectors[places]
-        return centred(unit(self.encodings[self.rows[places]].astype(np.float32)), self._mean)
+    def directions(self, rows: Ints) -> Points:
+        """Of unit length: the encoder's vectors if there are any, and otherwise TF-IDF."""
+        return self.vectors_of(rows) if self.encodings is None else unit(self.encodings[rows].astype(np.float32))
 
-    def blocks(self) -> Iterator[Ints]:
-        return (np.arange(start, min(start + BLOCK, len(self.rows))) for start in range(0, len(self.rows), BLOCK))
+    def contrasts(self, rows: Ints) -> Points:
+        """Directions, without what all of an encoder's vectors have in common."""
+        directions = self.directions(rows)
+        return centred(directions, self._mean) if isinstance(directions, np.ndarray) else directions
 
     def members(self, groups: Ints) -> dict[int, Ints]:
         """The places in each group, given a group or -1 for each row of the corpus."""
@@ -53,6 +54,10 @@ class DistinctTexts:
         empty = self.counts.indptr[places] == self.counts.indptr[places + 1]
         return bool(2 * self.copies[places[empty]].sum() > self.copies[places].sum())
 
+    def weights(self, rows: Ints) -> Floats:
+        """The copies of a text share a weight of 1."""
+        return np.asarray(1 / self.copies[self.places[rows]], np.float32)
+
     @cached_property
     def word_shares(self) -> Floats:
         """The share of the texts that have each word."""
@@ -60,10 +65,8 @@ class DistinctTexts:
 
     @cached_property
     def _mean(self) -> Floats:
-        assert self.encodings is not None
-        sample = self.encodings[spread(self.rows, BLOCK)].astype(np.float32)
-        # The extra 1 leaves a lone text its direction.
-        return np.asarray(unit(sample).sum(axis=0) / (len(sample) + 1))
+        sample = spread(self.rows, BLOCK)
+        return total(self.directions(sample)) / (len(sample) + 1)  # The 1 leaves a lone text its direction.
 
 
 def distinct_texts(
@@ -87,6 +90,10 @@ def spread(items: Ints, most: int) -> Ints:
     return items[:: max(-(-len(items) // most), 1)]
 
 
+def blocks(items: Ints) -> list[Ints]:
+    return np.split(items, range(BLOCK, len(items), BLOCK))
+
+
 def total(points: Points) -> Floats:
     return np.asarray(points.sum(axis=0))
 
@@ -97,10 +104,12 @@ def products(left: Points, right: Points) -> Floats:
     return np.asarray(result.toarray() if sparse.issparse(result) else result)
 
 
-def cluster_sums(distinct: DistinctTexts, clusters: Ints) -> tuple[Ints, Points]:
-    """The clusters' ids in ascending order, and the sum of each one's points."""
-    ids, own = np.unique(clusters[distinct.rows], return_inverse=True)
-    membership = sparse.csc_array((np.ones(len(own), np.float32), own, np.arange(len(own) + 1)), (len(ids), len(own)))
-    if distinct.encodings is None or not len(ids):
-        return ids, sparse.csr_array(membership @ distinct.vectors)
-    return ids, sum(membership[:, block] @ distinct.points(block) for block in distinct.blocks())
+def cluster_sums(distinct: DistinctTexts, clusters: Ints, points: Callable[[Ints], Points]) -> tuple[Ints, Points]:
+    """The clusters' ids in ascending order, and the weighted sum of the points of each one's rows."""
+    ids, rows = np.unique(clusters[distinct.rows]), np.flatnonzero(distinct.places >= 0)
+
+    def sums(block: Ints) -> Points:
+        cells = ids.searchsorted(clusters[block]), np.arange(len(block))
+        return sparse.csr_array((distinct.weights(block), cells), (len(ids), len(block))) @ points(block)
+
+    return ids, sums(rows) if distinct.encodings is None else reduce(add, map(sums, blocks(rows)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from shoal.arrays import Ints
 from shoal.text.words import split_words
-from shoal.topics.distinct import BLOCK, DistinctTexts, spread, total
+from shoal.topics.distinct import BLOCK, DistinctTexts, blocks, spread, total
 
 CONTENDERS = 100
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
@@ -16,11 +16,11 @@ def rank_examples(texts: Sequence[str], distinct: DistinctTexts, places: Ints) -
     """These places from the nearest to their centre to the farthest; among the nearest, those that read well lead."""
     if distinct.is_wordless(places):
         return places[np.argsort(-distinct.copies[places], kind="stable")]
-    centre = total(distinct.points(spread(places, BLOCK)))
-    parts = np.split(places, range(BLOCK, len(places), BLOCK))
-    nearness = np.concatenate([distinct.points(part) @ centre for part in parts])
+    rows = distinct.rows[places]
+    centre = total(distinct.contrasts(spread(rows, BLOCK)))
+    nearness = np.concatenate([distinct.contrasts(block) @ centre for block in blocks(rows)])
     near, far = np.split(np.argsort(-nearness, kind="stable"), [CONTENDERS])
-    merit = np.maximum(nearness[near], 0) * [readability(texts[row]) for row in distinct.rows[places[near]]]
+    merit = np.maximum(nearness[near], 0) * [readability(texts[row]) for row in rows[near]]
     return places[np.concatenate([near[np.argsort(-merit, kind="stable")], far])]
 
 

@@ -1,18 +1,23 @@
 """Name groups of texts by phrases of their own."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from heapq import nlargest
 from itertools import count
 from math import log
 
 from shoal.arrays import Floats
 from shoal.text.vocabulary import Vocabulary
-from shoal.topics.phrases import MOST_CHARACTERS, find_phrases, without_addresses
+from shoal.topics.phrases import MOST_CHARACTERS, NOT, TOO, clauses, find_phrases
 
 SHORTLIST = 30
+BY_LENGTH = (0.45, 1, 0.95, 0.8, 0.6)  # in terms
+OFTEN_NEGATED = 0.4
 NAMELESS = "unnamed"
 
+Terms = tuple[str, ...]
 Sample = Sequence[tuple[str, float]]  # texts, each with a weight
 
 
@@ -24,37 +29,50 @@ class Name:
 
 
 def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> list[Name]:
-    """The best names for these texts. `word_shares` says how common each word is in the whole corpus."""
-    support, whole = Counter[tuple[tuple[str, ...], bool]](), Counter[tuple[tuple[str, ...], bool]]()
-    wordings = defaultdict(Counter[str])
+    """The best names for these texts. `word_shares` says how common each word is in the whole corpus.
+
+    Phrases with the same terms, such as "can't find songs" and "cannot find a song", support each other.
+    """
+    support = defaultdict[Terms, float](float)
+    with_term, negated = defaultdict[str, float](float), defaultdict[str, float](float)
+    wordings = defaultdict[Terms, defaultdict[str, float]](lambda: defaultdict(float))
     for text, weight in sample:
-        found = {(phrase.terms, phrase.negated): phrase for phrase in find_phrases(text, vocabulary.tokenizer)}
-        for key, phrase in found.items():
-            support[key] += weight
-            whole[key] += weight * phrase.whole
-            wordings[key][phrase.wording] += weight
+        phrases = sorted(find_phrases(text, vocabulary.tokenizer), key=lambda phrase: phrase.wholeness)
+        for terms, phrase in {phrase.terms: phrase for phrase in phrases}.items():
+            support[terms] += weight
+            wordings[terms][phrase.wording] += weight * phrase.wholeness
+        for term in {term for phrase in phrases for term in phrase.terms}:
+            with_term[term] += weight
+        for term in {term for phrase in phrases if NOT in phrase.terms for term in phrase.terms}:
+            negated[term] += weight
     size = sum(weight for _, weight in sample)
 
+    @cache
     def worth(term: str) -> float:
-        share = support[(term,), False] / size
-        overall = word_shares[vocabulary.ids[term]] if term in vocabulary.ids else 0
-        return share * log(1 + share / max(overall, share / 50)) if share else 0
+        """High if many of these texts have the term, and few others."""
+        share = with_term[term] / size
+        if term in (NOT, TOO):
+            return share**2
+        overall = word_shares[vocabulary.ids[term]] if term in vocabulary.ids else share
+        return share * log(max(share / max(overall, 1e-9), 1.2))
 
-    names = []
-    for key, texts in support.items():
-        terms, negated = key
-        worths = sorted(map(worth, terms), reverse=True)
-        length = len(terms) + negated
-        score = sum(worths) * texts**0.35 * (0.5 + 0.5 * whole[key] / texts)
-        score *= (0.35, 1, 1, 0.8, 0.6)[length - 1] * (1 if texts > 1.5 else 0.4)
-        names.append((score, key))
-    names.sort(key=lambda pair: -pair[0])
-    return [Name(_commonest(wordings[key]), frozenset(key[0]), score) for score, key in names[:SHORTLIST]]
+    def score(terms: Terms) -> float:
+        wholeness = sum(wordings[terms].values()) / support[terms]
+        if NOT in terms:  # "No ads" must not name texts that complain of ads.
+            subject = max((term for term in terms if term != NOT), key=worth)
+            wholeness *= min(negated[subject] / with_term[subject] / OFTEN_NEGATED, 1)
+        return float(sum(map(worth, terms)) * (support[terms] - 0.9) ** 0.35 * wholeness * BY_LENGTH[len(terms) - 1])
+
+    def word(terms: Terms) -> str:
+        spellings = [vocabulary.spellings[vocabulary.ids[term]] for term in terms if term in vocabulary.ids]
+        return _commonest(wordings[terms], spellings)
+
+    return [Name(word(terms), frozenset(terms), score(terms)) for terms in nlargest(SHORTLIST, support, key=score)]
 
 
-def quote_names(sample: Sample) -> list[Name]:
+def quote_names(texts: Sequence[str]) -> list[Name]:
     """For texts with no word of content, such as "not at all": the texts themselves."""
-    quotes = (without_addresses(text)[:MOST_CHARACTERS].strip() for text, _ in sample[:SHORTLIST])
+    quotes = (" ".join(clauses(text))[:MOST_CHARACTERS].strip() for text in texts)
     return [Name(quote, frozenset([quote.casefold()]), 1) for quote in quotes if quote]
 
 
@@ -75,8 +93,9 @@ def choose_names(shortlists: Mapping[int, Sequence[Name]]) -> dict[int, str]:
     return chosen
 
 
-def _commonest(wordings: Counter[str]) -> str:
-    folded = Counter[str]()
+def _commonest(wordings: Mapping[str, float], spellings: Sequence[str]) -> str:
+    """The commonest wording, leaning to the usual spellings of its words, with the capitals that it most often has."""
+    folded = defaultdict[str, float](float)
     for wording, weight in wordings.items():
-        folded[wording.lower()] += weight
-    return folded.most_common(1)[0][0]
+        folded[wording.lower()] += weight * 1.5 ** sum(spelling in wording.lower() for spelling in spellings)
+    return max(wordings, key=lambda wording: (folded[wording.lower()], wordings[wording]))

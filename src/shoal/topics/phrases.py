@@ -10,54 +10,49 @@ from shoal.text.words import plain_text, split_words
 
 MOST_WORDS, MOST_CHARACTERS = 5, 40
 OPENING = 300  # characters of a text
+NOT, TOO = "¬", "≫"  # terms of their own, for words that stop lists hold but that turn a phrase's meaning
+REACH = 4  # words that one of them governs
 
-# Words that stop lists hold, but that turn a phrase's meaning. Apostrophes are left out.
-_NEGATIONS = """no not never cannot cant wont dont doesnt didnt isnt arent wasnt couldnt without too
-    nicht kein keine keinen ohne pas sans trop não nao sem sin non senza niet geen не нет без 不 没 没有 无法 不能"""
-NEGATIONS = frozenset(_NEGATIONS.split())
+_NEGATIONS = """no not never cannot cant wont dont doesnt didnt isnt arent wasnt hasnt havent couldnt unable without
+    nicht kein keine keinen ohne pas sans não nao sem senza niet geen не нет без 不 没 没有 无法 不能"""
+TURNS = dict.fromkeys(_NEGATIONS.split(), NOT) | dict.fromkeys(["too", "trop", "demasiado", "troppo", "слишком"], TOO)
 PARTICLES = frozenset({"in", "out", "up", "off", "down"})  # log in, sign up
 # After a particle, these show that it was a preposition.
-DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "of", "to"})
+DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "it", "of"})
 
-_CLAUSE_END = regex.compile(r"[^\w\s'’.+#-]+|\.+(?!\w)|\.{2,}|\s[-+#]+|-+\s|\d{3,}|(?<!\w)\d+(?!\w)")
-_ADDRESS = regex.compile(r"\S*(?:@|://|www\.|\w\.(?!(?:js|net)\b)[a-z]{2,}(?:/|\b))[!-~]*", regex.IGNORECASE)
+_ADDRESS = regex.compile(r"[!-~]*(?:@|://|[a-z0-9]\.(?!(?:js|net)\b)[a-z]{2,}\b)[!-~]*", regex.IGNORECASE)
+# Bare and long numbers end a clause, which keeps phone numbers out.
+_CLAUSE_END = regex.compile(r"[^\w\s'.+#-]+|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\d{3,}|\b\d+\b")
 
 
 class Phrase(NamedTuple):
-    terms: tuple[str, ...]  # of the words that are not stop words
-    negated: bool
+    terms: tuple[str, ...]
     wording: str
-    whole: bool  # no word with content adjoins it
+    wholeness: float  # from 0 to 1: how little of its sense was left behind in the text
 
 
 def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
     """Runs of words within a clause, from a content word or a negation to a content word or its particle."""
-    for clause in _clauses(text[:OPENING].rpartition(" ")[0] or text[:OPENING] if len(text) > OPENING else text):
+    for clause in clauses(text):
         words, spans = _locate_words(clause)
-        bare = [word.replace("'", "") for word in words]
-        terms = ["" if plain in NEGATIONS else tokenizer.term(word) for word, plain in zip(words, bare, strict=True)]
-        terms.append("")  # what lies beyond either end
-        ends = [bool(terms[place]) or _is_particle(bare, terms, place) for place in range(len(words))]
-        for first in range(len(words)):
-            if not terms[first] and bare[first] not in NEGATIONS:
-                continue
+        terms = [TURNS.get(word.replace("'", "")) or tokenizer.term(word) for word in words]
+        for first in (place for place, term in enumerate(terms) if term):
             for last in range(first, min(first + MOST_WORDS, len(words))):
+                own = tuple(filter(None, terms[first : last + 1]))
                 wording = clause[spans[first][0] : spans[last][1]]
-                content = tuple(filter(None, terms[first : last + 1]))
-                if ends[last] and content and len(wording) <= MOST_CHARACTERS and len(set(content)) == len(content):
-                    negated = not NEGATIONS.isdisjoint(bare[first : last + 1])
-                    whole = not (terms[first] and terms[first - 1]) and not (terms[last] and terms[last + 1])
-                    yield Phrase(content, negated, wording, whole)
+                can_end = _has_content(terms[last]) or _is_particle(words, terms, last)
+                if can_end and len(wording) <= MOST_CHARACTERS and len(set(own)) == len(own):
+                    opens_clause = first == 0 and wording[1:].islower()
+                    wording = wording.lower() if opens_clause or text.isupper() else wording
+                    yield Phrase(own, wording, _wholeness(words, terms, first, last))
 
 
-def without_addresses(text: str) -> str:
-    """A text's clauses on one line, without anything that could be a link, an address, a handle or a phone number."""
-    return " ".join(" ".join(_clauses(text)).split())
-
-
-def _clauses(text: str) -> list[str]:
+def clauses(text: str) -> list[str]:
+    """A text's opening clauses, without anything that could be a link, an address, a handle or a phone number."""
+    if len(text) > OPENING:
+        text = text[:OPENING].rpartition(" ")[0] or text[:OPENING]
     lines = (plain_text(_ADDRESS.sub(";", line) if "." in line or "@" in line else line) for line in text.splitlines())
-    return [clause for line in lines for clause in _CLAUSE_END.split(line.replace("’", "'"))]
+    return [clause.strip() for line in lines for clause in _CLAUSE_END.split(line.replace("’", "'")) if clause.strip()]
 
 
 def _locate_words(clause: str) -> tuple[list[str], list[tuple[int, int]]]:
@@ -72,7 +67,27 @@ def _locate_words(clause: str) -> tuple[list[str], list[tuple[int, int]]]:
     return words, spans
 
 
+def _has_content(term: str) -> bool:
+    return term not in ("", NOT, TOO)
+
+
 def _is_particle(words: list[str], terms: list[str], place: int) -> bool:
-    if words[place] not in PARTICLES or not terms[place - 1]:
+    if not 0 < place < len(words) or words[place] not in PARTICLES or not _has_content(terms[place - 1]):
         return False
-    return words[place] != "in" or not (terms[place + 1] or DETERMINERS.intersection(words[place + 1 : place + 2]))
+    is_last = place + 1 == len(words)
+    return words[place] != "in" or is_last or not (terms[place + 1] or words[place + 1] in DETERMINERS)
+
+
+def _wholeness(words: list[str], terms: list[str], first: int, last: int) -> float:
+    wholeness = 0.85 ** max(terms[first : last + 1].count("") - 1, 0)
+    # In a script without spaces, a lone character is often a piece of a word that the dictionary lacks.
+    wholeness *= 0.5 ** sum(len(words[end]) == 1 and not words[end].isascii() for end in (first, last))
+    if _has_content(terms[first]) and NOT in terms[max(first - REACH, 0) : first]:
+        wholeness *= 0.4
+    elif first and _has_content(terms[first]) and (terms[first - 1] or words[first - 1] == "how"):
+        wholeness *= 0.6
+    if _is_particle(words, terms, last + 1):
+        wholeness *= 0.4
+    elif last + 1 < len(words):
+        wholeness *= 0.6 if terms[last] and _has_content(terms[last + 1]) else 0.9
+    return wholeness

@@ -9,7 +9,8 @@ import numpy as np
 from shoal.arrays import Bools, Floats, Ints
 from shoal.topics.timeline import UNITS, Times, _choose_unit, _number, _start, _without_strays
 
-FALSE_ALARMS = 0.05  # the chance of any flag in a period in which nothing changed
+FALSE_ALARMS = 0.1  # the most that the chance of any flag can be, in a period in which nothing changed
+FALL_DISCOUNT = 4  # Rises matter more, and get more of that allowance.
 SMALLEST_RATIO = 1.25  # In a large corpus every ripple is significant.
 FEWEST_TEXTS, AMPLE_TEXTS = 20, 100  # in a period
 BASELINE = 8  # periods
@@ -64,12 +65,10 @@ def find_shifts(
 
 
 def compare(groups: Mapping[str, Ints], is_latest: Bools, places: Ints) -> list[Shift]:
-    """Fisher's exact test of each group's share, with Holm's correction.
+    """Fisher's exact test of each group's share, corrected for the number of groups.
 
     The copies of a text share one vote, so that a message sent fifty times is no more evidence than one sent once.
     """
-    from scipy.stats import hypergeom
-
     votes = 1 / np.bincount(places)[places]
     labels, tallies = list[tuple[str, int]](), []
     for kind, ids in groups.items():
@@ -77,10 +76,10 @@ def compare(groups: Mapping[str, Ints], is_latest: Bools, places: Ints) -> list[
         labels += [(kind, group) for group in present.tolist()]
         tallies.append([np.bincount(own, weights) for weights in (is_latest, ~is_latest, votes * is_latest, votes)])
     latest, baseline, latest_votes, all_votes = np.rint(np.hstack(tallies)).astype(np.int64)
-    chance = round(votes.sum()), all_votes, round(votes @ is_latest)
-    rise, fall = hypergeom.sf(latest_votes - 1, *chance), hypergeom.cdf(latest_votes, *chance)
+    p = adjusted_p(latest_votes, all_votes, round(votes @ is_latest), round(votes.sum()))
     now, before = latest / is_latest.sum(), baseline / (~is_latest).sum()
-    p = holm(2 * np.where(now > before, rise, fall))
+    # Copies can move a share one way while the distinct texts go the other.
+    p[(now > before) != (latest_votes / all_votes.clip(1) > votes @ is_latest / votes.sum())] = 1
     flagged = (p <= FALSE_ALARMS) & (np.maximum(now, before) >= SMALLEST_RATIO * np.minimum(now, before))
     return [
         Shift(*labels[one], int(latest[one]), int(baseline[one]), float(p[one]), bool(flagged[one]))
@@ -88,10 +87,29 @@ def compare(groups: Mapping[str, Ints], is_latest: Bools, places: Ints) -> list[
     ]
 
 
-def holm(p: Floats) -> Floats:
-    """Adjusted p-values, which bound the chance of any false alarm however the tests depend on each other."""
-    order = np.argsort(p, kind="stable")
-    return np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)[np.argsort(order)]
+def adjusted_p(observed: Ints, sizes: Ints, drawn: int, total: int) -> Floats:
+    """How many of all the groups chance would make as surprising as each one is, up to 1.
+
+    The latest period is `drawn` of `total` texts; group i has `sizes[i]` in all and `observed[i]` of those drawn.
+    This is Bonferroni's bound, summed over the counts that each group can really have. Small groups can never
+    surprise much, so multiplying by the number of groups would waste most of the allowance on them.
+    """
+    from scipy.special import gammaln
+
+    factorials = gammaln(np.arange(total + 1) + 1)  # as logarithms
+    chances, tails, seen = [], [], []
+    for count, size in zip(observed.tolist(), sizes.tolist(), strict=True):
+        x = np.arange(max(size + drawn - total, 0), min(size, drawn) + 1)
+        logs = -(factorials[x] + factorials[size - x] + factorials[drawn - x] + factorials[total - size - drawn + x])
+        chance = np.exp(logs - logs.max())
+        chance /= chance.sum()
+        rise, fall = np.cumsum(chance[::-1])[::-1] - chance / 2, np.cumsum(chance) - chance / 2
+        chances.append(chance)
+        tails.append(np.minimum(rise, FALL_DISCOUNT * fall))
+        seen.append(tails[-1][np.clip(count - x[0], 0, len(x) - 1)])
+    order = np.argsort(every := np.concatenate(tails))
+    expected = np.cumsum(np.concatenate(chances)[order])
+    return np.minimum(expected[every[order].searchsorted(seen, "right") - 1], 1)
 
 
 def _ample_unit(times: Times) -> str:

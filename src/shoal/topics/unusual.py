@@ -5,29 +5,62 @@ from collections.abc import Sequence
 import numpy as np
 
 from shoal.arrays import Floats, Ints
+from shoal.progress import counted, progress
 from shoal.text.vocabulary import Vocabulary
-from shoal.topics.distinct import DistinctTexts, cluster_sums, products
+from shoal.text.words import split_words
+from shoal.topics.distinct import DistinctTexts, blocks, cluster_sums, products
+
+ONE_IN = 10  # No more of the distinct texts than this can be called unusual.
+ENOUGH_WORDS = 6
+CONTENDERS = 100  # for each text that is listed
 
 
 def find_unusual(
     texts: Sequence[str], distinct: DistinctTexts, vocabulary: Vocabulary, clusters: Ints, count: int
 ) -> tuple[Ints, Floats]:
-    """At most `count` rows, the most unusual first, and their scores from 0 to 1. Rows in cluster -1 are left out."""
-    if not count or len(distinct.rows) < 2:
+    """At most `count` rows, the most unusual first, and their scores from 0 to 1. Rows in cluster -1 are left out.
+
+    Copies are all scored, as they may differ in a rare word, and only the most unusual of them is listed.
+    """
+    count = min(count, len(distinct.rows) // ONE_IN)
+    if not count:
         return np.zeros(0, np.int64), np.zeros(0)
-    scores = 1 - best_fit(distinct, clusters)
-    places = np.argsort(-scores, kind="stable")[:count]
-    return distinct.rows[places], scores[places]
+    rows = np.flatnonzero(distinct.places >= 0)
+    fit = best_fit(distinct, clusters, rows)
+    if distinct.encodings is None:
+        fit *= np.fromiter((_share_known(texts[row], vocabulary) for row in counted("Reading texts", rows)), float)
+    order = np.argsort(fit, kind="stable")
+    firsts = np.sort(np.unique(distinct.places[rows[order]], return_index=True)[1])
+    contenders = order[firsts[: CONTENDERS * count]]
+    # A text of a word or two is far from every centre just because it says so little.
+    lengths = np.array([len(set(split_words(texts[row]))) for row in rows[contenders]])
+    scores = (1 - fit[contenders]) * np.minimum(lengths / ENOUGH_WORDS, 1) ** 0.25
+    best = np.argsort(-scores, kind="stable")[:count]
+    return rows[contenders[best]], scores[best]
 
 
-def best_fit(distinct: DistinctTexts, clusters: Ints) -> Floats:
-    """Each text's cosine with the nearest centre, once the text is taken out of its own cluster."""
-    ids, sums = cluster_sums(distinct, clusters)
+def best_fit(distinct: DistinctTexts, clusters: Ints, rows: Ints) -> Floats:
+    """Each row's cosine with the nearest centre, once the row is taken out of its own cluster."""
+    ids, sums = cluster_sums(distinct, clusters, distinct.directions)
     squares, fits = (sums * sums).sum(axis=1), []
-    for block in distinct.blocks():
-        points = distinct.points(block)
-        dots, own = products(points, sums), (np.arange(len(block)), ids.searchsorted(clusters[distinct.rows[block]]))
-        cosines, itself = dots / np.sqrt(np.maximum(squares, 1e-2)), (points * points).sum(axis=1)
-        cosines[own] = (dots[own] - itself) / np.sqrt(np.maximum(squares[own[1]] - 2 * dots[own] + itself, 1e-2))
-        fits.append(cosines.max(axis=1))
+    with progress("Finding unusual texts", len(rows)) as advance:
+        for block in blocks(rows):
+            points, weights = distinct.directions(block), distinct.weights(block)
+            own = np.arange(len(block)), ids.searchsorted(clusters[block])
+            dots, itself = products(points, sums), weights * (points * points).sum(axis=1)
+            cosines = dots / _root(squares)
+            cosines[own] = (dots[own] - itself) / _root(squares[own[1]] - weights * (2 * dots[own] - itself))
+            fits.append(cosines.max(axis=1))
+            advance(len(block))
     return np.clip(np.concatenate(fits), 0, 1)
+
+
+def _root(squares: Floats) -> Floats:
+    """The floor makes the cosine 0 where a cluster has nothing left but rounding error."""
+    return np.sqrt(np.maximum(squares, 1e-2))
+
+
+def _share_known(text: str, vocabulary: Vocabulary) -> float:
+    """TF-IDF does not see the words that were too rare for the vocabulary, which are the most unusual of all."""
+    terms = list(filter(None, map(vocabulary.tokenizer.term, split_words(text))))
+    return sum(term in vocabulary.ids for term in terms) / max(len(terms), 1)
