@@ -29,7 +29,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     first = outcomes[0]
     model = SavedModel(run.method, settings.recipe(run), first.k, run.seed, vocabulary, first.clustering, encoder)
     write_model(model, paths("model", name))
-    write_assignments(texts, first, paths("assignments", name))
+    write_assignments(texts, first, paths("raw_assignments", name))
     write_text_vectors(first.clustering.model, inputs.features, paths("text_vectors", name))
     write_closest_words(first.clustering, vocabulary.spellings, paths("closest_words", name))
     write_seeds(outcomes, run.timed, paths("seeds", name), paths("epochs", name))

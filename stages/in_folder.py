@@ -1,24 +1,32 @@
 """The stages one after another in one folder, without DVC: what `shoal cluster` runs."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from shoal.artefacts.edits import ensure_edits, is_untouched, read_edits
 from shoal.artefacts.files import read_json
 from shoal.artefacts.folders import replacing_folder
-from shoal.artefacts.layout import ResultLayout
+from shoal.artefacts.grouping import read_grouping
+from shoal.artefacts.layout import Layout, ResultLayout
 from shoal.artefacts.previous import ENCODINGS, ensure_previous
 from shoal.artefacts.spreadsheet import write_spreadsheet
+from shoal.artefacts.tables import read_names
+from shoal.progress import say
 from shoal.project.params import write_settings
 from shoal.project.plan import OWN
-from shoal.project.result import Result, is_result, open_results
+from shoal.project.result import Result, is_result
 from shoal.project.settings import Settings
-from shoal.stages import cluster, describe, encode, evaluate, ingest, preprocess, pretrain, report, retrieve
+from shoal.stages import brief, cluster, describe, encode, evaluate, ingest, preprocess, pretrain, report, retrieve
 
 
 def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:
     """Returns the report's path."""
     with replacing_folder(out, "result", is_result) as draft:
         paths = ResultLayout(draft)
+        kept = [ResultLayout(out).edits, *([previous.of.edits] if previous else [])]
+        for path in kept:
+            read_edits(path)  # A mistake there must not wait for the fit.
         write_settings(settings, paths.params)
         ensure_previous(paths.previous())
         if previous:
@@ -31,7 +39,23 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
             encode.main(settings, paths, OWN, paths.previous() / ENCODINGS)
         for stage in (cluster, evaluate, retrieve, describe):
             stage.main(settings, paths, OWN)
+        _keep_edits(kept, paths)
+        brief.main(settings, paths, OWN)
         report.main(settings, paths)
-        columns, names = read_json(paths("notes"))["columns"], open_results(draft).run().names()
-        write_spreadsheet(paths("assignments"), paths("columns"), columns, names, paths.spreadsheet)
+        write_result_spreadsheet(paths, paths.spreadsheet)
     return ResultLayout(out).page
+
+
+def write_result_spreadsheet(paths: Layout, out: Path) -> None:
+    columns = read_json(paths("notes", OWN))["columns"]
+    names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
+    write_spreadsheet(paths("assignments", OWN), paths("columns", OWN), columns, names, theme_names, out)
+
+
+def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:
+    """Take the first file that the user has written in, or else start one."""
+    if edited := [path for path in kept if not is_untouched(path)]:
+        shutil.copyfile(edited[0], paths.edits)
+        if read_edits(edited[-1]) != read_edits(edited[0]):
+            say(f"{edited[0]} is kept, so the edits in {edited[-1]} are not used. Copy over those that you want.")
+    ensure_edits(paths.edits, read_grouping(paths("grouping")).ids)

@@ -14,6 +14,7 @@ from shoal.corpora.read import read_corpus
 from shoal.corpora.split import stratified_split
 from shoal.progress import progress, say
 from shoal.project.settings import Settings
+from shoal.project.slicing import find_slicing_columns
 from shoal.text.words import split_words
 
 
@@ -31,6 +32,7 @@ def main(settings: Settings, paths: Layout, corpus: str, inputs: Sequence[Path] 
             labels({"row": rows, "label": batch["label"]})
             columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
             advance(len(batch))
+    find_slicing_columns(settings.describe.by, vars(notes))  # A wrong name must not wait for the fit.
     label_count = int(read_label_codes(paths("labels", corpus)).max(initial=-1)) + 1
     _set_aside_training_labels(paths, corpus, source.train_fraction, notes)
     write_json({"labels": label_count}, paths("label_count", corpus))

@@ -12,7 +12,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     results = evaluate_retrieval(
         read_tokens(paths("tokens", corpus)),
         read_label_codes(paths("labels", corpus)),
-        read_table(paths("assignments", name), ["cluster"])["cluster"].to_numpy(),
+        read_table(paths("raw_assignments", name), ["cluster"])["cluster"].to_numpy(),
         settings.retrieval,
     )
     write_rows([{**vars(result), "depth": settings.retrieval.depth} for result in results], paths("retrieval", name))

@@ -64,7 +64,7 @@ class Project:
 
 def fresh_clone(root, **env):
     """The files of the pipeline that a clone has."""
-    for name in ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+    for name in ("dvc.yaml", "params.yaml", "edits.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(CHECKOUT / name, root / name)
     project = Project(root, **env)

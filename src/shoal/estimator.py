@@ -138,7 +138,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 
 
 def load(folder: str | PathLike[str]) -> Clusterer:
-    """Open a saved model, or the model in a folder that `shoal cluster` wrote."""
+    """Open a saved model, or the model in a folder that `shoal cluster` wrote. No edit applies to it."""
     path = Path(folder)
     model = read_model(path / "model" if (path / "model").is_dir() else path)
     language = model.vocabulary.tokenizer.language

@@ -147,7 +147,7 @@ def test_a_schedule_records_a_version_each_time_the_input_grows(served, project,
     assert v2["cluster"][v1.index].equals(v1["cluster"])
     assert users_state(project) == served.state_before
 
-    stages = {"ingest@texts", "preprocess@texts", "cluster@texts", "describe@texts", "report"}
+    stages = {"ingest@texts", "preprocess@texts", "cluster@texts", "describe@texts", "brief@texts", "report"}
     served.until(lambda: stages <= served.tasks(first).keys() & served.tasks(second).keys(), seconds=30)
     logs = served.find("logs", logs={"task_run_id": {"any_": [served.tasks(second)["ingest@texts"]]}})
     assert any("210" in log["message"] for log in logs), logs

@@ -58,7 +58,7 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     project.set(methods__arl_adv__epsilon=3.5)
     assert "methods.arl_adv.epsilon" in project.run("dvc", "params", "diff")
     ran = project.repro()
-    assert ran == {"check", "cluster@adv", "evaluate@adv", "retrieve@adv", "describe@adv", "report"}
+    assert ran == {"check", "cluster@adv", "evaluate@adv", "retrieve@adv", "describe@adv", "brief@adv", "report"}
     assert not shoal.read("assignments", run="adv", project=project.root).equals(before)
     pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", project=project.root), before)
 
@@ -66,9 +66,9 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("methods/baselines/gsdmm.py", {"cluster@gsdmm", "describe@gsdmm"}),
-        ("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}),
-        ("topics/describe.py", {"describe@adv", "describe@gsdmm"}),
+        ("methods/baselines/gsdmm.py", {"cluster@gsdmm"}),
+        ("methods/arl/kernel.py", {"cluster@adv"}),
+        ("topics/describe.py", {"describe@adv", "describe@gsdmm", "brief@adv", "brief@gsdmm"}),
     ],
 )
 def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, expected):

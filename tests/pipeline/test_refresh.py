@@ -57,10 +57,17 @@ def test_a_half_copied_file_fails_the_refresh_and_loses_nothing(project, tmp_pat
     shutil.copy(whole, project.raw)
 
 
+def test_report_shows_the_edits_at_once_and_records_nothing(project):
+    (project.root / "edits.yaml").write_text("format: 1\nrename_clusters: {1: Mine}\nmerge: [[1, 2]]\n")
+    shoal_("report", project.root)
+    assert "Mine" in (project.root / "reports/latest.html").read_text()
+    assert set(assignments(project)["cluster"]) == {0, 1, 2}
+
+
 def test_a_kill_in_mid_stage_loses_nothing(project):
     process = project.start("shoal", "run")
     next(line for line in process.stdout if line.startswith("cluster@texts"))
-    while (project.root / ".shoal/refresh/data/runs/texts/assignments.parquet").exists() and process.poll() is None:
+    while (project.root / ".shoal/refresh/data/runs/texts/raw_assignments.parquet").exists() and process.poll() is None:
         pass  # DVC removes a stage's outputs as it starts it.
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
@@ -86,11 +93,13 @@ def test_the_next_refresh_records_its_version_even_if_the_remote_is_unreachable(
     project.run("dvc", "remote", "add", "--default", "store", str(project.root.parent / "remote/store"))
     assert "v1, v2 is recorded here" in project.run("shoal", "run", code=2)
     before, after = assignments(project, "v1"), assignments(project, "latest")
-    assert after["cluster"][:180].tolist() == before["cluster"].tolist()
+    assert after["cluster"][:180].tolist() == before["cluster"].replace(2, 1).tolist()
+    assert shoal.read("clusters", project=project.root).set_index("cluster")["name"][1] == "Mine"
+    assert "Mine" in project.run("git", "show", "v2:edits.yaml")
     assert (after["cluster"] == 3).sum() == 40
-    assert "260 texts, 4 clusters" in project.run("shoal", "versions")
+    assert "260 texts, 3 clusters" in project.run("shoal", "versions")
     differences = project.run("shoal", "diff", "v1", "v2")
-    for line in ("corpora.texts.texts: 180 -> 260", "appeared: 0 -> 40 texts", "grew: 60 -> 100 texts"):
+    for line in ("corpora.texts.texts: 180 -> 260", "appeared: 0 -> 40 texts", "merged into 1: 60 -> 0 texts"):
         assert line in differences
 
 
@@ -102,7 +111,8 @@ def test_a_version_is_pushed_later_and_can_be_reproduced_from_its_commit(project
     clone.run("dvc", "remote", "add", "--local", "--default", "store", str(project.root.parent / "remote/store"))
     clone.run("dvc", "pull", "data/previous.dvc", "data/raw/texts.dvc")
     assert "cluster@texts" in clone.repro("--no-run-cache", "cluster@texts")
-    pd.testing.assert_frame_equal(assignments(clone, "workspace"), assignments(project, "v2"))
+    again = shoal.read("raw_assignments", rev="workspace", project=clone.root)
+    pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", project=project.root))
 
 
 def test_the_gate_holds_back_a_shrunken_input_until_it_is_forced(project):

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+EDITS, LATEST_PAGE = "edits.yaml", Path("reports/latest.html")
+BRIEFING = ("assignments", "clusters", "themes", "slices", "shifts", "unusual", "timeline", "changes")
+
 # Each stage owns one folder under data/, with a subfolder for each corpus, run or other entry of params.yaml.
 _FILES = {
     "corpus": [
@@ -17,7 +20,7 @@ _FILES = {
     "vectors": ["word_vectors.safetensors"],
     "encodings": ["encodings.parquet"],
     "runs": [
-        "assignments.parquet",
+        "raw_assignments.parquet",
         "seeds.parquet",
         "epochs.parquet",
         "text_vectors.parquet",
@@ -29,8 +32,8 @@ _FILES = {
     "splits": ["splits.parquet"],
     "protocols": ["trials.parquet"],
     "retrieval": ["retrieval.parquet"],
-    "topics": ["clusters.parquet", "map.parquet", "quality.parquet", "timeline.parquet", "changes.parquet"],
-    "briefings": ["themes.parquet", "slices.parquet", "shifts.parquet", "unusual.parquet"],
+    "topics": ["grouping.parquet", "map.parquet", "quality.parquet"],
+    "briefings": [f"{table}.parquet" for table in BRIEFING],
 }
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
 
@@ -57,6 +60,10 @@ class Layout:
         return self.root / "data" / "previous" / run
 
     @property
+    def edits(self) -> Path:
+        return self.root / EDITS
+
+    @property
     def page(self) -> Path:
         return self.root / "reports" / "index.html"
 
@@ -78,7 +85,8 @@ class ResultLayout(Layout):
 
     def __call__(self, artefact: str, owner: str = "") -> Path:
         file = _PLACES[artefact][1]
-        return self.root / file if artefact in ("assignments", "clusters", "model") else self.root / "details" / file
+        is_detail = artefact not in ("assignments", "clusters", "themes", "model")
+        return self.root / "details" / file if is_detail else self.root / file
 
     def previous(self, run: str = "") -> Path:
         return self.root / "details" / "previous"

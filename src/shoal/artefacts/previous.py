@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
 
 from shoal.artefacts.files import read_json, write_json
+from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.model import SavedModel, read_model
 from shoal.artefacts.tables import read_table
+from shoal.topics.grouping import Grouping
 
 MARKER, ENCODINGS = "previous.json", "encodings.parquet"
 
@@ -28,8 +30,11 @@ class PreviousState:
     def model(self) -> SavedModel:
         return read_model(self.folder / "model")
 
-    def table(self, name: str) -> pd.DataFrame:
-        return read_table(self.folder / f"{name}.parquet").to_pandas()
+    def table(self, name: str) -> pa.Table:
+        return read_table(self.folder / f"{name}.parquet")
+
+    def grouping(self) -> Grouping:
+        return read_grouping(self.folder / "grouping.parquet")
 
 
 def read_previous(folder: Path) -> PreviousState | None:
@@ -47,7 +52,7 @@ def write_previous(path_of: Callable[[str], Path], name: str, warm: bool, encode
     """Copy an earlier run's model and tables, which `path_of` finds by artefact."""
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(path_of("model"), folder / "model", copy_function=shutil.copyfile)
-    for table in ("assignments", "clusters"):
+    for table in ("raw_assignments", "grouping", "clusters"):
         shutil.copyfile(path_of(table), folder / f"{table}.parquet")
     if encoded:  # DVC stores content once, so this copy adds nothing to a version.
         shutil.copyfile(path_of("encodings"), folder / ENCODINGS)

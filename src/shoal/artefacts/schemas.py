@@ -5,6 +5,7 @@ import pyarrow as pa
 _TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()
 _ROW = {"row": pa.int64()}
 _ROWS = pa.list_(pa.int64())
+_ASSIGNED = {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()}
 _TRIAL = {"fraction": _REAL, "algorithm": _TEXT}
 _SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
 _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
@@ -21,7 +22,9 @@ _COLUMNS = {
     "tokens": {**_ROW, "tokens": pa.list_(_INT)},
     "vocabulary": {"term": _TEXT, "spelling": _TEXT},
     "encodings": {**_ROW, "key": pa.int64(), "vector": pa.binary()},
-    "assignments": {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()},
+    "raw_assignments": _ASSIGNED,
+    "assignments": {**_ASSIGNED, "theme": _INT, "aside": _TEXT},
+    "grouping": {"cluster": _INT, "theme": _INT},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
     "text_vectors": {**_ROW, "vector": pa.list_(pa.float32())},
@@ -53,6 +56,8 @@ _COLUMNS = {
         "examples": pa.list_(_TEXT),
         "borderline": pa.list_(_TEXT),
         "shading": pa.list_(_SHADING),
+        "theme": _INT,
+        "aside": pa.bool_(),
     },
     "themes": {"theme": _INT, "name": _TEXT, "size": pa.int64(), "examples": pa.list_(_TEXT)},
     "slices": {"column": _TEXT, "value": _TEXT, "kind": _TEXT, "id": _INT, "size": pa.int64(), "mean": _REAL},

@@ -74,6 +74,12 @@ def read_label_codes(path: Path) -> Ints:
     return np.asarray(pc.index_in(labels, labels.drop_null().unique()).fill_null(-1))
 
 
+def read_names(path: Path) -> dict[int, str]:
+    """The names in a table of clusters or of themes, by id."""
+    table = read_table(path)
+    return dict(zip(table.column(0).to_pylist(), table["name"].to_pylist(), strict=True))
+
+
 def stream_rows(path: Path) -> Iterator[dict[str, Any]]:
     with open_table(path) as file:
         for batch in file.iter_batches(ROW_GROUP // 8):

@@ -2,7 +2,7 @@
 
 import typer
 
-from shoal.cli import assign, cluster, diff, init, run, search, serve, sweep, use, versions
+from shoal.cli import assign, cluster, diff, init, report, run, search, serve, sweep, use, versions
 from shoal.errors import friendly_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -15,6 +15,7 @@ def shoal() -> None:
 
 for command in (
     cluster.cluster,
+    report.report,
     assign.assign,
     search.search,
     init.init,

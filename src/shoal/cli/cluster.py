@@ -20,6 +20,7 @@ def cluster(
     id: options.Id = None,
     label: options.Label = None,
     time: options.Time = None,
+    where: options.Where = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -30,6 +31,9 @@ def cluster(
     vectors: options.Vectors = None,
     language: options.Language = "auto",
     seed: options.Seed = 0,
+    by: options.By = None,
+    mask: options.Mask = None,
+    quotes: options.Quotes = None,
     previous: Annotated[
         Path | None,
         typer.Option(
@@ -45,7 +49,7 @@ def cluster(
 
     options.refuse_output_among_inputs(out, inputs)
     title = ", ".join(path.resolve().name for path in inputs[:3]) + (", ..." if inputs[3:] else "")
-    choices: dict[str, Any] = dict(context.params, changes=options.parse_changes(changes, vectors))
+    choices: dict[str, Any] = dict(context.params, changes=options.parse_changes(context.params))
     earlier = open_results(previous).run() if previous else None
     if earlier:
         given = {name for name in choices if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT"}
@@ -67,4 +71,6 @@ def _inherit(earlier: "Result", choices: dict[str, Any], given: set[str]) -> dic
     recipe = {key: value for key, value in settings.recipe(run).items() if "." in key or merged["method"] == run.method}
     if merged["method"] == run.method:
         recipe["source.train_fraction"] = corpus.source.train_fraction
+    for section in ("describe", "report"):
+        recipe |= {f"{section}.{key}": value for key, value in getattr(settings, section).model_dump().items()}
     return merged | {"changes": recipe | choices["changes"]}

@@ -19,6 +19,7 @@ def init(
     id: options.Id = None,
     label: options.Label = None,
     time: options.Time = None,
+    where: options.Where = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -29,6 +30,9 @@ def init(
     vectors: options.Vectors = None,
     language: options.Language = "auto",
     seed: options.Seed = 0,
+    by: options.By = None,
+    mask: options.Mask = None,
+    quotes: options.Quotes = None,
 ) -> None:
     """Make a git and DVC project for texts that keep arriving."""
     from shoal.artefacts.layout import Layout
@@ -36,6 +40,7 @@ def init(
     from shoal.corpora.read import read_corpus
     from shoal.project.create import create_project
     from shoal.project.plan import OWN, plan_own_texts
+    from shoal.project.slicing import find_slicing_columns
 
     source, notes = options.source_from(context.params), Notes()
     options.check_method(method, label)
@@ -45,10 +50,8 @@ def init(
         next(read_corpus(source, inputs, notes))
         source = source.model_copy(update={"text": tuple(notes.text_columns)})
         notes.tell()
-    title = folder.resolve().name
-    create_project(
-        folder,
-        inputs or [],
-        plan_own_texts(title, source, method, k, language, seed, options.parse_changes(changes, vectors)),
-    )
+    changes_by_key = options.parse_changes(context.params)
+    settings = plan_own_texts(folder.resolve().name, source, method, k, language, seed, changes_by_key)
+    find_slicing_columns(settings.describe.by, vars(notes))
+    create_project(folder, inputs or [], settings)
     print(f"Made {folder}. Put new files in {Layout(folder).raw(OWN)}, and run `shoal run` in the project.")

@@ -24,6 +24,10 @@ def _method(*names: str, metavar: str, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Clustering")
 
 
+def _briefing(*names: str, metavar: str | None = None, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The report")
+
+
 def _use_scheduler(address: str | None) -> None:
     """The environment takes the address to the stages too. A fault shows now, and not after hours of other work."""
     if address is not None:
@@ -47,6 +51,7 @@ Label = Annotated[
     str | None, _reading("--label", metavar="COL", help="Known labels: to score by, and for attention to learn from.")
 ]
 Time = Annotated[str | None, _reading("--time", metavar="COL", help="Dates, to show sizes over time.")]
+Where = Annotated[list[str] | None, _reading(metavar="COL=VALUE", help="Take only such rows. May be repeated.")]
 DateOrder = Annotated[str | None, _reading(metavar="ORDER", help="day-first or month-first, for 01/02/2025.")]
 Encoding = Annotated[str | None, _reading(metavar="NAME", help="The encoding, if it is misjudged.")]
 Sheet = Annotated[str | None, _reading(metavar="NAME", help="Which sheet of a workbook.")]
@@ -59,6 +64,10 @@ Vectors = Annotated[Path | None, _method(metavar="FILE", help="Your own vectors:
 Language = Annotated[str, _method(metavar="CODE", help="Such as en, fr or zh; none for no stop words or stems.")]
 Seed = Annotated[int, _method(metavar="N", help="The same seed gives the same result.")]
 
+By = Annotated[list[str] | None, _briefing(metavar="COL", help="A category to split by, or a number to average.")]
+Mask = Annotated[bool | None, _briefing("--mask/--no-mask", help="Hide e-mail addresses, phones, handles and links.")]
+Quotes = Annotated[bool | None, _briefing("--quotes/--no-quotes", help="Whether to show texts and small counts.")]
+
 
 def source_from(options: dict[str, Any]) -> "Source":
     """The reader's settings among a command's options."""
@@ -68,11 +77,18 @@ def source_from(options: dict[str, Any]) -> "Source":
     return Source.parse({"reader": "files", **given})
 
 
-def parse_changes(changes: Sequence[str] | None, vectors: Path | None) -> dict[str, Any]:
+def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
+    """The settings for those of the report's options that are given."""
+    keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
+    return {key: options[name] for name, key in keys.items() if options[name] not in (None, (), [])}
+
+
+def parse_changes(options: dict[str, Any]) -> dict[str, Any]:
+    """All that a command's options change, as `--set` takes it."""
     from shoal.project.params import parse_yaml
 
-    parsed = {}
-    for change in changes or ():
+    parsed, vectors = briefing_changes(options), options["vectors"] and Path(options["vectors"])
+    for change in options["changes"] or ():
         key, equals, value = change.partition("=")
         if not equals:
             raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')

@@ -14,9 +14,10 @@ def run(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Rerun what is stale, and record a version if anything changed."""
+    from shoal.artefacts.layout import LATEST_PAGE
     from shoal.progress import say
     from shoal.project.params import PARAMS, find_project, load_settings
-    from shoal.project.refresh import LATEST_PAGE, refresh
+    from shoal.project.refresh import refresh
     from shoal.project.tools import git
     from shoal.project.workspace import threaded_runner
 

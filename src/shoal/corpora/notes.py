@@ -13,6 +13,7 @@ class Notes:
     skipped: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
     text_columns: list[str] = field(default_factory=list)  # Of the user's own files: where the texts came from.
+    header: list[str] = field(default_factory=list)  # All of those files' columns, in the order first seen.
     columns: list[str] = field(default_factory=list)  # Every key of `extra`, in the order first seen.
 
     def tell(self) -> None:

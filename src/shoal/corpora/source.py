@@ -14,7 +14,7 @@ Reader = Literal[
 ]  # fmt: skip
 DateOrder = Literal["day-first", "month-first"]
 
-_FILE_OPTIONS = ("text", "id", "label", "time", "date_order", "encoding", "sheet", "header")
+_FILE_OPTIONS = ("text", "id", "label", "time", "where", "date_order", "encoding", "sheet", "header")
 
 
 class RemoteFile(Section):
@@ -49,6 +49,7 @@ class Source(Section):
     id: str | None = None
     label: str | None = None
     time: str | None = None
+    where: tuple[str, ...] = ()  # each COL=VALUE
     date_order: DateOrder | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -63,12 +64,20 @@ class Source(Section):
                 raise ValueError(f'"{name}" is not a plain file name. Leave out folders and any leading dot.')
         return files
 
-    @field_validator("text", mode="before")
+    @field_validator("text", "where", mode="before")
     @classmethod
     def _accept_one_column(cls, text: Any) -> Any:
         if text is None:
             return ()
         return tuple(map(_spelt, text if isinstance(text, list | tuple) else [text]))
+
+    @field_validator("where")
+    @classmethod
+    def _require_conditions(cls, where: tuple[str, ...]) -> tuple[str, ...]:
+        for condition in where:
+            if "=" not in condition or not condition.partition("=")[0].strip():
+                raise ValueError(f'--where takes COL=VALUE, such as country=France, not "{condition}".')
+        return where
 
     @field_validator("id", "label", "time", "sheet", mode="before")
     @classmethod

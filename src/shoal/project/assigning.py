@@ -9,16 +9,21 @@ import pyarrow as pa
 
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.files import read_json
+from shoal.artefacts.grouping import read_grouping
+from shoal.artefacts.layout import EDITS
 from shoal.artefacts.model import SavedModel, is_model, read_model
 from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.spreadsheet import write_spreadsheet
-from shoal.artefacts.tables import table_writer
+from shoal.artefacts.tables import read_names, table_writer
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.progress import Advance, progress
-from shoal.project.result import open_results
+from shoal.progress import Advance, progress, say
+from shoal.project.corrections import read_corrections
+from shoal.project.result import Result, open_results
+from shoal.topics.edits import Corrections, Edits
+from shoal.topics.grouping import Grouping
 from shoal.vectors.encoder import Encoder
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
@@ -42,6 +47,10 @@ def assign_files(
     if result and not source.text:
         source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
 
+    corrections, names, theme_names = _corrections(result)
+    for sentence in corrections.unapplied:
+        say(f"{EDITS}: {sentence}")
+
     notes, count, unplaced = Notes(), 0, 0
     # The CSV is written last, as its header needs the columns of every file.
     with TemporaryDirectory() as scratch:
@@ -55,21 +64,24 @@ def assign_files(
             batches = read_corpus(source, inputs, notes)
             for batch, (clusters, confidence) in _assign_batches(model, encoder, known, batches, advance):
                 rows = np.arange(count, count := count + len(batch))
+                placed = corrections.place(batch["text"], clusters)
                 write(
-                    {
-                        "row": rows,
-                        "id": batch["id"],
-                        "text": batch["text"],
-                        "cluster": clusters,
-                        "confidence": confidence,
-                    }
+                    {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence} | placed.columns()
                 )
                 write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
-            write_spreadsheet(table, columns, notes.columns, result.names() if result else {}, out)
+            write_spreadsheet(table, columns, notes.columns, names, theme_names, out)
     notes.tell()
     return count, unplaced
+
+
+def _corrections(result: Result | None) -> tuple[Corrections, dict[int, str], dict[int, str]]:
+    """The edits as they are now, and the names of the clusters and themes. A bare model has only the non-answers."""
+    if result is None:
+        return Corrections(Edits(), Grouping({}, 0, 0, "", "")), {}, {}
+    made = read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
+    return made, result.names() | made.names, read_names(result.path("themes")) | made.theme_names
 
 
 def _assign_batches(

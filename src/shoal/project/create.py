@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
 from shoal.project.params import PARAMS, write_settings
@@ -41,6 +42,7 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     shutil.copyfile(PIPELINE, root / "dvc.yaml")
     shutil.copyfile(PIPELINE.with_name("deployments.yaml"), root / "prefect.yaml")
     write_settings(settings.model_copy(update={"schedules": {"nightly": Schedule(cron="0 2 * * *")}}), root / PARAMS)
+    ensure_edits(Layout(root).edits)
     for name, content in IGNORES.items():
         (root / name).write_text(content)
 

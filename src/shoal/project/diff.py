@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from shoal.artefacts.tables import read_about
+from shoal.artefacts.grouping import read_grouping
 from shoal.project.result import Results
 from shoal.topics.changes import find_changes
 
@@ -16,12 +16,12 @@ def describe_differences(before: Results, after: Results) -> dict[str, list[str]
     }
     for name in (name for name in after.settings.runs if name in before.settings.runs):
         old, new = before.run(name), after.run(name)
-        before_table, after_table = old.table("assignments"), new.table("assignments")
-        lines = [str(change) for change in find_changes(before_table, after_table, old.names() | new.names())]
-        if not any(read_about(result.path("changes")) for result in (old, new)) and not before_table.equals(
-            after_table
-        ):
-            lines = ["Neither was started from an earlier result, so their cluster ids are unrelated."]
+        if len({read_grouping(result.path("grouping")).cluster_mark for result in (old, new)}) > 1:
+            lines = ["They do not come from one first fit, so their cluster ids are unrelated."]
+        else:
+            tables = (result.table("assignments") for result in (old, new))
+            counted, counted_now = (table[table["aside"].isna()] for table in tables)
+            lines = [str(change) for change in find_changes(counted, counted_now, old.names() | new.names())]
         sections[f"Clusters of {name}"] = lines
     return {heading: lines for heading, lines in sections.items() if lines}
 

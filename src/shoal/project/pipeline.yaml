@@ -3,6 +3,8 @@
 stages:
   check:
     cmd: python -m shoal.stages check
+    deps:
+      - edits.yaml
     params:
       - params.yaml:
     outs:
@@ -255,7 +257,7 @@ stages:
       deps:
         - data/corpus/${item.corpus}/labels.parquet
         - data/tokens/${item.corpus}/tokens.parquet
-        - data/runs/${key}/assignments.parquet
+        - data/runs/${key}/raw_assignments.parquet
         - .shoal/checked
         - .shoal/stages/retrieve.py
         - .shoal/code/__init__.py
@@ -272,11 +274,10 @@ stages:
     do:
       cmd: python -m shoal.stages describe ${key}
       deps:
-        - data/tokens/${item.corpus}
-        - data/corpus/${item.corpus}/columns.parquet
-        - data/runs/${key}/assignments.parquet
+        - data/tokens/${item.corpus}/tokens.parquet
+        - data/${item.input}
+        - data/runs/${key}/raw_assignments.parquet
         - data/runs/${key}/text_vectors.parquet
-        - data/runs/${key}/model
         - data/previous/${key}
         - .shoal/checked
         - .shoal/stages/describe.py
@@ -284,12 +285,45 @@ stages:
         - .shoal/code/artefacts
         - .shoal/code/text
         - .shoal/code/topics
-        - .shoal/code/methods/core
-        - .shoal/methods/${item.method}
+        - .shoal/code/vectors/geometry.py
       params:
-        - describe
+        - describe.map_texts
+        - describe.themes
       outs:
         - data/topics/${key}
+
+  brief:
+    foreach: ${runs}
+    do:
+      cmd: python -m shoal.stages brief ${key}
+      deps:
+        - edits.yaml
+        - data/corpus/${item.corpus}/columns.parquet
+        - data/corpus/${item.corpus}/notes.json
+        - data/tokens/${item.corpus}/tokens.parquet
+        - data/tokens/${item.corpus}/vocabulary.parquet
+        - data/${item.input}
+        - data/runs/${key}/raw_assignments.parquet
+        - data/runs/${key}/model
+        - data/topics/${key}/grouping.parquet
+        - data/previous/${key}
+        - .shoal/checked
+        - .shoal/stages/brief.py
+        - .shoal/code/__init__.py
+        - .shoal/code/artefacts
+        - .shoal/code/corpora
+        - .shoal/code/text
+        - .shoal/code/topics
+        - .shoal/code/vectors/geometry.py
+        - .shoal/code/project/corrections.py
+        - .shoal/code/project/slicing.py
+        - .shoal/code/methods/core
+        - .shoal/code/methods/attention  # the one model that is run here, to shade its examples
+      params:
+        - describe
+        - corpora.${item.corpus}.source
+      outs:
+        - data/briefings/${key}
 
   report:
     cmd: python -m shoal.stages report
@@ -300,6 +334,7 @@ stages:
       - data/scores
       - data/retrieval
       - data/topics
+      - data/briefings
       - .shoal/checked
       - .shoal/stages/report.py
       - .shoal/code/__init__.py
@@ -313,6 +348,7 @@ stages:
       - runs
       - studies
       - protocols
+      - report
     outs:
       - reports/index.html
       - reports/metrics.json

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import read_json, write_text
-from shoal.artefacts.layout import Layout
+from shoal.artefacts.layout import EDITS, LATEST_PAGE, Layout
 from shoal.atomic import replacing
 from shoal.errors import ShoalError
 from shoal.progress import say
@@ -21,7 +22,6 @@ from shoal.project.workspace import Runner, Workspace, open_workspace
 
 DEFINITION = (PARAMS, "dvc.yaml", ".dvcignore")
 LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")
-LATEST_PAGE = Path("reports/latest.html")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False)
         definition = read_definition(root, head if scheduled else None)
         settings = parse_settings(definition[PARAMS].encode(), PARAMS)
         workspace.fill(definition, settings)
+        ensure_edits(root / EDITS)
+        shutil.copyfile(root / EDITS, workspace.root / EDITS)  # Like the texts, edits count without a commit.
         last = _restore_last_version(workspace, force)
         _rerun(workspace, settings, last, runner)
 
@@ -116,7 +118,7 @@ def _pass_gate(workspace: Workspace, settings: Settings, last: Results, metrics:
 def _record(workspace: Workspace, settings: Settings, head: str, metrics: dict[str, Any]) -> str:
     inputs = [str(PREVIOUS), *(str(Layout(Path()).raw(corpus)) for corpus in settings.own_corpora)]
     dvc(workspace.root, "add", *inputs)
-    names = [*DEFINITION, str(LOCK), *(f"{path}.dvc" for path in inputs)]
+    names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs)]
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())
     summary = f"{texts:,} texts, " + (f"{runs[0]['clusters']:,} clusters" if len(runs) == 1 else f"{len(runs)} runs")

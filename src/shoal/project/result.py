@@ -11,7 +11,7 @@ from shoal.artefacts.files import read_json
 from shoal.artefacts.layout import Layout, ResultLayout, belongs_to_corpus
 from shoal.artefacts.previous import write_previous
 from shoal.artefacts.revision import Revision
-from shoal.artefacts.tables import read_table
+from shoal.artefacts.tables import read_names, read_table
 from shoal.errors import ShoalError, choose
 from shoal.project.params import PARAMS, parse_settings
 from shoal.project.settings import Run, Settings
@@ -25,6 +25,7 @@ class Results:
     name: str
     settings: Settings
     paths: Layout
+    edits: Path  # as it is in the folder now, whatever the version
     fetch: Callable[[Path], Path] = Path
 
     def run(self, name: str | None = None) -> "Result":
@@ -55,7 +56,7 @@ class Result:
         return read_table(self.path(name)).to_pandas()
 
     def names(self) -> dict[int, str]:
-        return dict(self.table("clusters").set_index("cluster")["name"].to_dict())
+        return read_names(self.path("clusters"))
 
     def hand_on(self, successor: Run, folder: Path) -> None:
         """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
@@ -71,7 +72,7 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
     """A result folder, or a project at `rev`: by default its latest version, or its folder if it has none."""
     if is_result(folder):
         paths = ResultLayout(folder)
-        return Results("the last run", parse_settings(paths.params.read_bytes(), paths.params), paths)
+        return Results("the last run", parse_settings(paths.params.read_bytes(), paths.params), paths, paths.edits)
     if not (folder / PARAMS).is_file():
         raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
     if rev in (None, LATEST):
@@ -79,7 +80,9 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
         if rev and not versions:
             raise ShoalError(f"{folder} has no version yet. Make one with `shoal run`.")
         rev = versions[-1].name if versions else None
+    here = Layout(folder)
     if rev is None or rev == WORKSPACE:
-        return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), Layout(folder))
+        return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), here, here.edits)
     fetch = Revision(folder, rev).fetch
-    return Results(rev, parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}"), Layout(Path()), fetch)
+    settings = parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}")
+    return Results(rev, settings, Layout(Path()), here.edits, fetch)

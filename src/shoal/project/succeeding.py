@@ -22,8 +22,8 @@ def read_previous_fit(
     state: PreviousState, run: Run, paths: Layout, texts: list[str], vocabulary: Vocabulary, encoder: Encoder | None
 ) -> Previous:
     """`texts`, `vocabulary` and `encoder` are today's."""
-    model, earlier = state.model(), state.table("assignments")
-    earlier_texts = earlier["text"].tolist()
+    model, earlier = state.model(), state.table("raw_assignments")
+    earlier_texts = earlier["text"].to_pylist()
     today = [paths("encodings", run.encoding)] if run.encoding else []
     # Each model's own table comes first: own vectors of one width may still be from two encoders.
     earlier_vectors = _vectors(encoder, earlier_texts, [*today, state.encodings])

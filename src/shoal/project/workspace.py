@@ -15,6 +15,7 @@ from typing import Any
 
 import psutil
 
+from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
@@ -37,6 +38,7 @@ class Workspace:
         """Write the project's definition, and copy the inputs that no stage downloads."""
         for name, content in files.items():
             write_text(content, self.root / name)
+        ensure_edits(Layout(self.root).edits)
         cache = dvc(self.project, "cache", "dir")
         config = f"[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n[cache]\ndir = '''{cache}'''\n"
         write_text(config, self.root / ".dvc/config")

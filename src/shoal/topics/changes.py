@@ -47,7 +47,7 @@ def find_changes(before: pd.DataFrame, after: pd.DataFrame, names: dict[int, str
             kind = "grew" if now > was else "shrank"
         else:
             continue
-        changes.append(Change(kind, cluster, names[cluster], was, now, other))
+        changes.append(Change(kind, cluster, names.get(cluster, ""), was, now, other))
     return sorted(changes, key=lambda change: (KINDS.index(change.kind), -abs(change.after - change.before)))
 
 

@@ -25,12 +25,12 @@ class RoleFinder:
         if chunk.file not in self._by_file:
             source = self._source
             options = {"--id": source.id, "--label": source.label, "--time": source.time}
-            others = [None if given is None else self._find(given, flag, chunk) for flag, given in options.items()]
-            text = [self._find(given, "--text", chunk) for given in source.text] or [self._evident(chunk, others)]
+            others = [None if given is None else self.find(given, flag, chunk) for flag, given in options.items()]
+            text = [self.find(given, "--text", chunk) for given in source.text] or [self._evident(chunk, others)]
             self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), *others)
         return self._by_file[chunk.file]
 
-    def _find(self, given: str, flag: str, chunk: Chunk) -> str:
+    def find(self, given: str, flag: str, chunk: Chunk) -> str:
         """A position means the column that it found in the first file, wherever a later file has it."""
         name = _in_chunk(self._first_found.get(given), chunk)
         name = name or find_column(given, flag, list(chunk.columns), chunk.file)

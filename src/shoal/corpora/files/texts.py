@@ -19,6 +19,7 @@ from shoal.corpora.files.inputs import FORMATS
 from shoal.corpora.files.repeats import Repeats
 from shoal.corpora.files.roles import RoleFinder, Roles
 from shoal.corpora.files.times import Times
+from shoal.corpora.files.where import Where
 from shoal.corpora.notes import Notes
 from shoal.corpora.row import SCHEMA
 from shoal.corpora.source import Source
@@ -35,7 +36,7 @@ def read_files(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[
 def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats) -> Iterator[pa.RecordBatch]:
     finder = RoleFinder(source, notes)
     times = Times(source.date_order, lambda: _time_cells(source, paths))
-    rows_read = 0
+    where, rows_read = Where(source.where, finder.find), 0
     for chunk in read_chunks(source, paths, notes):
         filled = {name: _is_filled(cells) for name, cells in chunk.columns.items()}
         keep = np.logical_or.reduce(list(filled.values()))
@@ -44,16 +45,20 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
         if not keep.any():
             continue
         roles = finder.roles(chunk)
+        for name in chunk.columns:
+            _register(name, notes.header)
         _check_lengths(chunk, roles.text)
         ids = pa.array(rows_read + np.cumsum(keep)).cast(pa.string()) if roles.id is None else _trimmed(chunk, roles.id)
         rows_read += int(keep.sum())
-        if roles.id is not None:
-            keep &= repeats.are_new(chunk, ids, [_trimmed(chunk, name) for name in roles.text])
+        keep = where.pick(chunk, keep)
+        if roles.id is not None:  # A row that is left out does not use up its id.
+            keep &= repeats.are_new(chunk, pc.if_else(keep, ids, ""), [_trimmed(chunk, name) for name in roles.text])
         if keep.any():
             yield _batch(chunk, roles, keep, ids, times.read(chunk, roles.time) if roles.time else None, notes)
     if not rows_read:
         remarks = "".join(f" {remark}" for remark in notes.remarks)
         raise ShoalError(f"There are no texts in {', '.join(map(str, paths))}.{remarks} {FORMATS}")
+    where.report(notes)
     repeats.report(notes)
     times.report(notes)
 

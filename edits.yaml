@@ -1,0 +1,43 @@
+# Your corrections. Take the "# " off an example, change it, and run `shoal report` on this folder.
+# They also hold for `shoal assign` and for later refreshes. Put quotes around a text that has ": " or " #" in it.
+format: 1
+
+# The numbering that the ids below belong to. It keeps them from being applied to the clusters of an unrelated fit.
+ids: ""
+
+rename_clusters:
+  # 3: Late deliveries
+
+rename_themes:
+  # 0: Delivery
+
+# The first of each line gives the id and the theme.
+merge:
+  # - [3, 17, 22]
+
+# To a theme's id, or to a name of your own. A new name starts a new theme.
+move:
+  # 5: 2
+  # 8: Staff
+
+# What is set aside keeps its rows, but counts in no share.
+set_aside_clusters:
+  # - 4
+
+set_aside_texts:
+  # - "Sent from my phone"
+
+# These are set aside too. They match a whole text, whatever its case, punctuation and spacing.
+non_answers: [
+  "-", "n/a", "not applicable", "none", "nil", "null",
+  "no", "nope", "nothing", "nothing else", "nothing to add", "no comment",
+  "no comments", "no answer", "no response", "did not answer", "not answered", "no opinion",
+  "don't know", "I don't know", "not sure", "blank", "keine", "nein",
+  "nichts", "k. A.", "keine Angabe", "kein Kommentar", "weiß nicht", "non",
+  "rien", "aucun", "aucune", "néant", "RAS", "rien à signaler",
+  "sans objet", "pas de commentaire", "nada", "ninguno", "ninguna", "no aplica",
+  "no sé", "sin comentarios", "não", "nenhum", "sem comentários", "niente",
+  "nulla", "nessuno", "nessun commento", "geen", "niets", "n.v.t.",
+  "нет", "ничего", "без комментариев", "لا يوجد", "لا شيء", "无",
+  "没有", "なし", "特になし", "없음",
+  ]

@@ -1,0 +1,56 @@
+"""Read edits.yaml, and write the one that a user starts from."""
+
+from pathlib import Path
+from string import Template
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from shoal.artefacts.files import check_format, write_text
+from shoal.errors import ShoalError
+from shoal.topics.edits import Edits
+from shoal.topics.non_answers import NON_ANSWERS
+
+TEMPLATE = Path(__file__).with_name("edits.yaml")
+NON_ANSWERS_A_LINE = 6
+
+
+def read_edits(path: Path) -> Edits:
+    """A missing or empty file has no edits."""
+    try:
+        # The base loader leaves every value a text: no, null and 123 included.
+        document = YAML(typ="base", pure=True).load(path.read_bytes()) if path.exists() else None
+    except YAMLError as error:
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        if not mark:
+            raise ShoalError(f"{path} cannot be read as text. Save it as UTF-8.") from None
+        raise ShoalError(
+            f"{path}, line {mark.line + 1}: {cause}. Indent with spaces as the examples do, give each key once, "
+            "and put quotes around a text with punctuation."
+        ) from None
+    if not document:
+        return Edits()
+    if not isinstance(document, dict) or "format" not in document:
+        raise ShoalError(f'{path} lacks the line "format: 1". Put it at the top.')
+    check_format(document.pop("format"), path)
+    try:
+        return Edits.parse(document)
+    except ShoalError as error:
+        raise ShoalError(f"{path}: {error}") from None
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether the file holds nothing of the user's, not even a comment."""
+    return not path.exists() or path.read_bytes() == blank_edits(read_edits(path).ids).encode()
+
+
+def ensure_edits(path: Path, ids: str = "") -> None:
+    if not path.exists():
+        write_text(blank_edits(ids), path)
+
+
+def blank_edits(ids: str = "") -> str:
+    quoted = [f'"{text}",' for text in NON_ANSWERS]
+    lines = (quoted[start : start + NON_ANSWERS_A_LINE] for start in range(0, len(quoted), NON_ANSWERS_A_LINE))
+    listed = "\n".join("  " + " ".join(line) for line in lines)
+    return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(ids=ids or '""', non_answers=listed)

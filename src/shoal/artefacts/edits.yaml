@@ -1,0 +1,33 @@
+# Your corrections. Take the "# " off an example, change it, and run `shoal report` on this folder.
+# They also hold for `shoal assign` and for later refreshes. Put quotes around a text that has ": " or " #" in it.
+format: 1
+
+# The numbering that the ids below belong to. It keeps them from being applied to the clusters of an unrelated fit.
+ids: $ids
+
+rename_clusters:
+  # 3: Late deliveries
+
+rename_themes:
+  # 0: Delivery
+
+# The first of each line gives the id and the theme.
+merge:
+  # - [3, 17, 22]
+
+# To a theme's id, or to a name of your own. A new name starts a new theme.
+move:
+  # 5: 2
+  # 8: Staff
+
+# What is set aside keeps its rows, but counts in no share.
+set_aside_clusters:
+  # - 4
+
+set_aside_texts:
+  # - "Sent from my phone"
+
+# These are set aside too. They match a whole text, whatever its case, punctuation and spacing.
+non_answers: [
+$non_answers
+  ]

@@ -1,0 +1,30 @@
+"""`shoal report`"""
+
+import typer
+
+from shoal.cli import options
+
+
+def report(
+    context: typer.Context,
+    folder: options.ResultFolder,
+    by: options.By = None,
+    mask: options.Mask = None,
+    quotes: options.Quotes = None,
+) -> None:
+    """Apply DIR/edits.yaml and redraw the report, without refitting."""
+    from shoal.progress import say
+    from shoal.project.params import load_settings
+    from shoal.project.result import is_result, open_results
+    from shoal.stages.redraw import redraw
+
+    finished = open_results(folder)
+    wanted = finished.settings if is_result(folder) else load_settings(folder)
+    sections = {"describe": wanted.describe.model_dump(), "report": wanted.report.model_dump()}
+    for key, value in options.briefing_changes(context.params).items():
+        section, _, name = key.partition(".")
+        sections[section][name] = value
+    settings = finished.settings.parse(finished.settings.model_dump() | sections)
+    print(f"The report is {redraw(folder, finished, settings)}")
+    if not is_result(folder):
+        say("The project's tables are as they were. `shoal run` puts the edits in them, and records a version.")

@@ -1,0 +1,64 @@
+"""Pick rows by the values in their columns."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from shoal.corpora.files.chunk import Chunk
+from shoal.corpora.files.columns import fold
+from shoal.corpora.notes import Notes
+from shoal.errors import ShoalError, did_you_mean
+
+LEFT_OUT = "left out by --where"
+MOST_REMEMBERED, MOST_LISTED, LONGEST_LISTED = 1000, 20, 60
+
+
+class Where:
+    """Values of one column are alternatives, and every column must hold. Case and spacing make no difference."""
+
+    def __init__(self, conditions: Sequence[str], find: Callable[[str, str, Chunk], str]) -> None:
+        self._find = find
+        self._conditions = [(column, value) for column, _, value in (one.partition("=") for one in conditions)]
+        self._unmet = list(self._conditions)
+        self._values: dict[str, Counter[str]] = defaultdict(Counter)  # what each given column does hold
+        self._picked = self._left_out = 0
+
+    def pick(self, chunk: Chunk, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        holds: dict[str, NDArray[np.bool_]] = {}
+        for given, value in self._conditions:
+            name = self._find(given, "--where", chunk)
+            cells = chunk.column(name).dictionary_encode()
+            is_value = np.array([fold(cell) == fold(value) for cell in cells.dictionary.to_pylist()])
+            found = is_value[np.asarray(cells.indices)] & rows
+            holds[name] = holds[name] | found if name in holds else found
+            if found.any():
+                self._unmet = [one for one in self._unmet if one != (given, value)]
+        for given in dict.fromkeys(given for given, _ in self._conditions):
+            if len(self._values[given]) < MOST_REMEMBERED:
+                counts = pc.value_counts(chunk.column(self._find(given, "--where", chunk)).filter(rows)).to_pylist()
+                self._values[given].update({one["values"]: one["counts"] for one in counts})
+        picked = np.logical_and.reduce([rows, *holds.values()])
+        self._picked += int(picked.sum())
+        self._left_out += int(rows.sum() - picked.sum())
+        return np.asarray(picked)
+
+    def report(self, notes: Notes) -> None:
+        faults = [
+            f'No row has "{value}" in "{given}" (--where).{did_you_mean(value, self._values[given])} '
+            + self._list(given)
+            for given, value in self._unmet
+        ]
+        if not self._picked:
+            together = "No row meets the conditions of --where on all of their columns at once."
+            raise ShoalError("\n".join(faults or [together, *map(self._list, self._values)]))
+        notes.remarks += faults
+        if self._left_out:
+            notes.skipped[LEFT_OUT] += self._left_out
+
+    def _list(self, given: str) -> str:
+        values = self._values[given]
+        listed = [f'"{" ".join(value.split())[:LONGEST_LISTED]}"' for value, _ in values.most_common(MOST_LISTED)]
+        return f'The values of "{given}": {", ".join(listed)}{", and more" if len(values) > MOST_LISTED else ""}.'

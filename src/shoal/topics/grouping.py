@@ -1,0 +1,64 @@
+"""A run's themes before any edit. They depend on no edit, so that one edit cannot change what another refers to."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from shoal.arrays import Ints
+
+MARK_LENGTH = 6
+
+
+@dataclass(frozen=True)
+class Grouping:
+    themes: Mapping[int, int]  # of every cluster
+    most: int  # themes that were asked for
+    next_theme: int  # No id below this may be given out again.
+    # Digests of the fit that first gave out these ids. A refresh hands them on.
+    cluster_mark: str
+    theme_mark: str
+
+    @property
+    def ids(self) -> str:
+        """What edits.yaml calls this numbering."""
+        return f"{self.cluster_mark}-{self.theme_mark}"
+
+
+def settle_themes(
+    texts: Sequence[str], clusters: Ints, found: Mapping[int, int], most: int, earlier: Grouping | None
+) -> Grouping:
+    """`found` is today's grouping of the clusters with an answer in them. The others share one more theme."""
+    ids, sizes = (array.tolist() for array in np.unique(clusters[clusters >= 0], return_counts=True))
+    spare = max(found.values(), default=-1) + 1
+    themes = {cluster: found.get(cluster, spare) for cluster in ids}
+    cluster_mark = earlier.cluster_mark if earlier else _mark([*texts, str(clusters.tolist())])
+    if earlier and earlier.most == most:
+        themes = _continue(earlier, themes, dict(zip(ids, sizes, strict=True)))
+        return Grouping(
+            themes, most, max(earlier.next_theme, max(themes.values()) + 1), cluster_mark, earlier.theme_mark
+        )
+    return Grouping(themes, most, max(themes.values()) + 1, cluster_mark, _mark([cluster_mark, str(themes)]))
+
+
+def _continue(earlier: Grouping, today: Mapping[int, int], sizes: Mapping[int, int]) -> dict[int, int]:
+    """A cluster that goes on stays in its theme. A new one follows those that it is grouped with today, if any."""
+    votes: dict[int, Counter[int]] = defaultdict(Counter)
+    for cluster in (cluster for cluster in today if cluster in earlier.themes):
+        votes[today[cluster]][earlier.themes[cluster]] += sizes[cluster]
+    unused = count(earlier.next_theme)
+    heirs = {
+        group: votes[group].most_common(1)[0][0] if votes[group] else next(unused)
+        for group in sorted(set(today.values()))
+    }
+    return {cluster: earlier.themes.get(cluster, heirs[group]) for cluster, group in today.items()}
+
+
+def _mark(parts: Iterable[str]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode())
+    return digest.hexdigest()[:MARK_LENGTH]

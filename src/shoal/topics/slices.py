@@ -1,0 +1,69 @@
+"""Themes and clusters by another column: their sizes in each category, or the mean of a number."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from shoal.arrays import Floats, Ints
+from shoal.corpora.files.columns import fold
+
+MOST_VALUES = 12  # with "other"
+OTHER, BLANK = "other", "(blank)"
+# Not 007, which is a code, and not 1,234, which could be either of two numbers.
+_NUMBER = r"[+-]?(?:(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+|,[0-9]{1,2})?|\.[0-9]+)"
+
+
+@dataclass(frozen=True)
+class Slice:
+    column: str
+    value: str | None  # None for a number
+    kind: str
+    id: int | None
+    size: int
+    mean: float | None
+
+
+def slice_by(column: str, cells: pa.ChunkedArray, groups: Mapping[str, Ints]) -> Iterator[Slice]:
+    """`groups` has each text's id for each kind, and all leave out the same texts by -1. The totals come first."""
+    counted = next(iter(groups.values())) >= 0
+    encoded = cells.filter(counted).fill_null("").combine_chunks().dictionary_encode()
+    codes, spellings = np.asarray(encoded.indices), pd.Series(encoded.dictionary.to_pylist(), dtype=str).str.strip()
+    sizes = np.bincount(codes, minlength=len(spellings))
+    numbers = _as_numbers(spellings, sizes)
+    places, values = _as_categories(spellings, sizes) if numbers is None else (codes, [])
+    for kind, ids in {"all": np.zeros(len(counted), int), **groups}.items():
+        if numbers is None:
+            cell_sizes = pd.DataFrame({"id": ids[counted], "place": places[codes]}).value_counts().sort_index()
+            found = [(group, values[place], size, None) for (group, place), size in cell_sizes.items()]
+        else:
+            means = pd.Series(numbers[codes]).groupby(ids[counted]).agg(["count", "mean"])
+            found = [(group, None, size, mean) for group, size, mean in means.itertuples() if size]
+        for group, value, size, mean in found:
+            yield Slice(column, value, kind, None if kind == "all" else int(group), int(size), mean)
+
+
+def _as_numbers(spellings: pd.Series, sizes: Ints) -> Floats | None:
+    """NaN for cells such as "n/a". None unless most filled cells are numbers, and so is every one with a digit."""
+    is_number = spellings.str.fullmatch(_NUMBER).to_numpy(bool)
+    if spellings[~is_number].str.contains(r"\d").any() or 2 * sizes[is_number].sum() <= sizes[spellings != ""].sum():
+        return None
+    return np.asarray(spellings.where(is_number).str.replace(",", ".").astype(float))
+
+
+def _as_categories(spellings: pd.Series, sizes: Ints) -> tuple[Ints, list[str]]:
+    """Each spelling's place among the values, commonest first. Case and spacing make no new value."""
+    table = pd.DataFrame({"key": spellings.map(fold), "spelling": spellings, "size": sizes})
+    values = (
+        table.sort_values("size", ascending=False, kind="stable")
+        .groupby("key", sort=False)
+        .agg({"spelling": "first", "size": "sum"})
+        .sort_values("size", ascending=False, kind="stable")["spelling"]
+    )
+    is_capped = len(values) > MOST_VALUES
+    if is_capped:
+        values = values.drop(OTHER, errors="ignore")[: MOST_VALUES - 1]
+    places = values.index.get_indexer(table["key"])
+    return np.where(places < 0, len(values), places), [value or BLANK for value in values] + [OTHER] * is_capped

@@ -1,0 +1,170 @@
+"""Corrections, non-answers and slices, from the command line."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+import shoal
+from planted import planted
+from projects import shoal_
+
+QUICK = ["--text", "Comment", "--method", "kmeans_tfidf", "--set", "describe.map_texts=0"]
+TOPICS = ("billing", "login", "delivery", "kitchen")
+SIGNATURE = "Same as above"
+
+
+def write_survey(path, per_topic=30, topics=TOPICS, seed=0):
+    """Billing is rated 1 and all else 4. Only login comes from the north."""
+    texts, labels = planted(per_topic, topics, seed)
+    texts, labels = [*texts, "N/A", "no  comment!", "", *[SIGNATURE] * 10], [*labels, *["none"] * 13]
+    regions = ["North" if label == "login" else "South" for label in labels]
+    stars = [1 if label == "billing" else 4 for label in labels]
+    pd.DataFrame({"Comment": texts, "Topic": labels, "Region": regions, "Stars": stars}).to_csv(path, index=False)
+    return path
+
+
+def read(folder, table):
+    return shoal.read(table, project=folder)
+
+
+def ids_of(folder, column="cluster"):
+    rows = pd.read_csv(folder / "assignments.csv").query("Topic != 'none'")
+    return {topic: int(ids.mode()[0]) for topic, ids in rows.groupby("Topic")[column] if ids.notna().any()}
+
+
+def edit(folder, **sections):
+    """Type lines under the template's headings."""
+    text = (folder / "edits.yaml").read_text(encoding="utf-8")
+    for heading, line in sections.items():
+        text = text.replace(f"\n{heading}:\n", f"\n{heading}:\n  {line}\n")
+    (folder / "edits.yaml").write_text(text, encoding="utf-8")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("edits")
+    survey = write_survey(folder / "survey.csv")
+    shoal_("cluster", survey, "-k", 4, *QUICK, "--by", "region", "--by", 4, "--out", folder / "out")
+    return folder / "out"
+
+
+@pytest.fixture
+def out(first, tmp_path):
+    return shutil.copytree(first, tmp_path / "out")
+
+
+def test_edits_reach_the_report_the_tables_and_assign_after_a_refresh(out, tmp_path):
+    ids, themes = ids_of(out), ids_of(out, "theme")
+    edit(
+        out,
+        rename_clusters=f"{ids['billing']}: Money and access",
+        rename_themes=f"{themes['delivery']}: Logistics",
+        merge=f"- [{ids['billing']}, {ids['login']}]",
+        move=f"{ids['kitchen']}: Home cooking",
+        set_aside_texts=f"- {SIGNATURE}",
+    )
+    more, new = write_survey(tmp_path / "more.csv", 40, (*TOPICS, "garden"), seed=1), tmp_path / "new"
+    shoal_("cluster", more, "--previous", out, "--out", new)
+
+    clusters, page = read(new, "clusters").set_index("cluster"), (new / "report.html").read_text(encoding="utf-8")
+    assert clusters.loc[ids["billing"], ["name", "size"]].tolist() == ["Money and access", 80]
+    assert ids["login"] not in clusters.index
+    assert ids_of(new)["login"] == ids["billing"]
+    names = read(new, "themes").set_index("theme")["name"]
+    assert [names[ids_of(new, "theme")[topic]] for topic in ("delivery", "kitchen")] == ["Logistics", "Home cooking"]
+    assert all(name in page for name in ("Money and access", "Logistics", "Home cooking"))
+    assert "merged" not in set(read(new, "changes")["kind"])
+
+    (tmp_path / "today.txt").write_text(f"password reset\ncourier parcel\nNone.\n{SIGNATURE}\n")
+    shoal_("assign", new, tmp_path / "today.txt", "--out", tmp_path / "today.csv")
+    today = pd.read_csv(tmp_path / "today.csv", keep_default_na=False)
+    assert today.loc[0, ["cluster", "cluster_name"]].tolist() == [ids["billing"], "Money and access"]
+    assert today["theme_name"].tolist()[1:] == ["Logistics", "", ""]
+    assert today["aside"].tolist() == ["", "", "non-answer", "edit"]
+
+
+def test_report_applies_edits_without_touching_the_model_and_can_undo_them(out):
+    ids, before, blank = ids_of(out), contents(out), (out / "edits.yaml").read_bytes()
+    typical = read(out, "clusters").set_index("cluster")["examples"][ids["billing"]][0]
+    edit(out, set_aside_clusters=f"- {ids['login']}", set_aside_texts=f"- {typical}", rename_clusters="99: Gone")
+    assert 'Cluster 99 is not renamed "Gone"' in shoal_("report", out).stderr
+    assert read(out, "assignments")["aside"].value_counts().to_dict() == {"edit": 31, "non-answer": 3}
+    clusters = read(out, "clusters").set_index("cluster")
+    assert clusters.loc[[ids["login"], ids["billing"]], ["size", "aside"]].values.tolist() == [[30, True], [29, False]]
+    assert typical not in clusters["examples"][ids["billing"]]
+    assert read(out, "themes")["size"].sum() == 89
+    assert shoal.load(out).predict(["password reset"]).tolist() == [ids["login"]]
+    (out / "edits.yaml").write_bytes(blank)
+    shoal_("report", out)
+    assert contents(out) == before
+
+
+def test_the_options_of_report_last(out):
+    shoal_("report", out, "--by", "topic", "--no-quotes")
+    shoal_("report", out)
+    assert set(read(out, "slices")["column"]) == {"Topic"}
+    assert read(out, "clusters")["examples"][0][0] not in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_mistake_in_the_edits_changes_nothing(out, first):
+    edit(out, merge="- [1, 2")
+    before = contents(out.parent)
+    for command in (["report", out], ["cluster", first.parent / "survey.csv", "--out", out]):
+        with pytest.raises(shoal.ShoalError, match=r"edits\.yaml, line \d+"):
+            shoal_(*command)
+    assert contents(out.parent) == before
+
+
+def test_ids_are_not_applied_to_an_unrelated_fit(out, tmp_path):
+    edit(out, rename_clusters="0: Mine", set_aside_texts=f"- {SIGNATURE}")
+    mine = (out / "edits.yaml").read_text()
+    said = shoal_("cluster", write_survey(tmp_path / "other.csv", seed=1), "-k", 4, *QUICK, "--out", out).stderr
+    assert 'Cluster 0 is not renamed "Mine": the clusters are numbered afresh' in said
+    assert "Mine" not in set(read(out, "clusters")["name"])
+    assert (read(out, "assignments")["aside"] == "edit").sum() == 10
+    assert (out / "edits.yaml").read_text() == mine
+
+
+def test_by_splits_by_a_category_and_averages_a_number(first):
+    ids, slices = ids_of(first), read(first, "slices")
+    north = slices.query("value == 'North'").set_index("kind")
+    assert north["size"].to_dict() == {"all": 30, "theme": 30, "cluster": 30}
+    assert north["id"]["cluster"] == ids["login"]
+    means = slices.query("column == 'Stars' and kind == 'cluster'").set_index("id")["mean"]
+    assert (means[ids["billing"]], means[ids["login"]]) == (1, 4)
+
+
+def test_where_picks_rows_and_holds_for_the_next_result(first, tmp_path):
+    survey, out = first.parent / "survey.csv", tmp_path / "out"
+    where = ["--where", "topic=login", "--where", "Topic=Billing", "--where", "Topic=kitchen", "--where", "stars=4"]
+    assert "73 (left out by --where)" in shoal_("cluster", survey, "-k", 2, *QUICK, *where, "--out", out).stderr
+    shoal_("cluster", survey, "--previous", out, "--out", out)
+    assert pd.read_csv(out / "assignments.csv")["Topic"].value_counts().to_dict() == {"login": 30, "kitchen": 30}
+
+
+@pytest.mark.parametrize("command", [["cluster", "--out"], ["init"]])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--where Region=Nort", 'Did you mean "North".*"South", "North"'),
+        ("--where Region=North --where Stars=1", "on all of their columns at once"),
+        ("--where Region", "takes COL=VALUE"),
+        ("--by Regoin", 'Did you mean "Region"'),
+        ("--by Comment", "holds the texts"),
+    ],
+)
+def test_a_wrong_column_or_value_is_named(command, options, message, first, tmp_path):
+    with pytest.raises(shoal.ShoalError, match=message):
+        shoal_(*command, tmp_path / "out", first.parent / "survey.csv", *QUICK, *options.split())
+
+
+def test_a_corpus_of_nothing_but_non_answers_keeps_its_rows(tmp_path):
+    (tmp_path / "empty.csv").write_text("Comment,Stars\nNo comment,1\nDid not answer,2\nno comments,3\n")
+    shoal_("cluster", tmp_path / "empty.csv", "-k", 1, *QUICK, "--by", "Stars", "--out", tmp_path / "out")
+    assert read(tmp_path / "out", "assignments")["aside"].tolist() == ["non-answer"] * 3
+    assert read(tmp_path / "out", "themes").empty
