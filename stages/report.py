@@ -1,5 +1,6 @@
 """Gather every run into one page, metrics.json, the plots' data and the tables."""
 
+import numpy as np
 import pandas as pd
 
 from shoal.artefacts.files import read_json, write_json, write_text
@@ -7,7 +8,7 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_about, read_table
 from shoal.artefacts.tokens import read_tokens
 from shoal.project.settings import Protocol, Run, Settings
-from shoal.report.content import CorpusSummary, RunResult, SizesOverTime, StudyResult
+from shoal.report.content import ASIDE, CorpusSummary, Findings, RunResult, SizesOverTime, StudyResult
 from shoal.report.metrics import curves, metrics
 from shoal.report.page import render_page
 from shoal.report.paper.export import table_files
@@ -24,7 +25,7 @@ def main(settings: Settings, paths: Layout) -> None:
     protocols = [_gather_protocol(paths, name, each, corpora[each.corpus]) for name, each in settings.protocols.items()]
     results = list(corpora.values()), runs, studies
     title = settings.profile if len(runs) == 1 else f"Shoal: {settings.profile}"
-    write_text(render_page(title, *results, protocols), paths.page)
+    write_text(render_page(title, *results, protocols, settings.report.mask, settings.report.quotes), paths.page)
     write_json(metrics(*results, protocols), paths.metrics)
     if paths.plots:
         paths.plots.mkdir(exist_ok=True)
@@ -51,6 +52,7 @@ def _summarise(settings: Settings, paths: Layout, corpus: str) -> CorpusSummary:
         skipped=notes["skipped"],
         remarks=notes["remarks"],
         sample=sample_texts(read_table(paths("texts", corpus), ["row", "text"]), first=mapped),
+        columns=notes.get("text_columns", ()),
         reader=source.reader,
         replaced=bool(source.files),
         label_of=label_of if labels else label_of[:0],
@@ -61,26 +63,40 @@ def _gather(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunRes
     def table(artefact: str) -> pd.DataFrame:
         return read_table(paths(artefact, name)).to_pandas()
 
-    cluster_of = read_table(paths("assignments", name), ["cluster"])["cluster"].to_numpy()
+    clusters, assignments = table("clusters"), read_table(paths("assignments", name), ["cluster", "aside"])
+    sampled = assignments.take(corpus.sample.rows).to_pandas()
+    # A cluster that is set aside whole keeps its texts, so that they can still be read there.
+    aside = sampled["aside"].notna() & ~sampled["cluster"].isin(clusters["cluster"][clusters["aside"]])
     return RunResult(
         name=name,
         corpus=corpus.name,
         method=run.method,
         k=read_json(paths("model", name) / "model.json")["k"],
-        clusters=table("clusters"),
+        clusters=clusters,
         scores=table("scores"),
         epochs=table("curves"),
         retrieval=table("retrieval"),
         quality=read_table(paths("quality", name)).to_pylist()[0],
-        assigned=cluster_of[corpus.sample.rows],
+        assigned=np.where(aside, ASIDE, sampled["cluster"]),
         points=table("map"),
-        timeline=SizesOverTime(table("timeline"), **read_about(paths("timeline", name))),
+        timeline=SizesOverTime(table("timeline").query("cluster >= 0"), **read_about(paths("timeline", name))),
+        findings=_gather_findings(paths, name),
         since=read_about(paths("changes", name)),
         changes=table("changes"),
         overrides=run.set,
-        cluster_of=cluster_of,
+        cluster_of=assignments["cluster"].to_numpy(),
         closest_words=table("closest_words"),
     )
+
+
+def _gather_findings(paths: Layout, name: str) -> Findings:
+    artefacts = ("themes", "slices", "shifts", "unusual")
+    tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
+    about, compared, shifts = read_about(paths("themes", name)), read_about(paths("shifts", name)), tables["shifts"]
+    latest, baseline = ((compared or {}).get(size, 0) for size in ("latest_size", "baseline_size"))
+    shifts["rose"] = shifts["latest"] * baseline > shifts["baseline"] * latest
+    about["candidates"] = pd.DataFrame(about["candidates"], columns=["text", "size"])
+    return Findings(**tables, **about, compared=compared)
 
 
 def _gather_study(paths: Layout, name: str, study: Run, corpus: CorpusSummary) -> StudyResult:

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from shoal.report.content import CorpusSummary, RunResult, SizesOverTime
+from shoal.report.content import CorpusSummary, Findings, RunResult, SizesOverTime
 from shoal.report.sample import sample_texts
 
 NAN = float("nan")
@@ -28,7 +28,55 @@ def corpus():
 
 
 @pytest.fixture
-def run():
+def findings():
+    """A theme for each of the run's clusters, and nothing else."""
+    return Findings(
+        themes=pd.DataFrame(
+            {"theme": [0, 1], "name": ["Barking", "Purring"], "size": [900, 300], "examples": [["Woof"], ["Purr"]]}
+        ),
+        base=1200,
+        aside={"non-answer": 0, "edit": 0},
+        unplaced=3,
+        candidates=pd.DataFrame(columns=["text", "size"]),
+        unapplied=[],
+        where=[],
+        slices=pd.DataFrame(columns=["column", "value", "kind", "id", "size", "mean"]),
+        shifts=pd.DataFrame(columns=["kind", "id", "latest", "baseline", "p", "flagged", "rose"]),
+        compared=None,
+        unusual=pd.DataFrame(columns=["text", "cluster"]),
+    )
+
+
+@pytest.fixture
+def full(unlabelled, findings):
+    """A run with something in every part of its briefing."""
+    slices = [
+        *[("Home", "flat", "all", NAN, 400, NAN), ("Home", "farm", "all", NAN, 800, NAN)],
+        *[("Home", "flat", kind, group, size, NAN) for kind, group, size in (("theme", 0, 103), ("theme", 1, 297))],
+        *[("Home", "farm", kind, group, size, NAN) for kind, group, size in (("theme", 0, 797), ("theme", 1, 3))],
+        ("Home", "flat", "cluster", 0, 297, NAN),
+        *[("Stars", None, "all", NAN, 1200, 3.0), ("Stars", None, "theme", 0, 900, 2.5)],
+        *[("Stars", None, "theme", 1, 300, 4.5), ("Stars", None, "cluster", 2, 900, 2.5)],
+    ]
+    shifts = [("theme", 1, 60, 100, 0.001, True, True), ("cluster", 2, 3, 300, 0.01, True, False)]
+    shifts.append(("theme", 0, 40, 300, 0.2, False, False))
+    periods = {"latest": ["2024-03-04", "2024-03-10"], "baseline": ["2024-01-08", "2024-03-03"]}
+    findings = replace(
+        findings,
+        aside={"non-answer": 70, "edit": 2},
+        candidates=pd.DataFrame({"text": ["Did not answer"], "size": [212]}),
+        unapplied=['No row reads "Sent from my phone".'],
+        where=["Country=UK"],
+        slices=pd.DataFrame(slices, columns=findings.slices.columns),
+        shifts=pd.DataFrame(shifts, columns=findings.shifts.columns),
+        compared={"unit": "week", **periods, "latest_size": 100, "baseline_size": 400},
+        unusual=pd.DataFrame({"text": ["The kennel is on fire"], "cluster": [2]}),
+    )
+    return replace(unlabelled, findings=findings)
+
+
+@pytest.fixture
+def run(findings):
     """Two seeds, of which 7 comes first; two clusters of three are in use."""
     return RunResult(
         name="pets-arl",
@@ -42,7 +90,7 @@ def run():
                 (2, "dogs", 900, ["dog", "bark"], ["The dog barks"], []),
             ],
             columns=["cluster", "name", "size", "keywords", "examples", "borderline"],
-        ),
+        ).assign(theme=[1, 0, 0], aside=False),
         scores=pd.DataFrame({"seed": [7, 2], "nmi": [0.8, 0.9], "ari": [0.5, 0.5], "acc": [0.6, 0.8]}),
         epochs=pd.DataFrame(
             {
@@ -70,6 +118,7 @@ def run():
         assigned=np.array([0, 0, 2, 2, -1]),
         points=pd.DataFrame({"row": range(4), "x": [-5.0, -5, 0, 5], "y": [-3.0, 3, 0, 3]}),
         timeline=SizesOverTime(pd.DataFrame(), None, []),
+        findings=findings,
     )
 
 

@@ -1,10 +1,11 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from shoal.report.content import SizesOverTime
+from shoal.report.content import ASIDE, SizesOverTime
 from shoal.report.page import render_page
 
 
@@ -17,8 +18,8 @@ def show(page, tmp_path):
     page.on("pageerror", errors.append)
     page.on("request", lambda request: requests.append(request.url))
 
-    def show(corpora, runs, title="Pets"):
-        path.write_text(render_page(title, corpora, runs), encoding="utf-8")
+    def show(corpora, runs, title="Pets", **options):
+        path.write_text(render_page(title, corpora, runs, **options), encoding="utf-8")
         page.goto(path.as_uri())
 
     yield show
@@ -71,10 +72,10 @@ def test_choosing_a_run_lists_its_clusters_largest_first(page, show, corpus, run
 
 def test_one_unlabelled_run_says_what_became_of_the_texts(page, show, corpus, unlabelled):
     show([corpus], [replace(unlabelled, points=unlabelled.points[:0])])
-    assert texts(page, "#overview")[0].startswith("1,200 of 1,203 texts in 2 clusters. The other 3 had nothing")
+    assert texts(page, ".base") == ["1,200 texts; 3 texts with nothing to go on are counted apart."]
     assert texts(page, "#notes li")[0] == "1,200 rows skipped: more than one label"
     assert texts(page, "#quality dt") == ["Silhouette 0.123", "Coherence –"]
-    assert page.locator("#run, table, #pictures:visible").count() == 0
+    assert page.locator("#run, section table, #pictures:visible").count() == 0
 
 
 def test_the_list_sorts_and_opens_by_keyboard(page, show, corpus, unlabelled):
@@ -127,18 +128,21 @@ def test_a_sample_is_stated(page, show, corpus, unlabelled):
     assert "sample of 5 of the 1,100 distinct texts" in texts(page, "#coverage")[0]
 
 
-def test_sizes_over_time_follow_the_selection(page, show, corpus, unlabelled):
+def test_sizes_over_time_follow_the_selection(page, show, corpus, unlabelled, findings):
     periods = np.array(["1970-01", "2024-01", "2024-01", "2024-03"], "M8[s]")
     sizes = pd.DataFrame({"period": periods, "cluster": [0, 0, 2, 2], "size": [1, 299, 299, 601]})
     axis = [f"2024-0{month}-01T00:00:00" for month in (1, 2, 3)]
-    show([corpus], [replace(unlabelled, timeline=SizesOverTime(sizes, "month", axis))])
+    show(
+        [corpus],
+        [replace(unlabelled, timeline=SizesOverTime(sizes, "month", axis), findings=replace(findings, base=1203))],
+    )
 
     def read(key):
         page.press(".bars", key)
         return texts(page, "#timeline output")[0]
 
     assert [read("Home"), read("ArrowRight")] == ["Jan 2024: 598 texts", "Feb 2024: 0 texts"]
-    page.get_by_text("cats", exact=True).click()
+    page.click(".cluster .name:text-is('cats')")
     assert read("Home") == "Jan 2024: 299 texts, 50.0% of all"
     assert texts(page, "#timeline small") == ["Not drawn: 3 texts with no date; 1 text dated far from the rest."]
 
@@ -146,7 +150,7 @@ def test_sizes_over_time_follow_the_selection(page, show, corpus, unlabelled):
 def test_markup_in_any_text_stays_text(page, show, corpus, run, baseline):
     text = '</script><b class="markup">bold</b> <!-- <script> & {{ 1 }} $x$'
     lists = {"keywords": [[text[:35]]], "examples": [[text]], "borderline": [[text]]}
-    clusters = pd.DataFrame({"cluster": [0], "name": text, "size": 1, **lists})
+    clusters = pd.DataFrame({"cluster": [0], "name": text, "size": 1, "theme": 0, "aside": False, **lists})
     sample = replace(corpus.sample, texts=[text] * 5)
     show(
         [replace(corpus, name=text, skipped={text: 1}, remarks=[text], sample=sample)],
@@ -157,12 +161,100 @@ def test_markup_in_any_text_stays_text(page, show, corpus, run, baseline):
     page.click(".cluster summary")
     page.hover("canvas")
     assert page.locator(".markup").count() == 0
-    assert texts(page, "h1, option:checked, .cluster .name, .examples li, #results p, #tip span") == [text] * 8
+    assert texts(page, "h1, #run :checked, .cluster .name, .examples li, #results p, #tip span") == [text] * 8
 
 
-def test_the_page_fits_a_phone(page, show, corpus, run):
+def test_the_page_fits_a_phone(page, show, corpus, full):
     page.set_viewport_size({"width": 360, "height": 700})
-    show([corpus], [replace(run, clusters=run.clusters.assign(examples=[["w" * 300]] * 3))])
+    findings = replace(full.findings, themes=full.findings.themes.assign(name="w" * 300), where=["w" * 300])
+    show([corpus], [replace(full, clusters=full.clusters.assign(examples=[["w" * 300]] * 3), findings=findings)])
     page.click(".cluster summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#cluster-list").evaluate("list => list.scrollWidth <= list.clientWidth")
+
+
+def test_the_briefing_needs_no_script(browser, corpus, full):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.set_content(render_page("Pets", [corpus], [full]))
+        assert texts(page, ".base > *") == [
+            "1,200 answers where Country=UK; 70 non-answers, 2 texts set aside by edits and 3 texts with nothing to "
+            "go on are counted apart.",
+            "1 edit no longer applies",
+            "1 possible non-answer",
+        ]
+        assert texts(page, ".themes tbody tr") == [
+            "Barking #0 dogs ▼ down 900 75% 900 2.50 Woof",
+            "Purring ▲ up #1 cats 300 25% 300 4.50 Purr",
+        ]
+        assert texts(page, ".real-change :is(p, li)") == [
+            "What really changed in 4 Mar 2024 to 10 Mar 2024 (100 texts), against 8 Jan 2024 to 3 Mar 2024 (400):",
+            "Purring ▲ up 25% to 60% theme, now 60 texts",
+            "dogs ▼ down 75% to 3% cluster, now 3 texts",
+        ]
+        assert texts(page, ".warning li") == ['No row reads "Sent from my phone".', "Did not answer 212 rows"]
+        assert texts(page, ".slices:visible td") == ["26% 103", "100% 797", "74% 297", "0.4% 3"]
+        assert texts(page, ".unusual li") == ["The kennel is on fire in dogs"]
+
+
+def test_a_briefings_links_open_the_explorer_at_their_own_run(page, show, corpus, baseline, full):
+    show([corpus], [baseline, replace(full, epochs=baseline.epochs)])
+    page.click(".run > summary:has-text('pets-arl')")
+    page.click(".run[open] .themes a:text-is('dogs')")
+    assert texts(page, "#run :checked, .cluster[open] :is(.name, .theme)") == ["pets-arl", "dogs", "in Barking"]
+    page.click(".run[open] .themes a:text-is('Purring')")
+    assert texts(page, ".cluster .name") == ["cats"]
+    page.fill("#search", "a")
+    assert texts(page, "#results p") == ["My cat purrs"]
+    page.click("#clear")
+    assert texts(page, ".cluster .name") == ["dogs", "cats"]
+
+
+def test_what_is_set_aside_can_be_found_and_has_no_share(page, show, corpus, unlabelled, findings):
+    clusters = unlabelled.clusters.assign(aside=[False, False, True], theme=[1, None, None])
+    findings = replace(findings, base=300, themes=findings.themes[1:])
+    show([corpus], [replace(unlabelled, clusters=clusters, findings=findings, assigned=np.array([0, 0, 2, 2, ASIDE]))])
+    assert texts(page, ".cluster :is(.theme, .size)") == ["in Purring", "300 100.0%", "set aside", "900"]
+    assert texts(page, ".themes a") == ["Purring", "cats"]
+    page.fill("#search", "the")
+    assert texts(page, "#results small") == ["dogs · 2 copies", "set aside"]
+
+
+def test_the_explorer_works_without_quotations(page, show, corpus, full):
+    show([corpus], [replace(full, clusters=full.clusters.assign(size=[3, 0, 900]))], quotes=False)
+    assert texts(page, ".cluster :is(.name, .size)") == ["dogs", "900 75.0%", "Cluster 0", "<5"]
+    page.locator("canvas").hover(position={"x": 22, "y": 22})
+    assert texts(page, "#tip:visible > *") == ["dogs", "900 texts"]
+    page.fill("#search", "dog")
+    assert texts(page, ".cluster .name, #results:visible") == ["dogs"]
+
+
+def test_markup_in_a_briefing_stays_text(page, show, corpus, full):
+    text, old = '"><b class="markup">', full.findings
+    findings = replace(
+        old,
+        themes=old.themes.assign(name=text, examples=[[text]] * 2),
+        candidates=old.candidates.assign(text=text),
+        unapplied=[text],
+        where=[text],
+        slices=old.slices.assign(column=old.slices["column"] + text, value=old.slices["value"] + text),
+        unusual=old.unusual.assign(text=text),
+    )
+    show([replace(corpus, columns=[f"{text}?"])], [replace(full, name=text, findings=findings)])
+    assert page.locator(".markup").count() == 0
+    assert set(texts(page, ".themes b a, .briefing q, .unapplied li, #theme [value='0']")) == {text}
+
+
+def test_a_dozen_wordy_themes_fill_one_screen_and_print_on_one_page(page, show, corpus, full):
+    words = "a fairly ordinary remark about something "
+    themes = pd.DataFrame(
+        {"theme": range(12), "name": words[:30], "size": 100, "examples": [[words * 9, words * 8]] * 12}
+    )
+    clusters = pd.concat([full.clusters[:1]] * 60).assign(cluster=range(60), name=words[:24], theme=[*range(12)] * 5)
+    shifts = pd.concat([full.findings.shifts[1:2]] * 10).assign(id=range(30, 40))
+    findings = replace(full.findings, themes=themes, shifts=shifts, unapplied=[words * 9] * 10)
+    page.set_viewport_size({"width": 1366, "height": 768})
+    show([replace(corpus, remarks=[words] * 20)], [replace(full, clusters=clusters, findings=findings)])
+    assert page.eval_on_selector(".themes", "table => table.getBoundingClientRect().bottom") <= 768
+    page.add_style_tag(content="section, .sheet ~ * { display: none } .sheet { break-after: auto !important }")
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1

@@ -3,6 +3,16 @@ from dataclasses import replace
 
 from shoal.report.metrics import curves, metrics
 
+COUNTS = {
+    "themes": 2,
+    "base": 1200,
+    "non_answers": 0,
+    "set_aside": 0,
+    "unplaced": 3,
+    "candidates": 0,
+    "unapplied_edits": 0,
+}
+
 
 def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
     assert json.loads(json.dumps(metrics([corpus], [run]))) == {
@@ -22,6 +32,7 @@ def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
                 "k": 3,
                 "clusters": 2,
                 "silhouette": 0.1234,
+                **COUNTS,
                 "seeds": 2,
                 "nmi": 0.85,
                 "nmi_sd": 0.0707,  # 0.1 / sqrt(2)
@@ -40,8 +51,14 @@ def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
 def test_what_was_not_measured_has_no_key(corpus, baseline, unlabelled):
     values = metrics([replace(corpus, mean_length=float("nan"))], [baseline, unlabelled])
     assert "mean_length" not in values["corpora"]["pets"]
-    assert set(values["runs"]["pets-kmeans"]) == {"k", "clusters", "silhouette", "seeds", "nmi", "ari", "acc"}
-    assert set(values["runs"]["pets-arl"]) == {"k", "clusters", "silhouette", "kept_epoch", "evidence"}
+    assert set(values["runs"]["pets-kmeans"]) == {"k", "clusters", "silhouette", "seeds", "nmi", "ari", "acc", *COUNTS}
+    assert set(values["runs"]["pets-arl"]) == {"k", "clusters", "silhouette", "kept_epoch", "evidence", *COUNTS}
+
+
+def test_metrics_count_what_the_briefing_points_out(corpus, full):
+    values = metrics([corpus], [full])["runs"]["pets-arl"]
+    names = ["non_answers", "set_aside", "candidates", "unapplied_edits", "real_changes"]
+    assert [values[name] for name in names] == [70, 2, 1, 1, 2]
 
 
 def test_curves_average_over_seeds(run, baseline):

@@ -7,17 +7,26 @@ from shoal.report.page import render_page
 
 
 def sections(html):
-    return re.findall(r'<section id="(\w+)"', html)
+    return re.findall(r'(?:<section id|<main>\s*<article class)="(\w+)"', html)
 
 
-def test_a_comparison_opens_with_scores_and_one_run_with_its_clusters(corpus, baseline, unlabelled):
+def test_a_comparison_opens_with_scores_and_one_run_with_its_briefing(corpus, baseline, unlabelled):
     def shown(*runs):
         return sections(render_page("Pets", [corpus], runs))
 
-    assert shown(unlabelled) == ["clusters", "quality"]
-    assert shown(baseline) == ["clusters", "scores"]
-    assert shown(baseline, unlabelled) == ["scores", "clusters", "quality", "training", "corpora"]
+    assert shown(unlabelled) == ["briefing", "clusters", "quality", "reading"]
+    assert shown(baseline) == ["briefing", "clusters", "scores", "reading"]
+    assert shown(baseline, unlabelled) == ["scores", "briefings", "clusters", "quality", "training", "corpora"]
     assert shown() == ["corpora"]
+
+
+def test_the_briefing_says_when_nothing_changed_or_nothing_was_tested(corpus, full):
+    def page(**changes):
+        return render_page("Pets", [corpus], [replace(full, findings=replace(full.findings, **changes))])
+
+    assert "Nothing changed by more than chance" in page(shifts=full.findings.shifts.assign(flagged=False))
+    assert "No change was tested. One week only." in page(compared={"why_not": "One week only."})
+    assert "No change was tested. The texts have no dates" in page(compared=None)
 
 
 def test_only_what_was_measured_gets_a_curve(corpus, baseline, unlabelled):

@@ -177,7 +177,7 @@ def test_a_page_with_every_figure_is_repeatable(corpus, run, baseline):
     results = [labelled], [adv, baseline], [study({"alpha": 0}, {"alpha": 0.1}, {"alpha": 8}), study({}, name="none")]
     page = render_page("Pets", *results)
     assert " ".join(re.findall(r'<section id="(\w+)"', page)) == (
-        "scores ablations sweeps clusters embeddings retrieval training corpora"
+        "scores ablations sweeps briefings clusters embeddings retrieval training corpora"
     )
     ids = re.findall(r' id="([^"]+)"', page)
     assert len(ids) == len(set(ids))

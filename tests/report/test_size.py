@@ -22,10 +22,13 @@ def build(corpus, run, *, runs, clusters, texts, text):
     lists = {name: [[text] * 10] * clusters for name in ("keywords", "examples", "borderline")}
     axis = np.arange(72).astype("M8[D]").astype("M8[s]")
     sizes = pd.DataFrame({"period": axis, "cluster": 0, "size": 10**6})
+    themes = pd.DataFrame({"theme": range(12), "name": text, "size": 1, "examples": [[text, text[1:]]] * 12})
+    unusual = pd.DataFrame({"text": pd.Series([text] * 500, dtype=object), "cluster": 0})
     run = replace(
         run,
+        findings=replace(run.findings, themes=themes, unapplied=[text] * 500, unusual=unusual),
         clusters=pd.DataFrame({"cluster": range(clusters), "name": pd.Series([text] * clusters, dtype=object)}).assign(
-            size=1, **lists
+            size=1, theme=np.arange(clusters) % 12, aside=False, **lists
         ),
         assigned=rows % clusters,
         points=pd.DataFrame({"row": rows, "x": rows, "y": rows})[:5000],

@@ -28,6 +28,7 @@ def _news(run: RunResult, most: int) -> News:
     examples = dict(zip(run.clusters["cluster"], run.clusters["examples"], strict=True))
     rows = run.changes.head(most).to_dict("records")
     for row in rows:
-        row["name"] = shorten(row["name"], LONGEST_NAME)
-        row["example"] = shorten("".join(examples[row["cluster"]][:1]), LONGEST_EXAMPLE) if row["before"] == 0 else ""
+        row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
+        typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []
+        row["example"] = shorten("".join(typical), LONGEST_EXAMPLE)
     return News(run, rows, len(run.changes) - len(rows))

@@ -1,5 +1,6 @@
 """A run's clusters and their sizes over time as plain values, in as much detail as a budget allows."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shoal.report.briefing.build import MOST_THEMES
+from shoal.report.briefing.groups import themes_of
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.content import RunResult, SizesOverTime
 from shoal.report.summaries import found_clusters
@@ -27,10 +30,14 @@ DETAILS = (Detail(50, 50, 600), Detail(10, 5, 300), Detail(10, 2, 160), Detail(5
 
 def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
     found, (timeline, trends) = found_clusters(run), _over_time(run.timeline)
+    found = found.sort_values("aside", kind="stable")
+    themes = [[theme.id, theme.name] for theme in themes_of(run)[:MOST_THEMES]]
     entry = {
+        "name": run.name,
         "corpus": run.corpus,
         "found": len(found),
-        "clustered": int(found["size"].sum()),
+        "base": _count(run.findings.base),
+        "themes": themes[: how_many_fit(map(size, themes), budget // 8)],
         "timeline": timeline if size(timeline) <= budget // 2 else None,
     }
     budget -= size(entry)
@@ -42,21 +49,27 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
 
 
 def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detail) -> Iterator[dict[str, Any]]:
-    columns = (clusters[name] for name in ("cluster", "name", "size", "keywords", "examples", "borderline"))
+    columns = ("cluster", "name", "size", "theme", "aside", "keywords", "examples", "borderline")
     shadings = clusters.get("shading", [()] * len(clusters))
-    for cluster, name, count, keywords, examples, borderline, shading in zip(*columns, shadings, strict=True):
+    for *row, shading in zip(*(clusters[column] for column in columns), shadings, strict=True):
+        cluster, name, count, theme, aside, keywords, examples, borderline = row
         # The shading follows the examples and then the borderline texts. It is the first detail to go.
         texts = [shorten(text, detail.characters) for text in (*examples, *borderline)]
         shown = [_shaded(one, detail.characters) for one in shading] if len(shading) and detail == DETAILS[0] else texts
         yield {
             "id": int(cluster),
             "name": shorten(name, LONGEST_NAME) or f"Cluster {cluster}",
-            "size": int(count),
+            "size": _count(count),
+            "theme": None if aside else int(theme),
             "keywords": [shorten(word, LONGEST_KEYWORD) for word in keywords[: detail.keywords]],
             "typical": shown[: len(examples)][: detail.examples],
             "borderline": shown[len(examples) :][: detail.examples],
             "trend": trends.get(cluster, []),
         }
+
+
+def _count(count: float) -> int | None:
+    return None if math.isnan(count) else int(count)
 
 
 def _shaded(sentences: Iterable[Mapping[str, Any]], characters: int) -> Any:

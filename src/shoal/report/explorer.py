@@ -10,10 +10,9 @@ from shoal.arrays import Ints
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.clusters import describe_run
 from shoal.report.content import CorpusSummary, RunResult
-from shoal.report.sample import LONGEST_TEXT
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
-LENGTHS = (LONGEST_TEXT, 300)  # characters of a text: the first at which all texts fit, or else the last
+LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last
 GRID = 999  # steps across the map
 POINT = len("49999,999,999,")
 KEYS = 200  # bytes for the keys and counts of a run or corpus
@@ -48,7 +47,6 @@ def _texts(corpus: CorpusSummary, runs: Sequence[RunResult], budget: int) -> dic
             break
     return {
         "name": corpus.name,
-        "total": int(corpus.texts),
         "distinct": sample.distinct,
         "cut": length if any(len(text) > length for text in sample.texts[:count]) else None,
         "texts": [shorten(text, length) for text in sample.texts[:count]],

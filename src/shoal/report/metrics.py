@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.content import CorpusSummary, Findings, RunResult, StudyResult
 from shoal.report.protocols.content import CONTROLS, MEASURES, ProtocolResult
 from shoal.report.summaries import Variant, found_clusters, kept_epoch, mean_scores, variants
 
@@ -58,12 +58,26 @@ def _corpus_metrics(corpus: CorpusSummary) -> dict[str, float]:
 
 def _run_metrics(run: RunResult) -> dict[str, Any]:
     values: dict[str, Any] = {"k": int(run.k), "clusters": len(found_clusters(run)), **_rounded(run.quality)}
-    values |= _score_metrics(run)
+    values |= _briefing_metrics(run.findings) | _score_metrics(run)
     if (kept := kept_epoch(run)) is not None:
         values |= {"kept_epoch": int(kept["epoch"]), **_rounded({"evidence": kept["evidence"]})}
     for row in run.retrieval.to_dict("records"):
         values.setdefault(f"p_at_{int(row['depth'])}", {}).update(_rounded({row["system"]: row["precision"]}))
     return values
+
+
+def _briefing_metrics(findings: Findings) -> dict[str, int]:
+    tested = findings.compared and "why_not" not in findings.compared
+    return {
+        "themes": int((findings.themes["size"] > 0).sum()),
+        "base": int(findings.base),
+        "non_answers": int(findings.aside.get("non-answer", 0)),
+        "set_aside": int(findings.aside.get("edit", 0)),
+        "unplaced": int(findings.unplaced),
+        "candidates": len(findings.candidates),
+        "unapplied_edits": len(findings.unapplied),
+        **({"real_changes": int(findings.shifts["flagged"].sum())} if tested else {}),
+    }
 
 
 def _protocol_metrics(protocol: ProtocolResult) -> dict[str, Any]:

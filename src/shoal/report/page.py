@@ -3,31 +3,31 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from shoal.report.briefing.render import Rendered, render_briefings
 from shoal.report.budget import embed, shorten
 from shoal.report.changes import news
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.environment import MOST_ROWS, environment
 from shoal.report.explorer import explorer_data
 from shoal.report.paper.embeddings import draw_embeddings
 from shoal.report.paper.epochs import draw_scores_by_epoch
-from shoal.report.paper.grid import lay_out
 from shoal.report.paper.panels import within
 from shoal.report.paper.sweeps import draw_sweeps
-from shoal.report.paper.table import DECIMALS, Table
+from shoal.report.paper.table import Table
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.content import ProtocolResult
 from shoal.report.protocols.section import protocol_parts
 from shoal.report.quality import QualityRow, quality_rows
-from shoal.report.sentences import counted, overview, reading_notes
+from shoal.report.safe.content import safe_content
+from shoal.report.sentences import question, reading_notes
 from shoal.report.summaries import found_clusters
-from shoal.report.training import MEASURES, Training, draw_trainings
+from shoal.report.training import Training, draw_trainings
 
-Row = TypeVar("Row", QualityRow, Training)
+Row = TypeVar("Row", QualityRow, Rendered, Training)
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
-PAGE, CURVES, FIGURES, NOTES = 9_900_000, 1_500_000, 1_500_000, 100_000
-MOST_RUNS = 300  # and corpora, and the rows of a table; their names are those of folders, so they are short
+PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
+MOST_RUNS = MOST_ROWS  # and corpora; their names are those of folders, so they are short
 LONGEST_TITLE = 200
 
 
@@ -37,15 +37,21 @@ def render_page(
     runs: Sequence[RunResult],
     studies: Sequence[StudyResult] = (),
     protocols: Sequence[ProtocolResult] = (),
+    mask: bool = False,
+    quotes: bool = True,
 ) -> str:
     """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
+    title, corpora, runs = safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MOST_RUNS
     corpora = corpora[:MOST_RUNS]
     by_name = {corpus.name: corpus for corpus in corpora}
     runs = [run for run in runs if run.corpus in by_name][:MOST_RUNS]
     alone = len(runs) == len(corpora) == 1 and not studies and not protocols
-    sections = _sections(corpora, runs, studies, protocols, tables, alone)
+    briefings = list(render_briefings(runs, BRIEFINGS, alone, quotes))
+    notes = {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora}
+    sections = _sections(corpora, runs, studies, protocols, tables, briefings, alone)
+    sections["reading"] = notes[corpora[0].name] if alone else None
     values = {
         **sections,
         "title": shorten(title, LONGEST_TITLE),
@@ -53,12 +59,17 @@ def render_page(
         "runs": runs,
         "abridged": abridged,
         "shown": [name for name, content in sections.items() if content],
-        "overview": overview(corpora[0], runs[0]) if alone else None,
-        "notes": {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora},
+        "alone": alone,
+        "masked": mask,
+        "quotes": quotes,
+        "question": question(corpora[0]) if alone else "",
+        "briefing": briefings[0] if alone else None,
+        "unbriefed": len(runs) - len(briefings),
+        "notes": notes,
         "by_epoch": None if alone else draw_scores_by_epoch(corpora, runs),
         "undrawn": sum(not run.epochs.empty for run in runs) - sum(map(len, sections["training"].values())),
     }
-    template = _environment().get_template("page.html")
+    template = environment().get_template("page.html")
     room = PAGE - len(template.render(values, data="").encode(errors="replace"))
     page = template.render(values, data=embed(explorer_data(corpora, sections["clusters"], room)))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
@@ -71,14 +82,16 @@ def _sections(
     studies: Sequence[StudyResult],
     protocols: Sequence[ProtocolResult],
     tables: Mapping[str, Table],
+    briefings: Sequence[Rendered],
     alone: bool,
 ) -> dict[str, Any]:
-    """In the order of the page: what is new, then a comparison's scores or a lone run's clusters."""
+    """In the order of the page, below a lone run's briefing: what is new, then the clusters or a comparison."""
     comparison = {
         "scores": tables.get("scores"),
         "ablations": tables.get("ablations"),
         "sweeps": within(draw_sweeps(studies), FIGURES),
         "protocols": protocol_parts(protocols),
+        "briefings": None if alone else _by_corpus(briefings),
     }
     clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
     technical = not alone or "scores" in tables
@@ -100,19 +113,3 @@ def _by_corpus(rows: Iterable[Row]) -> dict[str, list[Row]]:
     for row in rows:
         groups.setdefault(row.run.corpus, []).append(row)
     return groups
-
-
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("shoal.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.globals.update(MEASURES=MEASURES, MOST_ROWS=MOST_RUNS, lay_out=lay_out)
-    environment.filters["thousands"] = lambda number: f"{number:,}"
-    environment.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
-    environment.filters["counted"] = counted
-    return environment

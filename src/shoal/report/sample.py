@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from shoal.report.content import Sample
 
 MOST_TEXTS = 50_000
-LONGEST_TEXT = 2000  # characters
 
 
 def sample_texts(corpus: pa.Table, first: Sequence[int] = ()) -> Sample:
@@ -20,6 +19,5 @@ def sample_texts(corpus: pa.Table, first: Sequence[int] = ()) -> Sample:
     leading = pd.Index(distinct["row_min"].to_numpy()).get_indexer(first)
     order = pd.unique(np.concatenate([leading[leading >= 0], np.random.default_rng(0).permutation(len(distinct))]))
     chosen = distinct.take(order[:MOST_TEXTS])
-    # The extra character shows that a text goes on.
-    texts = pc.utf8_slice_codeunits(chosen["text"], 0, LONGEST_TEXT + 1).to_pylist()
+    texts = chosen["text"].to_pylist()  # Whole, since half an address could not be masked.
     return Sample(chosen["row_min"].to_numpy(), texts, chosen["row_count"].to_numpy(), len(distinct))

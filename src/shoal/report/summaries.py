@@ -50,10 +50,10 @@ def mean_scores(run: RunResult | Variant) -> dict[str, Score]:
 
 
 def found_clusters(run: RunResult) -> pd.DataFrame:
-    """The clusters that hold a text, largest first."""
+    """The clusters that hold a text, largest first. Those whose size is withheld come last."""
     if run.clusters.empty:
         return run.clusters
-    found = run.clusters[(run.clusters["cluster"] >= 0) & (run.clusters["size"] > 0)]
+    found = run.clusters[(run.clusters["cluster"] >= 0) & (run.clusters["size"] != 0)]
     return found.sort_values(["size", "cluster"], ascending=[False, True])
 
 

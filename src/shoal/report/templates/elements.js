@@ -2,6 +2,7 @@
 const find = (selector) => document.querySelector(selector);
 const thousands = new Intl.NumberFormat("en").format;
 const counted = (number, one, many = `${one}s`) => `${thousands(number)} ${number === 1 ? one : many}`;
+const inTheme = (cluster, theme) => theme === null || cluster?.theme === theme;
 const GREY = "#a9b4b7";
 
 function element(tag, properties, ...children) {

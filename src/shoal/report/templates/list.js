@@ -4,7 +4,7 @@ const SHADING = "The deeper a word’s shade, or a sentence’s underline, the m
 const ORDERS = {
   id: (a, b) => a.id - b.id,
   name: (a, b) => collator.compare(a.name, b.name),
-  size: (a, b) => a.size - b.size,
+  size: (a, b) => (b.theme === null) - (a.theme === null) || a.size - b.size,  // Clusters set aside count as the smallest.
 };
 
 function makeRow(cluster, run, select) {
@@ -14,9 +14,13 @@ function makeRow(cluster, run, select) {
   part("number").textContent = cluster.id;
   part("name").textContent = cluster.name;
   part("keywords").textContent = cluster.keywords.join(" · ");
-  part("count").textContent = thousands(cluster.size);
-  part("share").textContent = percent(cluster.size, run.clustered);
-  part("bar").style.width = `${(100 * cluster.size) / run.clusters[0].size}%`;
+  const [aside, withheld, theme] = [cluster.theme === null, cluster.size === null, run.themeNames.get(cluster.theme)];
+  row.classList.toggle("aside", aside);
+  part("theme").textContent = aside ? "set aside" : theme && theme !== cluster.name ? `in ${theme}` : "";
+  part("count").textContent = withheld ? `<${FEWEST}` : thousands(cluster.size);
+  part("share").textContent = aside || withheld ? "" : percent(cluster.size, run.base);
+  part("bar").hidden = aside || withheld;
+  part("bar").style.width = `${(100 * cluster.size) / run.largest}%`;
   row.firstElementChild.addEventListener("click", (event) => {
     event.preventDefault();
     select(row.open ? null : cluster);
@@ -36,8 +40,8 @@ function drawExamples(kind, heading, texts) {
   return texts.length ? [element("h3", {}, heading), element("ul", { className: kind }, ...items)] : [];
 }
 
-function drawList({ run, found, order }) {
-  const listed = run.clusters.filter((cluster) => !found || found.clusters.has(cluster));
+function drawList({ run, theme, found, order }) {
+  const listed = run.clusters.filter((cluster) => inTheme(cluster, theme) && (!found || found.clusters.has(cluster)));
   listed.sort((a, b) => order.sign * ORDERS[order.key](a, b));
   for (const { id, row } of listed) {
     row.querySelector(".hits").textContent = found?.hits.has(id) ? counted(found.hits.get(id), "match", "matches") : "";

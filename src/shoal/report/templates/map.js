@@ -4,7 +4,7 @@ const canvas = find("#map canvas");
 let dots = [];
 let names = [];
 
-function drawMap({ run, corpus, found, selected }) {
+function drawMap({ run, corpus, theme, found, selected }) {
   find("#map").hidden = !run.points.length;
   find("#tip").hidden = true;
   if (!run.points.length) return;
@@ -20,7 +20,7 @@ function drawMap({ run, corpus, found, selected }) {
   dots = Array.from({ length: count }, (_, index) => {
     const [place, x, y] = run.points.slice(3 * index, 3 * index + 3);
     const cluster = run.byId.get(run.assigned[place]);
-    const lit = (!selected || cluster === selected) && (!found || found.texts.has(place));
+    const lit = (!selected || cluster === selected) && inTheme(cluster, theme) && (!found || (QUOTES ? found.texts.has(place) : found.clusters.has(cluster)));
     const position = { x: MARGIN + (x / GRID) * (width - 2 * MARGIN), y: MARGIN + (y / GRID) * (height - 2 * MARGIN) };
     return { ...position, cluster, lit, text: corpus.texts[place] };
   });
@@ -90,7 +90,7 @@ function drawTip(event) {
   canvas.style.cursor = target?.cluster ? "pointer" : "";
   if (!target) return;
   tip.firstChild.textContent = target.cluster?.name ?? "";
-  tip.lastChild.textContent = target.text ?? counted(target.cluster.size, "text");
+  tip.lastChild.textContent = target.text || counted(target.cluster.size, "text");
   const below = event.offsetY + 16 + tip.offsetHeight < canvas.clientHeight;
   tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, canvas.clientWidth - tip.offsetWidth - 4))}px`;
   tip.style.top = `${Math.max(0, below ? event.offsetY + 16 : event.offsetY - tip.offsetHeight - 10)}px`;

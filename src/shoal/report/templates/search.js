@@ -10,15 +10,15 @@ function fold(text) {
 }
 
 // The texts and clusters that hold every term, and the number of such texts in each cluster. Null for no query.
-function search(query, run, corpus) {
+function search(query, { run, corpus, theme }) {
   const terms = fold(query).split(/\s+/).filter(Boolean);
   if (!terms.length) return null;
   const matches = (folded) => terms.every((term) => folded.includes(term));
   corpus.folded ??= corpus.texts.map(fold);
-  const texts = new Set([...corpus.texts.keys()].filter((place) => matches(corpus.folded[place])));
+  const texts = new Set([...corpus.texts.keys()].filter((place) => matches(corpus.folded[place]) && inTheme(run.byId.get(run.assigned[place]), theme)));
   const hits = new Map();
   for (const place of texts) hits.set(run.assigned[place], (hits.get(run.assigned[place]) ?? 0) + corpus.copies[place]);
-  const named = (cluster) => matches((cluster.folded ??= fold([cluster.name, ...cluster.keywords].join(" "))));
+  const named = (cluster) => inTheme(cluster, theme) && matches((cluster.folded ??= fold([cluster.name, ...cluster.keywords].join(" "))));
   return { terms, texts, hits, clusters: new Set(run.clusters.filter((cluster) => hits.has(cluster.id) || named(cluster))) };
 }
 
@@ -42,7 +42,7 @@ function highlight(text, terms) {
 }
 
 function drawResults({ run, corpus, found, selected }) {
-  find("#results").hidden = !found;
+  find("#results").hidden = !found || !QUOTES;
   const [list, more] = [find("#results ul"), find("#results button")];
   list.replaceChildren();
   if (!found) return;
@@ -55,7 +55,7 @@ function drawResults({ run, corpus, found, selected }) {
 
   function drawResult(place) {
     const [id, copies] = [run.assigned[place], corpus.copies[place]];
-    const name = run.byId.get(id)?.name ?? (id < 0 ? "no cluster" : `cluster ${id}`);
+    const name = run.byId.get(id)?.name ?? (id === ASIDE ? "set aside" : id < 0 ? "no cluster" : `cluster ${id}`);
     const source = element("small", {}, copies > 1 ? `${name} · ${thousands(copies)} copies` : name);
     const item = element("li", {}, element("p", { dir: "auto" }, ...highlight(corpus.texts[place], found.terms)), source);
     item.style.setProperty("--colour", run.byId.get(id)?.colour ?? GREY);

@@ -8,7 +8,7 @@ function periodName(start, unit) {
   return { hour: `${date}, ${hour}:00`, day: date, week: date, month: `${MONTHS[month - 1]} ${year}`, year }[unit];
 }
 
-function drawTimeline({ run, corpus, selected }) {
+function drawTimeline({ run, selected }) {
   find("#timeline").hidden = !run.timeline;
   if (!run.timeline) return;
   const part = (selector) => find(`#timeline ${selector}`);
@@ -18,7 +18,7 @@ function drawTimeline({ run, corpus, selected }) {
 
   function reading(place) {
     const share = selected && totals[place] ? `, ${percent(sizes[place], totals[place])} of all` : "";
-    return `${unit === "week" ? "Week of " : ""}${periodName(axis[place], unit)}: ${counted(sizes[place], "text")}${share}`;
+    return `${unit === "week" ? "Week of " : ""}${periodName(axis[place], unit)}: ${QUOTES || sizes[place] ? counted(sizes[place], "text") + share : `fewer than ${FEWEST} texts`}`;
   }
 
   let current = -1;
@@ -47,7 +47,8 @@ function drawTimeline({ run, corpus, selected }) {
   part("b").textContent = `${selected ? `“${selected.name}”` : "All texts"}, by ${unit}`;
   part(".top").textContent = thousands(top);
   part("output").textContent = "";
-  const undated = corpus.total - strays - totals.reduce((sum, size) => sum + size, 0);
+  const undated = run.base - strays - totals.reduce((sum, size) => sum + size, 0);
   const missing = [undated && `${counted(undated, "text")} with no date`, strays && `${counted(strays, "text")} dated far from the rest`];
-  part("small").textContent = undated || strays ? `Not drawn: ${missing.filter(Boolean).join("; ")}.` : "";
+  const undrawn = QUOTES ? missing.filter(Boolean).join("; ") : `texts with no date, and counts under ${FEWEST}`;
+  part("small").textContent = undrawn && `Not drawn: ${undrawn}.`;
 }

@@ -1,0 +1,113 @@
+"""Leave out every quotation and every small count. A count that is withheld becomes NaN, or loses its row."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample, SizesOverTime
+from shoal.report.safe.contacts import words_of
+
+
+def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSummary, list[RunResult]]:
+    """A corpus and its runs. Of the sample, only the maps' dots are left. The reader's remarks may quote a cell."""
+    sample, common = corpus.sample, _common_words(corpus.sample)
+    drawn = [_drawn(run, sample) for run in runs]
+    kept = np.any([np.zeros(len(sample.rows), bool), *drawn], axis=0)
+    blank = Sample(sample.rows[kept], [""] * kept.sum(), np.ones(kept.sum(), np.int64), sample.distinct)
+    return replace(corpus, sample=blank, remarks=[]), [
+        replace(
+            run,
+            clusters=_clusters(run.clusters, common),
+            assigned=np.where(dots, run.assigned, -1)[kept],
+            points=run.points[run.points["row"].isin(sample.rows[dots])],
+            timeline=_timeline(run.timeline),
+            changes=_changes(run.changes),
+            closest_words=run.closest_words[:0],
+            findings=_findings(run.findings),
+        )
+        for run, dots in zip(runs, drawn, strict=True)
+    ]
+
+
+def _common_words(sample: Sample) -> set[str]:
+    """A word that few texts use is as good as a quotation from them."""
+    texts_with = Counter[str]()
+    for text, copies in zip(sample.texts, sample.copies.tolist(), strict=True):
+        texts_with.update(dict.fromkeys(words_of(text), copies))
+    return {word for word, texts in texts_with.items() if texts >= FEWEST}
+
+
+def _drawn(run: RunResult, sample: Sample) -> NDArray[np.bool_]:
+    """The texts that keep their dot. Those of a small cluster could be counted."""
+    large = run.clusters["cluster"][run.clusters["size"] >= FEWEST]
+    return np.isin(sample.rows, run.points["row"]) & np.isin(run.assigned, large)
+
+
+def _clusters(clusters: pd.DataFrame, common: set[str]) -> pd.DataFrame:
+    keywords = [
+        [word for word in words if size >= FEWEST and words_of(word) <= common]
+        for words, size in zip(clusters["keywords"], clusters["size"], strict=True)
+    ]
+    groups = _groups(clusters.drop(columns="shading", errors="ignore"))
+    return groups.assign(keywords=keywords, borderline=groups["examples"])
+
+
+def _groups(groups: pd.DataFrame) -> pd.DataFrame:
+    """Clusters or themes. The name of a small one is a phrase of very few people's."""
+    names = groups["name"].where(groups["size"] >= FEWEST, "")
+    return groups.assign(name=names, size=groups["size"].map(_count), examples=[[]] * len(groups))
+
+
+def _timeline(timeline: SizesOverTime) -> SizesOverTime:
+    """Small counts move to no cluster, so that the total of each period stays true."""
+    if not timeline.axis:
+        return timeline
+    sizes = timeline.sizes[timeline.sizes.groupby("period")["size"].transform("sum") >= FEWEST]
+    sizes = sizes.assign(cluster=sizes["cluster"].where(sizes["size"] >= FEWEST, -1))
+    return replace(timeline, sizes=sizes.groupby(["period", "cluster"])["size"].sum().reset_index())
+
+
+def _changes(changes: pd.DataFrame) -> pd.DataFrame:
+    if changes.empty:
+        return changes
+    named_by = changes["after"].where(changes["after"] > 0, changes["before"])
+    counts = {column: changes[column].map(_count) for column in ("before", "after")}
+    return changes.assign(name=changes["name"].where(named_by >= FEWEST, ""), **counts)
+
+
+def _findings(findings: Findings) -> Findings:
+    compared = findings.compared
+    if compared and "why_not" in compared:
+        compared = {"why_not": "There are too few dated texts, or too few periods."}
+    elif compared:
+        compared = {**compared, **{size: _count(compared[size]) for size in ("latest_size", "baseline_size")}}
+    return replace(
+        findings,
+        themes=_groups(findings.themes),
+        base=_count(findings.base),
+        aside={reason: _count(texts) for reason, texts in findings.aside.items()},
+        unplaced=_count(findings.unplaced),
+        candidates=findings.candidates.assign(text="", size=findings.candidates["size"].map(_count)),
+        unapplied=[""] * len(findings.unapplied),
+        slices=_slices(findings.slices),
+        shifts=findings.shifts.assign(**{side: findings.shifts[side].map(_count) for side in ("latest", "baseline")}),
+        compared=compared,
+        unusual=findings.unusual[:0],
+    )
+
+
+def _slices(slices: pd.DataFrame) -> pd.DataFrame:
+    """Where a group's other counts would give a small one away by subtraction, the next smallest goes too."""
+    group, small = [slices[key] for key in ("column", "kind", "id")], slices["size"] < FEWEST
+    withheld = slices["size"].where(small, 0).groupby(group).transform("sum")
+    is_next = slices["size"].astype(float).mask(small).groupby(group).rank(method="first") == 1
+    return slices[~small & ~(is_next & withheld.between(1, FEWEST - 1))]
+
+
+def _count(count: float) -> float:
+    return math.nan if 0 < count < FEWEST else count

@@ -1,0 +1,151 @@
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from shoal.report.content import SizesOverTime
+from shoal.report.page import render_page
+from shoal.report.safe.contacts import mask
+from shoal.report.sample import sample_texts
+
+# Every secret holds one of these, and no page holds either by itself.
+NAME, DIGITS = "zqxj", "7319"
+SECRETS = [
+    "zqxj@example.com",
+    "Jo.O'Zqxj+shop@mail.zqxj.co.uk",
+    "josé.zqxj＠exämple.de",
+    "@zqxj_77",
+    "https://example.com/a?user=zqxj&b=1",
+    "www.zqxj.shop",
+    "zqxj.org",
+    "t.me/zqxj",
+    "+44 (0)20 7319 0958",
+    "(555) 555-7319",
+    "0731955501",
+]
+few_examples = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def plant(corpus, run, text, name, word):
+    """`text` wherever a page may quote, `name` in every name and `word` in every list of keywords."""
+    half, old = len(text) // 2, run.findings
+    shading = [{"weight": 1.0, "pieces": [{"text": piece, "weight": 0.5} for piece in (text[:half], text[half:])]}]
+    lists = {"keywords": [word], "examples": [text], "borderline": [text], "shading": [shading] * 2}
+    findings = replace(
+        old,
+        themes=old.themes.assign(name=name, examples=[[text]] * 2),
+        candidates=old.candidates.assign(text=text),
+        unapplied=[f'No row reads "{text}".'],
+        unusual=old.unusual.assign(text=text),
+    )
+    run = replace(
+        run,
+        clusters=run.clusters.assign(name=name, **{column: [cell] * 3 for column, cell in lists.items()}),
+        since="v1",
+        changes=pd.DataFrame([{"kind": "appeared", "cluster": 0, "name": name, "before": 0, "after": 300, "other": 0}]),
+        findings=findings,
+    )
+    sample = sample_texts(pa.table({"row": range(5), "text": [text, "a", "b", "c", "d"]}), first=range(5))
+    return replace(corpus, remarks=[text], sample=sample), run
+
+
+def leaks(page):
+    return re.findall(f"{NAME}|{DIGITS}", page.lower())
+
+
+@few_examples
+@given(
+    secret=st.sampled_from(SECRETS),
+    around=st.sampled_from(["{}", "write to {}.", "({})", '<a href="{}">', "请联系{}谢谢", "x\n{}, thanks"]),
+    # Each puts the secret across a place where the page cuts a text.
+    cut=st.sampled_from([0, 80, 110, 120, 130, 200, 400, 500, 600, 2000]),
+    before=st.integers(5, 20),
+)
+def test_a_planted_secret_never_reaches_a_masked_page(corpus, full, secret, around, cut, before):
+    text = f"{('ab ' * 700)[: max(cut - before, 0)]} {around.format(secret)}"
+    fragment = re.search(rf"[^\W_]*({NAME}|{DIGITS})[^\W_]*", secret.lower())[0]
+    corpus, run = plant(corpus, full, text, name=f"{fragment} {text}", word=fragment)
+    slices = run.findings.slices
+    slices = slices.assign(column=f"{text} " + slices["column"], value=f"{text} " + slices["value"])
+    run = replace(run, since=text, findings=replace(run.findings, slices=slices, where=[text]))
+    corpus = replace(corpus, skipped={text: 1}, columns=[f"{text} ?"])
+    assert leaks(render_page(text, [corpus], [run], mask=True)) == []
+
+
+@few_examples
+@given(text=st.text(max_size=30), masked=st.booleans(), runs=st.integers(1, 2))
+def test_no_quotation_reaches_a_page_without_them(corpus, full, text, masked, runs):
+    corpus, run = plant(corpus, replace(full, epochs=pd.DataFrame()), f"{NAME} {text}", name="Pets", word=NAME)
+    several = [replace(run, name=f"run-{number}") for number in range(runs)]
+    assert leaks(render_page("Pets", [corpus], several, mask=masked, quotes=False)) == []
+
+
+def test_what_is_planted_does_reach_an_ordinary_page(corpus, full):
+    corpus, run = plant(corpus, full, SECRETS[0], name=NAME, word=NAME)
+    assert len(leaks(render_page("Pets", [corpus], [run]))) > 20
+
+
+def with_small_counts(run, count):
+    old, periods = run.findings, np.array(["2024-01", "2024-01", "2024-02"], "M8[s]")
+    sizes = pd.DataFrame({"period": periods, "cluster": [0, -1, 2], "size": [count, 900 - count, count]})
+    findings = replace(
+        old,
+        themes=old.themes.assign(size=[900, count], name=["Barking", NAME]),
+        aside={"non-answer": count, "edit": count},
+        unplaced=count,
+        candidates=old.candidates.assign(size=count),
+        slices=old.slices.assign(size=old.slices["size"].replace({3: count, 297: count, 300: count})),
+        shifts=old.shifts.assign(latest=count),
+    )
+    return replace(
+        run,
+        clusters=run.clusters.assign(size=[count, 0, 900], name=[NAME, "", "dogs"]),
+        timeline=SizesOverTime(sizes, "month", ["2024-01-01T00:00:00", "2024-02-01T00:00:00"]),
+        since="v1",
+        changes=pd.DataFrame(
+            [{"kind": "shrank", "cluster": 0, "name": NAME, "before": 90, "after": count, "other": 0}]
+        ),
+        findings=findings,
+    )
+
+
+def test_a_page_without_quotations_is_the_same_for_every_small_count(corpus, full):
+    pages = [render_page("Pets", [corpus], [with_small_counts(full, count)], quotes=False) for count in range(1, 6)]
+    assert len(set(pages[:4])) == 1
+    assert pages[4] != pages[0]
+    assert leaks(pages[0]) == []
+    assert not re.search(r"\bnan\b", pages[0])
+    assert json.loads(re.search('id="cluster-data">(.*?)</script>', pages[0])[1])["runs"][0]["assigned"] == [2, 2]
+
+
+def test_a_themes_other_slices_do_not_give_away_a_small_one(corpus, full):
+    """Of one theme's 300 texts, 297 are in one category."""
+    assert "<small>297</small>" in render_page("Pets", [corpus], [full]).split("The same for")[0]
+    page = render_page("Pets", [corpus], [full], quotes=False).split("The same for")[0]
+    assert re.findall(r"% <small>(\d+)</small></td>", page) == ["103", "797"]
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Mail jo@example.com, or ring 020 7946 0958.", "Mail [e-mail], or ring [number]."),
+        ("See (https://example.com/a). Thanks @jo!", "See ([link]). Thanks [handle]!"),
+        ("请联系jo@example.com谢谢", "请联系[e-mail]谢谢"),
+        ("card 4111 1111 1111 1111", "card [number]"),
+    ],
+)
+def test_the_rest_of_a_masked_text_is_kept(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text", ["On 2024-01-15 10:30 and 15/01/2024", "2019-2020", "$1,250,000", "v3.10.2", "It broke.Now what", "a @ b"]
+)
+def test_dates_sums_and_versions_are_not_masked(text):
+    assert mask(text) == text
