@@ -1,16 +1,23 @@
 import numpy as np
+import pytest
 
-from shoal.text.tokens import Tokens
-from shoal.topics.describe import describe_clusters, distinct_texts
+from shoal.text.settings import PreprocessSettings
+from shoal.text.vocabulary import preprocess
+from shoal.topics.describe import describe_clusters
+from shoal.topics.distinct import distinct_texts
 from shoal.topics.settings import DescribeSettings
 
 
-def describe(texts, clusters, confidence, **settings):
-    words = sorted({word for text in texts for word in text.split()})
-    tokens = Tokens.from_lists([list(map(words.index, text.split())) for text in texts], len(words))
-    arrays = np.array(clusters), np.array(confidence)
+def describe(texts, clusters, confidence=None, language="en", **settings):
+    vocabulary, tokens = preprocess(texts, PreprocessSettings(language=language, min_count=1))
+    arrays = np.array(clusters), np.array(confidence or [1.0] * len(texts))
     distinct = distinct_texts(texts, tokens, arrays[0])
-    return list(describe_clusters(texts, distinct, words, *arrays, DescribeSettings(**settings)))
+    return describe_clusters(texts, distinct, vocabulary, *arrays, DescribeSettings(**settings))
+
+
+def names(*groups, language="en"):
+    clusters = [cluster for cluster, texts in enumerate(groups) for _ in texts]
+    return [one.name for one in describe([text for texts in groups for text in texts], clusters, language=language)]
 
 
 def test_keywords_are_distinctive_and_copies_count_only_for_size():
@@ -18,15 +25,60 @@ def test_keywords_are_distinctive_and_copies_count_only_for_size():
     late, battery = describe(texts, [5] * 3 + [2] * 9 + [-1], [1.0] * 13)
     assert (late.cluster, late.size, late.keywords, late.examples) == (2, 9, ["deliveries", "phone"], [texts[3]])
     assert (battery.keywords[0], battery.keywords[-1]) == ("batteries", "phone")
-    assert battery.examples[0] == "batteries phone"
     assert late.borderline == battery.borderline == []
 
 
 def test_borderline_texts_are_the_least_certain_without_copies_or_examples():
     texts = ["cat", "cat purr", "cat purr mat", "cat lion", "cat lion", "cat tiger", "cat puma"]
     (cats,) = describe(texts, [0] * 7, [0.0, 0.0, 0.9, 0.1, 0.1, 0.8, 0.2], examples=2)
-    assert (cats.examples, cats.borderline) == (["cat", "cat purr"], ["cat lion", "cat puma"])
+    assert (cats.examples, cats.borderline) == (["cat purr mat", "cat purr"], ["cat", "cat lion"])
 
 
 def test_texts_with_the_same_words_describe_each_cluster_that_they_are_in():
     assert [one.keywords for one in describe(["good", "good"], [0, 1], [1.0, 1.0])] == [["good"], ["good"]]
+
+
+def test_copies_share_every_word_and_not_only_their_tokens():
+    texts = ["It works!", "it works", "RT @ann it works", "It never works"]
+    tokens = preprocess(texts, PreprocessSettings(language="en"))[1]
+    assert distinct_texts(texts, tokens, np.zeros(4, int)).places.tolist() == [0, 0, 0, 1]
+
+
+def test_the_first_example_says_something_and_is_short():
+    good = "The parcel came late and nobody told me"
+    texts = ["parcel parcel parcel", "LATE PARCEL", good, f"{good}, {'and the parcel was late again ' * 9}", "tea"]
+    assert describe(texts, [0, 0, 0, 0, 1])[0].examples[0] == good
+
+
+def test_names_keep_negations_particles_and_inner_stop_words():
+    login = ["I can't log in", "Can't log in since Monday", "cant log in, help", "Why can't I log in?"]
+    ads = ["Too many ads", "There are too many ads now", "too many ads, sadly", "the ads are loud"]
+    money = ["Good value for money", "It is value for money", "poor value for money!"]
+    assert names(login, ads, money) == ["can't log in", "too many ads", "value for money"]
+
+
+def test_a_rare_negation_does_not_turn_a_name_around():
+    ads = [f"ads, {word}" for word in ["loud", "long", "dull", "rude", "daily", "endless", "awful", "silly"]]
+    assert names([*ads, "I want no ads", "pay for no ads", "no ads please"], ["tea"] * 9)[0] == "ads"
+
+
+def test_a_script_without_spaces_is_named_as_written():
+    texts = ["今天电池寿命很差", "我觉得电池寿命不行", "电池寿命需要改进"]
+    assert names(texts, ["快递很慢", "快递丢了"], language="zh")[0] == "电池寿命"
+
+
+def test_clusters_of_the_same_texts_get_different_names():
+    assert names(["late"], ["late"], ["late"]) == ["late", "late (2)", "late (3)"]
+    assert len(set(names(["late parcel"] * 3, ["late parcels"] * 2))) == 2
+
+
+@pytest.mark.parametrize(
+    "private", ["zoë@quux.org", "@quux", "＠quux", "https://quux.org/a", "quux.org/help", "tel0207946", "020 7946 0018"]
+)
+def test_no_name_holds_an_address_or_a_number(private):
+    assert names([f"call {private} today", f"ring {private}", private], [f"not {private}"])[1] in ("not", "unnamed")
+    assert names([f"{private} refund", f"refund {private}", private]) == ["refund"]
+
+
+def test_texts_without_words_are_quoted():
+    assert names(["not at all", "not at all", "never"], ["👍"], ["12345678"]) == ["not at all", "👍", "unnamed"]

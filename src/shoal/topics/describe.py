@@ -9,14 +9,12 @@ from scipy import sparse
 from shoal.arrays import Floats, Ints
 from shoal.progress import progress
 from shoal.text.vocabulary import Vocabulary
-from shoal.topics.distinct import DistinctTexts, distinct_texts, spread
+from shoal.topics.distinct import DistinctTexts, spread
 from shoal.topics.examples import rank_examples
 from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
 from shoal.topics.settings import DescribeSettings
 
-__all__ = ["Description", "describe_clusters", "distinct_texts"]
-
-NAMING_SAMPLE = 300  # texts
+NAMING_SAMPLE = 200  # texts
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,6 @@ def describe_clusters(
     settings: DescribeSettings,
 ) -> list[Description]:
     """In order of id. Copies of a text add to its cluster's size, and not to its keywords."""
-    if isinstance(vocabulary, list):  # until the stage passes the vocabulary
-        from shoal.text.vocabulary import Tokenizer
-
-        vocabulary = Vocabulary(Tokenizer("en", frozenset(), False), vocabulary, vocabulary)
     members, shortlists, ranked = distinct.members(clusters), {}, {}
     with progress("Describing", len(members)) as advance:
         for cluster, places in members.items():

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import add
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Floats, Int8s, Ints
+from shoal.progress import counted
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.text.tokens import Tokens
-from shoal.text.words import plain_text
+from shoal.text.words import plain_text, split_words
 from shoal.vectors.geometry import centred, unit
 
-Points = Floats | sparse.csr_array
+Points: TypeAlias = Floats | sparse.csr_array
 
 BLOCK = 4096  # texts
 
@@ -54,10 +56,6 @@ class DistinctTexts:
         empty = self.counts.indptr[places] == self.counts.indptr[places + 1]
         return bool(2 * self.copies[places[empty]].sum() > self.copies[places].sum())
 
-    def weights(self, rows: Ints) -> Floats:
-        """The copies of a text share a weight of 1."""
-        return np.asarray(1 / self.copies[self.places[rows]], np.float32)
-
     @cached_property
     def word_shares(self) -> Floats:
         """The share of the texts that have each word."""
@@ -72,11 +70,16 @@ class DistinctTexts:
 def distinct_texts(
     texts: Sequence[str], tokens: Tokens, clusters: Ints, encodings: Int8s | None = None
 ) -> DistinctTexts:
-    """Texts are copies if they share their cluster and their words or, having no words, read the same."""
-    keys, spelt = tokens.distinct()[1], dict[str, int]()
-    for row in np.flatnonzero((keys < 0) & (clusters >= 0)).tolist():
-        keys[row] = len(keys) + spelt.setdefault(plain_text(texts[row]).casefold(), len(spelt))
-    kept = np.flatnonzero(clusters >= 0)
+    """Texts are copies if they share their cluster and all their words or, having no words, read the same."""
+    keys, kept, spelt = tokens.distinct()[1] + 1, np.flatnonzero(clusters >= 0), dict[str, int]()
+
+    @lru_cache(maxsize=2**12)
+    def key(text: str) -> int:
+        return len(keys) + 1 + spelt.setdefault(" ".join(split_words(text)) or plain_text(text), len(spelt))
+
+    # Only texts with the same tokens can be copies, but a stop word or a rare one may still tell them apart.
+    alike = kept[np.bincount(keys)[keys[kept]] > 1]
+    keys[alike] = [key(texts[row]) for row in counted("Finding copies", alike.tolist())]
     pairs = keys[kept] * (int(clusters.max()) + 1) + clusters[kept]
     _, first, inverse, copies = np.unique(pairs, return_index=True, return_inverse=True, return_counts=True)
     order, places = np.argsort(first), np.full(len(clusters), -1)
@@ -101,15 +104,15 @@ def total(points: Points) -> Floats:
 def products(left: Points, right: Points) -> Floats:
     """(left's rows, right's rows)"""
     result = left @ right.T
-    return np.asarray(result.toarray() if sparse.issparse(result) else result)
+    return np.asarray(result if isinstance(result, np.ndarray) else result.toarray())
 
 
 def cluster_sums(distinct: DistinctTexts, clusters: Ints, points: Callable[[Ints], Points]) -> tuple[Ints, Points]:
-    """The clusters' ids in ascending order, and the weighted sum of the points of each one's rows."""
-    ids, rows = np.unique(clusters[distinct.rows]), np.flatnonzero(distinct.places >= 0)
+    """The clusters' ids in ascending order, and the sum of the points of each one's distinct texts."""
+    ids, rows = np.unique(clusters[distinct.rows]), distinct.rows
 
     def sums(block: Ints) -> Points:
         cells = ids.searchsorted(clusters[block]), np.arange(len(block))
-        return sparse.csr_array((distinct.weights(block), cells), (len(ids), len(block))) @ points(block)
+        return sparse.csr_array((np.ones(len(block), np.float32), cells), (len(ids), len(block))) @ points(block)
 
     return ids, sums(rows) if distinct.encodings is None else reduce(add, map(sums, blocks(rows)))

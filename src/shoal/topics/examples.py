@@ -21,7 +21,12 @@ def rank_examples(texts: Sequence[str], distinct: DistinctTexts, places: Ints) -
     nearness = np.concatenate([distinct.contrasts(block) @ centre for block in blocks(rows)])
     near, far = np.split(np.argsort(-nearness, kind="stable"), [CONTENDERS])
     merit = np.maximum(nearness[near], 0) * [readability(texts[row]) for row in rows[near]]
-    return places[np.concatenate([near[np.argsort(-merit, kind="stable")], far])]
+    near = near[np.argsort(-merit, kind="stable")]
+    # A text with the same keywords as a better one shows nothing new.
+    counts = distinct.counts[places[near]]
+    keywords = [words.tobytes() for words in np.split(counts.indices, counts.indptr[1:-1])]
+    repeats = np.array([words in keywords[:place] for place, words in enumerate(keywords)])
+    return np.asarray(places[np.concatenate([near[~repeats], near[repeats], far])])
 
 
 def readability(text: str) -> float:

@@ -10,10 +10,10 @@ from math import log
 
 from shoal.arrays import Floats
 from shoal.text.vocabulary import Vocabulary
-from shoal.topics.phrases import MOST_CHARACTERS, NOT, TOO, clauses, find_phrases
+from shoal.topics.phrases import MOST_CHARACTERS, NOT, TOO, find_phrases, quotable
 
 SHORTLIST = 30
-BY_LENGTH = (0.45, 1, 0.95, 0.8, 0.6)  # in terms
+BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
 OFTEN_NEGATED = 0.4
 NAMELESS = "unnamed"
 
@@ -26,6 +26,7 @@ class Name:
     wording: str
     terms: frozenset[str]
     score: float
+    share: float = 0  # of the texts have it
 
 
 def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> list[Name]:
@@ -60,19 +61,28 @@ def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> l
         wholeness = sum(wordings[terms].values()) / support[terms]
         if NOT in terms:  # "No ads" must not name texts that complain of ads.
             subject = max((term for term in terms if term != NOT), key=worth)
-            wholeness *= min(negated[subject] / with_term[subject] / OFTEN_NEGATED, 1)
-        return float(sum(map(worth, terms)) * (support[terms] - 0.9) ** 0.35 * wholeness * BY_LENGTH[len(terms) - 1])
+            wholeness *= min(negated[subject] / with_term[subject] / OFTEN_NEGATED, 1) ** 2
+        first, *others = sorted(map(worth, terms), reverse=True)
+        backing = max(support[terms] - 1.4, 0.05) ** 0.4
+        return float((first + 0.7 * sum(others)) * backing * wholeness * BY_LENGTH[len(terms) - 1])
 
     def word(terms: Terms) -> str:
         spellings = [vocabulary.spellings[vocabulary.ids[term]] for term in terms if term in vocabulary.ids]
-        return _commonest(wordings[terms], spellings)
+        wording = _commonest(wordings[terms], spellings)
+        # Each word has the capitals that it usually has, not those of one writer.
+        for own in (wordings[(term,)] for term in terms if (term,) in wordings):
+            for variant in own:
+                usual = max((other for other in own if other.lower() == variant.lower()), key=own.__getitem__)
+                wording = " ".join(usual if part == variant else part for part in wording.split(" "))
+        return wording
 
-    return [Name(word(terms), frozenset(terms), score(terms)) for terms in nlargest(SHORTLIST, support, key=score)]
+    best = nlargest(SHORTLIST, support, key=score)
+    return [Name(word(terms), frozenset(terms), score(terms), support[terms] / size) for terms in best]
 
 
 def quote_names(texts: Sequence[str]) -> list[Name]:
     """For texts with no word of content, such as "not at all": the texts themselves."""
-    quotes = (" ".join(clauses(text))[:MOST_CHARACTERS].strip() for text in texts)
+    quotes = (quotable(text)[:MOST_CHARACTERS].strip(" ;.") for text in texts)
     return [Name(quote, frozenset([quote.casefold()]), 1) for quote in quotes if quote]
 
 
@@ -97,5 +107,5 @@ def _commonest(wordings: Mapping[str, float], spellings: Sequence[str]) -> str:
     """The commonest wording, leaning to the usual spellings of its words, with the capitals that it most often has."""
     folded = defaultdict[str, float](float)
     for wording, weight in wordings.items():
-        folded[wording.lower()] += weight * 1.5 ** sum(spelling in wording.lower() for spelling in spellings)
-    return max(wordings, key=lambda wording: (folded[wording.lower()], wordings[wording]))
+        folded[wording.lower()] += weight * 3 ** sum(spelling in wording.lower() for spelling in spellings)
+    return max(wordings, key=lambda wording: (folded[wording.lower()], "'" in wording, wordings[wording]))

@@ -1,5 +1,6 @@
 """The phrases in a text that could stand alone as a name."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,9 +21,15 @@ PARTICLES = frozenset({"in", "out", "up", "off", "down"})  # log in, sign up
 # After a particle, these show that it was a preposition.
 DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "it", "of"})
 
-_ADDRESS = regex.compile(r"[!-~]*(?:@|://|[a-z0-9]\.(?!(?:js|net)\b)[a-z]{2,}\b)[!-~]*", regex.IGNORECASE)
-# Bare and long numbers end a clause, which keeps phone numbers out.
-_CLAUSE_END = regex.compile(r"[^\w\s'.+#-]+|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\d{3,}|\b\d+\b")
+_PRIVATE = regex.compile(
+    r"""
+      \S*@\S*                                                      # e-mail address or handle
+    | [!-~]*(?:://|[a-z0-9]\.(?!(?:js|net)\b)[a-z]{2,}\b)[!-~]*    # link, with or without its scheme
+    | [a-z]*\+?\d(?:[\s()./-]{0,2}\d){4,}                          # phone number
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_CLAUSE_END = regex.compile(r"[^\w\s'.+#-]+|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\b\d+\b")
 
 
 class Phrase(NamedTuple):
@@ -33,26 +40,28 @@ class Phrase(NamedTuple):
 
 def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
     """Runs of words within a clause, from a content word or a negation to a content word or its particle."""
-    for clause in clauses(text):
+    for clause in map(str.strip, _CLAUSE_END.split(quotable(text))):
         words, spans = _locate_words(clause)
         terms = [TURNS.get(word.replace("'", "")) or tokenizer.term(word) for word in words]
+        is_english = tokenizer.language == "en"
+        particles = {place for place in range(len(words)) if is_english and _is_particle(words, terms, place)}
         for first in (place for place, term in enumerate(terms) if term):
             for last in range(first, min(first + MOST_WORDS, len(words))):
                 own = tuple(filter(None, terms[first : last + 1]))
                 wording = clause[spans[first][0] : spans[last][1]]
-                can_end = _has_content(terms[last]) or _is_particle(words, terms, last)
+                can_end = _has_content(terms[last]) or last in particles
                 if can_end and len(wording) <= MOST_CHARACTERS and len(set(own)) == len(own):
                     opens_clause = first == 0 and wording[1:].islower()
                     wording = wording.lower() if opens_clause or text.isupper() else wording
-                    yield Phrase(own, wording, _wholeness(words, terms, first, last))
+                    yield Phrase(own, wording, _wholeness(words, terms, particles, first, last))
 
 
-def clauses(text: str) -> list[str]:
-    """A text's opening clauses, without anything that could be a link, an address, a handle or a phone number."""
+def quotable(text: str) -> str:
+    """A text's opening on one line, with a semicolon for whatever could be a link, address, handle or phone number."""
+    text = unicodedata.normalize("NFKC", text[: 2 * OPENING]).replace("’", "'")
     if len(text) > OPENING:
         text = text[:OPENING].rpartition(" ")[0] or text[:OPENING]
-    lines = (plain_text(_ADDRESS.sub(";", line) if "." in line or "@" in line else line) for line in text.splitlines())
-    return [clause.strip() for line in lines for clause in _CLAUSE_END.split(line.replace("’", "'")) if clause.strip()]
+    return _PRIVATE.sub(";", plain_text(_PRIVATE.sub(";", "; ".join(text.splitlines()))))
 
 
 def _locate_words(clause: str) -> tuple[list[str], list[tuple[int, int]]]:
@@ -72,13 +81,13 @@ def _has_content(term: str) -> bool:
 
 
 def _is_particle(words: list[str], terms: list[str], place: int) -> bool:
-    if not 0 < place < len(words) or words[place] not in PARTICLES or not _has_content(terms[place - 1]):
+    if not place or words[place] not in PARTICLES or not _has_content(terms[place - 1]):
         return False
     is_last = place + 1 == len(words)
     return words[place] != "in" or is_last or not (terms[place + 1] or words[place + 1] in DETERMINERS)
 
 
-def _wholeness(words: list[str], terms: list[str], first: int, last: int) -> float:
+def _wholeness(words: list[str], terms: list[str], particles: set[int], first: int, last: int) -> float:
     wholeness = 0.85 ** max(terms[first : last + 1].count("") - 1, 0)
     # In a script without spaces, a lone character is often a piece of a word that the dictionary lacks.
     wholeness *= 0.5 ** sum(len(words[end]) == 1 and not words[end].isascii() for end in (first, last))
@@ -86,7 +95,7 @@ def _wholeness(words: list[str], terms: list[str], first: int, last: int) -> flo
         wholeness *= 0.4
     elif first and _has_content(terms[first]) and (terms[first - 1] or words[first - 1] == "how"):
         wholeness *= 0.6
-    if _is_particle(words, terms, last + 1):
+    if last + 1 in particles:
         wholeness *= 0.4
     elif last + 1 < len(words):
         wholeness *= 0.6 if terms[last] and _has_content(terms[last + 1]) else 0.9

@@ -11,9 +11,9 @@ from shoal.topics.timeline import UNITS, Times, _choose_unit, _number, _start, _
 
 FALSE_ALARMS = 0.1  # the most that the chance of any flag can be, in a period in which nothing changed
 FALL_DISCOUNT = 4  # Rises matter more, and get more of that allowance.
+SMALLEST_CHANGE = 5  # distinct texts more, or fewer, than the baseline would give
 SMALLEST_RATIO = 1.25  # In a large corpus every ripple is significant.
 FEWEST_TEXTS, AMPLE_TEXTS = 20, 100  # in a period
-BASELINE = 8  # periods
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,7 @@ class Shifts:
     about: dict[str, Any] | None  # the periods compared, or `why_not`; None without times
 
 
-def find_shifts(
-    times: Times, groups: Mapping[str, Ints], places: Ints | None = None, period: str = "auto", baseline: int = BASELINE
-) -> Shifts:
+def find_shifts(times: Times, groups: Mapping[str, Ints], places: Ints, period: str, baseline: int) -> Shifts:
     """Test every group of every kind, as one family.
 
     `groups` gives each row's group by kind, such as {"theme": ..., "cluster": ...}; a row with -1 in any is left out.
@@ -44,7 +42,7 @@ def find_shifts(
         return Shifts([], None)
     rows = np.flatnonzero(~np.isnat(times) & np.all([ids >= 0 for ids in groups.values()], axis=0))
     if len(rows) < 2 * FEWEST_TEXTS:
-        return _untested(f"Only {len(rows)} texts have a time and a cluster; a comparison needs {2 * FEWEST_TEXTS}.")
+        return _untested(f"A comparison needs {2 * FEWEST_TEXTS} texts with a time and a cluster, and has {len(rows)}.")
     times = times[rows].astype("M8[s]")
     usual = _without_strays(np.sort(times))
     unit = _ample_unit(usual) if period == "auto" else period
@@ -60,8 +58,7 @@ def find_shifts(
             f"a comparison needs {FEWEST_TEXTS} in each. Try a longer describe.period."
         )
     about = {"unit": unit, "latest": _span(split, last, unit), "baseline": _span(first, split - 1, unit), **sizes}
-    copies = np.arange(len(rows)) if places is None else places[rows]
-    return Shifts(compare({kind: ids[rows] for kind, ids in groups.items()}, is_latest, copies), about)
+    return Shifts(compare({kind: ids[rows] for kind, ids in groups.items()}, is_latest, places[rows]), about)
 
 
 def compare(groups: Mapping[str, Ints], is_latest: Bools, places: Ints) -> list[Shift]:
@@ -70,19 +67,22 @@ def compare(groups: Mapping[str, Ints], is_latest: Bools, places: Ints) -> list[
     The copies of a text share one vote, so that a message sent fifty times is no more evidence than one sent once.
     """
     votes = 1 / np.bincount(places)[places]
-    labels, tallies = list[tuple[str, int]](), []
+    labels, tallies, marks = list[tuple[str, int]](), [], []
     for kind, ids in groups.items():
         present, own = np.unique(ids, return_inverse=True)
         labels += [(kind, group) for group in present.tolist()]
+        marks.append(np.bincount(own, np.random.default_rng(0).random(len(own))))
         tallies.append([np.bincount(own, weights) for weights in (is_latest, ~is_latest, votes * is_latest, votes)])
     latest, baseline, latest_votes, all_votes = np.rint(np.hstack(tallies)).astype(np.int64)
-    p = adjusted_p(latest_votes, all_votes, round(votes @ is_latest), round(votes.sum()))
+    # A theme of one cluster is the same test twice. Groups with the same rows have the same sum of random numbers.
+    _, tests, test_of = np.unique(np.hstack(marks), return_index=True, return_inverse=True)
+    p = adjusted_p(latest_votes[tests], all_votes[tests], round(votes[is_latest].sum()), round(votes.sum()))[test_of]
     now, before = latest / is_latest.sum(), baseline / (~is_latest).sum()
     # Copies can move a share one way while the distinct texts go the other.
-    p[(now > before) != (latest_votes / all_votes.clip(1) > votes @ is_latest / votes.sum())] = 1
+    p[(now > before) != (latest_votes / all_votes.clip(1) > votes[is_latest].sum() / votes.sum())] = 1
     flagged = (p <= FALSE_ALARMS) & (np.maximum(now, before) >= SMALLEST_RATIO * np.minimum(now, before))
     return [
-        Shift(*labels[one], int(latest[one]), int(baseline[one]), float(p[one]), bool(flagged[one]))
+        Shift(labels[one][0], labels[one][1], int(latest[one]), int(baseline[one]), float(p[one]), bool(flagged[one]))
         for one in np.argsort(p, kind="stable")
     ]
 
@@ -104,12 +104,13 @@ def adjusted_p(observed: Ints, sizes: Ints, drawn: int, total: int) -> Floats:
         chance = np.exp(logs - logs.max())
         chance /= chance.sum()
         rise, fall = np.cumsum(chance[::-1])[::-1] - chance / 2, np.cumsum(chance) - chance / 2
+        change = x - (size - x) * drawn / max(total - drawn, 1)
         chances.append(chance)
-        tails.append(np.minimum(rise, FALL_DISCOUNT * fall))
+        tails.append(np.where(abs(change) >= SMALLEST_CHANGE, np.minimum(rise, FALL_DISCOUNT * fall), np.inf))
         seen.append(tails[-1][np.clip(count - x[0], 0, len(x) - 1)])
     order = np.argsort(every := np.concatenate(tails))
     expected = np.cumsum(np.concatenate(chances)[order])
-    return np.minimum(expected[every[order].searchsorted(seen, "right") - 1], 1)
+    return np.where(np.isinf(seen), 1, np.minimum(expected[every[order].searchsorted(seen, "right") - 1], 1))
 
 
 def _ample_unit(times: Times) -> str:

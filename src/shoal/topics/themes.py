@@ -8,12 +8,12 @@ import numpy as np
 
 from shoal.arrays import Ints
 from shoal.text.vocabulary import Vocabulary
-from shoal.topics.describe import Description, rank_words
-from shoal.topics.distinct import BLOCK, DistinctTexts, Points, cluster_sums, products, spread
-from shoal.topics.phrases import clauses
+from shoal.topics.describe import Description, shortlist
+from shoal.topics.distinct import DistinctTexts, Points, cluster_sums, products
 
 EVENNESS = 0.1  # the power of its size by which a merger's cost grows
-COVERED, SHARED = 0.7, 0.6  # shares of a theme's texts
+COVERED, SHARED = 0.7, 0.5  # shares of a theme's texts
+MINOR = 5  # A cluster this many times smaller than the largest is not named.
 MOST_PARTS, LONGEST_NAME = 3, 60
 
 
@@ -35,7 +35,7 @@ def find_themes(distinct: DistinctTexts, clusters: Ints, most: int) -> dict[int,
 
 
 def group_into_themes(centres: Points, sizes: Ints, most: int) -> Ints:
-    """Each cluster's theme, 0 being the largest. Average linkage on cosines, in which large themes merge less readily."""
+    """Each cluster's theme, 0 being the largest. Average linkage on cosines; large themes merge less readily."""
     cosines = products(centres, centres).astype(np.float64)
     lengths = np.sqrt(np.maximum(cosines.diagonal(), 1e-12))
     distances = 1 - cosines / np.outer(lengths, lengths)
@@ -68,33 +68,28 @@ def describe_themes(
             parts[theme_of[one.cluster]].append(one)
     members, themes = distinct.members(clusters), []
     for theme, own in sorted(parts.items()):
-        places = np.concatenate([members[one.cluster] for one in own])
-        named = _worth_naming(own, vocabulary)
-        name, size = " / ".join(one.name for one in named), sum(one.size for one in own)
-        if sum(one.size for one in named) < COVERED * size:
-            name = f"{_heading(distinct, places, vocabulary)}{name} / …"
-        examples = [one.examples[0] for one in named[:2]] if len(named) > 1 else own[0].examples[:2]
-        themes.append(Theme(theme, name, size, examples))
+        size, (named, covered) = sum(one.size for one in own), _worth_naming(own, vocabulary)
+        names, heading = [one.name for one in named], ""
+        if covered < COVERED * size:
+            candidates = shortlist(texts, distinct, np.concatenate([members[one.cluster] for one in own]), vocabulary)
+            if shared := next((one.wording for one in candidates if one.share >= SHARED), None):
+                names, heading = [name for name in names if name != shared][:2], f"{shared}: "
+            names.append("…")
+        examples = [one.examples[0] for one in named[:2]] if len(named) > 1 else named[0].examples[:2]
+        themes.append(Theme(theme, heading + " / ".join(names), size, examples))
     return themes
 
 
-def _worth_naming(clusters: Sequence[Description], vocabulary: Vocabulary) -> list[Description]:
-    """Of clusters in order of size, the first few that are not minor and whose names say something new."""
-    named, said = [clusters[0]], set(vocabulary.encode([clusters[0].name]).ids)
-    for one in clusters[1:]:
-        words = set(vocabulary.encode([one.name]).ids)
+def _worth_naming(clusters: Sequence[Description], vocabulary: Vocabulary) -> tuple[list[Description], int]:
+    """Of clusters in order of size, the first few whose names say something new, and the texts that those cover."""
+    named, said, covered = list[Description](), set[int](), 0
+    for one in clusters:
+        words = set(vocabulary.encode([one.name]).ids.tolist())
         has_room = len(named) < 2 or sum(len(part.name) for part in (*named, one)) <= LONGEST_NAME
-        if len(named) < MOST_PARTS and has_room and 5 * one.size >= clusters[0].size and not (words and words <= said):
+        if words and words <= said:
+            covered += one.size
+        elif has_room and len(named) < MOST_PARTS and MINOR * one.size >= clusters[0].size:
             named.append(one)
             said |= words
-    return named
-
-
-def _heading(distinct: DistinctTexts, places: Ints, vocabulary: Vocabulary) -> str:
-    """The word that sets these texts apart, such as "card: ", if most of them have it."""
-    counts = distinct.counts[spread(places, BLOCK)]
-    for word in rank_words(counts, distinct.word_shares)[:1].tolist():
-        spelling = vocabulary.spellings[word]
-        if np.sum(counts.indices == word) >= SHARED * counts.shape[0] and clauses(spelling) == [spelling]:
-            return f"{spelling}: "
-    return ""
+            covered += one.size
+    return named, covered

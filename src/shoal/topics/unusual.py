@@ -18,20 +18,14 @@ CONTENDERS = 100  # for each text that is listed
 def find_unusual(
     texts: Sequence[str], distinct: DistinctTexts, vocabulary: Vocabulary, clusters: Ints, count: int
 ) -> tuple[Ints, Floats]:
-    """At most `count` rows, the most unusual first, and their scores from 0 to 1. Rows in cluster -1 are left out.
-
-    Copies are all scored, as they may differ in a rare word, and only the most unusual of them is listed.
-    """
+    """At most `count` rows, the most unusual first, and their scores from 0 to 1. Rows in cluster -1 are left out."""
     count = min(count, len(distinct.rows) // ONE_IN)
     if not count:
         return np.zeros(0, np.int64), np.zeros(0)
-    rows = np.flatnonzero(distinct.places >= 0)
-    fit = best_fit(distinct, clusters, rows)
+    rows, fit = distinct.rows, best_fit(distinct, clusters)
     if distinct.encodings is None:
         fit *= np.fromiter((_share_known(texts[row], vocabulary) for row in counted("Reading texts", rows)), float)
-    order = np.argsort(fit, kind="stable")
-    firsts = np.sort(np.unique(distinct.places[rows[order]], return_index=True)[1])
-    contenders = order[firsts[: CONTENDERS * count]]
+    contenders = np.argsort(fit, kind="stable")[: CONTENDERS * count]
     # A text of a word or two is far from every centre just because it says so little.
     lengths = np.array([len(set(split_words(texts[row]))) for row in rows[contenders]])
     scores = (1 - fit[contenders]) * np.minimum(lengths / ENOUGH_WORDS, 1) ** 0.25
@@ -39,20 +33,20 @@ def find_unusual(
     return rows[contenders[best]], scores[best]
 
 
-def best_fit(distinct: DistinctTexts, clusters: Ints, rows: Ints) -> Floats:
-    """Each row's cosine with the nearest centre, once the row is taken out of its own cluster."""
+def best_fit(distinct: DistinctTexts, clusters: Ints) -> Floats:
+    """Each distinct text's cosine with the nearest centre, once the text is taken out of its own cluster."""
     ids, sums = cluster_sums(distinct, clusters, distinct.directions)
     squares, fits = (sums * sums).sum(axis=1), []
-    with progress("Finding unusual texts", len(rows)) as advance:
-        for block in blocks(rows):
-            points, weights = distinct.directions(block), distinct.weights(block)
+    with progress("Finding unusual texts", len(distinct.rows)) as advance:
+        for block in blocks(distinct.rows):
+            points = distinct.directions(block)
             own = np.arange(len(block)), ids.searchsorted(clusters[block])
-            dots, itself = products(points, sums), weights * (points * points).sum(axis=1)
+            dots, itself = products(points, sums), (points * points).sum(axis=1)
             cosines = dots / _root(squares)
-            cosines[own] = (dots[own] - itself) / _root(squares[own[1]] - weights * (2 * dots[own] - itself))
+            cosines[own] = (dots[own] - itself) / _root(squares[own[1]] - 2 * dots[own] + itself)
             fits.append(cosines.max(axis=1))
             advance(len(block))
-    return np.clip(np.concatenate(fits), 0, 1)
+    return np.asarray(np.concatenate(fits).clip(0, 1))
 
 
 def _root(squares: Floats) -> Floats:

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from shoal.text.settings import PreprocessSettings
+from shoal.text.vocabulary import preprocess
+from shoal.topics.describe import describe_clusters
+from shoal.topics.distinct import distinct_texts
+from shoal.topics.settings import DescribeSettings
+from shoal.topics.themes import describe_themes, find_themes, group_into_themes
+
+
+def themes_of(subjects, most, encodings=None):
+    texts = [f"{opening} {subject}" for subject in subjects for opening in ("the", "my", "about our")]
+    vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en"))
+    clusters = np.repeat(2 * np.arange(len(subjects)), 3)
+    distinct = distinct_texts(texts, tokens, clusters, None if encodings is None else np.repeat(encodings, 3, axis=0))
+    described = describe_clusters(texts, distinct, vocabulary, clusters, np.ones(len(texts)), DescribeSettings())
+    return describe_themes(texts, distinct, vocabulary, clusters, described, find_themes(distinct, clusters, most))
+
+
+def at(*degrees):
+    return np.column_stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+
+
+def test_near_clusters_share_a_theme_and_the_largest_is_first():
+    assert group_into_themes(at(0, 90, 5, 180, 95), np.array([1, 5, 1, 4, 5]), 3).tolist() == [2, 0, 2, 1, 0]
+
+
+def test_a_cluster_between_two_others_joins_the_smaller():
+    assert group_into_themes(at(0, 40, 81), np.array([900, 10, 10]), 2).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("subjects", [["late parcel"], ["late parcel", "green tea"]])
+def test_few_clusters_are_each_a_theme(subjects):
+    assert [(theme.name, theme.size) for theme in themes_of(subjects, 12)] == [(name, 3) for name in subjects]
+
+
+def test_a_theme_is_named_and_shown_by_more_than_its_largest_cluster():
+    parcels, tea = themes_of(["late parcel", "green tea", "lost parcel"], 2)
+    assert (parcels.name, parcels.size, tea.name) == ("late parcel / lost parcel", 6, "green tea")
+    assert [text.split()[-2] for text in parcels.examples] == ["late", "lost"]
+
+
+def test_a_wide_theme_is_headed_by_what_its_texts_share():
+    cards = [f"{kind} card" for kind in ("lost", "new", "virtual", "spare", "broken", "frozen")]
+    assert themes_of([*cards, "green tea"], 2)[0].name == "card: lost card / new card / …"
+
+
+def test_an_encoder_relates_clusters_that_share_no_word():
+    encodings = np.array([[99, 9], [0, 99], [99, 0]], np.int8)
+    assert themes_of(["late parcel", "late fee", "slow courier"], 2, encodings)[0].name == "late parcel / slow courier"
