@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import matplotlib
+import pytest
 
 from shoal.report.page import render_page
 
@@ -51,3 +52,10 @@ def test_ids_are_unique_and_every_reference_has_its_target(corpus, run):
     ids = re.findall(r' id="([^"]+)"', html)
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'(?:href="|url\()#(\w+)', html)) <= set(ids)
+
+
+@pytest.mark.parametrize("safe", [False, True])
+def test_a_run_whose_texts_are_all_non_answers_has_a_page(corpus, unlabelled, findings, safe):
+    findings = replace(findings, themes=findings.themes[:0], base=0, aside={"non-answer": 9}, unplaced=0)
+    run = replace(unlabelled, clusters=unlabelled.clusters[:0], findings=findings)
+    assert "0 answers; 9 non-answers are counted apart." in render_page("", [corpus], [run], mask=safe, quotes=not safe)

@@ -11,7 +11,7 @@ from shoal.report.safe.unquoted import unquoted
 def safe_content(
     title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], mask: bool, quotes: bool
 ) -> tuple[str, list[CorpusSummary], list[RunResult]]:
-    safe_corpora, safe_runs = [], {}
+    safe_corpora, safe_runs = [], dict[str, RunResult]()
     for corpus in corpora:
         own = [run for run in runs if run.corpus == corpus.name]
         if mask:
