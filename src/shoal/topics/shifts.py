@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.topics.timeline import UNITS, Times, _choose_unit, _number, _start, _without_strays
+from shoal.topics.timeline import UNITS, Times, choose_unit, period_number, period_start, without_strays
 
 FALSE_ALARMS = 0.1  # the most that the chance of any flag can be, in a period in which nothing changed
 FALL_DISCOUNT = 4  # Rises matter more, and get more of that allowance.
@@ -44,10 +44,10 @@ def find_shifts(times: Times, groups: Mapping[str, Ints], places: Ints, period: 
     if len(rows) < 2 * FEWEST_TEXTS:
         return _untested(f"A comparison needs {2 * FEWEST_TEXTS} texts with a time and a cluster, and has {len(rows)}.")
     times = times[rows].astype("M8[s]")
-    usual = _without_strays(np.sort(times))
+    usual = without_strays(np.sort(times))
     unit = _ample_unit(usual) if period == "auto" else period
-    numbers = np.where((times >= usual[0]) & (times <= usual[-1]), _number(times, unit), np.iinfo(np.int64).min)
-    first, split, last = _windows(_number(usual, unit), baseline)
+    numbers = np.where((times >= usual[0]) & (times <= usual[-1]), period_number(times, unit), np.iinfo(np.int64).min)
+    first, split, last = _windows(period_number(usual, unit), baseline)
     if first == split:
         return _untested(f"The texts do not go back far enough to compare one {unit} with another.")
     rows, is_latest = rows[numbers >= first], numbers[numbers >= first] >= split
@@ -116,9 +116,9 @@ def adjusted_p(observed: Ints, sizes: Ints, drawn: int, total: int) -> Floats:
 def _ample_unit(times: Times) -> str:
     """The timeline's unit or, if its periods hold few texts, a longer one of which there are still several."""
     units = list(UNITS)
-    unit, *longer = units[units.index(_choose_unit(times)) :]
+    unit, *longer = units[units.index(choose_unit(times)) :]
     for candidate in longer:
-        periods, candidates = (len(np.unique(_number(times, one))) for one in (unit, candidate))
+        periods, candidates = (len(np.unique(period_number(times, one))) for one in (unit, candidate))
         if candidates < 3 or (len(times) >= AMPLE_TEXTS * periods and unit != "hour"):
             break
         unit = candidate
@@ -139,7 +139,7 @@ def _windows(numbers: Ints, baseline: int) -> tuple[int, int, int]:
 
 def _span(first: int, last: int, unit: str) -> list[str]:
     """The first and last day, or minute if the unit is the hour."""
-    ends = _start(np.array([first, last + 1]), unit) - np.array([0, 1], "m8[s]")
+    ends = period_start(np.array([first, last + 1]), unit) - np.array([0, 1], "m8[s]")
     return [str(end) for end in ends.astype("M8[m]" if unit == "hour" else "M8[D]")]
 
 

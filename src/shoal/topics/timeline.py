@@ -34,15 +34,17 @@ def count_by_period(times: Times, clusters: Ints) -> Timeline:
     times, clusters = times[dated].astype("M8[s]"), clusters[dated]
     if not len(times):
         return Timeline(times, clusters, np.zeros(0, np.int64), None, [])
-    usual = _without_strays(np.sort(times))
-    unit = _choose_unit(usual)
-    cells, sizes = np.unique(np.column_stack([_number(times, unit), clusters]), axis=0, return_counts=True)
-    first, last = _number(usual[[0, -1]], unit)
-    axis = _start(np.arange(max(first, last + 1 - LONGEST_AXIS), last + 1), unit)
-    return Timeline(_start(cells[:, 0], unit), cells[:, 1].astype(np.int32), sizes, unit, axis.astype(str).tolist())
+    usual = without_strays(np.sort(times))
+    unit = choose_unit(usual)
+    cells, sizes = np.unique(np.column_stack([period_number(times, unit), clusters]), axis=0, return_counts=True)
+    first, last = period_number(usual[[0, -1]], unit)
+    axis = period_start(np.arange(max(first, last + 1 - LONGEST_AXIS), last + 1), unit)
+    return Timeline(
+        period_start(cells[:, 0], unit), cells[:, 1].astype(np.int32), sizes, unit, axis.astype(str).tolist()
+    )
 
 
-def _without_strays(times: Times) -> Times:
+def without_strays(times: Times) -> Times:
     """Drop, from the outer tenths of sorted times, whatever lies beyond a gap twice as long as the rest."""
     outer = max(len(times) // 10, 1) if len(times) >= 5 else 0
     low, high = outer, len(times) - 1 - outer
@@ -50,19 +52,21 @@ def _without_strays(times: Times) -> Times:
     return times[gaps[gaps <= low].max(initial=0) : gaps[gaps > high].min(initial=len(times))]
 
 
-def _choose_unit(times: Times) -> str:
+def choose_unit(times: Times) -> str:
     """The finest that is readable, and no finer than the times themselves: plain dates are not shown by the hour."""
     units = list(UNITS)
-    exact = [place for place, unit in enumerate(units) if (_start(_number(times, unit), unit) == times).all()]
-    readable = (unit for unit in units[max(exact, default=0) :] if np.ptp(_number(times, unit)) < READABLE)
+    exact = [
+        place for place, unit in enumerate(units) if (period_start(period_number(times, unit), unit) == times).all()
+    ]
+    readable = (unit for unit in units[max(exact, default=0) :] if np.ptp(period_number(times, unit)) < READABLE)
     return next(readable, "year")
 
 
-def _number(times: Times, unit: str) -> Ints:
+def period_number(times: Times, unit: str) -> Ints:
     """Whole periods since 1970."""
     return np.asarray((times + TO_THURSDAY if unit == "week" else times).astype(f"M8[{UNITS[unit]}]"), np.int64)
 
 
-def _start(numbers: Ints, unit: str) -> Times:
+def period_start(numbers: Ints, unit: str) -> Times:
     starts = numbers.astype(f"M8[{UNITS[unit]}]").astype("M8[s]")
     return starts - TO_THURSDAY if unit == "week" else starts
