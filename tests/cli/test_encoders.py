@@ -58,7 +58,8 @@ def test_texts_of_only_stop_words_get_a_cluster_that_is_named_after_them(cluster
     clusters = cluster([*TEXTS, *WORDLESS, "", "?!", "https://t.co/a"], "-k", 4)
     assert clusters[60:] == [3] * 8 + [-1] * 3
     described = pd.read_parquet(tmp_path / "out/clusters.parquet").iloc[3]
-    assert (described["name"], described["examples"][0]) == ("nothing, Nothing at all, nothing else", "nothing")
+    # "nothing" and "nothing else" are non-answers.
+    assert (described["name"], described["examples"][0], described["size"]) == ("Nothing at all", "Nothing at all", 3)
     assert cluster([*TEXTS, *WORDLESS, *LATER[:9]])[:68] == clusters[:68]
 
 
@@ -69,7 +70,7 @@ def test_a_corpus_without_a_single_token_is_clustered_reported_and_refreshed(clu
     errors = []
     page.on("pageerror", errors.append)
     page.goto((tmp_path / "out/report.html").as_uri())
-    page.get_by_text("10, 11, 12").first.click()
+    page.locator(".cluster .name", has_text="10").click()
     assert errors == []
 
 

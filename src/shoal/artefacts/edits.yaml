@@ -1,5 +1,6 @@
 # Your corrections. Take the "# " off an example, change it, and run `shoal report` on this folder.
-# They also hold for `shoal assign` and for later refreshes. Put quotes around a text that has ": " or " #" in it.
+# They also hold for `shoal assign` and for later refreshes.
+# The report shows the ids: write #3 as 3. Put quotes around a text that has ": " or "#" in it.
 format: 1
 
 # The numbering that the ids below belong to. It keeps them from being applied to the clusters of an unrelated fit.
