@@ -16,6 +16,7 @@ from shoal.project.settings import Run
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, OwnEncoder
 from shoal.vectors.known import KnownVectors
+from shoal.workers import scheduler
 
 
 def read_previous_fit(
@@ -44,6 +45,8 @@ def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Pat
         with progress("Encoding, to match clusters with the earlier ones", len(texts)) as advance:
             return encoder.encode(texts, known, advance)[1]
     except ShoalError:
+        if scheduler() and not isinstance(encoder, OwnEncoder):
+            raise  # What the workers lack must not change the result.
         lack = "Some texts have no own vector" if isinstance(encoder, OwnEncoder) else f"{encoder.name} cannot be had"
         say(f"{lack}, so texts that only one of the two versions has are matched to clusters by their words alone.")
         return encoder.look_up(texts, known)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 from scipy import sparse
@@ -47,7 +46,6 @@ def starting_vectors(problem: Problem, scale: float, seeds: Sequence[int], quick
     words *= scale / max(np.linalg.norm(texts, axis=1).mean(), 1e-6)
     texts = unit(texts)
     if problem.start is None:
-        import_module("sklearn.cluster")  # Its threads can be limited only once it is loaded.
         centres = on_every_core(partial(_quick_kmeans if quick else kmeans, texts, problem.weights, problem.k), seeds)
         return words, scale * unit(np.stack(list(centres)))
     clusters = scale * unit(mean_vectors(texts, problem.weights, problem.start, problem.k))

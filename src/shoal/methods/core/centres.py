@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 
@@ -34,5 +35,6 @@ def kmeans(vectors: Floats | sparse.csr_array, weights: Floats, k: int, seed: in
     """The centres: (k, dimensions)."""
     from sklearn.cluster import KMeans
 
-    fitted = KMeans(k, n_init=restarts, max_iter=100, random_state=seed).fit(vectors, sample_weight=weights)
+    with threadpool_limits(1, "openmp"):  # A limit set before the import would miss scikit-learn's threads.
+        fitted = KMeans(k, n_init=restarts, max_iter=100, random_state=seed).fit(vectors, sample_weight=weights)
     return np.asarray(fitted.cluster_centers_, np.float32)

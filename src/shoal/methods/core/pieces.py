@@ -62,7 +62,7 @@ def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
         costs[is_gone], costs[i] = np.inf, np.inf
         return np.asarray(costs)
 
-    costs = np.stack([costs_of(i) for i in groups])
+    costs = np.stack([costs_of(i) for i in range(len(sizes))])
     partners = costs.argmin(axis=1)
     for _ in range(len(sizes) - 1):
         yield groups
