@@ -21,8 +21,8 @@ from shoal.methods.core.counting import count_clusters
 from shoal.methods.core.evidence import BETA
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.core.merit import silhouette
-from shoal.methods.core.neighbours import largest, representatives
-from shoal.methods.core.pieces import merges
+from shoal.methods.core.neighbours import largest, link_texts, representatives
+from shoal.methods.core.pieces import count_pieces, cut_into_pieces, merges
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import quantise, unit
 
@@ -88,10 +88,28 @@ def test_auto_serves_methods_with_and_without_vectors(method):
 
 
 def test_a_flood_of_one_template_gets_three_places_in_the_sample():
-    features, _ = blobs([2000])
+    features, _ = blobs([2000], noise=0.3)
     flooded = Features(Tokens.from_lists([[0]] * 1990 + [[i] for i in range(1, 11)], 11), vectors=features.vectors)
     assert np.sum(representatives(flooded, 5, 100) < 1990) == 3
     assert len(representatives(flooded, 50, 100)) == 50
+
+
+def test_texts_with_the_same_words_are_told_apart_by_their_vectors():
+    features, labels = blobs([50] * 8)
+    found = fit(Features(Tokens.from_lists([[0]] * 400, 1), vectors=features.vectors), "auto")
+    assert accuracy(labels, found.clusters) == 1
+
+
+def test_equal_vectors_do_not_make_every_text_a_piece():
+    features, labels = blobs([300] * 2, noise=0)
+    graph = link_texts(np.eye(2, dtype=np.float32)[labels], features.tokens.counts)
+    assert 40 <= len(set(cut_into_pieces(graph, 40, np.random.default_rng(0)))) <= count_pieces(600, 40)
+
+
+@pytest.mark.parametrize("k", [4, 5, 6])
+def test_texts_that_score_alike_cost_no_other_text_its_cluster(k):
+    tokens = Tokens.from_lists([[0, 1], [1, 0], [2, 3], [3, 2], [4], [5]], 6)
+    assert len(set(fit(Features(tokens, vectors=quantise(np.eye(4)[[0, 0, 1, 1, 2, 3]])), k).clusters)) == 4
 
 
 @quick

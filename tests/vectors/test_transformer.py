@@ -146,6 +146,12 @@ def test_the_fingerprint_follows_the_weights_and_not_the_file(original, folder):
     assert load_transformer(str(folder)).fingerprint != model.fingerprint
 
 
+def test_the_fingerprint_follows_the_prompt(original, folder):
+    prompts = {"prompts": {"topic": "about "}, "default_prompt_name": "topic"}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    assert load_transformer(str(folder)).fingerprint != load_transformer(str(original)).fingerprint
+
+
 @pytest.fixture
 def dead_hub(tmp_path, monkeypatch):
     """A server that never answers, and an empty cache."""

@@ -15,30 +15,38 @@ def text_keys(texts: Sequence[str]) -> Ints:
 
 
 class KnownVectors:
-    """One vector for each key. They stay in the batches that they came in, so growing copies nothing."""
+    """One vector for each key. They stay in the batches that they came in, so growing copies only the index."""
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
-        self._batches: list[tuple[Ints, Int8s]] = []  # each in order of its keys
+        self._batches: list[Int8s] = []
+        self._keys = np.zeros(0, np.int64)  # ascending
+        self._homes = np.zeros((0, 2), np.int32)  # each key's batch, and its row there
 
     def __len__(self) -> int:
-        return sum(len(keys) for keys, _ in self._batches)
+        return len(self._keys)
 
     def find(self, keys: Ints) -> tuple[Int8s, Bools]:
         """The vector of each key, or zeros, and whether it was found."""
-        vectors, found = np.zeros((len(keys), self.dimensions), np.int8), np.zeros(len(keys), bool)
-        for own_keys, own_vectors in self._batches:
-            places = own_keys.searchsorted(keys) % len(own_keys)
-            here = own_keys[places] == keys
-            vectors[here], found[here] = own_vectors[places[here]], True
+        vectors, found = np.zeros((len(keys), self.dimensions), np.int8), self._has(keys)
+        rows = np.flatnonzero(found)
+        batches, places = self._homes[self._keys.searchsorted(keys[rows])].T
+        for batch in np.unique(batches):
+            vectors[rows[batches == batch]] = self._batches[batch][places[batches == batch]]
         return vectors, found
 
     def new_rows(self, keys: Ints) -> Ints:
         """The first place of each key that is not known, in order of key."""
         distinct, first = np.unique(keys, return_index=True)
-        return first[~self.find(distinct)[1]]
+        return first[~self._has(distinct)]
 
     def add(self, keys: Ints, vectors: Int8s) -> None:
         """A key keeps the first vector that it was given."""
-        if len(rows := self.new_rows(keys)):
-            self._batches.append((keys[rows], vectors[rows]))
+        rows = self.new_rows(keys)
+        places = self._keys.searchsorted(keys[rows])
+        homes = np.column_stack([np.full(len(rows), len(self._batches)), np.arange(len(rows))])
+        self._keys, self._homes = np.insert(self._keys, places, keys[rows]), np.insert(self._homes, places, homes, 0)
+        self._batches.append(vectors[rows])
+
+    def _has(self, keys: Ints) -> Bools:
+        return np.asarray(self._keys.searchsorted(keys, "right") > self._keys.searchsorted(keys))

@@ -6,15 +6,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
-from shoal.cores import on_every_core
+from shoal.cores import on_every_core, usable_cores
 from shoal.methods.blend.drafts import consensus, draft, keep_every_cluster
 from shoal.methods.blend.evidence import Meaning, Texts, Words
 from shoal.methods.blend.model import BlendModel, directions, presence
 from shoal.methods.blend.settings import BlendSettings
 from shoal.methods.core.contract import Fit, Method, Problem
+from shoal.methods.core.memory import require_memory
 from shoal.methods.core.merit import merit, silhouette
 from shoal.methods.core.neighbours import Graph, link_texts, representatives
-from shoal.methods.core.pieces import cut_into_pieces
+from shoal.methods.core.pieces import count_pieces, cut_into_pieces
 from shoal.progress import progress
 from shoal.vectors.geometry import centred
 
@@ -29,6 +30,9 @@ class Blender:
         rows = representatives(problem.features, problem.k, max(settings.sample, 5 * problem.k))
         if problem.start is not None:  # No cluster may be lost for want of a text in the sample.
             rows = np.union1d(rows, np.unique(problem.start, return_index=True)[1])
+        # A draft holds several tables of pieces by pieces, and of texts by clusters.
+        a_draft = 48 * count_pieces(len(rows), problem.k) ** 2 + 16 * len(rows) * problem.k
+        require_memory(min(usable_cores(), settings.drafts) * a_draft, f"Drafting {problem.k:,} clusters")
         self.k, self.settings, self.features = problem.k, settings, problem.features.take(rows)
         self.start = None if problem.start is None else problem.start[rows]
         vectors, self.words = directions(self.features), np.unique(self.features.tokens.ids)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.methods.core.contract import Features, Model
@@ -26,7 +27,8 @@ class BlendModel(Model):
         return len(self.bias)
 
     def scores(self, features: Features) -> Floats:
-        by_meaning = (self.text_vectors(features)[:, None] @ self.by_meaning)[:, 0]  # one product for each text
+        with threadpool_limits(1, "blas"):  # One product for each text, on one thread, always rounds alike.
+            by_meaning = (self.text_vectors(features)[:, None] @ self.by_meaning)[:, 0]
         return np.asarray(by_meaning + presence(features, self.words) @ self.by_word + self.bias)
 
     def text_vectors(self, features: Features) -> Floats:
@@ -35,20 +37,23 @@ class BlendModel(Model):
     def with_no_empty_cluster(self, features: Features) -> Self:
         """An auction: an empty cluster raises its bias just enough to win one text, until none is empty.
 
-        Texts that the model cannot tell apart move together, so it may end short of that.
+        Texts that the model cannot tell apart move together. If they are too few, the fullest state is kept.
         """
         scores, bids = self.scores(features).astype(np.float64), np.zeros(self.k)
         winners, best = scores.argmax(axis=1), scores.max(axis=1)
+        most, kept = 0, bids.copy()
         for _ in range(BIDS * self.k):
             sizes = np.bincount(winners, minlength=self.k)
-            if sizes.all():
+            if (filled := int(np.count_nonzero(sizes))) > most:
+                most, kept = filled, bids.copy()
+            if filled == self.k:
                 break
             cluster = sizes.argmin()
             gaps = np.unique(best - scores[:, cluster])
             bids[cluster] = gaps[0] + 0.99 * (gaps[1] - gaps[0] if len(gaps) > 1 else 1)
             won = scores[:, cluster] + bids[cluster] > best
             winners[won], best[won] = cluster, scores[won, cluster] + bids[cluster]
-        return replace(self, bias=(self.bias + bids).astype(np.float32))
+        return replace(self, bias=(self.bias + kept).astype(np.float32))
 
 
 def directions(features: Features) -> Floats:

@@ -140,10 +140,14 @@ class _Fitter:
             problem = replace(problem, k=int(plan.start.max()) + 1, start=plan.start)
         outcomes = []
         for seed, fit in zip(seeds, self.method.fit(problem, plan.settings, seeds), strict=True):
-            clustering = _number(fit.model, self.features, self.copies, self.previous)
-            clusters, confidence = clustering.assign(self.features)
+            places, confidence = fit.model.assign(self.features)
+            sizes = np.bincount(places, self.copies, fit.model.k)
+            clustering = _number(fit.model, self.features, sizes, self.previous)
+            # An empty cluster is no rival, so it changes the confidence.
+            if not sizes.all():
+                confidence = clustering.assign(self.features)[1]
             epochs = [replace(epoch, clusters=self._by_row(epoch.clusters, -1)) for epoch in fit.epochs]
-            found = self._by_row(clusters, -1), self._by_row(confidence, 0)
+            found = self._by_row(clustering.ids[places], -1), self._by_row(confidence, 0)
             outcomes.append(Outcome(seed, plan.k, clustering, *found, epochs, fit.kept_epoch, fit.seconds_per_epoch))
         return outcomes
 
@@ -191,9 +195,8 @@ def _label_distinct_texts(labels: Ints | None, places: Ints) -> Ints:
     return np.where(chosen >= 0, np.searchsorted(np.unique(chosen[chosen >= 0]), chosen), -1)
 
 
-def _number(model: Model, features: Features, copies: Ints, previous: Previous | None) -> Clustering:
+def _number(model: Model, features: Features, sizes: Floats | Ints, previous: Previous | None) -> Clustering:
     """A cluster that goes on keeps its id. The others get ids that were never used, the largest first."""
-    sizes = np.bincount(model.assign(features)[0], copies, model.k)
     ids = inherit_ids(compare(model, features, previous)) if previous else np.full(model.k, -1, np.int32)
     new = [cluster for cluster in np.argsort(-sizes, kind="stable") if sizes[cluster] and ids[cluster] < 0]
     next_id = previous.next_id if previous else 0

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
-from shoal.methods.core.contract import Features
+from shoal.methods.core.contract import TEXTS_AT_ONCE, Features
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import unit
 
 WORD_SHARE = 0.25
 MOST_NEIGHBOURS, ROWS_AT_ONCE, FOLDS = 15, 256, 32
-MOST_ALIKE = 3  # texts with the same words
+MOST_ALIKE, ALIKE = 3, 0.5  # so many texts with the same words, and at least this cosine
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,21 @@ def representatives(features: Features, least: int, most: int) -> Ints:
     groups = features.tokens.distinct()[1]
     shuffled = np.random.default_rng(0).permutation(len(features))
     by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
+    firsts = groups[by_group].searchsorted(groups[by_group])
+    later = np.flatnonzero((np.arange(len(features)) - firsts >= MOST_ALIKE) & (groups[by_group] >= 0))
     is_spare = np.zeros(len(features), bool)
-    is_spare[by_group] = np.arange(len(features)) - groups[by_group].searchsorted(groups[by_group]) >= MOST_ALIKE
-    is_spare &= groups >= 0
+    for block in np.split(later, range(TEXTS_AT_ONCE, len(later), TEXTS_AT_ONCE)):
+        is_spare[by_group[block]] = _cosines(features, by_group[block], by_group[firsts[block]]) >= ALIKE
     wanted = max(least, min(most, int(np.sum(~is_spare))))
     return np.sort(shuffled[np.argsort(is_spare[shuffled], kind="stable")[:wanted]])
+
+
+def _cosines(features: Features, these: Ints, those: Ints) -> Floats:
+    """Between pairs of texts with the same words. A user's own vectors may hold much that the words do not."""
+    if features.vectors is None:
+        return np.ones(len(these))
+    a, b = (unit(features.vectors[rows].astype(np.float32)) for rows in (these, those))
+    return np.asarray((a * b).sum(axis=1))
 
 
 def link_texts(vectors: Floats, counts: sparse.csr_array, word_share: float = WORD_SHARE) -> Graph:

@@ -14,18 +14,23 @@ ROUNDS = 3
 FAINT = 0.1  # an exponent that only breaks near-ties, in favour of the smaller pair
 
 
+def count_pieces(texts: int, k: int) -> int:
+    return min(max(round(5 * math.sqrt(texts)), min(3 * k, k + 1000)), texts)
+
+
 def cut_into_pieces(graph: Graph, k: int, rng: np.random.Generator) -> Ints:
     """Each text's piece, by spherical k-means. There are at least `k` pieces."""
-    vectors = graph.near
-    wanted = max(round(5 * math.sqrt(len(vectors))), min(3 * k, k + 1000))
-    if wanted < len(vectors):
-        centres = _spread(vectors, wanted, rng)
-        for _ in range(ROUNDS):
-            pieces = renumber((vectors @ centres.T).argmax(axis=1))
-            centres = unit(membership(pieces) @ vectors)
-        if len(centres) >= k:
-            return pieces
-    return np.arange(len(vectors))
+    vectors, pieces = graph.near, np.arange(len(graph.near))
+    if (wanted := count_pieces(len(vectors), k)) == len(vectors):
+        return pieces
+    centres = _spread(vectors, wanted, rng)
+    for _ in range(ROUNDS):
+        pieces = renumber((vectors @ centres.T).argmax(axis=1))
+        centres = unit(membership(pieces) @ vectors)
+    if (lacking := k - len(centres)) > 0:  # Too few vectors differ, so single texts make up the number.
+        spare = np.setdiff1d(np.arange(len(pieces)), np.unique(pieces, return_index=True)[1])
+        pieces[rng.permutation(spare)[:lacking]] = np.arange(len(centres), k)
+    return pieces
 
 
 def _spread(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -1,12 +1,13 @@
 """Read what a sentence-transformers folder asks for, if the fast runtime can do all of it."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from shoal.arrays import Floats
-from shoal.vectors.transformer.weights import map_weights
+from shoal.vectors.transformer.weights import digest_weights, map_weights
 
 KNOWN_INPUT_SETTINGS = {"max_seq_length", "do_lower_case", "transformer_task", "modality_config", "module_output_name"}
 
@@ -23,6 +24,13 @@ class Recipe:
     lower_case: bool
     uncased: bool | None  # transformers lets this overrule tokenizer.json.
     prompt: str
+
+
+def fingerprint(folder: Path) -> str:
+    """A digest of a model's weights and, for a plain BERT, of how it reads and pools a text."""
+    recipe = read_recipe(folder)
+    use = recipe and (recipe.pooling, recipe.most_tokens, recipe.lower_case, recipe.prompt)
+    return hashlib.sha256(f"{digest_weights(folder)}{use}".encode()).hexdigest()[:16]
 
 
 def read_recipe(folder: Path) -> Recipe | None:

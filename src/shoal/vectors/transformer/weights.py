@@ -22,7 +22,7 @@ def map_weights(file: Path) -> dict[str, Floats]:
     }
 
 
-def fingerprint(folder: Path) -> str:
+def digest_weights(folder: Path) -> str:
     """A digest of the weights, without the headers and index buffers that change when a model is saved again."""
     digest = hashlib.sha256()
     for module in [folder, *sorted(folder.glob("[0-9]*_*/"))]:
@@ -35,7 +35,7 @@ def fingerprint(folder: Path) -> str:
                     stream.seek(start)
                     for at in range(start, end, BLOCK):
                         digest.update(stream.read(min(BLOCK, end - at)))
-    return digest.hexdigest()[:16]
+    return digest.hexdigest()
 
 
 def _tensors(file: Path) -> list[tuple[str, str, list[int], int, int]]:
