@@ -13,9 +13,10 @@ from shoal.artefacts.previous import ENCODINGS, ensure_previous
 from shoal.artefacts.spreadsheet import write_spreadsheet
 from shoal.artefacts.tables import read_names
 from shoal.progress import say
+from shoal.project.corrections import check_replacement
 from shoal.project.params import write_settings
 from shoal.project.plan import OWN
-from shoal.project.result import Result, is_result
+from shoal.project.result import Result, is_result, open_results
 from shoal.project.settings import Settings
 from shoal.stages import brief, cluster, describe, encode, evaluate, ingest, preprocess, pretrain, report, retrieve
 
@@ -27,6 +28,8 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
         kept = [ResultLayout(out).edits, *([previous.of.edits] if previous else [])]
         for path in kept:
             read_edits(path)  # A mistake there must not wait for the fit.
+        if is_result(out):
+            check_replacement(open_results(out), settings, previous)
         write_settings(settings, paths.params)
         ensure_previous(paths.previous())
         if previous:

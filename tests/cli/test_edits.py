@@ -130,6 +130,29 @@ def test_ids_are_not_applied_to_an_unrelated_fit(out, tmp_path):
     assert (out / "edits.yaml").read_text() == mine
 
 
+def test_edits_of_new_ids_are_not_applied_to_another_refresh_from_the_same_start(first, out):
+    edit(out, rename_clusters="4: Garden")
+    with pytest.raises(shoal.ShoalError, match="edits cluster 4, which --previous does not have"):
+        shoal_("cluster", first.parent / "survey.csv", "--previous", first, "--out", out)
+
+
+def test_a_real_text_is_not_named_after_the_non_answers_that_it_is_near(tmp_path):
+    (tmp_path / "in.csv").write_text("\n".join(["Comment", *planted(10, ["login"])[0], *["no comment"] * 9]))
+    (tmp_path / "new.txt").write_text("abusive comment by staff\n")
+    shoal_("cluster", tmp_path / "in.csv", "-k", 2, *QUICK, "--out", tmp_path / "out")
+    shoal_("assign", tmp_path / "out", tmp_path / "new.txt", "--out", tmp_path / "new.csv")
+    assert pd.read_csv(tmp_path / "new.csv").loc[0, ["cluster_name", "theme_name"]].tolist() == ["Cluster 1", "Theme 1"]
+
+
+def test_the_values_of_rows_that_are_left_out_stay_out_of_the_report(first, out):
+    shoal_("report", out, "--mask")
+    where = ["--where", "Region=North", "--where", "Region=West"]
+    assert "shows more" in shoal_("cluster", first.parent / "survey.csv", "-k", 2, *QUICK, *where, "--out", out).stderr
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "No row has" in page
+    assert "South" not in page
+
+
 def test_by_splits_by_a_category_and_averages_a_number(first):
     ids, slices = ids_of(first), read(first, "slices")
     north = slices.query("value == 'North'").set_index("kind")

@@ -96,7 +96,7 @@ def with_small_counts(run, count):
     sizes = pd.DataFrame({"period": periods, "cluster": [0, -1, 2], "size": [count, 900 - count, count]})
     findings = replace(
         old,
-        themes=old.themes.assign(size=[900, count], name=["Barking", NAME]),
+        themes=old.themes.assign(size=[900, count], name=[f"Barking / {NAME}", NAME]),
         aside={"non-answer": count, "edit": count},
         unplaced=count,
         candidates=old.candidates.assign(size=count),

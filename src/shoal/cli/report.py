@@ -28,3 +28,5 @@ def report(
     print(f"The report is {redraw(folder, finished, settings)}")
     if not is_result(folder):
         say("The project's tables are as they were. `shoal run` puts the edits in them, and records a version.")
+        if settings.report != wanted.report:
+            say("The next refresh draws this page as params.yaml says. Set report.mask and report.quotes there.")

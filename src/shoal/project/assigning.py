@@ -81,7 +81,11 @@ def _corrections(result: Result | None) -> tuple[Corrections, dict[int, str], di
     if result is None:
         return Corrections(Edits(), Grouping({}, 0, 0, "", "")), {}, {}
     made = read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
-    return made, result.names() | made.names, read_names(result.path("themes")) | made.theme_names
+    # A cluster that held only non-answers may get a real text now, so what it was called then does not carry over.
+    described = result.table("clusters").query("size > 0").set_index("cluster")["name"].to_dict()
+    names = {cluster: f"Cluster {cluster}" for cluster in made.themes} | described | made.names
+    theme_names = {theme: f"Theme {theme}" for theme in made.themes.values()} | read_names(result.path("themes"))
+    return made, names, theme_names | made.theme_names
 
 
 def _assign_batches(

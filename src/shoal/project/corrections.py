@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from shoal.artefacts.edits import read_edits
+from shoal.artefacts.grouping import read_grouping
 from shoal.errors import ShoalError
 from shoal.progress import say
+from shoal.project.result import Result, Results
 from shoal.project.settings import Settings
 from shoal.topics.edits import Corrections, Edits
 from shoal.topics.grouping import Grouping
@@ -17,6 +19,20 @@ def check_edits(path: Path, settings: Settings) -> Edits:
             f'{path} has ids, and each run has its own. Add a line "run: NAME", with one of {", ".join(settings.runs)}.'
         )
     return edits
+
+
+def check_replacement(old: Results, settings: Settings, previous: Result | None) -> None:
+    """A result's edits outlive it, and so may the belief that its page is safe to send."""
+    if previous and previous.of.edits.resolve() != old.edits.resolve():
+        edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
+        if grouping.cluster_mark in edits.ids and (beyond := edits.ids_beyond(grouping)):
+            raise ShoalError(
+                f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
+                f"id to something else. Use --previous {old.paths.root}, or take those edits out."
+            )
+    before, now = old.settings.report, settings.report
+    if before.mask > now.mask or before.quotes < now.quotes:
+        say("The report that this replaces had --mask or --no-quotes. The new one shows more.")
 
 
 def read_corrections(path: Path, settings: Settings, run: str, grouping: Grouping) -> Corrections:

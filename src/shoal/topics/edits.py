@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import AfterValidator, Field, NonNegativeInt, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from shoal.arrays import Bools, Ints
 from shoal.section import Section
@@ -24,7 +25,7 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-Id = NonNegativeInt
+Id = Annotated[int, Field(ge=0, lt=2**31)]
 Line = Annotated[str, AfterValidator(_one_line)]
 
 
@@ -70,6 +71,15 @@ class Edits(Section):
     @property
     def uses_ids(self) -> bool:
         return any((self.rename_clusters, self.rename_themes, self.merge, self.move, self.set_aside_clusters))
+
+    def ids_beyond(self, grouping: Grouping) -> list[str]:
+        """The clusters and themes that are edited, and that a refresh from `grouping` could give to something new."""
+        clusters = {*self.rename_clusters, *self.move, *self.set_aside_clusters, *chain(*self.merge)}
+        themes = {*self.rename_themes, *(int(theme) for theme in self.move.values() if theme.isdecimal())}
+        return [
+            *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),
+            *(f"theme {theme}" for theme in sorted(themes) if grouping.next_theme <= theme < FIRST_OWN_THEME),
+        ]
 
     def without_ids(self) -> "Edits":
         return Edits(set_aside_texts=self.set_aside_texts, non_answers=self.non_answers)

@@ -1,5 +1,6 @@
 """Pick rows by the values in their columns."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
@@ -46,19 +47,24 @@ class Where:
         return np.asarray(picked)
 
     def report(self, notes: Notes) -> None:
-        faults = [
-            f'No row has "{value}" in "{given}" (--where).{did_you_mean(value, self._values[given])} '
-            + self._list(given)
-            for given, value in self._unmet
-        ]
+        lacks = [f'No row has "{value}" in "{given}" (--where).' for given, value in self._unmet]
         if not self._picked:
+            faults = [
+                f"{lack}{did_you_mean(value, self._shown(given))} {self._list(given)}"
+                for lack, (given, value) in zip(lacks, self._unmet, strict=True)
+            ]
             together = "No row meets the conditions of --where on all of their columns at once."
             raise ShoalError("\n".join(faults or [together, *map(self._list, self._values)]))
-        notes.remarks += faults
+        notes.remarks += lacks  # These reach the report, which must not hold the values of rows that are left out.
         if self._left_out:
             notes.skipped[LEFT_OUT] += self._left_out
 
+    def _shown(self, given: str) -> list[str]:
+        """A column's values, the commonest first, without what could drive a terminal."""
+        values = (re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value) for value, _ in self._values[given].most_common())
+        return [value.strip()[:LONGEST_LISTED] for value in values]
+
     def _list(self, given: str) -> str:
-        values = self._values[given]
-        listed = [f'"{" ".join(value.split())[:LONGEST_LISTED]}"' for value, _ in values.most_common(MOST_LISTED)]
-        return f'The values of "{given}": {", ".join(listed)}{", and more" if len(values) > MOST_LISTED else ""}.'
+        values = [f'"{value}"' for value in self._shown(given)]
+        more = ", and more" if len(values) > MOST_LISTED else ""
+        return f'The values of "{given}": {", ".join(values[:MOST_LISTED])}{more}.'

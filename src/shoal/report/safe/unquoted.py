@@ -1,9 +1,11 @@
 """Leave out every quotation and every small count. A count that is withheld becomes NaN, or loses its row."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,7 +30,7 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
             timeline=_timeline(run.timeline),
             changes=_changes(run.changes),
             closest_words=run.closest_words[:0],
-            findings=_findings(run.findings),
+            findings=_findings(replace(run.findings, themes=_themes(run.findings.themes, run.clusters))),
         )
         for run, dots in zip(runs, drawn, strict=True)
     ]
@@ -55,6 +57,14 @@ def _clusters(clusters: pd.DataFrame, common: set[str]) -> pd.DataFrame:
     ]
     groups = _groups(clusters.drop(columns="shading", errors="ignore"))
     return groups.assign(keywords=keywords, borderline=groups["examples"])
+
+
+def _themes(themes: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame:
+    """A theme's name is made of its clusters', which must not bring back that of a small one."""
+    names = themes["name"]
+    for name in filter(None, clusters["name"][clusters["size"] < FEWEST]):
+        names = names.map(partial(re.compile(rf"(^| / |: ){re.escape(name)}(?=$| / )").sub, r"\1…"))
+    return themes.assign(name=names)
 
 
 def _groups(groups: pd.DataFrame) -> pd.DataFrame:
