@@ -20,9 +20,9 @@ def count_pieces(texts: int, k: int) -> int:
 
 def cut_into_pieces(graph: Graph, k: int, rng: np.random.Generator) -> Ints:
     """Each text's piece, by spherical k-means. There are at least `k` pieces."""
-    vectors, pieces = graph.near, np.arange(len(graph.near))
+    vectors = graph.near
     if (wanted := count_pieces(len(vectors), k)) == len(vectors):
-        return pieces
+        return np.arange(wanted)
     centres = _spread(vectors, wanted, rng)
     for _ in range(ROUNDS):
         pieces = renumber((vectors @ centres.T).argmax(axis=1))
