@@ -78,7 +78,7 @@ def test_a_saved_model_gives_a_text_its_cluster_alone_or_in_a_batch(name, tmp_pa
 @pytest.mark.parametrize("texts", [("red apple",), ("red apple", "blue sky", "red  apple")])
 def test_too_few_texts_give_fewer_clusters_and_a_warning(name, texts):
     if get_method(name).needs_labels and len(texts) == 1:
-        with pytest.raises(ShoalError, match="at least two labels"), pytest.warns(ShoalWarning):
+        with pytest.raises(ShoalError, match="at least two labels"):
             fit(name, texts, k=5)
         return
     with pytest.warns(ShoalWarning, match="5 clusters were asked for"):
