@@ -1,14 +1,16 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test lint
+.PHONY: run test pytest lint
 
 run: .venv/installed
 	.venv/bin/dvc repro
 	@echo "The report is $(CURDIR)/reports/index.html"
 
-test: lint
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile
+test: lint pytest
+
+pytest: .venv/installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # mypy and import-linter read the package as the wheel lays it out, with the stages and flows inside it.
 lint: .venv/installed

@@ -8,6 +8,13 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+SLOWEST = ["test_refresh.py", "test_dvc.py", "test_googlenews.py", "test_serve.py"]
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no core is left alone with one at the end."""
+    items.sort(key=lambda item: SLOWEST.index(item.path.name) if item.path.name in SLOWEST else len(SLOWEST))
+
 
 def missing(reason):
     """Skip a test that lacks something, except in CI, where everything must be there."""

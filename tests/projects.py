@@ -24,6 +24,9 @@ ENV = {
     **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "test@example.com"),
 }
 
+# Loading a stemmer and drawing a map would be most of the work of each stage on a few planted texts.
+CHEAP = ["--method", "kmeans_tfidf", "--language", "none", "--set", "describe.map_texts=0"]
+
 
 class Project:
     def __init__(self, root, **env):

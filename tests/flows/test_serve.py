@@ -13,7 +13,7 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import Project, write_tickets
+from projects import CHEAP, Project, write_tickets
 
 QUICK = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5"}
 FLAKY_STAGES = """
@@ -105,8 +105,8 @@ def users_state(project):
 def project(tmp_path_factory):
     tmp_path = tmp_path_factory.mktemp("serve")
     tickets = write_tickets(tmp_path / "monday.csv", planted()[0])
-    options = ["--text", "Subject", "--id", "Id", "--method", "kmeans_tfidf", "-k", "3"]
-    Project(tmp_path).run("shoal", "init", "tickets", str(tickets), *options, "--set", "describe.map_texts=0")
+    options = ["--text", "Subject", "--id", "Id", "-k", "3"]
+    Project(tmp_path).run("shoal", "init", "tickets", str(tickets), *options, *CHEAP)
     project = Project(tmp_path / "tickets", **QUICK)
     project.env.pop("PREFECT_API_URL", None)
     often = {"cron": "* * * * * */5", "timezone": "Europe/Paris", "jobs": 2}

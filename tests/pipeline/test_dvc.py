@@ -24,8 +24,8 @@ RUNS = {
 def built(tmp_path_factory):
     project = fresh_clone(tmp_path_factory.mktemp("built"))
     write_planted_news(project.root / "data/raw/news/News")
-    corpus = {"source": {"reader": "googlenews"}, "preprocess": {}}
-    project.set(describe__map_texts=10, encodings={})
+    corpus = {"source": {"reader": "googlenews"}, "preprocess": {"language": "none"}}
+    project.set(describe__map_texts=0, encodings={})
     project.set(downloads=[], active=["news"], vectors={"news": {"corpus": "news"}}, runs=RUNS, corpora__news=corpus)
     project.repro()
     project.commit()

@@ -12,7 +12,7 @@ def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     kept = {name: runs[name].model_dump(exclude_defaults=True) for name in ("googlenews-arl_adv", "googlenews-arl")}
     only = ["googlenews"]
     project.set(downloads=only, active=only, vectors={"googlenews": {"corpus": "googlenews"}}, runs=kept, protocols={})
-    project.set(describe__map_texts=300, encodings={})
+    project.set(describe__map_texts=100, retrieval__queries=300, encodings={})
     project.repro()
 
     metrics = json.loads((tmp_path / "reports/metrics.json").read_text())["runs"]

@@ -34,6 +34,7 @@ def settings_with(protocols):
             "active": ["notes"],
             "corpora": {"notes": {"source": {"reader": "files", "text": "text", "label": "label"}, "preprocess": {}}},
             "vectors": {"notes": {"corpus": "notes", "set": {"dimensions": 12, "epochs": 20}}},
+            "encodings": {},
             "runs": {},
             "studies": {},
             "protocols": protocols,

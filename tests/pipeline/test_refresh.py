@@ -9,7 +9,7 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import Project, shoal_, write_tickets
+from projects import CHEAP, Project, shoal_, write_tickets
 from shoal.project.versions import list_versions
 
 
@@ -17,7 +17,7 @@ from shoal.project.versions import list_versions
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("refresh")
     first = write_tickets(folder / "monday.csv", planted()[0])
-    options = ["-k", 3, "--id", "Id", "--method", "kmeans_tfidf", "--set", "describe.map_texts=0"]
+    options = ["-k", 3, "--id", "Id", *CHEAP]
     shoal_("init", folder / "project", first, *options)
     project = Project(folder / "project")
     project.set(refresh__settle_seconds=0)

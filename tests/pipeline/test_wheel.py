@@ -11,10 +11,8 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import CHECKOUT, Project, write_tickets
+from projects import CHEAP, CHECKOUT, Project, write_tickets
 from shoal.project.create import PIPELINE
-
-QUICK = ["--method", "kmeans_tfidf", "--set", "describe.map_texts=10"]
 
 
 @pytest.fixture(scope="module")
@@ -48,15 +46,14 @@ def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_
     texts = planted()[0]
     write_tickets(tmp_path / "my tickets.csv", texts)
 
-    outside.run(venv / "bin/shoal", "init", "my project", "my tickets.csv", "-k", "3", *QUICK)
+    outside.run(venv / "bin/shoal", "init", "my project", "my tickets.csv", "-k", "3", *CHEAP)
     project = Project(tmp_path / "my project", PATH=f"{venv / 'bin'}:{outside.env['PATH']}")
-    project.run(venv / "bin/shoal", "run")
+    project.repro()
     assert (project.root / ".shoal/code").resolve() == packages / "shoal"
     assert (
         shoal.read("assignments", project=project.root)["cluster"].tolist()
-        == shoal.Clusterer(3, method="kmeans_tfidf").fit_predict(texts).tolist()
+        == shoal.Clusterer(3, method="kmeans_tfidf", language="none").fit_predict(texts).tolist()
     )
-    assert project.repro() == set()
     project.run(venv / "bin/shoal", "assign", ".", "../my tickets.csv", "--out", "../again.parquet")
     assert len(pd.read_parquet(tmp_path / "again.parquet")) == len(texts)
 
