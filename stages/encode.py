@@ -11,6 +11,7 @@ from shoal.errors import ShoalError
 from shoal.progress import progress, say
 from shoal.project.settings import Settings
 from shoal.vectors.choice import choose_encoder
+from shoal.vectors.transformer.model import unload_transformers
 
 
 def main(settings: Settings, paths: Layout, name: str, earlier: Path | None = None) -> None:
@@ -30,3 +31,4 @@ def main(settings: Settings, paths: Layout, name: str, earlier: Path | None = No
         write_encodings(encoder, encoder.encode_stream(batches, known, advance), table)
     if not encoding.has_own_file:
         say(f"New distinct texts encoded: {len(known) - before:,} (encoder: {encoder.name}).")
+    unload_transformers()

@@ -1,5 +1,6 @@
 """Load a sentence encoder into the fastest runtime that it and the machine allow."""
 
+import gc
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,12 @@ def load_transformer(name: str, device: str = "cpu") -> Transformer:
             f"{error} Or set encoder to a local folder that holds a sentence-transformers model, or do without one: "
             "`encoder: none` (--set encoder=none)."
         ) from None
+
+
+def unload_transformers() -> None:
+    """Give their memory back, for a process that has other work ahead."""
+    _load.cache_clear()
+    gc.collect()
 
 
 @cache
