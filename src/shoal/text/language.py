@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 import stopwordsiso
 
@@ -53,10 +54,8 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 def detect_language(words: Sequence[str]) -> str:
     """The language of most of a running sample of words. One short text is too little to tell by."""
-    import py3langid
-
     passages = [" ".join(words[start : start + WORDS_PER_VOTE]) for start in range(0, len(words), WORDS_PER_VOTE)]
-    votes = Counter(py3langid.classify(passage)[0] for passage in passages or [""])
+    votes = Counter(_identifier().classify(passage)[0] for passage in passages or [""])
     winner = votes.most_common(1)[0][0]
     language = _DIALECTS.get(winner, winner)
     # Bare English keywords pass for many languages, but then that language's little words are missing.
@@ -64,3 +63,15 @@ def detect_language(words: Sequence[str]) -> str:
     if all(map(str.isascii, words)) and sum(word in theirs for word in words) <= len(words) / 10:
         return "en"
     return language if language in languages() else NO_LANGUAGE
+
+
+def unload_identifier() -> None:
+    """Give its 75 MB back, for a process that has other work ahead."""
+    _identifier.cache_clear()
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)

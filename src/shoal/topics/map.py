@@ -5,6 +5,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats
+from shoal.vectors.geometry import unit
 
 DIMENSIONS = 100  # of the reduced TF-IDF
 FEWEST_FOR_TSNE = 20
@@ -18,8 +19,7 @@ def map_texts(vectors: Floats | None, tfidf: sparse.csr_array) -> Floats:
     random = np.random.default_rng(0)
     # Sums taken in another order would give another map.
     with threadpool_limits(1):
-        directions = np.nan_to_num(_reduce(tfidf) if vectors is None else vectors.astype(np.float64))
-        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-12)
+        directions = unit(np.nan_to_num(_reduce(tfidf) if vectors is None else vectors.astype(np.float64)))
         points = _principal_plane(directions)
         if len(points) < FEWEST_FOR_TSNE:
             return (points + random.normal(0, 0.03, points.shape)).astype(np.float32)
@@ -49,16 +49,11 @@ def _principal_plane(vectors: Floats) -> Floats:
 
 def _tsne(vectors: Floats, start: Floats) -> Floats:
     """A third of the usual steps, each a coarse one: enough to read by eye, in a few seconds."""
-    from openTSNE import TSNE
+    from openTSNE import TSNE, affinity, nearest_neighbors
 
-    tsne = TSNE(
-        perplexity=min(PERPLEXITY, (len(vectors) - 1) // 3),
-        initialization=start,
-        early_exaggeration_iter=60,
-        n_iter=190,
-        neighbors="exact",
-        negative_gradient_method="bh",
-        theta=1.2,
-        random_state=0,
-    )
-    return np.array(tsne.fit(vectors), np.float32)
+    # Left to choose its own index, openTSNE imports pynndescent wherever that is installed: 100 MB, to no purpose.
+    perplexity = min(PERPLEXITY, (len(vectors) - 1) // 3)
+    neighbours = nearest_neighbors.Sklearn(vectors, 3 * perplexity)
+    affinities = affinity.MultiscaleMixture(perplexities=perplexity, knn_index=neighbours)
+    tsne = TSNE(early_exaggeration_iter=60, n_iter=190, negative_gradient_method="bh", theta=1.2, random_state=0)
+    return np.array(tsne.fit(affinities=affinities, initialization=start), np.float32)

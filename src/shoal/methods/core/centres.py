@@ -8,6 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 
+ROWS_AT_ONCE = 1024
+
 # Distinct texts can share a vector. The spare centres stay empty, which the report shows.
 warnings.filterwarnings("ignore", "Number of distinct clusters")
 
@@ -23,6 +25,18 @@ def renumber(clusters: Ints) -> Ints:
     return np.unique(clusters, return_inverse=True)[1]
 
 
+def rank_in_group(groups: Ints, order: Ints) -> tuple[Ints, Ints]:
+    """The rows, sorted by group and then as in `order`, and how many of its group come before each of them."""
+    rows = order[np.argsort(groups[order], kind="stable")]
+    return rows, np.arange(len(rows)) - groups[rows].searchsorted(groups[rows])
+
+
+def nearest_centres(vectors: Floats, centres: Floats) -> Ints:
+    """By the cosine, for unit centres. In blocks, so that no table of all texts by all centres is held."""
+    blocks = np.split(vectors, range(ROWS_AT_ONCE, len(vectors), ROWS_AT_ONCE))
+    return np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
+
+
 def mean_vectors(vectors: Floats | sparse.csr_array, weights: Floats, clusters: Ints, k: int) -> Floats:
     """Each cluster's weighted mean, leaving out the texts in cluster -1: (k, dimensions)."""
     rows = np.flatnonzero(clusters >= 0)
@@ -31,10 +45,18 @@ def mean_vectors(vectors: Floats | sparse.csr_array, weights: Floats, clusters: 
     return np.asarray(means.toarray() if sparse.issparse(means) else means)
 
 
-def kmeans(vectors: Floats | sparse.csr_array, weights: Floats, k: int, seed: int, restarts: int = 1) -> Floats:
+def kmeans(vectors: Floats, weights: Floats, k: int, seed: int, restarts: int = 1) -> Floats:
     """The centres: (k, dimensions)."""
+    return _run_kmeans(vectors, weights, n_clusters=k, n_init=restarts, max_iter=100, random_state=seed)
+
+
+def kmeans_from(vectors: Floats, weights: Floats, clusters: Ints, k: int) -> Floats:
+    """As `kmeans`, started from the means of `clusters`."""
+    return _run_kmeans(vectors, weights, n_clusters=k, init=mean_vectors(vectors, weights, clusters, k))
+
+
+def _run_kmeans(vectors: Floats, weights: Floats, **options: object) -> Floats:
     from sklearn.cluster import KMeans
 
     with threadpool_limits(1, "openmp"):  # A limit set before the import would miss scikit-learn's threads.
-        fitted = KMeans(k, n_init=restarts, max_iter=100, random_state=seed).fit(vectors, sample_weight=weights)
-    return np.asarray(fitted.cluster_centers_, np.float32)
+        return np.asarray(KMeans(**options).fit(vectors, sample_weight=weights).cluster_centers_, np.float32)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.centres import membership, renumber
+from shoal.methods.core.centres import membership, nearest_centres, renumber
 from shoal.methods.core.neighbours import Graph
 from shoal.vectors.geometry import unit
 
@@ -25,7 +25,7 @@ def cut_into_pieces(graph: Graph, k: int, rng: np.random.Generator) -> Ints:
         return np.arange(wanted)
     centres = _spread(vectors, wanted, rng)
     for _ in range(ROUNDS):
-        pieces = renumber((vectors @ centres.T).argmax(axis=1))
+        pieces = renumber(nearest_centres(vectors, centres))
         centres = unit(membership(pieces) @ vectors)
     if (lacking := k - len(centres)) > 0:  # Too few vectors differ, so single texts make up the number.
         spare = np.setdiff1d(np.arange(len(pieces)), np.unique(pieces, return_index=True)[1])
