@@ -61,8 +61,8 @@ methods:
     sizes: auto
     drafts: 5
     rounds: 15
-    meaning: 30.0
-    words: 3.0
+    meaning_weight: 30.0
+    word_weight: 3.0
   arl_adv:
     sample: 100000
     alpha: 1.0
@@ -132,10 +132,10 @@ methods:
     restarts: 3
     steps: 4000
     learning_rate: 0.1
-    max_epochs: 50
+    epochs: 50
     momentum: 0.9
     target_interval: 140
-    words: 2000
+    vocabulary: 2000
   vade:
     device: auto
     hidden: [500]
@@ -147,8 +147,8 @@ methods:
     restarts: 3
     steps: 1500
     learning_rate: 0.001
-    max_epochs: 50
-    words: 2000
+    epochs: 50
+    vocabulary: 2000
   stc:
     device: auto
     hidden: [256, 256, 512]
@@ -160,7 +160,7 @@ methods:
     restarts: 3
     steps: 1500
     learning_rate: 0.1
-    max_epochs: 15
+    epochs: 15
     momentum: 0.9
     target_interval: 30
     smoothing: 0.1

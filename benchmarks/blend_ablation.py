@@ -30,8 +30,8 @@ SETTINGS = {
     "only the rule for even sizes": {"sizes": "even"},
     "one draft": {"drafts": 1},
     "no final rounds": {"rounds": 0},
-    "no words in the model": {"words": 0},
-    "no meaning in the model": {"meaning": 0},
+    "no words in the model": {"word_weight": 0},
+    "no meaning in the model": {"meaning_weight": 0},
 }
 # Parts that have no setting.
 PATCHES = {

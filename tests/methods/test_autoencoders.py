@@ -112,7 +112,7 @@ def test_every_loss_and_its_gradient_stay_on_the_device(form):
 
 def test_a_fit_keeps_its_last_epoch_and_a_refresh_starts_from_the_given_clusters():
     problem = Problem(features([0], [0, 1], [2], [2, 3]), np.ones(4, np.float32), 2)
-    settings = dec.DecSettings(hidden=(16,), max_epochs=8)
+    settings = dec.DecSettings(hidden=(16,), epochs=8)
     for start in ([0, 0, 1, 1], [1, 1, 0, 0]):
         (fit,) = dec.fit(replace(problem, start=np.array(start)), settings, [0])
         assert [epoch.number for epoch in fit.epochs] == [0, 2, 4, 6, 8]

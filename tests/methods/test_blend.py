@@ -55,7 +55,7 @@ def test_texts_beyond_the_sample_are_assigned():
 
 def test_the_confident_half_is_the_more_accurate():
     features, labels = blobs([150] * 6, noise=2.6)
-    found = fit(features, 6, words=0)
+    found = fit(features, 6, word_weight=0)
     unsure, sure = np.array_split(np.argsort(found.confidence), 2)
     assert accuracy(labels[sure], found.clusters[sure]) > accuracy(labels[unsure], found.clusters[unsure]) + 0.1
 

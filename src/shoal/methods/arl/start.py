@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from shoal.arrays import Floats, Ints
+from shoal.arrays import Floats
 from shoal.cores import on_every_core
-from shoal.methods.core.centres import kmeans, mean_vectors
+from shoal.methods.core.centres import kmeans, mean_vectors, nearest_centres, rank_in_group
 from shoal.methods.core.contract import Problem
 from shoal.text.tfidf import word_shares
 from shoal.vectors.geometry import unit
 
 TEXTS_A_CLUSTER = 50  # enough to place its centre
-ROUNDS, TEXTS_AT_ONCE = 20, 2**12
+ROUNDS = 20
 
 
 def draw_sample(problem: Problem, size: int) -> Problem:
@@ -26,8 +26,7 @@ def draw_sample(problem: Problem, size: int) -> Problem:
     shuffled = np.random.default_rng(0).permutation(len(problem.features))
     rows, start = np.sort(shuffled[:size]), problem.start
     if start is not None:
-        by_cluster = shuffled[np.argsort(start[shuffled], kind="stable")]
-        ranks = np.arange(len(start)) - start[by_cluster].searchsorted(start[by_cluster])
+        by_cluster, ranks = rank_in_group(start, shuffled)
         rows = np.union1d(rows, by_cluster[ranks < TEXTS_A_CLUSTER])
         start = start[rows]
     return replace(problem, features=problem.features.take(rows), weights=problem.weights[rows], start=start)
@@ -57,16 +56,10 @@ def _quick_kmeans(texts: Floats, weights: Floats, k: int, seed: int) -> Floats:
     """k-means on a few of the texts, then some rounds of spherical k-means on all of them."""
     few = np.random.default_rng(seed).permutation(len(texts))[: TEXTS_A_CLUSTER * k]
     centres = unit(kmeans(texts[few], weights[few], k, seed))
-    blocks = np.split(texts, range(TEXTS_AT_ONCE, len(texts), TEXTS_AT_ONCE))
     for _ in range(ROUNDS):
-        clusters = np.concatenate(list(on_every_core(partial(_nearest, centres), blocks)))
-        means = mean_vectors(texts, weights, clusters, k)
+        means = mean_vectors(texts, weights, nearest_centres(texts, centres), k)
         centres = np.where(means.any(axis=1, keepdims=True), unit(means), centres)
     return centres
-
-
-def _nearest(centres: Floats, texts: Floats) -> Ints:
-    return np.asarray((texts @ centres.T).argmax(axis=1))
 
 
 def _bend(words: Floats, shares: sparse.csr_array, targets: Floats, steps: int = 2) -> Floats:

@@ -12,8 +12,6 @@ from shoal.errors import choose
 from shoal.methods.attention.settings import ALGORITHMS
 from shoal.methods.core.memory import require_memory
 
-__all__ = ["ALGORITHMS", "cluster_vectors"]
-
 # At worst: BIRCH ends in Ward's tree, DBSCAN lists every neighbour, and affinity propagation keeps five matrices.
 BYTES_PER_PAIR = {"agglomerative": 8, "birch": 8, "dbscan": 8, "affinity": 40}
 

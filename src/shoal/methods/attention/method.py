@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from shoal.arrays import Floats
 from shoal.methods.attention.algorithms import cluster_vectors
 from shoal.methods.attention.model import AttentionModel, read
 from shoal.methods.attention.settings import AttentionSettings
-from shoal.methods.core.centres import kmeans, mean_vectors
+from shoal.methods.core.centres import kmeans, kmeans_from, mean_vectors
 from shoal.methods.core.contract import Fit, Method, Problem
 from shoal.methods.core.seeds import each_torch_seed
 from shoal.progress import progress
@@ -39,8 +38,7 @@ def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings,
         return mean_vectors(vectors, problem.weights, clusters, len(found))
     if settings.recipe != "tuned" or problem.k != problem.labels.max() + 1:
         return kmeans(vectors, problem.weights, problem.k, seed)
-    first = mean_vectors(vectors, problem.weights, problem.labels, problem.k)
-    return np.asarray(KMeans(problem.k, init=first).fit(vectors, sample_weight=problem.weights).cluster_centers_)
+    return kmeans_from(vectors, problem.weights, problem.labels, problem.k)
 
 
 ATTENTION = Method(

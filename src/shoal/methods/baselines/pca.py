@@ -10,13 +10,12 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
-from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import euclidean_distances
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.methods.core.centres import kmeans, mean_vectors
+from shoal.methods.core.centres import kmeans, kmeans_from, mean_vectors
 from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.core.memory import require_memory
 from shoal.methods.core.seeds import each_seed
@@ -91,8 +90,7 @@ def fit_kmeans(problem: Problem, settings: KMeansPcaSettings, seeds: Sequence[in
         if problem.start is None:
             centres = kmeans(vectors, problem.weights, problem.k, seed, settings.restarts)
         else:
-            start = mean_vectors(vectors, problem.weights, problem.start, problem.k)
-            centres = KMeans(problem.k, init=start).fit(vectors, sample_weight=problem.weights).cluster_centers_
+            centres = kmeans_from(vectors, problem.weights, problem.start, problem.k)
         advance(1)
         offsets = np.sum(centres * (centres + 2 * origin), axis=1)
         return Fit(PcaModel(idf, axes, origin, axes @ centres.T, offsets))

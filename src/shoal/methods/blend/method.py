@@ -68,8 +68,8 @@ class Blender:
     def _refine(self, clusters: Ints, rounds: int) -> Ints:
         """Move each text to the cluster that the other texts choose for it."""
         for _ in range(rounds):
-            scores = self.settings.meaning * Meaning(self.texts, clusters).held_out()
-            scores += self.settings.words * Words(self.texts, clusters).held_out()
+            scores = self.settings.meaning_weight * Meaning(self.texts, clusters).held_out()
+            scores += self.settings.word_weight * Words(self.texts, clusters).held_out()
             scores += np.log(np.bincount(clusters, self.texts.weights))
             before, clusters = clusters, keep_every_cluster(clusters, scores.argmax(axis=1))
             if np.array_equal(before, clusters):
@@ -84,9 +84,9 @@ class Blender:
 
         return BlendModel(
             mean=self.mean,
-            by_meaning=scaled(self.settings.meaning * Meaning(texts, clusters).coefficients),
+            by_meaning=scaled(self.settings.meaning_weight * Meaning(texts, clusters).coefficients),
             words=self.words,
-            by_word=scaled(self.settings.words * Words(texts, clusters).coefficients),
+            by_word=scaled(self.settings.word_weight * Words(texts, clusters).coefficients),
             bias=scaled(np.log(np.bincount(clusters, texts.weights))),
         )
 

@@ -15,5 +15,5 @@ class BlendSettings(Section):
     drafts: PositiveInt = 5
     rounds: NonNegativeInt = 15
     # How much each kind of evidence counts, when a text is assigned.
-    meaning: NonNegativeFloat = 30.0
-    words: NonNegativeFloat = 3.0
+    meaning_weight: NonNegativeFloat = 30.0
+    word_weight: NonNegativeFloat = 3.0

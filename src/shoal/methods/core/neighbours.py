@@ -9,6 +9,7 @@ from scipy import sparse
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
+from shoal.methods.core.centres import rank_in_group
 from shoal.methods.core.contract import TEXTS_AT_ONCE, Features
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import unit
@@ -47,12 +48,11 @@ def representatives(features: Features, least: int, most: int) -> Ints:
     """The rows to build a graph on, whatever the seed. A template with a thousand order numbers gets three."""
     groups = features.tokens.distinct()[1]
     shuffled = np.random.default_rng(0).permutation(len(features))
-    by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
-    firsts = groups[by_group].searchsorted(groups[by_group])
-    later = np.flatnonzero((np.arange(len(features)) - firsts >= MOST_ALIKE) & (groups[by_group] >= 0))
+    by_group, ranks = rank_in_group(groups, shuffled)
+    later = np.flatnonzero((ranks >= MOST_ALIKE) & (groups[by_group] >= 0))
     is_spare = np.zeros(len(features), bool)
     for block in np.split(later, range(TEXTS_AT_ONCE, len(later), TEXTS_AT_ONCE)):
-        is_spare[by_group[block]] = _cosines(features, by_group[block], by_group[firsts[block]]) >= ALIKE
+        is_spare[by_group[block]] = _cosines(features, by_group[block], by_group[block - ranks[block]]) >= ALIKE
     wanted = max(least, min(most, int(np.sum(~is_spare))))
     return np.sort(shuffled[np.argsort(is_spare[shuffled], kind="stable")[:wanted]])
 

@@ -11,6 +11,7 @@ from shoal.arrays import Floats
 from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, nearness
 from shoal.methods.core.contract import Features, Fit, Method, Problem
 from shoal.text.tfidf import word_shares
+from shoal.vectors.geometry import unit
 
 SLOPE = 0.2
 
@@ -42,8 +43,7 @@ class ClusterGanModel(NetworkModel):
     def inputs(self, features: Features) -> Floats:
         """The mean of each text's centred word vectors, at one length for all texts: (texts, dimensions)."""
         means = word_shares(features.tokens.counts) @ self.arrays["words"]
-        lengths = np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-12)
-        return np.asarray(means / lengths * self.arrays["input_length"])
+        return np.asarray(unit(means) * self.arrays["input_length"])
 
     def text_vectors(self, features: Features) -> Floats:
         """The recovered latent: the noise, and then the probability of each cluster."""

@@ -9,14 +9,14 @@ from shoal.methods.core.contract import Fit, Method, Problem
 
 
 class DecSettings(SelfTrainingSettings):
-    words: PositiveInt = 2000
+    vocabulary: PositiveInt = 2000  # the commonest words
 
 
 def fit(problem: Problem, settings: DecSettings, seeds: Sequence[int]) -> list[Fit]:
     from shoal.methods.baselines.neural.self_training import SelfTraining
     from shoal.methods.baselines.neural.training import fit_embedding
 
-    reader = CommonWordsModel(common_words(problem.features.tokens.counts, settings.words))
+    reader = CommonWordsModel(common_words(problem.features.tokens.counts, settings.vocabulary))
     return fit_embedding("DEC", reader, SelfTraining, problem, settings, seeds)
 
 

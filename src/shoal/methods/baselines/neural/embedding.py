@@ -28,7 +28,7 @@ class AutoencoderSettings(NetworkSettings):
     restarts: PositiveInt = 3  # of the k-means between the two phases
     steps: NonNegativeInt = 4000
     learning_rate: PositiveFloat = 0.1
-    max_epochs: PositiveInt = 50  # cuts either phase short on a small corpus
+    epochs: PositiveInt = 50  # cuts either phase short on a small corpus
 
 
 class SelfTrainingSettings(AutoencoderSettings):

@@ -22,7 +22,7 @@ class StcSettings(SelfTrainingSettings):
     batch_size: PositiveInt = 64
     pretrain_steps: NonNegativeInt = 2500
     steps: NonNegativeInt = 1500
-    max_epochs: PositiveInt = 15
+    epochs: PositiveInt = 15
     target_interval: PositiveInt = 30
 
 

@@ -12,6 +12,7 @@ from shoal.arrays import Floats, Ints
 from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, nearness
 from shoal.methods.core.contract import Features, Fit, Method, Problem
 from shoal.text.tokens import Tokens
+from shoal.vectors.geometry import unit
 
 TEXTS_AT_ONCE = 128
 
@@ -47,7 +48,7 @@ class StccModel(NetworkModel):
             for block in np.split(rows, range(TEXTS_AT_ONCE, len(rows), TEXTS_AT_ONCE)):
                 found = self._run_cnn(ids[block, :length])
                 vectors[block, : found.shape[1]] = found
-        return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+        return unit(vectors)
 
     def _run_cnn(self, ids: Ints) -> Floats:
         values, k = self.arrays["cnn.words"][ids], self.arrays["k_max"].item()  # (texts, words, dimensions)

@@ -50,7 +50,7 @@ def fit_embedding(
     require_memory(_bytes_needed(reader, problem, settings, len(seeds)), name)
     inputs = reader.inputs(problem.features)
     pretrain_steps, steps = (
-        count_steps(most, settings.max_epochs, texts, settings.batch_size)
+        count_steps(most, settings.epochs, texts, settings.batch_size)
         for most in (settings.pretrain_steps, settings.steps)
     )
     epochs_per_step = min(settings.batch_size / texts, 1)

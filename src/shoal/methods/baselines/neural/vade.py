@@ -13,7 +13,7 @@ from shoal.methods.core.contract import Features, Fit, Method, Problem
 
 
 class VadeSettings(AutoencoderSettings):
-    words: PositiveInt = 2000
+    vocabulary: PositiveInt = 2000  # the commonest words
     dimensions: PositiveInt = 40
     steps: NonNegativeInt = 1500
     learning_rate: PositiveFloat = 0.001
@@ -39,7 +39,7 @@ def fit(problem: Problem, settings: VadeSettings, seeds: Sequence[int]) -> list[
     from shoal.methods.baselines.neural.mixture import VariationalTraining
     from shoal.methods.baselines.neural.training import fit_embedding
 
-    reader = VadeModel(common_words(problem.features.tokens.counts, settings.words))
+    reader = VadeModel(common_words(problem.features.tokens.counts, settings.vocabulary))
     return fit_embedding("VaDE", reader, VariationalTraining, problem, settings, seeds)
 
 
