@@ -1,9 +1,25 @@
 """A project's files as they were at a git revision."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
 
 from shoal.errors import ShoalError
+
+
+def storage_config(root: Path) -> dict[str, Any]:
+    """DVC's settings for the cache and the default remote, as they are in the folder now.
+
+    Left alone, DVC takes them from each revision's own config, which may be older than the remote.
+    """
+    from dvc.config import Config
+
+    folder = root.resolve() / ".dvc"
+    config = Config(str(folder))
+    storage = {"cache": {"dir": config["cache"].get("dir") or str(folder / "cache")}}
+    if name := config["core"].get("remote"):
+        storage |= {"core": {"remote": name}, "remote": {name: config["remote"].get(name, {})}}
+    return storage
 
 
 class Revision:
@@ -11,28 +27,30 @@ class Revision:
 
     def __init__(self, root: Path, rev: str) -> None:
         from dvc.api import DVCFileSystem
+        from dvc.exceptions import DvcException
         from dvc.scm import RevError
 
         self.rev, self._folder = rev, TemporaryDirectory(prefix="shoal-")
         try:
-            self._files = DVCFileSystem(str(root.resolve()), rev=rev)
+            self._files = DVCFileSystem(str(root.resolve()), rev=rev, config=storage_config(root))
             self._files.info("/")  # DVC resolves the revision on first use.
         except RevError:
             raise ShoalError(f'{root} has no revision "{rev}". `shoal versions` lists the versions.') from None
+        except DvcException as error:
+            raise ShoalError(f"DVC cannot open {root} at {rev}: {error}") from None
 
     def fetch(self, path: Path) -> Path:
         """A local copy of a file or folder, given relative to the project's root."""
-        from dvc.exceptions import DvcException
-        from dvc_data.index import DataIndexError
-
         copy = Path(self._folder.name, path)
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)
+            draft = Path(mkdtemp(dir=self._folder.name), path.name)  # A failure must not leave half a folder.
             try:
-                self._files.get(f"/{path.as_posix()}", str(copy), recursive=True)
-            except (OSError, DvcException, DataIndexError) as error:
+                self._files.get(f"/{path.as_posix()}", str(draft), recursive=True)
+            except Exception as error:  # Each kind of storage has its own errors.
                 raise ShoalError(
                     f"{path} cannot be read at {self.rev} ({error}). Either dvc.lock did not list it in that commit, "
-                    "or its content is in neither DVC's cache nor its remote."
+                    "or its content is not in DVC's cache and no remote supplied it."
                 ) from None
+            draft.rename(copy)
         return copy

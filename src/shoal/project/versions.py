@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shoal.artefacts.files import write_text
+from shoal.artefacts.revision import storage_config
 from shoal.errors import ShoalError
 from shoal.project.tools import git, identity
 
@@ -56,21 +57,25 @@ def push_versions(root: Path, log: Path) -> list[str]:
     """Send DVC's default remote, if there is one, the data of the versions that `log` does not list for it."""
     from dvc.repo import Repo
 
-    config = Repo(str(root)).config
-    if not (remote := config["core"].get("remote")):
+    config = storage_config(root)
+    if "remote" not in config:
         return []
-    settings = config["remote"].get(remote, {})
-    pushed = log.read_text().splitlines() if log.exists() else []
-    entries = {version.name: f"{version.commit} {settings.get('url')}" for version in list_versions(root)}
+    remote = config["core"]["remote"]
+    url = config["remote"][remote].get("url")
+    pushed = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
+    entries = {version.name: f"{version.commit} {url}" for version in list_versions(root)}
     waiting = [name for name, entry in entries.items() if entry not in pushed]
-    if waiting:
+    # One at a time, as DVC skips a revision that it cannot read if it can read another. The newest matters most.
+    for name in reversed(waiting):
         try:
-            # DVC would look for the remote in each revision's own config, and skip those older than it.
-            Repo(str(root), config={"core": {"remote": remote}, "remote": {remote: settings}}).push(revs=waiting)
+            with Repo(str(root), config=config) as repo:
+                repo.push(revs=[name], workspace=False)
         except Exception as error:  # Each kind of storage has its own errors.
+            left = ", ".join(waiting[: waiting.index(name) + 1])
             raise ShoalError(
-                f'{", ".join(waiting)} is recorded here, but the DVC remote "{remote}" did not take it ({error}). '
+                f'{left} is recorded here, but the DVC remote "{remote}" did not take it ({error}). '
                 "The next refresh will try again."
             ) from None
-        write_text("\n".join(entries.values()), log)
+        pushed.append(entries[name])
+        write_text("\n".join(pushed), log)
     return waiting
