@@ -11,7 +11,7 @@ from shoal.flows.artifacts import attach_lists, attach_table
 from shoal.flows.names import REFRESH
 from shoal.flows.tasks import task_runner
 from shoal.project.diff import describe_differences
-from shoal.project.gate import SCORES
+from shoal.project.gate import score_rows
 from shoal.project.params import find_project
 from shoal.project.refresh import Refreshed, refresh
 from shoal.project.result import open_results
@@ -26,16 +26,12 @@ def refresh_flow(project: str = ".", jobs: int = 1) -> State[Any]:
         _attach(root, done)
     except ShoalError as error:
         return Failed(message=str(error))
-    return Completed(message=f"{'Nothing changed since' if done.latest == done.earlier else 'Recorded'} {done.latest}.")
+    return Completed(message=f"{done.outcome}.")
 
 
 def _attach(root: Path, done: Refreshed) -> None:
     latest = open_results(root, done.latest)
-    rows = [
-        {"run": run} | {key: metrics[key] for key in ("clusters", *SCORES) if key in metrics}
-        for run, metrics in latest.metrics()["runs"].items()
-    ]
-    attach_table(root, "scores", f"Scores of {done.latest}", rows)
+    attach_table(root, "scores", f"Scores of {done.latest}", score_rows(latest.metrics()["runs"]))
     if done.earlier not in (None, done.latest):
         changes = describe_differences(open_results(root, done.earlier), latest)
         attach_lists(root, "changes", f"Changes from {done.earlier} to {done.latest}", changes)

@@ -14,7 +14,7 @@ from shoal.progress import say
 from shoal.project.links import PRIVATE
 from shoal.project.params import PARAMS, load_settings
 from shoal.project.schedule import Schedule
-from shoal.project.tools import git
+from shoal.project.tools import has_uncommitted_edits
 
 
 def serve_schedules(root: Path, port: int | None) -> None:
@@ -40,7 +40,7 @@ def serve_schedules(root: Path, port: int | None) -> None:
 def _read_schedules(root: Path) -> dict[str, Schedule]:
     if not (schedules := load_settings(root).schedules):
         raise ShoalError(f'{PARAMS} has no schedules. Add one, such as: schedules: {{nightly: {{cron: "0 2 * * *"}}}}')
-    if git(root, "--no-optional-locks", "status", "--porcelain", PARAMS):
+    if has_uncommitted_edits(root, PARAMS):
         say(f"{PARAMS} has uncommitted edits. Its schedules count now, but the runs use the committed settings.")
     return schedules
 

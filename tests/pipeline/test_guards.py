@@ -1,11 +1,23 @@
-"""The gate, and the snapshot of a folder that files arrive in."""
+"""What keeps a refresh safe: the gate, the snapshot of the inputs, the workspace, and the remote's copy."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from dvc.repo import Repo
 
 from shoal import ShoalError
+from shoal.artefacts.revision import Revision
 from shoal.project import inputs
 from shoal.project.gate import objections
 from shoal.project.settings import Gate
+from shoal.project.sweep import sweep
+from shoal.project.tools import git, identity
+from shoal.project.versions import push_versions, record_version
+from shoal.project.workspace import open_workspace
 
 
 def metrics(texts, **scores):
@@ -44,3 +56,102 @@ def test_a_file_that_cannot_be_read_is_named(source, tmp_path):
     (source / "b.txt").symlink_to(tmp_path / "unmounted")
     with pytest.raises(ShoalError, match=r"b\.txt cannot be read"):
         inputs.snapshot(source, tmp_path / "copy", 0)
+
+
+@pytest.fixture
+def root(tmp_path):
+    """A project with one version, of one folder of two files."""
+    root = tmp_path / "project"
+    (root / "texts").mkdir(parents=True)
+    for name in ("one", "two"):
+        (root / "texts" / name).write_text(name)
+    git(root, "init")
+    with Repo.init(str(root)) as repo:
+        repo.add(str(root / "texts"))
+    git(root, *identity(root), "commit", "--message", "Start")
+    record_version(root, "HEAD", {"texts.dvc": root / "texts.dvc"}, "two texts")
+    return root
+
+
+def add_remote(root, url="../../remote"):
+    with (root / ".dvc/config").open("a") as config:
+        config.write(f"[core]\nremote = store\n['remote \"store\"']\nurl = {url}\n")
+
+
+def stored(folder):
+    return {file.read_text(): file for file in folder.glob("files/md5/*/*") if file.suffix != ".dir"}
+
+
+def test_a_stage_runs_after_a_kill_and_for_an_account_with_no_shell(root, monkeypatch):
+    monkeypatch.setenv("SHELL", shutil.which("false"))
+    with open_workspace(root, "refresh") as workspace:
+        killed = {"pid": os.getpid(), "cmd": "dvc repro"}  # Another process has its number by now.
+        (workspace.root / ".dvc/tmp").mkdir(parents=True)
+        (workspace.root / ".dvc/tmp/rwlock").write_text(json.dumps({"write": {str(workspace.root / "out"): killed}}))
+        pipeline = "stages: {greet: {cmd: echo hello > out, outs: [out]}}"
+        workspace.fill({"dvc.yaml": pipeline}, SimpleNamespace(own_corpora=[]))
+        workspace.run_stage("greet", print)
+    assert (workspace.root / "out").read_text() == "hello\n"
+
+
+def test_a_version_older_than_the_remote_is_read_from_it(root, tmp_path):
+    add_remote(root)
+    assert push_versions(root, tmp_path / "pushed") == ["v1"]
+    shutil.rmtree(root / ".dvc/cache")
+    assert Revision(root, "v1").fetch(Path("texts/two")).read_text() == "two"
+
+
+def test_a_version_is_read_from_a_moved_cache_without_the_remote(root, tmp_path):
+    (tmp_path / "file").touch()
+    add_remote(root, tmp_path / "file/unreachable")
+    (root / ".dvc/cache").rename(tmp_path / "cache")
+    with (root / ".dvc/config").open("a") as config:
+        config.write("[cache]\ndir = ../../cache\n")
+    assert (Revision(root, "v1").fetch(Path("texts")) / "two").read_text() == "two"
+
+
+def test_half_a_folder_is_never_handed_out(root):
+    stored(root / ".dvc/cache")["two"].unlink()
+    revision = Revision(root, "v1")
+    for _ in range(2):
+        with pytest.raises(ShoalError, match="texts cannot be read at v1"):
+            revision.fetch(Path("texts"))
+
+
+def test_a_remote_that_dvc_cannot_use_is_a_clear_error(root):
+    add_remote(root, "nonsense://store")
+    with pytest.raises(ShoalError, match="DVC cannot open"):
+        Revision(root, "v1")
+
+
+def test_only_versions_are_pushed(root, tmp_path):
+    add_remote(root)
+    (root / "draft").write_text("draft")
+    with Repo(str(root)) as repo:
+        repo.add(str(root / "draft"))
+    push_versions(root, tmp_path / "pushed")
+    assert stored(tmp_path / "remote").keys() == {"one", "two"}
+
+
+def test_a_version_that_dvc_cannot_collect_does_not_count_as_pushed(root, tmp_path):
+    add_remote(root)
+    (tmp_path / "broken").write_text("outs: 3")
+    record_version(root, "HEAD", {"texts.dvc": tmp_path / "broken"}, "broken")
+    with pytest.raises(ShoalError, match="v2 is recorded here"):
+        push_versions(root, tmp_path / "pushed")
+
+
+def test_a_version_whose_data_is_lost_does_not_hold_up_later_ones(root, tmp_path):
+    shutil.rmtree(root / ".dvc/cache")
+    (root / "texts/two").write_text("three")
+    with Repo(str(root)) as repo:
+        repo.add(str(root / "texts"))
+    record_version(root, "HEAD", {"texts.dvc": root / "texts.dvc"}, "afresh")
+    add_remote(root)
+    assert "v2" in push_versions(root, tmp_path / "pushed")
+    assert stored(tmp_path / "remote").keys() == {"one", "three"}
+
+
+def test_a_sweep_needs_values(tmp_path):
+    with pytest.raises(ShoalError, match="no values"):
+        sweep(tmp_path, "runs.texts.k", [], None, scheduled=True)

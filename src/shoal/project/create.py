@@ -11,7 +11,7 @@ from shoal.project.params import PARAMS, write_settings
 from shoal.project.plan import OWN
 from shoal.project.schedule import Schedule
 from shoal.project.settings import Settings
-from shoal.project.tools import dvc, git, identity
+from shoal.project.tools import NO_DVC_TELEMETRY, dvc, git, identity
 
 PIPELINE = Path(__file__).with_name("pipeline.yaml")
 IGNORES = {
@@ -48,7 +48,7 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
 
     git(root, "init", "--initial-branch=main")
     dvc(root, "init")
-    (root / ".dvc/config").write_text("[core]\n    analytics = false\n    check_update = false\n")
+    (root / ".dvc/config").write_text(NO_DVC_TELEMETRY)
     git(root, "add", "--all")
     git(root, *identity(root), "commit", "--message", "Create the project")
 

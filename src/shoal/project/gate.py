@@ -8,6 +8,14 @@ from shoal.project.settings import Gate
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
 
 
+def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """For each run of a metrics.json, its number of clusters and the scores that the gate watches."""
+    return [
+        {"run": run} | {key: metrics[key] for key in ("clusters", *SCORES) if key in metrics}
+        for run, metrics in runs.items()
+    ]
+
+
 def objections(before: Mapping[str, Any], after: Mapping[str, Any], gate: Gate) -> Iterator[str]:
     """Compare two metrics.json, over the corpora and runs that both have."""
     for name, corpus in after["corpora"].items():

@@ -18,9 +18,8 @@ from shoal.project.result import Results, open_results
 from shoal.project.settings import Settings
 from shoal.project.tools import dvc, git
 from shoal.project.versions import list_versions, push_versions, record_version
-from shoal.project.workspace import Runner, Workspace, open_workspace
+from shoal.project.workspace import DEFINITION, Runner, Workspace, open_workspace, read_definition
 
-DEFINITION = (PARAMS, "dvc.yaml", ".dvcignore")
 LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")
 
 
@@ -29,12 +28,9 @@ class Refreshed:
     latest: str  # the latest version now
     earlier: str | None  # the latest version before; the same if nothing changed
 
-
-def read_definition(root: Path, commit: str | None) -> dict[str, str]:
-    """The files that say what runs: those of a commit, or of the folder."""
-    if commit:
-        return {name: git(root, "show", f"{commit}:{name}") + "\n" for name in DEFINITION}
-    return {name: (root / name).read_text(encoding="utf-8") for name in DEFINITION}
+    @property
+    def outcome(self) -> str:
+        return f"Nothing changed since {self.latest}" if self.latest == self.earlier else f"Recorded {self.latest}"
 
 
 def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False) -> Refreshed:
@@ -49,7 +45,7 @@ def refresh(root: Path, runner: Runner, *, scheduled: bool, force: bool = False)
         last = _restore_last_version(workspace, force)
         _rerun(workspace, settings, last, runner)
 
-        if last and _locked(workspace.root / LOCK) == _locked(last.fetch(LOCK)):
+        if last and _locked_stages(workspace.root / LOCK) == _locked_stages(last.fetch(LOCK)):
             latest = last.name
         else:
             metrics = read_json(Layout(workspace.root).metrics)
@@ -103,7 +99,7 @@ def _hand_on(workspace: Workspace, settings: Settings, run: str) -> None:
     say(f"No version has the run {run}, so its ids start from 0.")
 
 
-def _locked(path: Path) -> Any:
+def _locked_stages(path: Path) -> Any:
     return dict(parse_yaml(path.read_bytes(), path)["stages"])
 
 

@@ -14,11 +14,10 @@ from shoal.artefacts.files import read_json, write_text
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError, did_you_mean
 from shoal.project.checks import check_settings
-from shoal.project.gate import SCORES
+from shoal.project.gate import score_rows
 from shoal.project.params import PARAMS, dump_yaml, parse_settings, parse_yaml
-from shoal.project.refresh import read_definition
 from shoal.project.tools import kill_children_in
-from shoal.project.workspace import Runner, Workspace, open_workspace
+from shoal.project.workspace import Runner, Workspace, open_workspace, read_definition
 from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")
@@ -28,6 +27,8 @@ MOST_AT_ONCE = 8  # values, each of which holds its corpus in this machine's mem
 
 def sweep(root: Path, setting: str, values: Sequence[Any], runner: Runner, *, scheduled: bool) -> pd.DataFrame:
     """One row for each value and run. Every fit is fresh, and no version is recorded."""
+    if not values:
+        raise ShoalError(f"The sweep of {setting} has no values. Give at least one.")
     definition = read_definition(root, "HEAD" if scheduled else None)
     variants = [with_setting(definition[PARAMS], setting, value) for value in values]
     with open_workspace(root, "sweep") as workspace:
@@ -35,17 +36,15 @@ def sweep(root: Path, setting: str, values: Sequence[Any], runner: Runner, *, sc
         if scheduler():
             scores = _side_by_side(workspace, variants, runner)
         else:
-            scores = [_try(workspace, params, runner) for params in variants]
+            scores = [_score_variant(workspace, params, runner) for params in variants]
     table = pd.DataFrame(
-        {setting: value, "run": run} | {key: metrics[key] for key in ("clusters", *SCORES) if key in metrics}
-        for value, runs in zip(values, scores, strict=True)
-        for run, metrics in runs.items()
+        {setting: value, **row} for value, runs in zip(values, scores, strict=True) for row in score_rows(runs)
     )
     write_text(table.to_csv(index=False), root / TABLE)
     return table
 
 
-def _try(workspace: Workspace, params: str, runner: Runner) -> Any:
+def _score_variant(workspace: Workspace, params: str, runner: Runner) -> Any:
     """The metrics of each run under these settings."""
     write_text(params, workspace.root / PARAMS)
     for stages in workspace.stale_stages():
@@ -68,16 +67,16 @@ def _side_by_side(workspace: Workspace, variants: Sequence[str], runner: Runner)
     copies = [workspace.root.with_suffix(f".{place}") for place in range(len(variants))]
     context = copy_context()  # A flow's runner finds its flow there.
 
-    def try_in_copy(place: int) -> tuple[int, Any]:
+    def score_in_copy(place: int) -> tuple[int, Any]:
         shutil.rmtree(copies[place], ignore_errors=True)
         shutil.copytree(workspace.root, copies[place], symlinks=True)
-        runs = context.copy().run(_try, replace(workspace, root=copies[place]), variants[place], runner)
+        runs = context.copy().run(_score_variant, replace(workspace, root=copies[place]), variants[place], runner)
         shutil.rmtree(copies[place])
         return place, runs
 
     try:
         with ThreadPool(at_once) as pool:
-            found = dict(pool.imap_unordered(try_in_copy, range(len(variants))))  # The first failure ends the sweep.
+            found = dict(pool.imap_unordered(score_in_copy, range(len(variants))))  # The first failure ends the sweep.
     finally:
         for copy in copies:
             kill_children_in(copy)

@@ -12,12 +12,16 @@ import psutil
 from shoal.errors import ShoalError
 
 DVC = (sys.executable, "-m", "dvc")
+NO_DVC_TELEMETRY = "[core]\n    analytics = false\n    check_update = false\n"  # the start of a .dvc/config
 
 
 def environment() -> dict[str, str]:
-    """Stages run whichever `python` is on the path, so this interpreter's folder goes first."""
+    """Stages run whichever `python` is on the path, so this interpreter's folder goes first.
+
+    DVC runs them in $SHELL, which for a service's account is often `nologin`.
+    """
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    return {**os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+    return {**os.environ, "PATH": path, "SHELL": "/bin/sh", "DVC_NO_ANALYTICS": "1"}
 
 
 def git(folder: Path, *arguments: str, **env: str) -> str:
@@ -40,11 +44,15 @@ def identity(folder: Path) -> list[str]:
     ]
 
 
+def has_uncommitted_edits(root: Path, name: str) -> bool:
+    return bool(git(root, "--no-optional-locks", "status", "--porcelain", name))
+
+
 def kill_children_in(folder: Path) -> None:
-    """End what this process has started that works in `folder`."""
+    """End what this process has started that works in `folder`. Killing DVC alone would leave its stage running."""
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if Path(child.cwd()) == folder:
+            if Path(child.cwd()) == folder.resolve():
                 child.kill()
 
 

@@ -6,14 +6,12 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
@@ -22,10 +20,20 @@ from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.inputs import snapshot
 from shoal.project.links import PRIVATE, link_code
+from shoal.project.params import PARAMS
 from shoal.project.settings import Settings
-from shoal.project.tools import DVC, dvc, environment
+from shoal.project.tools import DVC, NO_DVC_TELEMETRY, dvc, environment, git, kill_children_in
+
+DEFINITION = (PARAMS, "dvc.yaml", ".dvcignore")
 
 Log = Callable[[str], None]
+
+
+def read_definition(root: Path, commit: str | None) -> dict[str, str]:
+    """The files that say what runs: those of a commit, or of the folder."""
+    if commit:
+        return {name: git(root, "show", f"{commit}:{name}") + "\n" for name in DEFINITION}
+    return {name: (root / name).read_text(encoding="utf-8") for name in DEFINITION}
 
 
 @dataclass(frozen=True)
@@ -40,13 +48,14 @@ class Workspace:
             write_text(content, self.root / name)
         ensure_edits(Layout(self.root).edits)
         cache = dvc(self.project, "cache", "dir")
-        config = f"[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n[cache]\ndir = '''{cache}'''\n"
+        config = f"{NO_DVC_TELEMETRY}no_scm = true\n[cache]\ndir = '''{cache}'''\n"
         write_text(config, self.root / ".dvc/config")
         link_code(self.root)
         for leftover in [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]:
             leftover.unlink()
         shutil.rmtree(self.root / "data/previous", ignore_errors=True)
-        for stale in ("dvc.lock", f"{PRIVATE}/checked"):
+        # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its number.
+        for stale in ("dvc.lock", f"{PRIVATE}/checked", ".dvc/tmp/rwlock"):
             (self.root / stale).unlink(missing_ok=True)
         for corpus in settings.own_corpora:
             snapshot(Layout(self.project).raw(corpus), Layout(self.root).raw(corpus), settings.refresh.settle_seconds)
@@ -86,7 +95,7 @@ class Workspace:
                         lines.append(line)
                         log(line)
             except BaseException:
-                _kill_family(process.pid)
+                kill_children_in(self.root)
                 raise
         if process.returncode:
             causes = [line.removeprefix("Error: ") for line in lines if line.startswith("Error: ")] or lines[-5:]
@@ -96,15 +105,6 @@ class Workspace:
 _DVC_CHATTER = re.compile(
     r"> python|Running stage|\w+ing lock file|Use `dvc push`|WARNING: .* is empty|ERROR: .* exited with 2"
 )
-
-
-def _kill_family(pid: int) -> None:
-    """Killing DVC alone would leave its stage running."""
-    with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(pid)
-        for process in [parent, *parent.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
 
 
 @contextmanager
