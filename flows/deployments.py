@@ -1,12 +1,14 @@
 """Look after one project's deployments on a Prefect server."""
 
 import asyncio
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import httpx
+from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
@@ -31,7 +33,7 @@ class Deployments:
             self._read()
         except Exception as error:  # No connection, a refusal, or an answer that is not Prefect's.
             raise ShoalError(
-                f"No Prefect server answers at PREFECT_API_URL, {os.environ['PREFECT_API_URL']} ({error}). "
+                f"No Prefect server answers at PREFECT_API_URL, {self.client.api_url} ({error}). "
                 "Check the address, which ends in /api, or unset it and Shoal will start a server of its own."
             ) from None
 
@@ -66,6 +68,19 @@ class Deployments:
 
     def _read(self) -> list[DeploymentResponse]:
         return self.client.read_deployments(deployment_filter=self._ours)
+
+
+@contextmanager
+def open_deployments(root: Path) -> Iterator[Deployments]:
+    with get_client(sync_client=True) as client:
+        deployments = Deployments(client, root)
+        deployments.require_server()
+        try:
+            yield deployments
+        except httpx.HTTPError as error:
+            raise ShoalError(
+                f"The Prefect server at {client.api_url} failed ({error}). Start `shoal serve` again once it is back."
+            ) from None
 
 
 def next_run(name: str, schedule: Schedule) -> datetime:

@@ -38,14 +38,14 @@ def choose_port(wanted: int | None) -> int:
 def server_settings(root: Path, port: int) -> dict[str, str]:
     """The environment of the server and of its clients."""
     address = f"http://{HOST}:{port}"
-    unproxied = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST]))
+    unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {
         "PREFECT_HOME": str(root / HOME),
         "PREFECT_API_URL": f"{address}/api",
-        "PREFECT_UI_STATIC_DIRECTORY": str(root / HOME / "ui"),  # By default it writes among the installed packages.
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(root / HOME / "ui"),  # By default, among the installed packages.
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{address},http://localhost:{port}",  # By default, any web page.
-        "no_proxy": unproxied,
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{address},http://localhost:{port}",  # By default, any web page.
+        "no_proxy": "*" if unproxied == "*" else ",".join(filter(None, [unproxied, HOST])),  # "*" counts only alone.
     }
 
 

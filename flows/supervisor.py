@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from prefect import get_client
 from prefect.settings import get_current_settings
 
 from shoal.errors import ShoalError
-from shoal.flows.deployments import Deployments, next_run
+from shoal.flows.deployments import Deployments, next_run, open_deployments
 from shoal.flows.server import LOG
 from shoal.flows.tether import tethered
 from shoal.progress import say
@@ -24,9 +23,7 @@ Process = subprocess.Popen[bytes]
 
 def supervise(root: Path, schedules: Schedules, lock: int, server: Process | None) -> None:
     """Return when no schedule is left."""
-    with get_client(sync_client=True) as client:
-        deployments = Deployments(client, root)
-        deployments.require_server()
+    with open_deployments(root) as deployments:
         deployments.stand_down()  # The last `shoal serve` may have been killed.
         print(f"The Prefect UI is at {get_current_settings().ui_url}", flush=True)
         while schedules:

@@ -1,14 +1,17 @@
 import socket
 import subprocess
 import sys
+import urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
 from projects import CHECKOUT, fresh_clone
 from shoal.errors import ShoalError
 from shoal.flows.names import project_name
-from shoal.flows.server import choose_port
+from shoal.flows.server import NO_TELEMETRY, choose_port, server_settings
 from shoal.project.schedule import Schedule
 
 
@@ -57,6 +60,56 @@ def test_a_taken_port_is_refused_if_asked_for_and_otherwise_avoided(monkeypatch)
         assert choose_port(None) != port
         with pytest.raises(ShoalError, match="Choose another --port"):
             choose_port(port)
+
+
+def test_a_wish_for_no_proxy_at_all_is_kept(monkeypatch, tmp_path):
+    monkeypatch.setenv("no_proxy", "*")
+    assert urllib.request.proxy_bypass_environment("example.com", {"no": server_settings(tmp_path, 1)["no_proxy"]})
+
+
+def test_prefect_takes_the_servers_settings_over_the_users(monkeypatch, tmp_path):
+    monkeypatch.setenv("PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS", "*")
+    for name, value in (NO_TELEMETRY | server_settings(tmp_path, 1)).items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / ".shoal").mkdir()
+    from prefect.settings import Settings
+
+    settings = Settings()
+    assert settings.server.api.cors_allowed_origins == "http://127.0.0.1:1,http://localhost:1"
+    assert Path(settings.server.ui.static_directory).is_relative_to(tmp_path)
+    assert not settings.server.ui.show_promotional_content
+    assert not settings.server.analytics_enabled
+    assert not settings.cloud.enable_orchestration_telemetry
+
+
+def test_a_server_that_fails_after_the_start_is_a_clear_error(monkeypatch, tmp_path):
+    for name, value in (NO_TELEMETRY | {"PREFECT_HOME": str(tmp_path), "no_proxy": "127.0.0.1"}).items():
+        monkeypatch.setenv(name, value)
+    from prefect.settings import temporary_settings
+
+    from shoal.flows.deployments import open_deployments
+
+    statuses = [400, 200]
+
+    class AnswersOnce(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(404)  # The client asks for a CSRF token.
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(statuses.pop())
+            self.end_headers()
+            self.wfile.write(b"[]")
+
+    with HTTPServer(("127.0.0.1", 0), AnswersOnce) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        with (
+            temporary_settings({"api.url": f"http://127.0.0.1:{server.server_port}/api"}),
+            pytest.raises(ShoalError, match="again once it is back"),
+            open_deployments(tmp_path) as deployments,
+        ):
+            deployments.pause()
+        server.shutdown()
 
 
 def test_serve_needs_a_schedule(tmp_path):
