@@ -1,5 +1,6 @@
 """Corrections, non-answers and slices, from the command line."""
 
+import json
 import shutil
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import shoal
 from planted import planted
 from projects import shoal_
+from shoal.artefacts.tables import read_about
 
 QUICK = ["--text", "Comment", "--method", "kmeans_tfidf", "--set", "describe.map_texts=0"]
 TOPICS = ("billing", "login", "delivery", "kitchen")
@@ -102,6 +104,30 @@ def test_report_applies_edits_without_touching_the_model_and_can_undo_them(out):
     (out / "edits.yaml").write_bytes(blank)
     shoal_("report", out)
     assert contents(out) == before
+
+
+def test_assign_forgets_a_name_as_soon_as_its_edit_is_removed(out, tmp_path):
+    def assign():
+        said = shoal_("assign", out, tmp_path / "new.txt", "--out", tmp_path / "new.csv").stderr
+        return pd.read_csv(tmp_path / "new.csv").loc[0, ["cluster_name", "theme_name"]].tolist(), "afresh" in said
+
+    (tmp_path / "new.txt").write_text("password reset\n")
+    blank, (own_names, _) = (out / "edits.yaml").read_bytes(), assign()
+    edit(out, rename_clusters=f"{ids_of(out)['login']}: Access")
+    shoal_("report", out)
+    assert assign() == (["Access", "Access"], False)
+    (out / "edits.yaml").write_bytes(blank)
+    assert assign() == (own_names, True)
+
+
+def test_the_new_name_of_an_emptied_theme_is_listed_as_unapplied(out):
+    themes = ids_of(out, "theme")
+    edit(out, rename_themes=f"{themes['login']}: Access", move=f"{ids_of(out)['login']}: {themes['billing']}")
+    assert f'Theme {themes["login"]} is not renamed "Access": all its texts' in shoal_("report", out).stderr
+    (metrics,) = json.loads((out / "metrics.json").read_text())["runs"].values()
+    about = read_about(out / "themes.parquet")
+    assert metrics["unapplied_edits"] == len(about["unapplied_edits"]) == 1
+    assert about.keys() - metrics.keys() == {"where"}
 
 
 def test_the_options_of_report_last(out):

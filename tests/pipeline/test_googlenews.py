@@ -19,6 +19,6 @@ def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     adversarial, plain = metrics["googlenews-arl_adv"], metrics["googlenews-arl"]
     assert adversarial["nmi"] > 0.895  # The paper has .905.
     assert adversarial["acc"] > plain["acc"]
-    precision = adversarial["p_at_50"]
+    precision = adversarial["precision_at_50"]
     assert precision["clusters"] > max(precision["no_clusters"], precision["random_clusters"]) + 0.05
     assert len(shoal.read("assignments", run="googlenews-arl_adv", project=tmp_path)) == 11_109

@@ -35,10 +35,11 @@ def findings():
             {"theme": [0, 1], "name": ["Barking", "Purring"], "size": [900, 300], "examples": [["Woof"], ["Purr"]]}
         ),
         base=1200,
-        aside={"non-answer": 0, "edit": 0},
+        non_answers=0,
+        set_aside=0,
         unplaced=3,
         candidates=pd.DataFrame(columns=["text", "size"]),
-        unapplied=[],
+        unapplied_edits=[],
         where=[],
         slices=pd.DataFrame(columns=["column", "value", "kind", "id", "size", "mean"]),
         shifts=pd.DataFrame(columns=["kind", "id", "latest", "baseline", "p", "flagged", "rose"]),
@@ -60,12 +61,13 @@ def full(unlabelled, findings):
     ]
     shifts = [("theme", 1, 60, 100, 0.001, True, True), ("cluster", 2, 3, 300, 0.01, True, False)]
     shifts.append(("theme", 0, 40, 300, 0.2, False, False))
-    periods = {"latest": ["2024-03-04", "2024-03-10"], "baseline": ["2024-01-08", "2024-03-03"]}
+    periods = {"latest_span": ["2024-03-04", "2024-03-10"], "baseline_span": ["2024-01-08", "2024-03-03"]}
     findings = replace(
         findings,
-        aside={"non-answer": 70, "edit": 2},
+        non_answers=70,
+        set_aside=2,
         candidates=pd.DataFrame({"text": ["Did not answer"], "size": [212]}),
-        unapplied=['No row reads "Sent from my phone".'],
+        unapplied_edits=['No row reads "Sent from my phone".'],
         where=["Country=UK"],
         slices=pd.DataFrame(slices, columns=findings.slices.columns),
         shifts=pd.DataFrame(shifts, columns=findings.shifts.columns),

@@ -235,7 +235,7 @@ def test_markup_in_a_briefing_stays_text(page, show, corpus, full):
         old,
         themes=old.themes.assign(name=text, examples=[[text]] * 2),
         candidates=old.candidates.assign(text=text),
-        unapplied=[text],
+        unapplied_edits=[text],
         where=[text],
         slices=old.slices.assign(column=old.slices["column"] + text, value=old.slices["value"] + text),
         unusual=old.unusual.assign(text=text),
@@ -252,7 +252,7 @@ def test_a_dozen_wordy_themes_fill_one_screen_and_print_on_one_page(page, show, 
     )
     clusters = pd.concat([full.clusters[:1]] * 60).assign(cluster=range(60), name=words[:24], theme=[*range(12)] * 5)
     shifts = pd.concat([full.findings.shifts[1:2]] * 10).assign(id=range(30, 40))
-    findings = replace(full.findings, themes=themes, shifts=shifts, unapplied=[words * 9] * 10)
+    findings = replace(full.findings, themes=themes, shifts=shifts, unapplied_edits=[words * 9] * 10)
     page.set_viewport_size({"width": 1366, "height": 768})
     show([replace(corpus, remarks=[words] * 20)], [replace(full, clusters=clusters, findings=findings)])
     assert page.eval_on_selector(".themes", "table => table.getBoundingClientRect().bottom") <= 768

@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
 
-from shoal.report.metrics import curves, metrics
+from shoal.report.metrics import curve_files, metrics
 
 COUNTS = {
     "themes": 2,
@@ -16,7 +16,6 @@ COUNTS = {
 
 def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
     assert json.loads(json.dumps(metrics([corpus], [run]))) == {
-        "format": 1,
         "corpora": {
             "pets": {
                 "texts": 1203,
@@ -42,7 +41,7 @@ def test_metrics_are_rounded_means_by_corpus_and_run(corpus, run):
                 "acc_sd": 0.1414,
                 "kept_epoch": 1,
                 "evidence": -30.1235,
-                "p_at_50": {"clusters": 0.85, "no_clusters": 0.7, "random_clusters": 0.65},
+                "precision_at_50": {"clusters": 0.85, "no_clusters": 0.7, "random_clusters": 0.65},
             }
         },
     }
@@ -57,18 +56,16 @@ def test_what_was_not_measured_has_no_key(corpus, baseline, unlabelled):
 
 def test_metrics_count_what_the_briefing_points_out(corpus, full):
     values = metrics([corpus], [full])["runs"]["pets-arl"]
-    names = ["non_answers", "set_aside", "candidates", "unapplied_edits", "real_changes"]
+    names = ["non_answers", "set_aside", "candidates", "unapplied_edits", "flagged_shifts"]
     assert [values[name] for name in names] == [70, 2, 1, 1, 2]
 
 
 def test_curves_average_over_seeds(run, baseline):
-    assert curves([baseline, run]).to_csv(index=False).splitlines() == [
+    files = curve_files([baseline, run])
+    assert list(files) == ["pets-arl.csv"]
+    assert files["pets-arl.csv"].splitlines() == [
         "run,epoch,loss,evidence,nmi",
         "pets-arl,0,,-41.0,0.55",
         "pets-arl,1,2.5,-31.5617,0.75",
         "pets-arl,2,1.25,-31.5,0.8",
     ]
-
-
-def test_curves_keep_their_columns_when_no_run_has_epochs(baseline):
-    assert curves([baseline]).to_csv(index=False).splitlines() == ["run,epoch,loss,evidence,nmi"]

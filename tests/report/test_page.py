@@ -56,6 +56,6 @@ def test_ids_are_unique_and_every_reference_has_its_target(corpus, run):
 
 @pytest.mark.parametrize("safe", [False, True])
 def test_a_run_whose_texts_are_all_non_answers_has_a_page(corpus, unlabelled, findings, safe):
-    findings = replace(findings, themes=findings.themes[:0], base=0, aside={"non-answer": 9}, unplaced=0)
+    findings = replace(findings, themes=findings.themes[:0], base=0, non_answers=9, set_aside=0, unplaced=0)
     run = replace(unlabelled, clusters=unlabelled.clusters[:0], findings=findings)
     assert "0 answers; 9 non-answers are counted apart." in render_page("", [corpus], [run], mask=safe, quotes=not safe)

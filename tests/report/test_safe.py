@@ -41,7 +41,7 @@ def plant(corpus, run, text, name, word):
         old,
         themes=old.themes.assign(name=name, examples=[[text]] * 2),
         candidates=old.candidates.assign(text=text),
-        unapplied=[f'No row reads "{text}".'],
+        unapplied_edits=[f'No row reads "{text}".'],
         unusual=old.unusual.assign(text=text),
     )
     run = replace(
@@ -97,7 +97,8 @@ def with_small_counts(run, count):
     findings = replace(
         old,
         themes=old.themes.assign(size=[900, count], name=[f"Barking / {NAME}", NAME]),
-        aside={"non-answer": count, "edit": count},
+        non_answers=count,
+        set_aside=count,
         unplaced=count,
         candidates=old.candidates.assign(size=count),
         slices=old.slices.assign(size=old.slices["size"].replace({3: count, 297: count, 300: count})),

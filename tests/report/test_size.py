@@ -26,7 +26,7 @@ def build(corpus, run, *, runs, clusters, texts, text):
     unusual = pd.DataFrame({"text": pd.Series([text] * 500, dtype=object), "cluster": 0})
     run = replace(
         run,
-        findings=replace(run.findings, themes=themes, unapplied=[text] * 500, unusual=unusual),
+        findings=replace(run.findings, themes=themes, unapplied_edits=[text] * 500, unusual=unusual),
         clusters=pd.DataFrame({"cluster": range(clusters), "name": pd.Series([text] * clusters, dtype=object)}).assign(
             size=1, theme=np.arange(clusters) % 12, aside=False, **lists
         ),

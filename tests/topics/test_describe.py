@@ -44,6 +44,17 @@ def test_copies_share_every_word_and_not_only_their_tokens():
     assert distinct_texts(texts, tokens, np.zeros(4, int)).places.tolist() == [0, 0, 0, 1]
 
 
+@pytest.mark.parametrize("left_out", [[], [0, 3], [0, 1, 2, 3, 4, 5]])
+def test_leaving_rows_out_is_the_same_as_their_having_no_cluster(left_out):
+    texts, clusters = ["It works!", "green tea", "it works", "black tea", "it works", ""], np.array([0, 1, 0, 1, 1, -1])
+    tokens, is_left_out = preprocess(texts, PreprocessSettings(language="en"))[1], np.isin(np.arange(6), left_out)
+    found = distinct_texts(texts, tokens, clusters).without(is_left_out)
+    expected = distinct_texts(texts, tokens, np.where(is_left_out, -1, clusters))
+    for field in ("rows", "copies", "places"):
+        np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
+    np.testing.assert_array_equal(found.vectors.toarray(), expected.vectors.toarray())
+
+
 def test_the_first_example_says_something_and_is_short():
     good = "The parcel came late and nobody told me"
     texts = ["parcel parcel parcel", "LATE PARCEL", good, f"{good}, {'and the parcel was late again ' * 9}", "tea"]

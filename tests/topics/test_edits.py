@@ -9,7 +9,7 @@ from shoal.topics.grouping import Grouping, settle_themes
 from shoal.topics.non_answers import NON_ANSWERS, find_candidates, is_non_answer
 from shoal.topics.slices import slice_by
 
-GROUPING = Grouping({0: 0, 1: 0, 2: 1, 4: 2}, most=3, next_theme=3, cluster_mark="abc", theme_mark="def")
+GROUPING = Grouping({0: 0, 1: 0, 2: 1, 4: 2}, max_themes=3, next_theme=3, cluster_mark="abc", theme_mark="def")
 
 
 @pytest.fixture
@@ -93,6 +93,12 @@ def test_regrouped_themes_suspend_only_the_edits_that_name_a_theme():
 def test_clusters_that_go_on_keep_their_themes():
     today = settle_themes([], np.array([0, 1, 2, 5, 6]), {0: 1, 1: 0, 2: 2, 5: 2, 6: 3}, 3, GROUPING)
     assert today == Grouping({0: 0, 1: 0, 2: 1, 5: 1, 6: 3}, 3, 4, "abc", "def")
+
+
+@pytest.mark.parametrize("earlier", [None, GROUPING])
+def test_a_cluster_of_non_answers_has_its_own_theme_only_if_there_is_room(earlier):
+    assert settle_themes([], np.array([0, 2, 4, 7]), {0: 0, 2: 1, 4: 2}, 3, earlier).themes == {0: 0, 2: 1, 4: 2, 7: 2}
+    assert len(set(settle_themes([], np.array([0, 2, 7]), {0: 0, 2: 1}, 3, earlier).themes.values())) == 3
 
 
 def test_a_non_answer_is_a_whole_text():

@@ -25,8 +25,8 @@ def test_a_rise_and_a_fall_are_flagged_against_the_weeks_before():
     assert flags(shifts) == {("cluster", 0, 40, 60), ("cluster", 1, 0, 60)}
     assert shifts.about == {
         "unit": "week",
-        "latest": ["2024-02-05", "2024-02-11"],
-        "baseline": ["2024-01-15", "2024-02-04"],
+        "latest_span": ["2024-02-05", "2024-02-11"],
+        "baseline_span": ["2024-01-15", "2024-02-04"],
         "latest_size": 200,
         "baseline_size": 600,
     }
@@ -59,12 +59,12 @@ def test_a_ripple_in_a_large_corpus_is_not_flagged():
 
 def test_a_week_that_has_barely_begun_is_joined_to_the_one_before():
     about = shifts_in(*[STEADY] * 3, STEADY[:9]).about
-    assert (about["latest"], about["latest_size"]) == (["2024-01-15", "2024-01-28"], 209)
+    assert (about["latest_span"], about["latest_size"]) == (["2024-01-15", "2024-01-28"], 209)
 
 
 def test_stray_dates_and_texts_without_a_cluster_are_left_out():
     about = shifts_in(STEADY, STEADY, np.r_[STEADY, -1], stray="2099-01-01").about
-    assert (about["latest"][0], about["latest_size"], about["baseline_size"]) == ("2024-01-15", 200, 399)
+    assert (about["latest_span"][0], about["latest_size"], about["baseline_size"]) == ("2024-01-15", 200, 399)
 
 
 def test_thin_weeks_are_compared_by_the_month():

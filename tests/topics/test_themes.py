@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_clusters
 from shoal.topics.distinct import distinct_texts
 from shoal.topics.settings import DescribeSettings
-from shoal.topics.themes import describe_themes, find_themes, group_into_themes
+from shoal.topics.themes import EVENNESS, describe_themes, find_themes, group_into_themes
 
 
 def themes_of(subjects, most, encodings=None):
@@ -28,6 +30,24 @@ def test_near_clusters_share_a_theme_and_the_largest_is_first():
 
 def test_a_cluster_between_two_others_joins_the_smaller():
     assert group_into_themes(at(0, 40, 81), np.array([900, 10, 10]), 2).tolist() == [0, 1, 1]
+
+
+def test_each_merger_is_the_cheapest_of_all_pairs():
+    rng = np.random.default_rng(0)
+    centres, sizes = at(*rng.uniform(0, 360, 25)), rng.integers(1, 500, 25)
+    groups, distances = [(cluster,) for cluster in range(25)], 1 - centres @ centres.T
+
+    def cost(pair):
+        left, right = (sizes[list(group)] for group in pair)
+        return (
+            np.average(distances[np.ix_(*pair)], weights=np.outer(left, right)) * (sum(left) + sum(right)) ** EVENNESS
+        )
+
+    while len(groups) > 1:
+        left, right = min(combinations(groups, 2), key=cost)
+        groups = [tuple(sorted(left + right)), *(group for group in groups if group not in (left, right))]
+        themes = group_into_themes(centres, sizes, len(groups))
+        assert {tuple(np.flatnonzero(themes == theme)) for theme in themes} == set(groups)
 
 
 @pytest.mark.parametrize("subjects", [["late parcel"], ["late parcel", "green tea"]])

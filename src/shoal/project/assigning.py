@@ -14,14 +14,16 @@ from shoal.artefacts.layout import EDITS
 from shoal.artefacts.model import SavedModel, is_model, read_model
 from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.spreadsheet import write_spreadsheet
-from shoal.artefacts.tables import read_names, table_writer
+from shoal.artefacts.tables import read_about, read_names, table_writer
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
-from shoal.project.corrections import read_corrections
+from shoal.project.clustered import read_clustered
+from shoal.project.corrections import read_corrections, tell_unapplied
 from shoal.project.result import Result, open_results
+from shoal.topics.edited import apply_edits
 from shoal.topics.edits import Corrections, Edits
 from shoal.topics.grouping import Grouping
 from shoal.vectors.encoder import Encoder
@@ -47,9 +49,8 @@ def assign_files(
     if result and not source.text:
         source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
 
-    corrections, names, theme_names = _corrections(result)
-    for sentence in corrections.unapplied:
-        say(f"{EDITS}: {sentence}")
+    corrections = _corrections(result)
+    tell_unapplied(corrections.unapplied)
 
     notes, count, unplaced = Notes(), 0, 0
     # The CSV is written last, as its header needs the columns of every file.
@@ -71,21 +72,34 @@ def assign_files(
                 write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
+            names, theme_names = _names(result, corrections) if result else ({}, {})
             write_spreadsheet(table, columns, notes.columns, names, theme_names, out)
     notes.tell()
     return count, unplaced
 
 
-def _corrections(result: Result | None) -> tuple[Corrections, dict[int, str], dict[int, str]]:
-    """The edits as they are now, and the names of the clusters and themes. A bare model has only the non-answers."""
+def _corrections(result: Result | None) -> Corrections:
+    """The edits as they are now. A bare model has only the non-answers."""
     if result is None:
-        return Corrections(Edits(), Grouping({}, 0, 0, "", "")), {}, {}
-    made = read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
+        return Corrections(Edits(), Grouping({}, 0, 0, "", ""))
+    return read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
+
+
+def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], dict[int, str]]:
+    """Of the clusters and of the themes, under these edits."""
+    if read_about(result.path("clusters"))["edits_mark"] == corrections.edits.mark:
+        clusters, themes = result.table("clusters").to_dict("records"), read_names(result.path("themes"))
+    else:
+        say(f"{EDITS} has changed since the tables were written, so the clusters and themes are named afresh.")
+        clustered = read_clustered(result.settings, lambda artefact, _: result.path(artefact), result.name)
+        edited = apply_edits(clustered, corrections, result.of.settings.describe)
+        clusters, themes = [vars(one) for one in edited.clusters], {one.theme: one.name for one in edited.themes}
     # A cluster that held only non-answers may get a real text now, so what it was called then does not carry over.
-    described = result.table("clusters").query("size > 0").set_index("cluster")["name"].to_dict()
-    names = {cluster: f"Cluster {cluster}" for cluster in made.themes} | described | made.names
-    theme_names = {theme: f"Theme {theme}" for theme in made.themes.values()} | read_names(result.path("themes"))
-    return made, names, theme_names | made.theme_names
+    described = {one["cluster"]: one["name"] for one in clusters if one["size"]}
+    return (
+        {cluster: f"Cluster {cluster}" for cluster in corrections.themes} | described | corrections.names,
+        {theme: f"Theme {theme}" for theme in corrections.themes.values()} | themes | corrections.theme_names,
+    )
 
 
 def _assign_batches(

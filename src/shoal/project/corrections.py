@@ -1,9 +1,11 @@
 """Decide which of a folder's edits are for a run."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from shoal.artefacts.edits import read_edits
 from shoal.artefacts.grouping import read_grouping
+from shoal.artefacts.layout import EDITS
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.result import Result, Results
@@ -46,3 +48,8 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
     if edits.uses_ids and not edits.ids:
         say(f'{path.name} does not say which fit its ids belong to. If it is this one, write "ids: {grouping.ids}".')
     return Corrections(edits, grouping)
+
+
+def tell_unapplied(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        say(f"{EDITS}: {sentence}")

@@ -21,6 +21,7 @@ stages:
         - .shoal/checked
         - .shoal/stages/download.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/corpora
       params:
@@ -37,9 +38,11 @@ stages:
         - .shoal/checked
         - .shoal/stages/ingest.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/corpora
         - .shoal/code/text/words.py
+        - .shoal/code/project/slicing.py
       params:
         - corpora.${item}.source
       outs:
@@ -54,6 +57,7 @@ stages:
         - .shoal/checked
         - .shoal/stages/preprocess.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/text
       params:
@@ -70,9 +74,11 @@ stages:
         - .shoal/checked
         - .shoal/stages/pretrain.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
-        - .shoal/code/text/tokens.py
+        - .shoal/code/text
         - .shoal/code/vectors
+        - .shoal/code/cores.py
       params:
         - vectors.${key}
         - word2vec
@@ -90,9 +96,13 @@ stages:
         - .shoal/encoders/${key}
         - .shoal/stages/encode.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/text
         - .shoal/code/vectors
+        - .shoal/code/cores.py
+        - .shoal/code/device.py
+        - .shoal/code/workers.py
       params:
         - encodings.${key}
         - word2vec
@@ -115,12 +125,16 @@ stages:
         - .shoal/checked
         - .shoal/stages/cluster.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/text
-        - .shoal/code/vectors/geometry.py
+        - .shoal/code/vectors
         - .shoal/code/project/fit_inputs.py
         - .shoal/code/project/succeeding.py
         - .shoal/code/methods/core
+        - .shoal/code/cores.py
+        - .shoal/code/device.py
+        - .shoal/code/workers.py
         - .shoal/methods/${item.method}
       params:
         - runs.${key}
@@ -139,8 +153,11 @@ stages:
         - .shoal/checked
         - .shoal/stages/evaluate.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/evaluation/scores.py
+      params:
+        - runs.${key}.corpus
       outs:
         - data/scores/${key}
 
@@ -157,11 +174,15 @@ stages:
         - .shoal/checked
         - .shoal/stages/study.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/text
         - .shoal/code/vectors/geometry.py
         - .shoal/code/project/fit_inputs.py
         - .shoal/code/methods/core
+        - .shoal/code/cores.py
+        - .shoal/code/device.py
+        - .shoal/code/workers.py
         - .shoal/methods/${item.method}
       params:
         - studies.${key}
@@ -180,8 +201,11 @@ stages:
         - .shoal/stages/evaluate.py
         - .shoal/stages/evaluate_study.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/evaluation/scores.py
+      params:
+        - studies.${key}.corpus
       outs:
         - data/scores/${key}
 
@@ -195,6 +219,7 @@ stages:
         - .shoal/checked
         - .shoal/stages/split.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/corpora/split.py
         - .shoal/code/text/tokens.py
@@ -217,8 +242,8 @@ stages:
         - .shoal/checked
         - .shoal/stages/protocol.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
-        - .shoal/code/corpora/split.py
         - .shoal/code/text
         - .shoal/code/vectors
         - .shoal/code/methods/core
@@ -228,6 +253,9 @@ stages:
         - .shoal/code/evaluation/measures.py
         - .shoal/code/evaluation/splits.py
         - .shoal/code/evaluation/trials.py
+        - .shoal/code/cores.py
+        - .shoal/code/device.py
+        - .shoal/code/workers.py
       params:
         - protocols.${key}
         - methods.attention
@@ -245,8 +273,11 @@ stages:
         - .shoal/checked
         - .shoal/stages/evaluate_protocol.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/evaluation/measures.py
+      params:
+        - protocols.${key}.corpus
       outs:
         - data/scores/${key}
 
@@ -261,10 +292,12 @@ stages:
         - .shoal/checked
         - .shoal/stages/retrieve.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/text/tokens.py
         - .shoal/code/evaluation
       params:
+        - runs.${key}.corpus
         - retrieval
       outs:
         - data/retrieval/${key}
@@ -274,7 +307,7 @@ stages:
     do:
       cmd: python -m shoal.stages describe ${key}
       deps:
-        - data/tokens/${item.corpus}/tokens.parquet
+        - data/tokens/${item.corpus}
         - data/${item.input}
         - data/runs/${key}/raw_assignments.parquet
         - data/runs/${key}/text_vectors.parquet
@@ -282,11 +315,14 @@ stages:
         - .shoal/checked
         - .shoal/stages/describe.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/text
         - .shoal/code/topics
         - .shoal/code/vectors/geometry.py
+        - .shoal/code/project/clustered.py
       params:
+        - runs.${key}
         - describe.map_texts
         - describe.themes
       outs:
@@ -310,16 +346,23 @@ stages:
         - .shoal/checked
         - .shoal/stages/brief.py
         - .shoal/code/__init__.py
+        - .shoal/code/project/settings.py
         - .shoal/code/artefacts
         - .shoal/code/corpora
         - .shoal/code/text
         - .shoal/code/topics
-        - .shoal/code/vectors/geometry.py
+        - .shoal/code/vectors
+        - .shoal/code/project/background.py
+        - .shoal/code/project/clustered.py
         - .shoal/code/project/corrections.py
         - .shoal/code/project/slicing.py
         - .shoal/code/methods/core
         - .shoal/code/methods/attention  # the one model that is run here, to shade its examples
+        - .shoal/code/cores.py
+        - .shoal/code/device.py
+        - .shoal/code/workers.py
       params:
+        - runs.${key}
         - describe
         - corpora.${item.corpus}.source
       outs:
@@ -338,9 +381,12 @@ stages:
       - .shoal/checked
       - .shoal/stages/report.py
       - .shoal/code/__init__.py
+      - .shoal/code/project/settings.py
       - .shoal/code/artefacts
       - .shoal/code/evaluation/significance.py
       - .shoal/code/report
+      - .shoal/code/text/tokens.py
+      - .shoal/code/project/gathering.py
     params:
       - profile
       - active

@@ -1,13 +1,8 @@
 """Find the columns that `describe.by` names, among those that ingest kept."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from shoal.artefacts.tables import ROW_GROUP, open_table
 from shoal.corpora.files.columns import find_column
 from shoal.errors import ShoalError
 
@@ -21,9 +16,3 @@ def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any]) -> list[st
             others = ", ".join(notes["columns"]) or "none"
             raise ShoalError(f'--by cannot take "{name}", which holds the texts or the ids. Other columns: {others}.')
     return list(dict.fromkeys(found))
-
-
-def read_cells(columns: Path, name: str) -> pa.ChunkedArray:
-    with open_table(columns) as file:
-        batches = file.iter_batches(ROW_GROUP, columns=["extra"])
-        return pa.chunked_array([pc.map_lookup(batch["extra"], name, "first") for batch in batches], pa.string())

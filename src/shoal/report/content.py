@@ -57,16 +57,17 @@ class Findings:
     candidates: text, size. Texts that are repeated so often that they may be non-answers.
     slices: column, value (missing for a number), kind (all, theme or cluster), id, size, mean.
     shifts: kind, id, latest, baseline, p, flagged, rose.
-    compared: unit, latest, baseline, latest_size and baseline_size; or why_not; or None without times.
+    compared: unit, latest_span, baseline_span, latest_size and baseline_size; or why_not; or None without times.
     unusual: text, cluster. The most unusual first.
     """
 
     themes: pd.DataFrame
     base: float  # the texts that count in shares
-    aside: Mapping[str, float]  # non-answer or edit -> texts
+    non_answers: float
+    set_aside: float  # by an edit
     unplaced: float
     candidates: pd.DataFrame
-    unapplied: Sequence[str]  # a sentence on each edit that no longer applies
+    unapplied_edits: Sequence[str]  # a sentence on each edit that no longer applies
     where: Sequence[str]  # the conditions that picked the rows
     slices: pd.DataFrame
     shifts: pd.DataFrame

@@ -4,13 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
 from shoal.report.content import CorpusSummary, Findings, RunResult, StudyResult
 from shoal.report.protocols.content import CONTROLS, MEASURES, ProtocolResult
 from shoal.report.summaries import Variant, found_clusters, kept_epoch, mean_scores, variants
 
-FORMAT = 1
 DECIMALS = 4
 CURVES = ["loss", "evidence", "nmi"]
 
@@ -24,7 +21,6 @@ def metrics(
     """Rounded numbers by corpus, run, study and protocol, ready for JSON. What was not measured has no key."""
     studied = {study.name: {variant.name: _score_metrics(variant) for variant in variants(study)} for study in studies}
     return {
-        "format": FORMAT,
         "corpora": {corpus.name: _corpus_metrics(corpus) for corpus in corpora},
         "runs": {run.name: _run_metrics(run) for run in runs},
         **({"studies": studied} if studied else {}),
@@ -32,17 +28,14 @@ def metrics(
     }
 
 
-def curves(runs: Sequence[RunResult]) -> pd.DataFrame:
-    """One row for each run and epoch, averaged over the seeds that reached that epoch."""
-    columns = ["run", "epoch", *CURVES]
-    means = [
-        run.epochs.groupby("epoch")[CURVES].mean().astype(float).reset_index().assign(run=run.name)
-        for run in runs
-        if not run.epochs.empty
-    ]
-    if not means:
-        return pd.DataFrame(columns=columns)
-    return pd.concat(means, ignore_index=True)[columns].round(DECIMALS)
+def curve_files(runs: Sequence[RunResult]) -> dict[str, str]:
+    """A CSV for each run that has epochs, by file name. Each row is the mean of the seeds that reached its epoch."""
+    return {f"{run.name}.csv": _curves(run) for run in runs if not run.epochs.empty}
+
+
+def _curves(run: RunResult) -> str:
+    means = run.epochs.groupby("epoch")[CURVES].mean().astype(float).round(DECIMALS).reset_index()
+    return str(means.assign(run=run.name)[["run", "epoch", *CURVES]].to_csv(index=False))
 
 
 def _corpus_metrics(corpus: CorpusSummary) -> dict[str, float]:
@@ -62,7 +55,8 @@ def _run_metrics(run: RunResult) -> dict[str, Any]:
     if (kept := kept_epoch(run)) is not None:
         values |= {"kept_epoch": int(kept["epoch"]), **_rounded({"evidence": kept["evidence"]})}
     for row in run.retrieval.to_dict("records"):
-        values.setdefault(f"p_at_{int(row['depth'])}", {}).update(_rounded({row["system"]: row["precision"]}))
+        precisions = values.setdefault(f"precision_at_{int(row['depth'])}", {})
+        precisions |= _rounded({row["system"]: row["precision"]})
     return values
 
 
@@ -71,12 +65,12 @@ def _briefing_metrics(findings: Findings) -> dict[str, int]:
     return {
         "themes": int((findings.themes["size"] > 0).sum()),
         "base": int(findings.base),
-        "non_answers": int(findings.aside.get("non-answer", 0)),
-        "set_aside": int(findings.aside.get("edit", 0)),
+        "non_answers": int(findings.non_answers),
+        "set_aside": int(findings.set_aside),
         "unplaced": int(findings.unplaced),
         "candidates": len(findings.candidates),
-        "unapplied_edits": len(findings.unapplied),
-        **({"real_changes": int(findings.shifts["flagged"].sum())} if tested else {}),
+        "unapplied_edits": len(findings.unapplied_edits),
+        **({"flagged_shifts": int(findings.shifts["flagged"].sum())} if tested else {}),
     }
 
 

@@ -36,13 +36,13 @@ def mean(value: float | None) -> str:
 
 def base_sentence(findings: Findings) -> str:
     """The texts that shares are of, and those that they leave out."""
-    non_answers, edited = (findings.aside.get(reason, 0) for reason in ("non-answer", "edit"))
+    non_answers, set_aside = findings.non_answers, findings.set_aside
     base = counted(findings.base, "answer" if non_answers else "text")
     if findings.where:
         base += f" where {shorten(' and '.join(findings.where), LONGEST_NOTE)}"
     apart = [
         (non_answers, counted(non_answers, "non-answer")),
-        (edited, f"{counted(edited, 'text')} set aside by edits"),
+        (set_aside, f"{counted(set_aside, 'text')} set aside by edits"),
         (findings.unplaced, f"{counted(findings.unplaced, 'text')} with nothing to go on"),
     ]
     if phrases := [phrase for count, phrase in apart if count]:

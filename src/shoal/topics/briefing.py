@@ -1,89 +1,100 @@
-"""A run's clusters and themes as users see them: with the edits made, and without what is set aside."""
+"""All that users read of one run."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from shoal.arrays import Floats, Ints
-from shoal.text.vocabulary import Vocabulary
-from shoal.topics.describe import Description, describe_clusters
-from shoal.topics.distinct import DistinctTexts
-from shoal.topics.edits import EDIT, FIRST_OWN_THEME, NON_ANSWER, Corrections, Placed
-from shoal.topics.non_answers import find_candidates
+from shoal.topics.account import Account, account_for
+from shoal.topics.changes import Change, find_changes
+from shoal.topics.describe import Description
+from shoal.topics.edited import Edited
 from shoal.topics.settings import DescribeSettings
-from shoal.topics.themes import Theme, describe_themes
+from shoal.topics.shading import Attention, shade
+from shoal.topics.shifts import Shifts, find_shifts
+from shoal.topics.slices import Slice, slice_by
+from shoal.topics.themes import Theme
+from shoal.topics.timeline import Timeline, Times, count_by_period
+from shoal.topics.unusual import find_unusual
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The result that a run is a refresh of."""
+
+    name: str
+    assignments: pa.Table  # before any edit
+    cluster_names: Mapping[int, str]
+
+
+@dataclass(frozen=True)
+class Background:
+    """What is known of a run besides its texts and their clusters."""
+
+    where: Sequence[str]  # the conditions that picked the rows
+    times: Times
+    by: Mapping[str, pa.ChunkedArray]  # the cells of each column to slice by
+    attention: Attention | None
+    earlier: Earlier | None
 
 
 @dataclass(frozen=True)
 class Briefing:
-    clusters: list[dict[str, Any]]  # each a description, with `theme` and `aside`
+    assignments: dict[str, Any]  # by column
+    clusters: list[dict[str, Any]]  # each a description, with `shading`, `theme` and `aside`
+    edits_mark: str
     themes: list[Theme]
-    distinct: DistinctTexts  # of the texts that count
+    account: Account
+    where: Sequence[str]
+    unusual: dict[str, Any]  # by column
+    slices: list[Slice]
+    timeline: Timeline
+    shifts: Shifts
+    changes: list[Change]
+    since: str | None  # the name of the earlier result
 
 
-def describe_edited(
-    texts: Sequence[str],
-    distinct_in: Callable[[Ints], DistinctTexts],
-    vocabulary: Vocabulary,
-    placed: Placed,
-    confidence: Floats,
-    corrections: Corrections,
-    settings: DescribeSettings,
-) -> Briefing:
-    """`distinct_in` gives the distinct texts for a cluster, or -1, for each row."""
+def brief(edited: Edited, background: Background, settings: DescribeSettings) -> Briefing:
+    raw, placed, earlier = edited.clustered.assignments, edited.placed, background.earlier
+    groups = {"theme": placed.themes, "cluster": placed.counted}
+    return Briefing(
+        assignments={column: raw[column] for column in raw.column_names} | placed.columns(),
+        clusters=[_cluster(one, edited, background.attention) for one in edited.clusters],
+        edits_mark=edited.corrections.edits.mark,
+        themes=edited.themes,
+        account=account_for(edited),
+        where=background.where,
+        unusual=_unusual(edited, settings.unusual),
+        slices=[one for column, cells in background.by.items() for one in slice_by(column, cells, groups)],
+        timeline=count_by_period(background.times, placed.counted),
+        shifts=find_shifts(background.times, groups, edited.distinct.places, settings.period, settings.baseline),
+        changes=_changes(earlier, edited) if earlier else [],
+        since=earlier.name if earlier else None,
+    )
 
-    def named(one: Description) -> Description:
-        return replace(one, name=corrections.names.get(one.cluster, one.name))
 
-    def describe(distinct: DistinctTexts, clusters: Ints) -> list[Description]:
-        return [named(one) for one in describe_clusters(texts, distinct, vocabulary, clusters, confidence, settings)]
-
-    shelved = describe(distinct_in(placed.shelved), placed.shelved) if corrections.aside else []
-    distinct = distinct_in(placed.counted)
-    counted = describe(distinct, placed.counted)
-    described = {one.cluster for one in (*counted, *shelved)}
-    emptied = [named(_emptied(cluster, placed)) for cluster in corrections.themes if cluster not in described]
-    clusters = [vars(one) | {"theme": corrections.themes[one.cluster], "aside": False} for one in counted]
-    clusters += [vars(one) | {"theme": None, "aside": True} for one in (*shelved, *emptied)]
-
-    theme_of = {one.cluster: corrections.themes[one.cluster] for one in counted}
-    themes = [
-        replace(theme, name=corrections.theme_names.get(theme.theme, theme.name))
-        for theme in describe_themes(texts, distinct, vocabulary, placed.counted, counted, theme_of)
+def _cluster(one: Description, edited: Edited, attention: Attention | None) -> dict[str, Any]:
+    shading = [
+        shade(text, edited.clustered.vocabulary, *weights)
+        for text in (*one.examples, *one.borderline)
+        if attention and (weights := attention(text))
     ]
-    return Briefing(sorted(clusters, key=lambda one: one["cluster"]), themes, distinct)
+    theme = edited.theme_of.get(one.cluster)
+    return vars(one) | {"shading": shading, "theme": theme, "aside": theme is None}
 
 
-def account(
-    texts: pa.ChunkedArray, placed: Placed, corrections: Corrections, themes: Sequence[Theme]
-) -> dict[str, Any]:
-    """Where every row went, and what the user may want to edit next."""
-    return {
-        "base": int(np.sum(placed.counted >= 0)),
-        "aside": {
-            NON_ANSWER: int(placed.is_non_answer.sum()),
-            EDIT: int(np.sum(placed.is_aside & ~placed.is_non_answer)),
-        },
-        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside)),
-        "candidates": find_candidates(texts, ~placed.is_aside),
-        "unapplied": [*corrections.unapplied, *corrections.absent_texts(texts), *_namesakes(themes)],
-    }
+def _unusual(edited: Edited, count: int) -> dict[str, Any]:
+    texts, clusters = edited.clustered.texts, edited.placed.counted
+    rows, scores = find_unusual(texts, edited.distinct, edited.clustered.vocabulary, clusters, count)
+    return {"row": rows, "text": [texts[row] for row in rows], "cluster": clusters[rows], "score": scores.astype("f4")}
 
 
-def _emptied(cluster: int, placed: Placed) -> Description:
-    """A cluster all of whose texts are set aside."""
-    name = "Non-answers" if placed.is_non_answer[placed.clusters == cluster].all() else "Set aside"
-    return Description(cluster, name, size=0, words=np.zeros(0, int), keywords=[], examples=[], borderline=[])
-
-
-def _namesakes(themes: Sequence[Theme]) -> list[str]:
-    """A name that Shoal gave can change with the texts, so a move cannot go by it."""
-    return [
-        f'What is moved to "{own.name}" is not in theme {other.theme}, which has that name too. Write {other.theme}.'
-        for own in themes
-        for other in themes
-        if other.theme < FIRST_OWN_THEME <= own.theme and own.name.casefold() == other.name.casefold()
-    ]
+def _changes(earlier: Earlier, edited: Edited) -> list[Change]:
+    """The earlier texts are put under today's edits, so that an edit is not taken for a change."""
+    texts = earlier.assignments["text"]
+    placed = edited.corrections.place(texts, earlier.assignments["cluster"].to_numpy())
+    before = pd.DataFrame({"text": texts.to_pylist(), "cluster": placed.counted})
+    after = pd.DataFrame({"text": edited.clustered.texts, "cluster": edited.placed.counted})
+    return find_changes(before, after, {**earlier.cluster_names, **{one.cluster: one.name for one in edited.clusters}})

@@ -22,7 +22,6 @@ class Description:
     cluster: int
     name: str
     size: int
-    words: Ints  # the keywords' ids
     keywords: list[str]
     examples: list[str]
     borderline: list[str]
@@ -54,7 +53,6 @@ def describe_clusters(
                 cluster=cluster,
                 name=names[cluster],
                 size=int(distinct.copies[places].sum()),
-                words=words,
                 keywords=[vocabulary.spellings[word] for word in words],
                 examples=[texts[row] for row in typical],
                 borderline=[texts[row] for row in borderline],

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from shoal.arrays import Floats, Int8s, Ints
+from shoal.arrays import Bools, Floats, Int8s, Ints
 from shoal.progress import counted
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.text.tokens import Tokens
@@ -31,6 +31,14 @@ class DistinctTexts:
     counts: sparse.csr_array  # (texts, words)
     vectors: sparse.csr_array  # TF-IDF, of unit length
     encodings: Int8s | None  # for each row of the corpus
+
+    def without(self, is_left_out: Bools) -> "DistinctTexts":
+        """As if these rows of the corpus had no cluster. No text is read again."""
+        kept = np.flatnonzero((self.places >= 0) & ~is_left_out)
+        if len(kept) == self.copies.sum():
+            return self
+        rows, copies, places = _first_of_each(self.places[kept], kept, len(self.places))
+        return _weighed(rows, copies, places, self.counts[self.places[rows]], self.encodings)
 
     def vectors_of(self, rows: Ints) -> sparse.csr_array:
         return self.vectors[self.places[rows]]
@@ -81,11 +89,22 @@ def distinct_texts(
     alike = kept[np.bincount(keys)[keys[kept]] > 1]
     keys[alike] = [key(texts[row]) for row in counted("Finding copies", alike.tolist())]
     pairs = keys[kept] * (int(clusters.max()) + 1) + clusters[kept]
-    _, first, inverse, copies = np.unique(pairs, return_index=True, return_inverse=True, return_counts=True)
-    order, places = np.argsort(first), np.full(len(clusters), -1)
-    rows, places[kept] = kept[first[order]], np.argsort(order)[inverse]
-    counts = tokens.take(rows).counts
-    return DistinctTexts(rows, copies[order], places, counts, tfidf(counts, inverse_frequencies(counts)), encodings)
+    rows, copies, places = _first_of_each(pairs, kept, len(clusters))
+    return _weighed(rows, copies, places, tokens.take(rows).counts, encodings)
+
+
+def _first_of_each(keys: Ints, kept: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """`rows`, `copies` and `places`, given a key for each row that is kept of a corpus of this size."""
+    _, first, inverse, copies = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    order, places = np.argsort(first), np.full(size, -1)
+    places[kept] = np.argsort(order)[inverse]
+    return kept[first[order]], copies[order], places
+
+
+def _weighed(
+    rows: Ints, copies: Ints, places: Ints, counts: sparse.csr_array, encodings: Int8s | None
+) -> DistinctTexts:
+    return DistinctTexts(rows, copies, places, counts, tfidf(counts, inverse_frequencies(counts)), encodings)
 
 
 def spread(items: Ints, most: int) -> Ints:

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, field_validator
 
 from shoal.arrays import Bools, Ints
 from shoal.section import Section
-from shoal.topics.grouping import Grouping
+from shoal.topics.grouping import Grouping, mark_of
 from shoal.topics.non_answers import NON_ANSWERS, is_non_answer
 
 NON_ANSWER, EDIT = "non-answer", "edit"  # why a text is set aside
@@ -71,6 +71,11 @@ class Edits(Section):
     @property
     def uses_ids(self) -> bool:
         return any((self.rename_clusters, self.rename_themes, self.merge, self.move, self.set_aside_clusters))
+
+    @property
+    def mark(self) -> str:
+        """A digest, by which a table says which edits it was written under."""
+        return mark_of([self.model_dump_json()])
 
     def ids_beyond(self, grouping: Grouping) -> list[str]:
         """The clusters and themes that are edited, and that a refresh from `grouping` could give to something new."""

@@ -16,7 +16,7 @@ MARK_LENGTH = 6
 @dataclass(frozen=True)
 class Grouping:
     themes: Mapping[int, int]  # of every cluster
-    most: int  # themes that were asked for
+    max_themes: int  # as asked for
     next_theme: int  # No id below this may be given out again.
     # Digests of the fit that first gave out these ids. A refresh hands them on.
     cluster_mark: str
@@ -31,17 +31,21 @@ class Grouping:
 def settle_themes(
     texts: Sequence[str], clusters: Ints, found: Mapping[int, int], most: int, earlier: Grouping | None
 ) -> Grouping:
-    """`found` is today's grouping of the clusters with an answer in them. The others share one more theme."""
+    """`found` is today's grouping of the clusters with an answer in them.
+
+    The others share one more theme. An edit can make their texts count, so if there is no room they join the last.
+    """
     ids, sizes = (array.tolist() for array in np.unique(clusters[clusters >= 0], return_counts=True))
     spare = max(found.values(), default=-1) + 1
     themes = {cluster: found.get(cluster, spare) for cluster in ids}
-    cluster_mark = earlier.cluster_mark if earlier else _mark([*texts, str(clusters.tolist())])
-    if earlier and earlier.most == most:
-        themes = _continue(earlier, themes, dict(zip(ids, sizes, strict=True)))
-        return Grouping(
-            themes, most, max(earlier.next_theme, max(themes.values()) + 1), cluster_mark, earlier.theme_mark
-        )
-    return Grouping(themes, most, max(themes.values()) + 1, cluster_mark, _mark([cluster_mark, str(themes)]))
+    cluster_mark = earlier.cluster_mark if earlier else mark_of([*texts, str(clusters.tolist())])
+    if earlier is None or earlier.max_themes != most:
+        themes = {cluster: min(theme, most - 1) for cluster, theme in themes.items()}
+        return Grouping(themes, most, max(themes.values()) + 1, cluster_mark, mark_of([cluster_mark, str(themes)]))
+    themes = _continue(earlier, themes, dict(zip(ids, sizes, strict=True)))
+    if len(answered := {themes[cluster] for cluster in found}) >= most:
+        themes |= {cluster: max(answered) for cluster in ids if cluster not in found and cluster not in earlier.themes}
+    return Grouping(themes, most, max(earlier.next_theme, max(themes.values()) + 1), cluster_mark, earlier.theme_mark)
 
 
 def _continue(earlier: Grouping, today: Mapping[int, int], sizes: Mapping[int, int]) -> dict[int, int]:
@@ -57,7 +61,7 @@ def _continue(earlier: Grouping, today: Mapping[int, int], sizes: Mapping[int, i
     return {cluster: earlier.themes.get(cluster, heirs[group]) for cluster, group in today.items()}
 
 
-def _mark(parts: Iterable[str]) -> str:
+def mark_of(parts: Iterable[str]) -> str:
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part.encode())

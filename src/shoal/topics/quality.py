@@ -6,9 +6,20 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Ints
+from shoal.topics.describe import rank_words
+from shoal.topics.distinct import DistinctTexts
 
 COHERENCE_WORDS = 10
 BATCH = 512
+
+
+def measure_quality(distinct: DistinctTexts, clusters: Ints, sample: Ints) -> dict[str, float | None]:
+    """The silhouette is that of the rows in `sample`."""
+    keywords = (rank_words(distinct.counts[own], distinct.word_shares) for own in distinct.members(clusters).values())
+    return {
+        "silhouette": silhouette(distinct.vectors_of(sample), clusters[sample]),
+        "coherence": coherence(distinct.counts, keywords),
+    }
 
 
 def silhouette(vectors: sparse.csr_array, clusters: Ints) -> float | None:

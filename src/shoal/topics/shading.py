@@ -1,12 +1,14 @@
 """Lay a model's attention over a text as it was typed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from shoal.arrays import Floats
 from shoal.text.sentences import split_sentences
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
+
+Attention = Callable[[str], tuple[Floats, Floats] | None]  # a text's weights, by word and by sentence
 
 
 def shade(text: str, vocabulary: Vocabulary, word_weights: Floats, sentence_weights: Floats) -> list[dict[str, Any]]:

@@ -57,7 +57,8 @@ def find_shifts(times: Times, groups: Mapping[str, Ints], places: Ints, period: 
             f"The latest {unit} has {sizes['latest_size']:,} texts and its baseline {sizes['baseline_size']:,}; "
             f"a comparison needs {FEWEST_TEXTS} in each. Try a longer describe.period."
         )
-    about = {"unit": unit, "latest": _span(split, last, unit), "baseline": _span(first, split - 1, unit), **sizes}
+    spans = {"latest_span": _span(split, last, unit), "baseline_span": _span(first, split - 1, unit)}
+    about = {"unit": unit, **spans, **sizes}
     return Shifts(compare({kind: ids[rows] for kind, ids in groups.items()}, is_latest, places[rows]), about)
 
 

@@ -8,8 +8,11 @@ import numpy as np
 
 from shoal.arrays import Ints
 from shoal.text.vocabulary import Vocabulary
+from shoal.topics.clustered import Clustered
 from shoal.topics.describe import Description, shortlist
 from shoal.topics.distinct import DistinctTexts, Points, cluster_sums, products
+from shoal.topics.grouping import Grouping, settle_themes
+from shoal.topics.non_answers import NON_ANSWERS, is_non_answer
 
 EVENNESS = 0.1  # the power of its size by which a merger's cost grows
 COVERED, SHARED = 0.7, 0.5  # shares of a theme's texts
@@ -23,6 +26,13 @@ class Theme:
     name: str
     size: int
     examples: list[str]
+
+
+def group_clusters(clustered: Clustered, distinct: DistinctTexts, most: int, earlier: Grouping | None) -> Grouping:
+    """A grouping depends on no edit, so the non-answers that it leaves out are those of the default list."""
+    says_nothing = is_non_answer(clustered.assignments["text"], NON_ANSWERS)
+    found = find_themes(distinct.without(says_nothing), np.where(says_nothing, -1, clustered.clusters), most)
+    return settle_themes(clustered.texts, clustered.clusters, found, most, earlier)
 
 
 def find_themes(distinct: DistinctTexts, clusters: Ints, most: int) -> dict[int, int]:
@@ -42,12 +52,17 @@ def group_into_themes(centres: Points, sizes: Ints, most: int) -> Ints:
     np.fill_diagonal(distances, np.inf)
     themes, weights = np.arange(len(sizes)), sizes.astype(np.float64)
     costs = distances * np.add.outer(weights, weights) ** EVENNESS
+    least = costs.min(axis=1)  # Kept up to date, it spares each merger a search of all pairs.
     for _ in range(len(sizes) - most):
-        kept, gone = divmod(int(costs.argmin()), len(sizes))
+        kept = least.argmin()
+        gone = costs[kept].argmin()
+        stale = (np.minimum(costs[:, kept], costs[:, gone]) == least) & np.isfinite(least)
         distances[kept] = distances[:, kept] = np.average(distances[[kept, gone]], 0, weights[[kept, gone]])
         weights[kept] += weights[gone]
         costs[kept] = costs[:, kept] = distances[kept] * (weights + weights[kept]) ** EVENNESS
         distances[gone] = distances[:, gone] = costs[gone] = costs[:, gone] = np.inf
+        least = np.minimum(least, costs[kept])
+        least[stale], least[gone] = costs[stale].min(axis=1), np.inf
         themes[themes == gone] = kept
     themes = np.unique(themes, return_inverse=True)[1]
     return np.argsort(np.argsort(-np.bincount(themes, sizes), kind="stable"))[themes]
@@ -61,11 +76,10 @@ def describe_themes(
     descriptions: Sequence[Description],
     theme_of: Mapping[int, int],
 ) -> list[Theme]:
-    """In order of id. `theme_of` gives a cluster's theme; a cluster that it lacks is in none."""
+    """In order of id. `theme_of` gives each described cluster's theme."""
     parts = defaultdict[int, list[Description]](list)
     for one in sorted(descriptions, key=lambda one: -one.size):
-        if one.cluster in theme_of:
-            parts[theme_of[one.cluster]].append(one)
+        parts[theme_of[one.cluster]].append(one)
     members, themes = distinct.members(clusters), []
     for theme, own in sorted(parts.items()):
         size, (named, covered) = sum(one.size for one in own), _worth_naming(own, vocabulary)

@@ -1,6 +1,7 @@
 """Find the texts that fit no cluster well."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def find_unusual(
         return np.zeros(0, np.int64), np.zeros(0)
     rows, fit = distinct.rows, best_fit(distinct, clusters)
     if distinct.encodings is None:
-        fit *= np.fromiter((_share_known(texts[row], vocabulary) for row in counted("Reading texts", rows)), float)
+        fit *= _shares_known(texts, distinct, vocabulary)
     contenders = np.argsort(fit, kind="stable")[: CONTENDERS * count]
     # A text of a word or two is far from every centre just because it says so little.
     lengths = np.array([len(set(split_words(texts[row]))) for row in rows[contenders]])
@@ -54,7 +55,8 @@ def _root(squares: Floats) -> Floats:
     return np.sqrt(np.maximum(squares, 1e-2))
 
 
-def _share_known(text: str, vocabulary: Vocabulary) -> float:
+def _shares_known(texts: Sequence[str], distinct: DistinctTexts, vocabulary: Vocabulary) -> Floats:
     """TF-IDF does not see the words that were too rare for the vocabulary, which are the most unusual of all."""
-    terms = list(filter(None, map(vocabulary.tokenizer.term, split_words(text))))
-    return sum(term in vocabulary.ids for term in terms) / max(len(terms), 1)
+    is_term = cache(lambda word: bool(vocabulary.tokenizer.term(word)))
+    terms = [sum(map(is_term, split_words(texts[row]))) for row in counted("Reading texts", distinct.rows.tolist())]
+    return np.asarray(distinct.counts.sum(axis=1) / np.maximum(terms, 1))

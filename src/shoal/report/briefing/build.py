@@ -54,7 +54,7 @@ def build_briefing(run: RunResult) -> Briefing:
         categories=categories,
         numbers=numbers,
         candidates=[(shorten(row["text"], QUOTATION), row["size"]) for row in candidates.to_dict("records")],
-        unapplied=[shorten(sentence, LONGEST_TEXT) for sentence in findings.unapplied[:MOST_WARNINGS]],
+        unapplied=[shorten(sentence, LONGEST_TEXT) for sentence in findings.unapplied_edits[:MOST_WARNINGS]],
         unusual=[
             (shorten(row["text"], LONGEST_TEXT), groups.get(("cluster", row["cluster"])))
             for row in unusual.to_dict("records")

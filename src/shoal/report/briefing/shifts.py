@@ -38,8 +38,8 @@ def comparison_of(findings: Findings, groups: Groups) -> Comparison | None:
         for row in flagged.to_dict("records")
         if (row["kind"], row["id"]) in groups
     ]
-    periods = (_span(about[side], about["unit"]) for side in ("latest", "baseline"))
-    return Comparison(next(periods), next(periods), about["latest_size"], about["baseline_size"], shifts)
+    latest, baseline = (_span(about[span], about["unit"]) for span in ("latest_span", "baseline_span"))
+    return Comparison(latest, baseline, about["latest_size"], about["baseline_size"], shifts)
 
 
 def _span(ends: Sequence[str], unit: str) -> str:

@@ -61,7 +61,7 @@ def _findings(findings: Findings, name: Callable[[str], str]) -> Findings:
         findings,
         themes=_apply(findings.themes, name=name, examples=_each),
         candidates=_apply(findings.candidates, text=mask),
-        unapplied=_each(findings.unapplied),
+        unapplied_edits=_each(findings.unapplied_edits),
         where=_each(findings.where),
         slices=_apply(findings.slices, column=mask, value=mask),
         unusual=_apply(findings.unusual, text=mask),
