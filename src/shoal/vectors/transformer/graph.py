@@ -46,6 +46,8 @@ class Graph:
         options.intra_op_num_threads = 1
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
+        # On Apple's processors, these kernels have given one input different outputs.
+        options.add_session_config_entry("mlas.disable_kleidiai", "1")
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
