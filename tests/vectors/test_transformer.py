@@ -1,10 +1,9 @@
 import json
+import os
 import shutil
-import socket
 import subprocess
 import sys
 
-import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -13,6 +12,7 @@ from sentence_transformers import SentenceTransformer
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from shoal import ShoalError
+from shoal.vectors.encoder import SentenceEncoder
 from shoal.vectors.transformer import bert, hub, quantised
 from shoal.vectors.transformer.general import GeneralTransformer
 from shoal.vectors.transformer.model import ENGLISH, MULTILINGUAL, load_transformer
@@ -152,32 +152,26 @@ def test_the_fingerprint_follows_the_prompt(original, folder):
     assert load_transformer(str(folder)).fingerprint != load_transformer(str(original)).fingerprint
 
 
-@pytest.fixture
-def dead_hub(tmp_path, monkeypatch):
-    """A server that never answers, and an empty cache."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        client = huggingface_hub.HfApi(f"http://127.0.0.1:{server.getsockname()[1]}", token=False)
-        monkeypatch.setattr(huggingface_hub, "model_info", client.model_info)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(hub, "SECONDS_TO_ANSWER", 0.05)
-        yield tmp_path / "cache"
-
-
-def test_only_a_whole_model_in_the_cache_needs_no_hub(original, dead_hub):
-    snapshot = shutil.copytree(original, dead_hub / "models--someone--small/snapshots/abc")
-    (dead_hub / "models--someone--small/refs").mkdir()
-    (dead_hub / "models--someone--small/refs/main").write_text("abc")
-    assert load_transformer("someone/small").fingerprint == load_transformer(str(original)).fingerprint
-    (snapshot / "model.safetensors").unlink()
-    with pytest.raises(ShoalError, match=r"someone/small.*could not be fetched.*timed out.*--set encoder=none"):
-        load_transformer("someone/small")
-
-
 @pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json", "config.json"])
 def test_a_damaged_model_is_explained(folder, file):
     (folder / file).write_bytes((folder / file).read_bytes()[:-100])
     with pytest.raises(ShoalError, match=r"could not be loaded.*encoder: none"):
         load_transformer(str(folder))
+
+
+def test_a_saved_encoder_finds_its_commit_when_the_cache_has_moved_on(original, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    store = tmp_path / "models--someone--moved"
+    earlier, later = (shutil.copytree(original, store / "snapshots" / commit) for commit in ("earlier", "later"))
+    write(later / "sentence_bert_config.json", max_seq_length=3)
+    (store / "refs").mkdir()
+    (store / "refs/main").write_text("later")
+    fitted = load_transformer(str(original))
+    encoder = SentenceEncoder("someone/moved", fitted.fingerprint, 48, "cpu")
+    assert np.array_equal(encoder.embed(TEXTS, None), fitted.encode(TEXTS))
+    shutil.rmtree(earlier)
+    with pytest.raises(ShoalError, match="has changed since"):
+        encoder.embed(TEXTS, None)
 
 
 def test_a_missing_folder_or_extra_is_explained(folder, monkeypatch):
@@ -188,14 +182,17 @@ def test_a_missing_folder_or_extra_is_explained(folder, monkeypatch):
         load_transformer(str(folder), "cuda")
 
 
-def test_the_fast_runtime_needs_no_torch(original):
+def test_the_fast_runtime_needs_no_torch_and_keeps_no_telemetry(original, tmp_path):
     script = (
-        "import sys; from shoal.vectors.transformer.model import load_transformer\n"
-        "assert 'onnxruntime' not in sys.modules\n"
+        "import os, sys; from shoal.vectors.transformer.model import load_transformer\n"
+        "assert not {'onnxruntime', 'huggingface_hub'} & sys.modules.keys()\n"
+        "assert os.environ['ORT_DISABLE_TELEMETRY'] == os.environ['HF_HUB_DISABLE_TELEMETRY'] == '1'\n"
         "load_transformer(sys.argv[1]).encode(['card'])\n"
         "assert 'torch' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script, original], check=True)
+    bare = {"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}  # ONNX Runtime keeps none if CI is set.
+    subprocess.run([sys.executable, "-c", script, original], check=True, env=bare)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.cuda

@@ -16,7 +16,7 @@ from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
 from shoal.vectors.geometry import quantise
 from shoal.vectors.known import KnownVectors, text_keys
-from shoal.vectors.transformer.model import load_transformer
+from shoal.vectors.transformer.model import reload_transformer
 from shoal.workers import scheduler, spread
 
 TEXTS_AT_ONCE, TEXTS_IN_TASK = 2**15, 2**12
@@ -114,13 +114,7 @@ class SentenceEncoder(Encoder):
         return super().uses_workers()
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
-        transformer = load_transformer(self.name, resolve_device(self.device))
-        if transformer.fingerprint != self.fingerprint:
-            raise ShoalError(
-                f"The encoder {self.name} has changed since this model was fitted, so its vectors no longer suit the "
-                "clusters. Put the earlier weights back, or fit again."
-            )
-        return transformer.encode(prepared, advance)
+        return reload_transformer(self.name, resolve_device(self.device), self.fingerprint).encode(prepared, advance)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import numpy as np
 from shoal.arrays import Floats
 from shoal.errors import ShoalError
 from shoal.progress import progress
-from shoal.vectors.transformer.hub import model_folder
-from shoal.vectors.transformer.model import ENGLISH
+from shoal.vectors.transformer.hub import ENGLISH, model_folder
 from shoal.vectors.transformer.quantised import QuantisedBert
 from shoal.vectors.transformer.recipe import read_recipe
 

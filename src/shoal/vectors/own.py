@@ -19,7 +19,7 @@ from shoal.vectors.known import KnownVectors, text_keys
 from shoal.vectors.settings import OWN_VECTORS
 
 ROWS_AT_ONCE = 2**13
-SAME = 0.99  # a cosine. Most encoders round a text a little differently in each batch.
+SAME_COSINE = 0.99  # Most encoders round a text a little differently in each batch.
 WANTED = "Own vectors need a Parquet table with a `text` column and a `vector` column of lists of numbers."
 
 
@@ -113,7 +113,7 @@ def _checked(vectors: Floats, rows: Ints, place: object) -> Int8s:
 def _refuse_conflicts(vectors: Int8s, kept: Int8s, rows: Ints, path: Path) -> None:
     differ = np.flatnonzero((vectors != kept).any(axis=1))
     cosines = np.sum(unit(vectors[differ].astype(np.float32)) * unit(kept[differ].astype(np.float32)), axis=1)
-    if len(clashes := differ[cosines < SAME]):
+    if len(clashes := differ[cosines < SAME_COSINE]):
         raise ShoalError(
             f"{path}, row {rows[clashes[0]]:,}: an earlier row gives the same text another vector. Keep one of them."
         )

@@ -1,12 +1,22 @@
 """Find a model's files: in a folder, in the hub's cache, or failing those on the hub."""
 
-import json
 import re
+import warnings
+from functools import cache
 from pathlib import Path, PurePosixPath
 
-from shoal.errors import ShoalError
+from shoal.errors import ShoalError, ShoalWarning
 from shoal.progress import say
+from shoal.vectors.transformer.hub_cache import cached_model
 
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# A saved model does not hold its encoder. These must stay, so that every machine finds the weights that it needs.
+COMMITS = {
+    ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+LATEST = "main"
 SECONDS_TO_ANSWER = 10
 SMALL_FILES = (".json", ".txt", ".model")
 OTHER_RUNTIMES = ("onnx/", "openvino/", "coreml/")
@@ -17,46 +27,50 @@ def model_folder(name: str) -> Path:
         return folder.resolve()
     if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
         raise ShoalError(f'There is no folder "{name}", and it is not the name of a model on the hub.')
-    return _cached(name) or _download(name)
+    return hub_folder(name)
 
 
-def _cached(name: str) -> Path | None:
-    """The model's folder in the cache, unless a download was cut short or took only a part."""
-    # The client's own look-up imports its HTTP library, which takes as long as loading the model.
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    store = Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+@cache
+def hub_folder(name: str) -> Path:
+    """Remembered, so that a hub that does not answer is not waited for at every batch."""
+    if name not in COMMITS:
+        return _at(name, LATEST)
     try:
-        commit = (store / "refs/main").read_text().strip()
-        folder = store / "snapshots" / commit
-        has_none = (store / ".no_exist" / commit / "modules.json").exists()
-        modules = [] if has_none else json.loads((folder / "modules.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-    first = folder / modules[0]["path"] if modules else folder
-    has_weights = any(first.glob("*.safetensors")) or any(first.glob("*.bin"))
-    has_tokenizer = any(any(first.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
-    has_rest = all((folder / module["path"]).is_dir() for module in modules if "Normalize" not in module["type"])
-    return folder if has_weights and has_tokenizer and has_rest else None
+        return _at(name, COMMITS[name])
+    except ShoalError:  # A mirror, or a cache that was carried to a machine with no network, may have only the latest.
+        folder = _at(name, LATEST)
+    if folder.name != COMMITS[name]:
+        message = f"Commit {COMMITS[name]} of {name} could not be fetched, so {folder.name} stands in for it."
+        warnings.warn(message, ShoalWarning, stacklevel=2)
+    return folder
 
 
-def _download(name: str) -> Path:
+def _at(name: str, revision: str) -> Path:
+    return cached_model(name, revision) or _download(name, revision)
+
+
+def _download(name: str, revision: str) -> Path:
     import huggingface_hub as hub
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, RepositoryNotFoundError
 
     try:
         # A download retries for minutes, but this call gives up at once.
-        files = [file.rfilename for file in hub.model_info(name, timeout=SECONDS_TO_ANSWER).siblings or []]
-        files = [file for file in files if not file.startswith(OTHER_RUNTIMES)]
+        listed = hub.model_info(name, revision=revision, timeout=SECONDS_TO_ANSWER).siblings or []
+        files = [file.rfilename for file in listed if not file.rfilename.startswith(OTHER_RUNTIMES)]
         say(f"Fetching {name} from the model hub.")
         try:
-            index = hub.hf_hub_download(name, "modules.json")
+            folder = Path(hub.hf_hub_download(name, "modules.json", revision=revision)).parent
         except EntryNotFoundError:  # A bare transformers model. The cache remembers this answer.
-            index = hub.hf_hub_download(name, "config.json")
+            folder = Path(hub.hf_hub_download(name, "config.json", revision=revision)).parent
         # The model's own weights come last, so that where they are, all else is.
         for file in [file for file in files if file.endswith(SMALL_FILES)] + _weights(files):
-            hub.hf_hub_download(name, file)
-        return Path(index).parent
+            hub.hf_hub_download(name, file, revision=folder.name)  # By commit, as a branch may move meanwhile.
+        return folder
+    except RepositoryNotFoundError:  # Its first line gives only the status, which is often 401.
+        raise ShoalError(
+            f'"{name}" is not a folder, and the model hub has no such model that is open to you. Check the name, '
+            "which has the form OWNER/MODEL. For a private or gated model, set HF_TOKEN."
+        ) from None
     except Exception as error:  # What the hub's client raises depends on its version and its HTTP library.
         raise ShoalError(
             f'"{name}" is not a folder, and could not be fetched from the model hub ({first_line(error)}). '

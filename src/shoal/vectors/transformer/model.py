@@ -9,11 +9,11 @@ from typing import Protocol
 from shoal.arrays import Floats
 from shoal.errors import ShoalError
 from shoal.progress import Advance
-from shoal.vectors.transformer.hub import first_line, model_folder
-from shoal.vectors.transformer.recipe import read_recipe
+from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL, first_line, hub_folder, model_folder
+from shoal.vectors.transformer.hub_cache import cached_commits
+from shoal.vectors.transformer.recipe import fingerprint, read_recipe
 
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+__all__ = ["ENGLISH", "MULTILINGUAL", "Transformer", "load_transformer", "reload_transformer", "unload_transformers"]
 
 
 class Transformer(Protocol):
@@ -38,9 +38,23 @@ def load_transformer(name: str, device: str = "cpu") -> Transformer:
         ) from None
 
 
+def reload_transformer(name: str, device: str, wanted: str) -> Transformer:
+    """The model as it was when its fingerprint was `wanted`. Any program can move the hub's cache to a later commit."""
+    if (transformer := load_transformer(name, device)).fingerprint == wanted:
+        return transformer
+    for folder in cached_commits(name):
+        if fingerprint(folder) == wanted:
+            return _load(name, folder, device)
+    raise ShoalError(
+        f"The encoder {name} has changed since this model was fitted, so its vectors no longer suit the clusters. "
+        "Put the earlier weights back (from the hub: hf download NAME --revision COMMIT), or fit again."
+    )
+
+
 def unload_transformers() -> None:
     """Give their memory back, for a process that has other work ahead."""
     _load.cache_clear()
+    hub_folder.cache_clear()
     gc.collect()
 
 
