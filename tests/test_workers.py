@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -282,6 +283,24 @@ def test_a_scheduler_without_workers_is_explained(empty, monkeypatch):
     monkeypatch.setattr(workers, "SECONDS_TO_ANSWER", 1)
     with pytest.raises(ShoalError, match="has no workers"):
         count_workers()
+
+
+def test_a_scheduler_that_stops_between_jobs_is_explained(empty, monkeypatch):
+    clients = []
+    monkeypatch.setattr("distributed.Client", lambda *a, **k: clients.append(Client(*a, **k)) or clients[-1])
+    empty.add_worker()
+    empty.wait_for(1)
+
+    def jobs():
+        yield None, (-1,)
+        empty.local.close()
+        until(lambda: clients[0].status == "closed")
+        yield None, (-2,)
+
+    monkeypatch.setattr(workers, "SECONDS_TO_ANSWER", 1)
+    briefly = dask.config.set({"distributed.comm.timeouts.connect": 1})
+    with briefly, pytest.raises(ShoalError, match="stopped or restarted"):
+        list(spread(abs, jobs()))
 
 
 def test_a_worker_without_shoal_is_explained(empty):

@@ -81,6 +81,7 @@ def spread(
             return kept, result
 
         for kept, arguments in jobs:
+            _require_workers(client, SECONDS_TO_COME_BACK)  # The scheduler may have stopped while the job was drawn.
             flying.append((kept, executor.submit(operator.call, shared, dumps(arguments))))
             while flying and len(flying) >= TASKS_FOR_A_WORKER * _count(client):
                 yield land()
