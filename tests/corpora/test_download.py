@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import subprocess
 import threading
@@ -28,9 +29,9 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(reply)
         else:
             self.send_response(200)
-            self.send_header("Content-Length", str(len(BODY)))
+            self.send_header("Content-Length", "unknown" if reply == "garbled" else str(len(BODY)))
             self.end_headers()
-            self.wfile.write({"whole": BODY, "truncated": BODY[:70_000], "altered": BODY.upper()}[reply])
+            self.wfile.write({"truncated": BODY[:70_000], "altered": BODY.upper()}.get(reply, BODY))
 
     def log_message(self, *_):
         pass
@@ -87,6 +88,7 @@ def test_a_passing_fault_is_retried(fault, get, server):
         (404, SHA256, "answered 404", 1),
         ("altered", SHA256, f"not sha256:{SHA256}", 3),
         ("truncated", None, "transfer failed", 3),
+        ("garbled", None, "transfer failed", 3),
     ],
 )
 def test_a_failure_leaves_no_file_and_says_what_to_put_where(
@@ -135,6 +137,16 @@ def test_a_folder_that_cannot_be_written_is_an_error(get, write):
     write("out", "a file in the folder's place")
     with pytest.raises(ShoalError, match="Could not store the files of news"):
         get()
+
+
+def test_a_full_disk_is_not_taken_for_a_fault_of_the_network(get, server, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(fetch._Metered, "write", full)
+    with pytest.raises(ShoalError, match=r"Could not store .*No space left"):
+        get()
+    assert server.requests == 1
 
 
 def test_a_blob_checksum_is_the_one_git_gives(write):

@@ -1,5 +1,6 @@
 """One file from the network, checked and retried."""
 
+import errno
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,13 +45,15 @@ def _attempt(entry: Entry, path: Path) -> None:
         with partial.open("wb") as file, progress(f"{entry.name}, bytes", entry.size) as advance:
             try:
                 downloader(entry.url, _Metered(file, advance), None)
-            except OSError as error:  # The base of every error that requests raises.
+            except (OSError, ValueError) as error:  # The base of requests' errors, and pooch's for a garbled length.
+                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                    raise
                 raise _explain(error) from error
         if mismatch := entry.mismatch(partial):
             raise FetchError(mismatch)
 
 
-def _explain(error: OSError) -> FetchError:
+def _explain(error: Exception) -> FetchError:
     response = getattr(error, "response", None)
     if response is not None:
         status = response.status_code
