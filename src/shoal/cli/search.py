@@ -1,6 +1,5 @@
 """`shoal search`"""
 
-import re
 from typing import Annotated
 
 import typer
@@ -20,6 +19,7 @@ def search(
     """Find the texts that best match a query, with their clusters' help (CBDM). Prints row, cluster and text."""
     from shoal.artefacts.tables import read_table
     from shoal.artefacts.tokens import read_tokens, read_vocabulary
+    from shoal.corpora.printable import printable
     from shoal.errors import ShoalError
     from shoal.evaluation.cbdm import CBDM
     from shoal.project.result import open_results
@@ -34,5 +34,4 @@ def search(
         words, top, MU, BETA
     )
     for row in assignments.take(distinct[found]).to_pylist():
-        # A text's control characters must not reach the terminal.
-        print(row["row"], row["cluster"], re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", row["text"]), sep="\t")
+        print(row["row"], row["cluster"], printable(row["text"]), sep="\t")

@@ -1,11 +1,10 @@
 """Corpora of JSON records: one to a line, or all in one array."""
 
-import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from shoal.corpora.lines import IF_CUT_SHORT, mend_surrogates, read_lines
+from shoal.corpora.lines import mend_surrogates, parse_json, read_lines
 from shoal.corpora.notes import Notes
 from shoal.corpora.row import Row
 from shoal.errors import ShoalError
@@ -58,18 +57,6 @@ def _records(path: Path, notes: Notes) -> Iterator[tuple[str, Any]]:
         else:
             first = False
             yield f"{path}, line {number}", parse_json(line, str(path), number)
-
-
-def parse_json(text: str, name: str, first_line: int, decode: Callable[[str], Any] = json.loads) -> Any:
-    try:
-        return decode(text.rstrip())
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise ShoalError(
-            f"{name}, line {line}: not valid JSON ({error.msg}: column {error.colno}). {IF_CUT_SHORT}"
-        ) from None
-    except RecursionError:
-        raise ShoalError(f"{name}, line {first_line}: the JSON is nested too deeply. Give flat records.") from None
 
 
 def _field(record: Any, name: str, place: str) -> str:

@@ -1,9 +1,10 @@
 """Opening and decoding files, with errors that name the place."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from shoal.errors import ShoalError
 
@@ -34,6 +35,18 @@ def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[str]:
         if "\0" in line:  # UTF-16 without a BOM decodes without complaint.
             raise _not_utf8(name, number, 0)
         yield line
+
+
+def parse_json(text: str, name: str, first_line: int, decode: Callable[[str], Any] = json.loads) -> Any:
+    try:
+        return decode(text.rstrip())
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise ShoalError(
+            f"{name}, line {line}: not valid JSON ({error.msg}: column {error.colno}). {IF_CUT_SHORT}"
+        ) from None
+    except RecursionError:
+        raise ShoalError(f"{name}, line {first_line}: the JSON is nested too deeply. Give flat records.") from None
 
 
 def mend_surrogates(text: str) -> str:

@@ -11,13 +11,13 @@ from shoal.corpora.drugs import read_drugs
 from shoal.corpora.files.texts import read_files
 from shoal.corpora.json_records import read_docstrings, read_event, read_mstream
 from shoal.corpora.notes import Notes
-from shoal.corpora.row import BATCH_ROWS, SCHEMA, Row
+from shoal.corpora.row import SCHEMA, Row
 from shoal.corpora.source import Reader, Source
 from shoal.corpora.stackexchange import read_dump
 from shoal.corpora.stackoverflow import read_stackoverflow
 from shoal.errors import ShoalError
 
-__all__ = ["BATCH_ROWS", "SCHEMA", "read_corpus"]
+BATCH_ROWS = 65_536
 
 # Each reader, and the files that it takes from a folder.
 _READERS: dict[Reader, tuple[Callable[[Sequence[Path], Notes], Iterator[Row]], tuple[str, ...]]] = {

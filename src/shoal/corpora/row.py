@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-BATCH_ROWS = 65_536
 SCHEMA = pa.schema(
     [
         pa.field("id", pa.string(), nullable=False),

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shoal.arrays import Bools
 from shoal.corpora.lines import mend_surrogates
 
 CHUNK_ROWS = 16_384
+BLANK = "blank row"  # A reason for which a row is skipped.
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,13 @@ class Chunk:
 
     def column(self, name: str) -> pa.Array:
         return self.columns[name] if name in self.columns else pa.repeat("", len(self.numbers))
+
+    def trimmed(self, name: str) -> pa.Array:
+        return pc.utf8_trim_whitespace(self.column(name))
+
+    def is_filled(self, name: str) -> Bools:
+        cells = self.column(name)
+        return np.asarray(pc.and_not(pc.not_equal(cells, ""), pc.utf8_is_space(cells)))
 
 
 def strings(cells: Sequence[str]) -> pa.Array:

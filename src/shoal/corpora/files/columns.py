@@ -27,6 +27,16 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def register(name: str, known: list[str]) -> str:
+    """Add a column to `known`, and give its name there. It keeps the spelling of the first file that had it."""
+    if name not in known:
+        for earlier in known:
+            if fold(earlier) == fold(name):
+                return earlier
+        known.append(name)
+    return name
+
+
 def count_words(cell: str) -> float:
     spaced, unspaced = _UNSPACED.subn(" ", cell[:1000])
     return unspaced / 2 + sum(1 for word in spaced.split() if not _NOT_A_WORD.search(word))

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 import pyarrow.compute as pc
 
-from shoal.corpora.files.chunk import CHUNK_ROWS, Chunk, column_names, strings
+from shoal.corpora.files.chunk import BLANK, CHUNK_ROWS, Chunk, column_names, strings
 from shoal.corpora.files.header import find_header
 from shoal.corpora.lines import IF_CUT_SHORT
 from shoal.corpora.notes import Notes
@@ -15,7 +15,6 @@ from shoal.errors import ShoalError
 
 Record = tuple[int, list[str]]  # The line or row on which it starts, and its cells.
 
-BLANK = "blank row"
 _HEAD_ROWS = 200
 
 

@@ -84,12 +84,12 @@ def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.parts)
 
 
-def _printable(name: object) -> str:
+def _without_surrogates(name: object) -> str:
     return str(name).encode(errors="replace").decode()
 
 
 def _on_disk(path: Path) -> Input:
-    return Input(_printable(path), path.suffix.lower(), partial(_open_on_disk, path))
+    return Input(_without_surrogates(path), path.suffix.lower(), partial(_open_on_disk, path))
 
 
 @contextmanager

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from shoal.corpora.files.chunk import CHUNK_ROWS, Chunk, column_names, spell, strings, unnamed
+from shoal.corpora.files.chunk import BLANK, CHUNK_ROWS, Chunk, column_names, spell, strings, unnamed
 from shoal.corpora.files.columns import fold
 from shoal.corpora.files.decoding import Text
-from shoal.corpora.files.grid import BLANK
-from shoal.corpora.json_records import parse_json
+from shoal.corpora.lines import parse_json
 from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError
 

@@ -4,8 +4,8 @@ import sqlite3
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from shoal.arrays import Bools
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError
@@ -22,7 +22,7 @@ class Repeats:
         )
         self._rows, self._count, self._changed, self._first_changed = 0, 0, 0, ""
 
-    def are_new(self, chunk: Chunk, ids: pa.Array, texts: list[pa.Array]) -> NDArray[np.bool_]:
+    def are_new(self, chunk: Chunk, ids: pa.Array, texts: list[pa.Array]) -> Bools:
         new, start = np.ones(len(ids), dtype=bool), self._rows
         self._rows += len(ids)
         digests = map(hash, zip(*(column.to_pylist() for column in texts), strict=True))

@@ -26,7 +26,7 @@ class Times:
         self._unread, self._first_unread, self._any_read = 0, "", False
 
     def read(self, chunk: Chunk, column: str) -> pa.Array:
-        cells = pc.utf8_trim_whitespace(chunk.column(column))
+        cells = chunk.trimmed(column)
         with suppress(pa.ArrowInvalid):  # The usual case, ISO 8601 throughout, needs no Python.
             times = pc.if_else(pc.equal(cells, ""), None, cells).cast(_SECONDS)
             self._any_read |= times.null_count < len(times)

@@ -1,16 +1,16 @@
 """Pick rows by the values in their columns."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from shoal.arrays import Bools
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.files.columns import fold
 from shoal.corpora.notes import Notes
+from shoal.corpora.printable import printable
 from shoal.errors import ShoalError, did_you_mean
 
 LEFT_OUT = "left out by --where"
@@ -27,8 +27,8 @@ class Where:
         self._values: dict[str, Counter[str]] = defaultdict(Counter)  # what each given column does hold
         self._picked = self._left_out = 0
 
-    def pick(self, chunk: Chunk, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        holds: dict[str, NDArray[np.bool_]] = {}
+    def pick(self, chunk: Chunk, rows: Bools) -> Bools:
+        holds: dict[str, Bools] = {}
         for given, value in self._conditions:
             name = self._find(given, "--where", chunk)
             cells = chunk.column(name).dictionary_encode()
@@ -60,9 +60,8 @@ class Where:
             notes.skipped[LEFT_OUT] += self._left_out
 
     def _shown(self, given: str) -> list[str]:
-        """A column's values, the commonest first, without what could drive a terminal."""
-        values = (re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", value) for value, _ in self._values[given].most_common())
-        return [value.strip()[:LONGEST_LISTED] for value in values]
+        """A column's values, the commonest first."""
+        return [printable(value).strip()[:LONGEST_LISTED] for value, _ in self._values[given].most_common()]
 
     def _list(self, given: str) -> str:
         values = [f'"{value}"' for value in self._shown(given)]
