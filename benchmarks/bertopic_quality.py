@@ -20,7 +20,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from umap import UMAP
 
-from labelled import DESIGN, HELD_OUT, features_of, read_labelled
+from labelled import DESIGN, HELD_OUT, SMALL, features_of, read_labelled
 from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy, score
 from shoal.methods.blend.method import BLEND
@@ -62,7 +62,7 @@ def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool) -> Iterato
             halves = np.array_split(np.argsort(-outcomes[0].confidence, kind="stable"), 2)
             sure, unsure = (accuracy(labels[half], outcomes[0].clusters[half]) for half in halves)
     for seed in seeds if with_peer else ():
-        for system, clusters in bertopic(texts, directions(features), k, seed, corpus in DESIGN):
+        for system, clusters in bertopic(texts, directions(features), k, seed, corpus not in HELD_OUT):
             found.setdefault(system, []).append(clusters)
     for system, runs in found.items():
         scores = pd.DataFrame(score(labels, run) | {"ami": adjusted_mutual_info_score(labels, run)} for run in runs)
@@ -79,7 +79,7 @@ def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool) -> Iterato
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
-    parser.add_argument("--corpora", nargs="+", default=DESIGN + HELD_OUT)
+    parser.add_argument("--corpora", nargs="+", default=DESIGN + SMALL + HELD_OUT)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peer", action=argparse.BooleanOptionalAction, default=True)
     arguments, tables = parser.parse_args(), []

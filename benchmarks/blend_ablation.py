@@ -12,10 +12,11 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from labelled import DESIGN, features_of, read_labelled
-from shoal.arrays import Ints
+from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy
 from shoal.methods.blend import evidence, method
 from shoal.methods.blend.method import BLEND
@@ -45,7 +46,11 @@ TWO_SEEDS = ("blend", "one draft")
 def once_for_each_share() -> Callable[..., Graph]:
     """Most variants have the same graph, which is half of a fit."""
     graphs: dict[float, Graph] = {}
-    return lambda *texts: graphs.get(texts[-1]) or graphs.setdefault(texts[-1], link_texts(*texts))
+
+    def link(vectors: Floats, counts: sparse.csr_array, share: float, k: int) -> Graph:
+        return graphs.get(share) or graphs.setdefault(share, link_texts(vectors, counts, share, k))
+
+    return link
 
 
 def fit(k: int, features: Features, name: str) -> list[Ints]:

@@ -17,6 +17,7 @@ from shoal.vectors.choice import choose_encoder
 from shoal.vectors.settings import EncoderSettings, Word2VecSettings
 
 DESIGN = ("googlenews", "trec", "tweet", "stackoverflow", "crisislex", "banking77", "searchsnippets")
+SMALL = ("searchsnippets:700", "stackoverflow:400", "crisislex:700")
 HELD_OUT = ("thucnews", "sib200-de", "sib200-fr")
 CACHE = Path("build/vectors")  # Sentence vectors are kept here between runs.
 
@@ -32,7 +33,14 @@ _FILES = {
 
 
 def read_labelled(mirror: Path, corpus: str) -> tuple[list[str], Ints]:
-    """The texts, and their labels as numbers."""
+    """The texts, and their labels as numbers. `tweet:500` is a random 500 of them."""
+    name, _, size = corpus.partition(":")
+    texts, labels = _read_whole(mirror, name)
+    rows = np.random.default_rng(0).permutation(len(texts))[: int(size)] if size else np.arange(len(texts))
+    return [texts[row] for row in rows], labels[rows]
+
+
+def _read_whole(mirror: Path, corpus: str) -> tuple[list[str], Ints]:
     if corpus not in _FILES:
         table = pd.concat(batch.to_pandas() for batch in read_corpus(Source(reader=corpus), [mirror / corpus], Notes()))
         return table["text"].tolist(), pd.factorize(table["label"])[0]

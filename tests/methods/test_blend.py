@@ -106,6 +106,13 @@ def test_equal_vectors_do_not_make_every_text_a_piece():
     assert 40 <= len(set(cut_into_pieces(graph, 40, np.random.default_rng(0)))) <= count_pieces(600, 40)
 
 
+@pytest.mark.parametrize(("k", "neighbours"), [(None, 4), (100, 4), (10, 10), (2, 15)])
+def test_a_small_corpus_of_broad_topics_gets_more_neighbours(k, neighbours):
+    features, _ = blobs([200] * 2)
+    graph = link_texts(unit(features.vectors.astype(np.float32)), features.tokens.counts, k=k)
+    assert graph.links.sum() == 2 * 400 * neighbours
+
+
 @pytest.mark.parametrize("k", [4, 5, 6])
 def test_texts_that_score_alike_cost_no_other_text_its_cluster(k):
     tokens = Tokens.from_lists([[0, 1], [1, 0], [2, 3], [3, 2], [4], [5]], 6)

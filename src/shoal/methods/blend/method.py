@@ -38,7 +38,7 @@ class Blender:
         vectors, self.words = directions(self.features), np.unique(self.features.tokens.ids)
         self.mean = vectors.mean(axis=0)
         self.texts = Texts(centred(vectors, self.mean), presence(self.features, self.words), problem.weights[rows])
-        self.graph: Graph = link_texts(self.texts.vectors, self.features.tokens.counts, settings.word_share)
+        self.graph: Graph = link_texts(self.texts.vectors, self.features.tokens.counts, settings.word_share, self.k)
 
     def fit(self, seed: int) -> Fit:
         clusters = self._draft(seed) if self.start is None else self._complete(self.start)

@@ -65,13 +65,15 @@ def _cosines(features: Features, these: Ints, those: Ints) -> Floats:
     return np.asarray((a * b).sum(axis=1))
 
 
-def link_texts(vectors: Floats, counts: sparse.csr_array, word_share: float = WORD_SHARE) -> Graph:
+def link_texts(
+    vectors: Floats, counts: sparse.csr_array, word_share: float = WORD_SHARE, k: int | None = None
+) -> Graph:
     """Compares every pair, so the texts must be a sample of a bounded size."""
     n, words = len(vectors), tfidf(counts, inverse_frequencies(counts))
     if n == 1:
         return Graph(vectors, words, sparse.eye_array(1, dtype=np.float32, format="csr"))
-    # In a small corpus, a topic has too few texts for many neighbours.
-    count = min(max(round(math.sqrt(n) / 5), 3), MOST_NEIGHBOURS, n - 1)
+    # In a small corpus, a topic has too few texts for many neighbours, unless k says that the topics are broad.
+    count = min(max(round(math.sqrt(n) / 5), n // (4 * k) if k else 0, 3), MOST_NEIGHBOURS, n - 1)
     by_word = sparse.csr_array(words.T * np.float32(word_share))
 
     def nearest(start: int) -> Ints:
