@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(f"{message}\n", end="", file=sys.stderr, flush=True)  # One write, so that threads keep their lines whole.
 
 
 @contextmanager
