@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 import torch
 from sentence_transformers import SentenceTransformer
 
-from shoal.vectors.transformer.hub import model_folder
-from shoal.vectors.transformer.model import ENGLISH, load_transformer
+from shoal.vectors.transformer.hub import ENGLISH, model_folder
+from shoal.vectors.transformer.model import load_transformer
 
 TEXTS_IN_TURN = 750
 COLD_START = "import sys, shoal.vectors.transformer.model as m; m.load_transformer(sys.argv[1]).encode(['text'])"

@@ -6,10 +6,12 @@ from shoal.artefacts.previous import ensure_previous
 from shoal.project.checks import check_settings
 from shoal.project.corrections import check_edits
 from shoal.project.links import PRIVATE, link_code, link_encoders
+from shoal.project.params import check_pipeline
 from shoal.project.settings import Settings
 
 
 def main(settings: Settings, paths: Layout) -> None:
+    check_pipeline(paths.root)
     check_settings(settings)
     check_edits(paths.edits, settings)
     link_code(paths.root)

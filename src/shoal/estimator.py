@@ -22,7 +22,9 @@ from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import progress
+from shoal.project.params import PARAMS
 from shoal.project.plan import OWN, plan_own_texts
+from shoal.project.result import is_result, open_results
 from shoal.project.settings import Settings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary, preprocess
@@ -137,10 +139,17 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         return tags
 
 
-def load(folder: str | PathLike[str]) -> Clusterer:
-    """Open a saved model, or the model in a folder that `shoal cluster` wrote. No edit applies to it."""
+def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = None) -> Clusterer:
+    """Open a saved model, or that of a result folder or a project. `run` and `rev` are as for `shoal.read`.
+
+    No edit applies to it.
+    """
     path = Path(folder)
-    model = read_model(path / "model" if (path / "model").is_dir() else path)
+    if is_result(path) or (path / PARAMS).is_file():
+        path = open_results(path, rev).run(run).path("model")
+    elif run or rev:
+        raise ShoalError(f"{path} is neither a result folder nor a project. Leave out run and rev.")
+    model = read_model(path)
     language = model.vocabulary.tokenizer.language
     settings = model.settings | ({"encoder": model.encoder.name} if model.encoder else {})
     clusterer = Clusterer(model.k, method=model.method, language=language, settings=settings, random_state=model.seed)

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -127,3 +128,7 @@ def test_help_loads_no_heavy_package(tmp_path):
     loaded = {line.split("|")[-1].strip().partition(".")[0] for line in output.splitlines() if "import time" in line}
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas", "pyarrow", "torch", "sklearn", "dvc", "prefect", "pydantic"}
+
+
+def test_the_version_is_that_of_the_installed_package():
+    assert shoal_("--version").output == f"shoal {version('shoal')}\n"

@@ -27,7 +27,7 @@ def write_survey(path, per_topic=30, topics=TOPICS, seed=0):
 
 
 def read(folder, table):
-    return shoal.read(table, project=folder)
+    return shoal.read(table, folder=folder)
 
 
 def ids_of(folder, column="cluster"):

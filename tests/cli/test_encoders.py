@@ -18,7 +18,7 @@ from shoal.artefacts.model import read_model, write_model
 from shoal.project.params import load_settings
 from shoal.stages import check, encode, ingest, preprocess
 from shoal.vectors.encoder import SentenceEncoder
-from shoal.vectors.transformer.model import ENGLISH
+from shoal.vectors.transformer.hub import ENGLISH
 
 TEXTS, LABELS = planted(20)
 LATER, LATER_LABELS = planted(20, seed=1)
@@ -81,7 +81,7 @@ def test_a_refresh_encodes_only_the_new_texts_and_gives_the_same_vectors(cluster
     assert cluster(LATER[:9] + TEXTS[9:])[9:] == before[9:60]
     assert encoded == LATER[:9]
     cluster(LATER[:9] + TEXTS[9:], "-k", 3, out="afresh")
-    pd.testing.assert_frame_equal(*(shoal.read("encodings", project=tmp_path / out) for out in ("out", "afresh")))
+    pd.testing.assert_frame_equal(*(shoal.read("encodings", folder=tmp_path / out) for out in ("out", "afresh")))
 
 
 def test_in_a_project_the_stage_reuses_its_output_but_not_if_the_vectors_are_the_users(encoded, tmp_path):
@@ -90,7 +90,7 @@ def test_in_a_project_the_stage_reuses_its_output_but_not_if_the_vectors_are_the
         check.main(settings, paths)
         for stage in (ingest, preprocess, encode):
             stage.main(settings, paths, "texts")
-        return shoal.read("encodings", project=root)["vector"]
+        return shoal.read("encodings", folder=root)["vector"]
 
     (tmp_path / "a.txt").write_text("late parcel\n")
     shoal_("init", tmp_path / "project", tmp_path / "a.txt")

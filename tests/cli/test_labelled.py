@@ -25,18 +25,18 @@ def result(tmp_path_factory):
 
 
 def test_every_row_is_clustered_into_as_many_clusters_as_there_are_labels(result):
-    clusters = shoal.read("assignments", project=result)["cluster"]
+    clusters = shoal.read("assignments", folder=result)["cluster"]
     assert adjusted_rand_score(LABELS, clusters) == 1
     assert shoal.load(result).predict(TEXTS).tolist() == clusters.tolist()
 
 
 def test_no_scored_label_reaches_training(result):
-    training, scored = (shoal.read(name, project=result)["label"] for name in ("training_labels", "labels"))
+    training, scored = (shoal.read(name, folder=result)["label"] for name in ("training_labels", "labels"))
     assert not (training.notna() & scored.notna()).any()
     assert (training.count() + scored.count(), scored.count()) == (90, 18)
     # An estimator that never sees the scored labels arrives at the very same model.
     blind = shoal.Clusterer(method="attention").fit(TEXTS, training)
-    assert np.array_equal(blind.confidence_, shoal.read("assignments", project=result)["confidence"])
+    assert np.array_equal(blind.confidence_, shoal.read("assignments", folder=result)["confidence"])
 
 
 def test_the_report_shades_words_and_sentences(result, page):
@@ -76,7 +76,7 @@ def test_texts_that_differ_only_in_a_number_fall_on_one_side(tmp_path):
     texts = [f"{text} #{number}" for text in WORDS[:30] for number in range(3)]
     pd.DataFrame({"text": texts, "team": np.repeat(LABELS[:30], 3)}).to_csv(tmp_path / "t.csv", index=False)
     shoal_("cluster", tmp_path / "t.csv", *OPTIONS, "--out", tmp_path / "out")
-    scored = shoal.read("labels", project=tmp_path / "out")["label"].notna().to_numpy().reshape(30, 3)
+    scored = shoal.read("labels", folder=tmp_path / "out")["label"].notna().to_numpy().reshape(30, 3)
     assert scored.any()
     assert np.array_equal(scored.any(axis=1), scored.all(axis=1))
 
@@ -87,7 +87,7 @@ def test_a_refresh_follows_a_new_label(tmp_path):
         pd.DataFrame({"text": texts, "team": given}).to_csv(tmp_path / "t.csv", index=False)
         out = tmp_path / "out"
         shoal_("cluster", tmp_path / "t.csv", *OPTIONS, "--out", out, *previous, *[out] * len(previous))
-    assert adjusted_rand_score(labels, shoal.read("assignments", project=out)["cluster"]) == 1
+    assert adjusted_rand_score(labels, shoal.read("assignments", folder=out)["cluster"]) == 1
 
 
 def test_a_label_without_words_adds_no_cluster():

@@ -62,7 +62,7 @@ def test_the_earlier_options_hold_and_a_tiny_start_does_not(cluster, tmp_path):
         cluster(("billing", "login"), *options, size=1)
     cluster(("billing", "login", "delivery"))
     assert shoal.load(tmp_path / "out").predict(["invoice"]).tolist() == [-1]
-    assert shoal.read("assignments", project=tmp_path / "out")["id"][0] == "0000"
+    assert shoal.read("assignments", folder=tmp_path / "out")["id"][0] == "0000"
 
 
 def test_diff_does_not_compare_the_ids_of_unrelated_results(cluster, tmp_path):

@@ -141,7 +141,7 @@ def test_a_schedule_records_a_version_each_time_the_input_grows(served, project,
     tuesday.rename(project.root / "data/raw/texts/tuesday.csv")
     first, second = served.run_that_ended("Recorded v1"), served.run_that_ended("Recorded v2")
 
-    v1, v2 = (shoal.read("assignments", rev=rev, project=project.root).set_index("id") for rev in ("v1", "v2"))
+    v1, v2 = (shoal.read("assignments", rev=rev, folder=project.root).set_index("id") for rev in ("v1", "v2"))
     assert (len(v1), len(v2)) == (180, 210)
     assert v1["cluster"].nunique() == 3
     assert v2["cluster"][v1.index].equals(v1["cluster"])

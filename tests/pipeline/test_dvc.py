@@ -54,13 +54,13 @@ def test_a_second_repro_does_nothing(built):
 
 
 def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(project):
-    before = shoal.read("assignments", run="adv", project=project.root)
+    before = shoal.read("assignments", run="adv", folder=project.root)
     project.set(methods__arl_adv__epsilon=3.5)
     assert "methods.arl_adv.epsilon" in project.run("dvc", "params", "diff")
     ran = project.repro()
     assert ran == {"check", "cluster@adv", "evaluate@adv", "retrieve@adv", "describe@adv", "brief@adv", "report"}
-    assert not shoal.read("assignments", run="adv", project=project.root).equals(before)
-    pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", project=project.root), before)
+    assert not shoal.read("assignments", run="adv", folder=project.root).equals(before)
+    pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", folder=project.root), before)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_bad_setting_is_refused_before_any_work(project, change, message):
     assert message in output
     assert output.count("Running stage") == 1
     assert "Traceback" not in output
-    assert len(shoal.read("assignments", run="adv", project=project.root)) == 180
+    assert len(shoal.read("assignments", run="adv", folder=project.root)) == 180
 
 
 @pytest.mark.parametrize(
@@ -131,4 +131,4 @@ def test_a_bad_setting_is_refused_before_any_work(project, change, message):
 )
 def test_read_says_what_it_cannot_find(built, arguments, message):
     with pytest.raises(shoal.ShoalError, match=message):
-        shoal.read(**arguments, project=built.root)
+        shoal.read(**arguments, folder=built.root)

@@ -21,4 +21,4 @@ def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     assert adversarial["acc"] > plain["acc"]
     precision = adversarial["precision_at_50"]
     assert precision["clusters"] > max(precision["no_clusters"], precision["random_clusters"]) + 0.05
-    assert len(shoal.read("assignments", run="googlenews-arl_adv", project=tmp_path)) == 11_109
+    assert len(shoal.read("assignments", run="googlenews-arl_adv", folder=tmp_path)) == 11_109

@@ -32,7 +32,7 @@ def versions(project):
 
 
 def assignments(project, rev=None):
-    return shoal.read("assignments", rev=rev, project=project.root)
+    return shoal.read("assignments", rev=rev, folder=project.root)
 
 
 def test_of_two_refreshes_at_once_one_records_a_version_and_the_other_finds_nothing_to_do(project):
@@ -94,7 +94,7 @@ def test_the_next_refresh_records_its_version_even_if_the_remote_is_unreachable(
     assert "v1, v2 is recorded here" in project.run("shoal", "run", code=2)
     before, after = assignments(project, "v1"), assignments(project, "latest")
     assert after["cluster"][:180].tolist() == before["cluster"].replace(2, 1).tolist()
-    assert shoal.read("clusters", project=project.root).set_index("cluster")["name"][1] == "Mine"
+    assert shoal.read("clusters", folder=project.root).set_index("cluster")["name"][1] == "Mine"
     assert "Mine" in project.run("git", "show", "v2:edits.yaml")
     assert (after["cluster"] == 3).sum() == 40
     assert "260 texts, 3 clusters" in project.run("shoal", "versions")
@@ -111,8 +111,8 @@ def test_a_version_is_pushed_later_and_can_be_reproduced_from_its_commit(project
     clone.run("dvc", "remote", "add", "--local", "--default", "store", str(project.root.parent / "remote/store"))
     clone.run("dvc", "pull", "data/previous.dvc", "data/raw/texts.dvc")
     assert "cluster@texts" in clone.repro("--no-run-cache", "cluster@texts")
-    again = shoal.read("raw_assignments", rev="workspace", project=clone.root)
-    pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", project=project.root))
+    again = shoal.read("raw_assignments", rev="workspace", folder=clone.root)
+    pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", folder=project.root))
 
 
 def test_the_gate_holds_back_a_shrunken_input_until_it_is_forced(project):

@@ -12,7 +12,7 @@ import pytest
 import shoal
 from planted import planted
 from projects import CHEAP, CHECKOUT, Project, write_tickets
-from shoal.project.create import PIPELINE
+from shoal.project.create import TEMPLATES
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +25,8 @@ def wheel(tmp_path_factory):
 
 
 def test_projects_get_the_checkouts_pipeline():
-    assert PIPELINE.read_text() == (CHECKOUT / "dvc.yaml").read_text()
-    assert PIPELINE.with_name("deployments.yaml").read_text() == (CHECKOUT / "prefect.yaml").read_text()
+    for name, template in TEMPLATES.items():
+        assert (CHECKOUT / "src/shoal/project" / template).read_text() == (CHECKOUT / name).read_text()
 
 
 def test_the_wheel_holds_every_file_of_the_package(wheel):
@@ -51,7 +51,7 @@ def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_
     project.repro()
     assert (project.root / ".shoal/code").resolve() == packages / "shoal"
     assert (
-        shoal.read("assignments", project=project.root)["cluster"].tolist()
+        shoal.read("assignments", folder=project.root)["cluster"].tolist()
         == shoal.Clusterer(3, method="kmeans_tfidf", language="none").fit_predict(texts).tolist()
     )
     project.run(venv / "bin/shoal", "assign", ".", "../my tickets.csv", "--out", "../again.parquet")

@@ -15,7 +15,7 @@ from shoal.text.words import plain_text
 from shoal.vectors.choice import choose_encoder, default_model
 from shoal.vectors.own import own_array, read_own_vectors
 from shoal.vectors.settings import EncoderSettings, Word2VecSettings
-from shoal.vectors.transformer.model import ENGLISH, MULTILINGUAL
+from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 
 TEXTS = planted(20)[0]
 

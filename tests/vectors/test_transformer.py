@@ -15,7 +15,8 @@ from shoal import ShoalError
 from shoal.vectors.encoder import SentenceEncoder
 from shoal.vectors.transformer import bert, hub, quantised
 from shoal.vectors.transformer.general import GeneralTransformer
-from shoal.vectors.transformer.model import ENGLISH, MULTILINGUAL, load_transformer
+from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
+from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.transformer.quantised import QuantisedBert
 from shoal.vectors.transformer.recipe import read_recipe
 

@@ -23,9 +23,9 @@ def read_vocabulary(path: Path) -> Vocabulary:
 
 def write_tokens(tokens: Tokens, path: Path) -> None:
     lists = pa.ListArray.from_arrays(tokens.offsets.astype(np.int32), tokens.ids)
-    write_table({"row": np.arange(len(tokens)), "tokens": lists}, path, {"words": tokens.n_words})
+    write_table({"row": np.arange(len(tokens)), "tokens": lists}, path, {"vocabulary": tokens.n_words})
 
 
 def read_tokens(path: Path) -> Tokens:
     lists = read_table(path, ["tokens"])["tokens"].combine_chunks()
-    return Tokens(np.asarray(lists.values), np.asarray(lists.offsets, np.int64), read_about(path)["words"])
+    return Tokens(np.asarray(lists.values), np.asarray(lists.offsets, np.int64), read_about(path)["vocabulary"])

@@ -1,15 +1,26 @@
 """The `shoal` command. A command imports what it needs when it runs, so that `--help` is quick."""
 
+from typing import Annotated
+
 import typer
 
+from shoal import __version__
 from shoal.cli import assign, cluster, diff, init, report, run, search, serve, sweep, use, versions
 from shoal.errors import friendly_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"shoal {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def shoal() -> None:
+def shoal(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show Shoal's version.")] = False,
+) -> None:
     """Cluster short texts, and keep the clusters current, versioned and comparable."""
 
 

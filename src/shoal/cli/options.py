@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from shoal.errors import ShoalError
-from shoal.methods.registry import get_method
-from shoal.progress import say
 from shoal.workers import VARIABLE, count_workers
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ def _use_scheduler(address: str | None) -> None:
         count_workers()
 
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files, or folders of them.")]
+Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT", help="Files, or folders of them.")]
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `shoal cluster`, or a project.")]
 RunName = Annotated[str | None, typer.Option("--run", help="Which run, in a project that has several.")]
 Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="How many stages may run side by side.")]
@@ -81,32 +79,6 @@ def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
     return {key: options[name] for name, key in keys.items() if options[name] not in (None, (), [])}
-
-
-def parse_changes(options: dict[str, Any]) -> dict[str, Any]:
-    """All that a command's options change, as `--set` takes it."""
-    from shoal.project.params import parse_yaml
-
-    parsed, vectors = briefing_changes(options), options["vectors"] and Path(options["vectors"])
-    for change in options["changes"] or ():
-        key, equals, value = change.partition("=")
-        if not equals:
-            raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')
-        parsed[key.strip()] = parse_yaml(value.encode(), f"--set {key}")
-    if vectors:
-        if "encoder" in parsed:
-            raise ShoalError("--vectors takes the place of an encoder. Leave out either it or --set encoder.")
-        if vectors.suffix.lower() != ".parquet":
-            raise ShoalError(f"--vectors takes a .parquet file with the columns text and vector, not {vectors}.")
-        parsed["encoder"] = str(vectors)
-    return parsed
-
-
-def check_method(method: str, label: str | None) -> None:
-    if get_method(method).needs_labels and label is None:
-        raise ShoalError(f"{method} learns from labelled texts. Name the column of their labels with --label.")
-    if not get_method(method).assigns:
-        say(f"{method} has no model for new texts, so `shoal assign` will not work with its result.")
 
 
 def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:

@@ -18,12 +18,11 @@ def run(
     from shoal.progress import say
     from shoal.project.params import PARAMS, find_project, load_settings
     from shoal.project.refresh import refresh
-    from shoal.project.tools import git
+    from shoal.project.tools import has_uncommitted_edits
     from shoal.project.workspace import threaded_runner
 
     root = find_project(Path.cwd())
     done = refresh(root, threaded_runner(jobs), scheduled=False, force=force)
-    outcome = f"Nothing changed since {done.latest}" if done.latest == done.earlier else f"Recorded {done.latest}"
-    print(f"{outcome}. The report is {root / LATEST_PAGE}")
-    if load_settings(root).schedules and git(root, "--no-optional-locks", "status", "--porcelain", PARAMS):
+    print(f"{done.outcome}. The report is {root / LATEST_PAGE}")
+    if load_settings(root).schedules and has_uncommitted_edits(root, PARAMS):
         say(f"{PARAMS} has uncommitted edits. Commit them, or a scheduled refresh will not use them.")

@@ -7,13 +7,13 @@ from pathlib import Path
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
-from shoal.project.params import PARAMS, write_settings
+from shoal.project.params import PARAMS, PIPELINE, write_settings
 from shoal.project.plan import OWN
 from shoal.project.schedule import Schedule
 from shoal.project.settings import Settings
 from shoal.project.tools import NO_DVC_TELEMETRY, dvc, git, identity
 
-PIPELINE = Path(__file__).with_name("pipeline.yaml")
+TEMPLATES = {PIPELINE: "pipeline.yaml", "prefect.yaml": "deployments.yaml"}
 IGNORES = {
     ".gitignore": (
         "/.shoal/\n/reports/\n/dvc_plots/\n/data/*\n!/data/*.dvc\n!/data/raw/\n/data/raw/*\n!/data/raw/*.dvc\n"
@@ -39,8 +39,8 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     raw.mkdir(parents=True)
     for number, source in enumerate(inputs, start=1):
         _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
-    shutil.copyfile(PIPELINE, root / "dvc.yaml")
-    shutil.copyfile(PIPELINE.with_name("deployments.yaml"), root / "prefect.yaml")
+    for name, template in TEMPLATES.items():
+        shutil.copyfile(Path(__file__).with_name(template), root / name)
     write_settings(settings.model_copy(update={"schedules": {"nightly": Schedule(cron="0 2 * * *")}}), root / PARAMS)
     ensure_edits(Layout(root).edits)
     for name, content in IGNORES.items():

@@ -12,15 +12,15 @@ from shoal.artefacts.files import check_format, write_text
 from shoal.errors import ShoalError
 from shoal.project.settings import Settings
 
-PARAMS = "params.yaml"
+PARAMS, PIPELINE = "params.yaml", "dvc.yaml"
 
 
 def find_project(start: Path) -> Path:
     start = start.resolve()
     for folder in (start, *start.parents):
-        if (folder / PARAMS).is_file() and (folder / "dvc.yaml").is_file():
+        if (folder / PARAMS).is_file() and (folder / PIPELINE).is_file():
             return folder
-    raise ShoalError(f"{start} is not inside a Shoal project: no folder above it has {PARAMS} and dvc.yaml.")
+    raise ShoalError(f"{start} is not inside a Shoal project: no folder above it has {PARAMS} and {PIPELINE}.")
 
 
 def parse_yaml(content: bytes, place: object) -> Any:
@@ -64,6 +64,12 @@ def parse_settings(content: bytes, place: object) -> Settings:
         return Settings.parse(document)
     except ShoalError as error:
         raise ShoalError(f"{place}: {error}") from None
+
+
+def check_pipeline(root: Path) -> None:
+    """A project's dvc.yaml is a copy of the one that its release of Shoal had."""
+    entries = parse_yaml((root / PIPELINE).read_bytes(), PIPELINE).get("vars", [])
+    check_format(next((entry["pipeline_format"] for entry in entries if "pipeline_format" in entry), None), PIPELINE)
 
 
 def load_settings(root: Path) -> Settings:

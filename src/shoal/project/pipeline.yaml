@@ -1,5 +1,8 @@
 # params.yaml decides what runs; adding a corpus or a run never means editing this file.
 # .shoal/ holds links to the installed code. The check stage makes them, in a fresh clone too.
+vars:
+  - pipeline_format: 1
+
 stages:
   check:
     cmd: python -m shoal.stages check

@@ -13,7 +13,7 @@ from shoal.project.result import is_result, open_results
 
 
 def read(
-    name: str, run: str | None = None, rev: str | None = None, *, project: str | PathLike[str] = "."
+    name: str, run: str | None = None, rev: str | None = None, *, folder: str | PathLike[str] = "."
 ) -> pd.DataFrame:
     """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
 
@@ -22,8 +22,8 @@ def read(
     `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
     the latest version is read, or the folder if there is no version.
     """
-    folder = Path(project) if is_result(Path(project)) and rev is None else find_project(Path(project))
-    results, table = open_results(folder, rev), choose(name, SCHEMAS, "table")
+    root = Path(folder) if is_result(Path(folder)) else find_project(Path(folder))
+    results, table = open_results(root, rev), choose(name, SCHEMAS, "table")
     if run in results.settings.studies or run in results.settings.protocols:
         return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
     return results.run(run).table(table)

@@ -13,7 +13,7 @@ from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.gate import objections
 from shoal.project.links import PRIVATE, link_code, link_encoders
-from shoal.project.params import PARAMS, parse_settings, parse_yaml
+from shoal.project.params import PARAMS, PIPELINE, parse_settings, parse_yaml
 from shoal.project.result import Results, open_results
 from shoal.project.settings import Settings
 from shoal.project.tools import dvc, git
@@ -130,4 +130,4 @@ def _check_out(workspace: Workspace, settings: Settings) -> None:
         write_text((workspace.root / name).read_text(encoding="utf-8"), root / name)
     shutil.rmtree(root / PREVIOUS, ignore_errors=True)
     shutil.copytree(workspace.root / PREVIOUS, root / PREVIOUS)
-    dvc(root, "--wait-for-lock", "checkout", "--force", "--allow-missing", "dvc.yaml")
+    dvc(root, "--wait-for-lock", "checkout", "--force", "--allow-missing", PIPELINE)

@@ -71,6 +71,8 @@ def is_result(folder: Path) -> bool:
 def open_results(folder: Path, rev: str | None = None) -> Results:
     """A result folder, or a project at `rev`: by default its latest version, or its folder if it has none."""
     if is_result(folder):
+        if rev not in (None, LATEST, WORKSPACE):
+            raise ShoalError(f"{folder} is a result folder, which has no versions. Only a project has {rev}.")
         paths = ResultLayout(folder)
         return Results("the last run", parse_settings(paths.params.read_bytes(), paths.params), paths, paths.edits)
     if not (folder / PARAMS).is_file():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shoal.artefacts.files import write_text
+from shoal.artefacts.files import check_format, write_text
 from shoal.artefacts.revision import storage_config
 from shoal.errors import ShoalError
 from shoal.project.tools import git, identity
@@ -29,8 +29,10 @@ def list_versions(root: Path) -> list[Version]:
     atoms = "refname:strip=2", "committerdate:iso", "subject", "objectname", "trailers:key=Shoal-Version,separator=%x20"
     fields = "%00".join(f"%({atom})" for atom in atoms)
     lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", "refs/tags/v*").splitlines()
-    rows = (line.split("\0") for line in lines)
-    return [Version(*row[:4]) for row in rows if re.fullmatch(r"v\d+", row[0]) and row[4]]
+    rows = [row for line in lines if (row := line.split("\0"))[4] and re.fullmatch(r"v\d+", row[0])]
+    for name, *_, mark in rows:
+        check_format(mark.split()[-1], f"The version {name}")
+    return [Version(*row[:4]) for row in rows]
 
 
 def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str) -> str:

@@ -20,11 +20,11 @@ from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.inputs import snapshot
 from shoal.project.links import PRIVATE, link_code
-from shoal.project.params import PARAMS
+from shoal.project.params import PARAMS, PIPELINE
 from shoal.project.settings import Settings
 from shoal.project.tools import DVC, NO_DVC_TELEMETRY, dvc, environment, git, kill_children_in
 
-DEFINITION = (PARAMS, "dvc.yaml", ".dvcignore")
+DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
 
 Log = Callable[[str], None]
 

@@ -13,7 +13,8 @@ from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
 from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings, Word2VecSettings
-from shoal.vectors.transformer.model import ENGLISH, MULTILINGUAL, load_transformer
+from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
+from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.words import word_vectors
 
 MOST_FOREIGN = 0.2  # of the texts of a corpus that counts as English

@@ -1,0 +1,97 @@
+"""What `shoal cluster` and `shoal init` both take, and the settings that it makes."""
+
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Any
+
+from shoal.cli import options
+from shoal.errors import ShoalError
+from shoal.methods.registry import DEFAULT_METHOD, get_method
+from shoal.progress import say
+
+if TYPE_CHECKING:
+    from shoal.project.result import Result
+    from shoal.project.settings import Settings
+
+Command = Callable[..., None]
+
+
+def _choices(
+    *,
+    text: options.Text = None,
+    id: options.Id = None,
+    label: options.Label = None,
+    time: options.Time = None,
+    where: options.Where = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    header: options.Header = None,
+    k: options.Clusters = "auto",
+    method: options.MethodName = DEFAULT_METHOD,
+    changes: options.Changes = None,
+    vectors: options.Vectors = None,
+    language: options.Language = "auto",
+    seed: options.Seed = 0,
+    by: options.By = None,
+    mask: options.Mask = None,
+    quotes: options.Quotes = None,
+) -> None: ...
+
+
+def takes_choices(command: Command) -> Command:
+    """Show typer those options in place of the command's `**choices`."""
+    own = [each for each in signature(command).parameters.values() if each.kind is not Parameter.VAR_KEYWORD]
+    vars(command)["__signature__"] = Signature([*own, *signature(_choices).parameters.values()])
+    return command
+
+
+def plan(
+    title: str, choices: dict[str, Any], earlier: "Result | None" = None, given: frozenset[str] = frozenset()
+) -> "Settings":
+    """With an earlier result, the choices that are not `given` are as they were for it."""
+    from shoal.project.plan import plan_own_texts
+
+    choices = choices | {"changes": _parse_changes(choices)}
+    if earlier:
+        choices = _inherit(earlier, choices, given)
+    arguments = (choices[name] for name in ("method", "k", "language", "seed", "changes"))
+    settings = plan_own_texts(title, options.source_from(choices), *arguments)
+    if get_method(method := choices["method"]).needs_labels and choices["label"] is None:
+        raise ShoalError(f"{method} learns from labelled texts. Name the column of their labels with --label.")
+    if not get_method(method).assigns:
+        say(f"{method} has no model for new texts, so `shoal assign` will not work with its result.")
+    return settings
+
+
+def _parse_changes(choices: dict[str, Any]) -> dict[str, Any]:
+    """All that the choices change, as `--set` takes it."""
+    from shoal.project.params import parse_yaml
+
+    parsed = options.briefing_changes(choices)
+    for change in choices["changes"] or ():
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')
+        parsed[key.strip()] = parse_yaml(value.encode(), f"--set {key}")
+    if vectors := choices["vectors"]:
+        if "encoder" in parsed:
+            raise ShoalError("--vectors takes the place of an encoder. Leave out either it or --set encoder.")
+        if vectors.suffix.lower() != ".parquet":
+            raise ShoalError(f"--vectors takes a .parquet file with the columns text and vector, not {vectors}.")
+        parsed["encoder"] = str(vectors)
+    return parsed
+
+
+def _inherit(earlier: "Result", choices: dict[str, Any], given: frozenset[str]) -> dict[str, Any]:
+    run, settings = earlier.settings, earlier.of.settings
+    corpus = settings.corpora[run.corpus]
+    before = corpus.source.model_dump(exclude={"reader", "files"}) | {"language": corpus.preprocess.language}
+    before |= {"method": run.method, "k": run.k, "seed": run.seed}
+    merged = choices | {name: value for name, value in before.items() if name not in given}
+    recipe = {key: value for key, value in settings.recipe(run).items() if "." in key or merged["method"] == run.method}
+    if merged["method"] == run.method:
+        recipe["source.train_fraction"] = corpus.source.train_fraction
+    for section in ("describe", "report"):
+        recipe |= {f"{section}.{key}": value for key, value in getattr(settings, section).model_dump().items()}
+    return merged | {"changes": recipe | choices["changes"]}
