@@ -1,0 +1,118 @@
+"""What each released format stored still opens whole. store.py made the archives."""
+
+import json
+import re
+import shutil
+import tarfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import shoal
+from projects import Project, shoal_
+from shoal.artefacts.files import FORMAT
+from shoal.artefacts.layout import Layout
+from shoal.project.params import load_settings
+from shoal.stages import check
+
+
+@pytest.fixture(scope="module", params=range(1, FORMAT + 1))
+def stored(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as tar:
+        tar.extractall(folder, filter="data")
+    Project(folder / "project").run("git", "reset")
+    return folder
+
+
+@pytest.fixture
+def result(stored, tmp_path):
+    return shutil.copytree(stored / "result", tmp_path / "result")
+
+
+@pytest.fixture
+def project(stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(stored / "project", tmp_path / "project"))
+    return Project(tmp_path / "project")
+
+
+def assert_holds(found, file):
+    """Later releases may add columns."""
+    then = pd.read_parquet(file)
+    pd.testing.assert_frame_equal(found[then.columns], then)
+
+
+def dotted(document, path=""):
+    for key, value in document.items():
+        yield from dotted(value, f"{path}{key}.") if isinstance(value, dict) else [path + key]
+
+
+def test_every_model_gives_the_answers_that_it_gave(stored):
+    expected = json.loads((stored / "expected.json").read_text())
+    for name, then in expected["models"].items():
+        model = shoal.load(stored / "models" / name)
+        assert model.method == name.partition("-")[0]
+        if then["clusters"] is not None:
+            # The sentence encoder's last bits depend on the processor and on ONNX Runtime's version.
+            margin = 0.05 if name == "blend" else 1e-3
+            assert model.predict(expected["texts"], then["vectors"]).tolist() == then["clusters"], name
+            scores = model.transform(expected["texts"], then["vectors"])
+            np.testing.assert_allclose(scores, then["scores"], 1e-3, margin, err_msg=name)
+
+
+def test_a_result_gives_every_table_and_assigns_as_it_did(stored, result, tmp_path):
+    tables = [*result.glob("*.parquet"), *result.glob("details/*.parquet")]
+    assert len(tables) >= 25
+    for file in tables:
+        assert_holds(shoal.read(file.stem, folder=result), file)
+    shoal_("assign", result, stored / "first.csv", stored / "second.csv", "--id", "Id", "--out", tmp_path / "again.csv")
+    then, now = pd.read_csv(result / "assignments.csv"), pd.read_csv(tmp_path / "again.csv")
+    pd.testing.assert_frame_equal(now[then.columns], then, atol=1e-3)
+    assert "refund" in shoal_("search", result, "refund").stdout
+
+
+def test_a_result_is_redrawn_and_refreshed_with_its_edits_ids_and_metrics(stored, result):
+    then, metrics = pd.read_parquet(result / "assignments.parquet"), json.loads((result / "metrics.json").read_text())
+    inputs = [stored / "first.csv", stored / "second.csv"]
+    for command in (["report", result], ["cluster", *inputs, "--previous", result, "--out", result]):
+        (result / "report.html").unlink()
+        shoal_(*command)
+        columns = ["id", "text", "cluster", "theme", "aside"]
+        pd.testing.assert_frame_equal(shoal.read("assignments", folder=result)[columns], then[columns])
+        assert "Mine" in (result / "report.html").read_text()
+        assert set(dotted(metrics)) <= set(dotted(json.loads((result / "metrics.json").read_text())))
+
+
+def test_a_project_gives_each_of_its_versions(project):
+    assert re.findall(r"^(v\d)\t.*\t(\d+) texts", shoal_("versions").stdout, re.M) == [("v1", "70"), ("v2", "92")]
+    for name in ("assignments", "clusters", "themes"):
+        assert_holds(shoal.read(name), project.root / f"data/briefings/texts/{name}.parquet")
+    first = shoal.read("raw_assignments", rev="v1")
+    assert shoal.load(".", rev="v1").predict(first["text"]).tolist() == first["cluster"].tolist()
+    assert "70" in shoal_("diff", "v1", "v2").stdout
+    shoal_("report", ".")
+    assert "Mine" in (project.root / "reports/latest.html").read_text()
+
+
+def test_a_projects_pipeline_still_finds_its_stages_and_code(project):
+    """A project has its own copy of dvc.yaml, so a release that moves this code must migrate that file."""
+    check.main(load_settings(project.root), Layout(project.root))
+    pipeline = (project.root / "dvc.yaml").read_text()
+    code = set(re.findall(r"- (\.shoal/(?:code|stages)/\S+)", pipeline))
+    assert len(code) > 30
+    assert [path for path in code if not (project.root / path).exists()] == []
+    assert all(find_spec(f"shoal.stages.{stage}") for stage in re.findall(r"-m shoal\.stages (\w+)", pipeline))
+
+
+def test_a_pipeline_or_a_version_from_a_later_release_is_refused(project):
+    pipeline = project.root / "dvc.yaml"
+    pipeline.write_text(re.sub(r"pipeline_format: \d+", f"pipeline_format: {FORMAT + 1}", pipeline.read_text()))
+    with pytest.raises(shoal.ShoalError, match=r"dvc\.yaml has format .* Upgrade Shoal"):
+        check.main(load_settings(project.root), Layout(project.root))
+    project.run("git", "commit", "--allow-empty", "-m", "Later", "-m", f"Shoal-Version: {FORMAT + 1}")
+    project.run("git", "tag", "v3")
+    with pytest.raises(shoal.ShoalError, match=r"v3 has format .* Upgrade Shoal"):
+        shoal.read("assignments")

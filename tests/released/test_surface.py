@@ -1,0 +1,110 @@
+"""surface.txt lists all that a user's program may rely on. Lines may be added to it, but none changed or removed.
+
+`python tests/released/test_surface.py` prints the surface as it is now.
+"""
+
+import inspect
+import re
+from pathlib import Path
+from typing import get_args
+
+import typer
+from pydantic import BaseModel
+
+import shoal
+from shoal.artefacts.layout import Layout, ResultLayout
+from shoal.artefacts.schemas import SCHEMAS
+from shoal.artefacts.spreadsheet import OURS
+from shoal.cli import app
+from shoal.flows.refresh import refresh_flow
+from shoal.flows.sweep import sweep_flow
+from shoal.methods.registry import METHODS, get_method
+from shoal.project.params import parse_yaml
+from shoal.project.settings import Settings
+from shoal.topics.edits import Edits
+from shoal.vectors.settings import Doc2VecSettings
+
+PROMISED = Path(__file__).with_name("surface.txt")
+PROJECT = Path(shoal.__file__).with_name("project")
+
+
+def commands():
+    group = typer.main.get_command(app)
+    for name, command in {"": group, **group.commands}.items():
+        yield (called := f"shoal {name}".strip())
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        for each in command.params:
+            place = [f"argument {arguments.index(each) + 1}"] if each in arguments else each.opts + each.secondary_opts
+            default = "" if each.default is None else f" = {each.default}"
+            yield f"{called} {' '.join(place)}{default}" + " (required)" * each.required
+
+
+def parameters(name, function):
+    yield name
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.name != "self":
+            default = "" if each.default is each.empty else f" = {each.default!r}"
+            yield f"{name} {'keyword' if each.kind is each.KEYWORD_ONLY else place} {each.name}{default}"
+
+
+def python():
+    for name in shoal.__all__:
+        value = getattr(shoal, name)
+        if inspect.isfunction(value) or value is shoal.Clusterer:
+            yield from parameters(f"shoal.{name}", value)
+        else:
+            yield f"shoal.{name} is a {value.__base__.__name__}"
+    for name, value in vars(shoal.Clusterer).items():
+        if inspect.isfunction(value) and not name.startswith("_"):
+            yield from parameters(f"shoal.Clusterer.{name}", value)
+    fitted = shoal.Clusterer(1, method="kmeans_tfidf", language="none").fit(["red apple"])
+    yield from (f"shoal.Clusterer.{name}" for name in vars(fitted) if re.fullmatch(r"[a-z]\w*_", name))
+    for flow in (refresh_flow, sweep_flow):
+        yield from parameters(f"{flow.fn.__module__}.{flow.fn.__name__} ({flow.name})", flow.fn)
+
+
+def keys(kind, path):
+    """The dotted keys under a setting of this type, and the words that each may be."""
+    if inspect.isclass(kind) and issubclass(kind, BaseModel):
+        for name, field in kind.model_fields.items():
+            yield f"{path}{name}"
+            yield from keys(field.annotation, f"{path}{name}.")
+    elif isinstance(kind, str):
+        yield f"{path[:-1]}: {kind}"
+    else:
+        for inner in get_args(kind):
+            yield from keys(inner, f"{path}*." if getattr(kind, "__origin__", None) is dict else path)
+
+
+def settings():
+    yield from keys(Settings, "params.yaml ")
+    for name in METHODS:
+        yield from keys(get_method(name).settings, f"params.yaml methods.{name}.")
+    yield from keys(Doc2VecSettings, "params.yaml protocols.*.set.")
+    yield from keys(Edits, "edits.yaml ")
+    for file, heading in (("profiles.yaml", "profile"), ("pipeline.yaml", "stage")):
+        document = parse_yaml((PROJECT / file).read_bytes(), file)
+        yield from (f"{heading} {name}" for name in document.get("stages", document))
+
+
+def files():
+    for name, schema in SCHEMAS.items():
+        yield f"table {name} at {Layout(Path())(name, '*')} or {ResultLayout(Path())(name)}"
+        yield from (f"table {name}.{field.name} {field.type}" for field in schema)
+    yield from (f"assignments.csv {place} {name}" for place, name in enumerate(OURS))
+
+
+def surface():
+    return sorted({*commands(), *python(), *settings(), *files()})
+
+
+def test_all_that_was_promised_is_still_there():
+    assert sorted(set(PROMISED.read_text().splitlines()) - set(surface())) == []
+
+
+def test_nothing_becomes_public_unless_it_is_listed():
+    assert sorted(set(surface()) - set(PROMISED.read_text().splitlines())) == []
+
+
+if __name__ == "__main__":
+    print(*surface(), sep="\n")
