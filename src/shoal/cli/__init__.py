@@ -1,5 +1,6 @@
 """The `shoal` command. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -41,5 +42,6 @@ for command in (
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # At the usual 700, collecting takes a second of every run, mostly during imports.
     with friendly_exit():
         app()

@@ -54,13 +54,19 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 def detect_language(words: Sequence[str]) -> str:
     """The language of most of a running sample of words. One short text is too little to tell by."""
+    is_ascii = all(map(str.isascii, words))
+
+    def is_bare_english(language: str) -> bool:
+        """Bare English keywords pass for many languages, but then that language's little words are missing."""
+        return is_ascii and sum(map(stop_words(language).__contains__, words)) <= len(words) / 10
+
+    if all(map(is_bare_english, languages())):  # The identifier, which takes a second to load, could change nothing.
+        return "en"
     passages = [" ".join(words[start : start + WORDS_PER_VOTE]) for start in range(0, len(words), WORDS_PER_VOTE)]
     votes = Counter(_identifier().classify(passage)[0] for passage in passages or [""])
     winner = votes.most_common(1)[0][0]
     language = _DIALECTS.get(winner, winner)
-    # Bare English keywords pass for many languages, but then that language's little words are missing.
-    theirs = stop_words(language)
-    if all(map(str.isascii, words)) and sum(word in theirs for word in words) <= len(words) / 10:
+    if is_bare_english(language):
         return "en"
     return language if language in languages() else NO_LANGUAGE
 

@@ -29,6 +29,7 @@ _PRIVATE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+_MARK_OF_PRIVATE = regex.compile(r"[@\d]|://|\.\S")  # Most texts have none, which is much quicker to see.
 _CLAUSE_END = regex.compile(r"[^\w\s'.+#-]+|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\b\d+\b")
 
 
@@ -61,7 +62,11 @@ def quotable(text: str) -> str:
     text = unicodedata.normalize("NFKC", text[: 2 * OPENING]).replace("’", "'")
     if len(text) > OPENING:
         text = text[:OPENING].rpartition(" ")[0] or text[:OPENING]
-    return _PRIVATE.sub(";", plain_text(_PRIVATE.sub(";", "; ".join(text.splitlines()))))
+    return _without_private(plain_text(_without_private("; ".join(text.splitlines()))))
+
+
+def _without_private(text: str) -> str:
+    return _PRIVATE.sub(";", text) if _MARK_OF_PRIVATE.search(text) else text
 
 
 def _locate_words(clause: str) -> tuple[list[str], list[tuple[int, int]]]:

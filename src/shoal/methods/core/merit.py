@@ -27,6 +27,7 @@ def silhouette(vectors: Floats, clusters: Ints, rows: Ints) -> float:
 
 def modularity(graph: Graph, clusters: Ints) -> float:
     """The share of links inside clusters, less what chance gives (Newman and Girvan 2004)."""
-    members = membership(clusters)
-    shares = (members @ graph.links @ members.T).toarray() / graph.links.sum()
-    return float(shares.trace() - np.square(shares.sum(axis=1)).sum())
+    links = graph.links
+    starts, ends = np.repeat(clusters, np.diff(links.indptr)), clusters[links.indices]  # each link's two clusters
+    totals = np.bincount(starts, links.data)
+    return float(links.data @ (starts == ends) / totals.sum() - np.square(totals / totals.sum()).sum())
