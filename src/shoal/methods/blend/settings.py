@@ -1,4 +1,4 @@
-"""The settings of blend. docs/blend.md has what each part is worth."""
+"""The settings of blend. docs/methods.md has what each part is worth."""
 
 from typing import Annotated, Literal
 
