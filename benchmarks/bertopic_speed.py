@@ -1,10 +1,11 @@
-"""From a cold process to written assignments on googlenews: `shoal cluster` and BERTopic, each as it comes.
+"""From a cold process to written assignments on googlenews: Shoal beside BERTopic as it comes.
 
     pip install bertopic
     python benchmarks/bertopic_speed.py MIRROR
 
-Shoal also writes its model and its report in that time. The two take turns, three times, and the medians count.
-That leaves out what only a first run does: downloading the encoder, and compiling UMAP.
+`Clusterer` and BERTopic run in the same short script. `shoal cluster` also names the clusters, and writes a model and
+a report with a map. The three take turns, three times, and the medians count. That leaves out what only a first run
+does: downloading the encoder, and compiling UMAP.
 """
 
 import sys
@@ -15,25 +16,33 @@ import numpy as np
 
 from process import Cost, run_python, run_shoal
 
-PEER = """
+SCRIPT = """
 import sys
 import pandas as pd
-from bertopic import BERTopic
+import {package}
 
-table = pd.read_json(sys.argv[1], lines=True)
-table.assign(cluster=BERTopic().fit_transform(table["textCleaned"].tolist())[0]).to_csv(sys.argv[2])
+texts = pd.read_json(sys.argv[1], lines=True)["textCleaned"].tolist()
+pd.DataFrame(dict(text=texts, cluster={package}.{call})).to_csv(sys.argv[2])
 """
+OURS = SCRIPT.format(package="shoal", call="Clusterer().fit_predict(texts)")
+PEER = SCRIPT.format(package="bertopic", call="BERTopic().fit_transform(texts)[0]")
+
+
+def take_turn(mirror: Path) -> dict[str, Cost]:
+    with TemporaryDirectory() as scratch:
+        news, out = Path(scratch, "news.jsonl"), Path(scratch, "clusters.csv")
+        news.write_bytes((mirror / "googlenews/News").read_bytes())
+        return {
+            "Clusterer": run_python("-c", OURS, news, out),
+            "shoal cluster": run_shoal("cluster", news, "--text", "textCleaned", "--out", Path(scratch, "result")),
+            "BERTopic": run_python("-c", PEER, news, out),
+        }
+
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        news = Path(scratch, "news.jsonl")
-        news.write_bytes(Path(sys.argv[1], "googlenews/News").read_bytes())
-        turns = []
-        for turn in range(3):
-            ours = run_shoal("cluster", news, "--text", "textCleaned", "--out", Path(scratch, f"result{turn}"))
-            theirs = run_python("-c", PEER, news, Path(scratch, "topics.csv"))
-            print(f"Shoal: {ours}. BERTopic: {theirs}.", flush=True)
-            turns.append([ours, theirs])
-    ours, theirs = (Cost(*cost) for cost in np.median(turns, axis=0))
-    print(f"Medians. Shoal: {ours}. BERTopic: {theirs}.")
-    print(f"BERTopic takes {theirs.times(ours)}, and {theirs.gib / ours.gib:.1f} times the memory.")
+    turns = [take_turn(Path(sys.argv[1])) for _ in range(3)]
+    costs = {name: Cost(*np.median([turn[name] for turn in turns], axis=0)) for name in turns[0]}
+    peer = costs.pop("BERTopic")
+    print(f"BERTopic: {peer}.")
+    for name, cost in costs.items():
+        print(f"{name}: {cost}. BERTopic takes {peer.times(cost)}, and {peer.gib / cost.gib:.1f} times the memory.")
