@@ -4,7 +4,7 @@ from projects import CHECKOUT, fresh_clone
 from shoal import ShoalError
 from shoal.methods.registry import METHODS, get_method
 from shoal.project.checks import check_settings
-from shoal.project.params import load_settings, parse_yaml
+from shoal.project.params import load_settings, parse_yaml, write_settings
 from shoal.project.profiles import PROFILES, use_profile
 
 
@@ -21,6 +21,13 @@ def test_a_profile_is_valid_and_can_be_switched_back_without_a_trace(project, pr
     use_profile(project.root, "demo")
     assert (project.root / "params.yaml").read_text() == before
     assert "# The paper's 50 does not work" in before
+
+
+def test_a_written_cron_line_can_be_edited_to_start_with_a_star(tmp_path):
+    params = tmp_path / "params.yaml"
+    write_settings(load_settings(CHECKOUT), params)
+    params.write_text(params.read_text().replace("0 2 * * *", "*/15 * * * *"))
+    assert load_settings(tmp_path).schedules["nightly"].cron == "*/15 * * * *"
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -7,6 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.representer import BaseRepresenter
 
 from shoal.artefacts.files import check_format, write_text
 from shoal.errors import ShoalError
@@ -36,8 +38,14 @@ def dump_yaml(document: Any) -> str:
     yaml.width = 4096
     yaml.representer.ignore_aliases = lambda _: True  # Anchors make `dvc exp run -S` set the wrong thing.
     yaml.representer.add_representer(type(None), lambda to, _: to.represent_scalar("tag:yaml.org,2002:null", "null"))
+    yaml.representer.add_representer(str, _represent_text)
     yaml.dump(document, text)
     return text.getvalue()
+
+
+def _represent_text(to: BaseRepresenter, text: str) -> ScalarNode:
+    """A cron line keeps its quotes, without which an edit to */15 would be an alias."""
+    return to.represent_scalar("tag:yaml.org,2002:str", text, style='"' if "*" in text else None)
 
 
 def write_yaml(document: Any, path: Path) -> None:
