@@ -109,8 +109,8 @@ def test_a_version_is_pushed_later_and_can_be_reproduced_from_its_commit(project
     Project(tmp_path).run("git", "clone", "--branch", "v2", project.root, "clone")
     clone = Project(tmp_path / "clone")
     clone.run("dvc", "remote", "add", "--local", "--default", "store", str(project.root.parent / "remote/store"))
-    clone.run("dvc", "pull", "data/previous.dvc", "data/raw/texts.dvc")
-    assert "cluster@texts" in clone.repro("--no-run-cache", "cluster@texts")
+    clone.run("dvc", "pull")
+    assert "cluster@texts" in clone.repro("--force", "cluster@texts")
     again = shoal.read("raw_assignments", rev="workspace", folder=clone.root)
     pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", folder=project.root))
 

@@ -15,8 +15,9 @@ from shoal.project.tools import NO_DVC_TELEMETRY, dvc, git, identity
 
 TEMPLATES = {PIPELINE: "pipeline.yaml", "prefect.yaml": "deployments.yaml"}
 IGNORES = {
+    # DVC takes /data/* to ignore the folder itself, and would not look for a version's .dvc files there.
     ".gitignore": (
-        "/.shoal/\n/reports/\n/dvc_plots/\n/data/*\n!/data/*.dvc\n!/data/raw/\n/data/raw/*\n!/data/raw/*.dvc\n"
+        "/.shoal/\n/reports/\n/dvc_plots/\n/data/?*\n!/data/*.dvc\n!/data/raw/\n/data/raw/?*\n!/data/raw/*.dvc\n"
     ),
     ".dvcignore": "__pycache__\n",
 }
