@@ -146,7 +146,8 @@ def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = 
     """
     path = Path(folder)
     if is_result(path) or (path / PARAMS).is_file():
-        path = open_results(path, rev).run(run).path("model")
+        result = open_results(path, rev).run(run)  # A version's files last only as long as this does.
+        path = result.path("model")
     elif run or rev:
         raise ShoalError(f"{path} is neither a result folder nor a project. Leave out run and rev.")
     model = read_model(path)

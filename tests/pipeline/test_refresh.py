@@ -110,7 +110,7 @@ def test_a_version_is_pushed_later_and_can_be_reproduced_from_its_commit(project
     clone = Project(tmp_path / "clone")
     clone.run("dvc", "remote", "add", "--local", "--default", "store", str(project.root.parent / "remote/store"))
     clone.run("dvc", "pull")
-    assert "cluster@texts" in clone.repro("--force", "cluster@texts")
+    assert "cluster@texts" in clone.repro("--force", "--single-item", "check", "cluster@texts")
     again = shoal.read("raw_assignments", rev="workspace", folder=clone.root)
     pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", folder=project.root))
 
