@@ -66,7 +66,7 @@ class Served:
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < deadline, self.log.read_text()
-            time.sleep(0.5)
+            time.sleep(1)
         return found
 
     def run_that_ended(self, message):
@@ -109,7 +109,7 @@ def project(tmp_path_factory):
     Project(tmp_path).run("shoal", "init", "tickets", str(tickets), *options, *CHEAP)
     project = Project(tmp_path / "tickets", **QUICK)
     project.env.pop("PREFECT_API_URL", None)
-    often = {"cron": "* * * * * */5", "timezone": "Europe/Paris", "jobs": 2}
+    often = {"cron": "* * * * * */10", "timezone": "Europe/Paris", "jobs": 2}
     project.set(refresh__settle_seconds=0, schedules={"often": often, "leap": {"cron": "0 0 29 2 *"}})
     project.commit()
     return project

@@ -2,23 +2,30 @@ import json
 
 import shoal
 from projects import fresh_clone
+from shoal.artefacts.layout import Layout
+from shoal.artefacts.previous import ensure_previous
 from shoal.project.params import load_settings
+from shoal.stages import cluster, evaluate
 
 
 def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     project = fresh_clone(tmp_path, SHOAL_MIRROR=str(mirror))
     project.run("shoal", "use", "quick")
     runs = load_settings(tmp_path).runs
-    kept = {name: runs[name].model_dump(exclude_defaults=True) for name in ("googlenews-arl_adv", "googlenews-arl")}
+    kept = {"googlenews-arl_adv": runs["googlenews-arl_adv"].model_dump(exclude_defaults=True)}
     only = ["googlenews"]
     project.set(downloads=only, active=only, vectors={"googlenews": {"corpus": "googlenews"}}, runs=kept, protocols={})
     project.set(describe__map_texts=100, retrieval__queries=300, encodings={})
     project.repro()
 
-    metrics = json.loads((tmp_path / "reports/metrics.json").read_text())["runs"]
-    adversarial, plain = metrics["googlenews-arl_adv"], metrics["googlenews-arl"]
+    adversarial = json.loads((tmp_path / "reports/metrics.json").read_text())["runs"]["googlenews-arl_adv"]
     assert adversarial["nmi"] > 0.895  # The paper has .905.
-    assert adversarial["acc"] > plain["acc"]
     precision = adversarial["precision_at_50"]
     assert precision["clusters"] > max(precision["no_clusters"], precision["random_clusters"]) + 0.05
     assert len(shoal.read("assignments", run="googlenews-arl_adv", folder=tmp_path)) == 11_109
+
+    project.set(runs={"plain": runs["googlenews-arl"].model_dump(exclude_defaults=True)})
+    ensure_previous(Layout(tmp_path).previous("plain"))
+    for stage in (cluster, evaluate):
+        stage.main(load_settings(tmp_path), Layout(tmp_path), "plain")
+    assert adversarial["acc"] > shoal.read("scores", folder=tmp_path)["acc"].item()

@@ -66,12 +66,12 @@ class Workspace:
         for before, after in re.findall(r'"(.+)" -> "(.+)"', dvc(self.root, "dag", "--dot")):
             order.add(after, before)
         order.prepare()
-        status = None
+        status, is_first = None, not (self.root / "dvc.lock").exists()  # With no lock, every stage has to run.
         while ready := order.get_ready():
             status = json.loads(dvc(self.root, "status", "--json")) if status is None else status
             if stale := {stage: status[stage] for stage in sorted(ready) if stage in status}:
                 yield stale
-                status = None
+                status = status if is_first else None
             order.done(*ready)
 
     def run_stage(self, stage: str, log: Log) -> None:
