@@ -18,9 +18,9 @@ from shoal.project.result import Results, open_results
 from shoal.project.settings import Settings
 from shoal.project.tools import dvc, git
 from shoal.project.versions import list_versions, push_versions, record_version
-from shoal.project.workspace import DEFINITION, Runner, Workspace, open_workspace, read_definition
+from shoal.project.workspace import DEFINITION, LOCK, Runner, Workspace, open_workspace, read_definition
 
-LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")
+PREVIOUS = Path("data/previous")
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from shoal.project.settings import Settings
 from shoal.project.tools import DVC, NO_DVC_TELEMETRY, dvc, environment, git, kill_children_in
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
+LOCK = Path("dvc.lock")
 
 Log = Callable[[str], None]
 
@@ -55,7 +56,7 @@ class Workspace:
             leftover.unlink()
         shutil.rmtree(self.root / "data/previous", ignore_errors=True)
         # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its number.
-        for stale in ("dvc.lock", f"{PRIVATE}/checked", ".dvc/tmp/rwlock"):
+        for stale in (LOCK, f"{PRIVATE}/checked", ".dvc/tmp/rwlock"):
             (self.root / stale).unlink(missing_ok=True)
         for corpus in settings.own_corpora:
             snapshot(Layout(self.project).raw(corpus), Layout(self.root).raw(corpus), settings.refresh.settle_seconds)
@@ -66,7 +67,7 @@ class Workspace:
         for before, after in re.findall(r'"(.+)" -> "(.+)"', dvc(self.root, "dag", "--dot")):
             order.add(after, before)
         order.prepare()
-        status, is_first = None, not (self.root / "dvc.lock").exists()  # With no lock, every stage has to run.
+        status, is_first = None, not (self.root / LOCK).exists()  # With no lock, every stage has to run.
         while ready := order.get_ready():
             status = json.loads(dvc(self.root, "status", "--json")) if status is None else status
             if stale := {stage: status[stage] for stage in sorted(ready) if stage in status}:
