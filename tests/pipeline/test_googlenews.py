@@ -28,4 +28,4 @@ def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     ensure_previous(Layout(tmp_path).previous("plain"))
     for stage in (cluster, evaluate):
         stage.main(load_settings(tmp_path), Layout(tmp_path), "plain")
-    assert adversarial["acc"] > shoal.read("scores", folder=tmp_path)["acc"].item()
+    assert adversarial["acc"] > round(shoal.read("scores", folder=tmp_path)["acc"].item(), 4)
