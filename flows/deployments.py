@@ -19,8 +19,8 @@ from prefect.states import Crashed
 
 from shoal.errors import ShoalError
 from shoal.flows.names import deployment_name, project_name
-from shoal.project.params import PARAMS
-from shoal.project.schedule import Schedule
+from shoal.settings.models import Schedule
+from shoal.settings.params import PARAMS
 
 
 @dataclass(frozen=True)

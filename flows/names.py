@@ -5,7 +5,7 @@ import re
 import socket
 from pathlib import Path
 
-from shoal.project.schedule import Schedule
+from shoal.settings.models import Schedule
 
 REFRESH, SWEEP = "shoal-refresh", "shoal-sweep"
 

@@ -10,11 +10,11 @@ from shoal.errors import ShoalError
 from shoal.flows.artifacts import attach_lists, attach_table
 from shoal.flows.names import REFRESH
 from shoal.flows.tasks import task_runner
-from shoal.project.diff import describe_differences
 from shoal.project.gate import score_rows
-from shoal.project.params import find_project
 from shoal.project.refresh import Refreshed, refresh
-from shoal.project.result import open_results
+from shoal.results.diff import describe_differences
+from shoal.results.result import open_results
+from shoal.settings.params import find_project
 
 
 @flow(name=REFRESH)

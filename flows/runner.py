@@ -13,7 +13,7 @@ from prefect.types.entrypoint import EntrypointType
 from shoal.flows.names import deployment_name, project_name
 from shoal.flows.refresh import refresh_flow
 from shoal.flows.sweep import sweep_flow
-from shoal.project.schedule import Schedule
+from shoal.settings.models import Schedule
 
 ONE_AT_A_TIME = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
 

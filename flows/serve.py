@@ -12,9 +12,9 @@ from shoal.flows.server import NO_TELEMETRY, choose_port, own_server, server_set
 from shoal.flows.tether import GRACE_SECONDS
 from shoal.progress import say
 from shoal.project.links import PRIVATE
-from shoal.project.params import PARAMS, load_settings
-from shoal.project.schedule import Schedule
 from shoal.project.tools import has_uncommitted_edits
+from shoal.settings.models import Schedule
+from shoal.settings.params import PARAMS, load_settings
 
 
 def serve_schedules(root: Path, port: int | None) -> None:

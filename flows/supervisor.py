@@ -14,8 +14,8 @@ from shoal.flows.deployments import Deployments, next_run, open_deployments
 from shoal.flows.server import LOG
 from shoal.flows.tether import tethered
 from shoal.progress import say
-from shoal.project.params import PARAMS, load_settings
-from shoal.project.schedule import Schedule
+from shoal.settings.models import Schedule
+from shoal.settings.params import PARAMS, load_settings
 
 Schedules = Mapping[str, Schedule]
 Process = subprocess.Popen[bytes]

@@ -10,8 +10,8 @@ from shoal.errors import ShoalError
 from shoal.flows.artifacts import attach_table
 from shoal.flows.names import SWEEP
 from shoal.flows.tasks import task_runner
-from shoal.project.params import find_project
 from shoal.project.sweep import TABLE, sweep
+from shoal.settings.params import find_project
 
 
 @flow(name=SWEEP)

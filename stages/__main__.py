@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shoal.artefacts.layout import Layout
 from shoal.errors import friendly_exit
-from shoal.project.params import load_settings
+from shoal.settings.params import load_settings
 
 if __name__ == "__main__":
     stage, *names = sys.argv[1:]

@@ -3,11 +3,11 @@
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import ensure_previous
-from shoal.project.checks import check_settings
-from shoal.project.corrections import check_edits
 from shoal.project.links import PRIVATE, link_code, link_encoders
-from shoal.project.params import check_pipeline
-from shoal.project.settings import Settings
+from shoal.results.edits import check_edits
+from shoal.settings.checks import check_settings
+from shoal.settings.models import Settings
+from shoal.settings.params import check_pipeline
 
 
 def main(settings: Settings, paths: Layout) -> None:

@@ -4,8 +4,8 @@ from shoal.artefacts.grouping import write_grouping
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import write_rows, write_table
-from shoal.project.clustered import read_clustered, read_sample
-from shoal.project.settings import Settings
+from shoal.results.edits import read_clustered, read_sample
+from shoal.settings.models import Settings
 from shoal.topics.map import map_texts
 from shoal.topics.quality import measure_quality
 from shoal.topics.themes import group_clusters

@@ -2,7 +2,7 @@
 
 from shoal.artefacts.layout import Layout
 from shoal.corpora.download import download
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout, corpus: str) -> None:

@@ -9,7 +9,7 @@ from shoal.artefacts.tables import stream_batches
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.progress import progress, say
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 from shoal.vectors.choice import choose_encoder
 from shoal.vectors.transformer.model import unload_transformers
 

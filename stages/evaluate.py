@@ -9,7 +9,7 @@ from shoal.arrays import Ints
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, read_table, write_rows
 from shoal.evaluation.scores import score
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

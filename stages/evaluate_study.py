@@ -2,7 +2,7 @@
 
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, write_rows
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 from shoal.stages.evaluate import scored
 
 

@@ -13,11 +13,11 @@ from shoal.artefacts.previous import ENCODINGS, ensure_previous
 from shoal.artefacts.spreadsheet import write_spreadsheet
 from shoal.artefacts.tables import read_names
 from shoal.progress import say
-from shoal.project.corrections import check_replacement
-from shoal.project.params import write_settings
-from shoal.project.plan import OWN
-from shoal.project.result import Result, is_result, open_results
-from shoal.project.settings import Settings
+from shoal.results.edits import check_replacement
+from shoal.results.result import Result, is_result, open_results
+from shoal.settings.models import Settings
+from shoal.settings.params import write_settings
+from shoal.settings.plan import OWN
 from shoal.stages import brief, cluster, describe, encode, evaluate, ingest, preprocess, pretrain, report, retrieve
 
 

@@ -13,8 +13,8 @@ from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.split import stratified_split
 from shoal.progress import progress, say
-from shoal.project.settings import Settings
-from shoal.project.slicing import find_slicing_columns
+from shoal.settings.checks import find_slicing_columns
+from shoal.settings.models import Settings
 from shoal.text.words import split_words
 
 

@@ -4,7 +4,7 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import stream_column
 from shoal.artefacts.tokens import write_tokens, write_vocabulary
 from shoal.progress import say
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 from shoal.text.language import unload_identifier
 from shoal.text.vocabulary import preprocess
 

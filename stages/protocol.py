@@ -10,7 +10,7 @@ from shoal.evaluation.splits import Split
 from shoal.evaluation.trials import represent, try_algorithms, try_controls
 from shoal.methods.core.contract import Features
 from shoal.progress import say
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

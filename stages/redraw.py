@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shoal.artefacts.layout import BRIEFING, LATEST_PAGE, Layout, ResultLayout
-from shoal.project.params import write_settings
-from shoal.project.plan import OWN
-from shoal.project.result import Results
-from shoal.project.settings import Settings
+from shoal.results.result import Results
+from shoal.settings.models import Settings
+from shoal.settings.params import write_settings
+from shoal.settings.plan import OWN
 from shoal.stages import brief, report
 from shoal.stages.in_folder import write_result_spreadsheet
 

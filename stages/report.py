@@ -1,14 +1,21 @@
 """Gather every run into one page, metrics.json, the plots' data and the tables."""
 
-from shoal.artefacts.files import write_json, write_text
+import numpy as np
+import pandas as pd
+
+from shoal.artefacts.files import read_json, write_json, write_text
 from shoal.artefacts.layout import Layout
-from shoal.project.gathering import gather
-from shoal.project.settings import Settings
+from shoal.artefacts.tables import read_about, read_table
+from shoal.artefacts.tokens import read_tokens
+from shoal.report.content import ASIDE, CorpusSummary, Findings, RunResult, SizesOverTime, StudyResult
 from shoal.report.metrics import curve_files, metrics
 from shoal.report.page import render_page
 from shoal.report.paper.export import table_files
 from shoal.report.paper.tables import build_tables
+from shoal.report.protocols.content import ProtocolResult
 from shoal.report.protocols.tables import protocol_tables
+from shoal.report.sample import sample_texts
+from shoal.settings.models import Protocol, Run, Settings
 
 
 def main(settings: Settings, paths: Layout) -> None:
@@ -23,3 +30,90 @@ def main(settings: Settings, paths: Layout) -> None:
             folder.mkdir(exist_ok=True)
             for file, text in files.items():
                 write_text(text, folder / file)
+
+
+def gather(
+    settings: Settings, paths: Layout
+) -> tuple[list[CorpusSummary], list[RunResult], list[StudyResult], list[ProtocolResult]]:
+    corpora = {corpus: _corpus(settings, paths, corpus) for corpus in settings.active}
+    return (
+        list(corpora.values()),
+        [_run(paths, name, run, corpora[run.corpus]) for name, run in settings.runs.items()],
+        [_study(paths, name, study, corpora[study.corpus]) for name, study in settings.studies.items()],
+        [_protocol(paths, name, protocol, corpora[protocol.corpus]) for name, protocol in settings.protocols.items()],
+    )
+
+
+def _corpus(settings: Settings, paths: Layout, corpus: str) -> CorpusSummary:
+    tokens, notes = read_tokens(paths("tokens", corpus)), read_json(paths("notes", corpus))
+    maps = [read_table(paths("map", name)) for name, run in settings.runs.items() if run.corpus == corpus]
+    mapped = [row for points in maps for row in points["row"].to_pylist()]
+    source, labels = settings.corpora[corpus].source, read_json(paths("label_count", corpus))["labels"]
+    label_of = read_table(paths("labels", corpus), ["label"])["label"].dictionary_encode().to_pandas()
+    return CorpusSummary(
+        name=corpus,
+        texts=len(tokens),
+        labels=labels,
+        vocabulary=tokens.n_words,
+        mean_length=float(tokens.lengths.mean()),
+        empty=int((tokens.lengths == 0).sum()),
+        skipped=notes["skipped"],
+        remarks=notes["remarks"],
+        sample=sample_texts(read_table(paths("texts", corpus), ["row", "text"]), first=mapped),
+        columns=notes["text_columns"],
+        reader=source.reader,
+        replaced=bool(source.files),
+        label_of=label_of if labels else label_of[:0],
+    )
+
+
+def _run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunResult:
+    def table(artefact: str) -> pd.DataFrame:
+        return read_table(paths(artefact, name)).to_pandas()
+
+    clusters, assignments = table("clusters"), read_table(paths("assignments", name), ["cluster", "aside"])
+    sampled = assignments.take(corpus.sample.rows).to_pandas()
+    # A cluster that is set aside whole keeps its texts, so that they can still be read there.
+    aside = sampled["aside"].notna() & ~sampled["cluster"].isin(clusters["cluster"][clusters["aside"]])
+    return RunResult(
+        name=name,
+        corpus=corpus.name,
+        method=run.method,
+        k=read_json(paths("model", name) / "model.json")["k"],
+        clusters=clusters,
+        scores=table("scores"),
+        epochs=table("curves"),
+        retrieval=table("retrieval"),
+        quality=read_table(paths("quality", name)).to_pylist()[0],
+        assigned=np.where(aside, ASIDE, sampled["cluster"]),
+        points=table("map"),
+        timeline=SizesOverTime(table("timeline").query("cluster >= 0"), **read_about(paths("timeline", name))),
+        findings=_findings(paths, name),
+        since=read_about(paths("changes", name))["since"],
+        changes=table("changes"),
+        overrides=run.set,
+        cluster_of=assignments["cluster"].to_numpy(),
+        closest_words=table("closest_words"),
+    )
+
+
+def _findings(paths: Layout, name: str) -> Findings:
+    artefacts = ("themes", "slices", "shifts", "unusual")
+    tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
+    about, compared, shifts = read_about(paths("themes", name)), read_about(paths("shifts", name)), tables["shifts"]
+    latest, baseline = ((compared or {}).get(size, 0) for size in ("latest_size", "baseline_size"))
+    shifts["rose"] = shifts["latest"] * baseline > shifts["baseline"] * latest
+    about["candidates"] = pd.DataFrame(about["candidates"], columns=["text", "size"])
+    return Findings(**tables, **about, compared=compared)
+
+
+def _study(paths: Layout, name: str, study: Run, corpus: CorpusSummary) -> StudyResult:
+    k = corpus.labels if study.k == "labels" else None if study.k == "auto" else study.k
+    scores = read_table(paths("variant_scores", name)).to_pandas()
+    return StudyResult(name, corpus.name, study.method, k, study.set, scores)
+
+
+def _protocol(paths: Layout, name: str, protocol: Protocol, corpus: CorpusSummary) -> ProtocolResult:
+    path = paths("protocol_scores", name)
+    scores = read_table(path).to_pandas()
+    return ProtocolResult(name, corpus.name, corpus.reader, protocol.kind, scores, **read_about(path))

@@ -4,7 +4,7 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, read_table, write_rows
 from shoal.artefacts.tokens import read_tokens
 from shoal.evaluation.retrieval import evaluate_retrieval
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

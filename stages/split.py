@@ -4,7 +4,7 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, write_rows
 from shoal.artefacts.tokens import read_tokens
 from shoal.evaluation.splits import make_splits
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

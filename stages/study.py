@@ -9,8 +9,8 @@ from shoal.artefacts.tables import write_rows
 from shoal.methods.core.fitting import fit_variants
 from shoal.methods.registry import get_method
 from shoal.progress import say
-from shoal.project.fit_inputs import read_fit_inputs
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
+from shoal.stages.cluster import read_fit_inputs
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from planted import planted
 from shoal.cli import app
-from shoal.project.params import parse_yaml, write_yaml
+from shoal.settings.params import parse_yaml, write_yaml
 
 CHECKOUT = Path(__file__).parents[1]
 ENV = {

@@ -31,8 +31,8 @@ from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.core.memory import require_memory
 from shoal.methods.registry import get_method
 from shoal.project import assigning
-from shoal.project.plan import OWN, plan_own_texts
-from shoal.project.settings import Study
+from shoal.settings.models import Study
+from shoal.settings.plan import OWN, plan_own_texts
 from shoal.stages import encode, ingest, preprocess, study
 from shoal.text import vocabulary
 from shoal.text.settings import PreprocessSettings

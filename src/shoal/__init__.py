@@ -7,12 +7,12 @@ from shoal.errors import ShoalError, ShoalWarning
 
 if TYPE_CHECKING:
     from shoal.estimator import Clusterer, load
-    from shoal.project.reading import read
+    from shoal.results.result import read
 
 __version__ = "0.1.0"
 __all__ = ["Clusterer", "ShoalError", "ShoalWarning", "load", "read"]
 
-_HOMES = {"Clusterer": "shoal.estimator", "load": "shoal.estimator", "read": "shoal.project.reading"}
+_HOMES = {"Clusterer": "shoal.estimator", "load": "shoal.estimator", "read": "shoal.results.result"}
 
 
 def __getattr__(name: str) -> Any:

@@ -22,10 +22,10 @@ from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import progress
-from shoal.project.params import PARAMS
-from shoal.project.plan import OWN, plan_own_texts
-from shoal.project.result import is_result, open_results
-from shoal.project.settings import Settings
+from shoal.results.result import is_result, open_results
+from shoal.settings.models import Settings
+from shoal.settings.params import PARAMS
+from shoal.settings.plan import OWN, plan_own_texts
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary, preprocess
 from shoal.vectors.choice import choose_encoder

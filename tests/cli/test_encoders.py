@@ -15,7 +15,7 @@ from projects import Project, shoal_, write_tickets
 from shoal.artefacts.encodings import write_encodings
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.model import read_model, write_model
-from shoal.project.params import load_settings
+from shoal.settings.params import load_settings
 from shoal.stages import check, encode, ingest, preprocess
 from shoal.vectors.encoder import SentenceEncoder
 from shoal.vectors.transformer.hub import ENGLISH

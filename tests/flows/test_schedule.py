@@ -12,7 +12,7 @@ from projects import CHECKOUT, fresh_clone
 from shoal.errors import ShoalError
 from shoal.flows.names import project_name
 from shoal.flows.server import NO_TELEMETRY, choose_port, server_settings
-from shoal.project.schedule import Schedule
+from shoal.settings.models import Schedule
 
 
 @pytest.mark.parametrize("cron", ["0 2 * * *", "*/15 9-17 * * MON-FRI", "0 0 L * *", "59 23 * * * 30"])
@@ -39,7 +39,7 @@ def test_a_bad_schedule_is_refused_by_name(fault, message):
 
 
 def test_reading_the_settings_does_not_import_prefect():
-    code = "import sys, shoal.project.settings, shoal.flows.serve; assert 'prefect' not in sys.modules"
+    code = "import sys, shoal.settings.models, shoal.flows.serve; assert 'prefect' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -11,7 +11,7 @@ import pytest
 from projects import CHECKOUT
 from shoal.artefacts.layout import Layout
 from shoal.methods.registry import METHODS, method_code
-from shoal.project.params import parse_yaml
+from shoal.settings.params import parse_yaml
 
 PACKAGE = CHECKOUT / "src/shoal"
 PIPELINE = parse_yaml((CHECKOUT / "dvc.yaml").read_bytes(), "dvc.yaml")["stages"]

@@ -12,7 +12,7 @@ import pytest
 
 import shoal
 from projects import CHECKOUT, fresh_clone, write_planted_news
-from shoal.project.params import parse_yaml
+from shoal.settings.params import parse_yaml
 
 RUNS = {
     "adv": {"corpus": "news", "method": "arl_adv", "input": "vectors/news", "seeds": 2},

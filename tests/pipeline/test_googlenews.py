@@ -4,7 +4,7 @@ import shoal
 from projects import fresh_clone
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import ensure_previous
-from shoal.project.params import load_settings
+from shoal.settings.params import load_settings
 from shoal.stages import cluster, evaluate
 
 

@@ -13,11 +13,11 @@ from shoal import ShoalError
 from shoal.artefacts.revision import Revision
 from shoal.project import inputs
 from shoal.project.gate import objections
-from shoal.project.settings import Gate
 from shoal.project.sweep import sweep
 from shoal.project.tools import git, identity
 from shoal.project.versions import push_versions, record_version
 from shoal.project.workspace import open_workspace
+from shoal.settings.models import Gate
 
 
 def metrics(texts, **scores):

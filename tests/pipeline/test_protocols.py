@@ -14,9 +14,9 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, read_table, write_table
 from shoal.artefacts.tokens import read_tokens
 from shoal.evaluation import splits
-from shoal.project.checks import check_settings
-from shoal.project.params import load_settings, parse_yaml
-from shoal.project.settings import Settings
+from shoal.settings.checks import check_settings
+from shoal.settings.models import Settings
+from shoal.settings.params import load_settings, parse_yaml
 from shoal.stages import evaluate_protocol, ingest, preprocess, pretrain, protocol, report, split
 
 ATTENTION = {"corpus": "notes", "input": "vectors/notes", "set": {"hidden": 8, "epochs": 2}}

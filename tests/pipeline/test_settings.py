@@ -3,9 +3,9 @@ import pytest
 from projects import CHECKOUT, fresh_clone
 from shoal import ShoalError
 from shoal.methods.registry import METHODS, get_method
-from shoal.project.checks import check_settings
-from shoal.project.params import load_settings, parse_yaml, write_settings
-from shoal.project.profiles import PROFILES, use_profile
+from shoal.settings.checks import check_settings
+from shoal.settings.params import load_settings, parse_yaml, write_settings
+from shoal.settings.profiles import PROFILES, use_profile
 
 
 @pytest.fixture

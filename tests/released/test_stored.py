@@ -15,7 +15,7 @@ import shoal
 from projects import Project, shoal_
 from shoal.artefacts.files import FORMAT
 from shoal.artefacts.layout import Layout
-from shoal.project.params import load_settings
+from shoal.settings.params import load_settings
 from shoal.stages import check
 
 

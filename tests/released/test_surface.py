@@ -19,8 +19,8 @@ from shoal.cli import app
 from shoal.flows.refresh import refresh_flow
 from shoal.flows.sweep import sweep_flow
 from shoal.methods.registry import METHODS, get_method
-from shoal.project.params import parse_yaml
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
+from shoal.settings.params import parse_yaml
 from shoal.topics.edits import Edits
 from shoal.vectors.settings import Doc2VecSettings
 

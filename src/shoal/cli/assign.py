@@ -23,7 +23,7 @@ def assign(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Put new texts into existing clusters."""
-    from shoal.project.assigning import assign_files
+    from shoal.results.assign import assign_files
 
     options.refuse_output_among_inputs(out, [*inputs, vectors] if vectors else inputs)
     assigned, unplaced = assign_files(folder, run, options.source_from(context.params), inputs, out, vectors)

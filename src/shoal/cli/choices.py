@@ -10,8 +10,8 @@ from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import say
 
 if TYPE_CHECKING:
-    from shoal.project.result import Result
-    from shoal.project.settings import Settings
+    from shoal.results.result import Result
+    from shoal.settings.models import Settings
 
 Command = Callable[..., None]
 
@@ -50,7 +50,7 @@ def plan(
     title: str, choices: dict[str, Any], earlier: "Result | None" = None, given: frozenset[str] = frozenset()
 ) -> "Settings":
     """With an earlier result, the choices that are not `given` are as they were for it."""
-    from shoal.project.plan import plan_own_texts
+    from shoal.settings.plan import plan_own_texts
 
     choices = choices | {"changes": _parse_changes(choices)}
     if earlier:
@@ -66,7 +66,7 @@ def plan(
 
 def _parse_changes(choices: dict[str, Any]) -> dict[str, Any]:
     """All that the choices change, as `--set` takes it."""
-    from shoal.project.params import parse_yaml
+    from shoal.settings.params import parse_yaml
 
     parsed = options.briefing_changes(choices)
     for change in choices["changes"] or ():

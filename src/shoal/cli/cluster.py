@@ -24,7 +24,7 @@ def cluster(
     **choices: Any,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
-    from shoal.project.result import open_results
+    from shoal.results.result import open_results
     from shoal.stages.in_folder import cluster_files
 
     options.refuse_output_among_inputs(out, inputs)

@@ -13,9 +13,9 @@ def diff(
     after: Annotated[str, typer.Argument(metavar="B", help=HELP)],
 ) -> None:
     """Show how the settings, the scores and the clusters changed from A to B."""
-    from shoal.project.diff import describe_differences
-    from shoal.project.params import find_project
-    from shoal.project.result import Results, is_result, open_results
+    from shoal.results.diff import describe_differences
+    from shoal.results.result import Results, is_result, open_results
+    from shoal.settings.params import find_project
 
     def find(name: str) -> Results:
         return open_results(Path(name)) if is_result(Path(name)) else open_results(find_project(Path.cwd()), name)

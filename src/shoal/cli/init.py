@@ -20,8 +20,8 @@ def init(
     from shoal.corpora.notes import Notes
     from shoal.corpora.read import read_corpus
     from shoal.project.create import create_project
-    from shoal.project.plan import OWN
-    from shoal.project.slicing import find_slicing_columns
+    from shoal.settings.checks import find_slicing_columns
+    from shoal.settings.plan import OWN
 
     notes = Notes()
     if inputs:

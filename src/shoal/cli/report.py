@@ -14,8 +14,8 @@ def report(
 ) -> None:
     """Apply DIR/edits.yaml and redraw the report, without refitting."""
     from shoal.progress import say
-    from shoal.project.params import load_settings
-    from shoal.project.result import is_result, open_results
+    from shoal.results.result import is_result, open_results
+    from shoal.settings.params import load_settings
     from shoal.stages.redraw import redraw
 
     finished = open_results(folder)

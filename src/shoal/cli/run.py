@@ -16,10 +16,10 @@ def run(
     """Rerun what is stale, and record a version if anything changed."""
     from shoal.artefacts.layout import LATEST_PAGE
     from shoal.progress import say
-    from shoal.project.params import PARAMS, find_project, load_settings
     from shoal.project.refresh import refresh
     from shoal.project.tools import has_uncommitted_edits
     from shoal.project.workspace import threaded_runner
+    from shoal.settings.params import PARAMS, find_project, load_settings
 
     root = find_project(Path.cwd())
     done = refresh(root, threaded_runner(jobs), scheduled=False, force=force)

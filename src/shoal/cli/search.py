@@ -22,7 +22,7 @@ def search(
     from shoal.corpora.printable import printable
     from shoal.errors import ShoalError
     from shoal.evaluation.cbdm import CBDM
-    from shoal.project.result import open_results
+    from shoal.results.result import open_results
 
     result = open_results(folder).run(run)
     (words,) = read_vocabulary(result.path("vocabulary")).encode([query])

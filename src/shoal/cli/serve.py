@@ -18,7 +18,7 @@ Port = Annotated[
 def serve(port: Port = None, scheduler: options.Scheduler = None) -> None:
     """Run the schedules in params.yaml until stopped, on the server at PREFECT_API_URL or on one of its own."""
     from shoal.flows.serve import serve_schedules
-    from shoal.project.params import find_project
+    from shoal.settings.params import find_project
 
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)

@@ -9,8 +9,8 @@ import typer
 def use(profile: Annotated[str, typer.Argument(help="demo, quick or paper.")]) -> None:
     """Write a profile's corpora and runs into params.yaml."""
     from shoal.project.links import link_code
-    from shoal.project.params import find_project
-    from shoal.project.profiles import use_profile
+    from shoal.settings.params import find_project
+    from shoal.settings.profiles import use_profile
 
     root = find_project(Path.cwd())
     settings = use_profile(root, profile)

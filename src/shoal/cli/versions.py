@@ -6,8 +6,8 @@ from pathlib import Path
 def versions() -> None:
     """List the project's versions, oldest first."""
     from shoal.progress import say
-    from shoal.project.params import find_project
     from shoal.project.versions import list_versions
+    from shoal.settings.params import find_project
 
     found = list_versions(find_project(Path.cwd()))
     for version in found:

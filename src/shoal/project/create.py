@@ -7,11 +7,10 @@ from pathlib import Path
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
-from shoal.project.params import PARAMS, PIPELINE, write_settings
-from shoal.project.plan import OWN
-from shoal.project.schedule import Schedule
-from shoal.project.settings import Settings
 from shoal.project.tools import NO_DVC_TELEMETRY, dvc, git, identity
+from shoal.settings.models import Schedule, Settings
+from shoal.settings.params import PARAMS, PIPELINE, write_settings
+from shoal.settings.plan import OWN
 
 TEMPLATES = {PIPELINE: "pipeline.yaml", "prefect.yaml": "deployments.yaml"}
 IGNORES = {

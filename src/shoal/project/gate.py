@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from shoal.project.settings import Gate
+from shoal.settings.models import Gate
 
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
 

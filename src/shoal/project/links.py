@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shoal.artefacts.files import write_text
 from shoal.methods.registry import METHODS, method_code
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 PRIVATE = ".shoal"
 

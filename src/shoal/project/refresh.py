@@ -13,12 +13,12 @@ from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.gate import objections
 from shoal.project.links import PRIVATE, link_code, link_encoders
-from shoal.project.params import PARAMS, PIPELINE, parse_settings, parse_yaml
-from shoal.project.result import Results, open_results
-from shoal.project.settings import Settings
 from shoal.project.tools import dvc, git
 from shoal.project.versions import list_versions, push_versions, record_version
 from shoal.project.workspace import DEFINITION, LOCK, Runner, Workspace, open_workspace, read_definition
+from shoal.results.result import Results, open_results
+from shoal.settings.models import Settings
+from shoal.settings.params import PARAMS, PIPELINE, parse_settings, parse_yaml
 
 PREVIOUS = Path("data/previous")
 

@@ -13,11 +13,11 @@ import pandas as pd
 from shoal.artefacts.files import read_json, write_text
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError, did_you_mean
-from shoal.project.checks import check_settings
 from shoal.project.gate import score_rows
-from shoal.project.params import PARAMS, dump_yaml, parse_settings, parse_yaml
 from shoal.project.tools import kill_children_in
 from shoal.project.workspace import Runner, Workspace, open_workspace, read_definition
+from shoal.settings.checks import check_settings
+from shoal.settings.params import PARAMS, dump_yaml, parse_settings, parse_yaml
 from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")

@@ -20,9 +20,9 @@ from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.inputs import snapshot
 from shoal.project.links import PRIVATE, link_code
-from shoal.project.params import PARAMS, PIPELINE
-from shoal.project.settings import Settings
 from shoal.project.tools import DVC, NO_DVC_TELEMETRY, dvc, environment, git, kill_children_in
+from shoal.settings.models import Settings
+from shoal.settings.params import PARAMS, PIPELINE
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
 LOCK = Path("dvc.lock")

@@ -7,8 +7,8 @@ from typing import Any
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 from shoal.methods.registry import get_method
-from shoal.project.checks import check_settings, input_kind
-from shoal.project.settings import Settings
+from shoal.settings.checks import check_settings, input_kind
+from shoal.settings.models import Settings
 from shoal.vectors.settings import EncoderSettings
 
 OWN = "texts"  # the name of a user's own corpus, and of its run

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from shoal.errors import choose
-from shoal.project.params import PARAMS, on_one_line, parse_yaml, write_yaml
-from shoal.project.plan import method_defaults, plan_inputs, plan_run
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
+from shoal.settings.params import PARAMS, on_one_line, parse_yaml, write_yaml
+from shoal.settings.plan import method_defaults, plan_inputs, plan_run
 
 PROFILES = Path(__file__).with_name("profiles.yaml")
 

@@ -1,15 +1,22 @@
 """Decide which of a folder's edits are for a run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
+
+from shoal.arrays import Floats, Ints
 from shoal.artefacts.edits import read_edits
+from shoal.artefacts.encodings import read_encodings
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import EDITS
+from shoal.artefacts.tables import read_table
+from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.progress import say
-from shoal.project.result import Result, Results
-from shoal.project.settings import Settings
+from shoal.results.result import Result, Results
+from shoal.settings.models import Run, Settings
+from shoal.topics.clustered import Clustered
 from shoal.topics.edits import Corrections, Edits
 from shoal.topics.grouping import Grouping
 
@@ -53,3 +60,19 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
 def tell_unapplied(sentences: Iterable[str]) -> None:
     for sentence in sentences:
         say(f"{EDITS}: {sentence}")
+
+
+def read_clustered(run: Run, paths: Callable[[str, str], Path], name: str) -> Clustered:
+    return Clustered(
+        read_table(paths("raw_assignments", name)),
+        read_vocabulary(paths("vocabulary", run.corpus)),
+        read_tokens(paths("tokens", run.corpus)),
+        read_encodings(paths("encodings", run.encoding)) if run.encoding else None,
+    )
+
+
+def read_sample(text_vectors: Path, mapped: int) -> tuple[Ints, Ints, Floats | None]:
+    """The rows of a run's sample, the first `mapped` of them, and the method's vectors for those if it has any."""
+    sample = read_table(text_vectors)
+    rows, vectors = sample["row"].to_numpy(), sample["vector"][:mapped]
+    return rows, rows[:mapped], None if vectors.null_count else np.array(vectors.to_pylist())

@@ -1,11 +1,13 @@
 """The checks on settings that need the methods' own code or the machine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from shoal.corpora.files.columns import find_column
 from shoal.device import resolve_device
 from shoal.errors import ShoalError
 from shoal.methods.registry import get_method
-from shoal.project.settings import Encoding, Protocol, Run, Settings, VectorSet
+from shoal.settings.models import Encoding, Protocol, Run, Settings, VectorSet
 from shoal.vectors.pretrained import check_source
 
 
@@ -43,3 +45,14 @@ def input_kind(method: str) -> str:
     """The folder under data/ that a method's runs take their input from."""
     needs = get_method(method)
     return "encodings" if needs.needs_text_vectors else "vectors" if needs.needs_word_vectors else "tokens"
+
+
+def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any]) -> list[str]:
+    """None for a corpus that is not the user's own files, and so has no header."""
+    names = list(dict.fromkeys([*notes["header"], *notes["columns"]]))
+    found = [find_column(given, "--by", names, "The input") for given in by if names]
+    for name in found:
+        if name not in notes["columns"]:
+            others = ", ".join(notes["columns"]) or "none"
+            raise ShoalError(f'--by cannot take "{name}", which holds the texts or the ids. Other columns: {others}.')
+    return list(dict.fromkeys(found))

@@ -12,7 +12,7 @@ from ruamel.yaml.representer import BaseRepresenter
 
 from shoal.artefacts.files import check_format, write_text
 from shoal.errors import ShoalError
-from shoal.project.settings import Settings
+from shoal.settings.models import Settings
 
 PARAMS, PIPELINE = "params.yaml", "dvc.yaml"
 

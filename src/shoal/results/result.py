@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,12 @@ from shoal.artefacts.files import read_json
 from shoal.artefacts.layout import Layout, ResultLayout, belongs_to_corpus
 from shoal.artefacts.previous import write_previous
 from shoal.artefacts.revision import Revision
+from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.tables import read_names, read_table
 from shoal.errors import ShoalError, choose
-from shoal.project.params import PARAMS, parse_settings
-from shoal.project.settings import Run, Settings
 from shoal.project.versions import list_versions
+from shoal.settings.models import Run, Settings
+from shoal.settings.params import PARAMS, find_project, parse_settings
 
 WORKSPACE, LATEST = "workspace", "latest"
 
@@ -88,3 +90,20 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
     fetch = Revision(folder, rev).fetch
     settings = parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}")
     return Results(rev, settings, Layout(Path()), here.edits, fetch)
+
+
+def read(
+    name: str, run: str | None = None, rev: str | None = None, *, folder: str | PathLike[str] = "."
+) -> pd.DataFrame:
+    """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
+
+    `run` may be left out if there is only one, and may name a study or a protocol. A corpus's tables, such as
+    "labels", are those of the run's corpus.
+    `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
+    the latest version is read, or the folder if there is no version.
+    """
+    root = Path(folder) if is_result(Path(folder)) else find_project(Path(folder))
+    results, table = open_results(root, rev), choose(name, SCHEMAS, "table")
+    if run in results.settings.studies or run in results.settings.protocols:
+        return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
+    return results.run(run).table(table)

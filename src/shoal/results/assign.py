@@ -20,9 +20,8 @@ from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
-from shoal.project.clustered import read_clustered
-from shoal.project.corrections import read_corrections, tell_unapplied
-from shoal.project.result import Result, open_results
+from shoal.results.edits import read_clustered, read_corrections, tell_unapplied
+from shoal.results.result import Result, open_results
 from shoal.topics.edited import apply_edits
 from shoal.topics.edits import Corrections, Edits
 from shoal.topics.grouping import Grouping

@@ -1,8 +1,11 @@
 """What params.yaml may hold."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
+from cronsim import CronSim, CronSimError
 from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, field_validator, model_validator
 
 from shoal.corpora.source import Source
@@ -11,11 +14,49 @@ from shoal.evaluation.design import Design
 from shoal.evaluation.settings import RetrievalSettings
 from shoal.methods.attention.settings import ALGORITHMS, Algorithm
 from shoal.methods.registry import get_method
-from shoal.project.schedule import Schedule
 from shoal.section import Section
 from shoal.text.settings import PreprocessSettings
 from shoal.topics.settings import DescribeSettings
 from shoal.vectors.settings import NO_ENCODER, Doc2VecSettings, EncoderSettings, Word2VecSettings
+
+
+class Sweep(Section):
+    setting: Annotated[str, Field(min_length=1)]
+    values: Annotated[list[Any], Field(min_length=1)]
+
+
+class Schedule(Section):
+    """It runs the refresh flow, unless it names a sweep."""
+
+    cron: str
+    timezone: str = "UTC"
+    jobs: PositiveInt = 1
+    sweep: Sweep | None = None
+
+    @field_validator("cron")
+    @classmethod
+    def _check_cron(cls, cron: str) -> str:
+        fields = cron.split()
+        try:
+            # A sixth field is the second, which Prefect puts last and cronsim first.
+            CronSim(" ".join(fields[5:] + fields[:5]), datetime.now())
+        except CronSimError as error:
+            raise ValueError(
+                f'"{cron}" is not a cron expression: {str(error).lower()}. '
+                'Give the minute, hour, day, month and weekday, such as "0 2 * * *" for 02:00 every day.'
+            ) from None
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            hint = did_you_mean(name, available_timezones()) or " Use a name such as UTC or Europe/Paris."
+            raise ValueError(f'there is no time zone "{name}".{hint}') from None
+        return name
+
 
 MOST_CLUSTERS = 5000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from shoal.artefacts.grouping import read_grouping
-from shoal.project.result import Results
+from shoal.results.result import Results
 from shoal.topics.changes import find_changes
 
 

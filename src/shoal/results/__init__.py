@@ -1,0 +1,1 @@
+"""An open result or version: read, assign, edit, compare."""
