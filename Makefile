@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# The first Python on the path that Shoal supports. gensim has no wheel for 3.14.
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do $$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: run test pytest lint
@@ -16,12 +18,12 @@ pytest: .venv/installed
 lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	rm -rf build/lint && mkdir -p build/lint && cp -Rp src/shoal build/lint/ && cp -Rp stages flows build/lint/shoal/
+	rm -rf build/lint && mkdir -p build/lint && cp -RpL src/shoal build/lint/ && cp -Rp stages flows build/lint/shoal/
 	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache shoal
 	cd build/lint && lint-imports --config ../../pyproject.toml --no-cache
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Shoal needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo 'Shoal needs Python 3.11, 3.12 or 3.13. Install one, or name it: make PYTHON=...'; exit 1; }
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -1,26 +1,35 @@
-"""Look after one project's deployments on a Prefect server."""
+"""Look after one project's deployments on a Prefect server. Run as a script, this serves them."""
 
 import asyncio
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any, cast
 
 import httpx
-from prefect import get_client
+from prefect import Flow, get_client, serve
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy, FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
+from prefect.deployments.runner import RunnerDeployment
+from prefect.schedules import Cron
 from prefect.server.schemas.schedules import CronSchedule
 from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
 
 from shoal.errors import ShoalError
-from shoal.flows.names import deployment_name, project_name
+from shoal.flows.refresh import refresh_flow
+from shoal.flows.sweep import sweep_flow
+from shoal.flows.tasks import project_name
 from shoal.settings.models import Schedule
 from shoal.settings.params import PARAMS
+
+ONE_AT_A_TIME = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
 
 
 @dataclass(frozen=True)
@@ -92,3 +101,33 @@ def next_run(name: str, schedule: Schedule) -> datetime:
             f'{PARAMS}: schedules.{name}: Prefect cannot schedule "{schedule.cron}" in {schedule.timezone}. '
             "Use plain numbers, lists, ranges and steps, and a time zone such as Europe/Paris."
         ) from None
+
+
+def deployment_name(root: Path, name: str, schedule: Schedule) -> str:
+    return f"{project_name(root)}-{'sweep' if schedule.sweep else 'refresh'}-{name}"
+
+
+def deployment(root: Path, name: str, schedule: Schedule) -> RunnerDeployment:
+    flow = cast(Flow[..., Any], sweep_flow if schedule.sweep else refresh_flow)
+    sweep = schedule.sweep.model_dump() if schedule.sweep else {}
+    return RunnerDeployment.from_flow(
+        flow,
+        name=deployment_name(root, name, schedule),
+        schedule=Cron(schedule.cron, timezone=schedule.timezone),
+        paused=False,
+        parameters={"project": str(root), "jobs": schedule.jobs, **sweep},
+        concurrency_limit=ONE_AT_A_TIME,
+        tags=[project_name(root)],
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+
+
+def main(root: str, *schedules: str) -> None:
+    """Each schedule is NAME=JSON."""
+    pairs = (schedule.split("=", 1) for schedule in schedules)
+    deployments = [deployment(Path(root), name, Schedule.model_validate_json(fields)) for name, fields in pairs]
+    serve(*deployments, print_starting_message=False, pause_on_shutdown=False)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

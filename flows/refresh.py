@@ -7,9 +7,7 @@ from prefect import State, flow
 from prefect.states import Completed, Failed
 
 from shoal.errors import ShoalError
-from shoal.flows.artifacts import attach_lists, attach_table
-from shoal.flows.names import REFRESH
-from shoal.flows.tasks import task_runner
+from shoal.flows.tasks import as_task, attach_lists, attach_table
 from shoal.project.gate import score_rows
 from shoal.project.refresh import Refreshed, refresh
 from shoal.results.diff import describe_differences
@@ -17,12 +15,12 @@ from shoal.results.result import open_results
 from shoal.settings.params import find_project
 
 
-@flow(name=REFRESH)
+@flow(name="shoal-refresh")
 def refresh_flow(project: str = ".", jobs: int = 1) -> State[Any]:
     """Refresh a project under its committed settings."""
     try:
         root = find_project(Path(project))
-        done = refresh(root, task_runner(jobs), scheduled=True)
+        done = refresh(root, jobs, scheduled=True, show=as_task)
         _attach(root, done)
     except ShoalError as error:
         return Failed(message=str(error))

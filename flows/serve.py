@@ -2,19 +2,39 @@
 
 import fcntl
 import os
+import socket
+import subprocess
+import sys
 import time
-from collections.abc import Iterator
+import urllib.request
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shoal.errors import ShoalError
-from shoal.flows.server import NO_TELEMETRY, choose_port, own_server, server_settings
-from shoal.flows.tether import GRACE_SECONDS
+from shoal.flows.tether import GRACE_SECONDS, tethered
+from shoal.git import has_uncommitted_edits
+from shoal.pipeline.links import PRIVATE
 from shoal.progress import say
-from shoal.project.links import PRIVATE
-from shoal.project.tools import has_uncommitted_edits
 from shoal.settings.models import Schedule
 from shoal.settings.params import PARAMS, load_settings
+
+if TYPE_CHECKING:
+    from shoal.flows.deployments import Deployments
+
+HOST, USUAL_PORT = "127.0.0.1", 4200
+HOME = Path(PRIVATE, "prefect")
+LOG = HOME / "server.log"
+SECONDS_TO_START = 180
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}
+
+Schedules = Mapping[str, Schedule]
+Process = subprocess.Popen[bytes]
 
 
 def serve_schedules(root: Path, port: int | None) -> None:
@@ -31,10 +51,7 @@ def serve_schedules(root: Path, port: int | None) -> None:
             os.environ.update(server_settings(root, port))
             say("Starting a Prefect server.")
             server = stack.enter_context(own_server(root, port, lock))
-
-        from shoal.flows.supervisor import supervise
-
-        supervise(root, schedules, lock, server)
+        _supervise(root, schedules, lock, server)
 
 
 def _read_schedules(root: Path) -> dict[str, Schedule]:
@@ -59,3 +76,127 @@ def _only_one(root: Path) -> Iterator[int]:
                 raise ShoalError(f"Another `shoal serve` is running for {root}. Stop it first.")
             time.sleep(0.2)
         yield lock.fileno()
+
+
+def choose_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else [USUAL_PORT, 0]:
+        try:
+            with socket.create_server((HOST, port)) as probe:
+                return int(probe.getsockname()[1])
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+    raise ShoalError(f"Cannot listen on {HOST}:{port}: {cause}. Choose another --port, or leave it out.")
+
+
+def server_settings(root: Path, port: int) -> dict[str, str]:
+    """The environment of the server and of its clients."""
+    address = f"http://{HOST}:{port}"
+    unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    return {
+        "PREFECT_HOME": str(root / HOME),
+        "PREFECT_API_URL": f"{address}/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(root / HOME / "ui"),  # By default, among the installed packages.
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{address},http://localhost:{port}",  # By default, any web page.
+        "no_proxy": "*" if unproxied == "*" else ",".join(filter(None, [unproxied, HOST])),  # "*" counts only alone.
+    }
+
+
+@contextmanager
+def own_server(root: Path, port: int, lock: int) -> Iterator[subprocess.Popen[bytes]]:
+    """Yield once it answers. `server_settings` must be in the environment."""
+    (root / HOME / "ui").mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "prefect", "server", "start", "--host", HOST, "--port", str(port)]
+    with (
+        (root / LOG).open("w") as log,
+        tethered(command, cwd=root, stdout=log, stderr=log, pass_fds=[lock]) as server,
+    ):
+        deadline = time.monotonic() + SECONDS_TO_START
+        while not _answers(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise ShoalError(f"The Prefect server did not start. Its log is {root / LOG}.")
+            time.sleep(0.2)
+        yield server
+
+
+def _answers(port: int) -> bool:
+    try:
+        with urllib.request.urlopen(f"http://{HOST}:{port}/api/health", timeout=5):
+            return True
+    except OSError:
+        return False
+
+
+def _supervise(root: Path, schedules: Schedules, lock: int, server: Process | None) -> None:
+    """Return when no schedule is left."""
+    from prefect.settings import get_current_settings
+
+    from shoal.flows.deployments import next_run, open_deployments
+
+    with open_deployments(root) as deployments:
+        deployments.stand_down()  # The last `shoal serve` may have been killed.
+        print(f"The Prefect UI is at {get_current_settings().ui_url}", flush=True)
+        while schedules:
+            for name, schedule in schedules.items():
+                print(
+                    f"{name}: next run at {next_run(name, schedule):%Y-%m-%d %H:%M:%S} {schedule.timezone}", flush=True
+                )
+            deployments.keep_only(schedules)
+            schedules = _serve_until_changed(deployments, schedules, lock, server)
+        deployments.keep_only({})
+        say(f"{PARAMS} has no schedules left.")
+
+
+def _serve_until_changed(
+    deployments: "Deployments", schedules: Schedules, lock: int, server: Process | None
+) -> Schedules:
+    root = deployments.root
+    with _runner(deployments, schedules, lock) as runner:
+
+        def wait() -> None:
+            time.sleep(1)
+            if server and server.poll() is not None:
+                raise ShoalError(f"The Prefect server stopped. Its log is {root / LOG}.")
+            if runner.poll() is not None:
+                raise ShoalError("Prefect's runner stopped, for the reason above. Start `shoal serve` again.")
+
+        changed = _await_change(root, schedules, wait)
+        say("The schedules changed. The new ones start when no run is in progress.")
+        deployments.pause()
+        while deployments.runs_in_progress():
+            wait()
+    return changed
+
+
+@contextmanager
+def _runner(deployments: "Deployments", schedules: Schedules, lock: int) -> Iterator[Process]:
+    arguments = [f"{name}={schedule.model_dump_json()}" for name, schedule in schedules.items()]
+    command = [sys.executable, "-m", "shoal.flows.deployments", str(deployments.root), *arguments]
+    try:
+        with tethered(command, cwd=deployments.root, stdout=sys.stderr, pass_fds=[lock]) as runner:
+            yield runner
+    finally:
+        try:
+            deployments.stand_down()
+        except Exception as error:  # The server may be what failed, and that is the error to show.
+            say(f"Could not pause the schedules on the server: {error}")
+
+
+def _await_change(root: Path, schedules: Schedules, wait: Callable[[], None]) -> Schedules:
+    from shoal.flows.deployments import next_run
+
+    seen = None
+    while True:
+        wait()
+        try:
+            if (modified := (root / PARAMS).stat().st_mtime_ns) == seen:
+                continue
+            seen = modified
+            if (current := load_settings(root).schedules) != schedules:
+                for name, schedule in current.items():
+                    next_run(name, schedule)
+                return current
+        except FileNotFoundError:  # An editor or git is replacing it.
+            continue
+        except ShoalError as error:
+            say(f"The schedules stay as they were. {error}")

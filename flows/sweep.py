@@ -7,19 +7,17 @@ from prefect import State, flow
 from prefect.states import Completed, Failed
 
 from shoal.errors import ShoalError
-from shoal.flows.artifacts import attach_table
-from shoal.flows.names import SWEEP
-from shoal.flows.tasks import task_runner
+from shoal.flows.tasks import as_task, attach_table
 from shoal.project.sweep import TABLE, sweep
 from shoal.settings.params import find_project
 
 
-@flow(name=SWEEP)
+@flow(name="shoal-sweep")
 def sweep_flow(setting: str, values: list[Any], project: str = ".", jobs: int = 1) -> State[Any]:
     """Compare values of one dotted key of the committed params.yaml. It records no version."""
     try:
         root = find_project(Path(project))
-        table = sweep(root, setting, values, task_runner(jobs), scheduled=True)
+        table = sweep(root, setting, values, jobs, scheduled=True, show=as_task)
     except ShoalError as error:
         return Failed(message=str(error))
     attach_table(root, "sweep", f"Scores by {setting}", table.rename(columns={setting: "value"}).to_dict("records"))

@@ -1,52 +1,56 @@
-"""Run each stage as a Prefect task."""
+"""What Prefect shows of a flow run: a task for each stage, and its results as artifacts."""
 
-from collections.abc import Sequence
-from threading import Event
+import hashlib
+import re
+import socket
+import string
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from prefect import Task, get_run_logger, task
+from prefect import get_run_logger, task
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.task_runners import ThreadPoolTaskRunner
 
-from shoal.project.tools import kill_children_in
-from shoal.project.workspace import Runner, Workspace
+from shoal.pipeline.definition import Stage
+from shoal.pipeline.processes import Log
 
 DOWNLOAD_DELAYS = [10.0, 60.0, 300.0]  # seconds before each retry
 
 
-def task_runner(jobs: int) -> Runner:
-    def run(workspace: Workspace, stages: Sequence[str]) -> None:
-        stopped = Event()
-        with ThreadPoolTaskRunner[Any](max_workers=jobs) as pool:
-            try:
-                futures = [pool.submit(_stage_task(workspace, stage, stopped), {}) for stage in stages]
-                for future in futures:
-                    future.wait()
-            except BaseException:
-                # A cancellation reaches this thread alone, and the pool would wait for the stages to end.
-                stopped.set()
-                kill_children_in(workspace.root)
-                raise
-            for future in futures:
-                future.result()
-
-    return run
-
-
-def _stage_task(workspace: Workspace, stage: str, stopped: Event) -> Task[[], None]:
-    delays = DOWNLOAD_DELAYS if stage.startswith("download@") else []
+def as_task(stage: Stage, run: Callable[[Log], None]) -> None:
+    delays = DOWNLOAD_DELAYS if stage.kind == "download" else []
 
     @task(
-        name=stage,
-        task_run_name=stage,
+        name=stage.name,
+        task_run_name=stage.name,
         cache_policy=NO_CACHE,  # DVC decides what is stale.
         retries=len(delays),
         retry_delay_seconds=delays or 0,
-        retry_condition_fn=lambda *_: not stopped.is_set(),
     )
     def run_stage() -> None:
-        if stopped.is_set():
-            raise InterruptedError("The flow was stopped.")
-        workspace.run_stage(stage, get_run_logger().info)
+        run(get_run_logger().info)
 
-    return run_stage
+    run_stage()
+
+
+def attach_table(root: Path, kind: str, title: str, rows: list[dict[str, Any]]) -> None:
+    create_table_artifact(rows, key=f"{project_name(root)}-{kind}", description=as_text(title))
+
+
+def attach_lists(root: Path, kind: str, title: str, lists: Mapping[str, Sequence[str]]) -> None:
+    blocks = [f"# {as_text(title)}"]
+    for heading, lines in lists.items():
+        blocks += [f"## {as_text(heading)}", "\n".join(f"- {as_text(line)}" for line in lines)]
+    create_markdown_artifact("\n\n".join(blocks), key=f"{project_name(root)}-{kind}", description=as_text(title))
+
+
+def as_text(words: str) -> str:
+    """Markdown that shows `words` on one line, with no markup. Clusters are named from other people's texts."""
+    return re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", " ".join(words.split()))
+
+
+def project_name(root: Path) -> str:
+    """The folder's name and a hash of where it is, in the few characters that an artifact's key may hold."""
+    digest = hashlib.sha256(socket.gethostname().encode() + bytes(root)).hexdigest()
+    return "-".join([*re.findall("[a-z0-9]+", root.name.lower()), digest[:8]])

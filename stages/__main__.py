@@ -1,14 +1,20 @@
-"""`python -m shoal.stages STAGE [NAME]` runs one stage in the project in the working folder."""
+"""`python -m shoal.stages SCRIPT[,SCRIPT] [ENTRY]` runs one stage in the project in the working folder."""
 
+import gc
 import sys
-from importlib import import_module
 from pathlib import Path
 
-from shoal.artefacts.layout import Layout
-from shoal.errors import friendly_exit
-from shoal.settings.params import load_settings
-
 if __name__ == "__main__":
-    stage, *names = sys.argv[1:]
+    gc.set_threshold(100_000)  # At the usual 700, collecting is much of the time that imports take.
+
+    from shoal.artefacts.layout import Layout
+    from shoal.errors import friendly_exit
+    from shoal.pipeline.links import stand_in_for_format_1
+    from shoal.pipeline.runner import call_scripts
+    from shoal.settings.params import load_settings
+
     with friendly_exit():
-        import_module(f"shoal.stages.{stage}").main(load_settings(Path()), Layout(Path()), *names)
+        settings = load_settings(Path())
+        stand_in_for_format_1(Path())  # After an upgrade, such a file's `check` stage does not run first.
+        call_scripts(sys.argv[1], "".join(sys.argv[2:]), settings, Layout(Path()))
+    gc.freeze()  # Nothing is gained by collecting it all on the way out.

@@ -21,7 +21,12 @@ from shoal.topics.edited import apply_edits
 from shoal.topics.shading import Attention
 
 
-def main(settings: Settings, paths: Layout, name: str) -> None:
+def main(settings: Settings, paths: Layout, only: str | None = None) -> None:
+    for name in [only] if only else settings.runs:
+        _brief(settings, paths, name)
+
+
+def _brief(settings: Settings, paths: Layout, name: str) -> None:
     background = read_background(settings, paths, name)
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
     edited = apply_edits(read_clustered(settings.runs[name], paths, name), corrections, settings.describe)

@@ -1,25 +1,22 @@
-"""Refuse bad settings and edits before DVC deletes any result, and link the code that other stages depend on."""
+"""Refuse bad settings and edits before DVC deletes any result, and stamp the code that other stages depend on."""
 
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.previous import ensure_previous
-from shoal.project.links import PRIVATE, link_code, link_encoders
+from shoal.pipeline.definition import read_pipeline
+from shoal.pipeline.links import PRIVATE, link_code, prepare_inputs
+from shoal.pipeline.stamps import stamps
 from shoal.results.edits import check_edits
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings
-from shoal.settings.params import check_pipeline
+from shoal.settings.params import PIPELINE
 
 
 def main(settings: Settings, paths: Layout) -> None:
-    check_pipeline(paths.root)
+    read_pipeline((paths.root / PIPELINE).read_text(encoding="utf-8"))
     check_settings(settings)
     check_edits(paths.edits, settings)
     link_code(paths.root)
-    link_encoders(paths.root, settings)
-    for run in settings.runs:
-        ensure_previous(paths.previous(run))
-    for folder in ("runs", "retrieval", "topics", "briefings"):  # The report needs them even with protocols alone.
-        (paths.root / "data" / folder).mkdir(parents=True, exist_ok=True)
-    # Always the same, so that a passed check makes nothing stale.
-    for folder in (PRIVATE, "data"):  # If either is deleted, this stage must run again.
-        write_text("The settings are valid.\n", paths.root / folder / "checked")
+    prepare_inputs(paths.root, settings)
+    for name, stamp in stamps().items():
+        write_text(f"{stamp}\n", paths.root / PRIVATE / "stamps" / name)
+    write_text("The settings are valid.\n", paths.root / "data/checked")  # If data/ is emptied, this stage runs again.

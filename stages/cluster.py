@@ -2,78 +2,49 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from shoal.arrays import Floats, Int8s, Ints
-from shoal.artefacts.encodings import read_encoder, read_encodings, recall
-from shoal.artefacts.files import read_arrays, read_json
+import numpy as np
+
+from shoal.arrays import Int8s
+from shoal.artefacts.encodings import recall
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import SavedModel, as_previous, write_model
-from shoal.artefacts.outcomes import write_assignments, write_closest_words, write_seeds, write_text_vectors
+from shoal.artefacts.model import as_previous, write_model
 from shoal.artefacts.previous import PreviousState, read_previous
-from shoal.artefacts.tables import read_label_codes, read_table, stream_column
-from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.artefacts.tables import read_table, write_rows, write_table
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.core.contract import Features, Model
+from shoal.methods.core.fitting import Clustering, Outcome
 from shoal.methods.core.succession import Previous
 from shoal.methods.registry import get_method
 from shoal.progress import progress, say
+from shoal.results.fit import Prepared, fit_model, read_prepared
 from shoal.settings.models import Run, Settings
-from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, OwnEncoder
 from shoal.vectors.known import KnownVectors
 from shoal.workers import scheduler
 
+SAMPLE, WORDS = 5000, 15
+
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
     run = settings.runs[name]
-    method = get_method(run.method)
-    method_settings, inputs = settings.method_settings(run.method, run.set), read_fit_inputs(run, paths)
-    texts, vocabulary = read_table(paths("texts", run.corpus)), read_vocabulary(paths("vocabulary", run.corpus))
-    encoder = read_encoder(paths("encodings", run.encoding), vocabulary) if run.encoding else None
-    previous = None
+    prepared, texts, previous = read_prepared(run, paths), read_table(paths("texts", run.corpus)), None
     if state := read_previous(paths.previous(name)):
-        previous = read_previous_fit(state, run, paths, texts["text"].to_pylist(), vocabulary, encoder)
+        previous = _previous_fit(state, run, paths, texts["text"].to_pylist(), prepared)
 
-    outcomes = fit_corpus(method, method_settings, *inputs, previous)
+    model, outcomes = fit_model(settings, run, prepared, previous)
 
-    first = outcomes[0]
-    model = SavedModel(run.method, settings.recipe(run), first.k, run.seed, vocabulary, first.clustering, encoder)
     write_model(model, paths("model", name))
-    write_assignments(texts, first, paths("raw_assignments", name))
-    write_text_vectors(first.clustering.model, inputs.features, paths("text_vectors", name))
-    write_closest_words(first.clustering, vocabulary.spellings, paths("closest_words", name))
-    write_seeds(outcomes, run.timed, paths("seeds", name), paths("epochs", name))
+    found = {"cluster": outcomes[0].clusters, "confidence": outcomes[0].confidence}
+    write_table({column: texts[column] for column in texts.column_names} | found, paths("raw_assignments", name))
+    _write_text_vectors(model.clustering.model, prepared.features, paths("text_vectors", name))
+    _write_closest_words(model.clustering, model.vocabulary.spellings, paths("closest_words", name))
+    _write_seeds(outcomes, run.timed, paths("seeds", name), paths("epochs", name))
 
 
-class FitInputs(NamedTuple):
-    features: Features
-    k: int | Literal["auto"]
-    seeds: range
-    word_vectors: Floats | None
-    labels: Ints | None
-
-
-def read_fit_inputs(run: Run, paths: Layout) -> FitInputs:
-    """Of the labels that score the run, only their number is read."""
-    k = read_json(paths("label_count", run.corpus))["labels"] if run.k == "labels" else run.k
-    if k == 0:
-        raise ShoalError(f"k is labels, but {run.corpus} has none. Give a number of clusters.")
-    word_vectors = read_arrays(paths("word_vectors", run.vector_set))["vectors"] if run.vector_set else None
-    vectors = read_encodings(paths("encodings", run.encoding)) if run.encoding else None
-    method, features = get_method(run.method), Features(read_tokens(paths("tokens", run.corpus)), vectors=vectors)
-    if method.needs_sentences:
-        texts = list(stream_column(paths("texts", run.corpus), "text"))
-        features = method.features(texts, read_vocabulary(paths("vocabulary", run.corpus)), features.tokens, vectors)
-    labels = read_label_codes(paths("training_labels", run.corpus)) if method.needs_labels else None
-    return FitInputs(features, k, range(run.seed, run.seed + run.seeds), word_vectors, labels)
-
-
-def read_previous_fit(
-    state: PreviousState, run: Run, paths: Layout, texts: list[str], vocabulary: Vocabulary, encoder: Encoder | None
-) -> Previous:
-    """`texts`, `vocabulary` and `encoder` are today's."""
+def _previous_fit(state: PreviousState, run: Run, paths: Layout, texts: list[str], prepared: Prepared) -> Previous:
+    """This run and the one before it each assign the other's texts, with the vectors that are already stored."""
+    vocabulary, encoder = prepared.vocabulary, prepared.encoder
     model, earlier = state.model(), state.table("raw_assignments")
     earlier_texts = earlier["text"].to_pylist()
     today = [paths("encodings", run.encoding)] if run.encoding else []
@@ -101,3 +72,31 @@ def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Pat
         lack = "Some texts have no own vector" if isinstance(encoder, OwnEncoder) else f"{encoder.name} cannot be had"
         say(f"{lack}, so texts that only one of the two versions has are matched to clusters by their words alone.")
         return encoder.look_up(texts, known)
+
+
+def _write_text_vectors(model: Model, features: Features, path: Path) -> None:
+    """The model's vectors for a sample of the distinct texts with words, the same for every run on a corpus."""
+    rows = np.random.default_rng(0).permutation(features.tokens.distinct()[0])[:SAMPLE]
+    vectors = model.text_vectors(features.take(rows)) if len(rows) else None
+    write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(vectors.astype("f4"))}, path)
+
+
+def _write_closest_words(clustering: Clustering, spellings: Sequence[str], path: Path) -> None:
+    """The words that the model itself puts first for each cluster. Empty for a model that scores no words."""
+    scores = clustering.model.word_scores()
+    rows = [
+        {"cluster": cluster, "words": [spellings[word] for word in np.argsort(-row, kind="stable")[:WORDS]]}
+        for cluster, row in zip(clustering.ids, () if scores is None else scores, strict=False)
+        if cluster >= 0
+    ]
+    write_rows(rows, path)
+
+
+def _write_seeds(outcomes: Sequence[Outcome], timed: bool, seeds_path: Path, epochs_path: Path) -> None:
+    write_rows([vars(outcome) | ({} if timed else {"seconds_per_epoch": None}) for outcome in outcomes], seeds_path)
+    epochs = [
+        {**vars(epoch), "seed": outcome.seed, "epoch": epoch.number, "kept": epoch.number == outcome.kept_epoch}
+        for outcome in outcomes
+        for epoch in outcome.epochs
+    ]
+    write_rows(epochs, epochs_path)

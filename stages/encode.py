@@ -1,7 +1,6 @@
 """Give each text of one corpus a vector. Only the texts that the last result lacks are encoded."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from shoal.artefacts.encodings import recall, write_encodings
 from shoal.artefacts.layout import Layout
@@ -14,8 +13,8 @@ from shoal.vectors.choice import choose_encoder
 from shoal.vectors.transformer.model import unload_transformers
 
 
-def main(settings: Settings, paths: Layout, name: str, earlier: Path | None = None) -> None:
-    """The last result is `earlier`, or else this stage's own output, which DVC leaves in place."""
+def main(settings: Settings, paths: Layout, name: str) -> None:
+    """The last result is this stage's own output, which DVC leaves in place."""
     encoding, table = settings.encodings[name], paths("encodings", name)
     vocabulary, tokens = (
         read_vocabulary(paths("vocabulary", encoding.corpus)),
@@ -24,7 +23,7 @@ def main(settings: Settings, paths: Layout, name: str, earlier: Path | None = No
     encoder, known = choose_encoder(encoding, settings.word2vec, vocabulary, tokens)
     if not encoding.has_own_file:
         with suppress(ShoalError):  # What a damaged table held is encoded again.
-            recall(encoder, earlier or table, known)
+            recall(encoder, table, known)
     before = len(known)
     with progress("Encoding", len(tokens)) as advance:
         batches = stream_batches(paths("texts", encoding.corpus), "text")

@@ -1,8 +1,5 @@
 """Read one corpus's files into a table of texts and, apart from it, the labels that score and those that train."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 import pyarrow.compute as pc
 
@@ -18,7 +15,7 @@ from shoal.settings.models import Settings
 from shoal.text.words import split_words
 
 
-def main(settings: Settings, paths: Layout, corpus: str, inputs: Sequence[Path] = ()) -> None:
+def main(settings: Settings, paths: Layout, corpus: str) -> None:
     source, notes, count = settings.corpora[corpus].source, Notes(), 0
     with (
         table_writer(paths("texts", corpus)) as texts,
@@ -26,7 +23,7 @@ def main(settings: Settings, paths: Layout, corpus: str, inputs: Sequence[Path] 
         table_writer(paths("columns", corpus)) as columns,
         progress("Reading") as advance,
     ):
-        for batch in read_corpus(source, inputs or [paths.raw(corpus)], notes):
+        for batch in read_corpus(source, paths.inputs(corpus), notes):
             rows = np.arange(count, count := count + len(batch))
             texts({"row": rows, "id": batch["id"], "text": batch["text"]})
             labels({"row": rows, "label": batch["label"]})

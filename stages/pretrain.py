@@ -1,8 +1,8 @@
 """Train word2vec on one corpus, or look its words up in pretrained vectors."""
 
-from shoal.artefacts.files import write_arrays
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.artefacts.weights import write_arrays
 from shoal.settings.models import Settings
 from shoal.vectors.words import word_vectors
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from shoal.artefacts.files import read_arrays
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import stream_column, stream_rows, write_rows
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.artefacts.weights import read_arrays
 from shoal.evaluation.splits import Split
 from shoal.evaluation.trials import represent, try_algorithms, try_controls
 from shoal.methods.core.contract import Features

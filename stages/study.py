@@ -9,17 +9,18 @@ from shoal.artefacts.tables import write_rows
 from shoal.methods.core.fitting import fit_variants
 from shoal.methods.registry import get_method
 from shoal.progress import say
+from shoal.results.fit import read_prepared
 from shoal.settings.models import Settings
-from shoal.stages.cluster import read_fit_inputs
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
     study, variants, rows = settings.studies[name], [], []
-    features, k, seeds, word_vectors, labels = read_fit_inputs(study, paths)
+    prepared, seeds = read_prepared(study, paths), range(study.seed, study.seed + study.seeds)
+    k, inputs = prepared.k(study), (prepared.features, seeds, prepared.word_vectors, prepared.training_labels)
     for changes in study.variants:
         method_settings, ratio = settings.variant(study, changes)
         variants.append((method_settings, k if k == "auto" else max(round(k * ratio), 1)))
-    with closing(fit_variants(get_method(study.method), variants, features, seeds, word_vectors, labels)) as outcomes:
+    with closing(fit_variants(get_method(study.method), variants, *inputs)) as outcomes:
         for changes in study.variants:
             say(variant := json.dumps(changes))
             for outcome in islice(outcomes, len(seeds)):

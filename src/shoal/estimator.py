@@ -13,15 +13,16 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shoal.arrays import Floats, Int8s, Ints
-from shoal.artefacts.folders import replacing_folder
-from shoal.artefacts.model import SavedModel, is_model, read_model, write_model
+from shoal.artefacts.model import is_model, read_model, write_model
+from shoal.atomic import replacing_folder
 from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import progress
+from shoal.results.assign import assign_batches
+from shoal.results.fit import Prepared, fit_model
 from shoal.results.result import is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS
@@ -38,7 +39,7 @@ from shoal.vectors.words import word_vectors
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Cluster short texts, as `shoal cluster` does.
 
-    `settings` takes what `--set` does, such as `{"encoder": "none", "preprocess.stem": False}`.
+    `settings` takes what `--set` does for the fit, such as `{"encoder": "none", "preprocess.stem": False}`.
     After `fit`, `labels_` holds each text's cluster (-1 if it has nothing to go on) and `confidence_` how
     clearly it belongs there, from 0 to 1.
     """
@@ -74,16 +75,19 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         return self._model.clustering.scores(features)
 
     def predict(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Ints:
-        features = self._features(texts, vectors)
-        return self._model.clustering.assign(features)[0]
+        strings, own = self._checked(texts, vectors)
+        with progress("Assigning", len(strings)) as advance:
+            ((_, (clusters, _)),) = assign_batches(self._model, [(None, strings, own)], advance)
+        return clusters
 
     def transform(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Floats:
         """How well each text suits each cluster, higher being better: (texts, clusters), in order of cluster id.
 
         A text with nothing to go on gets zeros.
         """
-        features = self._features(texts, vectors)
-        return self._model.clustering.scores(features)
+        strings, own = self._checked(texts, vectors)
+        with progress("Encoding", len(strings)) as advance:
+            return self._model.clustering.scores(self._model.features(strings, own, advance))
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         check_is_fitted(self)
@@ -99,36 +103,22 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int(check_random_state(seed).randint(2**31))
-        changes = {**(self.settings or {}), **({} if own is None else {"encoder": OWN_VECTORS})}
+        changes = _changes(self.settings or {}, own is not None)
         plan = plan_own_texts("", Source(reader="files"), self.method, self.n_clusters, self.language, seed, changes)
-        run, settings, method = plan.runs[OWN], plan.method_settings(self.method), get_method(self.method)
-        labels = _label_codes(y, len(texts)) if method.needs_labels else None
-        if (k := run.k) == "labels":
-            if labels is None:
-                raise ShoalError('n_clusters must be a number or "auto".')
-            k = int(labels.max(initial=0)) + 1
-        vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
-        encoder, vectors = _encode(texts, own, plan, vocabulary, tokens) if run.encoding else (None, None)
-        features = method.features(texts, vocabulary, tokens, vectors)
-        words = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
-        (found,) = fit_corpus(method, settings, features, k, [run.seed], words, labels)
-        self._model = SavedModel(
-            self.method, plan.recipe(run), found.k, run.seed, vocabulary, found.clustering, encoder
-        )
+        prepared = _prepare(texts, y, own, plan)
+        self._model, (found,) = fit_model(plan, plan.runs[OWN], prepared)
         self.labels_: Ints = found.clusters
         self.confidence_: Floats = found.confidence
-        return features
+        return prepared.features
 
-    def _features(self, texts: Iterable[str | None], own: ArrayLike | None) -> Features:
+    def _checked(self, texts: Iterable[str | None], own: ArrayLike | None) -> tuple[list[str], Int8s | None]:
         check_is_fitted(self)
-        strings, encoder, vectors = _strings(texts), self._model.encoder, None
-        if own is not None:
-            vectors = own_array(own, strings)
-            self._model.check_own_vectors(vectors.shape[1])
-        elif encoder:
-            with progress("Encoding", len(strings)) as advance:
-                vectors = encoder.encode(strings, advance=advance)[1]
-        return self._model.features(strings, vectors)
+        strings = _strings(texts)
+        if own is None:
+            return strings, None
+        vectors = own_array(own, strings)
+        self._model.check_own_vectors(vectors.shape[1])
+        return strings, vectors
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -156,6 +146,31 @@ def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = 
     clusterer = Clusterer(model.k, method=model.method, language=language, settings=settings, random_state=model.seed)
     clusterer._model = model
     return clusterer
+
+
+def _changes(settings: Mapping[str, Any], has_vectors: bool) -> dict[str, Any]:
+    for key in settings:
+        if key.partition(".")[0] in ("source", "describe", "report"):
+            raise ShoalError(
+                f'Clusterer reads no files and writes no report, so "{key}" would do nothing. Leave it out.'
+            )
+    if has_vectors and settings.get("encoder", "auto") not in ("auto", OWN_VECTORS):
+        raise ShoalError('vectors take the place of an encoder. Leave out either them or the setting "encoder".')
+    return {**settings, **({"encoder": OWN_VECTORS} if has_vectors else {})}
+
+
+def _prepare(texts: list[str], y: object, own: ArrayLike | None, plan: Settings) -> Prepared:
+    """In memory, by the calls that the stages make, so that no text is written to a disk."""
+    run = plan.runs[OWN]
+    method = get_method(run.method)
+    labels = _label_codes(y, len(texts)) if method.needs_labels else None
+    if run.k == "labels" and labels is None:
+        raise ShoalError('n_clusters must be a number or "auto".')
+    vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
+    encoder, vectors = _encode(texts, own, plan, vocabulary, tokens) if run.encoding else (None, None)
+    words = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
+    count = 0 if labels is None else int(labels.max(initial=0)) + 1
+    return Prepared(vocabulary, method.features(texts, vocabulary, tokens, vectors), encoder, words, labels, count)
 
 
 def _encode(

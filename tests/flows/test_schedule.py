@@ -10,8 +10,8 @@ import pytest
 
 from projects import CHECKOUT, fresh_clone
 from shoal.errors import ShoalError
-from shoal.flows.names import project_name
-from shoal.flows.server import NO_TELEMETRY, choose_port, server_settings
+from shoal.flows.deployments import project_name
+from shoal.flows.serve import NO_TELEMETRY, choose_port, server_settings
 from shoal.settings.models import Schedule
 
 
@@ -56,7 +56,7 @@ def test_projects_in_folders_of_one_name_have_different_names():
 def test_a_taken_port_is_refused_if_asked_for_and_otherwise_avoided(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        monkeypatch.setattr("shoal.flows.server.USUAL_PORT", port)
+        monkeypatch.setattr("shoal.flows.serve.USUAL_PORT", port)
         assert choose_port(None) != port
         with pytest.raises(ShoalError, match="Choose another --port"):
             choose_port(port)
@@ -132,7 +132,7 @@ def test_serve_says_when_the_named_server_does_not_answer(tmp_path):
 def test_words_from_texts_stay_text_in_markdown():
     from markdown_it import MarkdownIt
 
-    from shoal.flows.artifacts import as_text
+    from shoal.flows.tasks import as_text
 
     words = "# <b>*big*</b> [link](page) `code` &amp; a\\_b"
     (inline,) = [token for token in MarkdownIt().parse(as_text(words + "\n- more")) if token.children]

@@ -10,13 +10,13 @@ import pytest
 from dvc.repo import Repo
 
 from shoal import ShoalError
-from shoal.artefacts.revision import Revision
+from shoal.git import git, identity
 from shoal.project import inputs
 from shoal.project.gate import objections
 from shoal.project.sweep import sweep
-from shoal.project.tools import git, identity
 from shoal.project.versions import push_versions, record_version
 from shoal.project.workspace import open_workspace
+from shoal.results.versions import Revision
 from shoal.settings.models import Gate
 
 

@@ -10,7 +10,7 @@ import pytest
 import shoal
 from planted import planted
 from projects import CHEAP, Project, shoal_, write_tickets
-from shoal.project.versions import list_versions
+from shoal.results.versions import list_versions
 
 
 @pytest.fixture(scope="module")

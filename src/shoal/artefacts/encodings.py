@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from shoal.arrays import Floats, Int8s, Ints
-from shoal.artefacts.files import read_arrays, write_arrays
 from shoal.artefacts.tables import ROW_GROUP, open_table, read_about, table_writer
+from shoal.artefacts.weights import read_arrays, write_arrays
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
 from shoal.vectors.known import KnownVectors

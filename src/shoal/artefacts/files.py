@@ -1,4 +1,4 @@
-"""Format versions, and the two formats that are not tables."""
+"""Format versions, and files of text and JSON."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -6,22 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
-
 from shoal.atomic import replacing
 from shoal.errors import ShoalError
 
 FORMAT = 1
 
 
-def check_format(found: object, place: object) -> None:
+def check_format(found: object, place: object, newest: int = FORMAT) -> None:
     if not str(found).isdecimal():
         raise ShoalError(f"{place} was not written by Shoal: it has no format version.")
-    if int(str(found)) > FORMAT:
-        raise ShoalError(f"{place} has format {found}, and this Shoal reads up to {FORMAT}. Upgrade Shoal.")
+    if int(str(found)) > newest:
+        raise ShoalError(f"{place} has format {found}, and this Shoal reads up to {newest}. Upgrade Shoal.")
 
 
 @contextmanager
@@ -52,15 +47,3 @@ def read_json(path: Path) -> dict[str, Any]:
         content = dict(json.loads(path.read_bytes()))
     check_format(content.pop("format", None), path)
     return content
-
-
-def write_arrays(arrays: Mapping[str, NDArray[Any]], path: Path) -> None:
-    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    with replacing(path) as draft:
-        draft.write_bytes(save(contiguous, metadata={"shoal.format": str(FORMAT)}))
-
-
-def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    with reading(path, SafetensorError), safe_open(path, framework="numpy") as file:
-        check_format((file.metadata() or {}).get("shoal.format"), path)
-        return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)

@@ -1,9 +1,11 @@
 """Where each artefact lives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 EDITS, LATEST_PAGE = "edits.yaml", Path("reports/latest.html")
+PREVIOUS_MARKER = "previous.json"
 BRIEFING = ("assignments", "clusters", "themes", "slices", "shifts", "unusual", "timeline", "changes")
 
 # Each stage owns one folder under data/, with a subfolder for each corpus, run or other entry of params.yaml.
@@ -56,6 +58,9 @@ class Layout:
     def raw(self, corpus: str) -> Path:
         return self.root / "data" / "raw" / corpus
 
+    def inputs(self, corpus: str) -> Sequence[Path]:
+        return [self.raw(corpus)]
+
     def previous(self, run: str) -> Path:
         return self.root / "data" / "previous" / run
 
@@ -80,13 +85,19 @@ class Layout:
         return self.root / "reports" / "tables"
 
 
+@dataclass(frozen=True)
 class ResultLayout(Layout):
     """The folder that `shoal cluster` writes. It has one corpus and one run, so an owner makes no difference."""
+
+    files: Sequence[Path] = ()  # that the user named
 
     def __call__(self, artefact: str, owner: str = "") -> Path:
         file = _PLACES[artefact][1]
         is_detail = artefact not in ("assignments", "clusters", "themes", "model")
         return self.root / "details" / file if is_detail else self.root / file
+
+    def inputs(self, corpus: str) -> Sequence[Path]:
+        return self.files
 
     def previous(self, run: str = "") -> Path:
         return self.root / "details" / "previous"

@@ -10,13 +10,15 @@ import numpy as np
 
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.encodings import describe_encoder, restore_encoder
-from shoal.artefacts.files import read_arrays, read_json, reading, write_arrays, write_json
+from shoal.artefacts.files import read_json, reading, write_json
 from shoal.artefacts.tokens import read_vocabulary, write_vocabulary
+from shoal.artefacts.weights import read_arrays, write_arrays
 from shoal.errors import ShoalError
 from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import Clustering
 from shoal.methods.core.succession import Previous
 from shoal.methods.registry import get_method
+from shoal.progress import Advance
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, OwnEncoder, WordEncoder
 
@@ -34,11 +36,13 @@ class SavedModel:
     clustering: Clustering
     encoder: Encoder | None = None  # for a method that needs text vectors
 
-    def features(self, texts: Sequence[str], vectors: Int8s | None = None) -> Features:
+    def features(
+        self, texts: Sequence[str], vectors: Int8s | None = None, advance: Advance = lambda _: None
+    ) -> Features:
         """New texts, as the model takes them. They are encoded, unless their vectors are given."""
         if not get_method(self.method).assigns:
             raise ShoalError(f"{self.method} has no model for new texts. Cluster all the texts, or use another method.")
-        return self._features(texts, vectors)
+        return self._features(texts, vectors, advance)
 
     def assign(self, texts: Sequence[str], vectors: Int8s | None = None) -> tuple[Ints, Floats]:
         return self.clustering.assign(self.features(texts, vectors))
@@ -55,9 +59,9 @@ class SavedModel:
                 f"{self.encoder.dimensions:,}. Make them with the same encoder."
             )
 
-    def _features(self, texts: Sequence[str], vectors: Int8s | None) -> Features:
+    def _features(self, texts: Sequence[str], vectors: Int8s | None, advance: Advance = lambda _: None) -> Features:
         if self.encoder and vectors is None:
-            vectors = self.encoder.encode(texts)[1]
+            vectors = self.encoder.encode(texts, advance=advance)[1]
         return get_method(self.method).features(texts, self.vocabulary, vectors=vectors)
 
 

@@ -1,19 +1,16 @@
 """The state that a refresh starts from: a declared input of the cluster stage."""
 
-import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-from shoal.artefacts.files import read_json, write_json
+from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
+from shoal.artefacts.layout import PREVIOUS_MARKER
 from shoal.artefacts.model import SavedModel, read_model
 from shoal.artefacts.tables import read_table
 from shoal.topics.grouping import Grouping
-
-MARKER, ENCODINGS = "previous.json", "encodings.parquet"
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class PreviousState:
     @property
     def encodings(self) -> Path:
         """It exists if the run had an encoder."""
-        return self.folder / ENCODINGS
+        return self.folder / "encodings.parquet"
 
     def model(self) -> SavedModel:
         return read_model(self.folder / "model")
@@ -38,22 +35,5 @@ class PreviousState:
 
 
 def read_previous(folder: Path) -> PreviousState | None:
-    marker = read_json(folder / MARKER)
+    marker = read_json(folder / PREVIOUS_MARKER)
     return None if marker["name"] is None else PreviousState(folder, **marker)
-
-
-def ensure_previous(folder: Path) -> None:
-    """DVC needs a dependency to exist, and does not restore empty folders."""
-    if not (folder / MARKER).exists():
-        write_json({"name": None}, folder / MARKER)
-
-
-def write_previous(path_of: Callable[[str], Path], name: str, warm: bool, encoded: bool, folder: Path) -> None:
-    """Copy an earlier run's model and tables, which `path_of` finds by artefact."""
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(path_of("model"), folder / "model", copy_function=shutil.copyfile)
-    for table in ("raw_assignments", "grouping", "clusters"):
-        shutil.copyfile(path_of(table), folder / f"{table}.parquet")
-    if encoded:  # DVC stores content once, so this copy adds nothing to a version.
-        shutil.copyfile(path_of("encodings"), folder / ENCODINGS)
-    write_json({"name": name, "warm": warm}, folder / MARKER)

@@ -24,8 +24,8 @@ def cluster(
     **choices: Any,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
+    from shoal.pipeline.folder import cluster_files
     from shoal.results.result import open_results
-    from shoal.stages.in_folder import cluster_files
 
     options.refuse_output_among_inputs(out, inputs)
     title = ", ".join(path.resolve().name for path in inputs[:3]) + (", ..." if inputs[3:] else "")

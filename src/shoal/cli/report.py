@@ -13,10 +13,10 @@ def report(
     quotes: options.Quotes = None,
 ) -> None:
     """Apply DIR/edits.yaml and redraw the report, without refitting."""
+    from shoal.pipeline.folder import redraw
     from shoal.progress import say
     from shoal.results.result import is_result, open_results
     from shoal.settings.params import load_settings
-    from shoal.stages.redraw import redraw
 
     finished = open_results(folder)
     wanted = finished.settings if is_result(folder) else load_settings(folder)

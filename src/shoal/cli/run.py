@@ -15,14 +15,13 @@ def run(
 ) -> None:
     """Rerun what is stale, and record a version if anything changed."""
     from shoal.artefacts.layout import LATEST_PAGE
+    from shoal.git import has_uncommitted_edits
     from shoal.progress import say
     from shoal.project.refresh import refresh
-    from shoal.project.tools import has_uncommitted_edits
-    from shoal.project.workspace import threaded_runner
     from shoal.settings.params import PARAMS, find_project, load_settings
 
     root = find_project(Path.cwd())
-    done = refresh(root, threaded_runner(jobs), scheduled=False, force=force)
+    done = refresh(root, jobs, scheduled=False, force=force)
     print(f"{done.outcome}. The report is {root / LATEST_PAGE}")
     if load_settings(root).schedules and has_uncommitted_edits(root, PARAMS):
         say(f"{PARAMS} has uncommitted edits. Commit them, or a scheduled refresh will not use them.")

@@ -16,9 +16,8 @@ def sweep(
 ) -> None:
     """Compare the scores under several values of one setting. It records no version."""
     from shoal.project import sweep as sweeping
-    from shoal.project.workspace import threaded_runner
     from shoal.settings.params import find_project, parse_yaml
 
     parsed = [parse_yaml(value.encode(), value) for value in values]
-    table = sweeping.sweep(find_project(Path.cwd()), setting, parsed, threaded_runner(jobs), scheduled=False)
+    table = sweeping.sweep(find_project(Path.cwd()), setting, parsed, jobs, scheduled=False)
     print(table.to_string(index=False))

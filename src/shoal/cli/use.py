@@ -8,7 +8,7 @@ import typer
 
 def use(profile: Annotated[str, typer.Argument(help="demo, quick or paper.")]) -> None:
     """Write a profile's corpora and runs into params.yaml."""
-    from shoal.project.links import link_code
+    from shoal.pipeline.links import link_code
     from shoal.settings.params import find_project
     from shoal.settings.profiles import use_profile
 

@@ -6,7 +6,7 @@ from pathlib import Path
 def versions() -> None:
     """List the project's versions, oldest first."""
     from shoal.progress import say
-    from shoal.project.versions import list_versions
+    from shoal.results.versions import list_versions
     from shoal.settings.params import find_project
 
     found = list_versions(find_project(Path.cwd()))

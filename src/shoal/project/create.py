@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shoal.artefacts.edits import ensure_edits
+from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
-from shoal.project.tools import NO_DVC_TELEMETRY, dvc, git, identity
+from shoal.git import git, identity
+from shoal.pipeline.definition import TEMPLATE
 from shoal.settings.models import Schedule, Settings
 from shoal.settings.params import PARAMS, PIPELINE, write_settings
 from shoal.settings.plan import OWN
 
-TEMPLATES = {PIPELINE: "pipeline.yaml", "prefect.yaml": "deployments.yaml"}
-IGNORES = {
+HERE = Path(__file__).parent
+TEMPLATES = {PIPELINE: TEMPLATE, "prefect.yaml": HERE / "deployments.yaml", "data/README.md": HERE / "data.md"}
+SMALL_FILES = {
     # DVC takes /data/* to ignore the folder itself, and would not look for a version's .dvc files there.
-    ".gitignore": (
-        "/.shoal/\n/reports/\n/dvc_plots/\n/data/?*\n!/data/*.dvc\n!/data/raw/\n/data/raw/?*\n!/data/raw/*.dvc\n"
-    ),
+    ".gitignore": "/.shoal/\n/reports/\n/dvc_plots/\n"
+    "/data/?*\n!/data/README.md\n!/data/*.dvc\n!/data/raw/\n/data/raw/?*\n!/data/raw/*.dvc\n",
     ".dvcignore": "__pycache__\n",
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+    ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
 }
 
 
@@ -40,17 +44,16 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     for number, source in enumerate(inputs, start=1):
         _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
     for name, template in TEMPLATES.items():
-        shutil.copyfile(Path(__file__).with_name(template), root / name)
+        shutil.copyfile(template, root / name)
     write_settings(settings.model_copy(update={"schedules": {"nightly": Schedule(cron="0 2 * * *")}}), root / PARAMS)
     ensure_edits(Layout(root).edits)
-    for name, content in IGNORES.items():
-        (root / name).write_text(content)
+    for name, content in SMALL_FILES.items():
+        write_text(content, root / name)
 
-    git(root, "init", "--initial-branch=main")
-    dvc(root, "init")
-    (root / ".dvc/config").write_text(NO_DVC_TELEMETRY)
+    # DVC reads no other kind of repository, whatever the user's git would choose.
+    git(root, "init", "--initial-branch=main", GIT_DEFAULT_HASH="sha1", GIT_DEFAULT_REF_FORMAT="files")
     git(root, "add", "--all")
-    git(root, *identity(root), "commit", "--message", "Create the project")
+    git(root, *identity(root), "commit", "--no-gpg-sign", "--message", "Create the project")
 
 
 def _copy(source: Path, folder: Path) -> None:

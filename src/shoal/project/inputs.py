@@ -1,16 +1,65 @@
-"""Take a snapshot of a folder that files keep arriving in."""
+"""Copy a refresh's inputs, from a folder that files keep arriving in, and notice when they have changed."""
 
+import hashlib
 import os
 import shutil
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from shoal.artefacts.files import read_json, write_json
 from shoal.errors import ShoalError
 from shoal.progress import say
 
 ATTEMPTS = 10
 
 Listing = dict[Path, tuple[int, int]]
+
+
+class Watch:
+    """The state of some files and folders, each as it was when it was added. No content is read."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, str] = {}
+
+    def add(self, paths: Iterable[Path]) -> None:
+        self._states |= {str(path): _state(path) for path in paths}
+
+    def save(self, note: Path, key: str) -> None:
+        write_json({"key": key, "states": self._states}, note)
+
+
+def is_unchanged(note: Path, key: str) -> bool:
+    """Whether a watch was saved under this key, and all its files are still as they were."""
+    with suppress(ShoalError, KeyError):
+        saved = read_json(note)
+        return saved["key"] == key and all(_state(Path(path)) == state for path, state in saved["states"].items())
+    return False
+
+
+def _state(path: Path) -> str:
+    if path.is_file():
+        return f"{path.stat().st_size} {path.stat().st_ctime_ns}"
+    listing = [entry for entry in sorted(_list(path).items()) if "__pycache__" not in entry[0].parts]
+    return hashlib.sha256(ascii((path.exists(), listing)).encode()).hexdigest()
+
+
+def copy(source: Path, target: Path) -> None:
+    """Make `target` a copy of a file or a folder, or remove it if there is none."""
+    remove(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, target)
+    elif source.exists():
+        shutil.copy(source, target)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def snapshot(source: Path, target: Path, settle_seconds: float) -> None:
@@ -48,13 +97,13 @@ def _mirror(source: Path, listing: Listing, target: Path) -> None:
     for name in _list(target).keys() - listing.keys():
         (target / name).unlink()
     for name, (size, changed) in listing.items():
-        copy = target / name
-        if not copy.exists() or (copy.stat().st_size, copy.stat().st_mtime_ns) != (size, changed):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.unlink(missing_ok=True)  # It may be a link into DVC's cache.
+        twin = target / name
+        if not twin.exists() or (twin.stat().st_size, twin.stat().st_mtime_ns) != (size, changed):
+            twin.parent.mkdir(parents=True, exist_ok=True)
+            twin.unlink(missing_ok=True)  # It may be a link into DVC's cache.
             try:
-                shutil.copyfile(source / name, copy)
-                os.utime(copy, ns=(changed, changed))
+                shutil.copyfile(source / name, twin)
+                os.utime(twin, ns=(changed, changed))
             except FileNotFoundError:
                 continue  # The second listing will show that it went.
             except OSError as error:

@@ -2,8 +2,10 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
@@ -13,30 +15,33 @@ import pandas as pd
 from shoal.artefacts.files import read_json, write_text
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError, did_you_mean
+from shoal.pipeline.processes import Processes
+from shoal.pipeline.runner import upstream
 from shoal.project.gate import score_rows
-from shoal.project.tools import kill_children_in
-from shoal.project.workspace import Runner, Workspace, open_workspace, read_definition
+from shoal.project.workspace import Show, Workspace, print_stage, read_definition, taking_turns
 from shoal.settings.checks import check_settings
 from shoal.settings.params import PARAMS, dump_yaml, parse_settings, parse_yaml
 from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")
-BEFORE_THE_FIT = ("check", "download", "ingest", "preprocess", "pretrain", "encode")
 MOST_AT_ONCE = 8  # values, each of which holds its corpus in this machine's memory
 
 
-def sweep(root: Path, setting: str, values: Sequence[Any], runner: Runner, *, scheduled: bool) -> pd.DataFrame:
+def sweep(
+    root: Path, setting: str, values: Sequence[Any], jobs: int, *, scheduled: bool, show: Show = print_stage
+) -> pd.DataFrame:
     """One row for each value and run. Every fit is fresh, and no version is recorded."""
     if not values:
         raise ShoalError(f"The sweep of {setting} has no values. Give at least one.")
     definition = read_definition(root, "HEAD" if scheduled else None)
-    variants = [with_setting(definition[PARAMS], setting, value) for value in values]
-    with open_workspace(root, "sweep") as workspace:
-        workspace.fill(definition, parse_settings(definition[PARAMS].encode(), PARAMS))
+    variants = [with_setting(definition.files[PARAMS], setting, value) for value in values]
+    with taking_turns(root, "sweep") as workspace:
+        workspace.fill(definition)
         if scheduler():
-            scores = _side_by_side(workspace, variants, runner)
+            scores = _side_by_side(workspace, variants, jobs, show)
         else:
-            scores = [_score_variant(workspace, params, runner) for params in variants]
+            with workspace.processes() as processes:
+                scores = [_score(workspace, processes, params, jobs, show) for params in variants]
     table = pd.DataFrame(
         {setting: value, **row} for value, runs in zip(values, scores, strict=True) for row in score_rows(runs)
     )
@@ -44,43 +49,36 @@ def sweep(root: Path, setting: str, values: Sequence[Any], runner: Runner, *, sc
     return table
 
 
-def _score_variant(workspace: Workspace, params: str, runner: Runner) -> Any:
-    """The metrics of each run under these settings."""
+def _score(workspace: Workspace, processes: Processes, params: str, jobs: int, show: Show) -> Any:
+    """The metrics of each run under these settings. Stages that the user added after the report do not run."""
     write_text(params, workspace.root / PARAMS)
-    for stages in workspace.stale_stages():
-        runner(workspace, list(stages))
+    workspace.run(processes, jobs, show, partial(upstream, of="report", itself=True))
     return read_json(Layout(workspace.root).metrics)["runs"]
 
 
-def _side_by_side(workspace: Workspace, variants: Sequence[str], runner: Runner) -> list[Any]:
+def _side_by_side(workspace: Workspace, variants: Sequence[str], jobs: int, show: Show) -> list[Any]:
     """Each value's stages run here, in a copy of the workspace, and send their fits to the workers.
 
     The stages before the fit run first, as most settings leave them alone.
     """
     at_once = min(count_workers(), MOST_AT_ONCE)
     write_text(variants[0], workspace.root / PARAMS)
-    for stages in workspace.stale_stages():
-        if not (early := [stage for stage in stages if stage.partition("@")[0] in BEFORE_THE_FIT]):
-            break
-        runner(workspace, early)
-
-    copies = [workspace.root.with_suffix(f".{place}") for place in range(len(variants))]
-    context = copy_context()  # A flow's runner finds its flow there.
+    with workspace.processes() as processes:
+        workspace.run(processes, jobs, show, partial(upstream, of="cluster", itself=False))
+    context = copy_context()  # A flow's tasks find their flow there.
 
     def score_in_copy(place: int) -> tuple[int, Any]:
-        shutil.rmtree(copies[place], ignore_errors=True)
-        shutil.copytree(workspace.root, copies[place], symlinks=True)
-        runs = context.copy().run(_score_variant, replace(workspace, root=copies[place]), variants[place], runner)
-        shutil.rmtree(copies[place])
+        copy = replace(workspace, root=workspace.root.with_suffix(f".{place}"))
+        shutil.rmtree(copy.root, ignore_errors=True)
+        unfinished.callback(shutil.rmtree, copy.root, ignore_errors=True)
+        shutil.copytree(workspace.root, copy.root, symlinks=True)
+        with unfinished.enter_context(copy.processes()) as processes:
+            runs = context.copy().run(_score, copy, processes, variants[place], jobs, show)
+        shutil.rmtree(copy.root)
         return place, runs
 
-    try:
-        with ThreadPool(at_once) as pool:
-            found = dict(pool.imap_unordered(score_in_copy, range(len(variants))))  # The first failure ends the sweep.
-    finally:
-        for copy in copies:
-            kill_children_in(copy)
-            shutil.rmtree(copy, ignore_errors=True)
+    with ExitStack() as unfinished, ThreadPool(at_once) as pool:
+        found = dict(pool.imap_unordered(score_in_copy, range(len(variants))))  # The first failure ends the sweep.
     return [found[place] for place in range(len(variants))]
 
 

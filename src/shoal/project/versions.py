@@ -1,38 +1,14 @@
-"""Versions: tagged commits that are made without touching the user's branch, index or files."""
+"""Record and push versions: tagged commits that are made without touching the user's branch, index or files."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shoal.artefacts.files import check_format, write_text
-from shoal.artefacts.revision import storage_config
+from shoal.artefacts.files import write_text
 from shoal.errors import ShoalError
-from shoal.project.tools import git, identity
-
-MARK = "Shoal-Version: 1"  # It tells these commits from a user's own releases, and gives their format.
-
-
-@dataclass(frozen=True)
-class Version:
-    name: str
-    time: str
-    summary: str
-    commit: str
-
-
-def list_versions(root: Path) -> list[Version]:
-    """Oldest first."""
-    if not (root / ".git").exists():
-        return []
-    atoms = "refname:strip=2", "committerdate:iso", "subject", "objectname", "trailers:key=Shoal-Version,separator=%x20"
-    fields = "%00".join(f"%({atom})" for atom in atoms)
-    lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", "refs/tags/v*").splitlines()
-    rows = [row for line in lines if (row := line.split("\0"))[4] and re.fullmatch(r"v\d+", row[0])]
-    for name, *_, mark in rows:
-        check_format(mark.split()[-1], f"The version {name}")
-    return [Version(*row[:4]) for row in rows]
+from shoal.git import git, identity
+from shoal.results.versions import MARK, list_versions, storage_config
 
 
 def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str) -> str:
@@ -57,11 +33,11 @@ def record_version(root: Path, base: str, files: Mapping[str, Path], summary: st
 
 def push_versions(root: Path, log: Path) -> list[str]:
     """Send DVC's default remote, if there is one, the data of the versions that `log` does not list for it."""
-    from dvc.repo import Repo
-
     config = storage_config(root)
     if "remote" not in config:
         return []
+    from dvc.repo import Repo
+
     remote = config["core"]["remote"]
     url = config["remote"][remote].get("url")
     pushed = log.read_text(encoding="utf-8").splitlines() if log.exists() else []

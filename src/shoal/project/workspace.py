@@ -1,40 +1,55 @@
 """A private copy of a project, in which stages run while the user's own files stay as they are."""
 
 import fcntl
-import json
-import re
-import shutil
-import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from graphlib import TopologicalSorter
-from multiprocessing.pool import ThreadPool
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import Layout
-from shoal.errors import ShoalError
+from shoal.artefacts.layout import EDITS, Layout
+from shoal.git import git
+from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages, upgraded
+from shoal.pipeline.links import PRIVATE, link_code, prepare_inputs
+from shoal.pipeline.processes import Log, Processes
+from shoal.pipeline.record import DvcRecord
+from shoal.pipeline.runner import Graph, run_stages
 from shoal.progress import say
-from shoal.project.inputs import snapshot
-from shoal.project.links import PRIVATE, link_code
-from shoal.project.tools import DVC, NO_DVC_TELEMETRY, dvc, environment, git, kill_children_in
+from shoal.project.inputs import Watch, copy, remove, snapshot
+from shoal.results.versions import storage_config
 from shoal.settings.models import Settings
-from shoal.settings.params import PARAMS, PIPELINE
+from shoal.settings.params import PARAMS, PIPELINE, load_settings, parse_settings
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
-LOCK = Path("dvc.lock")
+LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")
 
-Log = Callable[[str], None]
+# Runs a stage, by calling its second argument with where the stage's lines should go. A flow makes each a task.
+Show = Callable[[Stage, Callable[[Log], None]], None]
 
 
-def read_definition(root: Path, commit: str | None) -> dict[str, str]:
+def print_stage(stage: Stage, run: Callable[[Log], None]) -> None:
+    say(stage.name)
+    run(lambda line: say(f"  {stage.name}: {line}"))
+
+
+@dataclass(frozen=True)
+class Definition:
     """The files that say what runs: those of a commit, or of the folder."""
-    if commit:
-        return {name: git(root, "show", f"{commit}:{name}") + "\n" for name in DEFINITION}
-    return {name: (root / name).read_text(encoding="utf-8") for name in DEFINITION}
+
+    commit: str | None
+    files: dict[str, str]
+    settings: Settings
+
+
+def read_definition(root: Path, commit: str | None) -> Definition:
+    files = {
+        name: git(root, "show", f"{commit}:{name}") + "\n" if commit else (root / name).read_text(encoding="utf-8")
+        for name in DEFINITION
+    }
+    files[PIPELINE] = upgraded(files[PIPELINE])
+    return Definition(commit, files, parse_settings(files[PARAMS].encode(), PARAMS))
 
 
 @dataclass(frozen=True)
@@ -42,75 +57,81 @@ class Workspace:
     project: Path
     root: Path
     lock: int  # a file descriptor
+    watch: Watch = field(default_factory=Watch)  # of all that has been copied in
 
-    def fill(self, files: Mapping[str, str], settings: Settings) -> None:
+    def processes(self) -> Processes:
+        return Processes(self.root, self.lock)
+
+    def fill(self, definition: Definition) -> None:
         """Write the project's definition, and copy the inputs that no stage downloads."""
-        for name, content in files.items():
+        for entry in self.root.iterdir():
+            if entry.name not in (PRIVATE, ".dvc", "data", "reports"):
+                remove(entry)
+        pipeline = read_pipeline(definition.files[PIPELINE])
+        if pipeline["stages"].keys() != shoals_stages(pipeline).keys() or pipeline["vars"][1:]:
+            self._copy_tracked_files(definition.commit)
+        for name, content in definition.files.items():
             write_text(content, self.root / name)
-        ensure_edits(Layout(self.root).edits)
-        cache = dvc(self.project, "cache", "dir")
-        config = f"{NO_DVC_TELEMETRY}no_scm = true\n[cache]\ndir = '''{cache}'''\n"
-        write_text(config, self.root / ".dvc/config")
+        ensure_edits(self.project / EDITS)
+        self.take(Path(EDITS))  # Like the texts, edits count without a commit.
+        cache = storage_config(self.project)["cache"]["dir"]
+        write_text(f"[core]\nno_scm = true\n[cache]\ndir = '''{cache}'''\n", self.root / ".dvc/config")
         link_code(self.root)
-        for leftover in [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]:
-            leftover.unlink()
-        shutil.rmtree(self.root / "data/previous", ignore_errors=True)
         # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its number.
-        for stale in (LOCK, f"{PRIVATE}/checked", ".dvc/tmp/rwlock"):
-            (self.root / stale).unlink(missing_ok=True)
+        tracked = [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]
+        for stale in (LOCK, PREVIOUS, Path(".dvc/tmp/rwlock"), *tracked):
+            remove(self.root / stale)
+        settings = definition.settings
         for corpus in settings.own_corpora:
-            snapshot(Layout(self.project).raw(corpus), Layout(self.root).raw(corpus), settings.refresh.settle_seconds)
+            self.watch.add([source := Layout(self.project).raw(corpus)])
+            snapshot(source, Layout(self.root).raw(corpus), settings.refresh.settle_seconds)
 
-    def stale_stages(self) -> Iterator[dict[str, list[Any]]]:
-        """Groups of stages that can run side by side, with DVC's reasons. Run each before asking for the next."""
-        order: TopologicalSorter[str] = TopologicalSorter()
-        for before, after in re.findall(r'"(.+)" -> "(.+)"', dvc(self.root, "dag", "--dot")):
-            order.add(after, before)
-        order.prepare()
-        status, is_first = None, not (self.root / LOCK).exists()  # With no lock, every stage has to run.
-        while ready := order.get_ready():
-            status = json.loads(dvc(self.root, "status", "--json")) if status is None else status
-            if stale := {stage: status[stage] for stage in sorted(ready) if stage in status}:
-                yield stale
-                status = status if is_first else None
-            order.done(*ready)
+    def take(self, path: Path) -> None:
+        self.watch.add([self.project / path])
+        copy(self.project / path, self.root / path)
 
-    def run_stage(self, stage: str, log: Log) -> None:
-        command = [*DVC, "--wait-for-lock", "repro", "--single-item", stage]
-        lines: list[str] = []
-        # DVC inherits the lock, so it is held for as long as any of this refresh is at work.
-        with subprocess.Popen(
-            command,
-            cwd=self.root,
-            env=environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            pass_fds=[self.lock],
-        ) as process:
-            try:
-                for line in map(str.rstrip, process.stdout or ()):
-                    if line and not _DVC_CHATTER.match(line):
-                        lines.append(line)
-                        log(line)
-            except BaseException:
-                kill_children_in(self.root)
-                raise
-        if process.returncode:
-            causes = [line.removeprefix("Error: ") for line in lines if line.startswith("Error: ")] or lines[-5:]
-            raise ShoalError(f"The stage {stage} failed: " + "\n".join(causes))
+    def run(
+        self,
+        processes: Processes,
+        jobs: int,
+        show: Show,
+        choose: Callable[[Graph], Graph] = dict,
+        on_new_inputs: Callable[[Stage], None] = lambda _: None,
+    ) -> DvcRecord:
+        """Run what is stale, of the stages that `choose` leaves."""
+        prepare_inputs(self.root, load_settings(self.root))
+        with closing(DvcRecord(self.root, on_new_inputs)) as record:
+            for leftover in record.leftovers(self.root):
+                remove(self.root / leftover)
+            graph = choose(record.graph())
+            for path in self.own_inputs(record):
+                if path.parts[0] == "data" or not (self.root / path).exists():  # Otherwise git supplied it.
+                    self.take(path)
+            run_stages(graph, lambda stage: show(stage, partial(processes.perform, stage)), record, jobs)
+        return record
 
+    @staticmethod
+    def own_inputs(record: DvcRecord) -> list[Path]:
+        """What only the stages that the user added read, such as their scripts."""
+        own, shoals = ([stage for stage in record.graph() if stage.is_shoals is kind] for kind in (False, True))
+        supplied = [*record.inputs(shoals), Path("data/raw"), Path(PRIVATE)]
+        return [path for path in record.inputs(own) if not any(map(path.is_relative_to, supplied))]
 
-_DVC_CHATTER = re.compile(
-    r"> python|Running stage|\w+ing lock file|Use `dvc push`|WARNING: .* is empty|ERROR: .* exited with 2"
-)
+    def _copy_tracked_files(self, commit: str | None) -> None:
+        """A user's stage may need any of them, such as a module that its script imports."""
+        if commit:
+            index = {"GIT_INDEX_FILE": str(self.root / "index")}
+            git(self.project, "read-tree", commit, **index)
+            git(self.project, "checkout-index", "--all", "--force", f"--prefix={self.root}/", **index)
+            remove(self.root / "index")
+        else:
+            for name in filter(None, git(self.project, "ls-files", "-z").split("\0")):
+                self.take(Path(name))
 
 
 @contextmanager
-def open_workspace(project: Path, name: str) -> Iterator[Workspace]:
-    """Wait until nobody else uses it. The system frees the lock of a process that dies."""
+def taking_turns(project: Path, name: str) -> Iterator[Workspace]:
+    """Wait until nobody else uses the workspace of this name. The system frees the lock of a process that dies."""
     root = project.resolve() / PRIVATE / name
     root.mkdir(parents=True, exist_ok=True)
     with root.with_suffix(".lock").open("w") as lock:
@@ -120,19 +141,3 @@ def open_workspace(project: Path, name: str) -> Iterator[Workspace]:
             say(f"Waiting for another {name} of this project to end.")
             fcntl.flock(lock, fcntl.LOCK_EX)
         yield Workspace(project.resolve(), root, lock.fileno())
-
-
-# Runs the named stages, which are independent. A flow has its own, which makes each stage a task.
-Runner = Callable[[Workspace, Sequence[str]], None]
-
-
-def threaded_runner(jobs: int) -> Runner:
-    def run(workspace: Workspace, stages: Sequence[str]) -> None:
-        def run_one(stage: str) -> None:
-            say(stage)
-            workspace.run_stage(stage, lambda line: say(f"  {stage}: {line}" if jobs > 1 else f"  {line}"))
-
-        with ThreadPool(jobs) as pool:
-            pool.map(run_one, stages, chunksize=1)
-
-    return run

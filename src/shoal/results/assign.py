@@ -5,7 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pyarrow as pa
 
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.files import read_json
@@ -25,10 +24,8 @@ from shoal.results.result import Result, open_results
 from shoal.topics.edited import apply_edits
 from shoal.topics.edits import Corrections, Edits
 from shoal.topics.grouping import Grouping
-from shoal.vectors.encoder import Encoder
-from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
-from shoal.workers import spread
+from shoal.workers import Kept, spread
 
 
 def assign_files(
@@ -41,10 +38,9 @@ def assign_files(
     if out.exists() and out.stem in SCHEMAS and out.resolve().is_relative_to(folder.resolve()):
         raise ShoalError(f"{out} is one of {folder}'s own tables. Choose another file.")
     model = read_model(result.path("model") if result else folder)
-    encoder, known = model.encoder, None
-    if vectors:
-        encoder, known = read_own_vectors(vectors)
-        model.check_own_vectors(encoder.dimensions)
+    own = read_own_vectors(vectors) if vectors else None
+    if own:
+        model.check_own_vectors(own[0].dimensions)
     if result and not source.text:
         source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
 
@@ -61,8 +57,9 @@ def assign_files(
             table_writer(columns) as write_columns,
             progress("Assigning") as advance,
         ):
-            batches = read_corpus(source, inputs, notes)
-            for batch, (clusters, confidence) in _assign_batches(model, encoder, known, batches, advance):
+            read = ((batch, batch["text"].to_pylist()) for batch in read_corpus(source, inputs, notes))
+            batches = ((batch, texts, own[0].encode(texts, own[1])[1] if own else None) for batch, texts in read)
+            for batch, (clusters, confidence) in assign_batches(model, batches, advance):
                 rows = np.arange(count, count := count + len(batch))
                 placed = corrections.place(batch["text"], clusters)
                 write(
@@ -101,23 +98,23 @@ def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], di
     )
 
 
-def _assign_batches(
-    model: SavedModel,
-    encoder: Encoder | None,
-    known: KnownVectors | None,
-    batches: Iterable[pa.RecordBatch],
-    advance: Advance,
-) -> Iterator[tuple[pa.RecordBatch, tuple[Ints, Floats]]]:
-    """Vectors that no worker will make are made here, and go along with their texts."""
-    here = None if encoder and encoder.uses_workers() else encoder
+def assign_batches(
+    model: SavedModel, batches: Iterable[tuple[Kept, list[str], Int8s | None]], advance: Advance
+) -> Iterator[tuple[Kept, tuple[Ints, Floats]]]:
+    """The one way from new texts to their clusters. A batch is whatever should come back with them, its texts, and
+    their vectors if they are the user's own. Vectors that no worker will make are made here."""
+    here = None if model.encoder and model.encoder.uses_workers() else model.encoder
 
-    def arguments(texts: list[str]) -> tuple[list[str], Int8s | None]:
-        return texts, here.encode(texts, known, advance)[1] if here else None
+    def jobs() -> Iterator[tuple[tuple[Kept, int], tuple[list[str], Int8s | None]]]:
+        for kept, texts, own in batches:
+            if here and own is None:
+                yield (kept, 0), (texts, here.encode(texts, advance=advance)[1])
+            else:
+                yield (kept, len(texts)), (texts, own)
 
-    jobs = ((batch, arguments(batch["text"].to_pylist())) for batch in batches)
-    for batch, found in spread(model.assign, jobs, advance):
-        advance(0 if here else len(batch))
-        yield batch, found
+    for (kept, uncounted), found in spread(model.assign, jobs(), advance):
+        advance(uncounted)
+        yield kept, found
 
 
 def _with_columns_if_present(source: Source, columns: list[str], inputs: Sequence[Path]) -> Source:

@@ -1,23 +1,21 @@
 """Finished runs, whether in a result folder, in a project's folder, or in one of its versions."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from shoal.artefacts.files import read_json
-from shoal.artefacts.layout import Layout, ResultLayout, belongs_to_corpus
-from shoal.artefacts.previous import write_previous
-from shoal.artefacts.revision import Revision
-from shoal.artefacts.schemas import SCHEMAS
-from shoal.artefacts.tables import read_names, read_table
+from shoal.artefacts.files import read_json, write_json
+from shoal.artefacts.layout import PREVIOUS_MARKER, Layout, ResultLayout, belongs_to_corpus
 from shoal.errors import ShoalError, choose
-from shoal.project.versions import list_versions
+from shoal.results.versions import Revision, list_versions
 from shoal.settings.models import Run, Settings
 from shoal.settings.params import PARAMS, find_project, parse_settings
+
+if TYPE_CHECKING:  # A refresh imports this module, and reads no table itself.
+    import pandas as pd
 
 WORKSPACE, LATEST = "workspace", "latest"
 
@@ -54,16 +52,25 @@ class Result:
             owner = self.settings.encoding
         return self.of.fetch(self.of.paths(artefact, owner))
 
-    def table(self, name: str) -> pd.DataFrame:
+    def table(self, name: str) -> "pd.DataFrame":
+        from shoal.artefacts.tables import read_table
+
         return read_table(self.path(name)).to_pandas()
 
     def names(self) -> dict[int, str]:
+        from shoal.artefacts.tables import read_names
+
         return read_names(self.path("clusters"))
 
     def hand_on(self, successor: Run, folder: Path) -> None:
         """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
         warm = all(getattr(successor, key) == getattr(self.settings, key) for key in ("method", "k", "seed"))
-        write_previous(self.path, self.of.name, warm, bool(self.settings.encoding), folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self.path("model"), folder / "model", copy_function=shutil.copyfile)
+        # DVC stores content once, so these copies add nothing to a version.
+        for table in ["raw_assignments", "grouping", "clusters"] + ["encodings"] * bool(self.settings.encoding):
+            shutil.copyfile(self.path(table), folder / f"{table}.parquet")
+        write_json({"name": self.of.name, "warm": warm}, folder / PREVIOUS_MARKER)
 
 
 def is_result(folder: Path) -> bool:
@@ -94,7 +101,7 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
 
 def read(
     name: str, run: str | None = None, rev: str | None = None, *, folder: str | PathLike[str] = "."
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
 
     `run` may be left out if there is only one, and may name a study or a protocol. A corpus's tables, such as
@@ -102,6 +109,9 @@ def read(
     `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
     the latest version is read, or the folder if there is no version.
     """
+    from shoal.artefacts.schemas import SCHEMAS
+    from shoal.artefacts.tables import read_table
+
     root = Path(folder) if is_result(Path(folder)) else find_project(Path(folder))
     results, table = open_results(root, rev), choose(name, SCHEMAS, "table")
     if run in results.settings.studies or run in results.settings.protocols:

@@ -1,11 +1,9 @@
 """What params.yaml may hold."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
 from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, field_validator, model_validator
 
 from shoal.corpora.source import Source
@@ -36,13 +34,13 @@ class Schedule(Section):
     @field_validator("cron")
     @classmethod
     def _check_cron(cls, cron: str) -> str:
-        fields = cron.split()
+        from croniter import CroniterError, croniter  # Prefect has a copy of it, which is slow to import.
+
         try:
-            # A sixth field is the second, which Prefect puts last and cronsim first.
-            CronSim(" ".join(fields[5:] + fields[:5]), datetime.now())
-        except CronSimError as error:
+            croniter(cron).get_next()
+        except CroniterError as error:
             raise ValueError(
-                f'"{cron}" is not a cron expression: {str(error).lower()}. '
+                f'"{cron}" is not a cron expression: {str(error).rstrip(".")}. '
                 'Give the minute, hour, day, month and weekday, such as "0 2 * * *" for 02:00 every day.'
             ) from None
         return cron

@@ -25,12 +25,17 @@ def find_project(start: Path) -> Path:
     raise ShoalError(f"{start} is not inside a Shoal project: no folder above it has {PARAMS} and {PIPELINE}.")
 
 
-def parse_yaml(content: bytes, place: object) -> Any:
+def parse_yaml(content: bytes, place: object, kind: str = "rt") -> Any:
     """YAML 1.2, as DVC reads it, with its comments kept."""
     try:
-        return YAML().load(content)
+        return YAML(typ=kind).load(content)
     except YAMLError as error:
         raise ShoalError(f"{place} is not valid YAML: {error}") from None
+
+
+def parse_values(content: bytes, place: object) -> Any:
+    """Without the comments, which is many times quicker."""
+    return parse_yaml(content, place, "safe")
 
 
 def dump_yaml(document: Any) -> str:
@@ -66,18 +71,12 @@ def write_settings(settings: Settings, path: Path) -> None:
 
 
 def parse_settings(content: bytes, place: object) -> Settings:
-    document = parse_yaml(content, place)
+    document = parse_values(content, place)
     check_format(document.get("format") if isinstance(document, dict) else None, place)
     try:
         return Settings.parse(document)
     except ShoalError as error:
         raise ShoalError(f"{place}: {error}") from None
-
-
-def check_pipeline(root: Path) -> None:
-    """A project's dvc.yaml is a copy of the one that its release of Shoal had."""
-    entries = parse_yaml((root / PIPELINE).read_bytes(), PIPELINE).get("vars", [])
-    check_format(next((entry["pipeline_format"] for entry in entries if "pipeline_format" in entry), None), PIPELINE)
 
 
 def load_settings(root: Path) -> Settings:

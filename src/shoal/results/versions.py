@@ -1,10 +1,37 @@
-"""A project's files as they were at a git revision."""
+"""A project's versions, and its files as they were at one of them or at any git revision."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
+from shoal.artefacts.files import check_format
 from shoal.errors import ShoalError
+from shoal.git import git
+
+MARK = "Shoal-Version: 1"  # It tells these commits from a user's own releases, and gives their format.
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    time: str
+    summary: str
+    commit: str
+
+
+def list_versions(root: Path) -> list[Version]:
+    """Oldest first."""
+    if not (root / ".git").exists():
+        return []
+    atoms = "refname:strip=2", "committerdate:iso", "subject", "objectname", "trailers:key=Shoal-Version,separator=%x20"
+    fields = "%00".join(f"%({atom})" for atom in atoms)
+    lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", "refs/tags/v*").splitlines()
+    rows = [row for line in lines if (row := line.split("\0"))[4] and re.fullmatch(r"v\d+", row[0])]
+    for name, *_, mark in rows:
+        check_format(mark.split()[-1], f"The version {name}")
+    return [Version(*row[:4]) for row in rows]
 
 
 def storage_config(root: Path) -> dict[str, Any]:

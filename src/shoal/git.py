@@ -1,0 +1,42 @@
+"""Run git."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from shoal.errors import ShoalError
+
+
+def git(folder: Path, *arguments: str, **env: str) -> str:
+    if not shutil.which("git"):
+        raise ShoalError("A Shoal project needs git, which is not on the path. Install it.")
+    done = subprocess.run(
+        ["git", *arguments], cwd=folder, env=os.environ | env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise ShoalError(f"git failed in {folder}: {(done.stderr or done.stdout).strip()}")
+    return done.stdout.strip()
+
+
+def identity(folder: Path) -> list[str]:
+    """Options for git that name an author, where the user has not."""
+    defaults = {"user.name": "Shoal", "user.email": "shoal@localhost"}
+    return [
+        option
+        for key, default in defaults.items()
+        for option in ("-c", f"{key}={git(folder, 'config', '--default', default, key)}")
+    ]
+
+
+def has_uncommitted_edits(root: Path, name: str) -> bool:
+    return bool(git(root, "--no-optional-locks", "status", "--porcelain", name))
+
+
+def ignored(root: Path, names: Iterable[str]) -> set[str]:
+    listed = "".join(f"{name}\0" for name in names)
+    done = subprocess.run(
+        ["git", "check-ignore", "-z", "--stdin"], cwd=root, input=listed, capture_output=True, text=True
+    )
+    return set(done.stdout.split("\0"))

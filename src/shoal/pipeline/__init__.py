@@ -1,0 +1,1 @@
+"""The stage graph, the stamps of its code, and the one runner."""

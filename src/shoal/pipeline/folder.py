@@ -1,0 +1,107 @@
+"""The stages in a plain folder, with no DVC: what `shoal cluster` and `shoal report` run."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from shoal.artefacts.edits import ensure_edits, is_untouched, read_edits
+from shoal.artefacts.files import read_json
+from shoal.artefacts.grouping import read_grouping
+from shoal.artefacts.layout import BRIEFING, EDITS, LATEST_PAGE, Layout, ResultLayout
+from shoal.artefacts.spreadsheet import write_spreadsheet
+from shoal.artefacts.tables import read_names
+from shoal.atomic import replacing_folder
+from shoal.pipeline.definition import CALL, Stage, planned_stages
+from shoal.pipeline.links import ensure_previous
+from shoal.pipeline.runner import Record, call_scripts, in_turn, run_stages
+from shoal.progress import say
+from shoal.results.edits import check_replacement
+from shoal.results.result import Result, Results, is_result, open_results
+from shoal.settings.models import Settings
+from shoal.settings.params import write_settings
+from shoal.settings.plan import OWN
+
+
+def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:
+    """Returns the report's path."""
+    with replacing_folder(out, "result", is_result) as draft:
+        paths = ResultLayout(draft, inputs)
+        _keep_edits([ResultLayout(out).edits, *([previous.of.edits] if previous else [])], paths)
+        if is_result(out):
+            check_replacement(open_results(out), settings, previous)
+        write_settings(settings, paths.params)
+        ensure_previous(paths.previous())
+        if previous:
+            previous.hand_on(settings.runs[OWN], paths.previous())
+            if settings.encodings and previous.settings.encoding:  # The encode stage starts from its last output.
+                shutil.copyfile(previous.path("encodings"), paths("encodings"))
+        _run(planned_stages(settings, after="check"), settings, paths)
+        _write_spreadsheet(paths, paths.spreadsheet)
+    return ResultLayout(out).page
+
+
+@dataclass(frozen=True)
+class Draft(Layout):
+    """The briefing and the report go under `root`. All else is read from the finished results."""
+
+    finished: Results
+
+    def __call__(self, artefact: str, owner: str) -> Path:
+        if artefact in BRIEFING:
+            return super().__call__(artefact, owner)
+        return self.finished.fetch(self.finished.paths(artefact, owner))
+
+    def previous(self, run: str) -> Path:
+        return self.finished.fetch(self.finished.paths.previous(run))
+
+    @property
+    def edits(self) -> Path:
+        return self.finished.edits
+
+    @property
+    def plots(self) -> None:
+        return None
+
+
+def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
+    """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
+    with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
+        draft, paths = Draft(Path(scratch), finished), finished.paths
+        _run(planned_stages(settings, after="check", reading=EDITS), settings, draft)
+        moves, page = {}, folder / LATEST_PAGE
+        if isinstance(paths, ResultLayout):
+            page, spreadsheet, params = paths.page, draft.root / "assignments.csv", draft.root / "params.yaml"
+            _write_spreadsheet(draft, spreadsheet)
+            write_settings(settings, params)
+            moves = {draft(table, OWN): paths(table) for table in BRIEFING}
+            moves |= {spreadsheet: paths.spreadsheet, params: paths.params, draft.metrics: paths.metrics}
+        page.parent.mkdir(exist_ok=True)
+        for source, target in (moves | {draft.page: page}).items():
+            source.replace(target)
+    return page
+
+
+def _run(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
+    def perform(stage: Stage) -> None:
+        if stage.kind == "brief" and isinstance(paths, ResultLayout):  # A new edits.yaml says which fit it is for.
+            ensure_edits(paths.edits, read_grouping(paths("grouping")).ids)
+        for call in filter(None, map(CALL.fullmatch, stage.commands)):
+            call_scripts(call[1], call[2], settings, paths)
+
+    run_stages(in_turn(list(stages)), perform, Record())
+
+
+def _write_spreadsheet(paths: Layout, out: Path) -> None:
+    columns = read_json(paths("notes", OWN))["columns"]
+    names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
+    write_spreadsheet(paths("assignments", OWN), paths("columns", OWN), columns, names, theme_names, out)
+
+
+def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:
+    """Take the first file that the user has written in. A mistake in any shows now, and not after the fit."""
+    if edited := [path for path in kept if not is_untouched(path)]:
+        shutil.copyfile(edited[0], paths.edits)
+        if read_edits(edited[-1]) != read_edits(edited[0]):
+            say(f"{edited[0]} is kept, so the edits in {edited[-1]} are not used. Copy over those that you want.")

@@ -1,0 +1,65 @@
+"""What dvc.yaml depends on and no stage outputs: links to the installed code and to local encoders, and folders."""
+
+import os
+import re
+from importlib.resources import files
+from pathlib import Path
+
+from shoal.artefacts.files import write_json, write_text
+from shoal.artefacts.layout import PREVIOUS_MARKER, Layout
+from shoal.methods.registry import METHODS
+from shoal.settings.models import Settings
+from shoal.settings.params import PIPELINE
+
+PRIVATE = ".shoal"
+READ_WHOLE = ("corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "briefings")  # under data/
+PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.stages")))
+
+
+def link_code(root: Path) -> None:
+    _link(root / PRIVATE / "installed/shoal", PACKAGE)
+    _link(root / PRIVATE / "installed/stages", SCRIPTS)
+    _link(root / PRIVATE / "linked", PACKAGE / "__init__.py")  # It dangles if the environment moves.
+    stand_in_for_format_1(root)
+
+
+def stand_in_for_format_1(root: Path) -> None:
+    """A format 1 dvc.yaml names files of its release's package. Each stage gets the whole of today's code instead."""
+    text = (root / PIPELINE).read_text(encoding="utf-8")
+    if not (named := set(re.findall(r"\.shoal/((?:code|stages)/[\w./]+)", text))):
+        return
+    private = root / PRIVATE
+    for folder in (private / "code", private / "stages"):
+        if folder.is_symlink():
+            folder.unlink()
+    for name in {*named, *(f"methods/{method}" for method in METHODS), "checked"}:
+        if name.startswith("stages/") or name == "code/__init__.py":
+            _link(private / name, SCRIPTS if name.startswith("stages/") else PACKAGE)
+        elif (private / name).is_symlink() or not (private / name).exists():
+            write_text("", private / name)
+
+
+def prepare_inputs(root: Path, settings: Settings) -> None:
+    """DVC needs every dependency to exist, and does not restore empty folders."""
+    for name, encoding in settings.encodings.items():
+        if encoding.path:  # New content there reruns the stage.
+            _link(root / PRIVATE / "encoders" / name, encoding.path)
+        else:
+            write_text(encoding.encoder, root / PRIVATE / "encoders" / name)
+    for folder in (*READ_WHOLE, "previous"):
+        (root / "data" / folder).mkdir(parents=True, exist_ok=True)
+    for run in settings.runs:
+        ensure_previous(Layout(root).previous(run))
+
+
+def ensure_previous(folder: Path) -> None:
+    if not (folder / PREVIOUS_MARKER).exists():
+        write_json({"name": None}, folder / PREVIOUS_MARKER)
+
+
+def _link(link: Path, target: Path) -> None:
+    if not link.is_symlink() or link.readlink() != target:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        draft = link.with_name(f"{link.name}.{os.getpid()}")
+        draft.symlink_to(target)
+        draft.replace(link)
