@@ -1,7 +1,7 @@
 """Fetch one corpus's files."""
 
 from shoal.artefacts.layout import Layout
-from shoal.corpora.download import download
+from shoal.corpora.public.download import download
 from shoal.project.settings import Settings
 
 

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from shoal.corpora.docstrings import write_docstrings
-from shoal.corpora.download import download
+from shoal.corpora.public.docstrings import write_docstrings
+from shoal.corpora.public.download import download
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 

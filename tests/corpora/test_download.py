@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pooch
 import pytest
 
-from shoal.corpora import fetch
-from shoal.corpora.catalogue import Entry, entries
-from shoal.corpora.download import download
+from shoal.corpora.public import download as downloads
+from shoal.corpora.public.catalogue import Entry, entries
+from shoal.corpora.public.download import download
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 
@@ -54,7 +54,7 @@ def cache(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))  # macOS puts its caches below this instead.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("SHOAL_MIRROR", raising=False)
-    monkeypatch.setattr(fetch, "SECONDS_BEFORE_RETRIES", (0, 0))
+    monkeypatch.setattr(downloads, "SECONDS_BEFORE_RETRIES", (0, 0))
     return pooch.os_cache("shoal") / "news"
 
 
@@ -106,7 +106,7 @@ def test_a_failure_leaves_no_file_and_says_what_to_put_where(
 
 
 def test_a_silent_server_times_out(get, server, monkeypatch):
-    monkeypatch.setattr(fetch, "SECONDS_OF_SILENCE", 0.05)
+    monkeypatch.setattr(downloads, "SECONDS_OF_SILENCE", 0.05)
     server.replies = ["silent"]
     with pytest.raises(ShoalError, match="timed out"):
         get()
@@ -143,7 +143,7 @@ def test_a_full_disk_is_not_taken_for_a_fault_of_the_network(get, server, monkey
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(fetch._Metered, "write", full)
+    monkeypatch.setattr(downloads._Metered, "write", full)
     with pytest.raises(ShoalError, match=r"Could not store .*No space left"):
         get()
     assert server.requests == 1

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from shoal.corpora.files import grid, limits
+from shoal.corpora.files import header, limits
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
@@ -240,7 +240,7 @@ def test_dates_are_read_in_any_spelling(write, spelling):
 
 
 def test_the_order_of_day_and_month_comes_from_the_option_or_any_other_date(write, monkeypatch):
-    monkeypatch.setattr(grid, "CHUNK_ROWS", 1)
+    monkeypatch.setattr(header, "CHUNK_ROWS", 1)
     vague, late = write("a.csv", dated("03/04/2024")), write("b.csv", dated("03/04/2024", "04/25/2024"))
     assert load(vague, time="when", date_order="day-first")["time"] == [datetime(2024, 4, 3)]
     assert load(late, time="when")["time"][0] == load(vague, late, time="when")["time"][0] == datetime(2024, 3, 4)

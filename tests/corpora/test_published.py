@@ -2,7 +2,7 @@
 
 import pytest
 
-from shoal.corpora.download import download
+from shoal.corpora.public.download import download
 from shoal.corpora.source import Source
 
 
@@ -18,7 +18,7 @@ from shoal.corpora.source import Source
 )
 def test_counts(corpus, rows_in_files, texts, labels, mirror, read, notes, tmp_path, monkeypatch):
     monkeypatch.setenv("SHOAL_MIRROR", str(mirror))
-    monkeypatch.setattr("shoal.corpora.download.fetch", lambda entry, _: pytest.fail(f"no good {entry.name}"))
+    monkeypatch.setattr("shoal.corpora.public.download.fetch", lambda entry, _: pytest.fail(f"no good {entry.name}"))
     download(corpus, Source(reader=corpus), tmp_path)
     rows = read(corpus, tmp_path)
     assert (len(rows), len({label for _, _, label in rows})) == (texts, labels)

@@ -5,9 +5,9 @@ import zipfile
 import pyarrow as pa
 import pytest
 
+from shoal.corpora.public.stackexchange import read_dump
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
-from shoal.corpora.stackexchange import read_dump
 from shoal.errors import ShoalError
 
 HEADLINE = '{"Id": "007", "clusterNo": 3, "textCleaned": "otter opens bakery"}'

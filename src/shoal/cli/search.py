@@ -19,7 +19,7 @@ def search(
     """Find the texts that best match a query, with their clusters' help (CBDM). Prints row, cluster and text."""
     from shoal.artefacts.tables import read_table
     from shoal.artefacts.tokens import read_tokens, read_vocabulary
-    from shoal.corpora.printable import printable
+    from shoal.corpora.notes import printable
     from shoal.errors import ShoalError
     from shoal.evaluation.cbdm import CBDM
     from shoal.project.result import open_results

@@ -1,5 +1,6 @@
 """What a reader has to tell besides the texts."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -21,3 +22,8 @@ class Notes:
             say(f"Rows skipped: {count:,} ({reason}).")
         for remark in self.remarks:
             say(remark)
+
+
+def printable(text: str) -> str:
+    """On one line, and without the control characters that could drive the terminal."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)

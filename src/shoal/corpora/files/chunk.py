@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Bools
-from shoal.corpora.lines import mend_surrogates
+from shoal.corpora.parsing import mend_surrogates
 
 CHUNK_ROWS = 16_384
 BLANK = "blank row"  # A reason for which a row is skipped.

@@ -11,8 +11,8 @@ from charset_normalizer import from_bytes
 
 from shoal.corpora.files import limits
 from shoal.corpora.files.inputs import FORMATS, Input
-from shoal.corpora.lines import IF_CUT_SHORT
 from shoal.corpora.notes import Notes
+from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.errors import ShoalError
 
 _SAMPLE_CHARACTERS = 1 << 17

@@ -13,8 +13,8 @@ from pathlib import Path, PurePath
 from typing import IO, Literal
 
 from shoal.corpora.files import limits
-from shoal.corpora.lines import IF_CUT_SHORT, opened
 from shoal.corpora.notes import Notes
+from shoal.corpora.parsing import IF_CUT_SHORT, opened
 from shoal.errors import ShoalError
 
 Kind = Literal["gzip", "zip", "workbook", "parquet", "text"]

@@ -9,8 +9,8 @@ from typing import Any
 from shoal.corpora.files.chunk import BLANK, CHUNK_ROWS, Chunk, column_names, spell, strings, unnamed
 from shoal.corpora.files.columns import fold
 from shoal.corpora.files.decoding import Text
-from shoal.corpora.lines import parse_json
 from shoal.corpora.notes import Notes
+from shoal.corpora.parsing import parse_json
 from shoal.errors import ShoalError
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import CHUNK_ROWS, Chunk, column_names, spell, strings, without_nuls
 from shoal.corpora.files.inputs import Input
-from shoal.corpora.lines import IF_CUT_SHORT
+from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.errors import ShoalError
 
 

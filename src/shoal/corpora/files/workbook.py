@@ -10,10 +10,10 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import Chunk, spell
 from shoal.corpora.files.columns import fold
-from shoal.corpora.files.grid import grid_chunks
+from shoal.corpora.files.header import table_chunks
 from shoal.corpora.files.inputs import Input, unzip
-from shoal.corpora.lines import IF_CUT_SHORT
 from shoal.corpora.notes import Notes
+from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 
@@ -42,7 +42,7 @@ def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk
         ) from None
     first_row = sheet.start[0] + 1 if sheet.start else 1
     rows = ([spell(cell) for cell in row] for row in sheet.to_python())
-    yield from grid_chunks(enumerate(rows, start=first_row), file.name, "row", source, notes)
+    yield from table_chunks(enumerate(rows, start=first_row), file.name, "row", source, notes)
 
 
 def _check_extent(file: Input) -> None:

@@ -6,10 +6,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
-from shoal.corpora.delimited import read_delimited
-from shoal.corpora.lines import IF_CUT_SHORT, decode_lines, opened, read_lines
 from shoal.corpora.notes import Notes
-from shoal.corpora.row import Row
+from shoal.corpora.parsing import IF_CUT_SHORT, decode_lines, opened, read_delimited, read_lines
+from shoal.corpora.rows import Row
 from shoal.errors import ShoalError
 
 _ID_COLUMNS = ("uniqueID", "ID", "")

@@ -27,7 +27,7 @@ class Entry:
 def entries(source: Source) -> list[Entry]:
     if source.files:
         return [Entry(name, file.url, file.sha256 and f"sha256:{file.sha256}") for name, file in source.files.items()]
-    table = files("shoal.corpora").joinpath("catalogue.tsv").read_text(encoding="utf-8")
+    table = files("shoal.corpora.public").joinpath("catalogue.tsv").read_text(encoding="utf-8")
     return [
         Entry(row["file"], row["url"], row["checksum"] or None, int(row["bytes"]) if row["bytes"] else None)
         for row in csv.DictReader(table.splitlines(), delimiter="\t")

@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from shoal.corpora.delimited import ENDS_INSIDE_QUOTES, read_records
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.files.columns import TEXT_NAMES, fold
 from shoal.corpora.files.decoding import Text
-from shoal.corpora.files.grid import grid_chunks
-from shoal.corpora.files.header import find_header, header_score, named_columns
+from shoal.corpora.files.header import find_header, header_score, named_columns, table_chunks
 from shoal.corpora.notes import Notes
+from shoal.corpora.parsing import ENDS_INSIDE_QUOTES, read_records
 from shoal.corpora.source import Source
 
 _DELIMITERS = "\t;,|"
@@ -23,7 +22,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _SAMPLE_ROWS = 200
 
 
-def separated_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk]:
+def delimited_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     name, is_table = text.file.name, text.file.suffix in _TABLE_SUFFIXES
     declared = re.match(r'"?sep=([^"\n])"?\n', text.sample, re.IGNORECASE)  # Excel's hint.
@@ -32,13 +31,13 @@ def separated_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk
         records = ((number, [line.removesuffix("\n")]) for number, line in enumerate(text.lines(), start=1))
         has_header = source.header or fold(text.sample.strip().partition("\n")[0]) in named_columns(source)
         source = source.model_copy(update={"header": source.header is not False and has_header})
-        return grid_chunks(records, name, "line", source, notes)
+        return table_chunks(records, name, "line", source, notes)
 
     delimiter = delimiter or _ONE_COLUMN
     quoted = delimiter not in ("\t", _ONE_COLUMN) or _quotes_enclose_cells(text, delimiter)
     spaced = _is_spaced(_rows(text.sample, delimiter))
     rows = read_records(text.lines(), name, delimiter, quoted=quoted, spaced=spaced)
-    return grid_chunks(islice(rows, 1 if declared else 0, None), name, "line", source, notes)
+    return table_chunks(islice(rows, 1 if declared else 0, None), name, "line", source, notes)
 
 
 def _rows(sample: str, delimiter: str) -> list[list[str]]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.parsers import expat
 
-from shoal.corpora.lines import IF_CUT_SHORT, opened
 from shoal.corpora.notes import Notes
-from shoal.corpora.row import Row
+from shoal.corpora.parsing import IF_CUT_SHORT, opened
+from shoal.corpora.rows import Row
 from shoal.errors import ShoalError
 
 _QUESTION = "1"

@@ -1,0 +1,1 @@
+"""The published corpora: their catalogue, downloads and readers."""
