@@ -2,6 +2,8 @@ import csv
 import gzip
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from contextlib import suppress
 from datetime import datetime
@@ -13,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from shoal.corpora.files import header, limits
+from shoal.corpora.files import dates, header, limits
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
@@ -116,6 +118,12 @@ def test_a_file_reads_the_same_however_it_was_saved(write, name, options):
         ("cp932", "カードがまだ届いていません。いつ届くか教えてください"),
         ("gb18030", "我的银行卡还没有收到，请问什么时候可以寄到家里"),
         ("cp1252", "Grüße, déjà vu – it’s 5 €"),
+        ("cp1250", "Moja karta jeszcze nie dotarła, proszę o szybką odpowiedź w środę"),
+        ("iso8859-2", "Moja karta jeszcze nie dotarła, proszę o szybką odpowiedź w środę"),
+        ("cp1254", "Kartım hâlâ gelmedi, lütfen değişiklik için bana ulaşın"),
+        ("mac-roman", "Die Gebühr für die Überweisung ist höher als erwähnt"),
+        ("cp1252", "I paid £5 for it"),
+        ("cp1252", "Please ask José Muñoz"),
     ],
 )
 def test_an_older_encoding_is_detected_and_announced(write, notes, encoding, text):
@@ -125,6 +133,32 @@ def test_an_older_encoding_is_detected_and_announced(write, notes, encoding, tex
 
 def test_the_encoding_is_settled_on_the_whole_file(write):
     assert load(write("a.txt", b"a plain line of text\n" * 60_000 + b"caf\xe9\n"))["text"][-1] == "café"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1250"])
+def test_accents_count_after_megabytes_without_any(write, encoding):
+    text = "Moja karta jeszcze nie dotarła, proszę o szybką odpowiedź"
+    content = ("a plain line of text " * 20 + "\n") * 8000 + text
+    assert load(write("a.txt", content.encode(encoding)))["text"][-1] == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("text", ["MZ-12 is late", "Моя карта до сих пор не пришла", "カードがまだ届いていません"])
+def test_unicode_is_read_without_a_remark(write, notes, encoding, text):
+    content = as_csv([["id", "text"], [1, text], [2, text]]).encode(encoding)
+    assert load(write("a.csv", content), notes=notes, text="text")["text"] == [text] * 2
+    assert notes.remarks == []
+
+
+def test_a_plain_file_loads_no_library_that_it_does_not_need(write):
+    code = """if True:
+        import pathlib, sys
+        from shoal.corpora.read import Notes, Source, read_corpus
+        list(read_corpus(Source(reader="files", time="when"), [pathlib.Path(sys.argv[1])], Notes()))
+        print({"chardet", "dateparser", "httpx", "pooch", "python_calamine"} & set(sys.modules))
+    """
+    path = write("a.csv", "text,when\ncafé,2024-03-25T14:30:00.5Z\nlate,3/25/24 2:30 PM\n")
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
 
 
 def test_a_given_encoding_is_used(write):
@@ -222,8 +256,8 @@ def test_a_label_is_the_same_however_its_accent_is_stored(write):
     assert load(path, label="label")["label"] == ["caf\u00e9"] * 2
 
 
-def dated(*dates):
-    return as_csv([["text", "when"], *(["late", date] for date in dates)])
+def dated(*cells):
+    return as_csv([["text", "when"], *(["late", cell] for cell in cells)])
 
 
 @pytest.mark.parametrize(
@@ -232,11 +266,52 @@ def dated(*dates):
         "2024-03-25 14:30:00", "2024-03-25T16:30:00.250+02:00", "2024-03-25T14:30Z", "2024/3/25 14:30",
         "25/03/2024 14:30", "3/25/24 2:30 PM", "25.03.2024, 14:30", "25-Mar-2024 14:30", "March 25th, 2024 at 2:30pm",
         "25. März 2024 14:30", "Mon Mar 25 09:30:00 -0500 2024", "Mon, 25 Mar 2024 14:30:00 GMT", "1711377000",
-        "1711377000000", "45376.6041666667", "2024年3月25日 14:30",
+        "1711377000000", "45376.6041666667", "2024年3月25日 14:30", "25 de marzo de 2024 14:30",
+        "25/Mar/24 2:30 p.m.", "25 mars 2024 15:30 CET", "3/25/2024 7:30 AM PDT", "2024/03/25 20:00 GMT+05:30",
     ],
 )  # fmt: skip
 def test_dates_are_read_in_any_spelling(write, spelling):
     assert load(write("a.csv", dated(spelling, "")), time="when")["time"] == [datetime(2024, 3, 25, 14, 30), None]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "moment"),
+    [
+        ("March 2024", datetime(2024, 3, 1)),
+        ("3/2024", datetime(2024, 3, 1)),
+        ("2024/3/4", datetime(2024, 3, 4)),
+        ("5. Febr. 69 12:30 AM", datetime(1969, 2, 5, 0, 30)),
+        ("5 Feb 68", datetime(2068, 2, 5)),
+    ],
+)
+def test_a_date_owes_nothing_to_today_or_to_the_order_given(spelling, moment):
+    assert dates.parse_date(spelling, "day-first") == dates.parse_date(spelling, "month-first") == moment
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "today", "yesterday 14:30", "2 days ago", "Monday", "14:30", "March 24", "3/4", "Q1 2024", "03 04 2024",
+        "Mon 03/04/2024", "2024/13/01", "31/02/2024", "25 Mar 2024 25:00", "25 Mar 2024 14:61",
+    ],
+)  # fmt: skip
+def test_a_relative_partial_or_impossible_date_is_not_guessed(cell):
+    assert dates.parse_date(cell, None) is None
+
+
+def test_dateparser_sees_a_day_once_however_many_times_it_has(write, monkeypatch):
+    calls, parser = [], dates._parser
+    monkeypatch.setattr(dates, "_parser", lambda **order: calls.append(order) or parser(**order))
+    dates._parse_day.cache_clear()
+    table = load(write("a.csv", dated(*(f"25 Mar 2024 {hour}:30" for hour in range(24)))), time="when")
+    assert table["time"] == [datetime(2024, 3, 25, hour, 30) for hour in range(24)]
+    assert len(calls) == 1
+
+
+def test_a_long_column_without_dates_is_given_up_early(write, monkeypatch):
+    monkeypatch.setattr(dates, "_MOST_TRIED", 3)
+    with pytest.raises(ShoalError, match='line 3: "T-1" is not a date'):
+        load(write("a.csv", dated("", "T-1", "T-2", "T-3", "2024-03-25")), time="when", text="text")
 
 
 def test_the_order_of_day_and_month_comes_from_the_option_or_any_other_date(write, monkeypatch):
@@ -272,6 +347,8 @@ MISTAKES = [
     ("a.csv", "text\ncafé\ndéjà".encode()[:-1], {}, "line 3: not utf-8"),
     ("a.csv", CLEAN.encode("utf-16")[:-1], {}, "not utf-16"),
     ("a.csv", CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "line 2: not utf-8.*--encoding"),
+    ("a.csv", "text\ncafé\ndéjà\n".encode() + b"\xff\nvu\n", {}, "line 4: not utf-8"),
+    ("a.pdf", "%PDF-1.4\n1 0 obj\n", {}, "not text"),
     ("a.png", bytes(range(256)) * 4, {}, "not text"),
     ("a.json", "[" * 100_000, {}, "nested too deeply"),
     ("a.txt", "ok\n" + "x" * 100_001, {}, "line 2: .*100,001 characters"),

@@ -24,5 +24,5 @@ def test_a_bad_address_or_checksum_is_refused(file, cause):
 
 
 def test_importing_the_settings_loads_nothing_heavy():
-    code = "import sys, shoal.corpora.source; print({'pyarrow', 'pooch', 'numpy'} & set(sys.modules))"
+    code = "import sys, shoal.corpora.source; print({'pyarrow', 'pooch', 'numpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cache, cached_property, lru_cache
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,22 +18,15 @@ from shoal.errors import ShoalError
 
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _SECONDS = pa.timestamp("s")
-_MONTHS = (
-    "january januar janvier enero", "february februar fevrier febrero", "march marz mrz mars marzo",
-    "april avril abril", "may mai mayo", "june juni juin junio", "july juli juillet julio", "august aout agosto",
-    "september septembre septiembre", "october oktober octobre octubre", "november novembre noviembre",
-    "december dezember decembre diciembre",
-)  # fmt: skip
-_ZONE_HOURS = {
-    "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6,
-    "pst": -8, "pdt": -7,
-}  # fmt: skip
+_LANGUAGES = ["en", "de", "fr", "es"]
+_MOST_TRIED = 1000  # Spellings, before a column with no date among them is given up.
 _CLOCK = re.compile(
-    r"t?(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
-    rf"\s*(?P<zone>{'|'.join(_ZONE_HOURS)})?\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b)?"
+    r"t?(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d|60)(?:[.,]\d+)?)?(?![\d:])"
+    r"\s*(?:(?P<half>[ap])\.? ?m\b\.?)?(?:\s*(?:utc|gmt)?\s*(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b)?"
 )
 _YEAR_LAST = re.compile(r"\s*(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|er|of|de|at|[年月日]")
+# What dateparser does not know in every language, or at all. "Febr." and "agos." lose their last letter.
+_FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b|[年月日]|(?<=feb)r\b|(?<=ago)s\b")
 _EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 
 
@@ -57,8 +51,12 @@ class Times:
         encoded = cells.dictionary_encode()
         values = encoded.dictionary.to_pylist()
         order = self._order(chunk.file, values, place)
-        parsed = [parse_date(value, order) for value in values]
-        self._any_read |= any(parsed)
+        parsed: list[datetime | None] = []
+        for value in values:
+            parsed.append(parse_date(value, order))
+            self._any_read |= parsed[-1] is not None
+            if len(parsed) > _MOST_TRIED and not self._any_read:
+                raise _no_dates(place(max(values[:2], key=bool)))
         if unread := [v for v, time in zip(values, parsed, strict=True) if not time and v.lower() not in _MISSING]:
             self._unread += pc.sum(pc.is_in(cells, pa.array(unread))).as_py()
             self._first_unread = self._first_unread or place(unread[0])
@@ -66,10 +64,7 @@ class Times:
 
     def report(self, notes: Notes) -> None:
         if self._unread and not self._any_read:
-            raise ShoalError(
-                f"{self._first_unread} is not a date, nor is anything else in that column. "
-                "Give --time a column of dates such as 2024-03-31."
-            )
+            raise _no_dates(self._first_unread)
         if self._unread:
             notes.remarks.append(
                 f"{self._first_unread} is not a date. Rows left without a time for that reason: {self._unread:,}."
@@ -110,6 +105,12 @@ class Times:
         return list(shown) if len(shown) == 1 else []
 
 
+def _no_dates(place: str) -> ShoalError:
+    return ShoalError(
+        f"{place} is not a date, nor are the cells below it. Give --time a column of dates such as 2024-03-31."
+    )
+
+
 def _shown_orders(values: Iterable[str]) -> list[DateOrder]:
     """The orders that some date requires, in the order met."""
     return list(dict.fromkeys(min(orders) for orders in map(possible_orders, values) if orders and len(orders) == 1))
@@ -128,13 +129,11 @@ def parse_date(value: str, order: DateOrder | None) -> datetime | None:
     with suppress(ValueError, OverflowError):
         if re.fullmatch(r"\d+([.,]\d+)?", value):
             return _from_number(float(value.replace(",", ".")))
-        with suppress(ValueError):
+        try:
             moment = datetime.fromisoformat(value).replace(microsecond=0)
-            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-        value = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", value.lower()))
-        if clock := _CLOCK.search(value):
-            return _day(f"{value[: clock.start()]} {value[clock.end() :]}", order) + _time_of_day(clock)
-        return _day(value, order)
+        except ValueError:
+            moment = _from_spelling(unicodedata.normalize("NFKC", value).lower(), order)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     return None
 
 
@@ -153,42 +152,47 @@ def _from_number(number: float) -> datetime | None:
     return None
 
 
-def _day(value: str, order: DateOrder | None) -> datetime:
-    if match := _YEAR_LAST.fullmatch(value.rstrip(", ")):
-        day, month = (match[3], match[1]) if order == "month-first" else (match[1], match[3])
-        return datetime(_year(match[4]), int(month), int(day))
-    numbers = re.findall(r"\d+", value)
-    months = [_month(word) for word in re.findall(r"[^\W\d]+", value) if not _FILLER.fullmatch(word)]
-    match months, numbers:
-        case [], [year, month, *rest] if len(year) == 4 and len(rest) < 2:
-            return datetime(int(year), int(month), int(rest[0]) if rest else 1)
-        case [], [month, year] if len(year) == 4:
-            return datetime(int(year), int(month), 1)
-        case [named], [year] if len(year) == 4:
-            return datetime(int(year), named, 1)
-        case [named], [first, second]:
-            year, day = (first, second) if len(first) == 4 else (second, first)
-            return datetime(_year(year), named, int(day))
-    raise ValueError(value)
-
-
-def _month(word: str) -> int:
-    [month] = [n for n, names in enumerate(_MONTHS, start=1) if len(word) > 2 and f" {word}" in f" {names}"]
-    return month
-
-
-def _year(digits: str) -> int:
-    year = int(digits)
-    return year if len(digits) > 2 else year + (2000 if year < 69 else 1900)
-
-
-def _time_of_day(clock: re.Match[str]) -> timedelta:
-    hour, minute, second = int(clock["hour"]), int(clock["minute"]), int(clock["second"] or 0)
-    if hour > 24 or minute > 59 or second > 60:
-        raise ValueError(clock[0])
-    if clock["half"]:
-        hour = hour % 12 + (12 if clock["half"] == "p" else 0)
-    offset = timedelta(hours=_ZONE_HOURS.get(clock["zone"], 0))
+def _from_spelling(value: str, order: DateOrder | None) -> datetime:
+    """dateparser takes a millisecond, so the clock is set aside and it sees each day once."""
+    clock = _CLOCK.search(value)
+    day = _parse_day(f"{value[: clock.start()]} {value[clock.end() :]}" if clock else value, order)
+    if day is None or (clock and int(clock["hour"]) > 24):
+        raise ValueError(value)
+    if not clock:
+        return day
+    hour = int(clock["hour"]) % 12 + 12 * (clock["half"] == "p") if clock["half"] else int(clock["hour"])
     if clock["sign"]:
-        offset = int(f"{clock['sign']}1") * timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
-    return timedelta(hours=hour, minutes=minute, seconds=second) - offset
+        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
+        day = day.replace(tzinfo=timezone(offset if clock["sign"] == "+" else -offset))
+    return day + timedelta(hours=hour, minutes=int(clock["minute"]), seconds=int(clock["second"] or 0))
+
+
+@lru_cache(maxsize=1 << 16)
+def _parse_day(value: str, order: DateOrder | None) -> datetime | None:
+    """Midnight, in the zone that `value` names, if any."""
+    if match := _YEAR_LAST.match(value):
+        day, month = (match[3], match[1]) if order == "month-first" else (match[1], match[3])
+        year = match[4] if len(match[4]) == 4 else datetime.strptime(match[4], "%y").year
+        value = f"{year}-{month:0>2}-{day:0>2}{value[match.end() :]}"
+    with suppress(ValueError):
+        return datetime.strptime(value.strip(", "), "%Y-%m-%d")
+    digits = [len(number) for number in re.findall(r"\d+", value)]
+    if not digits or len(digits) > (3 if digits[0] == 4 else 2):  # dateparser would guess the order of "03 04 2024".
+        return None
+    found = _parser(year_first=digits[0] == 4).get_date_data(_FILLER.sub(" ", value))
+    is_whole = found.parts == ("year", "month", "day") or (found.parts == ("year", "month") and 4 in digits)
+    return found.date_obj if is_whole else None
+
+
+@cache
+def _parser(*, year_first: bool) -> Any:
+    from dateparser.date import DateDataParser
+
+    settings = {
+        "PARSERS": ["absolute-time"],
+        "DATE_ORDER": "YMD" if year_first else "DMY",
+        "STRICT_DATE_ORDER": "all" if year_first else "none",
+        "PREFER_DAY_OF_MONTH": "first",
+        "RELATIVE_BASE": _EPOCH,
+    }
+    return DateDataParser(languages=_LANGUAGES, settings=settings)

@@ -19,8 +19,6 @@ from shoal.corpora.files.delimited import delimited_chunks
 from shoal.corpora.files.filters import Repeats, Where
 from shoal.corpora.files.inputs import FORMATS, Input, find_inputs
 from shoal.corpora.files.json_values import is_json, json_chunks
-from shoal.corpora.files.parquet import parquet_chunks
-from shoal.corpora.files.workbook import workbook_chunks
 from shoal.corpora.notes import Notes
 from shoal.corpora.rows import SCHEMA
 from shoal.corpora.source import Source
@@ -38,7 +36,7 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
     finder = RoleFinder(source, notes)
     times = Times(source.date_order, lambda: _time_cells(source, paths))
     where, rows_read = Where(source.where, finder.find), 0
-    for chunk in read_chunks(source, paths, notes):
+    for chunk in _read_chunks(source, paths, notes):
         keep = np.logical_or.reduce([chunk.is_filled(name) for name in chunk.columns])
         if blank := int((~keep).sum()):
             notes.skipped[BLANK] += blank
@@ -54,7 +52,7 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
         if roles.id is not None:  # A row that is left out does not use up its id.
             keep &= repeats.are_new(chunk, pc.if_else(keep, ids, ""), [chunk.trimmed(name) for name in roles.text])
         if keep.any():
-            yield text_batch(chunk, roles, keep, ids, times.read(chunk, roles.time) if roles.time else None, notes)
+            yield _text_batch(chunk, roles, keep, ids, times.read(chunk, roles.time) if roles.time else None, notes)
     if not rows_read:
         remarks = "".join(f" {remark}" for remark in notes.remarks)
         raise ShoalError(f"There are no texts in {', '.join(map(str, paths))}.{remarks} {FORMATS}")
@@ -66,7 +64,7 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
 def _time_cells(source: Source, paths: Sequence[Path]) -> Iterator[tuple[str, pa.Array]]:
     notes = Notes()
     finder = RoleFinder(source.model_copy(update={"text": (source.time,)}), notes)
-    for chunk in read_chunks(source, paths, notes):
+    for chunk in _read_chunks(source, paths, notes):
         yield chunk.file, chunk.column(finder.roles(chunk).text[0])
 
 
@@ -80,7 +78,7 @@ def _check_lengths(chunk: Chunk, names: list[str]) -> None:
             )
 
 
-def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[Chunk]:
+def _read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[Chunk]:
     for file in find_inputs(paths, notes):
         is_empty = True
         for chunk in _chunks(file, source, notes):
@@ -93,14 +91,18 @@ def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator
 
 def _chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
     if file.kind == "parquet":
+        from shoal.corpora.files.parquet import parquet_chunks
+
         return parquet_chunks(file)
     if file.kind == "workbook":
+        from shoal.corpora.files.workbook import workbook_chunks
+
         return workbook_chunks(file, source, notes)
     text = decode(file, source.encoding, notes)
     return json_chunks(text, notes) if is_json(text) else delimited_chunks(text, source, notes)
 
 
-def text_batch(
+def _text_batch(
     chunk: Chunk, roles: Roles, keep: Bools, ids: pa.Array, times: pa.Array | None, notes: Notes
 ) -> pa.RecordBatch:
     """One text for each filled cell of the text columns, row by row; and one for a row with none."""
