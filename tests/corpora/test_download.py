@@ -8,8 +8,7 @@ import pooch
 import pytest
 
 from shoal.corpora.public import download as downloads
-from shoal.corpora.public.catalogue import Entry, entries
-from shoal.corpora.public.download import download
+from shoal.corpora.public.download import Entry, download, entries
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 

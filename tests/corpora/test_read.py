@@ -5,7 +5,7 @@ import zipfile
 import pyarrow as pa
 import pytest
 
-from shoal.corpora.public.stackexchange import read_dump
+from shoal.corpora.public.readers import read_dump
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError

@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
 
 import numpy as np
 import pyarrow as pa
@@ -61,8 +60,6 @@ def spell(value: object) -> str:
             return str(value).lower()
         case float():
             return "" if math.isnan(value) else repr(value).removesuffix(".0")
-        case datetime() | date() | time():
-            return str(value)
         case bytes():
             return value.decode(errors="replace")
         case list() if not any(isinstance(item, list | dict | tuple) for item in value):

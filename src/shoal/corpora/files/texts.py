@@ -20,7 +20,7 @@ from shoal.corpora.files.filters import Repeats, Where
 from shoal.corpora.files.inputs import FORMATS, Input, find_inputs
 from shoal.corpora.files.json_values import is_json, json_chunks
 from shoal.corpora.notes import Notes
-from shoal.corpora.rows import SCHEMA
+from shoal.corpora.schema import SCHEMA
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 

@@ -1,18 +1,18 @@
-"""Fill a folder with a corpus's files: from the mirror, else the user's cache, else the network."""
+"""Fill a folder with the files that the catalogue lists: from the mirror, else the user's cache, else the network."""
 
+import csv
 import errno
+import hashlib
 import os
 import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import BinaryIO
 
-import pooch
-
 from shoal.atomic import replacing
-from shoal.corpora.public.catalogue import Entry, entries, sha256
 from shoal.corpora.public.docstrings import write_docstrings
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
@@ -21,6 +21,44 @@ from shoal.progress import Advance, progress, say
 SECONDS_BEFORE_RETRIES = (1.0, 3.0, 8.0)
 SECONDS_OF_SILENCE = 30.0
 _PASSING_REFUSALS = (408, 429)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    url: str
+    checksum: str | None  # "sha256:<hex>" or "git-blob:<hex>"
+    size: int | None = None
+
+    def mismatch(self, path: Path) -> str | None:
+        """How `path` differs from the published file; None if it does not, or there is no telling."""
+        if self.checksum is None:
+            return None
+        found = git_blob(path) if self.checksum.startswith("git-blob:") else sha256(path)
+        return None if found == self.checksum else f"its checksum is {found}, not {self.checksum}"
+
+
+def entries(source: Source) -> list[Entry]:
+    if source.files:
+        return [Entry(name, file.url, file.sha256 and f"sha256:{file.sha256}") for name, file in source.files.items()]
+    table = files("shoal.corpora.public").joinpath("catalogue.tsv").read_text(encoding="utf-8")
+    return [
+        Entry(row["file"], row["url"], row["checksum"] or None, int(row["bytes"]) if row["bytes"] else None)
+        for row in csv.DictReader(table.splitlines(), delimiter="\t")
+        if row["reader"] == source.reader
+    ]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def git_blob(path: Path) -> str:
+    """The name that `git hash-object` gives the file."""
+    digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False)
+    with path.open("rb") as file:
+        return f"git-blob:{hashlib.file_digest(file, lambda: digest).hexdigest()}"
 
 
 def download(corpus: str, source: Source, folder: Path) -> None:
@@ -46,6 +84,8 @@ def _require_dump(corpus: str, folder: Path) -> None:
 
 
 def _gather(corpus: str, source: Source, folder: Path) -> None:
+    import pooch
+
     cache = Path(pooch.os_cache("shoal")) / corpus
     places = [*_mirror_folders(corpus, source), cache]
     found = {entry: _first_good_copy(entry, places) for entry in entries(source)}
@@ -116,6 +156,8 @@ def fetch(entry: Entry, path: Path) -> None:
 
 
 def _attempt(entry: Entry, path: Path) -> None:
+    import pooch
+
     # pooch.retrieve would do the staging too, but it cannot check a git blob hash.
     downloader = pooch.HTTPDownloader(chunk_size=1 << 16, timeout=SECONDS_OF_SILENCE)
     with replacing(path) as partial:

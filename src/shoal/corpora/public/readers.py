@@ -1,24 +1,50 @@
-"""Each published corpus's files as rows, and those as batches."""
+"""The files of each published corpus, as batches of texts."""
 
+import html
+import re
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice, zip_longest
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+from xml.parsers import expat
 
 import pyarrow as pa
 
 from shoal.corpora.notes import Notes
-from shoal.corpora.parsing import IF_CUT_SHORT, mend_surrogates, parse_json, read_delimited, read_lines
-from shoal.corpora.public.drugs import read_drugs
-from shoal.corpora.public.stackexchange import read_dump
-from shoal.corpora.rows import SCHEMA, Row
+from shoal.corpora.parsing import (
+    IF_CUT_SHORT,
+    decode_lines,
+    mend_surrogates,
+    opened,
+    parse_json,
+    read_delimited,
+    read_lines,
+)
+from shoal.corpora.schema import SCHEMA
 from shoal.corpora.source import Reader, Source
 from shoal.errors import ShoalError
 
 BATCH_ROWS = 65_536
-
-_COLUMNS = ("Tweet ID", "Tweet Text", "Informativeness")
 EVENT_TEXTS, EVENT_LABELS = 26_619, 69
+
+_CRISIS_COLUMNS = ("Tweet ID", "Tweet Text", "Informativeness")
+_REVIEW_ID_COLUMNS = ("uniqueID", "ID", "")
+_QUESTION = "1"
+_TAG = re.compile(r"[^<>|]+")  # Older dumps spell tags <a><b>, newer ones |a|b|.
+_CHUNK_BYTES = 1 << 18
+
+_Post = tuple[int, dict[str, str]]  # The line it starts on, and its attributes.
+
+
+class Row(NamedTuple):
+    """A text of a public corpus, which has no time and no other columns."""
+
+    id: str
+    text: str
+    label: str | None
 
 
 def read_published(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[pa.RecordBatch]:
@@ -52,10 +78,10 @@ def _files(path: Path, source: Source, patterns: Sequence[str]) -> list[Path]:
 
 
 def read_crisislex(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
-    """The tweets marked as related to their event, labelled by that event."""
+    """CrisisLexT26 (Olteanu et al. 2015): the tweets marked as related to their event, labelled by that event."""
     for path in files:
         event = path.stem.removesuffix("-tweets_labeled")
-        for _, record in read_delimited(read_lines(path), str(path), _COLUMNS, notes):
+        for _, record in read_delimited(read_lines(path), str(path), _CRISIS_COLUMNS, notes):
             if record["Informativeness"].strip().startswith("Related"):
                 yield Row(record["Tweet ID"], record["Tweet Text"], event)
             else:
@@ -63,6 +89,7 @@ def read_crisislex(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
 
 
 def read_stackoverflow(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
+    """The titles of Xu et al. 2015: a file of titles and a file of labels, line for line."""
     titles, labels = _only(files, "title"), _only(files, "label")
     for number, (title, label) in enumerate(zip_longest(read_lines(titles), read_lines(labels)), start=1):
         if title is not None and label is not None:
@@ -87,19 +114,10 @@ def _only(files: Sequence[Path], prefix: str) -> Path:
     return matches[0]
 
 
-def read_docstrings(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
-    return _rows(files, ("id", "text", "label"), notes)
-
-
-def read_mstream(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
-    """The format of MStream (Yin et al. 2018), in which Google News and TREC are published."""
-    return _rows(files, ("Id", "textCleaned", "clusterNo"), notes)
-
-
 def read_event(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
     """The Event tweets of Zhang et al. 2021."""
     texts, labels = 0, set()
-    for row in _rows(files, ("docid", "text", "topic"), notes):
+    for row in _json_rows(("docid", "text", "topic"), files, notes):
         texts += 1
         labels.add(row.label)
         yield row
@@ -111,15 +129,15 @@ def read_event(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
         )
 
 
-def _rows(files: Sequence[Path], fields: tuple[str, str, str], notes: Notes) -> Iterator[Row]:
+def _json_rows(fields: tuple[str, str, str], files: Sequence[Path], notes: Notes) -> Iterator[Row]:
     id_field, text_field, label_field = fields
     for path in files:
-        for place, record in _records(path, notes):
+        for place, record in _json_records(path, notes):
             label = _field(record, label_field, place)
             yield Row(_field(record, id_field, place), _field(record, text_field, place), label or None)
 
 
-def _records(path: Path, notes: Notes) -> Iterator[tuple[str, Any]]:
+def _json_records(path: Path, notes: Notes) -> Iterator[tuple[str, Any]]:
     lines = read_lines(path)
     first = True
     for number, line in enumerate(lines, start=1):
@@ -145,11 +163,93 @@ def _field(record: Any, name: str, place: str) -> str:
     return "" if value is None else mend_surrogates(str(value))
 
 
+def read_drugs(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
+    """Drugs.com (Gräßer et al. 2018): each distinct review once, with the condition under which it first appears."""
+    seen: set[str] = set()
+    for path in files:
+        for row in _zipped_reviews(path, notes) if path.suffix == ".zip" else _reviews(read_lines(path), path, notes):
+            if row.label is None:
+                notes.skipped["no condition"] += 1
+            elif "</span>" in row.label:
+                notes.skipped["page markup in place of the condition"] += 1
+            elif row.text in seen:
+                notes.skipped["repeats an earlier review"] += 1
+            else:
+                seen.add(row.text)
+                yield row
+
+
+def _zipped_reviews(path: Path, notes: Notes) -> Iterator[Row]:
+    try:
+        with opened(path) as file, zipfile.ZipFile(file) as archive:
+            for name in sorted(archive.namelist()):
+                inside = path / name
+                if inside.suffix in (".tsv", ".csv") and not inside.name.startswith("."):
+                    with archive.open(name) as member:
+                        yield from _reviews(decode_lines(member, str(inside)), inside, notes)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise ShoalError(f"{path} is not a whole zip archive ({error}). {IF_CUT_SHORT}") from None
+
+
+def _reviews(lines: Iterator[str], path: PurePath, notes: Notes) -> Iterator[Row]:
+    delimiter = "\t" if path.suffix == ".tsv" else ","
+    for line, record in read_delimited(lines, str(path), ("condition", "review"), notes, delimiter):
+        review_id = next(filter(None, map(record.get, _REVIEW_ID_COLUMNS)), f"{path.stem}:{line}")
+        # The publisher wrapped each review in quotes of its own, inside those of the CSV.
+        text = html.unescape(record["review"].removeprefix('"').removesuffix('"'))
+        yield Row(review_id, text, html.unescape(record["condition"]).strip() or None)
+
+
+def read_dump(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
+    """A Stack Exchange dump: the titles of the questions that have one tag, labelled by it (Zhang et al. 2021)."""
+    for path in files:
+        for line, post in _posts(path):
+            try:
+                if post["PostTypeId"] != _QUESTION:
+                    notes.skipped["not a question"] += 1
+                elif len(tags := _TAG.findall(post.get("Tags", ""))) != 1:
+                    notes.skipped["several tags" if tags else "no tag"] += 1
+                else:
+                    yield Row(post["Id"], post["Title"], tags[0])
+            except KeyError as error:
+                raise ShoalError(
+                    f'{path}, line {line}: the row has no "{error.args[0]}". Is this a dump\'s Posts.xml?'
+                ) from None
+
+
+def _posts(path: Path) -> Iterator[_Post]:
+    """Parse with expat itself, which builds no tree and knows the line it is on."""
+    parser = expat.ParserCreate()
+    posts: list[_Post] = []
+
+    def collect(element: str, attributes: dict[str, str]) -> None:
+        if element == "row":
+            posts.append((parser.CurrentLineNumber, attributes))
+
+    parser.StartElementHandler = collect
+    with opened(path) as file:
+        at_end = False
+        while not at_end:
+            chunk = file.read(_CHUNK_BYTES)
+            at_end = not chunk
+            try:
+                parser.Parse(chunk, at_end)
+            except expat.ExpatError as error:
+                raise ShoalError(
+                    f"{path}, line {error.lineno}: not valid XML ({expat.ErrorString(error.code)}). "
+                    f"It must be a dump's Posts.xml, unpacked and in UTF-8. {IF_CUT_SHORT}"
+                ) from None
+            yield from posts
+            posts.clear()
+
+
+# The format of MStream (Yin et al. 2018), in which Google News and TREC are published.
+_read_mstream = partial(_json_rows, ("Id", "textCleaned", "clusterNo"))
 # Each reader, and the files that it takes from a folder.
 _READERS: dict[Reader, tuple[Callable[[Sequence[Path], Notes], Iterator[Row]], tuple[str, ...]]] = {
-    "docstrings": (read_docstrings, ("*.jsonl",)),
-    "trec": (read_mstream, ("Tweets", "*.jsonl")),
-    "googlenews": (read_mstream, ("News", "*.jsonl")),
+    "docstrings": (partial(_json_rows, ("id", "text", "label")), ("*.jsonl",)),
+    "trec": (_read_mstream, ("Tweets", "*.jsonl")),
+    "googlenews": (_read_mstream, ("News", "*.jsonl")),
     "event": (read_event, ("Event_docarr.txt", "*.json", "*.jsonl")),
     "crisislex": (read_crisislex, ("*.csv",)),
     "stackoverflow": (read_stackoverflow, ("title*", "label*")),

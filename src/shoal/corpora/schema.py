@@ -1,7 +1,5 @@
 """What every reader yields."""
 
-from typing import NamedTuple
-
 import pyarrow as pa
 
 SCHEMA = pa.schema(
@@ -13,11 +11,3 @@ SCHEMA = pa.schema(
         pa.field("extra", pa.map_(pa.string(), pa.string())),  # The user's other columns, as typed.
     ]
 )
-
-
-class Row(NamedTuple):
-    """A text of a public corpus, which has no time and no other columns."""
-
-    id: str
-    text: str
-    label: str | None
