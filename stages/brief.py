@@ -12,9 +12,9 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.model import read_model
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import ROW_GROUP, open_table, read_table
+from shoal.corpora.files.columns import find_slicing_columns
 from shoal.methods.registry import get_method
 from shoal.results.edits import read_clustered, read_corrections, tell_unapplied
-from shoal.settings.checks import find_slicing_columns
 from shoal.settings.models import Settings
 from shoal.topics.briefing import Background, Earlier, brief
 from shoal.topics.edited import apply_edits

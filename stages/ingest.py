@@ -6,11 +6,11 @@ import pyarrow.compute as pc
 from shoal.artefacts.files import write_json
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, read_table, stream_column, table_writer, write_table
+from shoal.corpora.files.columns import find_slicing_columns
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.split import stratified_split
 from shoal.progress import progress, say
-from shoal.settings.checks import find_slicing_columns
 from shoal.settings.models import Settings
 from shoal.text.words import split_words
 

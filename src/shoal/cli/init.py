@@ -17,10 +17,10 @@ def init(
 ) -> None:
     """Make a git and DVC project for texts that keep arriving."""
     from shoal.artefacts.layout import Layout
+    from shoal.corpora.files.columns import find_slicing_columns
     from shoal.corpora.notes import Notes
     from shoal.corpora.read import read_corpus
     from shoal.project.create import create_project
-    from shoal.settings.checks import find_slicing_columns
     from shoal.settings.plan import OWN
 
     notes = Notes()

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import mean
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from shoal.corpora.files.chunk import Chunk
+from shoal.corpora.files.chunk import Chunk, unnamed
+from shoal.corpora.notes import Notes
+from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 
 TEXT_NAMES = frozenset({
@@ -21,6 +24,51 @@ _WORDS_IN_PROSE = 3
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words: two characters count as one.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NOT_A_WORD = re.compile(r"[\d@_/]|^[\W]+$")
+
+
+class Roles(NamedTuple):
+    text: list[str]
+    id: str | None
+    label: str | None
+    time: str | None
+
+
+class RoleFinder:
+    def __init__(self, source: Source, notes: Notes) -> None:
+        self._source, self._notes = source, notes
+        self._by_file: dict[str, Roles] = {}
+        self._first_found: dict[str, str] = {}
+
+    def roles(self, chunk: Chunk) -> Roles:
+        if chunk.file not in self._by_file:
+            source = self._source
+            options = {"--id": source.id, "--label": source.label, "--time": source.time}
+            others = [None if given is None else self.find(given, flag, chunk) for flag, given in options.items()]
+            text = [self.find(given, "--text", chunk) for given in source.text] or [self._evident(chunk, others)]
+            self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), *others)
+        return self._by_file[chunk.file]
+
+    def find(self, given: str, flag: str, chunk: Chunk) -> str:
+        """A position means the column that it found in the first file, wherever a later file has it."""
+        name = _in_chunk(self._first_found.get(given), chunk)
+        name = name or find_column(given, flag, list(chunk.columns), chunk.file)
+        self._first_found.setdefault(given, name)
+        return name
+
+    def _evident(self, chunk: Chunk, taken: list[str | None]) -> str:
+        for earlier in self._notes.text_columns:
+            if earlier != unnamed(1) and (name := _in_chunk(earlier, chunk)):
+                return name
+        name = evident_text_column(chunk, taken)
+        if list(chunk.columns) != [unnamed(1)]:
+            self._notes.remarks.append(
+                f'Took the texts of {chunk.file} from the column "{name}". Choose another with --text.'
+            )
+        return name
+
+
+def _in_chunk(wanted: str | None, chunk: Chunk) -> str | None:
+    return next((name for name in chunk.columns if wanted and fold(name) == fold(wanted)), None)
 
 
 def fold(name: str) -> str:
@@ -66,6 +114,17 @@ def find_column(given: str, flag: str, names: Sequence[str], file: str) -> str:
     raise ShoalError(
         f'{file} has no column "{given}" ({flag}).{did_you_mean(given, names)} Its columns:{_listed(names, names)}'
     )
+
+
+def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any]) -> list[str]:
+    """None for a corpus that is not the user's own files, and so has no header."""
+    names = list(dict.fromkeys([*notes["header"], *notes["columns"]]))
+    found = [find_column(given, "--by", names, "The input") for given in by if names]
+    for name in found:
+        if name not in notes["columns"]:
+            others = ", ".join(notes["columns"]) or "none"
+            raise ShoalError(f'--by cannot take "{name}", which holds the texts or the ids. Other columns: {others}.')
+    return list(dict.fromkeys(found))
 
 
 def evident_text_column(chunk: Chunk, taken: Collection[str | None]) -> str:

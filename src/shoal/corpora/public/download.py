@@ -1,0 +1,199 @@
+"""Fill a folder with the files that the catalogue lists: from the mirror, else the user's cache, else the network."""
+
+import csv
+import errno
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import BinaryIO
+
+from shoal.atomic import replacing
+from shoal.corpora.public.docstrings import write_docstrings
+from shoal.corpora.source import Source
+from shoal.errors import ShoalError
+from shoal.progress import Advance, progress, say
+
+SECONDS_BEFORE_RETRIES = (1.0, 3.0, 8.0)
+SECONDS_OF_SILENCE = 30.0
+_PASSING_REFUSALS = (408, 429)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    url: str
+    checksum: str | None  # "sha256:<hex>" or "git-blob:<hex>"
+    size: int | None = None
+
+    def mismatch(self, path: Path) -> str | None:
+        """How `path` differs from the published file; None if it does not, or there is no telling."""
+        if self.checksum is None:
+            return None
+        found = git_blob(path) if self.checksum.startswith("git-blob:") else sha256(path)
+        return None if found == self.checksum else f"its checksum is {found}, not {self.checksum}"
+
+
+def entries(source: Source) -> list[Entry]:
+    if source.files:
+        return [Entry(name, file.url, file.sha256 and f"sha256:{file.sha256}") for name, file in source.files.items()]
+    table = files("shoal.corpora.public").joinpath("catalogue.tsv").read_text(encoding="utf-8")
+    return [
+        Entry(row["file"], row["url"], row["checksum"] or None, int(row["bytes"]) if row["bytes"] else None)
+        for row in csv.DictReader(table.splitlines(), delimiter="\t")
+        if row["reader"] == source.reader
+    ]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def git_blob(path: Path) -> str:
+    """The name that `git hash-object` gives the file."""
+    digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size, usedforsecurity=False)
+    with path.open("rb") as file:
+        return f"git-blob:{hashlib.file_digest(file, lambda: digest).hexdigest()}"
+
+
+def download(corpus: str, source: Source, folder: Path) -> None:
+    try:
+        if source.reader == "docstrings" and not source.files:
+            write_docstrings(folder / "docstrings.jsonl")
+        elif source.reader == "stackexchange_dump" and not source.files:
+            _require_dump(corpus, folder)
+        else:
+            _gather(corpus, source, folder)
+    except OSError as error:
+        raise ShoalError(
+            f"Could not store the files of {corpus}: {error}. Check the permissions and the free space there."
+        ) from None
+
+
+def _require_dump(corpus: str, folder: Path) -> None:
+    if not (folder / "Posts.xml").is_file():
+        raise ShoalError(
+            f"{corpus} is a Stack Exchange dump, which Shoal does not download. Get a site's archive from "
+            f"https://archive.org/details/stackexchange, unpack it, and put Posts.xml in data/raw/{corpus}/."
+        )
+
+
+def _gather(corpus: str, source: Source, folder: Path) -> None:
+    import pooch
+
+    cache = Path(pooch.os_cache("shoal")) / corpus
+    places = [*_mirror_folders(corpus, source), cache]
+    found = {entry: _first_good_copy(entry, places) for entry in entries(source)}
+
+    missing = [entry for entry, path in found.items() if path is None]
+    for done, entry in enumerate(missing):
+        try:
+            fetch(entry, cache / entry.name)
+        except FetchError as error:
+            raise ShoalError(_instructions(corpus, str(error), missing[done:], cache)) from None
+
+    for entry, copy in found.items():
+        path = copy or cache / entry.name
+        if entry.checksum is None:
+            say(f"No checksum is known for {entry.name}, so {path} is used unchecked. It has {sha256(path)}.")
+        with replacing(folder / entry.name) as partial:
+            shutil.copyfile(path, partial)
+
+
+def _mirror_folders(corpus: str, source: Source) -> list[Path]:
+    mirror = os.environ.get("SHOAL_MIRROR")
+    if not mirror:
+        return []
+    root = Path(mirror).expanduser()
+    if not root.is_dir():
+        say(f"SHOAL_MIRROR is not used: {root.absolute()} is not a folder.")
+        return []
+    return [root / name for name in dict.fromkeys([corpus, source.reader])]
+
+
+def _first_good_copy(entry: Entry, places: Sequence[Path]) -> Path | None:
+    for path in (place / entry.name for place in places):
+        if path.is_file():
+            mismatch = entry.mismatch(path)
+            if mismatch is None:
+                return path
+            say(f"{path} is not used: {mismatch}.")
+    return None
+
+
+def _instructions(corpus: str, cause: str, missing: Sequence[Entry], cache: Path) -> str:
+    moves = "".join(f"\n  {entry.url}\n    as {cache / entry.name}" for entry in missing)
+    return (
+        f"Could not download {missing[0].name} for {corpus}: {cause}.\n"
+        f"Try again later, or get the following another way, save it as shown, and rerun:{moves}"
+    )
+
+
+class FetchError(Exception):
+    """The reason why a file did not arrive."""
+
+    def __init__(self, cause: str, *, may_pass: bool = True) -> None:
+        super().__init__(cause)
+        self.may_pass = may_pass
+
+
+def fetch(entry: Entry, path: Path) -> None:
+    say(f"Downloading {entry.url}")
+    for seconds in SECONDS_BEFORE_RETRIES:
+        try:
+            return _attempt(entry, path)
+        except FetchError as error:
+            if not error.may_pass:
+                raise
+            say(f"{entry.name}: {error}. Trying again in {seconds:g} s.")
+            time.sleep(seconds)
+    return _attempt(entry, path)
+
+
+def _attempt(entry: Entry, path: Path) -> None:
+    import pooch
+
+    # pooch.retrieve would do the staging too, but it cannot check a git blob hash.
+    downloader = pooch.HTTPDownloader(chunk_size=1 << 16, timeout=SECONDS_OF_SILENCE)
+    with replacing(path) as partial:
+        with partial.open("wb") as file, progress(f"{entry.name}, bytes", entry.size) as advance:
+            try:
+                downloader(entry.url, _Metered(file, advance), None)
+            except (OSError, ValueError) as error:  # The base of requests' errors, and pooch's for a garbled length.
+                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                    raise
+                raise _explain(error) from error
+        if mismatch := entry.mismatch(partial):
+            raise FetchError(mismatch)
+
+
+def _explain(error: Exception) -> FetchError:
+    response = getattr(error, "response", None)
+    if response is not None:
+        status = response.status_code
+        may_pass = status >= 500 or status in _PASSING_REFUSALS
+        return FetchError(f"the server answered {status} {response.reason}", may_pass=may_pass)
+    # The outer layers only repeat the address and the names of connection pools.
+    root: BaseException = error
+    while inner := root.__cause__ or root.__context__:
+        root = inner
+    return FetchError(f"the transfer failed ({root})")
+
+
+@dataclass
+class _Metered:
+    """A file that reports what is written to it."""
+
+    file: BinaryIO
+    advance: Advance
+
+    def write(self, chunk: bytes) -> None:
+        self.advance(self.file.write(chunk))
+
+    def flush(self) -> None:
+        self.file.flush()
