@@ -150,6 +150,7 @@ stages:
         - data/${item.input}
         - data/splits/${key}
         - .shoal/stamps/protocol
+        - .shoal/stamps/methods/attention
       params: ["protocols.${key}", methods.attention]
       outs: ["data/protocols/${key}"]
 

@@ -19,14 +19,18 @@ class Cost(NamedTuple):
         return f"{self.seconds / other.seconds:.1f} times the time, {self.cpu / other.cpu:.1f} times the CPU"
 
 
-def run_python(*arguments: object) -> Cost:
+def run(*arguments: object, **env: str) -> Cost:
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=sys.stderr)
+    process = subprocess.Popen(list(map(str, arguments)), env=os.environ | env, stdout=sys.stderr)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments} failed.")
     gib = usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, gib)
+
+
+def run_python(*arguments: object) -> Cost:
+    return run(sys.executable, *arguments)
 
 
 def run_shoal(*arguments: object) -> Cost:

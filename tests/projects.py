@@ -6,9 +6,11 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
+from dvc.repo import Repo
 from typer.testing import CliRunner
 
 from planted import planted
@@ -31,6 +33,24 @@ CHEAP = ["--method", "kmeans_tfidf", "--language", "none", "--set", "describe.ma
 class Project:
     def __init__(self, root, **env):
         self.root, self.env = root, {**ENV, **env}
+
+    @property
+    def raw(self):
+        return self.root / "data/raw/texts"
+
+    def refresh(self, *options):
+        """`shoal run`, in this process. Returns all that it printed."""
+        with chdir(self.root):
+            return shoal_("run", *options).output
+
+    def stale(self):
+        """The stages that `dvc status` lists."""
+        with chdir(self.root), Repo() as repo:
+            return set(repo.status())
+
+    def add_stages(self, text):
+        pipeline = self.root / "dvc.yaml"
+        pipeline.write_text(pipeline.read_text().replace("\nmetrics:", f"\n{text}\nmetrics:"))
 
     def run(self, *command, code=0):
         done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True)
@@ -65,6 +85,32 @@ class Project:
         return Project(root, **self.env)
 
 
+EXPORT = """\
+  # For the finance team.
+  export:
+    cmd: python scripts/export.py
+    deps: [scripts/export.py, data/briefings/texts/assignments.parquet]
+    outs: [export.csv]
+    metrics:
+      - rows.json: {cache: false}
+"""
+
+
+def add_export_stage(project):
+    """A stage of the user's own, whose script imports a module that dvc.yaml does not name."""
+    project.add_stages(EXPORT)
+    (project.root / "scripts").mkdir()
+    (project.root / "scripts/place.py").write_text("TABLE = 'data/briefings/texts/assignments.parquet'\n")
+    (project.root / "scripts/export.py").write_text(
+        "import pathlib, place, pyarrow.parquet\n"
+        "ids = pyarrow.parquet.ParquetFile(place.TABLE).read()['id'].to_pylist()\n"
+        "pathlib.Path('export.csv').write_text('\\n'.join(ids))\n"
+        "pathlib.Path('rows.json').write_text('{\"rows\": %d}' % len(ids))\n"
+    )
+    project.run("git", "add", "dvc.yaml", "scripts")
+    project.run("git", "commit", "-m", "Export the results")
+
+
 def fresh_clone(root, **env):
     """The files of the pipeline that a clone has."""
     for name in ("dvc.yaml", "params.yaml", "edits.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
@@ -90,6 +136,16 @@ def write_tickets(path, texts, start=0):
     ids = [f"{number:04}" for number in range(start, start + len(texts))]
     pd.DataFrame({"Id": ids, "Subject": texts, "Cluster": "north"}).to_csv(path, index=False)
     return path
+
+
+def new_project(root, *options):
+    """A project of 180 planted tickets, with no version yet."""
+    first = write_tickets(root.with_name("monday.csv"), planted()[0])
+    shoal_("init", root, first, "-k", 3, "--id", "Id", *CHEAP, *options)
+    project = Project(root)
+    project.set(refresh__settle_seconds=0)
+    project.commit()
+    return project
 
 
 def shoal_(*arguments):

@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 import shoal
 from planted import TOPICS, planted
+from projects import shoal_, write_tickets
 
 TEXTS, LABELS = planted()
 
@@ -99,3 +100,22 @@ def test_a_clone_of_a_loaded_model_refits_the_same(random_state, tmp_path):
 def test_predict_needs_a_fit():
     with pytest.raises(NotFittedError):
         shoal.Clusterer().predict(TEXTS)
+
+
+@pytest.mark.parametrize("key", ["describe.themes", "report.mask", "source.text"])
+def test_a_setting_that_it_cannot_honour_is_refused(key):
+    with pytest.raises(shoal.ShoalError, match=f'"{key}" would do nothing'):
+        shoal.Clusterer(settings={key: 1}).fit(TEXTS)
+
+
+def test_an_encoder_beside_own_vectors_is_refused():
+    with pytest.raises(shoal.ShoalError, match="take the place of an encoder"):
+        shoal.Clusterer(settings={"encoder": "none"}).fit(TEXTS, vectors=np.ones((len(TEXTS), 2)))
+
+
+@pytest.mark.parametrize("method", ["blend", "arl_adv", "kmeans_tfidf"])
+def test_it_saves_the_very_model_that_the_stages_do(method, tmp_path):
+    shoal.Clusterer(3, method=method, settings={"word2vec.epochs": 5}).fit(TEXTS).save(tmp_path / "model")
+    options = ["-k", 3, "--method", method, "--set", "word2vec.epochs=5", "--set", "describe.map_texts=0"]
+    shoal_("cluster", write_tickets(tmp_path / "a.csv", TEXTS), "--out", tmp_path / "result", *options)
+    assert (tmp_path / "model/model.json").read_text() == (tmp_path / "result/model/model.json").read_text()

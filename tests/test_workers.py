@@ -30,7 +30,7 @@ from shoal.methods.core.contract import Features
 from shoal.methods.core.fitting import fit_corpus
 from shoal.methods.core.memory import require_memory
 from shoal.methods.registry import get_method
-from shoal.project import assigning
+from shoal.results import assign as assigning
 from shoal.settings.models import Study
 from shoal.settings.plan import OWN, plan_own_texts
 from shoal.stages import encode, ingest, preprocess, study
@@ -170,7 +170,7 @@ def with_a_death(cluster, monkeypatch, tmp_path):
 def staged(folder, method, changes):
     source = Source(reader="files", text=("Subject",))
     settings, paths = plan_own_texts("", source, method, 5, "en", 0, UNSTEMMED | changes), ResultLayout(folder)
-    ingest.main(settings, paths, OWN, [write_tickets(folder / "tickets.csv", TEXTS)])
+    ingest.main(settings, ResultLayout(folder, [write_tickets(folder / "tickets.csv", TEXTS)]), OWN)
     preprocess.main(settings, paths, OWN)
     return settings, paths
 

@@ -8,24 +8,28 @@ from threading import Thread
 
 import pytest
 
-from projects import CHECKOUT, fresh_clone
+from projects import fresh_clone
 from shoal.errors import ShoalError
-from shoal.flows.deployments import project_name
 from shoal.flows.serve import NO_TELEMETRY, choose_port, server_settings
 from shoal.settings.models import Schedule
 
+WORDED = ["@daily", "@hourly", "@weekly", "0 9 * * SAT-SUN", "0 9 * * FRI-MON", "0 9 * * 1#2", "0 0 1 jan-mar *"]
 
-@pytest.mark.parametrize("cron", ["0 2 * * *", "*/15 9-17 * * MON-FRI", "0 0 L * *", "59 23 * * * 30"])
-def test_cron_may_have_five_fields_or_end_in_the_second(cron):
+
+@pytest.mark.parametrize("cron", ["0 2 * * *", "*/15 9-17 * * MON-FRI", "0 0 L * *", "59 23 * * * 30", *WORDED])
+def test_a_cron_line_that_prefect_can_schedule_is_accepted(cron):
+    from shoal.flows.deployments import next_run
+
+    assert next_run("nightly", Schedule(cron=cron)).year >= 2025
     assert Schedule.parse({"cron": cron, "timezone": "Asia/Kolkata"}).cron == cron
 
 
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"cron": "nightly"}, "cron: .*wrong number of fields"),
-        ({"cron": "0 25 * * *"}, "cron: .*bad hour"),
-        ({"cron": "0 2 30 2 *"}, "cron: .*bad day-of-month"),
+        ({"cron": "nightly"}, "cron: .*columns"),
+        ({"cron": "0 25 * * *"}, "cron: .*out of range"),
+        ({"cron": "0 2 30 2 *"}, "cron: .*failed to find next date"),
         ({"timezone": "Europe/Pariss"}, 'timezone: .*Did you mean "Europe/Paris"'),
         ({"timezone": "Europe"}, "timezone: there is no time zone"),
         ({"timezone": ""}, "timezone: there is no time zone"),
@@ -43,11 +47,9 @@ def test_reading_the_settings_does_not_import_prefect():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_new_projects_get_the_checkouts_prefect_yaml():
-    assert (CHECKOUT / "prefect.yaml").read_text() == (CHECKOUT / "src/shoal/project/deployments.yaml").read_text()
-
-
 def test_projects_in_folders_of_one_name_have_different_names():
+    from shoal.flows.tasks import project_name
+
     first, second = project_name(Path("/north/My tickets")), project_name(Path("/south/My tickets"))
     assert first != second
     assert first.startswith("my-tickets-")

@@ -1,4 +1,4 @@
-"""`shoal serve` with a real Prefect server. The tests share it, and the last one stops it."""
+"""`shoal serve` with a real Prefect server."""
 
 import json
 import re
@@ -18,12 +18,12 @@ from projects import CHEAP, Project, write_tickets
 QUICK = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5"}
 FLAKY_STAGES = """
 from collections import Counter
-from types import SimpleNamespace
 
 from prefect import flow
 
 from shoal.errors import ShoalError
 from shoal.flows import tasks
+from shoal.pipeline.definition import Stage
 
 tasks.DOWNLOAD_DELAYS = [0.1, 0.1]
 tries = Counter()
@@ -36,7 +36,8 @@ def fail_twice(stage, log):
 @flow
 def flaky():
     try:
-        tasks.task_runner(2)(SimpleNamespace(run_stage=fail_twice), ["download@news", "ingest@tickets"])
+        for name in ("download@news", "ingest@tickets"):
+            tasks.as_task(Stage(name, ()), lambda log: fail_twice(name, log))
     except ShoalError as error:
         print(error, sorted(tries.items()))
 
@@ -66,7 +67,7 @@ class Served:
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < deadline, self.log.read_text()
-            time.sleep(1)
+            time.sleep(0.3)
         return found
 
     def run_that_ended(self, message):
@@ -101,7 +102,7 @@ def users_state(project):
     return project.run("git", "rev-parse", "HEAD"), files
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def project(tmp_path_factory):
     tmp_path = tmp_path_factory.mktemp("serve")
     tickets = write_tickets(tmp_path / "monday.csv", planted()[0])
@@ -109,13 +110,13 @@ def project(tmp_path_factory):
     Project(tmp_path).run("shoal", "init", "tickets", str(tickets), *options, *CHEAP)
     project = Project(tmp_path / "tickets", **QUICK)
     project.env.pop("PREFECT_API_URL", None)
-    often = {"cron": "* * * * * */10", "timezone": "Europe/Paris", "jobs": 2}
+    often = {"cron": "* * * * * */3", "timezone": "Europe/Paris", "jobs": 2}
     project.set(refresh__settle_seconds=0, schedules={"often": often, "leap": {"cron": "0 0 29 2 *"}})
     project.commit()
     return project
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def served(project):
     project.set(runs__texts__k=7)  # An uncommitted edit.
     served = Served(project, project.root.with_name("serve.log"))
@@ -127,14 +128,22 @@ def served(project):
         served.process.wait(60)
 
 
-def test_it_prints_the_address_and_the_next_runs(served):
+def test_a_served_project_records_a_version_each_time_its_input_grows_until_it_is_stopped(served, project, tmp_path):
+    """One test, as a server takes long to start."""
+    it_prints_the_address_and_the_next_runs(served)
+    it_records_each_version(served, project, tmp_path)
+    only_downloads_are_retried(served, tmp_path)
+    stopping_in_mid_run_leaves_no_process(served, project, tmp_path)
+
+
+def it_prints_the_address_and_the_next_runs(served):
     output = served.log.read_text()
     assert f"The Prefect UI is at http://127.0.0.1:{served.port}" in output
     assert re.search(r"leap: next run at \d{4}-02-29 00:00:00 UTC", output)
     assert "uncommitted edits" in output
 
 
-def test_a_schedule_records_a_version_each_time_the_input_grows(served, project, tmp_path):
+def it_records_each_version(served, project, tmp_path):
     # The file comes after the first run has taken its inputs, and in time for the second.
     served.until(lambda: served.find("task_runs") or served.runs("FAILED", "CRASHED"))
     tuesday = write_tickets(tmp_path / "tuesday.csv", planted(per_topic=10, seed=1)[0], start=180)
@@ -147,7 +156,7 @@ def test_a_schedule_records_a_version_each_time_the_input_grows(served, project,
     assert v2["cluster"][v1.index].equals(v1["cluster"])
     assert users_state(project) == served.state_before
 
-    stages = {"ingest@texts", "preprocess@texts", "cluster@texts", "describe@texts", "brief@texts", "report"}
+    stages = {"ingest@texts", "preprocess@texts", "cluster@texts", "describe@texts", "brief", "report"}
     served.until(lambda: stages <= served.tasks(first).keys() & served.tasks(second).keys(), seconds=30)
     logs = served.find("logs", logs={"task_run_id": {"any_": [served.tasks(second)["ingest@texts"]]}})
     assert any("210" in log["message"] for log in logs), logs
@@ -157,15 +166,16 @@ def test_a_schedule_records_a_version_each_time_the_input_grows(served, project,
     assert served.runs("CANCELLED"), "Runs that fell due during another should have been dropped."
 
 
-def test_only_downloads_are_retried(served, tmp_path):
+def only_downloads_are_retried(served, tmp_path):
     client = Project(tmp_path, PREFECT_API_URL=served.api, PREFECT_HOME=str(tmp_path), DO_NOT_TRACK="1")
     (tmp_path / "flaky.py").write_text(FLAKY_STAGES)
     output = client.run("python", "flaky.py")
     assert "ingest@tickets failed [('download@news', 3), ('ingest@tickets', 1)]" in output
 
 
-def test_stopping_in_mid_run_leaves_no_process(served, project):
-    served.until(lambda: any("-m dvc" in command for command in at_work_in(project.root)))
+def stopping_in_mid_run_leaves_no_process(served, project, tmp_path):
+    write_tickets(tmp_path / "wednesday.csv", planted(per_topic=10, seed=2)[0], start=210).rename(project.raw / "w.csv")
+    served.until(lambda: any("shoal.pipeline.processes" in command for command in at_work_in(project.root)))
     served.process.terminate()
     assert served.process.wait(60) == 0
     served.until(lambda: not at_work_in(project.root), seconds=3)

@@ -1,26 +1,28 @@
-"""dvc.yaml names the code, the settings and the tables that each stage reads."""
+"""Each stage depends on the code, the settings and the tables that it reads, and on little else."""
 
 import ast
 import re
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import pytest
 
 from projects import CHECKOUT
 from shoal.artefacts.layout import Layout
-from shoal.methods.registry import METHODS, method_code
+from shoal.methods.registry import METHODS
+from shoal.pipeline import stamps
+from shoal.pipeline.definition import CALL
 from shoal.settings.params import parse_yaml
 
 PACKAGE = CHECKOUT / "src/shoal"
 PIPELINE = parse_yaml((CHECKOUT / "dvc.yaml").read_bytes(), "dvc.yaml")["stages"]
-STAGES = {name: stage.get("do", stage) for name, stage in PIPELINE.items() if name != "check"}
+STAGES = {name: stage.get("do", stage) for name, stage in PIPELINE.items() if name not in ("link", "check")}
+SCRIPTS = {name: CALL.match(stage["cmd"])[1].split(",") for name, stage in STAGES.items()}
 
-# Types, messages and checks change no result. The registry only chooses the method, whose own link is a dependency.
-INERT = {"arrays.py", "atomic.py", "errors.py", "progress.py", "section.py", "methods/registry.py"}
+# The registry only chooses the method, whose own stamp is a dependency.
+INERT = {"methods/registry.py"}
 # It names every section, of which a stage uses only those that the rest of its code names.
-SETTINGS = "project/settings.py"
+SETTINGS = "settings/models.py"
 ENTRY = r"\.\$\{.*?}|\.attention"  # the part of a param that picks one run, corpus or method
 # Settings that are read, but should not rerun the stage.
 NO_CAUSE = {
@@ -29,8 +31,6 @@ NO_CAUSE = {
     "cluster": {"corpora.preprocess", "word2vec", "vectors.set", "encodings", "encodings.encoder"},
     "protocol": {"word2vec", "vectors.set"},
 }
-# What the previous state offers, and the stage does not ask it for.
-NOT_CALLED = {"cluster": {"Grouping", "read_grouping"}, "describe": {"SavedModel", "read_model"}}
 
 source = cache(ast.unparse)
 
@@ -65,11 +65,11 @@ def home_of(module, name):
     return str(module / "__init__.py") if (PACKAGE / module).is_dir() else f"{module}.py", name
 
 
-def reached(*files, but=()):
+def reached(*files):
     """The file and the definition of all that these files use, at any remove."""
     seen, waiting = set(), [(file, None) for file in files]
     while waiting:
-        if (place := waiting.pop()) in seen or place[0] in INERT or place[1] in but:
+        if (place := waiting.pop()) in seen or place[0] in INERT:
             continue
         seen.add(place)
         (file, name), (defined, imported) = place, names_in(place[0])
@@ -83,10 +83,32 @@ def reached(*files, but=()):
                 waiting += [(file, used) for used in names_used(defined[name])]
 
 
-def undeclared_code(stage, files, *more):
-    declared = [dep.removeprefix(".shoal/").removeprefix("code/") for dep in STAGES[stage]["deps"]] + list(more)
-    used = {file for file, _ in reached(*files, but=NOT_CALLED.get(stage, ()))}
-    return {file for file in used if not any(Path(file).is_relative_to(dep) for dep in declared)}
+def reached_by(stage):
+    return reached(*(f"stages/{script}.py" for script in SCRIPTS[stage]))
+
+
+def module(file):
+    return "shoal." + file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+@pytest.fixture
+def stale_after(monkeypatch):
+    """The stamps that change when a file of the package is edited."""
+
+    def afresh():
+        stamps._read.cache_clear()
+        stamps._settings_members.cache_clear()
+        return stamps.stamps()
+
+    def edit(file, old=b"\n", new=b"\n\n"):
+        before, read = stamps.stamps(), Path.read_bytes
+        assert old in read(PACKAGE / file)
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "read_bytes", lambda path: read(path).replace(old, new, path == PACKAGE / file))
+            return {name for name, stamp in afresh().items() if stamp != before[name]} - {"check", "link"}
+
+    yield edit
+    afresh()
 
 
 def settings_read(node, variable="settings"):
@@ -106,21 +128,67 @@ def settings_read(node, variable="settings"):
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_the_code_that_it_calls(stage):
-    assert undeclared_code(stage, [f"stages/{stage}.py"]) == set()
+    assert {f".shoal/stamps/{script}" for script in SCRIPTS[stage]} <= set(STAGES[stage]["deps"])
+    stamped = {name for script in SCRIPTS[stage] for name in stamps.imported_by(f"shoal.stages.{script}")}
+    assert {module(file) for file, _ in reached_by(stage)} - stamped <= {stamps.SETTINGS}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_run_depends_on_the_code_that_its_method_calls(method):
+    for stage in ("cluster", "study"):
+        assert ".shoal/stamps/methods/${item.method}" in STAGES[stage]["deps"]
+    home = "methods/" + METHODS[method].partition(":")[0].replace(".", "/") + ".py"
+    assert {module(file) for file, _ in reached(home)} <= stamps.imported_by(module(home))
+
+
+def test_a_protocol_depends_on_the_attention_method():
+    assert ".shoal/stamps/methods/attention" in STAGES["protocol"]["deps"]
+
+
+def test_every_data_file_of_a_stage_is_in_its_stamp():
+    contents = b"".join(stamps._read(name).content for name in stamps.imported_by("shoal.stages.report"))
+    contents += stamps._read("shoal.corpora.public.download").content
+    files = [file for name in ("corpora", "report") for file in (PACKAGE / name).rglob("*.*") if ".py" not in file.name]
+    assert len(files) > 20
+    assert [file.name for file in files if file.read_bytes() not in contents] == []
 
 
 @pytest.mark.parametrize(
-    ("method", "stage"), [*product(METHODS, ["cluster", "study"]), ("attention", "protocol"), ("attention", "brief")]
+    ("edit", "expected"),
+    [
+        (["methods/baselines/lda.py"], {"methods/lda"}),
+        (["methods/baselines/neural/vade.py"], {"methods/vade"}),
+        (["report/templates/page.html"], {"report"}),
+        (["evaluation/cbdm.py"], {"retrieve"}),
+        (["methods/registry.py"], set()),
+        (["settings/models.py", b"class Report(Section):\n", b"class Report(Section):\n    hue: int = 0\n"], set()),
+        (["settings/models.py", b"quotes: bool = True", b"quotes: bool = False"], {"report"}),
+        (["settings/models.py", b'values.pop("k_ratio", 1)', b'values.pop("k_ratio", 2)'], {"study"}),
+    ],
 )
-def test_a_run_depends_on_the_code_that_its_method_calls(method, stage):
-    own = "methods" / method_code(method)
-    files = [own] if own.suffix else [file.relative_to(PACKAGE) for file in (PACKAGE / own).glob("*.py")]
-    assert undeclared_code(stage, map(str, files), own) == set()
+def test_an_edit_changes_only_the_stamps_of_what_uses_it(stale_after, edit, expected):
+    assert stale_after(*edit) == expected
+
+
+def test_no_fit_depends_on_how_clusters_are_named_or_shown():
+    for script in ("ingest", "preprocess", "pretrain", "encode", "cluster"):
+        packages = {name.split(".")[1] for name in stamps.imported_by(f"shoal.stages.{script}") if "." in name}
+        assert packages.isdisjoint(["topics", "report", "project", "cli"]), script
+
+
+def test_the_pipeline_is_short_and_in_order_and_names_no_file_of_the_package():
+    text = (CHECKOUT / "dvc.yaml").read_text()
+    assert len(text.splitlines()) < 200
+    assert not re.search(r"\.py\b|installed/\w+/", text)
+    made = []
+    for name, stage in reversed(STAGES.items()):
+        made += [Path(re.sub(r"/\$\{.*", "", out if isinstance(out, str) else min(out))) for out in stage["outs"]]
+        assert [dep for dep in stage["deps"] if any(map(Path(dep).is_relative_to, made))] == [], name
 
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_the_settings_that_it_reads(stage):
-    users = [node for _, node in reached(f"stages/{stage}.py") if "settings: Settings" in source(node)]
+    users = [node for _, node in reached_by(stage) if "settings: Settings" in source(node)]
     read = {key for node in users for key in settings_read(node)} - NO_CAUSE.get(stage, set())
     declared = tuple(re.sub(ENTRY, "", param) + "." for param in STAGES[stage].get("params", ()))
     assert users
@@ -129,7 +197,7 @@ def test_a_stage_depends_on_the_settings_that_it_reads(stage):
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_the_tables_that_it_reads(stage):
-    code = "\n".join(source(node) for _, node in reached(f"stages/{stage}.py"))
+    code = "\n".join(source(node) for _, node in reached_by(stage))
     used = {Layout(Path())(artefact, "*") for artefact in re.findall(r"\bpaths\('(\w+)'", code)}
     listed = [*STAGES[stage]["deps"], *(out if isinstance(out, str) else min(out) for out in STAGES[stage]["outs"])]
     if "data/${item.input}" in listed:

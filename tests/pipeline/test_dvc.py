@@ -37,10 +37,6 @@ def project(built, tmp_path):
     return built.copy(tmp_path / "project")
 
 
-def stale(project):
-    return set(json.loads(project.run("dvc", "status", "--json")))
-
-
 def test_the_planted_clusters_reach_the_metrics_plots_and_report(built):
     metrics = json.loads(built.run("dvc", "metrics", "show", "--json"))[""]["data"]["reports/metrics.json"]["data"]
     assert metrics["runs"]["adv"]["acc"] == 1
@@ -58,7 +54,7 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     project.set(methods__arl_adv__epsilon=3.5)
     assert "methods.arl_adv.epsilon" in project.run("dvc", "params", "diff")
     ran = project.repro()
-    assert ran == {"check", "cluster@adv", "evaluate@adv", "retrieve@adv", "describe@adv", "brief@adv", "report"}
+    assert ran == {"check", "cluster@adv", "evaluate@adv", "describe@adv", "brief", "report"}
     assert not shoal.read("assignments", run="adv", folder=project.root).equals(before)
     pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", folder=project.root), before)
 
@@ -68,7 +64,9 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     [
         ("methods/baselines/gsdmm.py", {"cluster@gsdmm"}),
         ("methods/arl/kernel.py", {"cluster@adv"}),
-        ("topics/describe.py", {"describe@adv", "describe@gsdmm", "brief@adv", "brief@gsdmm"}),
+        ("topics/describe.py", {"describe@adv", "describe@gsdmm", "brief"}),
+        ("report/templates/page.css", {"report"}),
+        ("cli/search.py", set()),
     ],
 )
 def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, expected):
@@ -76,10 +74,18 @@ def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, ex
     shutil.copytree(Path(shoal.__file__).parent, package)
     shutil.copytree(CHECKOUT / "stages", package / "stages")
     project.env["PYTHONPATH"] = str(package.parent)
-    project.run("python", "-m", "shoal.stages", "check")
+    project.run("python", "-m", "shoal.stages", "link")
     with (package / file).open("a") as source:
         source.write("# edited\n")
-    assert stale(project) == expected
+    assert project.repro("check") == {"check"}
+    assert project.stale() == expected
+
+
+def test_a_project_whose_environment_has_moved_links_the_new_one(project, tmp_path):
+    for link in ("linked", "installed/shoal", "installed/stages"):
+        (project.root / ".shoal" / link).unlink()
+        (project.root / ".shoal" / link).symlink_to(tmp_path / "gone")
+    assert project.repro() == {"link"}
 
 
 def test_labels_do_not_reach_the_cluster_stage(project):

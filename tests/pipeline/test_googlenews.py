@@ -3,7 +3,7 @@ import json
 import shoal
 from projects import fresh_clone
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.previous import ensure_previous
+from shoal.pipeline.links import ensure_previous
 from shoal.settings.params import load_settings
 from shoal.stages import cluster, evaluate
 

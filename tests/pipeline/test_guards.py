@@ -1,10 +1,7 @@
 """What keeps a refresh safe: the gate, the snapshot of the inputs, the workspace, and the remote's copy."""
 
-import json
-import os
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from dvc.repo import Repo
@@ -15,7 +12,6 @@ from shoal.project import inputs
 from shoal.project.gate import objections
 from shoal.project.sweep import sweep
 from shoal.project.versions import push_versions, record_version
-from shoal.project.workspace import open_workspace
 from shoal.results.versions import Revision
 from shoal.settings.models import Gate
 
@@ -82,18 +78,6 @@ def stored(folder):
     return {file.read_text(): file for file in folder.glob("files/md5/*/*") if file.suffix != ".dir"}
 
 
-def test_a_stage_runs_after_a_kill_and_for_an_account_with_no_shell(root, monkeypatch):
-    monkeypatch.setenv("SHELL", shutil.which("false"))
-    with open_workspace(root, "refresh") as workspace:
-        killed = {"pid": os.getpid(), "cmd": "dvc repro"}  # Another process has its number by now.
-        (workspace.root / ".dvc/tmp").mkdir(parents=True)
-        (workspace.root / ".dvc/tmp/rwlock").write_text(json.dumps({"write": {str(workspace.root / "out"): killed}}))
-        pipeline = "stages: {greet: {cmd: echo hello > out, outs: [out]}}"
-        workspace.fill({"dvc.yaml": pipeline}, SimpleNamespace(own_corpora=[]))
-        workspace.run_stage("greet", print)
-    assert (workspace.root / "out").read_text() == "hello\n"
-
-
 def test_a_version_older_than_the_remote_is_read_from_it(root, tmp_path):
     add_remote(root)
     assert push_versions(root, tmp_path / "pushed") == ["v1"]
@@ -154,4 +138,4 @@ def test_a_version_whose_data_is_lost_does_not_hold_up_later_ones(root, tmp_path
 
 def test_a_sweep_needs_values(tmp_path):
     with pytest.raises(ShoalError, match="no values"):
-        sweep(tmp_path, "runs.texts.k", [], None, scheduled=True)
+        sweep(tmp_path, "runs.texts.k", [], 1, scheduled=True)

@@ -1,30 +1,38 @@
-"""One project's life under real DVC and git. Each test goes on from the state that the one before it left."""
+"""Refreshes under real DVC and git."""
 
+import json
 import os
 import shutil
 import signal
 
 import pandas as pd
+import psutil
 import pytest
 
 import shoal
 from planted import planted
-from projects import CHEAP, Project, shoal_, write_tickets
+from projects import Project, add_export_stage, new_project, shoal_, write_tickets
+from shoal.project.refresh import refresh
+from shoal.project.sweep import sweep
 from shoal.results.versions import list_versions
+from shoal.settings.params import load_settings, parse_values
+
+TUESDAY = planted(40, ("garden", "login"), seed=1)[0]
+EDITS = "format: 1\nrename_clusters: {1: Mine}\nmerge: [[1, 2]]\n"
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("refresh")
-    first = write_tickets(folder / "monday.csv", planted()[0])
-    options = ["-k", 3, "--id", "Id", *CHEAP]
-    shoal_("init", folder / "project", first, *options)
-    project = Project(folder / "project")
-    project.set(refresh__settle_seconds=0)
-    project.commit()
+def first(tmp_path_factory):
+    project = new_project(tmp_path_factory.mktemp("refresh") / "project")
     project.run("git", "tag", "v0.1")
-    project.raw = project.root / "data/raw/texts"
+    project.refresh()
     return project
+
+
+@pytest.fixture
+def project(first, tmp_path):
+    """It has one version."""
+    return first.copy(tmp_path / "project")
 
 
 def versions(project):
@@ -35,7 +43,16 @@ def assignments(project, rev=None):
     return shoal.read("assignments", rev=rev, folder=project.root)
 
 
-def test_of_two_refreshes_at_once_one_records_a_version_and_the_other_finds_nothing_to_do(project):
+def add_texts(project):
+    return write_tickets(project.raw / "tuesday.csv.gz", TUESDAY, start=1000)
+
+
+def locked(project):
+    return parse_values((project.root / "dvc.lock").read_bytes(), "")["stages"]
+
+
+def test_of_two_refreshes_at_once_one_records_a_version_and_the_other_finds_nothing_to_do(tmp_path):
+    project = new_project(tmp_path / "project")
     head = project.run("git", "rev-parse", "HEAD")
     both = [project.start("shoal", "run", "--jobs", "2") for _ in range(2)]
     outputs = sorted((process.communicate()[0] for process in both), key=lambda output: "Nothing changed" in output)
@@ -48,34 +65,73 @@ def test_of_two_refreshes_at_once_one_records_a_version_and_the_other_finds_noth
     assert project.run("dvc", "status").strip() == "Data and pipelines are up to date."
 
 
-def test_a_half_copied_file_fails_the_refresh_and_loses_nothing(project, tmp_path):
-    whole = write_tickets(tmp_path / "tuesday.csv.gz", planted(40, ("garden", "login"), seed=1)[0], start=1000)
-    (project.raw / whole.name).write_bytes(whole.read_bytes()[:500])
+def test_the_runner_records_what_dvc_itself_does(project, first):
+    (project.root / "dvc.lock").unlink()
+    shutil.rmtree(project.root / ".dvc/cache")
+    assert project.repro() == locked(first).keys()
+    assert locked(project) == locked(first)
+
+
+def test_a_refresh_with_nothing_to_do_starts_no_dvc_and_misses_no_change(project):
+    assert "Nothing changed since v1" in project.refresh()
+    imports = project.run("python", "-X", "importtime", "-c", "from shoal.cli import main; main()", "run")
+    assert "Nothing changed since v1" in imports
+    assert [name for name in ("dvc.repo", "numpy", "pandas") if f" {name}\n" in imports] == []
+
+    shutil.rmtree(project.root / "data/briefings")
+    assert "Nothing changed since v1" in project.refresh()
+    assert len(assignments(project, "workspace")) == 180
+
+    (project.root / "edits.yaml").write_text(EDITS)
+    assert project.refresh().split()[:5] == ["check", "brief", "report", "Recorded", "v2."]
+
+    monday = project.raw / "monday.csv"
+    before = monday.stat()
+    monday.write_text(monday.read_text().replace("invoice", "INVOICE"))
+    os.utime(monday, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "Recorded v3" in project.refresh()
+
+
+def test_a_copy_of_a_project_does_not_take_the_originals_state_for_its_own(project):
+    add_texts(project)
+    assert "Recorded v2" in project.refresh()
+
+
+def test_a_half_copied_file_fails_the_refresh_and_loses_nothing(project):
+    file = add_texts(project)
+    file.write_bytes(file.read_bytes()[:500])
     output = project.run("shoal", "run", code=2)
     assert "tuesday.csv.gz" in output.splitlines()[-1]
     assert len(assignments(project)) == len(assignments(project, "workspace")) == 180
-    shutil.copy(whole, project.raw)
 
 
 def test_report_shows_the_edits_at_once_and_records_nothing(project):
-    (project.root / "edits.yaml").write_text("format: 1\nrename_clusters: {1: Mine}\nmerge: [[1, 2]]\n")
+    (project.root / "edits.yaml").write_text(EDITS)
     shoal_("report", project.root)
     assert "Mine" in (project.root / "reports/latest.html").read_text()
     assert set(assignments(project)["cluster"]) == {0, 1, 2}
 
 
-def test_a_kill_in_mid_stage_loses_nothing(project):
+@pytest.mark.parametrize("victim", ["stage", "all"])
+def test_a_kill_in_mid_stage_loses_nothing(project, victim):
+    add_texts(project)
     process = project.start("shoal", "run")
     next(line for line in process.stdout if line.startswith("cluster@texts"))
-    while (project.root / ".shoal/refresh/data/runs/texts/raw_assignments.parquet").exists() and process.poll() is None:
-        pass  # DVC removes a stage's outputs as it starts it.
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+    if victim == "all":
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+    else:
+        psutil.Process(process.pid).children()[0].kill()
+        assert "was ended by SIGKILL" in process.communicate()[0]
+        assert process.returncode == 2
     assert versions(project) == ["v1"]
     assert len(assignments(project)) == 180
+    assert project.stale() == {"ingest@texts"}
 
 
-def test_a_kill_while_recording_loses_nothing(project):
+def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(project, tmp_path):
+    add_texts(project)
+    (project.root / "edits.yaml").write_text(EDITS)
     hook = project.root / ".git/hooks/reference-transaction"
     hook.parent.mkdir(exist_ok=True)
     hook.write_text("#!/bin/sh\nkill -KILL 0\n")  # Git calls this with the tag locked, but not yet made.
@@ -87,11 +143,10 @@ def test_a_kill_while_recording_loses_nothing(project):
     assert (project.root / ".git/refs/tags/v2.lock").exists()
     assert versions(project) == ["v1"]
 
-
-def test_the_next_refresh_records_its_version_even_if_the_remote_is_unreachable(project):
-    (project.root.parent / "remote").write_text("a file where the remote's folder should be")
-    project.run("dvc", "remote", "add", "--default", "store", str(project.root.parent / "remote/store"))
-    assert "v1, v2 is recorded here" in project.run("shoal", "run", code=2)
+    (tmp_path / "remote").write_text("a file where the remote's folder should be")
+    project.run("dvc", "remote", "add", "--default", "store", str(tmp_path / "remote/store"))
+    with pytest.raises(shoal.ShoalError, match="v1, v2 is recorded here"):
+        project.refresh()
     before, after = assignments(project, "v1"), assignments(project, "latest")
     assert after["cluster"][:180].tolist() == before["cluster"].replace(2, 1).tolist()
     assert shoal.read("clusters", folder=project.root).set_index("cluster")["name"][1] == "Mine"
@@ -102,28 +157,81 @@ def test_the_next_refresh_records_its_version_even_if_the_remote_is_unreachable(
     for line in ("corpora.texts.texts: 180 -> 260", "appeared: 0 -> 40 texts", "merged into 1: 60 -> 0 texts"):
         assert line in differences
 
-
-def test_a_version_is_pushed_later_and_can_be_reproduced_from_its_commit(project, tmp_path):
-    (project.root.parent / "remote").unlink()
-    assert "Pushed v1, v2" in project.run("shoal", "run")
+    (tmp_path / "remote").unlink()
+    assert "Pushed v1, v2" in project.refresh()
     Project(tmp_path).run("git", "clone", "--branch", "v2", project.root, "clone")
     clone = Project(tmp_path / "clone")
-    clone.run("dvc", "remote", "add", "--local", "--default", "store", str(project.root.parent / "remote/store"))
+    clone.run("dvc", "remote", "add", "--local", "--default", "store", str(tmp_path / "remote/store"))
     clone.run("dvc", "pull")
-    assert "cluster@texts" in clone.repro("--force", "--single-item", "check", "cluster@texts")
+    assert "cluster@texts" in clone.repro("--force", "--single-item", "link", "check", "cluster@texts")
     again = shoal.read("raw_assignments", rev="workspace", folder=clone.root)
     pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", folder=project.root))
 
 
 def test_the_gate_holds_back_a_shrunken_input_until_it_is_forced(project):
+    add_texts(project)
     (project.raw / "monday.csv").unlink()
-    assert "texts shrank from 260 to 80" in project.run("shoal", "run", "--jobs", "2", code=2)
-    assert len(assignments(project)) == 260
-    assert "Recorded v3" in project.run("shoal", "run", "--force")
+    with pytest.raises(shoal.ShoalError, match="texts shrank from 180 to 80"):
+        project.refresh("--jobs", "2")
+    assert len(assignments(project)) == 180
+    assert "Recorded v2" in project.refresh("--force")
     assert len(assignments(project)) == 80
 
 
 def test_a_lost_cache_is_a_clear_error(project):
-    project.run("dvc", "remote", "remove", "store")
+    project.refresh()
     shutil.rmtree(project.root / ".dvc/cache")
-    assert "start afresh" in project.run("shoal", "run", code=2)
+    with pytest.raises(shoal.ShoalError, match="start afresh"):
+        project.refresh()
+
+
+def test_a_removed_run_leaves_nothing_stale(project):
+    project.set(runs={"other": load_settings(project.root).runs["texts"].model_dump()})
+    project.refresh()
+    assert project.stale() == set()
+    assert [name for name in locked(project) if name.startswith("cluster")] == ["cluster@other"]
+
+
+def test_the_users_own_stages_run_and_are_recorded(project, monkeypatch):
+    monkeypatch.setenv("SHELL", shutil.which("false"))  # as for a service's account
+    add_export_stage(project)
+    assert refresh(project.root, scheduled=True).latest == "v2"
+    assert json.loads(project.run("git", "show", "v2:rows.json")) == {"rows": 180}
+    assert not (project.root / "export.csv").exists()
+
+    script = project.root / "scripts/export.py"
+    script.write_text(script.read_text().replace("len(ids)", "(len(ids) + 1)"))
+    assert "Recorded v3" in project.refresh()
+    assert "+ 1" in project.run("git", "show", "v3:scripts/export.py")
+    assert json.loads((project.root / "rows.json").read_text()) == {"rows": 181}
+    assert len((project.root / "export.csv").read_text().splitlines()) == 180
+    assert project.stale() == set()
+
+
+def test_a_sweep_compares_its_values_and_runs_no_stage_after_the_report(project):
+    project.add_stages("  publish: {cmd: exit 1, deps: [reports/index.html]}\n")
+    table = sweep(project.root, "runs.texts.k", [2, 4], 2, scheduled=False)
+    assert table["clusters"].tolist() == [2, 4]
+    assert versions(project) == ["v1"]
+    with pytest.raises(shoal.ShoalError, match="publish failed: its exit code was 1"):
+        project.refresh()
+
+
+def test_a_refresh_runs_after_a_kill_that_left_dvcs_locks_behind(project):
+    killed = {"pid": os.getppid(), "cmd": "dvc repro"}  # Another process has its number.
+    workspace = project.root / ".shoal/refresh"
+    (workspace / ".dvc/tmp/rwlock").write_text(json.dumps({"write": {str(workspace / "data/briefings"): killed}}))
+    assert "Nothing changed" in project.refresh()
+
+
+def test_init_works_whatever_git_would_choose(tmp_path, monkeypatch):
+    config = "[init]\ndefaultObjectFormat = sha256\ndefaultRefFormat = reftable\n[commit]\ngpgSign = true\n"
+    (tmp_path / "config").write_text(f"{config}[gpg]\nprogram = false\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    shoal_("init", tmp_path / "project")
+    project = Project(tmp_path / "project")
+    assert project.run("git", "rev-parse", "--show-object-format").strip() == "sha1"
+    assert (project.root / ".git/refs/heads/main").is_file()
+    assert "data/README.md" in project.run("git", "ls-files")
+    assert "report" in project.stale()

@@ -1,6 +1,5 @@
 """The package as users install it, away from the checkout."""
 
-import json
 import shutil
 import sys
 import sysconfig
@@ -18,15 +17,18 @@ from shoal.project.create import TEMPLATES
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    for name in ("src", "stages", "flows", "pyproject.toml", "README.md"):
-        (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, folder / name)
+    for name in ("src", "stages", "flows"):
+        shutil.copytree(CHECKOUT / name, folder / name, symlinks=True)
+    (folder / "data").mkdir()
+    for name in ("pyproject.toml", "README.md", *TEMPLATES):
+        shutil.copy(CHECKOUT / name, folder / name)
     Project(folder).run(sys.executable, "-m", "build", "--wheel", "--no-isolation")
     return next(folder.glob("dist/*.whl"))
 
 
 def test_projects_get_the_checkouts_pipeline():
     for name, template in TEMPLATES.items():
-        assert (CHECKOUT / "src/shoal/project" / template).read_text() == (CHECKOUT / name).read_text()
+        assert template.read_text() == (CHECKOUT / name).read_text()
 
 
 def test_the_wheel_holds_every_file_of_the_package(wheel):
@@ -49,7 +51,7 @@ def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_
     outside.run(venv / "bin/shoal", "init", "my project", "my tickets.csv", "-k", "3", *CHEAP)
     project = Project(tmp_path / "my project", PATH=f"{venv / 'bin'}:{outside.env['PATH']}")
     project.repro()
-    assert (project.root / ".shoal/code").resolve() == packages / "shoal"
+    assert (project.root / ".shoal/installed/shoal").resolve() == packages / "shoal"
     assert (
         shoal.read("assignments", folder=project.root)["cluster"].tolist()
         == shoal.Clusterer(3, method="kmeans_tfidf", language="none").fit_predict(texts).tolist()
@@ -59,4 +61,5 @@ def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_
 
     version = packages / "shoal/__init__.py"
     version.write_text(version.read_text().replace(shoal.__version__, "99.0"))
-    assert {"ingest@texts", "cluster@texts", "report"} <= set(json.loads(project.run("dvc", "status", "--json")))
+    assert project.repro("check") == {"link", "check"}
+    assert {"ingest@texts", "cluster@texts", "report"} <= project.stale()

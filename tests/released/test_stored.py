@@ -12,9 +12,13 @@ import pandas as pd
 import pytest
 
 import shoal
-from projects import Project, shoal_
+from projects import EXPORT, Project, add_export_stage, shoal_
 from shoal.artefacts.files import FORMAT
 from shoal.artefacts.layout import Layout
+from shoal.pipeline import definition
+from shoal.pipeline.definition import TEMPLATE, read_pipeline, upgraded
+from shoal.pipeline.links import PACKAGE, SCRIPTS
+from shoal.project.refresh import refresh
 from shoal.settings.params import load_settings
 from shoal.stages import check
 
@@ -97,19 +101,77 @@ def test_a_project_gives_each_of_its_versions(project):
     assert "Mine" in (project.root / "reports/latest.html").read_text()
 
 
-def test_a_projects_pipeline_still_finds_its_stages_and_code(project):
-    """A project has its own copy of dvc.yaml, so a release that moves this code must migrate that file."""
-    check.main(load_settings(project.root), Layout(project.root))
-    pipeline = (project.root / "dvc.yaml").read_text()
+def as_the_release_left_it(project):
+    """The archive lacks .shoal, where the release's check stage linked the package that has since been upgraded."""
+    (project.root / ".shoal/encoders").mkdir(parents=True)
+    (project.root / ".shoal/encoders/texts").write_text("none")
+    (project.root / ".shoal/checked").write_text("The settings are valid.\n")
+    (project.root / ".shoal/code").symlink_to(PACKAGE)
+    (project.root / ".shoal/stages").symlink_to(SCRIPTS)
+
+
+def assert_goes_on(project, then, rev):
+    now = shoal.read("assignments", rev=rev, folder=project.root)
+    columns = ["id", "cluster", "theme", "aside"]
+    pd.testing.assert_frame_equal(now[columns], then[columns])
+    assert "Mine" in shoal.read("clusters", rev=rev, folder=project.root)["name"].tolist()
+
+
+def test_a_projects_own_pipeline_still_runs_under_dvc(project):
+    as_the_release_left_it(project)
+    add_export_stage(project)
+    then, pipeline = shoal.read("assignments"), (project.root / "dvc.yaml").read_text()
+    ran = project.repro()
+    assert {"ingest@texts", "retrieve@texts", "brief@texts", "export"} <= ran
+    assert "check" not in ran  # So nothing of today's could prepare the way for the first stage.
+    assert_goes_on(project, then, "workspace")
+    assert project.stale() == set()
+    assert (project.root / "dvc.yaml").read_text() == pipeline
+    assert all(find_spec(f"shoal.stages.{stage}") for stage in re.findall(r"-m shoal\.stages (\w+)", pipeline))
     code = set(re.findall(r"- (\.shoal/(?:code|stages)/\S+)", pipeline))
     assert len(code) > 30
     assert [path for path in code if not (project.root / path).exists()] == []
-    assert all(find_spec(f"shoal.stages.{stage}") for stage in re.findall(r"-m shoal\.stages (\w+)", pipeline))
+
+
+def test_a_refresh_upgrades_a_projects_pipeline_and_keeps_its_ids_edits_and_stages(project):
+    as_the_release_left_it(project)
+    add_export_stage(project)
+    then, pipeline = shoal.read("assignments"), (project.root / "dvc.yaml").read_text()
+    assert refresh(project.root, scheduled=True).latest == "v3"
+    assert (project.root / "dvc.yaml").read_text() == pipeline
+    assert_goes_on(project, then, "v3")
+
+    assert "Commit it" in project.refresh()
+    pipeline = (project.root / "dvc.yaml").read_text()
+    assert EXPORT in pipeline
+    assert ".shoal/code" not in pipeline
+    assert project.stale() == set()
+    assert len((project.root / "export.csv").read_text().splitlines()) == len(then)
+    assert len(shoal.read("assignments", rev="v1")) == 70
+
+
+def test_a_pipeline_whose_stages_the_user_edited_is_left_as_it_is_and_still_refreshes(project):
+    pipeline, then = project.root / "dvc.yaml", shoal.read("assignments")
+    pipeline.write_text(edited := pipeline.read_text().replace("  report:\n", "  report:\n    desc: Ours\n"))
+    assert "stays at format 1" in project.refresh()
+    assert pipeline.read_text() == edited
+    assert project.stale() == set()
+    assert_goes_on(project, then, "v3")
+
+
+def test_a_pipeline_that_dvc_has_rewritten_is_upgraded_too(project):
+    check.main(load_settings(project.root), Layout(project.root))
+    project.run("dvc", "stage", "add", "-n", "copy", "-d", "reports/index.html", "-o", "page.html", "cp reports/* .")
+    stages = read_pipeline(upgraded((project.root / "dvc.yaml").read_text()))["stages"]
+    assert stages.pop("copy")["outs"] == ["page.html"]
+    assert stages == read_pipeline(TEMPLATE.read_text())["stages"]
 
 
 def test_a_pipeline_or_a_version_from_a_later_release_is_refused(project):
     pipeline = project.root / "dvc.yaml"
-    pipeline.write_text(re.sub(r"pipeline_format: \d+", f"pipeline_format: {FORMAT + 1}", pipeline.read_text()))
+    pipeline.write_text(
+        re.sub(r"pipeline_format: \d+", f"pipeline_format: {definition.FORMAT + 1}", pipeline.read_text())
+    )
     with pytest.raises(shoal.ShoalError, match=r"dvc\.yaml has format .* Upgrade Shoal"):
         check.main(load_settings(project.root), Layout(project.root))
     project.run("git", "commit", "--allow-empty", "-m", "Later", "-m", f"Shoal-Version: {FORMAT + 1}")

@@ -19,13 +19,14 @@ from shoal.cli import app
 from shoal.flows.refresh import refresh_flow
 from shoal.flows.sweep import sweep_flow
 from shoal.methods.registry import METHODS, get_method
+from shoal.pipeline.links import SCRIPTS
 from shoal.settings.models import Settings
 from shoal.settings.params import parse_yaml
+from shoal.settings.profiles import PROFILES
 from shoal.topics.edits import Edits
 from shoal.vectors.settings import Doc2VecSettings
 
 PROMISED = Path(__file__).with_name("surface.txt")
-PROJECT = Path(shoal.__file__).with_name("project")
 
 
 def commands():
@@ -82,9 +83,8 @@ def settings():
         yield from keys(get_method(name).settings, f"params.yaml methods.{name}.")
     yield from keys(Doc2VecSettings, "params.yaml protocols.*.set.")
     yield from keys(Edits, "edits.yaml ")
-    for file, heading in (("profiles.yaml", "profile"), ("pipeline.yaml", "stage")):
-        document = parse_yaml((PROJECT / file).read_bytes(), file)
-        yield from (f"{heading} {name}" for name in document.get("stages", document))
+    yield from (f"profile {name}" for name in parse_yaml(PROFILES.read_bytes(), PROFILES))
+    yield from (f"stage {script.stem}" for script in SCRIPTS.glob("[a-z]*.py"))  # what a dvc.yaml may call
 
 
 def files():

@@ -28,15 +28,16 @@ def stand_in_for_format_1(root: Path) -> None:
     text = (root / PIPELINE).read_text(encoding="utf-8")
     if not (named := set(re.findall(r"\.shoal/((?:code|stages)/[\w./]+)", text))):
         return
-    private = root / PRIVATE
-    for folder in (private / "code", private / "stages"):
-        if folder.is_symlink():
-            folder.unlink()
-    for name in {*named, *(f"methods/{method}" for method in METHODS), "checked"}:
+    private, methods = root / PRIVATE, [f"methods/{method}" for method in METHODS]
+    for old_link in filter(Path.is_symlink, (private / name for name in ("code", "stages", *methods))):
+        old_link.unlink()
+    for name in (*named, *methods):
         if name.startswith("stages/") or name == "code/__init__.py":
             _link(private / name, SCRIPTS if name.startswith("stages/") else PACKAGE)
-        elif (private / name).is_symlink() or not (private / name).exists():
-            write_text("", private / name)
+        elif not (empty := private / (name if name.endswith(".py") else f"{name}/empty")).exists():
+            write_text("", empty)
+    if not (private / "checked").exists():
+        write_text("", private / "checked")
 
 
 def prepare_inputs(root: Path, settings: Settings) -> None:

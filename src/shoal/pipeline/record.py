@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -13,7 +13,7 @@ from shoal.pipeline.links import READ_WHOLE
 from shoal.pipeline.runner import Graph, Record
 from shoal.settings.params import PIPELINE, parse_values, write_yaml
 
-_one_at_a_time = RLock()  # DVC is not made for threads.
+_one_at_a_time = RLock()  # DVC is not made for threads, and finds files from the working folder.
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def using_dvc(root: Path) -> Iterator[None]:
 
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
     try:
-        with _one_at_a_time:
+        with _one_at_a_time, chdir(root):
             yield
     except DvcException as error:
         raise ShoalError(f"DVC failed in {root}: {error}") from None

@@ -50,7 +50,7 @@ def refresh(root: Path, jobs: int = 1, *, scheduled: bool, force: bool = False, 
         head, note = git(root, "rev-parse", "HEAD"), workspace.root.with_suffix(".json")
 
         def key() -> str:
-            return f"{head} {scheduled} {PACKAGE} {list_versions(root)[-1:]}"
+            return f"{workspace.project} {head} {scheduled} {PACKAGE} {list_versions(root)[-1:]}"
 
         earlier = next((version.name for version in reversed(list_versions(root))), None)
         # Starting DVC, only to find nothing stale, would take several times as long as this.
