@@ -25,7 +25,7 @@ from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy, score
 from shoal.methods.blend.method import BLEND
 from shoal.methods.blend.model import directions
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.fitting import fit_corpus
 
 
 class Layout(BaseDimensionalityReduction):

@@ -20,9 +20,9 @@ from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy
 from shoal.methods.blend import evidence, method
 from shoal.methods.blend.method import BLEND
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
-from shoal.methods.core.neighbours import Graph, link_texts
+from shoal.methods.contract import Features
+from shoal.methods.fitting import fit_corpus
+from shoal.methods.graph.neighbours import Graph, link_texts
 
 SETTINGS = {
     "blend": {},

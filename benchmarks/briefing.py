@@ -13,8 +13,8 @@ import pandas as pd
 from labelled import features_of, read_labelled
 from shoal.arrays import Ints
 from shoal.methods.blend.method import BLEND
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import Outcome, fit_corpus
+from shoal.methods.contract import Features
+from shoal.methods.fitting import Outcome, fit_corpus
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.distinct import distinct_texts

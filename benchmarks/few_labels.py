@@ -11,7 +11,7 @@ import pandas as pd
 from labelled import features_of
 from shoal.corpora.split import stratified_split
 from shoal.evaluation.scores import score
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess

@@ -10,7 +10,7 @@ from shoal.arrays import Ints
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
-from shoal.methods.core.contract import Features
+from shoal.methods.contract import Features
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.vectors.choice import choose_encoder

@@ -15,8 +15,8 @@ from labelled import features_of, read_labelled
 from shoal.arrays import Int8s, Ints
 from shoal.artefacts.model import SavedModel, as_previous
 from shoal.evaluation.scores import score
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.contract import Features
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess

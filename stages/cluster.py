@@ -7,7 +7,7 @@ from shoal.artefacts.outcomes import write_assignments, write_closest_words, wri
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table
 from shoal.artefacts.tokens import read_vocabulary
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import get_method
 from shoal.project.fit_inputs import read_fit_inputs
 from shoal.project.settings import Settings

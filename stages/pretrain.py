@@ -4,7 +4,7 @@ from shoal.artefacts.files import write_arrays
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.project.settings import Settings
-from shoal.vectors.words import word_vectors
+from shoal.vectors.word2vec import word_vectors
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

@@ -8,7 +8,7 @@ from shoal.artefacts.tables import stream_column, stream_rows, write_rows
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.evaluation.splits import Split
 from shoal.evaluation.trials import represent, try_algorithms, try_controls
-from shoal.methods.core.contract import Features
+from shoal.methods.contract import Features
 from shoal.progress import say
 from shoal.project.settings import Settings
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import write_rows
-from shoal.methods.core.fitting import fit_variants
+from shoal.methods.fitting import fit_variants
 from shoal.methods.registry import get_method
 from shoal.progress import say
 from shoal.project.fit_inputs import read_fit_inputs

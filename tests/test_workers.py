@@ -25,11 +25,11 @@ from projects import shoal_, write_tickets
 from shoal import ShoalError, ShoalWarning, workers
 from shoal.artefacts.layout import ResultLayout
 from shoal.corpora.source import Source
-from shoal.methods.core import fitting
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
-from shoal.methods.core.memory import require_memory
+from shoal.methods import fitting
+from shoal.methods.contract import Features
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import get_method
+from shoal.methods.resources import require_memory
 from shoal.project import assigning
 from shoal.project.plan import OWN, plan_own_texts
 from shoal.project.settings import Study
@@ -312,7 +312,7 @@ def test_a_worker_without_shoal_is_explained(empty):
 
 def test_a_worker_with_other_code_is_explained(empty):
     copy = shutil.copytree(Path(shoal.__file__).parent, empty.folder / "shoal", ignore=lambda *_: ["__pycache__"])
-    with (copy / "methods/core/fitting.py").open("a") as file:
+    with (copy / "methods/fitting.py").open("a") as file:
         file.write("# An edit.\n")
     empty.add_worker("sys.path.insert(0, folder)")
     empty.wait_for(1)

@@ -18,8 +18,8 @@ from shoal.artefacts.model import SavedModel, is_model, read_model, write_model
 from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.contract import Features
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import progress
 from shoal.project.params import PARAMS
@@ -32,7 +32,7 @@ from shoal.vectors.choice import choose_encoder
 from shoal.vectors.encoder import Encoder
 from shoal.vectors.own import own_array, own_encoder
 from shoal.vectors.settings import OWN_VECTORS
-from shoal.vectors.words import word_vectors
+from shoal.vectors.word2vec import word_vectors
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -9,7 +9,7 @@ from shoal.artefacts.model import SavedModel, read_model, write_model
 from shoal.artefacts.tables import read_label_codes, read_table, table_writer, write_table
 from shoal.artefacts.tokens import read_tokens, write_tokens
 from shoal.methods.arl.method import ArlModel
-from shoal.methods.core.fitting import Clustering
+from shoal.methods.fitting import Clustering
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import preprocess

@@ -1,6 +1,6 @@
 import numpy as np
 
-from shoal.evaluation.queries import split_queries
+from shoal.evaluation.retrieval import split_queries
 from shoal.evaluation.settings import RetrievalSettings
 from shoal.text.tokens import Tokens
 

@@ -4,8 +4,7 @@ import pytest
 
 from shoal.errors import ShoalError
 from shoal.evaluation.cbdm import CBDM
-from shoal.evaluation.queries import split_queries
-from shoal.evaluation.retrieval import evaluate_retrieval
+from shoal.evaluation.retrieval import evaluate_retrieval, split_queries
 from shoal.evaluation.settings import RetrievalSettings
 from shoal.text.tokens import Tokens
 

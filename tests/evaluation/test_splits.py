@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from shoal import ShoalError
-from shoal.evaluation.design import Design
+from shoal.evaluation.settings import Design
 from shoal.evaluation.splits import draw_sample, make_splits
 from shoal.text.tokens import Tokens
 

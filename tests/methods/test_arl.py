@@ -8,12 +8,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from shoal import ShoalError
 from shoal.device import resolve_device
 from shoal.evaluation.scores import accuracy
-from shoal.methods.arl import groups, kernel, method
+from shoal.methods.arl import bags, kernel, method
 from shoal.methods.arl.bags import Bags
+from shoal.methods.arl.method import ArlAdvSettings
 from shoal.methods.arl.reference import RowAdam, TorchTrainer, adversarial_loss, objective
 from shoal.methods.arl.rule import Rule, plan_epoch
-from shoal.methods.arl.settings import ArlAdvSettings
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.contract import Features, Problem
 from shoal.text.tokens import Tokens
 
 RULES = [
@@ -171,11 +171,11 @@ def test_every_step_has_the_same_shapes_and_stays_on_the_device(rule):
 def test_a_very_long_text_is_read_whole_and_widens_a_step_only_by_its_distinct_words():
     texts = [np.arange(50_000) % 300, *([300 + 2 * n, 301 + 2 * n] for n in range(200))]
     tokens = Tokens.from_lists(texts, 700)
-    bags = Bags(tokens.ids, tokens.offsets, 700, 4, 2, "cpu")
-    assert bags.width == 300 + 5 * 2 + 1
+    laid = Bags(tokens.ids, tokens.offsets, 700, 4, 2, "cpu")
+    assert laid.width == 300 + 5 * 2 + 1
     # The most distinct words, and then the most entries, that a step can have.
     rows = np.array([[0, 1, 2, 3, 4, 5], [0, 1, 2, 3, 0, 0]])
-    for drawn, words, shares in zip(rows, *bags.lay_out(torch.tensor(rows)), strict=True):
+    for drawn, words, shares in zip(rows, *laid.lay_out(torch.tensor(rows)), strict=True):
         expected = tokens.counts[drawn].toarray() / tokens.lengths[drawn, None]
         assert (shares @ torch.eye(701)[words])[:, :700].numpy() == pytest.approx(expected)
 
@@ -188,7 +188,7 @@ def test_each_seed_of_a_batch_stops_by_itself_and_groups_change_nothing(monkeypa
 
     send = TorchTrainer.send
     monkeypatch.setattr(TorchTrainer, "send", lambda self, plans: found.append(len(plans)) or send(self, plans))
-    monkeypatch.setattr(groups, "CPU_BYTES", 2**30 if seeds_at_once > 1 else 1)
+    monkeypatch.setattr(bags, "CPU_BYTES", 2**30 if seeds_at_once > 1 else 1)
     batched = method.fit(small_problem(), settings.model_copy(update={"backend": "torch", "device": "cpu"}), seeds)
     assert set(found) == {seeds_at_once}
     for fit, alone in zip(batched, expected, strict=True):

@@ -15,11 +15,10 @@ from shoal.evaluation.scores import accuracy
 from shoal.methods.attention import training
 from shoal.methods.attention.algorithms import cluster_vectors
 from shoal.methods.attention.method import ATTENTION, find_centres
-from shoal.methods.attention.model import AttentionModel, read
+from shoal.methods.attention.model import MOST_SENTENCES, MOST_WORDS, AttentionModel, Texts, read
 from shoal.methods.attention.network import Network, attend
 from shoal.methods.attention.settings import ALGORITHMS, AttentionSettings
-from shoal.methods.attention.texts import MOST_SENTENCES, MOST_WORDS, Texts
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.contract import Features, Problem
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import preprocess

@@ -17,7 +17,7 @@ from shoal.methods.baselines.neural.mixture import Mixture, VariationalTraining
 from shoal.methods.baselines.neural.self_training import SelfTraining, log_assignments, sharpen
 from shoal.methods.baselines.neural.stc import sif_word_vectors
 from shoal.methods.baselines.neural.vade import VadeModel
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.contract import Features, Problem
 from shoal.text.tfidf import word_shares
 from shoal.text.tokens import Tokens
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from shoal.methods.baselines.neural.clustergan import CLUSTERGAN, ClusterGanSettings
-from shoal.methods.baselines.neural.clustergan_training import Gan
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.baselines.neural.gan import Gan
+from shoal.methods.contract import Features, Problem
 from shoal.text.tokens import Tokens
 
 LATENT = torch.tensor([[0.5, 1.0, 0.0]])  # one dimension of noise, and the first of two clusters
@@ -15,7 +15,7 @@ LATENT = torch.tensor([[0.5, 1.0, 0.0]])  # one dimension of noise, and the firs
 @pytest.fixture
 def linear_gan():
     """It turns LATENT into (1, 2), which the critic scores 11 and the encoder reads as 1 and the logits (2, 0)."""
-    gan = Gan(2, 2, ClusterGanSettings(noise_dimensions=1, hidden=(), noise_recovery=2), torch.Generator())
+    gan = Gan(2, 1, 2, (), 0.2, torch.Generator())
     gan.generator.weights[0].data = torch.tensor([[2.0, 0.0], [0.0, 2.0], [0.0, 0.0]])
     gan.critic.weights[0].data = torch.tensor([[3.0], [4.0]])
     gan.encoder.weights[0].data = torch.tensor([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
@@ -23,7 +23,7 @@ def linear_gan():
 
 
 def test_the_critic_pays_for_the_gap_and_for_a_slope_other_than_one(linear_gan):
-    loss = linear_gan.critic_loss(torch.tensor([[1.0, 0.0]]), LATENT, torch.tensor([[0.3]]))
+    loss = linear_gan.critic_loss(torch.tensor([[1.0, 0.0]]), LATENT, torch.tensor([[0.3]]), gradient_penalty=10)
     assert loss.item() == pytest.approx(11 - 3 + 10 * (5 - 1) ** 2)
     loss.backward()
     # fake - real, and then 2 * 10 * (5 - 1) along the weights' direction
@@ -32,11 +32,11 @@ def test_the_critic_pays_for_the_gap_and_for_a_slope_other_than_one(linear_gan):
 
 def test_the_generator_pays_for_the_critics_score_and_both_recoveries(linear_gan):
     expected = -11 + 2 * (1 - 0.5) ** 2 + 10 * np.log(1 + np.exp(-2))
-    assert linear_gan.generator_loss(LATENT).item() == pytest.approx(expected)
+    assert linear_gan.generator_loss(LATENT, noise_recovery=2, cluster_recovery=10).item() == pytest.approx(expected)
 
 
 def test_the_latent_is_narrow_noise_and_one_evenly_drawn_cluster():
-    latent = Gan(2, 4, ClusterGanSettings(), torch.Generator().manual_seed(0)).draw_latent(4000).numpy()
+    latent = Gan(2, 30, 4, (), 0.2, torch.Generator().manual_seed(0)).draw_latent(4000, 0.1).numpy()
     assert latent[:, :30].std() == pytest.approx(0.1, rel=0.02)
     assert np.all(np.sort(latent[:, 30:]) == [0, 0, 0, 1])
     assert latent[:, 30:].mean(axis=0) == pytest.approx(0.25, abs=0.03)

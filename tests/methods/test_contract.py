@@ -9,7 +9,7 @@ from planted import planted
 from shoal import ShoalError, ShoalWarning
 from shoal.artefacts.model import SavedModel, read_model, write_model
 from shoal.evaluation.scores import accuracy
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess

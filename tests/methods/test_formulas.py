@@ -4,8 +4,8 @@ from sklearn.cluster import KMeans
 
 from shoal.methods.baselines.gsdmm import GsdmmModel, cluster_odds
 from shoal.methods.baselines.kmeans import lloyd, spread_centres
-from shoal.methods.core.contract import Features
-from shoal.methods.core.evidence import evidence
+from shoal.methods.centres import evidence
+from shoal.methods.contract import Features
 from shoal.text.tfidf import tfidf
 from shoal.text.tokens import Tokens
 

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from shoal import ShoalError
 from shoal.methods.baselines.pca import HIECLU, KMEANS_PCA, hash_texts, principal_components, ward
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.contract import Features, Problem
 from shoal.text.tokens import Tokens
 
 RNG = np.random.default_rng(0)

@@ -4,11 +4,18 @@ import numpy as np
 import pytest
 import torch
 
+from shoal.methods.baselines.neural.cnn import Cnn, masked_k_max
 from shoal.methods.baselines.neural.layers import arrays_of
-from shoal.methods.baselines.neural.stcc import STCC, StccModel, StccSettings, convolve, k_max, leading_words
-from shoal.methods.baselines.neural.stcc_cnn import Cnn, masked_k_max
-from shoal.methods.baselines.neural.stcc_training import binary_codes
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.baselines.neural.stcc import (
+    STCC,
+    StccModel,
+    StccSettings,
+    binary_codes,
+    convolve,
+    k_max,
+    leading_words,
+)
+from shoal.methods.contract import Features, Problem
 from shoal.text.tokens import Tokens
 
 WORDS = np.random.default_rng(0).normal(size=(40, 8)).astype(np.float32)
@@ -50,7 +57,7 @@ def test_pooling_ignores_padding_however_large():
 def test_a_padded_batch_gives_what_the_saved_model_gives_without_padding(width):
     rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
     features = problem_of([rng.permutation(40)[:length] for length in (1, 2, 5, 11, 12, 37)]).features
-    cnn = Cnn(WORDS, StccSettings(kernel_width=width), generator)
+    cnn = Cnn(WORDS, (32, 16), width, 5, generator)
     for bias in cnn.biases:  # Padding that is not masked shows through the biases.
         torch.nn.init.normal_(bias, generator=generator)
     model = StccModel(arrays_of(cnn, "cnn") | {"k_max": np.array([5]), "max_words": np.array([100])})

@@ -3,7 +3,7 @@ import pytest
 
 from shoal import ShoalError
 from shoal.methods.baselines import btm, lda
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.contract import Features, Problem
 from shoal.text.tokens import Tokens
 
 ALPHA, BETA = np.float32(0.5), np.float32(0.25)

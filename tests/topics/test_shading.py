@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoal.text.sentences import split_sentences
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
+from shoal.text.words import split_sentences
 from shoal.topics.shading import shade
 
 SETTINGS = PreprocessSettings(language="en", min_count=1)

@@ -7,7 +7,7 @@ import pytest
 from planted import planted
 from shoal import ShoalError
 from shoal.artefacts.encodings import read_encodings, write_encodings
-from shoal.methods.core.contract import Features
+from shoal.methods.contract import Features
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import preprocess

@@ -6,12 +6,11 @@ from gensim.models import KeyedVectors
 
 from shoal import ShoalError
 from shoal.text.tokens import Tokens
-from shoal.vectors import minilm, vector_file
-from shoal.vectors.doc2vec import train_doc2vec
+from shoal.vectors import pretrained
 from shoal.vectors.geometry import unit
 from shoal.vectors.pretrained import pretrained_vectors
 from shoal.vectors.settings import Doc2VecSettings, Word2VecSettings
-from shoal.vectors.words import word_vectors
+from shoal.vectors.word2vec import train_doc2vec, word_vectors
 
 
 def read(tmp_path, content, words):
@@ -22,7 +21,7 @@ def read(tmp_path, content, words):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("form", [{"binary": True}, {}, {"write_header": False}], ids=["binary", "text", "glove"])
 def test_a_file_that_gensim_wrote_is_read(tmp_path, capsys, monkeypatch, form, pack):
-    monkeypatch.setattr(vector_file, "BLOCK", 50)
+    monkeypatch.setattr(pretrained, "BLOCK", 50)
     written = KeyedVectors(8)
     written.add_vectors(["café", *(f"w{n}" for n in range(99))], np.random.default_rng(0).normal(size=(100, 8)))
     written.save_word2vec_format(tmp_path / "written", **form)
@@ -62,7 +61,7 @@ def test_a_bad_file_is_explained(tmp_path, content, message):
 
 
 def test_a_missing_source_names_the_setting(tmp_path, monkeypatch):
-    monkeypatch.setattr(minilm, "ENGLISH", str(tmp_path / "absent"))
+    monkeypatch.setattr(pretrained, "ENGLISH", str(tmp_path / "absent"))
     for source in ("minilm", "no-such-file.txt"):
         with pytest.raises(ShoalError, match=r"word2vec\.pretrained"):
             word_vectors(Tokens.from_lists([[0]], 1), ["cat"], Word2VecSettings(pretrained=source))

@@ -13,10 +13,10 @@ from shoal.artefacts.encodings import describe_encoder, restore_encoder
 from shoal.artefacts.files import read_arrays, read_json, reading, write_arrays, write_json
 from shoal.artefacts.tokens import read_vocabulary, write_vocabulary
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import Clustering
-from shoal.methods.core.succession import Previous
+from shoal.methods.contract import Features
+from shoal.methods.fitting import Clustering
 from shoal.methods.registry import get_method
+from shoal.methods.stable_ids import Previous
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, OwnEncoder, WordEncoder
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from shoal.artefacts.tables import write_rows, write_table
-from shoal.methods.core.contract import Features, Model
-from shoal.methods.core.fitting import Clustering, Outcome
+from shoal.methods.contract import Features, Model
+from shoal.methods.fitting import Clustering, Outcome
 
 SAMPLE, WORDS = 5000, 15
 

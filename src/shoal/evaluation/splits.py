@@ -7,7 +7,7 @@ import numpy as np
 from shoal.arrays import Bools, Ints
 from shoal.corpora.split import take_share
 from shoal.errors import ShoalError
-from shoal.evaluation.design import Design
+from shoal.evaluation.settings import Design
 from shoal.text.tokens import Tokens
 
 

@@ -10,13 +10,13 @@ from shoal.evaluation.measures import silhouette
 from shoal.evaluation.splits import Split
 from shoal.methods.attention.algorithms import cluster_vectors
 from shoal.methods.baselines.kmeans import KMEANS_TFIDF, KMeansSettings
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import fit_corpus
+from shoal.methods.contract import Features
+from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import get_method
 from shoal.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
-from shoal.vectors.doc2vec import train_doc2vec
 from shoal.vectors.settings import Doc2VecSettings
+from shoal.vectors.word2vec import train_doc2vec
 
 
 class Trial(NamedTuple):

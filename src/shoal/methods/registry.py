@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from shoal.errors import choose
 
 if TYPE_CHECKING:
-    from shoal.methods.core.contract import Method
+    from shoal.methods.contract import Method
 
 DEFAULT_METHOD = "blend"
 METHODS = {

@@ -9,7 +9,7 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_label_codes, stream_column
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
+from shoal.methods.contract import Features
 from shoal.methods.registry import get_method
 from shoal.project.settings import Run
 

@@ -7,8 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, fi
 
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
-from shoal.evaluation.design import Design
-from shoal.evaluation.settings import RetrievalSettings
+from shoal.evaluation.settings import Design, RetrievalSettings
 from shoal.methods.attention.settings import ALGORITHMS, Algorithm
 from shoal.methods.registry import get_method
 from shoal.project.schedule import Schedule

@@ -9,8 +9,8 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.model import as_previous
 from shoal.artefacts.previous import PreviousState
 from shoal.errors import ShoalError
-from shoal.methods.core.succession import Previous
 from shoal.methods.registry import get_method
+from shoal.methods.stable_ids import Previous
 from shoal.progress import progress, say
 from shoal.project.settings import Run
 from shoal.text.vocabulary import Vocabulary

@@ -10,10 +10,9 @@ import numpy as np
 from shoal.arrays import Ints
 from shoal.progress import counted
 from shoal.text.language import detect_language, stemmer, stop_words
-from shoal.text.sentences import split_sentences
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
-from shoal.text.words import split_words
+from shoal.text.words import split_sentences, split_words
 
 MOST_EMPTIED = 0.005
 

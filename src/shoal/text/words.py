@@ -1,4 +1,4 @@
-"""Split a text into lower-case words, or only clear it of what is not language."""
+"""Split a text into lower-case words or into sentences, or only clear it of what is not language."""
 
 import html
 import unicodedata
@@ -29,6 +29,14 @@ _UNSPACED = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\
 _ENTITY = regex.compile(r"&(?:amp;)*(#?[a-zA-Z0-9]{1,30});")
 _LETTER = regex.compile(r"\p{L}")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f]")
+_GAP = regex.compile(
+    r"""
+      (?<=[.!?…؟।]["')\]”’]*)(?<!\b(?i:dr|mr|mrs|ms|st|vs|etc|e\.g|i\.e|approx)\.)(?=\s)
+    | (?<=[。！？])
+    | (?=\n)
+    """,
+    regex.VERBOSE,
+)
 
 
 def split_words(text: str) -> list[str]:
@@ -67,3 +75,8 @@ def _add_spaces(run: regex.Match[str]) -> str:
     from icu4py.breakers import WordBreaker
 
     return f" {' '.join(WordBreaker(run[0], 'und'))} "
+
+
+def split_sentences(text: str) -> list[str]:
+    """Pieces that join up to the text again. A full stop inside a number or a link ends nothing."""
+    return [sentence for sentence in _GAP.split(text) if sentence]

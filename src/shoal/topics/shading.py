@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from shoal.arrays import Floats
-from shoal.text.sentences import split_sentences
 from shoal.text.vocabulary import Vocabulary
-from shoal.text.words import split_words
+from shoal.text.words import split_sentences, split_words
 
 Attention = Callable[[str], tuple[Floats, Floats] | None]  # a text's weights, by word and by sentence
 

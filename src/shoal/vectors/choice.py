@@ -15,7 +15,7 @@ from shoal.vectors.own import read_own_vectors
 from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings, Word2VecSettings
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
-from shoal.vectors.words import word_vectors
+from shoal.vectors.word2vec import word_vectors
 
 MOST_FOREIGN = 0.2  # of the texts of a corpus that counts as English
 

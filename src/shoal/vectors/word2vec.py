@@ -1,19 +1,26 @@
-"""word2vec on a corpus's own tokens."""
+"""word2vec and Doc2Vec on a corpus's own tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from gensim.models import Word2Vec
 
 from shoal.arrays import Floats, Ints
 from shoal.progress import Advance, progress
 from shoal.text.tokens import Tokens
-from shoal.vectors.settings import Word2VecSettings
+from shoal.vectors.pretrained import pretrained_vectors
+from shoal.vectors.settings import Doc2VecSettings, Word2VecSettings
 
 LARGE, BUDGET = 500_000, 7_000_000  # tokens: a corpus above the first is read for the second, whatever its size
 WELL_SEEN = 30  # times
 TEXTS_AT_ONCE = 2**15
+
+
+def word_vectors(tokens: Tokens, spellings: Sequence[str], settings: Word2VecSettings) -> Floats:
+    """One vector for each word id: (words, dimensions). Pretrained ones know words by spelling, not by stem."""
+    if settings.pretrained is None:
+        return train_word2vec(tokens, settings)
+    return pretrained_vectors(settings.pretrained, spellings)
 
 
 def train_word2vec(tokens: Tokens, settings: Word2VecSettings) -> Floats:
@@ -44,6 +51,8 @@ def _rows_within_budget(lengths: Ints, seed: int) -> Ints:
 
 def _train(tokens: Tokens, settings: Word2VecSettings, epochs: int) -> Floats:
     """A word that does not occur gets zeros."""
+    from gensim.models import Word2Vec
+
     # gensim reads the texts once more than it trains on them, to count the words.
     with progress("Training word vectors", (1 + epochs) * len(tokens)) as advance:
         trained = Word2Vec(
@@ -96,3 +105,23 @@ def _place_rare_words(vectors: Floats, seen: Ints, tokens: Tokens) -> Floats:
 
 def _blocks(tokens: Tokens, rows: Ints) -> Iterator[Tokens]:
     return (tokens.take(rows[start : start + TEXTS_AT_ONCE]) for start in range(0, len(rows), TEXTS_AT_ONCE))
+
+
+def train_doc2vec(tokens: Tokens, settings: Doc2VecSettings, seed: int = 0) -> Floats:
+    """Doc2Vec (Le and Mikolov 2014), one vector for each text: (texts, dimensions).
+
+    These are the vectors that training left. Inferred ones start from Python's hash of the text, and do not repeat.
+    """
+    from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+
+    model = Doc2Vec(
+        [TaggedDocument([str(word) for word in text.tolist()], [row]) for row, text in enumerate(tokens)],
+        vector_size=settings.dimensions,
+        dm=int(settings.algorithm == "dm"),
+        window=settings.window,
+        epochs=settings.epochs,
+        min_count=1,
+        seed=seed,
+        workers=1,
+    )
+    return np.asarray(model.dv.vectors, np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 
 from shoal.arrays import Floats, Ints
 from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, AUTHORS, RANDOM, TINY, WORDS, Plan, Rule
-from shoal.methods.core.compiled import compiled
+from shoal.methods.compiled import compiled
 
 f32 = np.float32
 

@@ -5,20 +5,70 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
+from typing import Literal
 
 import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from shoal.arrays import Floats
 from shoal.cores import on_every_core
-from shoal.device import resolve_device
-from shoal.methods.arl.rule import Trainer, plan_epoch
-from shoal.methods.arl.settings import ArlAdvSettings, ArlSettings
+from shoal.device import Device, resolve_device
+from shoal.methods.arl.rule import AUTHORS, CLUSTERS, RANDOM, WORDS, Rule, Trainer, plan_epoch
 from shoal.methods.arl.start import draw_sample, starting_vectors
-from shoal.methods.core.contract import Epoch, Features, Fit, Method, Model, Problem
-from shoal.methods.core.evidence import evidence
+from shoal.methods.centres import evidence
+from shoal.methods.contract import Epoch, Features, Fit, Method, Model, Problem
 from shoal.progress import progress
+from shoal.section import Section
 from shoal.text.tfidf import word_shares
 from shoal.vectors.geometry import unit
+
+
+class ArlSettings(Section):
+    """docs/methods.md says where these differ from the paper's, and why."""
+
+    sample: PositiveInt = 100_000
+    epochs: NonNegativeInt = 15
+    tolerance: NonNegativeFloat | None = 0.01
+    learning_rate: PositiveFloat = 0.015
+    batch_size: PositiveInt = 64
+    negatives: PositiveInt = 16
+    scale: PositiveFloat = 6.0
+    device: Device = "auto"
+    backend: Literal["auto", "torch"] = "auto"
+
+    def rule(self) -> Rule:
+        return Rule(
+            alpha=0.0,
+            word_rate=self.learning_rate,
+            cluster_rate=self.learning_rate,
+            batch_size=self.batch_size,
+            negatives=self.negatives,
+        )
+
+
+class ArlAdvSettings(ArlSettings):
+    alpha: NonNegativeFloat = 1.0
+    epsilon: NonNegativeFloat = 1.0
+    # The ablations (section 5.2.2), and the perturbation as the authors' code has it.
+    train_words: bool = True
+    train_clusters: bool = True
+    ranking_loss: bool = True
+    pointwise_loss: bool = True
+    perturbation: Literal["clusters", "random", "words", "authors"] = "clusters"
+
+    def rule(self) -> Rule:
+        kinds = {"clusters": CLUSTERS, "random": RANDOM, "words": WORDS, "authors": AUTHORS}
+        return Rule(
+            alpha=self.alpha,
+            epsilon=self.epsilon,
+            perturbation=kinds[self.perturbation],
+            ranking=float(self.ranking_loss),
+            pointwise=float(self.pointwise_loss),
+            word_rate=self.learning_rate * self.train_words,
+            cluster_rate=self.learning_rate * self.train_clusters,
+            batch_size=self.batch_size,
+            negatives=self.negatives,
+        )
 
 
 @dataclass(frozen=True)
@@ -96,7 +146,7 @@ def fit(problem: Problem, settings: ArlSettings, seeds: Sequence[int]) -> list[F
         return train(NumbaTrainer(*corpus, words, starts[[place]], rule), [place])
 
     def by_torch() -> Iterator[list[Fit]]:
-        from shoal.methods.arl.groups import one_thread, seed_groups
+        from shoal.methods.arl.bags import one_thread, seed_groups
         from shoal.methods.arl.reference import TorchTrainer
 
         with one_thread():

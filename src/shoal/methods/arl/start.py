@@ -9,8 +9,8 @@ from scipy import sparse
 
 from shoal.arrays import Floats
 from shoal.cores import on_every_core
-from shoal.methods.core.centres import kmeans, mean_vectors, nearest_centres, rank_in_group
-from shoal.methods.core.contract import Problem
+from shoal.methods.centres import kmeans, mean_vectors, nearest_centres, rank_in_group
+from shoal.methods.contract import Problem
 from shoal.text.tfidf import word_shares
 from shoal.vectors.geometry import unit
 

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from shoal.arrays import Floats, Ints
 from shoal.errors import choose
 from shoal.methods.attention.settings import ALGORITHMS
-from shoal.methods.core.memory import require_memory
+from shoal.methods.resources import require_memory
 
 # At worst: BIRCH ends in Ward's tree, DBSCAN lists every neighbour, and affinity propagation keeps five matrices.
 BYTES_PER_PAIR = {"agglomerative": 8, "birch": 8, "dbscan": 8, "affinity": 40}

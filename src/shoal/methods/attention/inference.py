@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.compiled import compiled
+from shoal.methods.compiled import compiled
 
 
 def run_level(

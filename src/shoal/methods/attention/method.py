@@ -8,9 +8,9 @@ from shoal.arrays import Floats
 from shoal.methods.attention.algorithms import cluster_vectors
 from shoal.methods.attention.model import AttentionModel, read
 from shoal.methods.attention.settings import AttentionSettings
-from shoal.methods.core.centres import kmeans, kmeans_from, mean_vectors
-from shoal.methods.core.contract import Fit, Method, Problem
-from shoal.methods.core.seeds import each_torch_seed
+from shoal.methods.centres import kmeans, kmeans_from, mean_vectors
+from shoal.methods.contract import Fit, Method, Problem
+from shoal.methods.resources import each_torch_seed
 from shoal.progress import progress
 
 

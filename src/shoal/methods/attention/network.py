@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.attention.texts import Texts
+from shoal.methods.attention.model import Texts
 
 
 def attend(states: Tensor, scores: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

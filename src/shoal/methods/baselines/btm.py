@@ -11,11 +11,10 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.compiled import compiled
-from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
-from shoal.methods.core.memory import require_memory
-from shoal.methods.core.sampling import draw_topic
-from shoal.methods.core.seeds import each_seed
+from shoal.methods.baselines.sampling import draw_topic
+from shoal.methods.compiled import compiled
+from shoal.methods.contract import Features, Fit, Method, Model, Problem
+from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
 from shoal.section import Section
 from shoal.text.tokens import Tokens

@@ -10,9 +10,9 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.compiled import compiled
-from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
-from shoal.methods.core.seeds import each_seed
+from shoal.methods.compiled import compiled
+from shoal.methods.contract import Features, Fit, Method, Model, Problem
+from shoal.methods.resources import each_seed
 from shoal.progress import progress
 from shoal.section import Section
 

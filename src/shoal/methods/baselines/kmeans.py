@@ -11,9 +11,9 @@ from pydantic import PositiveInt
 from scipy import sparse
 
 from shoal.arrays import Floats
-from shoal.methods.core.centres import mean_vectors
-from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
-from shoal.methods.core.seeds import each_seed
+from shoal.methods.centres import mean_vectors
+from shoal.methods.contract import Features, Fit, Method, Model, Problem
+from shoal.methods.resources import each_seed
 from shoal.progress import progress
 from shoal.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf

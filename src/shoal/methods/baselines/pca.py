@@ -15,10 +15,9 @@ from sklearn.metrics.pairwise import euclidean_distances
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.methods.core.centres import kmeans, kmeans_from, mean_vectors
-from shoal.methods.core.contract import Features, Fit, Method, Model, Problem
-from shoal.methods.core.memory import require_memory
-from shoal.methods.core.seeds import each_seed
+from shoal.methods.centres import kmeans, kmeans_from, mean_vectors
+from shoal.methods.contract import Features, Fit, Method, Model, Problem
+from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
 from shoal.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Ints
-from shoal.methods.core.centres import membership, renumber
-from shoal.methods.core.neighbours import Graph
-from shoal.methods.core.pieces import merge_by_meaning, merges
+from shoal.methods.centres import membership, renumber
+from shoal.methods.graph.neighbours import Graph
+from shoal.methods.graph.pieces import merge_by_meaning, merges
 from shoal.vectors.geometry import unit
 
 LEFT_OF_KTH = 0.45  # A walk is long enough when the k-th eigenvector has faded to this.

@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.centres import membership
-from shoal.methods.core.evidence import BETA
+from shoal.methods.centres import BETA, membership
 
 DOUBT = 3.0  # texts' worth of belief that a word is spread like any other
 

@@ -1,8 +1,10 @@
 """Blend: draft clusters on a graph of meaning and words, then let a linear model refine them."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
@@ -10,17 +12,28 @@ from shoal.cores import on_every_core, usable_cores
 from shoal.methods.blend.drafts import consensus, draft, keep_every_cluster
 from shoal.methods.blend.evidence import Meaning, Texts, Words
 from shoal.methods.blend.model import BlendModel, directions, presence
-from shoal.methods.blend.settings import BlendSettings
-from shoal.methods.core.contract import Fit, Method, Problem
-from shoal.methods.core.memory import require_memory
-from shoal.methods.core.merit import merit, silhouette
-from shoal.methods.core.neighbours import Graph, link_texts, representatives
-from shoal.methods.core.pieces import count_pieces, cut_into_pieces
+from shoal.methods.contract import Fit, Method, Problem
+from shoal.methods.graph.merit import merit, silhouette
+from shoal.methods.graph.neighbours import WORD_SHARE, Graph, link_texts, representatives
+from shoal.methods.graph.pieces import count_pieces, cut_into_pieces
+from shoal.methods.resources import require_memory
 from shoal.progress import progress
+from shoal.section import Section
 from shoal.vectors.geometry import centred
 
 DRAFT_ROUNDS = 2
 WIDE_LEAD = 20.0  # in score
+
+
+class BlendSettings(Section):
+    sample: Annotated[int, Field(ge=100)] = 30_000  # the most texts to fit on; the rest are assigned
+    word_share: Annotated[float, Field(ge=0, le=1)] = WORD_SHARE  # of the likeness of two texts, in the graph
+    sizes: Literal["auto", "even", "uneven"] = "auto"
+    drafts: PositiveInt = 5
+    rounds: NonNegativeInt = 15
+    # How much each kind of evidence counts, when a text is assigned.
+    meaning_weight: NonNegativeFloat = 30.0
+    word_weight: NonNegativeFloat = 3.0
 
 
 class Blender:

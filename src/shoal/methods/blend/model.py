@@ -8,7 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.contract import Features, Model
+from shoal.methods.contract import Features, Model
 from shoal.vectors.geometry import centred, unit
 
 BIDS = 20  # for each cluster

@@ -13,8 +13,7 @@ from shoal.cores import usable_cores
 from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
-from shoal.vectors.transformer.clip import clip
-from shoal.vectors.transformer.recipe import fingerprint
+from shoal.vectors.transformer.recipe import clip, fingerprint
 
 TEXTS_IN_ROUND, TEXTS_IN_BATCH = 8192, 256
 MOST_TOKENS = 8192  # For a model that sets no limit.

@@ -1,5 +1,6 @@
 """Find a model's files: in a folder, in the hub's cache, or failing those on the hub."""
 
+import json
 import re
 import warnings
 from functools import cache
@@ -7,7 +8,6 @@ from pathlib import Path, PurePosixPath
 
 from shoal.errors import ShoalError, ShoalWarning
 from shoal.progress import say
-from shoal.vectors.transformer.hub_cache import cached_model
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -89,3 +89,43 @@ def _weights(files: list[str]) -> list[str]:
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def cached_model(name: str, revision: str) -> Path | None:
+    """The folder of a branch or a commit, unless its download was cut short or took only a part."""
+    branch = _store(name) / "refs" / revision
+    folder = _store(name) / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision)
+    return folder if _is_whole(folder) else None
+
+
+def cached_commits(name: str) -> list[Path]:
+    """The folder of every commit that is there in full."""
+    return sorted(filter(_is_whole, _store(name).glob("snapshots/*")))
+
+
+def _store(name: str) -> Path:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        is_bare = (folder.parents[1] / ".no_exist" / folder.name / "modules.json").exists()
+        modules = [] if is_bare else json.loads((folder / "modules.json").read_bytes())
+        first = folder / modules[0]["path"] if modules else folder
+        has_tokenizer = any(any(first.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
+        # The client makes a module's folder before it has a file to put there.
+        has_rest = all(any((folder / each["path"]).iterdir()) for each in modules if "Normalize" not in each["type"])
+        return has_tokenizer and has_rest and _has_weights(first)
+    except (OSError, ValueError):
+        return False
+
+
+def _has_weights(module: Path) -> bool:
+    for weights in ("model.safetensors", "pytorch_model.bin"):
+        index = module / f"{weights}.index.json"
+        shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else [weights]
+        if all((module / shard).is_file() for shard in set(shards)):
+            return True
+    return False

@@ -9,8 +9,7 @@ from typing import Protocol
 from shoal.arrays import Floats
 from shoal.errors import ShoalError
 from shoal.progress import Advance
-from shoal.vectors.transformer.hub import first_line, hub_folder, model_folder
-from shoal.vectors.transformer.hub_cache import cached_commits
+from shoal.vectors.transformer.hub import cached_commits, first_line, hub_folder, model_folder
 from shoal.vectors.transformer.recipe import fingerprint, read_recipe
 
 

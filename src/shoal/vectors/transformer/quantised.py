@@ -13,8 +13,7 @@ from shoal.cores import usable_cores
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.bert import bert_session
-from shoal.vectors.transformer.clip import clip
-from shoal.vectors.transformer.recipe import Recipe, fingerprint
+from shoal.vectors.transformer.recipe import Recipe, clip, fingerprint
 
 TOKENS_IN_BATCH = 256  # A batch's activations stay in the core's cache.
 TEXTS_IN_ROUND, TEXTS_TOKENISED = 8192, 256

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import PositiveInt
 
 from shoal.methods.baselines.neural.embedding import CommonWordsModel, SelfTrainingSettings, common_words
-from shoal.methods.core.contract import Fit, Method, Problem
+from shoal.methods.contract import Fit, Method, Problem
 
 
 class DecSettings(SelfTrainingSettings):
@@ -13,8 +13,8 @@ class DecSettings(SelfTrainingSettings):
 
 
 def fit(problem: Problem, settings: DecSettings, seeds: Sequence[int]) -> list[Fit]:
+    from shoal.methods.baselines.neural.autoencoder import fit_embedding
     from shoal.methods.baselines.neural.self_training import SelfTraining
-    from shoal.methods.baselines.neural.training import fit_embedding
 
     reader = CommonWordsModel(common_words(problem.features.tokens.counts, settings.vocabulary))
     return fit_embedding("DEC", reader, SelfTraining, problem, settings, seeds)

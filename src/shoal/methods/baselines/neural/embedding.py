@@ -10,8 +10,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy import sparse
 
 from shoal.arrays import Floats
-from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, nearness
-from shoal.methods.core.contract import Features
+from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings
+from shoal.methods.contract import Features
 from shoal.text.tfidf import inverse_frequencies, tfidf
 
 Inputs: TypeAlias = Floats | sparse.csr_array
@@ -40,10 +40,6 @@ class SelfTrainingSettings(AutoencoderSettings):
 class EmbeddingModel(NetworkModel):
     """An `encoder`, and `centres` among its outputs: (clusters, dimensions)."""
 
-    @property
-    def k(self) -> int:
-        return len(self.arrays["centres"])
-
     @abstractmethod
     def inputs(self, features: Features) -> Inputs:
         """What the encoder reads: (texts, inputs)."""
@@ -54,7 +50,7 @@ class EmbeddingModel(NetworkModel):
 
     def scores(self, features: Features) -> Floats:
         """The log of Student's t kernel (Xie et al. 2016, eq. 1)."""
-        return np.asarray(-np.log1p(np.maximum(-nearness(self.text_vectors(features), self.arrays["centres"]), 0)))
+        return np.asarray(-np.log1p(np.maximum(-super().scores(features), 0)))
 
 
 @dataclass(frozen=True)

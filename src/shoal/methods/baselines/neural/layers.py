@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,8 +12,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
-
-M = TypeVar("M", bound=nn.Module)
 
 
 class Bag(NamedTuple):
@@ -59,14 +57,12 @@ class Mlp(nn.Module):
         return values  # (batch, outputs)
 
 
-def initialise(module: M, generator: torch.Generator) -> M:
-    """Redraw the parameters of torch's own layers: Glorot's uniform weights, and biases of zero."""
-    for parameter in module.parameters():
-        if parameter.dim() > 1:
-            nn.init.xavier_uniform_(parameter, generator=generator)
-        else:
-            nn.init.zeros_(parameter)
-    return module
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:
+    """One step, without working out the gradients of weights that this optimiser does not move."""
+    optimiser.zero_grad()
+    loss.backward(inputs=optimiser.param_groups[0]["params"])
+    optimiser.step()
+    return loss.detach()
 
 
 def arrays_of(module: nn.Module, name: str) -> dict[str, NDArray[Any]]:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.baselines.neural.autoencoder import Autoencoder, descend
+from shoal.methods.baselines.neural.autoencoder import Autoencoder
 from shoal.methods.baselines.neural.embedding import AutoencoderSettings, Inputs
-from shoal.methods.baselines.neural.layers import arrays_of
+from shoal.methods.baselines.neural.layers import arrays_of, descend
 
 
 class Mixture(nn.Module):

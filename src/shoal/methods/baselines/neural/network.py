@@ -1,5 +1,6 @@
 """A trained network as plain arrays, run on the CPU. Nothing here imports torch."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,7 +11,7 @@ from scipy import sparse
 
 from shoal.arrays import Floats
 from shoal.device import Device
-from shoal.methods.core.contract import Model
+from shoal.methods.contract import Features, Model
 from shoal.section import Section
 
 BLOCK = 128
@@ -25,6 +26,20 @@ class NetworkModel(Model):
     """A model whose arrays go by name, as their number depends on the network's depth."""
 
     arrays: dict[str, NDArray[Any]]
+
+    @property
+    def k(self) -> int:
+        return len(self.arrays["centres"])
+
+    @abstractmethod
+    def text_vectors(self, features: Features) -> Floats:
+        """The network's outputs, among which the `centres` lie."""
+
+    def scores(self, features: Features) -> Floats:
+        """Minus the squared distance to each centre."""
+        vectors, centres = self.text_vectors(features), self.arrays["centres"]
+        products = in_blocks(lambda block: block @ centres.T, vectors)
+        return np.asarray(2 * products - np.square(centres).sum(axis=1) - np.square(vectors).sum(axis=1, keepdims=True))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return dict(self.arrays)
@@ -60,12 +75,6 @@ def in_blocks(function: Callable[[Any], Floats], inputs: NDArray[Any] | sparse.c
 
 def _stack(rows: Any) -> Any:
     return rows if sparse.issparse(rows) or rows.ndim == 3 else np.ascontiguousarray(rows)[:, None]
-
-
-def nearness(vectors: Floats, centres: Floats) -> Floats:
-    """Minus the squared distance from each vector to each centre: (texts, clusters)."""
-    products = in_blocks(lambda block: block @ centres.T, vectors)
-    return np.asarray(2 * products - np.square(centres).sum(axis=1) - np.square(vectors).sum(axis=1, keepdims=True))
 
 
 def count_steps(steps: int, epochs: int, texts: int, batch_size: int) -> int:

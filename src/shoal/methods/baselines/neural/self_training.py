@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.baselines.neural.autoencoder import Autoencoder, descend
+from shoal.methods.baselines.neural.autoencoder import Autoencoder
 from shoal.methods.baselines.neural.embedding import Inputs, SelfTrainingSettings
-from shoal.methods.baselines.neural.layers import arrays_of
+from shoal.methods.baselines.neural.layers import arrays_of, descend
 
 
 def log_assignments(codes: Tensor, centres: Tensor) -> Tensor:

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from shoal.arrays import Floats
 from shoal.methods.baselines.neural.embedding import EmbeddingModel, SelfTrainingSettings, Share
-from shoal.methods.core.contract import Features, Fit, Method, Problem
-from shoal.methods.core.memory import require_memory
+from shoal.methods.contract import Features, Fit, Method, Problem
+from shoal.methods.resources import require_memory
 from shoal.text.tfidf import word_shares
 from shoal.vectors.geometry import unit
 
@@ -44,8 +44,8 @@ def sif_word_vectors(counts: sparse.csr_array, weights: Floats, word_vectors: Fl
 
 
 def fit(problem: Problem, settings: StcSettings, seeds: Sequence[int]) -> list[Fit]:
+    from shoal.methods.baselines.neural.autoencoder import fit_embedding
     from shoal.methods.baselines.neural.self_training import SelfTraining
-    from shoal.methods.baselines.neural.training import fit_embedding
 
     assert problem.word_vectors is not None
     require_memory(8 * len(problem.features) * problem.word_vectors.shape[1], "STC")

@@ -1,5 +1,6 @@
 """STCC: k-means on the features of a CNN that learns to predict each text's binary code (Xu et al. 2015, 2017)."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -8,9 +9,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from shoal.arrays import Floats, Ints
-from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, nearness
-from shoal.methods.core.contract import Features, Fit, Method, Problem
+from shoal.arrays import Bools, Floats, Ints
+from shoal.device import resolve_device
+from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, count_steps
+from shoal.methods.centres import kmeans
+from shoal.methods.contract import Features, Fit, Method, Problem
+from shoal.methods.resources import each_torch_seed, require_memory
+from shoal.progress import progress
+from shoal.text.tfidf import inverse_frequencies, tfidf, word_shares
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import unit
 
@@ -32,13 +38,6 @@ class StccSettings(NetworkSettings):
 
 @dataclass(frozen=True)
 class StccModel(NetworkModel):
-    @property
-    def k(self) -> int:
-        return len(self.arrays["centres"])
-
-    def scores(self, features: Features) -> Floats:
-        return nearness(self.text_vectors(features), self.arrays["centres"])
-
     def text_vectors(self, features: Features) -> Floats:
         """The CNN's features at unit length. Texts of one length go through together, so none is padded."""
         ids, lengths = leading_words(features.tokens, self.arrays["max_words"].item())
@@ -81,10 +80,61 @@ def k_max(values: Floats, k: int) -> Floats:
     return np.take_along_axis(values, places, axis=1)
 
 
-def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[Fit]:
-    from shoal.methods.baselines.neural.stcc_training import train
+def binary_codes(problem: Problem, settings: StccSettings) -> Bools:
+    """Whether each coordinate of the reduced text is above its median (Xu et al. 2017): (texts, bits).
 
-    return train(problem, settings, seeds)
+    The reduction is the TF-IDF-weighted average of the word vectors, or LSA to `k` dimensions.
+    """
+    counts = problem.features.tokens.counts
+    vectors = tfidf(counts, inverse_frequencies(counts))
+    if settings.reduction == "lsa":
+        from sklearn.utils.extmath import randomized_svd
+
+        coordinates = randomized_svd(vectors, min(problem.k, *vectors.shape), random_state=0)[0]
+    else:
+        coordinates = word_shares(vectors) @ problem.word_vectors
+    return np.asarray(coordinates > np.median(coordinates, axis=0))
+
+
+def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[Fit]:
+    import torch
+    from torch.nn import functional
+
+    from shoal.methods.baselines.neural.cnn import Cnn
+    from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches, descend
+
+    assert problem.word_vectors is not None
+    word_vectors, tokens, device = problem.word_vectors, problem.features.tokens, resolve_device(settings.device)
+    bits, width = max(problem.k, word_vectors.shape[1]), settings.k_max * settings.feature_maps[1]
+    steps = count_steps(settings.steps, settings.epochs, len(tokens), settings.batch_size)
+    require_memory(12 * len(tokens) * bits + len(seeds) * 20 * (word_vectors.size + len(tokens) * width), "STCC")
+    codes = binary_codes(problem, settings)
+    ids, lengths = leading_words(tokens, settings.max_words)
+    limits = {"k_max": np.array([settings.k_max]), "max_words": np.array([settings.max_words])}
+
+    def fit_one(seed: int) -> Fit:
+        rng, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+        cnn = Cnn(word_vectors, settings.feature_maps, settings.kernel_width, settings.k_max, generator).to(device)
+        output = Mlp([width, codes.shape[1]], generator).to(device)
+        optimiser = torch.optim.Adam([*cnn.parameters(), *output.parameters()], settings.learning_rate, fused=True)
+        started = time.thread_time()
+        for rows in batches(problem.weights, settings.batch_size, steps, rng):
+            batch = ids[rows, : lengths[rows].max()], lengths[rows]
+            hidden = cnn(*(torch.as_tensor(part, device=device) for part in batch))  # (batch, width)
+            kept = torch.rand(hidden.shape, generator=generator) >= settings.dropout
+            logits = output(hidden * kept.to(device) / (1 - settings.dropout))  # (batch, bits)
+            loss = functional.binary_cross_entropy_with_logits(logits, torch.as_tensor(codes[rows]).to(logits))
+            descend(optimiser, loss)
+            advance(1)
+        seconds_per_step = (time.thread_time() - started) / steps
+
+        arrays = limits | arrays_of(cnn, "cnn")
+        centres = kmeans(StccModel(arrays).text_vectors(problem.features), problem.weights, problem.k, seed, restarts=5)
+        steps_per_epoch = max(len(tokens) / settings.batch_size, 1)
+        return Fit(StccModel(arrays | {"centres": centres}), seconds_per_epoch=seconds_per_step * steps_per_epoch)
+
+    with progress("Training STCC", len(seeds) * steps) as advance:
+        return each_torch_seed(fit_one, seeds)
 
 
 STCC = Method(StccSettings, StccModel, fit, needs_word_vectors=True)

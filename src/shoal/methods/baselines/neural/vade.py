@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from shoal.arrays import Floats
 from shoal.methods.baselines.neural.embedding import AutoencoderSettings, CommonWordsModel, common_words
 from shoal.methods.baselines.neural.network import in_blocks
-from shoal.methods.core.contract import Features, Fit, Method, Problem
+from shoal.methods.contract import Features, Fit, Method, Problem
 
 
 class VadeSettings(AutoencoderSettings):
@@ -36,8 +36,8 @@ class VadeModel(CommonWordsModel):
 
 
 def fit(problem: Problem, settings: VadeSettings, seeds: Sequence[int]) -> list[Fit]:
+    from shoal.methods.baselines.neural.autoencoder import fit_embedding
     from shoal.methods.baselines.neural.mixture import VariationalTraining
-    from shoal.methods.baselines.neural.training import fit_embedding
 
     reader = VadeModel(common_words(problem.features.tokens.counts, settings.vocabulary))
     return fit_embedding("VaDE", reader, VariationalTraining, problem, settings, seeds)

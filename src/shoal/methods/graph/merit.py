@@ -3,8 +3,8 @@
 import numpy as np
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.centres import membership
-from shoal.methods.core.neighbours import Graph
+from shoal.methods.centres import membership
+from shoal.methods.graph.neighbours import Graph
 
 MODULARITY = 0.25  # its weight beside the silhouette
 

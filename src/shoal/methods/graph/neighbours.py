@@ -9,8 +9,8 @@ from scipy import sparse
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
-from shoal.methods.core.centres import rank_in_group
-from shoal.methods.core.contract import TEXTS_AT_ONCE, Features
+from shoal.methods.centres import rank_in_group
+from shoal.methods.contract import TEXTS_AT_ONCE, Features
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import unit
 

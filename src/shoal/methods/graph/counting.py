@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
-from shoal.methods.core.centres import renumber
-from shoal.methods.core.contract import Features
-from shoal.methods.core.merit import merit, silhouette
-from shoal.methods.core.neighbours import Graph, link_texts, representatives
-from shoal.methods.core.pieces import cut_into_pieces, merge_by_meaning
+from shoal.methods.centres import renumber
+from shoal.methods.contract import Features
+from shoal.methods.graph.merit import merit, silhouette
+from shoal.methods.graph.neighbours import Graph, link_texts, representatives
+from shoal.methods.graph.pieces import cut_into_pieces, merge_by_meaning
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import centred, unit
 

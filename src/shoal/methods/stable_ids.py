@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.special import pdtr
 
 from shoal.arrays import Bools, Ints
-from shoal.methods.core.contract import Features, Model
-from shoal.methods.core.evidence import evidence
+from shoal.methods.centres import evidence
+from shoal.methods.contract import Features, Model
 from shoal.text.tfidf import inverse_frequencies, tfidf
 
 FEWEST = 5  # Fewer distinct texts than this are no topic.

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.core.centres import membership, nearest_centres, renumber
-from shoal.methods.core.neighbours import Graph
+from shoal.methods.centres import membership, nearest_centres, renumber
+from shoal.methods.graph.neighbours import Graph
 from shoal.vectors.geometry import unit
 
 ROUNDS = 3

@@ -9,9 +9,9 @@ import numpy as np
 
 from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError, ShoalWarning
-from shoal.methods.core.contract import Epoch, Features, Method, Model, Problem
-from shoal.methods.core.counting import count_clusters
-from shoal.methods.core.succession import Previous, compare, inherit_ids, starting_clusters
+from shoal.methods.contract import Epoch, Features, Method, Model, Problem
+from shoal.methods.graph.counting import count_clusters
+from shoal.methods.stable_ids import Previous, compare, inherit_ids, starting_clusters
 from shoal.progress import progress
 from shoal.section import Section
 from shoal.workers import scheduler, spread

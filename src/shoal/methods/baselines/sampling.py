@@ -1,7 +1,7 @@
 """One draw of a Gibbs sampler."""
 
 from shoal.arrays import Floats
-from shoal.methods.core.compiled import compiled
+from shoal.methods.compiled import compiled
 
 
 @compiled

@@ -1,5 +1,6 @@
 """STCC's dynamic CNN (Kalchbrenner et al. 2014) on padded batches. `StccModel` is the same network without torch."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
@@ -7,21 +8,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shoal.arrays import Floats
-from shoal.methods.baselines.neural.stcc import StccSettings
 
 
 class Cnn(nn.Module):
     """Twice over: a wide convolution, k-max pooling and tanh. The word vectors are trained too."""
 
-    def __init__(self, word_vectors: Floats, settings: StccSettings, generator: torch.Generator) -> None:
+    def __init__(
+        self, word_vectors: Floats, maps: Sequence[int], width: int, k: int, generator: torch.Generator
+    ) -> None:
         super().__init__()
-        self.k = settings.k_max
+        self.k = k
         self.words = nn.Parameter(torch.tensor(word_vectors, dtype=torch.float32))
         self.kernels = nn.ParameterList(
-            nn.init.xavier_uniform_(torch.empty(maps, inputs, settings.kernel_width), generator=generator)
-            for inputs, maps in pairwise([word_vectors.shape[1], *settings.feature_maps])
+            nn.init.xavier_uniform_(torch.empty(outputs, inputs, width), generator=generator)
+            for inputs, outputs in pairwise([word_vectors.shape[1], *maps])
         )
-        self.biases = nn.ParameterList(torch.zeros(maps) for maps in settings.feature_maps)
+        self.biases = nn.ParameterList(torch.zeros(outputs) for outputs in maps)
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """From (batch, longest) and (batch,) to (batch, k * maps). Nothing past a text's length counts."""

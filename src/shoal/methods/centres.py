@@ -1,9 +1,10 @@
-"""The centres of clusters."""
+"""Sums over clusters: their centres, and how well they explain the words."""
 
 import warnings
 
 import numpy as np
 from scipy import sparse
+from scipy.special import gammaln
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
@@ -12,6 +13,7 @@ ROWS_AT_ONCE = 1024
 
 # Distinct texts can share a vector. The spare centres stay empty, which the report shows.
 warnings.filterwarnings("ignore", "Number of distinct clusters")
+BETA = 0.05
 
 
 def membership(clusters: Ints, weights: Floats | None = None) -> sparse.csr_array:
@@ -60,3 +62,12 @@ def _run_kmeans(vectors: Floats, weights: Floats, **options: object) -> Floats:
 
     with threadpool_limits(1, "openmp"):  # A limit set before the import would miss scikit-learn's threads.
         return np.asarray(KMeans(**options).fit(vectors, sample_weight=weights).cluster_centers_, np.float32)
+
+
+def evidence(counts: sparse.csr_array, clusters: Ints) -> float:
+    """The log probability of the words under a Dirichlet-multinomial for each cluster, in nats a text."""
+    by_cluster = membership(clusters, np.ones(len(clusters))) @ counts
+    prior = BETA * counts.shape[1]
+    words = np.sum(gammaln(by_cluster.data + BETA) - gammaln(BETA))
+    totals = np.sum(gammaln(by_cluster.sum(axis=1) + prior) - gammaln(prior))
+    return float(words - totals) / len(clusters)

@@ -1,9 +1,12 @@
-"""Run one fit for each seed, side by side."""
+"""What a fit may take of the machine: a core for each seed, and the memory that is free."""
 
 from collections.abc import Callable, Sequence
 
+import psutil
+
 from shoal.cores import on_every_core
-from shoal.methods.core.contract import Fit
+from shoal.errors import ShoalError
+from shoal.methods.contract import Fit
 
 
 def each_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
@@ -26,3 +29,11 @@ def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit
         return each_seed(fit_on_one_thread, seeds)
     finally:
         torch.set_num_threads(threads)
+
+
+def require_memory(n_bytes: float, purpose: str) -> None:
+    if n_bytes > (free := psutil.virtual_memory().available):
+        raise ShoalError(
+            f"{purpose} would need {n_bytes / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB is free. "
+            "Use fewer texts or clusters, or another method."
+        )

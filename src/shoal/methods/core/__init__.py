@@ -1,1 +1,0 @@
-"""What all methods share: the contract, and the parts that several use."""

@@ -1,0 +1,1 @@
+"""The graph of nearest neighbours, which blend and `-k auto` share."""
