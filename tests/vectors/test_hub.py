@@ -17,6 +17,10 @@ SMALL = {"modules.json": MODULES, "config.json": "{}", "tokenizer.json": "{}", "
 SHARDS = {"a": "model-00001-of-00002.safetensors", "b": "model-00002-of-00002.safetensors"}
 
 
+def digest(body):
+    return hashlib.sha1(body.encode()).hexdigest()
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         server, parts = self.server, self.path.partition("?")[0].split("/")
@@ -29,6 +33,12 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(401, {"X-Error-Code": "RepoNotFound"})
         elif commit not in server.commits:
             self.reply(404, {"X-Error-Code": "RevisionNotFound"})
+        elif parts[-2] == "tree":
+            files = [
+                {"type": "file", "path": file, "size": len(body), "oid": digest(body)}
+                for file, body in server.commits[commit].items()
+            ]
+            self.reply(200, {}, json.dumps(files))
         elif parts[1] == "api":
             siblings = [{"rfilename": file} for file in server.commits[commit]]
             self.reply(200, {}, json.dumps({"id": NAME, "sha": commit, "siblings": siblings}))
@@ -36,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         else:
             server.main = server.next_main or server.main
-            self.reply(200, {"X-Repo-Commit": commit, "ETag": hashlib.sha256(body.encode()).hexdigest()}, body)
+            self.reply(200, {"X-Repo-Commit": commit, "ETag": digest(body)}, body)
 
     def do_GET(self):
         self.do_HEAD()
@@ -60,8 +70,8 @@ def server(tmp_path, monkeypatch):
         server.main, server.next_main, server.requests = NEW, None, 0
         server.silent, server.finished = False, threading.Event()
         client = huggingface_hub.HfApi(f"http://127.0.0.1:{server.server_port}", token=False)
-        monkeypatch.setattr(huggingface_hub, "model_info", client.model_info)
-        monkeypatch.setattr(huggingface_hub, "hf_hub_download", client.hf_hub_download)
+        for call in ("model_info", "hf_hub_download", "snapshot_download"):
+            monkeypatch.setattr(huggingface_hub, call, getattr(client, call))
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
@@ -118,6 +128,21 @@ def test_a_model_without_modules_is_fetched_once(server):
     assert weights() == "new"
     server.requests = 0
     assert (weights(), server.requests) == ("new", 0)
+
+
+def test_only_the_files_that_are_needed_are_fetched(server):
+    needed = {*server.commits[NEW], "bpe.codes"}
+    others = ["bpe.codes", "pytorch_model.bin", "onnx/model.onnx", "onnx/config.json", "README.md"]
+    server.commits[NEW] |= {file: file for file in others}
+    folder = fetch()
+    assert {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()} == needed
+
+
+def test_a_later_module_without_its_weights_is_completed(server):
+    modules = json.dumps([*json.loads(MODULES), {"path": "2_Dense", "type": "Dense"}])
+    server.commits[NEW] |= {"modules.json": modules, "2_Dense/config.json": "{}", "2_Dense/model.safetensors": "dense"}
+    (fetch() / "2_Dense/model.safetensors").unlink()
+    assert (fetch() / "2_Dense/model.safetensors").is_file()
 
 
 def test_an_unknown_model_is_explained(server):

@@ -20,14 +20,20 @@ def read(tmp_path, content, words):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("form", [{"binary": True}, {}, {"write_header": False}], ids=["binary", "text", "glove"])
-def test_a_file_that_gensim_wrote_is_read(tmp_path, capsys, monkeypatch, form, pack):
-    monkeypatch.setattr(pretrained, "BLOCK", 50)
+def test_a_file_that_gensim_wrote_is_read(tmp_path, capsys, form, pack):
     written = KeyedVectors(8)
     written.add_vectors(["café", *(f"w{n}" for n in range(99))], np.random.default_rng(0).normal(size=(100, 8)))
     written.save_word2vec_format(tmp_path / "written", **form)
     vectors = read(tmp_path, pack((tmp_path / "written").read_bytes()), ["w98", "absent", "café"])
     np.testing.assert_array_equal(vectors, [written["w98"], np.zeros(8), written["café"]])
     assert "1 of 3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["vectors.bin", "vectors.bin.gz"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_file_is_known_by_its_content_and_not_its_name(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(b"1 2\nCat " + np.array([1, 2], "<f4").tobytes()))
+    assert pretrained_vectors(str(tmp_path / name), ["cat"]).tolist() == [[1, 2]]
 
 
 def test_a_binary_vector_may_hold_the_bytes_of_a_space_and_a_line_feed(tmp_path):
@@ -48,7 +54,7 @@ def test_a_word_takes_its_own_entry_before_one_in_another_case_and_never_a_phras
         (b"word,x,y\ncat,1,2\n", "neither a header nor"),
         (b"3 2\n", "promises 3 words, but it has 0"),
         (b"3 2\ncat 1 2\n", "promises 3 words, but it has 1"),
-        (b"1 2\ncat \x00\x00\x80", "promises 1 words, but it has 0"),
+        (b"1 2\ncat \x00\x00\x80", "cut short"),
         (b"dog 1 2\ncat 1\n", '"cat" does not have 2 numbers'),
         (b"dog 1 2\ncat 1 nan\n", "not finite"),
         (gzip.compress(b"cat 1 2\n", mtime=0)[:-6], "cut short"),

@@ -1,19 +1,22 @@
 """Sums over clusters: their centres, and how well they explain the words."""
 
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 
 ROWS_AT_ONCE = 1024
-
-# Distinct texts can share a vector. The spare centres stay empty, which the report shows.
-warnings.filterwarnings("ignore", "Number of distinct clusters")
 BETA = 0.05
+# Distinct texts can share a vector. The spare centres stay empty, and a poor result shows in the clusters themselves.
+HARMLESS = "Number of (distinct clusters|subclusters)|Affinity propagation|All samples have mutually equal"
+
+_lock, _filters, _quiet_threads = threading.Lock(), ExitStack(), 0
 
 
 def membership(clusters: Ints, weights: Floats | None = None) -> sparse.csr_array:
@@ -60,14 +63,34 @@ def kmeans_from(vectors: Floats, weights: Floats, clusters: Ints, k: int) -> Flo
 def _run_kmeans(vectors: Floats, weights: Floats, **options: object) -> Floats:
     from sklearn.cluster import KMeans
 
-    with threadpool_limits(1, "openmp"):  # A limit set before the import would miss scikit-learn's threads.
+    with threadpool_limits(1, "openmp"), quiet_sklearn():  # A limit set before the import would miss its threads.
         return np.asarray(KMeans(**options).fit(vectors, sample_weight=weights).cluster_centers_, np.float32)
 
 
 def evidence(counts: sparse.csr_array, clusters: Ints) -> float:
     """The log probability of the words under a Dirichlet-multinomial for each cluster, in nats a text."""
+    from scipy.special import gammaln
+
     by_cluster = membership(clusters, np.ones(len(clusters))) @ counts
     prior = BETA * counts.shape[1]
     words = np.sum(gammaln(by_cluster.data + BETA) - gammaln(BETA))
     totals = np.sum(gammaln(by_cluster.sum(axis=1) + prior) - gammaln(prior))
     return float(words - totals) / len(clusters)
+
+
+@contextmanager
+def quiet_sklearn() -> Iterator[None]:
+    """All threads share the warning filters, so the first to come sets them, and the last to leave puts them back."""
+    global _quiet_threads
+    with _lock:
+        if not _quiet_threads:
+            _filters.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", HARMLESS)
+        _quiet_threads += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _quiet_threads -= 1
+            if not _quiet_threads:
+                _filters.close()

@@ -1,14 +1,40 @@
-"""Compile a CPU kernel with numba."""
+"""Compile a CPU kernel with numba, which is imported only when one is first called."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
-
 F = TypeVar("F", bound=Callable[..., Any])
+
+_lock = threading.Lock()
 
 
 def compiled(function: F) -> F:
     """Cached on disk, free of the GIL, and allowed to reorder sums so that loops vectorise."""
-    fastmath = {"reassoc", "contract", "arcp", "nsz"}
-    return cast(F, numba.njit(cache=True, nogil=True, fastmath=fastmath, error_model="numpy")(function))
+    return cast(F, _Kernel(function))
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.jitted: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._jit()(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What numba asks for when one kernel calls another."""
+        return self._jit()._numba_type_
+
+    def _jit(self) -> Any:
+        import numba
+
+        with _lock:
+            if self.jitted is None:
+                options = {"nogil": True, "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+                try:
+                    self.jitted = numba.njit(cache=True, **options)(self.function)
+                except RuntimeError:  # No folder can be written to, so each process compiles for itself.
+                    self.jitted = numba.njit(**options)(self.function)
+        return self.jitted

@@ -7,9 +7,10 @@ from typing import Any
 
 import stopwordsiso
 
+from shoal.text import porter
+from shoal.text.settings import NO_LANGUAGE, languages
 from shoal.text.words import split_words
 
-NO_LANGUAGE = "none"
 WORDS_PER_VOTE = 100
 
 _SNOWBALL = {
@@ -18,16 +19,26 @@ _SNOWBALL = {
     "ru": "russian", "sv": "swedish",
 }  # fmt: skip
 _DIALECTS = {"wuu": "zh", "yue": "zh", "nn": "no", "ary": "ar", "arz": "ar", "pcm": "en"}
-# scikit-learn's English list holds these too, but they say what a text is about.
-_CONTENT_WORDS = """amount bill bottom call cry detail empty fill fire front interest mill mine move name
-    serious show side system thick thin top"""
+# The Glasgow IR group's list, as scikit-learn has it, less the words that say what a text is about, such as "bill".
+_ENGLISH = """a about above across after afterwards again against all almost alone along already also although always am
+    among amongst amoungst an and another any anyhow anyone anything anyway anywhere are around as at back be became
+    because become becomes becoming been before beforehand behind being below beside besides between beyond both but by
+    can cannot cant co con could couldnt de describe do done down due during each eg eight either eleven else elsewhere
+    enough etc even ever every everyone everything everywhere except few fifteen fifty find first five for former
+    formerly forty found four from full further get give go had has hasnt have he hence her here hereafter hereby herein
+    hereupon hers herself him himself his how however hundred i ie if in inc indeed into is it its itself keep last
+    latter latterly least less ltd made many may me meanwhile might more moreover most mostly much must my myself namely
+    neither never nevertheless next nine no nobody none noone nor not nothing now nowhere of off often on once one only
+    onto or other others otherwise our ours ourselves out over own part per perhaps please put rather re same see seem
+    seemed seeming seems several she should since sincere six sixty so some somehow someone something sometime sometimes
+    somewhere still such take ten than that the their them themselves then thence there thereafter thereby therefore
+    therein thereupon these they third this those though three through throughout thru thus to together too toward
+    towards twelve twenty two un under until up upon us very via was we well were what whatever when whence whenever
+    where whereafter whereas whereby wherein whereupon wherever whether which while whither who whoever whole whom whose
+    why will with within without would yet you your yours yourself yourselves"""
 _CONTRACTIONS = """i'm i've i'd i'll you're you've you'd you'll we're we've we'd we'll they're they've they'd
     they'll he'd he'll she'd she'll it'd it'll isn't aren't wasn't weren't don't doesn't didn't won't wouldn't
     can't couldn't shouldn't haven't hasn't hadn't im ive dont doesnt didnt does did doing having just s t"""
-
-
-def languages() -> list[str]:
-    return sorted(stopwordsiso.langs())
 
 
 def stop_words(language: str) -> set[str]:
@@ -37,19 +48,18 @@ def stop_words(language: str) -> set[str]:
         # ICU keeps a Chinese pronoun and its possessive particle together.
         return listed | {f"{word}的" for word in listed} if language == "zh" else listed
     # stopwordsiso's English list is so long that it would remove "computer", "problem" and "world".
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    return (set(ENGLISH_STOP_WORDS) - set(_CONTENT_WORDS.split())) | set(_CONTRACTIONS.split())
+    return set(f"{_ENGLISH} {_CONTRACTIONS}".split())
 
 
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
-    if language != "en" and language not in _SNOWBALL:
+    if language == "en":
+        return lru_cache(maxsize=2**18)(porter.stem)
+    if language not in _SNOWBALL:
         return str
-    from nltk.stem import PorterStemmer, SnowballStemmer
+    from nltk.stem import SnowballStemmer
 
-    chosen = PorterStemmer() if language == "en" else SnowballStemmer(_SNOWBALL[language])
-    return lru_cache(maxsize=2**18)(chosen.stem)
+    return lru_cache(maxsize=2**18)(SnowballStemmer(_SNOWBALL[language]).stem)
 
 
 def detect_language(words: Sequence[str]) -> str:

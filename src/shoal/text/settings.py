@@ -5,7 +5,14 @@ from typing import Literal
 from pydantic import PositiveInt, field_validator
 
 from shoal.section import Section
-from shoal.text.language import NO_LANGUAGE, languages
+
+NO_LANGUAGE = "none"
+
+
+def languages() -> list[str]:
+    import stopwordsiso
+
+    return sorted(stopwordsiso.langs())
 
 
 class PreprocessSettings(Section):
@@ -24,6 +31,6 @@ class PreprocessSettings(Section):
     @classmethod
     def _require_known(cls, given: str) -> str:
         language = given.lower().replace("_", "-").partition("-")[0]  # pt-BR is pt
-        if language not in ("auto", NO_LANGUAGE, *languages()):
+        if language not in ("auto", "en", NO_LANGUAGE) and language not in languages():  # The list takes time to load.
             raise ValueError(f'"{given}" is not known. Use auto, {NO_LANGUAGE}, or one of {", ".join(languages())}.')
         return language

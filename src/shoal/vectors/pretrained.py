@@ -1,13 +1,14 @@
 """Word vectors that were trained elsewhere: those of MiniLM, or of a word2vec or GloVe file."""
 
-import codecs
 import gzip
 import zlib
-from collections.abc import Iterator, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import IO, cast
+from tempfile import TemporaryDirectory
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -19,10 +20,8 @@ from shoal.vectors.transformer.recipe import read_recipe
 
 MINILM = "minilm"
 MOST_PIECES = 32
-LONGEST_LINE, BLOCK = 2**20, 2**20
+LONGEST_LINE = 2**20
 EXPECTED = "Expected a word2vec or GloVe file, plain or gzipped: each line a word and its numbers, between spaces."
-
-Entry = tuple[bytes, bytes]  # a word, and its numbers as the file has them
 
 
 def check_source(source: str) -> None:
@@ -66,82 +65,64 @@ def minilm_vectors(words: Sequence[str]) -> Floats:
 
 
 def read_vector_file(path: Path, words: Sequence[str]) -> Floats:
-    """Each word's vector, or zeros: (words, dimensions). Only those vectors are ever in memory."""
+    """Each word's own vector, or else the first that differs only in case, or zeros: (words, dimensions)."""
+    wanted = {word.casefold() for word in words}
     try:
-        with path.open("rb") as raw:
-            return _read(cast(IO[bytes], gzip.open(raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw, words)
+        loaded = _load(path, wanted)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ShoalError(f"{path} is damaged or cut short ({error}). Download it again.") from None
-    except ValueError as error:
+    except (ValueError, MemoryError) as error:
         raise ShoalError(f"{path}: {error} {EXPECTED}") from None
-
-
-def _read(file: IO[bytes], words: Sequence[str]) -> Floats:
-    lines = (line.removeprefix(codecs.BOM_UTF8) for line in iter(lambda: file.readline(LONGEST_LINE), b""))
-    lines = (line for line in lines if line.strip())
-    first = next(lines, b"")
-    fields, promised, binary = first.split(), None, False
-    if len(fields) == 2 and all(field.isdigit() and int(field) for field in fields):
-        promised, dimensions = map(int, fields)
-        first = next(lines, b"")
-        binary = not _is_text(first, dimensions)
-    else:
-        dimensions = len(fields) - 1
-        if dimensions < 1 or not all(map(_is_number, fields[1:])):
-            raise ValueError("its first line is neither a header nor a word's vector.")
-    if dimensions > LONGEST_LINE // 16:
-        raise ValueError(f"no vector has {dimensions:,} dimensions.")
-
-    entries = _binary_entries(first, file, dimensions) if binary else _text_entries(chain([first], lines))
-    found, count = _choose(entries, words)
-    if promised not in (None, count):
-        raise ValueError(f"its header promises {promised:,} words, but it has {count:,}. Was it cut short?")
-    vectors = np.zeros((len(words), dimensions), np.float32)
+    names = [name for name in reversed(loaded.key_to_index) if name.strip().casefold() in wanted]
+    exact, folded = {name.strip(): name for name in names}, {name.strip().casefold(): name for name in names}
+    vectors = np.zeros((len(words), loaded.vector_size), np.float32)
     for row, word in enumerate(words):
-        if numbers := found.get(word):
-            vectors[row] = np.frombuffer(numbers, "<f4") if binary else _parse(word, numbers, dimensions)
+        if name := exact.get(word) or folded.get(word.casefold()):
+            vectors[row] = loaded[name]
             if not np.isfinite(vectors[row]).all():
-                raise ValueError(f'the vector of "{word}" has a number that is not finite.')
+                raise ShoalError(f'{path}: the vector of "{word}" has a number that is not finite. {EXPECTED}')
     return vectors
 
 
-def _choose(entries: Iterator[Entry], words: Sequence[str]) -> tuple[dict[str, bytes], int]:
-    """Each word's own entry, or else the first that differs only in case; and how many entries there were."""
-    wanted, count = {word.casefold() for word in words}, 0
-    exact: dict[str, bytes] = {}
-    folded: dict[str, bytes] = {}
-    for name, numbers in entries:
+def _load(path: Path, wanted: set[str]) -> Any:
+    """gensim gets all of a binary file. It is slow and strict with text, so of that it gets only the wanted lines."""
+    from gensim.models import KeyedVectors
+
+    with path.open("rb") as raw, TemporaryDirectory() as folder:
+        is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
+        lines = _wanted_lines(cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if is_packed else raw, wanted)
+        # gensim tells a gzipped file by its name.
+        given = Path(folder, "vectors.gz" if is_packed and not lines else "vectors")
+        if lines:
+            given.write_bytes(b"\n".join(lines))
+        else:
+            given.symlink_to(path.resolve())
+        return KeyedVectors.load_word2vec_format(given, binary=not lines, unicode_errors="replace")
+
+
+def _wanted_lines(file: IO[bytes], wanted: set[str]) -> list[bytes]:
+    """A header and the entries of these words, or nothing if the file is binary."""
+    lines = (line.removeprefix(BOM_UTF8) for line in iter(lambda: file.readline(LONGEST_LINE), b""))
+    lines = (line for line in lines if line.strip())
+    first, promised = next(lines, b""), None
+    if len(fields := first.split()) == 2 and all(field.isdigit() and int(field) for field in fields):
+        (promised, dimensions), first = map(int, fields), next(lines, b"")
+        if first and not _is_text(first, dimensions):
+            return []
+    elif (dimensions := len(fields) - 1) < 1 or not all(map(_is_number, fields[1:])):
+        raise ValueError("its first line is neither a header nor a word's vector.")
+    kept, count = [], 0
+    for line in filter(None, chain([first], lines)):
         count += 1
-        if (word := name.decode(errors="replace")).casefold() in wanted:
-            exact.setdefault(word, numbers)
-            folded.setdefault(word.casefold(), numbers)
-    return {word: exact.get(word, folded[word.casefold()]) for word in words if word.casefold() in folded}, count
-
-
-def _text_entries(lines: Iterator[bytes]) -> Iterator[Entry]:
-    for line in filter(None, lines):
-        word, *rest = line.split(None, 2)
-        # The largest GloVe file has a few entries with spaces in them, such as "at name@domain.com".
-        is_phrase = len(rest) == 2 and not _is_number(rest[0]) and _is_number(rest[1].rsplit(None, 1)[-1])
-        yield b"" if is_phrase else word, b" ".join(rest) or b" "
-
-
-def _binary_entries(buffer: bytes, file: IO[bytes], dimensions: int) -> Iterator[Entry]:
-    size = 4 * dimensions
-    for block in chain(iter(lambda: file.read(BLOCK), b""), [b""]):
-        buffer, start = buffer + block, 0
-        while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - size:
-            yield buffer[start:space].strip(), buffer[space + 1 : space + 1 + size]
-            start = space + 1 + size
-        if len(buffer := buffer[start:]) > LONGEST_LINE:
-            return
-
-
-def _parse(word: str, numbers: bytes, dimensions: int) -> list[float]:
-    fields = numbers.split()
-    if len(fields) != dimensions or not all(map(_is_number, fields)):
-        raise ValueError(f'the line of "{word}" does not have {dimensions} numbers.')
-    return [float(field) for field in fields]
+        if (word := line.split(None, 1)[0].decode(errors="replace")).casefold() in wanted:
+            if len(numbers := line.split()[1:]) == dimensions and all(map(_is_number, numbers)):
+                kept.append(b" ".join(line.split()))
+            # The largest GloVe file has a few entries with spaces in them, such as "at name@domain.com".
+            elif len(numbers) < 2 or _is_number(numbers[0]) or not _is_number(numbers[-1]):
+                raise ValueError(f'the line of "{word}" does not have {dimensions} numbers.')
+    if promised not in (None, count):
+        raise ValueError(f"its header promises {promised:,} words, but it has {count:,}. Was it cut short?")
+    return [b"%d %d" % (len(kept), dimensions), *kept]
 
 
 def _is_text(line: bytes, dimensions: int) -> bool:

@@ -7,11 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
-from scipy.cluster.hierarchy import linkage
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import squareform
-from sklearn.decomposition import PCA
-from sklearn.metrics.pairwise import euclidean_distances
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Bools, Floats, Ints
@@ -114,6 +109,8 @@ def fit_hieclu(problem: Problem, settings: HieCluSettings, seeds: Sequence[int])
 
 def principal_components(counts: sparse.csr_array, dimensions: int) -> tuple[Floats, Floats, Floats, Floats]:
     """The `idf`, `axes` and `origin` of `PcaModel`, and the texts along the axes: (texts, dimensions)."""
+    from sklearn.decomposition import PCA
+
     require_memory(24 * min(dimensions, *counts.shape) * sum(counts.shape), "PCA")
     idf = inverse_frequencies(counts)
     rows = tfidf(counts, idf)
@@ -130,6 +127,11 @@ def principal_components(counts: sparse.csr_array, dimensions: int) -> tuple[Flo
 
 def ward(vectors: Floats, k: int) -> Ints:
     """As scikit-learn's AgglomerativeClustering, which spends most of its time finding the distances without BLAS."""
+    from scipy.cluster.hierarchy import linkage
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial.distance import squareform
+    from sklearn.metrics.pairwise import euclidean_distances
+
     n = len(vectors)
     if k == 1:
         return np.zeros(n, np.int32)
@@ -148,6 +150,8 @@ def hash_texts(tokens: Tokens) -> Ints:
 
 def _confidence(vectors: Floats, clusters: Ints, k: int) -> Floats:
     """Grows with how much nearer a text is to its cluster's mean than to any other, and is 0 if it is not."""
+    from sklearn.metrics.pairwise import euclidean_distances
+
     centres = mean_vectors(vectors, np.ones(len(clusters)), clusters, k)
     distances, own = euclidean_distances(vectors, centres, squared=True), (np.arange(len(clusters)), clusters)
     to_own, distances[own] = distances[own], np.inf

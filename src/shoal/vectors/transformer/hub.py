@@ -3,7 +3,8 @@
 import json
 import re
 import warnings
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from shoal.errors import ShoalError, ShoalWarning
@@ -18,8 +19,8 @@ COMMITS = {
 }
 LATEST = "main"
 SECONDS_TO_ANSWER = 10
-SMALL_FILES = (".json", ".txt", ".model")
-OTHER_RUNTIMES = ("onnx/", "openvino/", "coreml/")
+SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes"]
+OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 
 
 def model_folder(name: str) -> Path:
@@ -56,15 +57,13 @@ def _download(name: str, revision: str) -> Path:
     try:
         # A download retries for minutes, but this call gives up at once.
         listed = hub.model_info(name, revision=revision, timeout=SECONDS_TO_ANSWER).siblings or []
-        files = [file.rfilename for file in listed if not file.rfilename.startswith(OTHER_RUNTIMES)]
         say(f"Fetching {name} from the model hub.")
-        try:
-            folder = Path(hub.hf_hub_download(name, "modules.json", revision=revision)).parent
-        except EntryNotFoundError:  # A bare transformers model. The cache remembers this answer.
-            folder = Path(hub.hf_hub_download(name, "config.json", revision=revision)).parent
-        # The model's own weights come last, so that where they are, all else is.
-        for file in [file for file in files if file.endswith(SMALL_FILES)] + _weights(files):
-            hub.hf_hub_download(name, file, revision=folder.name)  # By commit, as a branch may move meanwhile.
+        fetch = partial(hub.snapshot_download, name, ignore_patterns=OTHER_RUNTIMES)
+        folder = Path(fetch(revision=revision, allow_patterns=SMALL_FILES))
+        with suppress(EntryNotFoundError):  # A bare transformers model has none. The cache remembers this answer.
+            hub.hf_hub_download(name, "modules.json", revision=folder.name)
+        # The weights come last, so that where they are, all else is. By commit, as a branch may move meanwhile.
+        fetch(revision=folder.name, allow_patterns=_weights([file.rfilename for file in listed]))
         return folder
     except RepositoryNotFoundError:  # Its first line gives only the status, which is often 401.
         raise ShoalError(
@@ -79,12 +78,12 @@ def _download(name: str, revision: str) -> Path:
 
 
 def _weights(files: list[str]) -> list[str]:
-    """Each module's weights in one format, the innermost folders first."""
+    """Each module's weights in one format."""
     paths = [PurePosixPath(file) for file in files]
     safe = [path for path in paths if path.match("model*.safetensors")]
     covered = {path.parent for path in safe}
     others = [path for path in paths if path.match("pytorch_model*.bin") and path.parent not in covered]
-    return [str(path) for path in sorted(safe + others, key=lambda path: -len(path.parts))]
+    return [str(path) for path in safe + others]
 
 
 def first_line(error: Exception) -> str:
@@ -104,6 +103,7 @@ def cached_commits(name: str) -> list[Path]:
 
 
 def _store(name: str) -> Path:
+    """The cache is read by its documented layout: the client imports an HTTP library, and takes a part for a whole."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     return Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
@@ -117,7 +117,8 @@ def _is_whole(folder: Path) -> bool:
         has_tokenizer = any(any(first.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
         # The client makes a module's folder before it has a file to put there.
         has_rest = all(any((folder / each["path"]).iterdir()) for each in modules if "Normalize" not in each["type"])
-        return has_tokenizer and has_rest and _has_weights(first)
+        weighted = [first, *(folder / each["path"] for each in modules if each["type"].endswith("Dense"))]
+        return has_tokenizer and has_rest and all(map(_has_weights, weighted))
     except (OSError, ValueError):
         return False
 
