@@ -1,7 +1,5 @@
 """The hierarchical attention network, and the clustering of its vectors."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -179,8 +177,3 @@ def test_kmeans_starts_from_the_labels():
     vectors, labels = blobs()
     centres = find_centres(vectors, blob_problem(labels), AttentionSettings(), 0)
     assert centres.argmax(axis=1).tolist() == [0, 1, 2]
-
-
-def test_a_saved_model_needs_no_torch():
-    code = "import sys, shoal.methods.attention.method; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

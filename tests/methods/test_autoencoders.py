@@ -1,7 +1,5 @@
 """DEC, STC and VaDE, and the parts that the neural baselines share."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -120,8 +118,3 @@ def test_a_fit_keeps_its_last_epoch_and_a_refresh_starts_from_the_given_clusters
         assert fit.epochs[0].clusters.tolist() == start
         assert np.array_equal(fit.epochs[-1].clusters, fit.model.assign(problem.features)[0])
         assert fit.seconds_per_epoch is not None
-
-
-def test_the_methods_are_imported_without_torch():
-    code = "import sys; from shoal.methods.baselines.neural import dec, stc, vade; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

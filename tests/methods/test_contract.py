@@ -23,6 +23,7 @@ PLANTED, LABELS = planted()
 TEXTS = (*PLANTED, "", "?!", PLANTED[0])
 CODES = np.unique(LABELS, return_inverse=True)[1]
 KNOWN = {**dict(zip(PLANTED[:90], CODES, strict=False)), "red apple": 0, "blue sky": 1}  # for a method that learns
+BRIEF = {"steps": 8, "pretrain_steps": 8, "epochs": 4, "iterations": 30}  # where the quality of a fit is not at stake
 
 
 @cache
@@ -38,18 +39,21 @@ def encoder(name, texts):
 
 
 @cache
-def fit(name, texts=TEXTS, k=11, seeds=(0, 1)):
+def fit(name, texts=TEXTS, k=11, seeds=(0, 1), brief=True):
     """Eleven clusters leave BLAS a remainder to round differently, and give the seeds something to differ on."""
     vocabulary, tokens, word_vectors = prepare(texts)
     method = get_method(name)
     labels = np.array([KNOWN.get(text, -1) for text in texts]) if method.needs_labels else None
     vectors = encoder(name, texts).encode(texts)[1] if method.needs_text_vectors else None
     features = method.features(texts, vocabulary, tokens, vectors)
-    return fit_corpus(method, method.settings(), features, k, seeds, word_vectors, labels)
+    settings = method.settings(
+        **{key: most for key, most in BRIEF.items() if brief and key in method.settings.model_fields}
+    )
+    return fit_corpus(method, settings, features, k, seeds, word_vectors, labels)
 
 
 def test_it_recovers_planted_clusters_and_keeps_every_row(name):
-    (outcome,) = fit(name, k=3, seeds=(0,))
+    (outcome,) = fit(name, k=3, seeds=(0,), brief=False)
     assert accuracy(CODES, outcome.clusters[:-3]) > 0.95
     assert outcome.clusters[-3:].tolist() == [-1, -1, outcome.clusters[0]]
     assert np.all((outcome.confidence >= 0) & (outcome.confidence <= 1))

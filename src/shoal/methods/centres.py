@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 from scipy import sparse
+from scipy.special import gammaln  # This also loads SciPy's BLAS, which a thread limit that came first would miss.
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
@@ -69,8 +70,6 @@ def _run_kmeans(vectors: Floats, weights: Floats, **options: object) -> Floats:
 
 def evidence(counts: sparse.csr_array, clusters: Ints) -> float:
     """The log probability of the words under a Dirichlet-multinomial for each cluster, in nats a text."""
-    from scipy.special import gammaln
-
     by_cluster = membership(clusters, np.ones(len(clusters))) @ counts
     prior = BETA * counts.shape[1]
     words = np.sum(gammaln(by_cluster.data + BETA) - gammaln(BETA))

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
+from scipy.special import pdtr
 
 from shoal.arrays import Bools, Ints
 from shoal.methods.centres import evidence
@@ -48,8 +49,6 @@ class Comparison:
 
 
 def compare(model: Model, features: Features, previous: Previous) -> Comparison:
-    from scipy.special import pdtr
-
     today, earlier = model.assign(features)[0], model.assign(previous.features)[0]
     shape = model.k, previous.next_id
     # A model must put a topic that it never saw somewhere. Only overlap that both sets of texts show is real.

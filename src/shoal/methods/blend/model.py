@@ -1,11 +1,12 @@
 """A fitted blend: one linear layer over a text's vector and its words."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from shoal.arrays import Floats, Ints
 from shoal.methods.contract import Features, Model
@@ -27,7 +28,7 @@ class BlendModel(Model):
         return len(self.bias)
 
     def scores(self, features: Features) -> Floats:
-        with threadpool_limits(1, "blas"):  # One product for each text, on one thread, always rounds alike.
+        with _blas().limit(limits=1):  # One product for each text, on one thread, always rounds alike.
             by_meaning = (self.text_vectors(features)[:, None] @ self.by_meaning)[:, 0]
         return np.asarray(by_meaning + presence(features, self.words) @ self.by_word + self.bias)
 
@@ -54,6 +55,12 @@ class BlendModel(Model):
             won = scores[:, cluster] + bids[cluster] > best
             winners[won], best[won] = cluster, scores[won, cluster] + bids[cluster]
         return replace(self, bias=(self.bias + kept).astype(np.float32))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Finding the libraries takes longer than scoring a text."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 def directions(features: Features) -> Floats:
