@@ -2,7 +2,7 @@
 
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_about, read_label_codes, stream_rows, write_rows
-from shoal.evaluation.measures import measure
+from shoal.evaluation.scores import measure
 from shoal.project.settings import Settings
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shoal.evaluation.measures import measure, silhouette
+from shoal.evaluation.scores import measure, silhouette
 
 POINTS = np.array([[0.0], [1], [4], [5]])
 

@@ -4,11 +4,14 @@ A text whose label is -1 is left out. The texts whose cluster is -1 count as one
 matches to a label.
 """
 
+from statistics import fmean
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from shoal.arrays import Ints
+from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError
 
 
@@ -69,3 +72,34 @@ def _acc(table: Ints, cluster_ids: Ints) -> float:
     """The share of texts that the best one-to-one match of clusters to labels gets right (Kuhn 1955)."""
     matchable = table[:, cluster_ids >= 0]
     return float(matchable[linear_sum_assignment(matchable, maximize=True)].sum() / table.sum())
+
+
+def measure(labels: ArrayLike, clusters: ArrayLike, silhouette: float | None) -> dict[str, float | None]:
+    """The six measures of Singh 2021, and their mean. A value that is undefined is None, and noise is one cluster.
+
+    One cluster is wholly complete, and one label wholly homogeneous (Rosenberg and Hirschberg 2007).
+    """
+    from sklearn import metrics
+
+    # Two partitions into one group, or into single texts, must agree. Adjusting for chance would divide 0 by 0.
+    forced = len(np.unique(labels)) == len(np.unique(clusters)) in (1, np.size(labels))
+    homogeneity, completeness, v_measure = metrics.homogeneity_completeness_v_measure(labels, clusters)
+    values = {
+        "homogeneity": homogeneity,
+        "completeness": completeness,
+        "v_measure": v_measure,
+        "ari": None if forced else metrics.adjusted_rand_score(labels, clusters),
+        "ami": None if forced else metrics.adjusted_mutual_info_score(labels, clusters),
+        "silhouette": silhouette,
+    }
+    defined = [value for value in values.values() if value is not None]
+    return {**values, "mean": fmean(defined) if len(defined) == len(values) else None}
+
+
+def silhouette(vectors: Floats | sparse.csr_array, clusters: Ints) -> float | None:
+    """By Euclidean distance (Rousseeuw 1987). It needs a second cluster, and a cluster of two texts."""
+    from sklearn import metrics
+
+    if not 1 < len(np.unique(clusters)) < len(clusters):
+        return None
+    return float(metrics.silhouette_score(vectors, clusters))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shoal.arrays import Floats, Ints
-from shoal.evaluation.measures import silhouette
+from shoal.evaluation.scores import silhouette
 from shoal.evaluation.splits import Split
 from shoal.methods.attention.algorithms import cluster_vectors
 from shoal.methods.baselines.kmeans import KMEANS_TFIDF, KMeansSettings
