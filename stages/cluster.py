@@ -12,10 +12,10 @@ from shoal.artefacts.model import as_previous, write_model
 from shoal.artefacts.previous import PreviousState, read_previous
 from shoal.artefacts.tables import read_table, write_rows, write_table
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features, Model
-from shoal.methods.core.fitting import Clustering, Outcome
-from shoal.methods.core.succession import Previous
+from shoal.methods.contract import Features, Model
+from shoal.methods.fitting import Clustering, Outcome
 from shoal.methods.registry import get_method
+from shoal.methods.stable_ids import Previous
 from shoal.progress import progress, say
 from shoal.results.fit import Prepared, fit_model, read_prepared
 from shoal.settings.models import Run, Settings

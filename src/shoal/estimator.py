@@ -18,7 +18,7 @@ from shoal.atomic import replacing_folder
 from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
+from shoal.methods.contract import Features
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import progress
 from shoal.results.assign import assign_batches
@@ -33,7 +33,7 @@ from shoal.vectors.choice import choose_encoder
 from shoal.vectors.encoder import Encoder
 from shoal.vectors.own import own_array, own_encoder
 from shoal.vectors.settings import OWN_VECTORS
-from shoal.vectors.words import word_vectors
+from shoal.vectors.word2vec import word_vectors
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

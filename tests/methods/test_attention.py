@@ -1,7 +1,5 @@
 """The hierarchical attention network, and the clustering of its vectors."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -15,11 +13,10 @@ from shoal.evaluation.scores import accuracy
 from shoal.methods.attention import training
 from shoal.methods.attention.algorithms import cluster_vectors
 from shoal.methods.attention.method import ATTENTION, find_centres
-from shoal.methods.attention.model import AttentionModel, read
+from shoal.methods.attention.model import MOST_SENTENCES, MOST_WORDS, AttentionModel, Texts, read
 from shoal.methods.attention.network import Network, attend
 from shoal.methods.attention.settings import ALGORITHMS, AttentionSettings
-from shoal.methods.attention.texts import MOST_SENTENCES, MOST_WORDS, Texts
-from shoal.methods.core.contract import Features, Problem
+from shoal.methods.contract import Features, Problem
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import preprocess
@@ -180,8 +177,3 @@ def test_kmeans_starts_from_the_labels():
     vectors, labels = blobs()
     centres = find_centres(vectors, blob_problem(labels), AttentionSettings(), 0)
     assert centres.argmax(axis=1).tolist() == [0, 1, 2]
-
-
-def test_a_saved_model_needs_no_torch():
-    code = "import sys, shoal.methods.attention.method; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

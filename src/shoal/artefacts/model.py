@@ -14,10 +14,10 @@ from shoal.artefacts.files import read_json, reading, write_json
 from shoal.artefacts.tokens import read_vocabulary, write_vocabulary
 from shoal.artefacts.weights import read_arrays, write_arrays
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import Clustering
-from shoal.methods.core.succession import Previous
+from shoal.methods.contract import Features
+from shoal.methods.fitting import Clustering
 from shoal.methods.registry import get_method
+from shoal.methods.stable_ids import Previous
 from shoal.progress import Advance
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, OwnEncoder, WordEncoder

@@ -1,13 +1,12 @@
 """The methods, by name. A method's module is imported only when it is asked for."""
 
 import pkgutil
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shoal.errors import choose
 
 if TYPE_CHECKING:
-    from shoal.methods.core.contract import Method
+    from shoal.methods.contract import Method
 
 DEFAULT_METHOD = "blend"
 METHODS = {
@@ -33,9 +32,3 @@ def get_method(name: str) -> "Method[Any]":
     choose(name, METHODS, "method")
     method: Method[Any] = pkgutil.resolve_name(f"shoal.methods.{METHODS[name]}")
     return method
-
-
-def method_code(name: str) -> Path:
-    """The method's own file or folder, relative to this package: what makes its runs stale when edited."""
-    module = Path(*METHODS[name].partition(":")[0].split("."))
-    return module.with_suffix(".py") if module.parent == Path("baselines") else module.parent

@@ -13,10 +13,10 @@ from shoal.artefacts.tables import read_label_codes, stream_column
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.artefacts.weights import read_arrays
 from shoal.errors import ShoalError
-from shoal.methods.core.contract import Features
-from shoal.methods.core.fitting import Outcome, fit_corpus
-from shoal.methods.core.succession import Previous
+from shoal.methods.contract import Features
+from shoal.methods.fitting import Outcome, fit_corpus
 from shoal.methods.registry import get_method
+from shoal.methods.stable_ids import Previous
 from shoal.settings.models import Run, Settings
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder

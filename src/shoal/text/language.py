@@ -7,9 +7,9 @@ from typing import Any
 
 import stopwordsiso
 
+from shoal.text.settings import NO_LANGUAGE, languages
 from shoal.text.words import split_words
 
-NO_LANGUAGE = "none"
 WORDS_PER_VOTE = 100
 
 _SNOWBALL = {
@@ -24,10 +24,6 @@ _CONTENT_WORDS = """amount bill bottom call cry detail empty fill fire front int
 _CONTRACTIONS = """i'm i've i'd i'll you're you've you'd you'll we're we've we'd we'll they're they've they'd
     they'll he'd he'll she'd she'll it'd it'll isn't aren't wasn't weren't don't doesn't didn't won't wouldn't
     can't couldn't shouldn't haven't hasn't hadn't im ive dont doesnt didnt does did doing having just s t"""
-
-
-def languages() -> list[str]:
-    return sorted(stopwordsiso.langs())
 
 
 def stop_words(language: str) -> set[str]:

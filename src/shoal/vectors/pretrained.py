@@ -1,14 +1,27 @@
-"""Word vectors that were trained elsewhere."""
+"""Word vectors that were trained elsewhere: those of MiniLM, or of a word2vec or GloVe file."""
 
+import gzip
+import zlib
+from codecs import BOM_UTF8
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, cast
+
+import numpy as np
 
 from shoal.arrays import Floats
 from shoal.errors import ShoalError
-from shoal.progress import say
-from shoal.vectors.vector_file import read_vector_file
+from shoal.progress import progress, say
+from shoal.vectors.transformer.hub import ENGLISH, model_folder
+from shoal.vectors.transformer.recipe import read_recipe
 
 MINILM = "minilm"
+MOST_PIECES = 32
+LONGEST_LINE = 2**20
+EXPECTED = "Expected a word2vec or GloVe file, plain or gzipped: each line a word and its numbers, between spaces."
 
 
 def check_source(source: str) -> None:
@@ -19,12 +32,7 @@ def check_source(source: str) -> None:
 def pretrained_vectors(source: str, words: Sequence[str]) -> Floats:
     """A vector for each word, of zeros if it is unknown: (words, dimensions). `source` is a file, or minilm."""
     check_source(source)
-    if source == MINILM:
-        from shoal.vectors.minilm import minilm_vectors
-
-        vectors = minilm_vectors(words)
-    else:
-        vectors = read_vector_file(Path(source).expanduser(), words)
+    vectors = minilm_vectors(words) if source == MINILM else read_vector_file(Path(source).expanduser(), words)
     unknown = int((~vectors.any(axis=1)).sum())
     if words and unknown == len(words):
         raise ShoalError(
@@ -33,3 +41,99 @@ def pretrained_vectors(source: str, words: Sequence[str]) -> Floats:
         )
     say(f"Words that {source} does not know, whose vectors are zeros: {unknown:,} of {len(words):,}.")
     return vectors
+
+
+def minilm_vectors(words: Sequence[str]) -> Floats:
+    """The mean of the last layer over each word's pieces, or zeros if the model knows none: (words, 384)."""
+    from shoal.vectors.transformer.quantised import QuantisedBert
+
+    try:
+        recipe = read_recipe(model_folder(ENGLISH))
+    except ShoalError as error:
+        raise ShoalError(
+            f"word2vec.pretrained is minilm. {error} Or set word2vec.pretrained to a word2vec or GloVe file, or null."
+        ) from None
+    assert recipe, "MiniLM is a plain BERT"
+    bert = QuantisedBert(replace(recipe, most_tokens=MOST_PIECES))
+    pieces, unknown = bert.tokenise(words), bert.tokenizer.token_to_id("[UNK]")
+    # The first and last pieces only mark the ends.
+    known = [row for row, ids in enumerate(pieces) if (ids[1:-1] != unknown).any()]
+    vectors = np.zeros((len(words), bert.dimensions), np.float32)
+    with progress("Drawing word vectors from MiniLM", len(known)) as advance:
+        vectors[known] = bert.pool([pieces[row] for row in known], advance)
+    return vectors
+
+
+def read_vector_file(path: Path, words: Sequence[str]) -> Floats:
+    """Each word's own vector, or else the first that differs only in case, or zeros: (words, dimensions)."""
+    wanted = {word.casefold() for word in words}
+    try:
+        loaded = _load(path, wanted)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise ShoalError(f"{path} is damaged or cut short ({error}). Download it again.") from None
+    except (ValueError, MemoryError) as error:
+        raise ShoalError(f"{path}: {error} {EXPECTED}") from None
+    names = [name for name in reversed(loaded.key_to_index) if name.strip().casefold() in wanted]
+    exact, folded = {name.strip(): name for name in names}, {name.strip().casefold(): name for name in names}
+    vectors = np.zeros((len(words), loaded.vector_size), np.float32)
+    for row, word in enumerate(words):
+        if name := exact.get(word) or folded.get(word.casefold()):
+            vectors[row] = loaded[name]
+            if not np.isfinite(vectors[row]).all():
+                raise ShoalError(f'{path}: the vector of "{word}" has a number that is not finite. {EXPECTED}')
+    return vectors
+
+
+def _load(path: Path, wanted: set[str]) -> Any:
+    """gensim gets all of a binary file. It is slow and strict with text, so of that it gets only the wanted lines."""
+    from gensim.models import KeyedVectors
+
+    with path.open("rb") as raw, TemporaryDirectory() as folder:
+        is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
+        lines = _wanted_lines(cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if is_packed else raw, wanted)
+        # gensim tells a gzipped file by its name.
+        given = Path(folder, "vectors.gz" if is_packed and not lines else "vectors")
+        if lines:
+            given.write_bytes(b"\n".join(lines))
+        else:
+            given.symlink_to(path.resolve())
+        return KeyedVectors.load_word2vec_format(given, binary=not lines, unicode_errors="replace")
+
+
+def _wanted_lines(file: IO[bytes], wanted: set[str]) -> list[bytes]:
+    """A header and the entries of these words, or nothing if the file is binary."""
+    lines = (line.removeprefix(BOM_UTF8) for line in iter(lambda: file.readline(LONGEST_LINE), b""))
+    lines = (line for line in lines if line.strip())
+    first, promised = next(lines, b""), None
+    if len(fields := first.split()) == 2 and all(field.isdigit() and int(field) for field in fields):
+        (promised, dimensions), first = map(int, fields), next(lines, b"")
+        if first and not _is_text(first, dimensions):
+            return []
+    elif (dimensions := len(fields) - 1) < 1 or not all(map(_is_number, fields[1:])):
+        raise ValueError("its first line is neither a header nor a word's vector.")
+    kept, count = [], 0
+    for line in filter(None, chain([first], lines)):
+        count += 1
+        if (word := line.split(None, 1)[0].decode(errors="replace")).casefold() in wanted:
+            if len(numbers := line.split()[1:]) == dimensions and all(map(_is_number, numbers)):
+                kept.append(b" ".join(line.split()))
+            # The largest GloVe file has a few entries with spaces in them, such as "at name@domain.com".
+            elif len(numbers) < 2 or _is_number(numbers[0]) or not _is_number(numbers[-1]):
+                raise ValueError(f'the line of "{word}" does not have {dimensions} numbers.')
+    if promised not in (None, count):
+        raise ValueError(f"its header promises {promised:,} words, but it has {count:,}. Was it cut short?")
+    return [b"%d %d" % (len(kept), dimensions), *kept]
+
+
+def _is_text(line: bytes, dimensions: int) -> bool:
+    """A line of a binary file ends at the first byte that happens to be a line feed, so it may be short."""
+    numbers = b"".join(line.split()[1:])
+    return len(line.split()) > min(dimensions, 2) and numbers.isascii() and numbers.decode().isprintable()
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True

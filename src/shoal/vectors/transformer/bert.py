@@ -5,18 +5,54 @@ ONNX Runtime's own quantiser gives, would make a text's vector depend on its nei
 """
 
 from functools import cache, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
 
 from shoal.arrays import Floats
-from shoal.vectors.transformer.graph import FUSED, Graph
 from shoal.vectors.transformer.recipe import Recipe
 
+STANDARD, FUSED = "", "com.microsoft"
+OPSETS, IR_VERSION = [helper.make_opsetid(STANDARD, 17), helper.make_opsetid(FUSED, 1)], 8
 ONE = np.float32(1)
 GELU_FLOOR = np.float32(-0.17)
 HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * 4) / 4  # (16, 16), orthonormal
+
+
+class Graph:
+    """Operators, in the order that they are called. Arrays among their inputs become constants."""
+
+    def __init__(self) -> None:
+        # The graph grows in place, as making a model of a finished one would copy its weights.
+        self.model = helper.make_model(
+            helper.make_graph([], "graph", [], []), ir_version=IR_VERSION, opset_imports=OPSETS
+        )
+        self.graph, self.last = self.model.graph, "x"
+
+    def __call__(self, operator: str, *inputs: Any, domain: str = STANDARD, **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        self.last = f"{operator}{len(self.graph.node)}"
+        self.graph.node.append(helper.make_node(operator, names, [self.last], domain=domain, **attributes))
+        return self.last
+
+    def _constant(self, value: Any) -> str:
+        name = f"constant{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def session(self) -> onnxruntime.InferenceSession:
+        """From "x" to the last operator's output, both floats. A call runs on its caller's thread alone."""
+        self.graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, None))
+        self.graph.output.append(helper.make_tensor_value_info(self.last, TensorProto.FLOAT, None))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
+        # On Apple's processors, these kernels have given one input different outputs.
+        options.add_session_config_entry("mlas.disable_kleidiai", "1")
+        return onnxruntime.InferenceSession(self.model.SerializeToString(), options, providers=["CPUExecutionProvider"])
 
 
 class Bytes(NamedTuple):
