@@ -11,9 +11,9 @@ encodings:
   docstrings: {corpus: docstrings, encoder: none}
 runs:
   docstrings-blend: {corpus: docstrings, method: blend, input: encodings/docstrings, k: labels, seeds: 3}
-  docstrings-arl_adv: {corpus: docstrings, method: arl_adv, input: vectors/docstrings, k: labels, seeds: 3}
-  docstrings-kmeans_tfidf: {corpus: docstrings, method: kmeans_tfidf, input: tokens/docstrings, k: labels, seeds: 3}
-  docstrings-gsdmm: {corpus: docstrings, method: gsdmm, input: tokens/docstrings, k: labels, seeds: 3}
+  docstrings-arl_adv: {corpus: docstrings, method: arl_adv, input: vectors/docstrings, k: labels, seeds: 3, briefing: false, map: false}
+  docstrings-kmeans_tfidf: {corpus: docstrings, method: kmeans_tfidf, input: tokens/docstrings, k: labels, seeds: 3, briefing: false, map: false}
+  docstrings-gsdmm: {corpus: docstrings, method: gsdmm, input: tokens/docstrings, k: labels, seeds: 3, briefing: false, map: false}
 studies: {}
 protocols: {}
 

@@ -1,60 +1,54 @@
 """Apply edits.yaml to one run, and write all that users read of it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.artefacts.briefing import write_briefing
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import read_model
 from shoal.artefacts.previous import read_previous
-from shoal.artefacts.tables import ROW_GROUP, open_table, read_table
-from shoal.methods.registry import get_method
-from shoal.results.edits import read_clustered, read_corrections, tell_unapplied
+from shoal.artefacts.tables import ROW_GROUP, open_table, read_names, read_table, write_rows, write_table
+from shoal.results.descriptions import read_edited
+from shoal.results.edits import read_corrections, tell_unapplied
 from shoal.settings.checks import find_slicing_columns
 from shoal.settings.models import Settings
-from shoal.topics.briefing import Background, Earlier, brief
-from shoal.topics.edited import apply_edits
-from shoal.topics.shading import Attention
+from shoal.topics.briefing import brief, changes_since
+from shoal.topics.corrections import totals
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    background = read_background(settings, paths, name)
+    corpus = settings.runs[name].corpus
+    columns, notes = paths("columns", corpus), read_json(paths("notes", corpus))
+    by = {column: _cells(columns, column) for column in find_slicing_columns(settings.describe.by, notes)}
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
-    edited = apply_edits(read_clustered(settings.runs[name], paths, name), corrections, settings.describe)
-    briefing = brief(edited, background, settings.describe)
-    write_briefing(briefing, paths, name)
-    tell_unapplied(briefing.account.unapplied_edits)
 
+    edited = read_edited(settings, paths, name, corrections)
+    briefing = brief(edited, read_table(columns, ["time"])["time"].to_numpy(), by, settings.describe)
+    about, changes = totals(edited), []
+    if previous := read_previous(paths.previous(name)):
+        names = read_names(previous.folder / "clusters.parquet")
+        changes = changes_since(previous.table("raw_assignments"), names, edited)
 
-def read_background(settings: Settings, paths: Layout, name: str) -> Background:
-    run = settings.runs[name]
-    columns, notes = paths("columns", run.corpus), read_json(paths("notes", run.corpus))
-    return Background(
-        where=settings.corpora[run.corpus].source.where,
-        times=read_table(columns, ["time"])["time"].to_numpy(),
-        by={column: _cells(columns, column) for column in find_slicing_columns(settings.describe.by, notes)},
-        attention=_attention(paths("model", name)) if get_method(run.method).needs_sentences else None,
-        earlier=_earlier(paths.previous(name)),
-    )
+    def write(table: str, rows: Iterable[object], about: object = None) -> None:
+        write_rows([vars(row) for row in rows], paths(table, name), about)
+
+    write_table(briefing.assignments, paths("assignments", name))
+    write_rows(briefing.clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
+    write("themes", edited.themes, about | {"where": settings.corpora[corpus].source.where})
+    write_table(briefing.unusual, paths("unusual", name))
+    write("slices", briefing.slices)
+    write("shifts", briefing.shifts.rows, briefing.shifts.about)
+    write("changes", changes, {"since": previous.name if previous else None})
+    timeline = briefing.timeline
+    sizes = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
+    write_table(sizes, paths("timeline", name), {"unit": timeline.unit, "axis": timeline.axis})
+    tell_unapplied(about["unapplied_edits"])
 
 
 def _cells(columns: Path, name: str) -> pa.ChunkedArray:
     with open_table(columns) as file:
         batches = file.iter_batches(ROW_GROUP, columns=["extra"])
         return pa.chunked_array([pc.map_lookup(batch["extra"], name, "first") for batch in batches], pa.string())
-
-
-def _attention(folder: Path) -> Attention:
-    model = read_model(folder)
-    return lambda text: model.clustering.model.attention(model.features([text]))
-
-
-def _earlier(folder: Path) -> Earlier | None:
-    if not (previous := read_previous(folder)):
-        return None
-    names = {one["cluster"]: one["name"] for one in previous.table("clusters").to_pylist()}
-    return Earlier(previous.name, previous.table("raw_assignments"), names)

@@ -1,10 +1,10 @@
 """Refuse bad settings and edits before DVC deletes any result, and link the code that other stages depend on."""
 
+from shoal.artefacts.edits import check_edits
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import ensure_previous
 from shoal.project.links import PRIVATE, link_code, link_encoders
-from shoal.results.edits import check_edits
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings
 from shoal.settings.params import check_pipeline
@@ -13,7 +13,7 @@ from shoal.settings.params import check_pipeline
 def main(settings: Settings, paths: Layout) -> None:
     check_pipeline(paths.root)
     check_settings(settings)
-    check_edits(paths.edits, settings)
+    check_edits(paths.edits, settings.runs)
     link_code(paths.root)
     link_encoders(paths.root, settings)
     for run in settings.runs:

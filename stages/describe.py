@@ -1,23 +1,34 @@
-"""What no edit changes about one run: its quality, its map, and the grouping of its clusters into themes."""
+"""What no edit changes about one run: its quality, its map, its themes, and the description of its clusters."""
 
-from shoal.artefacts.grouping import write_grouping
+import numpy as np
+
+from shoal.artefacts.grouping import read_grouping, write_grouping
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import read_previous
-from shoal.artefacts.tables import write_rows, write_table
-from shoal.results.edits import read_clustered, read_sample
+from shoal.artefacts.tables import read_table, write_rows, write_table
+from shoal.results.descriptions import make_description, read_answers, write_description
 from shoal.settings.models import Settings
 from shoal.topics.map import map_texts
 from shoal.topics.quality import measure_quality
-from shoal.topics.themes import group_clusters
+from shoal.topics.themes import find_themes, settle_themes
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    clustered, previous = read_clustered(settings.runs[name], paths, name), read_previous(paths.previous(name))
-    distinct = clustered.distinct(clustered.clusters)
-    sample, mapped, vectors = read_sample(paths("text_vectors", name), settings.describe.map_texts)
+    run, most, assignments = settings.runs[name], settings.describe.themes, read_table(paths("raw_assignments", name))
+    answers = read_answers(run, paths, assignments)
+    clusters, everything = answers.clustered.clusters, answers.with_non_answers()
 
-    write_rows([measure_quality(distinct, clustered.clusters, sample)], paths("quality", name))
-    x, y = map_texts(vectors, distinct.vectors_of(mapped)).T
-    write_table({"row": mapped, "x": x, "y": y}, paths("map", name))
-    grouping = group_clusters(clustered, distinct, settings.describe.themes, previous.grouping() if previous else None)
+    sample = read_table(paths("text_vectors", name))
+    write_rows([measure_quality(everything, clusters, sample["row"].to_numpy())], paths("quality", name))
+    mapped = sample[: settings.describe.map_texts if run.map else 0]
+    rows = mapped["row"].to_numpy()
+    vectors = None if mapped["vector"].null_count else np.array(mapped["vector"].to_pylist())
+    x, y = map_texts(vectors, everything.vectors_of(rows)).T
+    write_table({"row": rows, "x": x, "y": y}, paths("map", name))
+
+    previous = read_previous(paths.previous(name))
+    earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
+    found = find_themes(answers.distinct, answers.clusters, most)
+    grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
     write_grouping(grouping, paths("grouping", name))
+    write_description(make_description(settings, paths, name, answers, grouping), settings, paths, name)

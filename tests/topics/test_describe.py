@@ -1,18 +1,23 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.describe import describe_clusters
-from shoal.topics.distinct import distinct_texts
+from shoal.topics.describe import describe_run, find_answers
+from shoal.topics.distinct import Clustered, distinct_texts, find_copies
 from shoal.topics.settings import DescribeSettings
 
 
-def describe(texts, clusters, confidence=None, language="en", **settings):
+def answers_of(texts, clusters, confidence=None, language="en"):
     vocabulary, tokens = preprocess(texts, PreprocessSettings(language=language, min_count=1))
-    arrays = np.array(clusters), np.array(confidence or [1.0] * len(texts))
-    distinct = distinct_texts(texts, tokens, arrays[0])
-    return describe_clusters(texts, distinct, vocabulary, *arrays, DescribeSettings(**settings))
+    clustered = Clustered(texts, np.array(clusters), np.array(confidence or [1.0] * len(texts)), vocabulary, tokens)
+    return find_answers(clustered, pa.chunked_array([texts]), None)
+
+
+def describe(texts, clusters, confidence=None, language="en", is_full=True, **settings):
+    answers = answers_of(texts, clusters, confidence, language)
+    return describe_run(answers, {}, DescribeSettings(**settings), is_full, None).clusters
 
 
 def names(*groups, language="en"):
@@ -41,18 +46,26 @@ def test_texts_with_the_same_words_describe_each_cluster_that_they_are_in():
 def test_copies_share_every_word_and_not_only_their_tokens():
     texts = ["It works!", "it works", "RT @ann it works", "It never works"]
     tokens = preprocess(texts, PreprocessSettings(language="en"))[1]
-    assert distinct_texts(texts, tokens, np.zeros(4, int)).places.tolist() == [0, 0, 0, 1]
+    assert distinct_texts(find_copies(texts, tokens), tokens, np.zeros(4, int)).places.tolist() == [0, 0, 0, 1]
 
 
 @pytest.mark.parametrize("left_out", [[], [0, 3], [0, 1, 2, 3, 4, 5]])
-def test_leaving_rows_out_is_the_same_as_their_having_no_cluster(left_out):
+def test_a_non_answer_is_the_same_as_a_text_with_no_cluster(left_out):
     texts, clusters = ["It works!", "green tea", "it works", "black tea", "it works", ""], np.array([0, 1, 0, 1, 1, -1])
-    tokens, is_left_out = preprocess(texts, PreprocessSettings(language="en"))[1], np.isin(np.arange(6), left_out)
-    found = distinct_texts(texts, tokens, clusters).without(is_left_out)
-    expected = distinct_texts(texts, tokens, np.where(is_left_out, -1, clusters))
+    texts = ["Nothing" if row in left_out else text for row, text in enumerate(texts)]
+    answers = answers_of(texts, clusters)
+    found, tokens = answers.distinct, answers.clustered.tokens
+    expected = distinct_texts(find_copies(texts, tokens), tokens, np.where(np.isin(range(6), left_out), -1, clusters))
     for field in ("rows", "copies", "places"):
         np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
     np.testing.assert_array_equal(found.vectors.toarray(), expected.vectors.toarray())
+    assert answers.with_non_answers().copies.sum() == 5
+
+
+def test_without_a_briefing_a_name_is_the_first_keywords():
+    texts = ["late parcel", "the parcel is late again", "parcel lost", "tea", "tea", "not at all"]
+    found = describe(texts, [0, 0, 0, 1, 2, 3], is_full=False)
+    assert [one.name for one in found] == ["parcel, late, lost", "tea", "tea (2)", "not at all"]
 
 
 def test_the_first_example_says_something_and_is_short():

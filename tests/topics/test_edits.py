@@ -4,10 +4,11 @@ import pytest
 
 from shoal import ShoalError
 from shoal.artefacts.edits import blank_edits, read_edits
-from shoal.topics.edits import Corrections, Edits
-from shoal.topics.grouping import Grouping, settle_themes
-from shoal.topics.non_answers import NON_ANSWERS, find_candidates, is_non_answer
+from shoal.topics.corrections import Corrections
+from shoal.topics.edits import NON_ANSWERS, Edits
+from shoal.topics.non_answers import find_candidates, find_wordings, is_non_answer
 from shoal.topics.slices import slice_by
+from shoal.topics.themes import Grouping, settle_themes
 
 GROUPING = Grouping({0: 0, 1: 0, 2: 1, 4: 2}, max_themes=3, next_theme=3, cluster_mark="abc", theme_mark="def")
 
@@ -109,7 +110,7 @@ def test_a_non_answer_is_a_whole_text():
 
 def test_a_candidate_fills_a_large_share():
     texts = column(["See above", "see above."] * 15 + ["Thanks"] * 15 + [f"text {number}" for number in range(1955)])
-    assert find_candidates(texts, np.ones(2000, bool)) == [{"text": "See above", "size": 30}]
+    assert find_candidates(texts, find_wordings(texts)[0], np.ones(2000, bool)) == [{"text": "See above", "size": 30}]
 
 
 def totals(cells):

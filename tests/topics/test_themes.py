@@ -1,23 +1,27 @@
 from itertools import combinations
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.describe import describe_clusters
-from shoal.topics.distinct import distinct_texts
+from shoal.topics.describe import describe_run, describe_themes, find_answers
+from shoal.topics.distinct import Clustered
 from shoal.topics.settings import DescribeSettings
-from shoal.topics.themes import EVENNESS, describe_themes, find_themes, group_into_themes
+from shoal.topics.themes import EVENNESS, find_themes, group_into_themes
 
 
 def themes_of(subjects, most, encodings=None):
     texts = [f"{opening} {subject}" for subject in subjects for opening in ("the", "my", "about our")]
     vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en"))
     clusters = np.repeat(2 * np.arange(len(subjects)), 3)
-    distinct = distinct_texts(texts, tokens, clusters, None if encodings is None else np.repeat(encodings, 3, axis=0))
-    described = describe_clusters(texts, distinct, vocabulary, clusters, np.ones(len(texts)), DescribeSettings())
-    return describe_themes(texts, distinct, vocabulary, clusters, described, find_themes(distinct, clusters, most))
+    clustered = Clustered(texts, clusters, np.ones(len(texts)), vocabulary, tokens)
+    vectors = None if encodings is None else np.repeat(encodings, 3, axis=0)
+    answers = find_answers(clustered, pa.chunked_array([texts]), vectors)
+    theme_of = find_themes(answers.distinct, clusters, most)
+    described = describe_run(answers, theme_of, DescribeSettings(), True, None)
+    return describe_themes(described.clusters, theme_of, lambda theme, _: described.headings[theme])
 
 
 def at(*degrees):

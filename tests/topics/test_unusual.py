@@ -2,7 +2,7 @@ import numpy as np
 
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.distinct import distinct_texts
+from shoal.topics.distinct import distinct_texts, find_copies
 from shoal.topics.unusual import find_unusual
 
 USUAL = [
@@ -17,7 +17,7 @@ SERIOUS = "the parcel exploded and burned a child"
 def unusual(extra, extra_clusters, encodings=None, count=2):
     texts, clusters = [*USUAL, *extra], np.array([0] * 15 + [1] * 15 + extra_clusters)
     vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en", min_count=3))
-    distinct = distinct_texts(texts, tokens, clusters, encodings)
+    distinct = distinct_texts(find_copies(texts, tokens), tokens, clusters, encodings)
     return [texts[row] for row in find_unusual(texts, distinct, vocabulary, clusters, count)[0]]
 
 

@@ -1,5 +1,6 @@
 """Read edits.yaml, and write the one that a user starts from."""
 
+from collections.abc import Collection
 from pathlib import Path
 from string import Template
 
@@ -8,8 +9,7 @@ from ruamel.yaml.error import YAMLError
 
 from shoal.artefacts.files import check_format, write_text
 from shoal.errors import ShoalError
-from shoal.topics.edits import Edits
-from shoal.topics.non_answers import NON_ANSWERS
+from shoal.topics.edits import NON_ANSWERS, Edits
 
 TEMPLATE = Path(__file__).with_name("edits.yaml")
 NON_ANSWERS_A_LINE = 6
@@ -37,6 +37,15 @@ def read_edits(path: Path) -> Edits:
         return Edits.parse(document)
     except ShoalError as error:
         raise ShoalError(f"{path}: {error}") from None
+
+
+def check_edits(path: Path, runs: Collection[str]) -> Edits:
+    edits = read_edits(path)
+    if edits.uses_ids and not edits.run and len(runs) > 1:
+        raise ShoalError(
+            f'{path} has ids, and each run has its own. Add a line "run: NAME", with one of {", ".join(runs)}.'
+        )
+    return edits
 
 
 def is_untouched(path: Path) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shoal.artefacts.tables import read_about, read_table, write_table
-from shoal.topics.grouping import Grouping
+from shoal.topics.themes import Grouping
 
 
 def write_grouping(grouping: Grouping, path: Path) -> None:

@@ -32,7 +32,7 @@ _FILES = {
     "splits": ["splits.parquet"],
     "protocols": ["trials.parquet"],
     "retrieval": ["retrieval.parquet"],
-    "topics": ["grouping.parquet", "map.parquet", "quality.parquet"],
+    "topics": ["grouping.parquet", "map.parquet", "quality.parquet", "raw_clusters.parquet", "traits.parquet"],
     "briefings": [f"{table}.parquet" for table in BRIEFING],
 }
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}

@@ -4,14 +4,15 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.model import SavedModel, read_model
 from shoal.artefacts.tables import read_table
-from shoal.topics.grouping import Grouping
+
+if TYPE_CHECKING:
+    from shoal.artefacts.model import SavedModel
 
 MARKER, ENCODINGS = "previous.json", "encodings.parquet"
 
@@ -27,14 +28,13 @@ class PreviousState:
         """It exists if the run had an encoder."""
         return self.folder / ENCODINGS
 
-    def model(self) -> SavedModel:
+    def model(self) -> "SavedModel":
+        from shoal.artefacts.model import read_model
+
         return read_model(self.folder / "model")
 
     def table(self, name: str) -> pa.Table:
         return read_table(self.folder / f"{name}.parquet")
-
-    def grouping(self) -> Grouping:
-        return read_grouping(self.folder / "grouping.parquet")
 
 
 def read_previous(folder: Path) -> PreviousState | None:

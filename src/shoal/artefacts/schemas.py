@@ -13,6 +13,13 @@ _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "
 # One text's sentences, each with its weight and its pieces, each with theirs.
 _PIECES = pa.list_(pa.struct({"text": _TEXT, "weight": pa.float32()}))
 _SHADING = pa.list_(pa.struct({"weight": pa.float32(), "pieces": _PIECES}))
+_DESCRIBED = {
+    "cluster": _INT,
+    "name": _TEXT,
+    "size": pa.int64(),
+    **dict.fromkeys(["keywords", "examples", "borderline"], pa.list_(_TEXT)),
+    "shading": pa.list_(_SHADING),
+}
 
 _COLUMNS = {
     "texts": {**_ROW, "id": _TEXT, "text": _TEXT},
@@ -48,17 +55,16 @@ _COLUMNS = {
         "beta": _REAL,
         "queries": _INT,
     },
-    "clusters": {
-        "cluster": _INT,
-        "name": _TEXT,
-        "size": pa.int64(),
-        "keywords": pa.list_(_TEXT),
-        "examples": pa.list_(_TEXT),
-        "borderline": pa.list_(_TEXT),
-        "shading": pa.list_(_SHADING),
-        "theme": _INT,
-        "aside": pa.bool_(),
+    "raw_clusters": {**_DESCRIBED, "terms": pa.list_(_TEXT)},
+    "traits": {
+        **_ROW,
+        "copy": pa.int64(),
+        "wording": _INT,
+        "non_answer": pa.bool_(),
+        "remoteness": pa.float32(),
+        "unusual": _REAL,
     },
+    "clusters": {**_DESCRIBED, "theme": _INT, "aside": pa.bool_()},
     "themes": {"theme": _INT, "name": _TEXT, "size": pa.int64(), "examples": pa.list_(_TEXT)},
     "slices": {"column": _TEXT, "value": _TEXT, "kind": _TEXT, "id": _INT, "size": pa.int64(), "mean": _REAL},
     "shifts": {

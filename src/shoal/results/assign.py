@@ -20,11 +20,12 @@ from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
-from shoal.results.edits import read_clustered, read_corrections, tell_unapplied
+from shoal.results.descriptions import read_edited
+from shoal.results.edits import read_corrections, tell_unapplied
 from shoal.results.result import Result, open_results
-from shoal.topics.edited import apply_edits
-from shoal.topics.edits import Corrections, Edits
-from shoal.topics.grouping import Grouping
+from shoal.topics.corrections import Corrections
+from shoal.topics.edits import Edits
+from shoal.topics.themes import Grouping
 from shoal.vectors.encoder import Encoder
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
@@ -90,8 +91,7 @@ def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], di
         clusters, themes = result.table("clusters").to_dict("records"), read_names(result.path("themes"))
     else:
         say(f"{EDITS} has changed since the tables were written, so the clusters and themes are named afresh.")
-        clustered = read_clustered(result.settings, lambda artefact, _: result.path(artefact), result.name)
-        edited = apply_edits(clustered, corrections, result.of.settings.describe)
+        edited = read_edited(result.of.settings, lambda artefact, _: result.path(artefact), result.name, corrections)
         clusters, themes = [vars(one) for one in edited.clusters], {one.theme: one.name for one in edited.themes}
     # A cluster that held only non-answers may get a real text now, so what it was called then does not carry over.
     described = {one["cluster"]: one["name"] for one in clusters if one["size"]}

@@ -1,40 +1,29 @@
 """Decide which of a folder's edits are for a run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from shoal.arrays import Floats, Ints
-from shoal.artefacts.edits import read_edits
-from shoal.artefacts.encodings import read_encodings
+from shoal.artefacts.edits import check_edits, read_edits
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import EDITS
-from shoal.artefacts.tables import read_table
-from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.progress import say
-from shoal.results.result import Result, Results
-from shoal.settings.models import Run, Settings
-from shoal.topics.clustered import Clustered
-from shoal.topics.edits import Corrections, Edits
-from shoal.topics.grouping import Grouping
+from shoal.settings.models import Settings
+from shoal.topics.corrections import Corrections
+from shoal.topics.edits import FIRST_OWN_THEME, Edits
+from shoal.topics.themes import Grouping
+
+if TYPE_CHECKING:
+    from shoal.results.result import Result, Results
 
 
-def check_edits(path: Path, settings: Settings) -> Edits:
-    edits = read_edits(path)
-    if edits.uses_ids and not edits.run and len(settings.runs) > 1:
-        raise ShoalError(
-            f'{path} has ids, and each run has its own. Add a line "run: NAME", with one of {", ".join(settings.runs)}.'
-        )
-    return edits
-
-
-def check_replacement(old: Results, settings: Settings, previous: Result | None) -> None:
+def check_replacement(old: "Results", settings: Settings, previous: "Result | None") -> None:
     """A result's edits outlive it, and so may the belief that its page is safe to send."""
     if previous and previous.of.edits.resolve() != old.edits.resolve():
         edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
-        if grouping.cluster_mark in edits.ids and (beyond := edits.ids_beyond(grouping)):
+        if grouping.cluster_mark in edits.ids and (beyond := _ids_beyond(edits, grouping)):
             raise ShoalError(
                 f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
                 f"id to something else. Use --previous {old.paths.root}, or take those edits out."
@@ -44,9 +33,19 @@ def check_replacement(old: Results, settings: Settings, previous: Result | None)
         say("The report that this replaces had --mask or --no-quotes. The new one shows more.")
 
 
+def _ids_beyond(edits: Edits, grouping: Grouping) -> list[str]:
+    """The clusters and themes that are edited, and that a refresh from `grouping` could give to something new."""
+    clusters = {*edits.rename_clusters, *edits.move, *edits.set_aside_clusters, *chain(*edits.merge)}
+    themes = {*edits.rename_themes, *(int(theme) for theme in edits.move.values() if theme.isdecimal())}
+    return [
+        *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),
+        *(f"theme {theme}" for theme in sorted(themes) if grouping.next_theme <= theme < FIRST_OWN_THEME),
+    ]
+
+
 def read_corrections(path: Path, settings: Settings, run: str, grouping: Grouping) -> Corrections:
     """The texts to set aside hold for every run, and the ids for one."""
-    edits = check_edits(path, settings)
+    edits = check_edits(path, settings.runs)
     if edits.run not in ("", run):
         corrections = Corrections(edits.without_ids(), grouping)
         if edits.uses_ids and edits.run not in settings.runs:
@@ -60,19 +59,3 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
 def tell_unapplied(sentences: Iterable[str]) -> None:
     for sentence in sentences:
         say(f"{EDITS}: {sentence}")
-
-
-def read_clustered(run: Run, paths: Callable[[str, str], Path], name: str) -> Clustered:
-    return Clustered(
-        read_table(paths("raw_assignments", name)),
-        read_vocabulary(paths("vocabulary", run.corpus)),
-        read_tokens(paths("tokens", run.corpus)),
-        read_encodings(paths("encodings", run.encoding)) if run.encoding else None,
-    )
-
-
-def read_sample(text_vectors: Path, mapped: int) -> tuple[Ints, Ints, Floats | None]:
-    """The rows of a run's sample, the first `mapped` of them, and the method's vectors for those if it has any."""
-    sample = read_table(text_vectors)
-    rows, vectors = sample["row"].to_numpy(), sample["vector"][:mapped]
-    return rows, rows[:mapped], None if vectors.null_count else np.array(vectors.to_pylist())

@@ -87,6 +87,8 @@ class Run(Section):
     seeds: PositiveInt = 1
     set: dict[str, Any] = Field(default_factory=dict)  # over those of methods.<method>
     timed: bool = False  # Times differ from run to run, so they are kept only on request.
+    briefing: bool = True  # False names the clusters by keywords, and gives the page no briefing of this run.
+    map: bool = True
 
     @field_validator("k", mode="before")
     @classmethod

@@ -4,19 +4,41 @@
 # `encoder` chooses that of the entry's corpora.
 demo:
   - {corpora: [docstrings], methods: [blend], encoder: none, seeds: 3}
-  - {corpora: [docstrings], methods: [arl_adv, kmeans_tfidf, gsdmm], seeds: 3}
+  - {corpora: [docstrings], methods: [arl_adv, kmeans_tfidf, gsdmm], seeds: 3, briefing: false, map: false}
 quick:
+  - {corpora: [trec, googlenews, crisislex, stackoverflow, drugs], methods: [blend]}
   - corpora: [trec, googlenews, crisislex, stackoverflow, drugs]
-    methods: [blend, arl_adv, arl, kmeans_tfidf, gsdmm]
+    methods: [arl_adv, arl, kmeans_tfidf, gsdmm]
+    briefing: false
+    map: false
   - {protocol: as-tuned, corpora: [drugs], kind: paper, fractions: [0.5]}
 paper:
+  # Of the paper's methods, those of its figure 2 have a map.
   - corpora: [googlenews, trec, crisislex, stackoverflow]
-    methods: [arl_adv, arl, kmeans_tfidf, kmeans_pca, gsdmm]
+    methods: [arl_adv, arl, kmeans_tfidf]
     seeds: 10
     timed: true
+    briefing: false
   - corpora: [googlenews, trec, crisislex, stackoverflow]
-    methods: [hieclu, lda, btm, dec, vade, clustergan, stcc, stc]
+    methods: [kmeans_pca, gsdmm]
+    seeds: 10
     timed: true
+    briefing: false
+    map: false
+  - corpora: [googlenews, trec, crisislex, stackoverflow]
+    methods: [hieclu, lda, btm]
+    timed: true
+    briefing: false
+    map: false
+  - corpora: [googlenews, trec, crisislex, stackoverflow]
+    methods: [dec, vade]
+    timed: true
+    briefing: false
+  - corpora: [googlenews, trec, crisislex, stackoverflow]
+    methods: [clustergan, stcc, stc]
+    timed: true
+    briefing: false
+    map: false
   - {corpora: [googlenews, trec, crisislex, stackoverflow], methods: [blend], seeds: 3}
   # The studies train every epoch. Otherwise a harmful setting would only show as an early stop.
   - study: ablations

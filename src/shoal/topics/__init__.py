@@ -1,1 +1,1 @@
-"""Clusters to keywords, names, examples, a map, a timeline and measures that need no labels."""
+"""Clusters to names, examples, themes, a map and changes over time; then the user's edits."""

@@ -1,20 +1,42 @@
-"""Describe each cluster by its own texts, whatever method made it."""
+"""Describe each cluster and theme by its own texts, whatever method made it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
-from shoal.arrays import Floats, Ints
+from shoal.arrays import Bools, Floats, Int8s, Ints
 from shoal.progress import progress
 from shoal.text.vocabulary import Vocabulary
-from shoal.topics.distinct import DistinctTexts, spread
-from shoal.topics.examples import rank_examples
+from shoal.text.words import split_words
+from shoal.topics.distinct import (
+    BLOCK,
+    Clustered,
+    DistinctTexts,
+    Texts,
+    blocks,
+    distinct_texts,
+    find_copies,
+    spread,
+    total,
+)
 from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
+from shoal.topics.non_answers import find_wordings
 from shoal.topics.settings import DescribeSettings
+from shoal.topics.shading import Attention, shade, unshaded
+from shoal.topics.unusual import find_unusual, most_unusual
 
-NAMING_SAMPLE = 200  # texts
+NAMING_SAMPLE, CONTENDERS = 200, 100  # texts
+ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
+COVERED, SHARED = 0.7, 0.5  # shares of a theme's texts
+MINOR = 5  # A cluster this many times smaller than the largest is not in its theme's name.
+MOST_PARTS, LONGEST_NAME = 3, 60
+
+Members = Mapping[int, Ints]  # the places of each cluster's distinct texts
 
 
 @dataclass(frozen=True)
@@ -25,43 +47,174 @@ class Description:
     keywords: list[str]
     examples: list[str]
     borderline: list[str]
+    terms: list[str]  # of the name. They are kept, as loading a stemmer takes longer than all of an edit.
+    shading: list[Any] = field(default_factory=list)  # of the examples, and then of the borderline texts
+
+    @property
+    def quoted(self) -> list[str]:
+        return [*self.examples, *self.borderline]
+
+    def renamed(self, name: str | None) -> Self:
+        return replace(self, name=name, terms=split_words(name)) if name else self
+
+    def shaded_as(self, others: Sequence[Self]) -> Self:
+        """With the shading that its texts have in other descriptions, if those have any."""
+        known = {text: shading for one in others for text, shading in zip(one.quoted, one.shading, strict=False)}
+        return replace(self, shading=[known.get(text, unshaded(text)) for text in self.quoted if known])
+
+
+@dataclass(frozen=True)
+class Theme:
+    theme: int
+    name: str
+    size: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is slow to find out about each row."""
+
+    copy: Ints  # equal for copies
+    wording: Ints  # equal for texts that differ only in case, punctuation and spacing
+    non_answer: Bools  # by the default list
+    remoteness: Floats  # its rank as an example of its cluster, from 0 for the best to 1
+    unusual: Floats  # its score; NaN for all but the most unusual
+
+
+@dataclass(frozen=True)
+class Described:
+    """A run before any edit, without the default non-answers."""
+
+    clusters: list[Description]  # in order of id
+    headings: dict[int, str]  # of the themes that are too wide for their clusters' names
+    traits: Traits
+    unusual: int  # how many texts to list. The others with a score stand in for those that are set aside.
+    is_full: bool  # False if no phrases and no unusual texts were searched for
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A run's texts without the default non-answers."""
+
+    clustered: Clustered
+    copy: Ints
+    wording: Ints
+    non_answer: Bools
+    clusters: Ints  # -1 for a non-answer
+    distinct: DistinctTexts
+
+    def with_non_answers(self) -> DistinctTexts:
+        if np.array_equal(self.clusters, self.clustered.clusters):
+            return self.distinct
+        return distinct_texts(self.copy, self.clustered.tokens, self.clustered.clusters)
+
+
+def find_answers(clustered: Clustered, texts: pa.ChunkedArray, encodings: Int8s | None) -> Answers:
+    copy, (wording, non_answer) = find_copies(clustered.texts, clustered.tokens), find_wordings(texts)
+    clusters = np.where(non_answer, -1, clustered.clusters)
+    return Answers(
+        clustered, copy, wording, non_answer, clusters, distinct_texts(copy, clustered.tokens, clusters, encodings)
+    )
+
+
+def describe_run(
+    answers: Answers,
+    theme_of: Mapping[int, int],
+    settings: DescribeSettings,
+    is_full: bool,
+    attention: Attention | None,
+) -> Described:
+    clustered, distinct, members = answers.clustered, answers.distinct, answers.distinct.members(answers.clusters)
+    texts, vocabulary = clustered.texts, clustered.vocabulary
+    ranks = np.ones(len(distinct.rows) + 1, np.float32)  # The last is for the rows that have no place.
+    for places in members.values():
+        ranks[rank_examples(texts, distinct, places)] = (np.arange(len(places)) + 0.5) / len(places)
+    remoteness, given = ranks[distinct.places], {} if is_full else keyword_names(clustered, distinct, members)
+    clusters = describe_clusters(clustered, distinct, members, remoteness, settings, given)
+    if attention:
+        clusters = [
+            replace(one, shading=[shade(text, vocabulary, *found) for text in one.quoted if (found := attention(text))])
+            for one in clusters
+        ]
+
+    headings, scores = dict[int, str](), np.full(len(remoteness), np.nan)
+    listed = most_unusual(distinct, settings.unusual) if is_full else 0
+    if is_full:
+        rows, scores_of_rows = find_unusual(texts, distinct, vocabulary, answers.clusters, listed, spare=listed)
+        scores[rows] = scores_of_rows
+        describe_themes(
+            clusters,
+            theme_of,
+            lambda theme, parts: headings.setdefault(theme, find_heading(clustered, distinct, members, parts)),
+        )
+    traits = Traits(answers.copy, answers.wording, answers.non_answer, remoteness, scores)
+    return Described(clusters, headings, traits, listed, is_full)
 
 
 def describe_clusters(
-    texts: Sequence[str],
+    clustered: Clustered,
     distinct: DistinctTexts,
-    vocabulary: Vocabulary,
-    clusters: Ints,
-    confidence: Floats,
+    members: Members,
+    remoteness: Floats,
     settings: DescribeSettings,
+    given: Mapping[int, str],
+    others: Sequence[Description] = (),
 ) -> list[Description]:
-    """In order of id. Copies of a text add to its cluster's size, and not to its keywords."""
-    members, shortlists, ranked = distinct.members(clusters), {}, {}
+    """Those with no name in `given` get a phrase that none of the `others` has.
+
+    Copies of a text add to its cluster's size, and not to its keywords.
+    """
+    texts, vocabulary, shortlists = clustered.texts, clustered.vocabulary, {}
     with progress("Describing", len(members)) as advance:
         for cluster, places in members.items():
-            ranked[cluster] = rank_examples(texts, distinct, places)
-            shortlists[cluster] = shortlist(texts, distinct, places, vocabulary)
+            if cluster not in given:
+                shortlists[cluster] = shortlist(texts, distinct, places, vocabulary)
             advance(1)
-    names, descriptions = choose_names(shortlists), []
+    names, descriptions = choose_names(shortlists, _names_of(others)), []
     for cluster, places in members.items():
-        words = rank_words(distinct.counts[places], distinct.word_shares)[: settings.keywords]
-        typical, others = np.split(distinct.rows[ranked[cluster]], [settings.examples])
+        rows = distinct.rows[places]
+        order = -distinct.copies[places] if distinct.is_wordless(places) else remoteness[rows]
+        typical, rest = np.split(rows[np.argsort(order, kind="stable")], [settings.examples])
         # Of texts that are equally uncertain, the least typical comes first.
-        borderline = others[::-1][np.argsort(confidence[others[::-1]], kind="stable")[: settings.examples]]
-        descriptions.append(
-            Description(
-                cluster=cluster,
-                name=names[cluster],
-                size=int(distinct.copies[places].sum()),
-                keywords=[vocabulary.spellings[word] for word in words],
-                examples=[texts[row] for row in typical],
-                borderline=[texts[row] for row in borderline],
-            )
+        borderline = rest[::-1][np.argsort(clustered.confidence[rest[::-1]], kind="stable")[: settings.examples]]
+        name = names.get(cluster, "")
+        description = Description(
+            cluster=cluster,
+            name=name,
+            size=int(distinct.copies[places].sum()),
+            keywords=_keywords(vocabulary, distinct, places, settings.keywords),
+            examples=[texts[row] for row in typical],
+            borderline=[texts[row] for row in borderline],
+            terms=[vocabulary.terms[word] for word in vocabulary.encode([name]).ids],
         )
+        descriptions.append(description.renamed(given.get(cluster)))
     return descriptions
 
 
-def shortlist(texts: Sequence[str], distinct: DistinctTexts, places: Ints, vocabulary: Vocabulary) -> list[Name]:
+def keyword_names(
+    clustered: Clustered, distinct: DistinctTexts, members: Members, others: Sequence[Description] = ()
+) -> dict[int, str]:
+    """Names that take no search: each cluster's first keywords."""
+
+    def offers(places: Ints) -> list[Name]:
+        if distinct.is_wordless(places):
+            return shortlist(clustered.texts, distinct, places, clustered.vocabulary)
+        words = _keywords(clustered.vocabulary, distinct, places, MOST_PARTS)
+        return [Name(", ".join(words), frozenset(words), len(places))]
+
+    return choose_names({cluster: offers(places) for cluster, places in members.items()}, _names_of(others))
+
+
+def _names_of(clusters: Sequence[Description]) -> list[Name]:
+    return [Name(one.name, frozenset(one.terms), 0) for one in clusters]
+
+
+def _keywords(vocabulary: Vocabulary, distinct: DistinctTexts, places: Ints, count: int) -> list[str]:
+    return [vocabulary.spellings[word] for word in rank_words(distinct.counts[places], distinct.word_shares)[:count]]
+
+
+def shortlist(texts: Texts, distinct: DistinctTexts, places: Ints, vocabulary: Vocabulary) -> list[Name]:
     """Names for some texts. If they mostly have no keyword, such as "not at all", the commonest is quoted."""
     if distinct.is_wordless(places):
         commonest = places[np.argsort(-distinct.copies[places], kind="stable")[:SHORTLIST]]
@@ -77,3 +230,66 @@ def rank_words(counts: sparse.csr_array, overall: Floats) -> Ints:
     words, texts_with_word = np.unique(counts.indices, return_counts=True)
     share = texts_with_word / counts.shape[0]
     return np.asarray(words[np.lexsort([-share, -share * np.log(share / overall[words])])])
+
+
+def rank_examples(texts: Texts, distinct: DistinctTexts, places: Ints) -> Ints:
+    """These places from the nearest to their centre to the farthest; among the nearest, those that read well lead."""
+    rows = distinct.rows[places]
+    centre = total(distinct.contrasts(spread(rows, BLOCK)))
+    nearness = np.concatenate([distinct.contrasts(block) @ centre for block in blocks(rows)])
+    near, far = np.split(np.argsort(-nearness, kind="stable"), [CONTENDERS])
+    merit = np.maximum(nearness[near], 0) * [readability(texts[row]) for row in rows[near]]
+    near = near[np.argsort(-merit, kind="stable")]
+    # A text with the same keywords as a better one shows nothing new.
+    counts = distinct.counts[places[near]]
+    keywords = [words.tobytes() for words in np.split(counts.indices, counts.indptr[1:-1])]
+    repeats = np.array([words in keywords[:place] for place, words in enumerate(keywords)])
+    return np.asarray(places[np.concatenate([near[~repeats], near[repeats], far])])
+
+
+def readability(text: str) -> float:
+    """1 for a text that says something and can be read at a glance; less if it is curt, long or in capitals."""
+    substance = min(len(set(split_words(text[: 3 * GLANCE]))) / ENOUGH_WORDS, 1)
+    return float(substance**0.5 * min(GLANCE / max(len(text), 1), 1) * (0.7 if text.isupper() else 1))
+
+
+def describe_themes(
+    clusters: Sequence[Description], theme_of: Mapping[int, int], heading: Callable[[int, Sequence[Description]], str]
+) -> list[Theme]:
+    """In order of id. A theme that its largest clusters' names do not cover is asked for its `heading`."""
+    parts, themes = defaultdict[int, list[Description]](list), []
+    for one in sorted(clusters, key=lambda one: -one.size):
+        if one.cluster in theme_of:
+            parts[theme_of[one.cluster]].append(one)
+    for theme, own in sorted(parts.items()):
+        size, (named, covered) = sum(one.size for one in own), _worth_naming(own)
+        names, opening = [one.name for one in named], ""
+        if covered < COVERED * size:
+            if shared := heading(theme, own):
+                names, opening = [name for name in names if name != shared][:2], f"{shared}: "
+            names.append("…")
+        examples = [one.examples[0] for one in named[:2]] if len(named) > 1 else named[0].examples[:2]
+        themes.append(Theme(theme, opening + " / ".join(names), size, examples))
+    return themes
+
+
+def find_heading(clustered: Clustered, distinct: DistinctTexts, members: Members, parts: Sequence[Description]) -> str:
+    """The best phrase that half of these clusters' texts have, if there is one."""
+    places = np.concatenate([members[one.cluster] for one in parts])
+    names = shortlist(clustered.texts, distinct, places, clustered.vocabulary)
+    return next((name.wording for name in names if name.share >= SHARED), "")
+
+
+def _worth_naming(clusters: Sequence[Description]) -> tuple[list[Description], int]:
+    """Of clusters in order of size, the first few whose names say something new, and the texts that those cover."""
+    named, said, covered = list[Description](), set[str](), 0
+    for one in clusters:
+        words = set(one.terms)
+        has_room = len(named) < 2 or sum(len(part.name) for part in (*named, one)) <= LONGEST_NAME
+        if words and words <= said:
+            covered += one.size
+        elif has_room and len(named) < MOST_PARTS and MINOR * one.size >= clusters[0].size:
+            named.append(one)
+            said |= words
+            covered += one.size
+    return named, covered

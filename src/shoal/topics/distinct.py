@@ -1,4 +1,4 @@
-"""A corpus's distinct texts, as points that can be compared with the centres of clusters."""
+"""A corpus as one run clustered it, and its distinct texts as points to compare with the centres of clusters."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,18 +7,44 @@ from operator import add
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
-from shoal.arrays import Bools, Floats, Int8s, Ints
+from shoal.arrays import Floats, Int8s, Ints
 from shoal.progress import counted
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.text.tokens import Tokens
+from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text, split_words
 from shoal.vectors.geometry import centred, unit
 
 Points: TypeAlias = Floats | sparse.csr_array
 
 BLOCK = 4096  # texts
+
+
+class ColumnTexts:
+    """A column that makes a string only of the texts that are asked for."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        self._column = column
+
+    def __getitem__(self, row: int) -> str:
+        return str(self._column[int(row)].as_py())
+
+
+Texts: TypeAlias = Sequence[str] | ColumnTexts
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """Before any edit."""
+
+    texts: Texts
+    clusters: Ints
+    confidence: Floats
+    vocabulary: Vocabulary
+    tokens: Tokens
 
 
 @dataclass(frozen=True)
@@ -29,16 +55,12 @@ class DistinctTexts:
     copies: Ints
     places: Ints  # for each row of the corpus; -1 if it has no cluster
     counts: sparse.csr_array  # (texts, words)
-    vectors: sparse.csr_array  # TF-IDF, of unit length
     encodings: Int8s | None  # for each row of the corpus
 
-    def without(self, is_left_out: Bools) -> "DistinctTexts":
-        """As if these rows of the corpus had no cluster. No text is read again."""
-        kept = np.flatnonzero((self.places >= 0) & ~is_left_out)
-        if len(kept) == self.copies.sum():
-            return self
-        rows, copies, places = _first_of_each(self.places[kept], kept, len(self.places))
-        return _weighed(rows, copies, places, self.counts[self.places[rows]], self.encodings)
+    @cached_property
+    def vectors(self) -> sparse.csr_array:
+        """TF-IDF, of unit length."""
+        return tfidf(self.counts, inverse_frequencies(self.counts))
 
     def vectors_of(self, rows: Ints) -> sparse.csr_array:
         return self.vectors[self.places[rows]]
@@ -75,36 +97,34 @@ class DistinctTexts:
         return total(self.directions(sample)) / (len(sample) + 1)  # The 1 leaves a lone text its direction.
 
 
-def distinct_texts(
-    texts: Sequence[str], tokens: Tokens, clusters: Ints, encodings: Int8s | None = None
-) -> DistinctTexts:
-    """Texts are copies if they share their cluster and all their words or, having no words, read the same."""
-    keys, kept, spelt = tokens.distinct()[1] + 1, np.flatnonzero(clusters >= 0), dict[str, int]()
+def find_copies(texts: Texts, tokens: Tokens) -> Ints:
+    """A number for each text, shared by those that have all the same words or, having no words, read the same."""
+    keys, spelt = tokens.distinct()[1] + 1, dict[str, int]()
 
     @lru_cache(maxsize=2**12)
     def key(text: str) -> int:
         return len(keys) + 1 + spelt.setdefault(" ".join(split_words(text)) or plain_text(text), len(spelt))
 
     # Only texts with the same tokens can be copies, but a stop word or a rare one may still tell them apart.
-    alike = kept[np.bincount(keys)[keys[kept]] > 1]
+    alike = np.flatnonzero(np.bincount(keys)[keys] > 1)
     keys[alike] = [key(texts[row]) for row in counted("Finding copies", alike.tolist())]
+    return keys
+
+
+def distinct_texts(keys: Ints, tokens: Tokens, clusters: Ints, encodings: Int8s | None = None) -> DistinctTexts:
+    """`keys` are from `find_copies`, and `clusters` has -1 for each row to leave out."""
+    rows, copies, places = first_of_each(keys, clusters)
+    return DistinctTexts(rows, copies, places, tokens.take(rows).counts, encodings)
+
+
+def first_of_each(keys: Ints, clusters: Ints) -> tuple[Ints, Ints, Ints]:
+    """`rows`, `copies` and `places`. Copies that are in two clusters count in each."""
+    kept = np.flatnonzero(clusters >= 0)
     pairs = keys[kept] * (int(clusters.max()) + 1) + clusters[kept]
-    rows, copies, places = _first_of_each(pairs, kept, len(clusters))
-    return _weighed(rows, copies, places, tokens.take(rows).counts, encodings)
-
-
-def _first_of_each(keys: Ints, kept: Ints, size: int) -> tuple[Ints, Ints, Ints]:
-    """`rows`, `copies` and `places`, given a key for each row that is kept of a corpus of this size."""
-    _, first, inverse, copies = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    order, places = np.argsort(first), np.full(size, -1)
+    _, first, inverse, copies = np.unique(pairs, return_index=True, return_inverse=True, return_counts=True)
+    order, places = np.argsort(first), np.full(len(clusters), -1)
     places[kept] = np.argsort(order)[inverse]
     return kept[first[order]], copies[order], places
-
-
-def _weighed(
-    rows: Ints, copies: Ints, places: Ints, counts: sparse.csr_array, encodings: Int8s | None
-) -> DistinctTexts:
-    return DistinctTexts(rows, copies, places, counts, tfidf(counts, inverse_frequencies(counts)), encodings)
 
 
 def spread(items: Ints, most: int) -> Ints:

@@ -1,16 +1,20 @@
 """Name groups of texts by phrases of their own."""
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
 from itertools import count
 from math import log
+from typing import NamedTuple
+
+import regex
 
 from shoal.arrays import Floats
-from shoal.text.vocabulary import Vocabulary
-from shoal.topics.phrases import MOST_CHARACTERS, NOT, TOO, find_phrases, quotable
+from shoal.text.vocabulary import Tokenizer, Vocabulary
+from shoal.text.words import plain_text, split_words
 
 SHORTLIST = 30
 BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
@@ -19,6 +23,28 @@ NAMELESS = "unnamed"
 
 Terms = tuple[str, ...]
 Sample = Sequence[tuple[str, float]]  # texts, each with a weight
+MOST_WORDS, MOST_CHARACTERS = 5, 40
+OPENING = 300  # characters of a text
+NOT, TOO = "¬", "≫"  # terms of their own, for words that stop lists hold but that turn a phrase's meaning
+REACH = 4  # words that one of them governs
+
+_NEGATIONS = """no not never cannot cant wont dont doesnt didnt isnt arent wasnt hasnt havent couldnt unable without
+    nicht kein keine keinen ohne pas sans não nao sem senza niet geen не нет без 不 没 没有 无法 不能"""
+TURNS = dict.fromkeys(_NEGATIONS.split(), NOT) | dict.fromkeys(["too", "trop", "demasiado", "troppo", "слишком"], TOO)
+PARTICLES = frozenset({"in", "out", "up", "off", "down"})  # log in, sign up
+# After a particle, these show that it was a preposition.
+DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "it", "of"})
+
+_PRIVATE = regex.compile(
+    r"""
+      \S*@\S*                                                      # e-mail address or handle
+    | [!-~]*(?:://|[a-z0-9]\.(?!(?:js|net)\b)[a-z]{2,}\b)[!-~]*    # link, with or without its scheme
+    | [a-z]*\+?\d(?:[\s()./-]{0,2}\d){4,}                          # phone number
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_MARK_OF_PRIVATE = regex.compile(r"[@\d]|://|\.\S")  # Most texts have none, which is much quicker to see.
+_CLAUSE_END = regex.compile(r"[^\w\s'.+#-]+|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\b\d+\b")
 
 
 @dataclass(frozen=True)
@@ -86,9 +112,10 @@ def quote_names(texts: Sequence[str]) -> list[Name]:
     return [Name(quote, frozenset([quote.casefold()]), 1) for quote in quotes if quote]
 
 
-def choose_names(shortlists: Mapping[int, Sequence[Name]]) -> dict[int, str]:
-    """A different name for each group. Where two want the same words, the one that they suit better has them."""
-    chosen, taken = dict[int, str](), set[frozenset[str] | str]()
+def choose_names(shortlists: Mapping[int, Sequence[Name]], others: Sequence[Name] = ()) -> dict[int, str]:
+    """A new name for each group. Where two want the same words, the one that they suit better has them."""
+    chosen = dict[int, str]()
+    taken = {key for name in others for key in (name.terms, name.wording.casefold())}
     offers = [(name, group) for group, names in shortlists.items() for name in names]
     for name, group in sorted(offers, key=lambda offer: -offer[0].score):
         if group not in chosen and taken.isdisjoint([name.terms, name.wording.casefold()]):
@@ -109,3 +136,77 @@ def _commonest(wordings: Mapping[str, float], spellings: Sequence[str]) -> str:
     for wording, weight in wordings.items():
         folded[wording.lower()] += weight * 3 ** sum(spelling in wording.lower() for spelling in spellings)
     return max(wordings, key=lambda wording: (folded[wording.lower()], "'" in wording, wordings[wording]))
+
+
+class Phrase(NamedTuple):
+    terms: tuple[str, ...]
+    wording: str
+    wholeness: float  # from 0 to 1: how little of its sense was left behind in the text
+
+
+def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
+    """Runs of words within a clause, from a content word or a negation to a content word or its particle."""
+    for clause in map(str.strip, _CLAUSE_END.split(quotable(text))):
+        words, spans = _locate_words(clause)
+        terms = [TURNS.get(word.replace("'", "")) or tokenizer.term(word) for word in words]
+        is_english = tokenizer.language == "en"
+        particles = {place for place in range(len(words)) if is_english and _is_particle(words, terms, place)}
+        for first in (place for place, term in enumerate(terms) if term):
+            for last in range(first, min(first + MOST_WORDS, len(words))):
+                own = tuple(filter(None, terms[first : last + 1]))
+                wording = clause[spans[first][0] : spans[last][1]]
+                can_end = _has_content(terms[last]) or last in particles
+                if can_end and len(wording) <= MOST_CHARACTERS and len(set(own)) == len(own):
+                    opens_clause = first == 0 and wording[1:].islower()
+                    wording = wording.lower() if opens_clause or text.isupper() else wording
+                    yield Phrase(own, wording, _wholeness(words, terms, particles, first, last))
+
+
+def quotable(text: str) -> str:
+    """A text's opening on one line, with a semicolon for whatever could be a link, address, handle or phone number."""
+    text = unicodedata.normalize("NFKC", text[: 2 * OPENING]).replace("’", "'")
+    if len(text) > OPENING:
+        text = text[:OPENING].rpartition(" ")[0] or text[:OPENING]
+    return _without_private(plain_text(_without_private("; ".join(text.splitlines()))))
+
+
+def _without_private(text: str) -> str:
+    return _PRIVATE.sub(";", text) if _MARK_OF_PRIVATE.search(text) else text
+
+
+def _locate_words(clause: str) -> tuple[list[str], list[tuple[int, int]]]:
+    """The words, and where each is written. One that normalising has changed ends the clause."""
+    words, spans, end, lower = [], [], 0, clause.replace("İ", "i").lower()
+    for word in split_words(clause):
+        if (start := lower.find(word, end)) < 0:
+            break
+        end = start + len(word) + 2 * lower.startswith("'s", start + len(word))
+        words.append(word)
+        spans.append((start, end))
+    return words, spans
+
+
+def _has_content(term: str) -> bool:
+    return term not in ("", NOT, TOO)
+
+
+def _is_particle(words: list[str], terms: list[str], place: int) -> bool:
+    if not place or words[place] not in PARTICLES or not _has_content(terms[place - 1]):
+        return False
+    is_last = place + 1 == len(words)
+    return words[place] != "in" or is_last or not (terms[place + 1] or words[place + 1] in DETERMINERS)
+
+
+def _wholeness(words: list[str], terms: list[str], particles: set[int], first: int, last: int) -> float:
+    wholeness = 0.85 ** max(terms[first : last + 1].count("") - 1, 0)
+    # In a script without spaces, a lone character is often a piece of a word that the dictionary lacks.
+    wholeness *= 0.5 ** sum(len(words[end]) == 1 and not words[end].isascii() for end in (first, last))
+    if _has_content(terms[first]) and NOT in terms[max(first - REACH, 0) : first]:
+        wholeness *= 0.4
+    elif first and _has_content(terms[first]) and (terms[first - 1] or words[first - 1] == "how"):
+        wholeness *= 0.6
+    if last + 1 in particles:
+        wholeness *= 0.4
+    elif last + 1 < len(words):
+        wholeness *= 0.6 if terms[last] and _has_content(terms[last + 1]) else 0.9
+    return wholeness

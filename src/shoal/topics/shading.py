@@ -25,6 +25,10 @@ def shade(text: str, vocabulary: Vocabulary, word_weights: Floats, sentence_weig
     return shaded
 
 
+def unshaded(text: str) -> list[dict[str, Any]]:
+    return [{"weight": 0.0, "pieces": [{"text": text, "weight": 0.0}]}]
+
+
 def _pieces(sentence: str, vocabulary: Vocabulary, weights: Iterator[float]) -> Iterator[dict[str, Any]]:
     lowered = "".join(character.lower()[0] for character in sentence)
     written = searched = 0

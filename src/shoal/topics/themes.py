@@ -1,38 +1,65 @@
-"""Group clusters into a few broad themes, and describe those."""
+"""Group clusters into a few broad themes. They depend on no edit, so that one edit cannot change what another means."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from shoal.arrays import Ints
-from shoal.text.vocabulary import Vocabulary
-from shoal.topics.clustered import Clustered
-from shoal.topics.describe import Description, shortlist
 from shoal.topics.distinct import DistinctTexts, Points, cluster_sums, products
-from shoal.topics.grouping import Grouping, settle_themes
-from shoal.topics.non_answers import NON_ANSWERS, is_non_answer
+from shoal.topics.edits import mark_of
 
 EVENNESS = 0.1  # the power of its size by which a merger's cost grows
-COVERED, SHARED = 0.7, 0.5  # shares of a theme's texts
-MINOR = 5  # A cluster this many times smaller than the largest is not named.
-MOST_PARTS, LONGEST_NAME = 3, 60
 
 
 @dataclass(frozen=True)
-class Theme:
-    theme: int
-    name: str
-    size: int
-    examples: list[str]
+class Grouping:
+    themes: Mapping[int, int]  # of every cluster
+    max_themes: int  # as asked for
+    next_theme: int  # No id below this may be given out again.
+    # Digests of the fit that first gave out these ids. A refresh hands them on.
+    cluster_mark: str
+    theme_mark: str
+
+    @property
+    def ids(self) -> str:
+        """What edits.yaml calls this numbering."""
+        return f"{self.cluster_mark}-{self.theme_mark}"
 
 
-def group_clusters(clustered: Clustered, distinct: DistinctTexts, most: int, earlier: Grouping | None) -> Grouping:
-    """A grouping depends on no edit, so the non-answers that it leaves out are those of the default list."""
-    says_nothing = is_non_answer(clustered.assignments["text"], NON_ANSWERS)
-    found = find_themes(distinct.without(says_nothing), np.where(says_nothing, -1, clustered.clusters), most)
-    return settle_themes(clustered.texts, clustered.clusters, found, most, earlier)
+def settle_themes(
+    texts: Iterable[str], clusters: Ints, found: Mapping[int, int], most: int, earlier: Grouping | None
+) -> Grouping:
+    """`found` is today's grouping of the clusters with an answer in them.
+
+    The others share one more theme. An edit can make their texts count, so if there is no room they join the last.
+    """
+    ids, sizes = (array.tolist() for array in np.unique(clusters[clusters >= 0], return_counts=True))
+    spare = max(found.values(), default=-1) + 1
+    themes = {cluster: found.get(cluster, spare) for cluster in ids}
+    cluster_mark = earlier.cluster_mark if earlier else mark_of([*texts, str(clusters.tolist())])
+    if earlier is None or earlier.max_themes != most:
+        themes = {cluster: min(theme, most - 1) for cluster, theme in themes.items()}
+        return Grouping(themes, most, max(themes.values()) + 1, cluster_mark, mark_of([cluster_mark, str(themes)]))
+    themes = _continue(earlier, themes, dict(zip(ids, sizes, strict=True)))
+    if len(answered := {themes[cluster] for cluster in found}) >= most:
+        themes |= {cluster: max(answered) for cluster in ids if cluster not in found and cluster not in earlier.themes}
+    return Grouping(themes, most, max(earlier.next_theme, max(themes.values()) + 1), cluster_mark, earlier.theme_mark)
+
+
+def _continue(earlier: Grouping, today: Mapping[int, int], sizes: Mapping[int, int]) -> dict[int, int]:
+    """A cluster that goes on stays in its theme. A new one follows those that it is grouped with today, if any."""
+    votes: dict[int, Counter[int]] = defaultdict(Counter)
+    for cluster in (cluster for cluster in today if cluster in earlier.themes):
+        votes[today[cluster]][earlier.themes[cluster]] += sizes[cluster]
+    unused = count(earlier.next_theme)
+    heirs = {
+        group: votes[group].most_common(1)[0][0] if votes[group] else next(unused)
+        for group in sorted(set(today.values()))
+    }
+    return {cluster: earlier.themes.get(cluster, heirs[group]) for cluster, group in today.items()}
 
 
 def find_themes(distinct: DistinctTexts, clusters: Ints, most: int) -> dict[int, int]:
@@ -66,44 +93,3 @@ def group_into_themes(centres: Points, sizes: Ints, most: int) -> Ints:
         themes[themes == gone] = kept
     themes = np.unique(themes, return_inverse=True)[1]
     return np.argsort(np.argsort(-np.bincount(themes, sizes), kind="stable"))[themes]
-
-
-def describe_themes(
-    texts: Sequence[str],
-    distinct: DistinctTexts,
-    vocabulary: Vocabulary,
-    clusters: Ints,
-    descriptions: Sequence[Description],
-    theme_of: Mapping[int, int],
-) -> list[Theme]:
-    """In order of id. `theme_of` gives each described cluster's theme."""
-    parts = defaultdict[int, list[Description]](list)
-    for one in sorted(descriptions, key=lambda one: -one.size):
-        parts[theme_of[one.cluster]].append(one)
-    members, themes = distinct.members(clusters), []
-    for theme, own in sorted(parts.items()):
-        size, (named, covered) = sum(one.size for one in own), _worth_naming(own, vocabulary)
-        names, heading = [one.name for one in named], ""
-        if covered < COVERED * size:
-            candidates = shortlist(texts, distinct, np.concatenate([members[one.cluster] for one in own]), vocabulary)
-            if shared := next((one.wording for one in candidates if one.share >= SHARED), None):
-                names, heading = [name for name in names if name != shared][:2], f"{shared}: "
-            names.append("…")
-        examples = [one.examples[0] for one in named[:2]] if len(named) > 1 else named[0].examples[:2]
-        themes.append(Theme(theme, heading + " / ".join(names), size, examples))
-    return themes
-
-
-def _worth_naming(clusters: Sequence[Description], vocabulary: Vocabulary) -> tuple[list[Description], int]:
-    """Of clusters in order of size, the first few whose names say something new, and the texts that those cover."""
-    named, said, covered = list[Description](), set[int](), 0
-    for one in clusters:
-        words = set(vocabulary.encode([one.name]).ids.tolist())
-        has_room = len(named) < 2 or sum(len(part.name) for part in (*named, one)) <= LONGEST_NAME
-        if words and words <= said:
-            covered += one.size
-        elif has_room and len(named) < MOST_PARTS and MINOR * one.size >= clusters[0].size:
-            named.append(one)
-            said |= words
-            covered += one.size
-    return named, covered

@@ -1,6 +1,5 @@
 """Find the texts that fit no cluster well."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -9,7 +8,7 @@ from shoal.arrays import Floats, Ints
 from shoal.progress import counted, progress
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
-from shoal.topics.distinct import DistinctTexts, blocks, cluster_sums, products
+from shoal.topics.distinct import DistinctTexts, Texts, blocks, cluster_sums, products
 
 ONE_IN = 10  # No more of the distinct texts than this can be called unusual.
 ENOUGH_WORDS = 6
@@ -17,10 +16,10 @@ CONTENDERS = 100  # for each text that is listed
 
 
 def find_unusual(
-    texts: Sequence[str], distinct: DistinctTexts, vocabulary: Vocabulary, clusters: Ints, count: int
+    texts: Texts, distinct: DistinctTexts, vocabulary: Vocabulary, clusters: Ints, count: int, spare: int = 0
 ) -> tuple[Ints, Floats]:
-    """At most `count` rows, the most unusual first, and their scores from 0 to 1. Rows in cluster -1 are left out."""
-    count = min(count, len(distinct.rows) // ONE_IN)
+    """At most `count` rows and `spare` more, the most unusual first, and their scores from 0 to 1."""
+    count = most_unusual(distinct, count)
     if not count:
         return np.zeros(0, np.int64), np.zeros(0)
     rows, fit = distinct.rows, best_fit(distinct, clusters)
@@ -30,8 +29,12 @@ def find_unusual(
     # A text of a word or two is far from every centre just because it says so little.
     lengths = np.array([len(set(split_words(texts[row]))) for row in rows[contenders]])
     scores = (1 - fit[contenders]) * np.minimum(lengths / ENOUGH_WORDS, 1) ** 0.25
-    best = np.argsort(-scores, kind="stable")[:count]
+    best = np.argsort(-scores, kind="stable")[: count + spare]
     return rows[contenders[best]], scores[best]
+
+
+def most_unusual(distinct: DistinctTexts, wanted: int) -> int:
+    return min(wanted, len(distinct.rows) // ONE_IN)
 
 
 def best_fit(distinct: DistinctTexts, clusters: Ints) -> Floats:
@@ -55,7 +58,7 @@ def _root(squares: Floats) -> Floats:
     return np.sqrt(np.maximum(squares, 1e-2))
 
 
-def _shares_known(texts: Sequence[str], distinct: DistinctTexts, vocabulary: Vocabulary) -> Floats:
+def _shares_known(texts: Texts, distinct: DistinctTexts, vocabulary: Vocabulary) -> Floats:
     """TF-IDF does not see the words that were too rare for the vocabulary, which are the most unusual of all."""
     is_term = cache(lambda word: bool(vocabulary.tokenizer.term(word)))
     terms = [sum(map(is_term, split_words(texts[row]))) for row in counted("Reading texts", distinct.rows.tolist())]

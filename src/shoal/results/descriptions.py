@@ -1,0 +1,94 @@
+"""Make, store and read back a run's description: the slow part of its briefing, which no edit changes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from shoal.artefacts.tables import read_about, read_table, write_rows, write_table
+from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.errors import ShoalError
+from shoal.settings.models import Run, Settings
+from shoal.topics.corrections import Corrections, Edited, apply_edits
+from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
+from shoal.topics.distinct import Clustered, ColumnTexts
+from shoal.topics.shading import Attention
+from shoal.topics.themes import Grouping
+
+Paths = Callable[[str, str], Path]  # by artefact and owner
+
+
+def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
+    """This reads every text and every vector."""
+    encodings = None
+    if run.encoding:
+        from shoal.artefacts.encodings import read_encodings
+
+        encodings = read_encodings(paths("encodings", run.encoding))
+    clustered = replace(_read_clustered(run, paths, assignments), texts=assignments["text"].to_pylist())
+    return find_answers(clustered, assignments["text"], encodings)
+
+
+def make_description(settings: Settings, paths: Paths, name: str, answers: Answers, grouping: Grouping) -> Described:
+    run = settings.runs[name]
+    # By name, as asking the method itself would import it, and often PyTorch too.
+    attention = _read_attention(paths("model", name)) if run.method == "attention" else None
+    return describe_run(answers, grouping.themes, settings.describe, run.briefing, attention)
+
+
+def write_description(described: Described, settings: Settings, paths: Paths, name: str) -> None:
+    about = {"settings": _shaped_by(settings, name), "headings": described.headings, "unusual": described.unusual}
+    write_rows([vars(one) for one in described.clusters], paths("raw_clusters", name), about)
+    write_table({"row": np.arange(len(described.traits.copy)), **vars(described.traits)}, paths("traits", name))
+
+
+def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
+    """A run under these edits. If no description is stored for today's settings, one is made and not kept."""
+    run, assignments = settings.runs[name], read_table(paths("raw_assignments", name))
+    described = _read_description(settings, paths, name) or make_description(
+        settings, paths, name, read_answers(run, paths, assignments), corrections.grouping
+    )
+    return apply_edits(
+        assignments, described, corrections, settings.describe, lambda: _read_clustered(run, paths, assignments)
+    )
+
+
+def _read_description(settings: Settings, paths: Paths, name: str) -> Described | None:
+    with suppress(ShoalError):  # What the first release stored has neither table.
+        about = read_about(paths("raw_clusters", name))
+        if about["settings"] == _shaped_by(settings, name):
+            traits = read_table(paths("traits", name))
+            return Described(
+                clusters=[Description(**row) for row in read_table(paths("raw_clusters", name)).to_pylist()],
+                headings={int(theme): heading for theme, heading in about["headings"].items()},
+                traits=Traits(*(traits[field.name].to_numpy() for field in fields(Traits))),
+                unusual=about["unusual"],
+                is_full=settings.runs[name].briefing,
+            )
+    return None
+
+
+def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:
+    counts = settings.describe.model_dump(include={"keywords", "examples", "unusual"})
+    return counts | {"briefing": settings.runs[name].briefing}
+
+
+def _read_clustered(run: Run, paths: Paths, assignments: pa.Table) -> Clustered:
+    return Clustered(
+        ColumnTexts(assignments["text"]),
+        np.asarray(assignments["cluster"]),
+        np.asarray(assignments["confidence"]),
+        read_vocabulary(paths("vocabulary", run.corpus)),
+        read_tokens(paths("tokens", run.corpus)),
+    )
+
+
+def _read_attention(folder: Path) -> Attention:
+    from shoal.artefacts.model import read_model
+
+    model = read_model(folder)
+    return lambda text: model.clustering.model.attention(model.features([text]))
