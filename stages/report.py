@@ -8,13 +8,13 @@ from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_about, read_table
 from shoal.artefacts.tokens import read_tokens
 from shoal.report.content import ASIDE, CorpusSummary, Findings, RunResult, SizesOverTime, StudyResult
+from shoal.report.explorer import sample_texts
 from shoal.report.metrics import curve_files, metrics
 from shoal.report.page import render_page
-from shoal.report.paper.export import table_files
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.content import ProtocolResult
 from shoal.report.protocols.tables import protocol_tables
-from shoal.report.sample import sample_texts
+from shoal.report.tables.export import table_files
 from shoal.settings.models import Protocol, Run, Settings
 
 
@@ -94,6 +94,7 @@ def _run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunResult
         overrides=run.set,
         cluster_of=assignments["cluster"].to_numpy(),
         closest_words=table("closest_words"),
+        briefed=run.briefing,
     )
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -10,6 +12,8 @@ import shoal
 from planted import planted
 from projects import shoal_
 from shoal.artefacts.tables import read_about
+from shoal.results.result import open_results
+from shoal.stages import describe
 
 QUICK = ["--text", "Comment", "--method", "kmeans_tfidf", "--set", "describe.map_texts=0"]
 TOPICS = ("billing", "login", "delivery", "kitchen")
@@ -118,6 +122,83 @@ def test_assign_forgets_a_name_as_soon_as_its_edit_is_removed(out, tmp_path):
     assert assign() == (["Access", "Access"], False)
     (out / "edits.yaml").write_bytes(blank)
     assert assign() == (own_names, True)
+
+
+def imported_by(statement):
+    code = f"import sys; from pathlib import Path; {statement}; print(*sys.modules)"
+    return set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
+
+
+def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
+    edit(out, rename_clusters=f"{ids_of(out)['login']}: Access")
+    shutil.rmtree(out / "model")
+    for table in ("tokens", "vocabulary"):
+        (out / f"details/{table}.parquet").unlink()
+    imported = imported_by(
+        "from shoal.results.result import open_results; from shoal.stages import brief; "
+        f"result = open_results(Path({str(out)!r})); brief.main(result.settings, result.paths, 'texts')"
+    )
+    assert "Access" in set(read(out, "clusters")["name"]) & set(read(out, "themes")["name"])
+    assert not imported & {"sklearn", "nltk", "torch", "matplotlib", "scipy.stats", "shoal.methods.core.contract"}
+
+
+def test_checking_edits_needs_no_numerical_library():
+    assert not imported_by("import shoal.topics.edits, shoal.topics.settings") & {"numpy", "pandas", "pyarrow"}
+
+
+def test_a_merge_describes_the_merged_cluster_again_and_no_other(out):
+    ids, before = ids_of(out), read(out, "clusters").set_index("cluster")
+    pair = [ids["billing"], ids["login"]]
+    edit(out, merge=f"- {pair}")
+    shoal_("report", out)
+    after = read(out, "clusters").set_index("cluster")
+    pd.testing.assert_frame_equal(after.drop(pair[0]), before.drop(pair))
+    for column in ("keywords", "examples"):
+        assert all(set(after[column][pair[0]]) & set(before[column][part]) for part in pair)
+    assert after["name"].is_unique
+
+
+def test_texts_taken_off_the_non_answers_count_and_those_put_on_it_do_not(out):
+    (out / "edits.yaml").write_text("format: 1\nnon_answers: [same as above!]\n")
+    shoal_("report", out)
+    assignments, clusters = read(out, "assignments"), read(out, "clusters")
+    assert set(assignments.query("aside == 'non-answer'")["text"]) == {SIGNATURE}
+    assert clusters["size"].sum() == len(assignments.query("aside.isna() and cluster >= 0"))
+
+
+def test_an_unusual_text_that_is_set_aside_makes_room_for_the_next(out):
+    before = read(out, "unusual")["text"].tolist()
+    edit(out, set_aside_texts=f"- {before[0]}")
+    shoal_("report", out)
+    assert read(out, "unusual")["text"].tolist()[:-1] == before[1:]
+
+
+def test_a_description_that_is_missing_or_from_other_settings_is_made_again(out):
+    before = contents(out)
+    params = out / "details/params.yaml"
+    params.write_text(params.read_text().replace("keywords: 10", "keywords: 2"))
+    shoal_("report", out)
+    assert read(out, "clusters")["keywords"].map(len).max() == 2
+    params.write_bytes(before[params])
+    for path in (out / "details/raw_clusters.parquet", out / "details/traits.parquet"):
+        path.unlink()
+        del before[path]
+    shoal_("report", out)
+    assert contents(out) == before
+
+
+def test_a_run_without_a_briefing_or_a_map_has_every_table_and_takes_edits(out):
+    params, ids = out / "details/params.yaml", ids_of(out)
+    text = params.read_text().replace("map_texts: 0", "map_texts: 50")
+    params.write_text(text.replace("briefing: true", "briefing: false").replace("map: true", "map: false"))
+    result = open_results(out)
+    describe.main(result.settings, result.paths, "texts")
+    edit(out, merge=f"- [{ids['billing']}, {ids['login']}]")
+    shoal_("report", out)
+    clusters = read(out, "clusters")
+    assert clusters["name"].tolist() == [", ".join(words[:3]) for words in clusters["keywords"]]
+    assert (len(clusters), len(read(out, "themes")), len(read(out, "unusual")), len(read(out, "map"))) == (3, 3, 0, 0)
+    assert 'class="briefing"' not in (out / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_new_name_of_an_emptied_theme_is_listed_as_unapplied(out):

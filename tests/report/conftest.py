@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from shoal.report.content import CorpusSummary, Findings, RunResult, SizesOverTime
-from shoal.report.sample import sample_texts
+from shoal.report.explorer import sample_texts
 
 NAN = float("nan")
 TEXTS = ["My cat purrs", "我家的猫很可爱", "The dog barks", "Un CHIEN très âgé", "the", "The dog barks", " "]

@@ -21,6 +21,15 @@ def test_a_comparison_opens_with_scores_and_one_run_with_its_briefing(corpus, ba
     assert shown() == ["corpora"]
 
 
+def test_a_run_may_have_no_briefing(corpus, baseline, unlabelled):
+    plain = replace(baseline, briefed=False)
+    assert sections(render_page("Pets", [corpus], [plain])) == ["clusters", "scores", "reading"]
+    assert "briefings" not in sections(render_page("Pets", [corpus], [plain, replace(plain, name="again")]))
+    html = render_page("Pets", [corpus], [plain, unlabelled])
+    assert re.findall(r'class="briefing" data-run="(.*?)"', html) == [unlabelled.name]
+    assert "are left out" not in html.split('id="briefings"')[1].split("<details")[0]
+
+
 def test_the_briefing_says_when_nothing_changed_or_nothing_was_tested(corpus, full):
     def page(**changes):
         return render_page("Pets", [corpus], [replace(full, findings=replace(full.findings, **changes))])

@@ -10,14 +10,15 @@ import pandas as pd
 import pytest
 
 from shoal.report.content import StudyResult
+from shoal.report.figures import Panels, within
 from shoal.report.metrics import metrics
 from shoal.report.page import render_page
-from shoal.report.paper import latex, markdown
-from shoal.report.paper.export import to_csv
-from shoal.report.paper.grid import lay_out
-from shoal.report.paper.panels import Panels, within
-from shoal.report.paper.sweeps import draw_sweeps, swept_key
+from shoal.report.paper.charts import draw_sweeps
 from shoal.report.paper.tables import build_tables
+from shoal.report.summaries import swept_key
+from shoal.report.tables import export, latex
+from shoal.report.tables.export import to_csv
+from shoal.report.tables.table import lay_out
 
 
 def seeds(*values):
@@ -94,7 +95,7 @@ def test_corpora_that_share_their_methods_stand_side_by_side(corpus, baseline, a
         ("published", "", "0.9054"),
         ("K-means(TF-IDF)", "0.600", ""),
     ]
-    assert {line.count("|") for line in markdown.to_markdown(table).splitlines() if line.startswith("|")} == {12}
+    assert {line.count("|") for line in export.to_markdown(table).splitlines() if line.startswith("|")} == {12}
     assert r"\cmidrule(lr){2-6}\cmidrule(lr){7-11}" in latex.to_latex(table)
 
 
@@ -155,13 +156,13 @@ def test_clusters_match_where_one_label_holds_most_of_each(corpus, adv):
 
 def test_markup_in_a_name_is_escaped(corpus, adv):
     name = "[a|b]_c_d *50%* & <x>\n#{$~^\\}"
-    assert markdown.escape(name) == r"\[a\|b\]\_c_d \*50%\* \& \<x\> #{\$\~^\\}"
+    assert export.escape(name) == r"\[a\|b\]\_c_d \*50%\* \& \<x\> #{\$\~^\\}"
     assert latex.escape(name) == (
         r"{[}a\textbar{}b{]}\_c\_d {*}50\%{*} \& \textless{}x\textgreater{} "
         r"\#\{\$\textasciitilde{}\textasciicircum{}\textbackslash{}\}"
     )
     table = build_tables([corpus], [adv, replace(adv, name=name)])["scores"]
-    assert markdown.escape(name) in markdown.to_markdown(table)
+    assert export.escape(name) in export.to_markdown(table)
     assert latex.escape(name) in latex.to_latex(table)
     assert latex.to_latex(table).isascii()
     assert name in [record["name"] for record in csv.DictReader(to_csv(table).splitlines(keepends=True))]

@@ -5,9 +5,9 @@ import pytest
 
 from shoal.report.metrics import metrics
 from shoal.report.page import render_page
-from shoal.report.paper.markdown import to_markdown
 from shoal.report.protocols.content import MEASURES, ProtocolResult
 from shoal.report.protocols.tables import kmeans_table, split_table
+from shoal.report.tables.export import to_markdown
 
 
 @pytest.fixture

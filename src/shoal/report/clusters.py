@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shoal.report.briefing.build import MOST_THEMES
-from shoal.report.briefing.groups import themes_of
+from shoal.report.briefing import MOST_THEMES, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.content import RunResult, SizesOverTime
 from shoal.report.summaries import found_clusters

@@ -95,6 +95,7 @@ class RunResult:
     overrides: the settings that the run has of its own.
     cluster_of: the cluster of every row.
     closest_words: cluster, words. Empty for a model that ranks no words.
+    briefed: whether the page has a briefing of this run.
     """
 
     name: str
@@ -115,6 +116,7 @@ class RunResult:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     cluster_of: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     closest_words: pd.DataFrame = field(default_factory=pd.DataFrame)
+    briefed: bool = True
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shoal.arrays import Ints
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.clusters import describe_run
-from shoal.report.content import CorpusSummary, RunResult
+from shoal.report.content import CorpusSummary, RunResult, Sample
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
 LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last
 GRID = 999  # steps across the map
 POINT = len("49999,999,999,")
 KEYS = 200  # bytes for the keys and counts of a run or corpus
+MOST_TEXTS = 50_000
 
 
 def explorer_data(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], budget: int) -> dict[str, Any]:
@@ -64,3 +67,14 @@ def _points(points: pd.DataFrame, rows: Ints) -> list[int]:
     steps = np.rint(GRID * (0.5 + positions / np.maximum(np.ptp(positions, axis=0), 1e-12)))
     triples: list[int] = np.column_stack([places[places >= 0], steps]).astype(int).ravel().tolist()
     return triples
+
+
+def sample_texts(corpus: pa.Table, first: Sequence[int] = ()) -> Sample:
+    """Distinct texts that are not blank, from a table of row and text: the rows in `first`, then others at random."""
+    distinct = corpus.group_by("text").aggregate([("row", "min"), ("row", "count")])
+    distinct = distinct.filter(pc.not_equal(pc.utf8_trim_whitespace(distinct["text"]), "")).sort_by("row_min")
+    leading = pd.Index(distinct["row_min"].to_numpy()).get_indexer(first)
+    order = pd.unique(np.concatenate([leading[leading >= 0], np.random.default_rng(0).permutation(len(distinct))]))
+    chosen = distinct.take(order[:MOST_TEXTS])
+    texts = chosen["text"].to_pylist()  # Whole, since half an address could not be masked.
+    return Sample(chosen["row_min"].to_numpy(), texts, chosen["row_count"].to_numpy(), len(distinct))

@@ -1,34 +1,50 @@
 """The report as one HTML page that needs no other file and no network."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
-from shoal.report.briefing.render import Rendered, render_briefings
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from shoal.report.briefing import build_briefing
 from shoal.report.budget import embed, shorten
 from shoal.report.changes import news
-from shoal.report.content import CorpusSummary, RunResult, StudyResult
-from shoal.report.environment import MOST_ROWS, environment
+from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult
 from shoal.report.explorer import explorer_data
+from shoal.report.figures import PALETTE, within
+from shoal.report.paper.charts import draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.embeddings import draw_embeddings
-from shoal.report.paper.epochs import draw_scores_by_epoch
-from shoal.report.paper.panels import within
-from shoal.report.paper.sweeps import draw_sweeps
-from shoal.report.paper.table import Table
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.content import ProtocolResult
 from shoal.report.protocols.section import protocol_parts
-from shoal.report.quality import QualityRow, quality_rows
 from shoal.report.safe.content import safe_content
-from shoal.report.sentences import question, reading_notes
-from shoal.report.summaries import found_clusters
-from shoal.report.training import Training, draw_trainings
-
-Row = TypeVar("Row", QualityRow, Rendered, Training)
+from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, share, thousands
+from shoal.report.summaries import found_clusters, mean_scores
+from shoal.report.tables.table import DECIMALS, Table, lay_out
+from shoal.report.training import MEASURES, Training, draw_trainings
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
+MOST_ROWS = 300  # of a table
 MOST_RUNS = MOST_ROWS  # and corpora; their names are those of folders, so they are short
 LONGEST_TITLE = 200
+PARTS = 6  # categories that get a colour in a theme's bar
+
+
+@dataclass(frozen=True)
+class Rendered:
+    run: RunResult
+    html: str
+
+
+@dataclass(frozen=True)
+class QualityRow:
+    run: RunResult
+    found: int
+
+
+Row = TypeVar("Row", QualityRow, Rendered, Training)
 
 
 def render_page(
@@ -48,7 +64,8 @@ def render_page(
     by_name = {corpus.name: corpus for corpus in corpora}
     runs = [run for run in runs if run.corpus in by_name][:MOST_RUNS]
     alone = len(runs) == len(corpora) == 1 and not studies and not protocols
-    briefings = list(render_briefings(runs, BRIEFINGS, alone, quotes))
+    briefed = [run for run in runs if run.briefed]
+    briefings = list(_briefings(briefed, BRIEFINGS, alone, quotes))
     notes = {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora}
     sections = _sections(corpora, runs, studies, protocols, tables, briefings, alone)
     sections["reading"] = notes[corpora[0].name] if alone else None
@@ -63,13 +80,13 @@ def render_page(
         "masked": mask,
         "quotes": quotes,
         "question": question(corpora[0]) if alone else "",
-        "briefing": briefings[0] if alone else None,
-        "unbriefed": len(runs) - len(briefings),
+        "briefing": briefings[0] if alone and briefings else None,
+        "unbriefed": len(briefed) - len(briefings),
         "notes": notes,
         "by_epoch": None if alone else draw_scores_by_epoch(corpora, runs),
         "undrawn": sum(not run.epochs.empty for run in runs) - sum(map(len, sections["training"].values())),
     }
-    template = environment().get_template("page.html")
+    template = _templates().get_template("page.html")
     room = PAGE - len(template.render(values, data="").encode(errors="replace"))
     page = template.render(values, data=embed(explorer_data(corpora, sections["clusters"], room)))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
@@ -100,7 +117,7 @@ def _sections(
         **(clusters | comparison if alone else comparison | clusters),
         "keywords": tables.get("keywords"),
         "embeddings": within(draw_embeddings(corpora, runs), FIGURES),
-        "quality": _by_corpus(quality_rows(runs)),
+        "quality": _by_corpus(_unscored(runs)),
         "retrieval": tables.get("retrieval"),
         "times": tables.get("times"),
         "training": _by_corpus(draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)),
@@ -108,8 +125,41 @@ def _sections(
     }
 
 
+def _briefings(runs: Sequence[RunResult], budget: int, alone: bool, quotes: bool) -> Iterator[Rendered]:
+    """The first run's, and as many more as fit in `budget` bytes."""
+    template = _templates().get_template("briefing.html")
+    for place, run in enumerate(runs):
+        brief, base = build_briefing(run), base_sentence(run.findings)
+        html = template.render(brief=brief, base=base, key=f"run{place}", alone=alone, quotes=quotes)
+        if (budget := budget - len(html.encode(errors="replace"))) < 0 and place:
+            return
+        yield Rendered(run, html)
+
+
 def _by_corpus(rows: Iterable[Row]) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(row.run.corpus, []).append(row)
     return groups
+
+
+def _unscored(runs: Sequence[RunResult]) -> list[QualityRow]:
+    measured = [run for run in runs if any(value is not None for value in run.quality.values())]
+    return [QualityRow(run, len(found_clusters(run))) for run in measured if not mean_scores(run)]
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("shoal.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
+    templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out)
+    templates.filters.update(counted=counted, mean=mean, share=share, thousands=thousands)
+    templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
+    return templates

@@ -39,6 +39,14 @@ def variants(study: StudyResult) -> list[Variant]:
     return [Variant(json.loads(changes), scores) for changes, scores in scored.groupby("variant", sort=False)]
 
 
+def swept_key(study: StudyResult) -> str | None:
+    """The one setting that all of several variants give a number, if that is all they do."""
+    changes = [variant.changes for variant in variants(study)]
+    keys = {key for change in changes for key in change}
+    numeric = all(type(change.get(key)) in (int, float) for change in changes for key in keys)
+    return keys.pop() if len(changes) > 1 and len(keys) == 1 and numeric else None
+
+
 def mean_scores(run: RunResult | Variant) -> dict[str, Score]:
     """Mean and sample standard deviation over seeds, for each score that the run has."""
     scores = {}

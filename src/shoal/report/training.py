@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import matplotlib.style
-from matplotlib.figure import Figure
-
-from shoal.report.chart import PALETTE, by_epoch, new_chart
 from shoal.report.content import RunResult
+from shoal.report.figures import PALETTE, by_epoch, draw, frame
 from shoal.report.summaries import kept_epoch, published_epochs
-from shoal.report.svg import inline_svg
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MEASURES = {"loss": "Loss", "evidence": "Evidence, nats a text", "nmi": "NMI"}
 LINE, KEPT = PALETTE[:2]
@@ -33,21 +33,19 @@ def draw_trainings(runs: Iterable[RunResult], budget: int) -> Iterator[Training]
 
 
 def draw_training(run: RunResult) -> Training:
-    # A user's matplotlibrc must not change the page.
-    with matplotlib.style.context("default"):
-        figures = {
-            measure: inline_svg(_curve(run, measure), key=f"{run.name}/{measure}")
-            for measure in MEASURES
-            if run.epochs[measure].notna().any()
-        }
+    figures = {
+        measure: draw(f"{run.name}/{measure}", _curve, run, measure)
+        for measure in MEASURES
+        if run.epochs[measure].notna().any()
+    }
     kept = kept_epoch(run)
     last = int(published_epochs(run)["epoch"].max())
     return Training(run, None if kept is None else int(kept["epoch"]), last, figures)
 
 
-def _curve(run: RunResult, measure: str) -> Figure:
+def _curve(axes: "Axes", run: RunResult, measure: str) -> None:
     """The first seed as a line with its kept epoch marked, over the range of all seeds."""
-    figure, axes = new_chart()
+    frame(axes)
     published = published_epochs(run)
     axes.plot(published["epoch"], published[measure], color=LINE, linewidth=1.5)
     if run.epochs["seed"].nunique() > 1:
@@ -57,4 +55,3 @@ def _curve(run: RunResult, measure: str) -> Figure:
         axes.axvline(kept["epoch"], color=KEPT, linewidth=0.8, linestyle=(0, (2, 3)))
         axes.plot(kept["epoch"], kept[measure], "o", color=KEPT, markersize=5)
     by_epoch(axes, int(run.epochs["epoch"].max()))
-    return figure

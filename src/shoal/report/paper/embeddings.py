@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import hsv_to_rgb
-from matplotlib.image import imsave
 
 from shoal.arrays import Floats, Ints
 from shoal.report.content import CorpusSummary, RunResult
+from shoal.report.figures import Panels
 from shoal.report.paper.names import principal_runs
-from shoal.report.paper.panels import Panels
 from shoal.report.sentences import counted
 
 CAPTIONS = {"kmeans_tfidf": "TF-IDF", "vade": "VaDE", "dec": "DEC", "arl": "ARL", "arl_adv": "ARL-Adv"}
@@ -34,6 +32,8 @@ def draw_embeddings(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult])
 
 
 def _scatter(points: pd.DataFrame, labels: Ints) -> str:
+    from matplotlib.image import imsave
+
     positions = points[["x", "y"]].to_numpy(np.float64)
     positions = positions - (positions.min(axis=0) + positions.max(axis=0)) / 2
     centres = np.rint(SIDE / 2 + positions * (SIDE - 2 * MARGIN) / np.maximum(np.ptp(positions, axis=0), 1e-12))
@@ -47,6 +47,8 @@ def _scatter(points: pd.DataFrame, labels: Ints) -> str:
 
 def _colours(labels: Ints) -> Floats:
     """Hues a golden angle apart, in three shades. A text without a label is grey."""
+    from matplotlib.colors import hsv_to_rgb
+
     shades = np.array([(0.85, 0.85), (0.55, 0.95), (0.9, 0.55)])[labels % 3]
     colours = hsv_to_rgb(np.column_stack([labels * GOLDEN % 1, shades]))
     return np.where(labels[:, None] < 0, 0.8, colours)

@@ -8,7 +8,7 @@ from shoal.report.budget import shorten
 from shoal.report.clusters import LONGEST_KEYWORD, LONGEST_NAME
 from shoal.report.content import CorpusSummary, RunResult
 from shoal.report.paper.names import method_title, principal_runs
-from shoal.report.paper.table import Cell, Row, Table
+from shoal.report.tables.table import Cell, Row, Table
 
 PAIR = ("arl_adv", "gsdmm")
 LABELS, WORDS = 5, 10  # for each corpus, and each cluster

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from shoal.report.content import CorpusSummary
-from shoal.report.paper.table import Note, Published, Row
+from shoal.report.tables.table import Note, Published, Row
 
 # reader -> the paper's corpus of that kind
 COUNTERPARTS = {

@@ -1,4 +1,4 @@
-"""The paper's tables 3 and 4: every method's scores, and those of the ablations."""
+"""The paper's tables 3 and 4, and its sweeps: the scores of every method and variant."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,8 @@ from shoal.report.content import CorpusSummary, RunResult, StudyResult
 from shoal.report.paper.names import method_title, principal_runs, titled_runs, variant_title
 from shoal.report.paper.published import published, published_notes
 from shoal.report.paper.statistics import COLUMNS, Entry, scored_rows, significance_notes
-from shoal.report.paper.sweeps import swept_key
-from shoal.report.paper.table import Cell, Note, Published, Row, Table
-from shoal.report.summaries import SCORES, found_clusters, mean_scores, spell_settings, variants
+from shoal.report.summaries import SCORES, found_clusters, mean_scores, spell_settings, swept_key, variants
+from shoal.report.tables.table import Cell, Note, Published, Row, Table
 
 MEANINGS = [
     ("NMI", "Normalised mutual information: how much a text’s cluster tells you about its label."),
@@ -43,6 +42,16 @@ def ablations_table(
     rows = scored_rows(entries)
     notes = [*significance_notes(rows), *published_notes(rows), *dict.fromkeys(notes)]
     return Table("Ablations: mean ± standard deviation over seeds", "Variant", COLUMNS, rows, notes)
+
+
+def sweeps_table(studies: Sequence[StudyResult]) -> Table:
+    """The numbers behind the plots."""
+    entries = []
+    for study in filter(swept_key, studies):
+        for variant in variants(study):
+            name = f"{study.name}, {variant.name}"
+            entries.append(Entry(Row(study.corpus, name, name, {}), variant))
+    return Table("Sweeps: mean ± standard deviation over seeds", "Variant", COLUMNS, scored_rows(entries))
 
 
 def _run_entries(corpus: CorpusSummary, runs: Sequence[RunResult]) -> Iterator[Entry]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from shoal.evaluation.significance import Difference, compare, holm
 from shoal.report.content import RunResult
-from shoal.report.paper.table import DECIMALS, Cell, Note, Row, highest
 from shoal.report.summaries import SCORES, Score, Variant, mean_scores
+from shoal.report.tables.table import DECIMALS, Cell, Note, Row, highest
 
 LEVEL = 0.05
 COLUMNS = {**{name: name.upper() for name in SCORES}, "seeds": "Seeds"}

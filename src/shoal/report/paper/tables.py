@@ -1,15 +1,34 @@
-"""Every table that the results can fill."""
+"""Every table of the paper that the results can fill."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
-from shoal.report.paper.corpora import corpora_table
 from shoal.report.paper.keywords import keywords_table
-from shoal.report.paper.retrieval import retrieval_table
-from shoal.report.paper.scores import ablations_table, scores_table
-from shoal.report.paper.sweeps import sweeps_table
-from shoal.report.paper.table import Table
-from shoal.report.paper.times import times_table
+from shoal.report.paper.names import titled_runs
+from shoal.report.paper.published import WHOLE, published, published_notes
+from shoal.report.paper.scores import ablations_table, scores_table, sweeps_table
+from shoal.report.tables.table import DECIMALS, Cell, Published, Row, Table, highest
+
+SIZES = {
+    "texts": "Texts",
+    "labels": "Labels",
+    "vocabulary": "Vocabulary",
+    "mean_length": "Words a text",
+    "empty": "Empty",
+    "skipped": "Skipped",
+}
+SECONDS = "seconds_per_epoch"
+SYSTEMS = {
+    "clusters": "With clusters",
+    "no_clusters": "No clusters",
+    "random_clusters": "Random clusters",
+    "depth": "Measure",
+    "queries": "Queries",
+}
+PUBLISHED_DEPTH = 50
 
 
 def build_tables(
@@ -25,3 +44,89 @@ def build_tables(
         "retrieval": retrieval_table(corpora, runs),
     }
     return {name: table for name, table in tables.items() if table.rows}
+
+
+def corpora_table(corpora: Sequence[CorpusSummary]) -> Table:
+    """Table 1."""
+    rows = [
+        Row(corpus.name, corpus.name, corpus.name, _sizes(corpus), published(corpus, WHOLE, SIZES))
+        for corpus in corpora
+    ]
+    return Table("The corpora, after preprocessing", "Corpus", SIZES, rows, published_notes(rows))
+
+
+def _sizes(corpus: CorpusSummary) -> dict[str, Cell]:
+    return {
+        "texts": _count(corpus.texts),
+        "labels": _count(corpus.labels) if corpus.labels else Cell("none", {"value": 0}),
+        "vocabulary": _count(corpus.vocabulary),
+        "mean_length": Cell(f"{corpus.mean_length:.1f}", {"value": corpus.mean_length}),
+        "empty": _count(corpus.empty),
+        "skipped": _count(sum(corpus.skipped.values())),
+    }
+
+
+def _count(number: int) -> Cell:
+    return Cell(f"{number:,}", {"value": number})
+
+
+def times_table(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> Table:
+    """Table 7."""
+    rows = []
+    for corpus in corpora:
+        for title, run in titled_runs(corpus, runs):
+            seconds = run.scores.reindex(columns=[SECONDS])[SECONDS].dropna()
+            if len(seconds):
+                mean, sd = float(seconds.mean()), float(seconds.std()) if len(seconds) > 1 else None
+                text = np.format_float_positional(mean, precision=3, fractional=False, trim="-")
+                cells = {SECONDS: Cell(text, {"value": mean, "sd": sd, "seeds": len(seconds)})}
+                rows.append(Row(corpus.name, run.name, title, cells, published(corpus, title, cells, comparable=False)))
+    notes = published_notes(rows, "the paper timed a GPU, on other corpora")
+    return Table("CPU seconds of one thread for an epoch: mean over seeds", "Run", {SECONDS: "Seconds"}, rows, notes)
+
+
+def retrieval_table(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> Table:
+    """Table 8: retrieval with each run's clusters, beside two controls."""
+    rows = [
+        Row(corpus.name, run.name, title, _precisions(run), _published(corpus, title, run))
+        for corpus in corpora
+        for title, run in titled_runs(corpus, runs)
+        if not run.retrieval.empty
+    ]
+    depths = sorted({_depth(run) for run in runs if not run.retrieval.empty})
+    notes = [
+        *(
+            (f"P@{depth}", f"Precision: the share of a query’s first {depth} results that have its label.")
+            for depth in depths
+        ),
+        ("μ, β", "How much smoothing, and the cluster’s share of it. Each system chooses its own, on other queries."),
+        *published_notes(rows, "the paper’s queries are unknown, and its corpora differ"),
+    ]
+    return Table(
+        "Precision of cluster-based retrieval (CBDM)", "Run", SYSTEMS, rows, notes, shared=("depth", "queries")
+    )
+
+
+def _depth(run: RunResult) -> int:
+    return int(run.retrieval["depth"].iloc[0])
+
+
+def _precisions(run: RunResult) -> dict[str, Cell]:
+    systems, top = run.retrieval.to_dict("records"), highest(run.retrieval["precision"].tolist())
+    cells = {
+        system["system"]: Cell(
+            f"{system['precision']:.{DECIMALS}f}",
+            raw={"value": system["precision"], **{key: system[key] for key in ("depth", "mu", "beta", "queries")}},
+            below=f"μ {system['mu']:g}, β {system['beta']:g}",
+            best=round(system["precision"], DECIMALS) == top,
+        )
+        for system in systems
+    }
+    return {**cells, "depth": Cell(f"P@{_depth(run)}"), "queries": Cell(f"{systems[0]['queries']:,}")}
+
+
+def _published(corpus: CorpusSummary, title: str, run: RunResult) -> Published | None:
+    own, control = (published(corpus, row, SYSTEMS, comparable=False) for row in (title, WHOLE))
+    if own and control and _depth(run) == PUBLISHED_DEPTH:
+        return replace(own, values={**own.values, **control.values})
+    return None

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shoal.report.paper.panels import Panels
-from shoal.report.paper.table import Table
+from shoal.report.figures import Panels
 from shoal.report.protocols.charts import draw_fractions, draw_means
 from shoal.report.protocols.content import KINDS, ProtocolResult, grouped
 from shoal.report.protocols.tables import kmeans_table, split_table
+from shoal.report.tables.table import Table
 
 MOST_PROTOCOLS = 24  # which come to under 2 MB
 

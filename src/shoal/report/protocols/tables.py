@@ -1,18 +1,21 @@
 """The paper's tables II to VI for every split, and k-means beside its controls for every kind of protocol."""
 
+import csv
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
-from shoal.report.paper.table import DECIMALS, Cell, Note, Row, Table
 from shoal.report.protocols.content import ALGORITHMS, CONTROLS, KINDS, MEASURES, ProtocolResult, grouped, titled
-from shoal.report.protocols.published import NOTE, published
+from shoal.report.tables.table import DECIMALS, Cell, Note, Published, Row, Table
 
 SIZES = {"trained": "Trained", "clustered": "Clustered", "k": "k"}
 UNDEFINED = (
     "undefined",
     "A silhouette needs two clusters, one of them with two texts. A mean is undefined if any of its six measures is.",
 )
+NOTE = ("published", "From Singh 2021, not measured here. Not comparable, as the paper’s sample is not this one.")
 
 
 def protocol_tables(protocols: Sequence[ProtocolResult]) -> dict[str, Table]:
@@ -71,3 +74,17 @@ def _cells(protocol: ProtocolResult, record: Mapping[str, Any]) -> dict[str, Cel
 def _notes(rows: Sequence[Row]) -> list[Note]:
     undefined = any(row.cells["mean"].raw["value"] is None for row in rows)
     return [UNDEFINED] * undefined + [NOTE] * any(row.published for row in rows)
+
+
+def published(protocol: ProtocolResult, fraction: float, algorithm: str) -> Published | None:
+    """Only for the paper's own protocol and recipe, on drug reviews."""
+    if protocol.reader not in ("drugs", "drugs_full") or protocol.kind != "paper" or protocol.recipe == "tuned":
+        return None
+    values = _figures().get((protocol.variation(fraction), algorithm))
+    return Published("another sample", False, values) if values else None
+
+
+@cache
+def _figures() -> dict[tuple[str, str], dict[str, str]]:
+    lines = files("shoal.report.protocols").joinpath("published.tsv").read_text(encoding="utf-8").splitlines()
+    return {(line.pop("variation"), line.pop("algorithm")): line for line in csv.DictReader(lines, delimiter="\t")}

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from shoal.report.paper.grid import Grid, Line, lay_out
-from shoal.report.paper.table import Cell, Table
+from shoal.report.tables.table import Cell, Grid, Line, Table, lay_out
 
 ESCAPES = str.maketrans(
     {

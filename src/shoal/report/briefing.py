@@ -1,0 +1,199 @@
+"""What the texts say, for a reader who stops after one page, cut to sizes that bound the page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from shoal.report.budget import how_many_fit, shorten
+from shoal.report.content import Findings, RunResult
+from shoal.report.summaries import found_clusters
+
+LONGEST_NAME = 80  # characters
+MOST_COLUMNS, MOST_VALUES = 6, 12
+LONGEST_COLUMN, LONGEST_VALUE = 100, 130  # characters
+MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
+# In characters. A theme has two lines, so that a dozen fill one screen.
+NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
+QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: str  # theme or cluster
+    id: int
+    name: str
+    size: float
+    theme: int
+
+
+Groups = Mapping[tuple[str, int], Group]  # by kind and id
+
+
+def themes_of(run: RunResult) -> list[Group]:
+    """Largest first."""
+    themes = run.findings.themes.sort_values(["size", "theme"], ascending=[False, True])
+    return _groups("theme", themes[themes["size"] != 0])
+
+
+def clusters_of(run: RunResult) -> list[Group]:
+    """Largest first, without those that are set aside."""
+    clusters = found_clusters(run)
+    return _groups("cluster", clusters[~clusters["aside"]])
+
+
+def _groups(kind: str, table: pd.DataFrame) -> list[Group]:
+    rows = zip(*(table[column].tolist() for column in (kind, "name", "size", "theme")), strict=True)
+    return [
+        Group(kind, number, shorten(name, LONGEST_NAME) or f"{kind.title()} {number}", size, int(theme))
+        for number, name, size, theme in rows
+    ]
+
+
+@dataclass(frozen=True)
+class Shift:
+    group: Group
+    latest: float  # texts
+    baseline: float
+    rose: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    latest: str  # the period, in words
+    baseline: str
+    latest_size: float
+    baseline_size: float
+    shifts: list[Shift]  # themes before clusters, the surest first
+
+
+def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
+    """None if nothing was tested."""
+    about = findings.compared
+    if not about or "why_not" in about:
+        return None
+    flagged = findings.shifts[findings.shifts["flagged"]].sort_values(
+        ["kind", "p", "id"], ascending=[False, True, True]
+    )
+    shifts = [
+        Shift(groups[row["kind"], row["id"]], row["latest"], row["baseline"], row["rose"])
+        for row in flagged.to_dict("records")
+        if (row["kind"], row["id"]) in groups
+    ]
+    latest, baseline = (_span(about[span], about["unit"]) for span in ("latest_span", "baseline_span"))
+    return Comparison(latest, baseline, about["latest_size"], about["baseline_size"], shifts)
+
+
+def _span(ends: Sequence[str], unit: str) -> str:
+    times = map(datetime.fromisoformat, ends)
+    words = (f"{time.day} {time:%b %Y}" + (f", {time:%H:%M}" if unit == "hour" else "") for time in times)
+    return " to ".join(dict.fromkeys(words))
+
+
+@dataclass(frozen=True)
+class Category:
+    column: str
+    values: list[str]  # in the order of the table
+    totals: list[int]
+    sizes: Mapping[tuple[str, int], list[int]]  # by kind and id; 0 where there is no count
+    unlisted: int  # values
+
+
+@dataclass(frozen=True)
+class Number:
+    column: str
+    overall: float
+    means: Mapping[tuple[str, int], float]  # by kind and id
+
+
+def _slices(slices: pd.DataFrame) -> tuple[list[Category], list[Number]]:
+    categories, numbers = [], []
+    for column, rows in list(slices.groupby("column", sort=False))[:MOST_COLUMNS]:
+        name, whole = shorten(str(column), LONGEST_COLUMN), rows["kind"] == "all"
+        parts = rows[~whole].astype({"id": int})
+        if rows["value"].notna().any():
+            categories.append(_category(name, rows[whole], parts))
+        elif rows["mean"][whole].notna().any():
+            means = parts.set_index(["kind", "id"])["mean"].dropna().to_dict()
+            numbers.append(Number(name, rows["mean"][whole].iloc[0], means))
+    return categories, numbers
+
+
+def _category(column: str, whole: pd.DataFrame, parts: pd.DataFrame) -> Category:
+    # Summed, as masking makes some values equal.
+    totals = whole.groupby("value", sort=False)["size"].sum()
+    listed = totals[:MOST_VALUES]
+    parts = parts[parts["value"].isin(listed.index)]
+    table = parts.pivot_table("size", ["kind", "id"], "value", "sum", 0).reindex(columns=listed.index, fill_value=0)
+    sizes = dict(zip(table.index, table.to_numpy().tolist(), strict=True))
+    values = [shorten(value, LONGEST_VALUE) for value in listed.index]
+    return Category(column, values, listed.tolist(), sizes, len(totals) - len(listed))
+
+
+@dataclass(frozen=True)
+class Theme:
+    group: Group
+    clusters: list[Group]  # the largest
+    unlisted: int
+    keywords: list[str]  # in place of a lone cluster of the same name
+    quotations: list[str]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    run: RunResult
+    themes: list[Theme]
+    clusters: list[Group]  # the largest, for the slices
+    unlisted_themes: int
+    unlisted_clusters: int
+    comparison: Comparison | None
+    categories: list[Category]
+    numbers: list[Number]
+    candidates: list[tuple[str, float]]  # text, size
+    unapplied: list[str]
+    unusual: list[tuple[str, Group | None]]
+
+
+def build_briefing(run: RunResult) -> Briefing:
+    findings, themes, clusters = run.findings, themes_of(run), clusters_of(run)
+    groups = {(group.kind, group.id): group for group in (*themes, *clusters)}
+    categories, numbers = _slices(findings.slices)
+    candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
+    return Briefing(
+        run=run,
+        themes=list(_themes(run, themes[:MOST_THEMES], clusters)),
+        clusters=clusters[:MOST_CLUSTERS],
+        unlisted_themes=len(themes[MOST_THEMES:]),
+        unlisted_clusters=len(clusters[MOST_CLUSTERS:]),
+        comparison=_comparison(findings, groups),
+        categories=categories,
+        numbers=numbers,
+        candidates=[(shorten(row["text"], QUOTATION), row["size"]) for row in candidates.to_dict("records")],
+        unapplied=[shorten(sentence, LONGEST_TEXT) for sentence in findings.unapplied_edits[:MOST_WARNINGS]],
+        unusual=[
+            (shorten(row["text"], LONGEST_TEXT), groups.get(("cluster", row["cluster"])))
+            for row in unusual.to_dict("records")
+        ],
+    )
+
+
+def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) -> Iterator[Theme]:
+    examples = run.findings.themes.set_index("theme")["examples"]
+    keywords = run.clusters.set_index("cluster")["keywords"]
+    for theme in themes:
+        own = [cluster for cluster in clusters if cluster.theme == theme.id]
+        words = []
+        if [cluster.name for cluster in own] == [theme.name]:
+            words, own = [word for word in keywords[own[0].id] if word not in theme.name.lower().split()], []
+            words = words[: how_many_fit((len(word) + 2 for word in words[:KEYWORDS]), NAMES)]
+        listed = max(how_many_fit((len(cluster.name) + 7 for cluster in own), NAMES), 1)
+        yield Theme(theme, own[:listed], len(own[listed:]), words, _quotations(examples[theme.id]))
+
+
+def _quotations(examples: Sequence[str]) -> list[str]:
+    """Of the most typical texts, those that fit on a line come first. If none does, one takes both lines."""
+    lines = dict.fromkeys(" ".join(text.split()) for text in examples[:CHOICE])
+    ranked = sorted(lines, key=lambda line: len(line) > QUOTATION)
+    count = QUOTATIONS if any(len(line) <= QUOTATION for line in lines) else 1
+    return [shorten(line, LONGEST_TEXT) for line in ranked[:count]]

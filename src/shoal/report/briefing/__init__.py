@@ -1,1 +1,0 @@
-"""What the texts say, for a reader who stops after one page: themes, real change, slices and unusual texts."""
