@@ -11,8 +11,7 @@ from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import ROW_GROUP, open_table, read_names, read_table, write_rows, write_table
-from shoal.results.descriptions import read_edited
-from shoal.results.edits import read_corrections, tell_unapplied
+from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.settings.checks import find_slicing_columns
 from shoal.settings.models import Settings
 from shoal.topics.briefing import brief, changes_since

@@ -142,7 +142,7 @@ def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
     assert not imported & {"sklearn", "nltk", "torch", "matplotlib", "scipy.stats", "shoal.methods.core.contract"}
 
 
-def test_checking_edits_needs_no_numerical_library():
+def test_the_models_of_edits_and_settings_need_no_numerical_library():
     assert not imported_by("import shoal.topics.edits, shoal.topics.settings") & {"numpy", "pandas", "pyarrow"}
 
 

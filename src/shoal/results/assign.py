@@ -20,8 +20,7 @@ from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
-from shoal.results.descriptions import read_edited
-from shoal.results.edits import read_corrections, tell_unapplied
+from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.results.result import Result, open_results
 from shoal.topics.corrections import Corrections
 from shoal.topics.edits import Edits

@@ -13,7 +13,6 @@ from shoal.artefacts.tables import read_about, read_table, write_rows, write_tab
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.settings.models import Run, Settings
-from shoal.topics.corrections import Corrections, Edited, apply_edits
 from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
 from shoal.topics.distinct import Clustered, ColumnTexts
 from shoal.topics.shading import Attention
@@ -29,7 +28,7 @@ def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
         from shoal.artefacts.encodings import read_encodings
 
         encodings = read_encodings(paths("encodings", run.encoding))
-    clustered = replace(_read_clustered(run, paths, assignments), texts=assignments["text"].to_pylist())
+    clustered = replace(read_clustered(run, paths, assignments), texts=assignments["text"].to_pylist())
     return find_answers(clustered, assignments["text"], encodings)
 
 
@@ -46,18 +45,10 @@ def write_description(described: Described, settings: Settings, paths: Paths, na
     write_table({"row": np.arange(len(described.traits.copy)), **vars(described.traits)}, paths("traits", name))
 
 
-def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
-    """A run under these edits. If no description is stored for today's settings, one is made and not kept."""
-    run, assignments = settings.runs[name], read_table(paths("raw_assignments", name))
-    described = _read_description(settings, paths, name) or make_description(
-        settings, paths, name, read_answers(run, paths, assignments), corrections.grouping
-    )
-    return apply_edits(
-        assignments, described, corrections, settings.describe, lambda: _read_clustered(run, paths, assignments)
-    )
-
-
-def _read_description(settings: Settings, paths: Paths, name: str) -> Described | None:
+def read_description(
+    settings: Settings, paths: Paths, name: str, assignments: pa.Table, grouping: Grouping
+) -> Described:
+    """If none is stored for today's settings, one is made and not kept."""
     with suppress(ShoalError):  # What the first release stored has neither table.
         about = read_about(paths("raw_clusters", name))
         if about["settings"] == _shaped_by(settings, name):
@@ -69,7 +60,7 @@ def _read_description(settings: Settings, paths: Paths, name: str) -> Described 
                 unusual=about["unusual"],
                 is_full=settings.runs[name].briefing,
             )
-    return None
+    return make_description(settings, paths, name, read_answers(settings.runs[name], paths, assignments), grouping)
 
 
 def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:
@@ -77,7 +68,7 @@ def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:
     return counts | {"briefing": settings.runs[name].briefing}
 
 
-def _read_clustered(run: Run, paths: Paths, assignments: pa.Table) -> Clustered:
+def read_clustered(run: Run, paths: Paths, assignments: pa.Table) -> Clustered:
     return Clustered(
         ColumnTexts(assignments["text"]),
         np.asarray(assignments["cluster"]),

@@ -1,4 +1,4 @@
-"""Decide which of a folder's edits are for a run."""
+"""Decide which of a folder's edits are for a run, and read the run under them."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from shoal.artefacts.edits import check_edits, read_edits
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import EDITS
+from shoal.artefacts.tables import read_table
 from shoal.errors import ShoalError
 from shoal.progress import say
+from shoal.results.descriptions import Paths, read_clustered, read_description
 from shoal.settings.models import Settings
-from shoal.topics.corrections import Corrections
+from shoal.topics.corrections import Corrections, Edited, apply_edits
 from shoal.topics.edits import FIRST_OWN_THEME, Edits
 from shoal.topics.themes import Grouping
 
@@ -54,6 +56,14 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
     if edits.uses_ids and not edits.ids:
         say(f'{path.name} does not say which fit its ids belong to. If it is this one, write "ids: {grouping.ids}".')
     return Corrections(edits, grouping)
+
+
+def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
+    run, assignments = settings.runs[name], read_table(paths("raw_assignments", name))
+    described = read_description(settings, paths, name, assignments, corrections.grouping)
+    return apply_edits(
+        assignments, described, corrections, settings.describe, lambda: read_clustered(run, paths, assignments)
+    )
 
 
 def tell_unapplied(sentences: Iterable[str]) -> None:
