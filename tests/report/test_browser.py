@@ -9,20 +9,35 @@ from shoal.report.content import ASIDE, SizesOverTime
 from shoal.report.page import render_page
 
 
+@pytest.fixture(scope="module")
+def page(browser):
+    """One tab for all the tests, as opening one takes longer than most of them. Each loads a file of its own."""
+    with browser.new_context() as context:
+        yield context.new_page()
+
+
 @pytest.fixture
 def show(page, tmp_path):
     """Open a report from a file. The test fails if the page logs an error or asks for anything else."""
     path = tmp_path / "report.html"
     errors, requests = [], []
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", errors.append)
-    page.on("request", lambda request: requests.append(request.url))
+    listeners = {
+        "console": lambda message: errors.append(message.text),
+        "pageerror": lambda error: errors.append(error),
+        "request": lambda request: requests.append(request.url),
+    }
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.mouse.move(0, 0)
+    for event, listener in listeners.items():
+        page.on(event, listener)
 
     def show(corpora, runs, title="Pets", **options):
         path.write_text(render_page(title, corpora, runs, **options), encoding="utf-8")
         page.goto(path.as_uri())
 
     yield show
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert errors == []
     assert requests == [path.as_uri()]
 

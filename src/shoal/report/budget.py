@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterable
 from itertools import accumulate, takewhile
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
 
 def embed(value: object) -> str:
     """JSON that is safe inside a script element, where only "<" can start markup."""
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    return _ENCODER.encode(value).replace("<", "\\u003c")
 
 
 def size(value: object) -> int:

@@ -1,7 +1,7 @@
 """A run's clusters and their sizes over time as plain values, in as much detail as a budget allows."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,16 +53,17 @@ def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detai
     for *row, shading in zip(*(clusters[column] for column in columns), shadings, strict=True):
         cluster, name, count, theme, aside, keywords, examples, borderline = row
         # The shading follows the examples and then the borderline texts. It is the first detail to go.
-        texts = [shorten(text, detail.characters) for text in (*examples, *borderline)]
-        shown = [_shaded(one, detail.characters) for one in shading] if len(shading) and detail == DETAILS[0] else texts
+        show: Callable[[Any, int], Any] = shorten
+        if len(shading) and detail == DETAILS[0]:
+            show, examples, borderline = _shaded, shading[: len(examples)], shading[len(examples) :]
         yield {
             "id": int(cluster),
             "name": shorten(name, LONGEST_NAME) or f"Cluster {cluster}",
             "size": _count(count),
             "theme": None if aside else int(theme),
             "keywords": [shorten(word, LONGEST_KEYWORD) for word in keywords[: detail.keywords]],
-            "typical": shown[: len(examples)][: detail.examples],
-            "borderline": shown[len(examples) :][: detail.examples],
+            "typical": [show(text, detail.characters) for text in examples[: detail.examples]],
+            "borderline": [show(text, detail.characters) for text in borderline[: detail.examples]],
             "trend": trends.get(cluster, []),
         }
 
