@@ -14,8 +14,11 @@ from shoal.artefacts.tables import ROW_GROUP, open_table, read_names, read_table
 from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.settings.checks import find_slicing_columns
 from shoal.settings.models import Settings
-from shoal.topics.briefing import brief, changes_since
-from shoal.topics.corrections import totals
+from shoal.topics.corrections import changes_since, totals, unusual_texts
+from shoal.topics.distinct import first_of_each
+from shoal.topics.shifts import find_shifts
+from shoal.topics.slices import slice_by
+from shoal.topics.timeline import count_by_period
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
@@ -25,7 +28,18 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
 
     edited = read_edited(settings, paths, name, corrections)
-    briefing = brief(edited, read_table(columns, ["time"])["time"].to_numpy(), by, settings.describe)
+    raw, placed, theme_of = edited.assignments, edited.placed, edited.theme_of
+    groups, times = (
+        {"theme": placed.themes, "cluster": placed.counted},
+        read_table(columns, ["time"])["time"].to_numpy(),
+    )
+    places = first_of_each(edited.described.traits.copy, placed.counted)[2]
+    shifts = find_shifts(times, groups, places, settings.describe.period, settings.describe.baseline)
+    timeline = count_by_period(times, placed.counted)
+    clusters = [
+        vars(one) | {"theme": theme_of.get(one.cluster), "aside": one.cluster not in theme_of}
+        for one in edited.clusters
+    ]
     about, changes = totals(edited), []
     if previous := read_previous(paths.previous(name)):
         names = read_names(previous.folder / "clusters.parquet")
@@ -34,14 +48,13 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     def write(table: str, rows: Iterable[object], about: object = None) -> None:
         write_rows([vars(row) for row in rows], paths(table, name), about)
 
-    write_table(briefing.assignments, paths("assignments", name))
-    write_rows(briefing.clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
+    write_table({column: raw[column] for column in raw.column_names} | placed.columns(), paths("assignments", name))
+    write_rows(clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
     write("themes", edited.themes, about | {"where": settings.corpora[corpus].source.where})
-    write_table(briefing.unusual, paths("unusual", name))
-    write("slices", briefing.slices)
-    write("shifts", briefing.shifts.rows, briefing.shifts.about)
+    write_table(unusual_texts(edited), paths("unusual", name))
+    write("slices", (one for column, cells in by.items() for one in slice_by(column, cells, groups)))
+    write("shifts", shifts.rows, shifts.about)
     write("changes", changes, {"since": previous.name if previous else None})
-    timeline = briefing.timeline
     sizes = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
     write_table(sizes, paths("timeline", name), {"unit": timeline.unit, "axis": timeline.axis})
     tell_unapplied(about["unapplied_edits"])

@@ -21,6 +21,14 @@ def test_a_comparison_opens_with_scores_and_one_run_with_its_briefing(corpus, ba
     assert shown() == ["corpora"]
 
 
+def test_unscored_runs_are_listed_with_their_quality(corpus, unlabelled):
+    table = render_page("Pets", [corpus], [unlabelled, replace(unlabelled, name="again")]).split('id="quality"')[1]
+    assert re.findall(r"<t[hd][^>]*>([^<]*)", table.split("</table>")[0].split("<tbody>")[1]) == [
+        *["pets", "pets-arl", "0.123", "–", "2 "],
+        *["again", "0.123", "–", "2 "],
+    ]
+
+
 def test_a_run_may_have_no_briefing(corpus, baseline, unlabelled):
     plain = replace(baseline, briefed=False)
     assert sections(render_page("Pets", [corpus], [plain])) == ["clusters", "scores", "reading"]

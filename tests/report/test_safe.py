@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from shoal.report.content import SizesOverTime
 from shoal.report.explorer import sample_texts
 from shoal.report.page import render_page
-from shoal.report.safe.contacts import mask
+from shoal.report.safe.masking import mask
 
 # Every secret holds one of these, and no page holds either by itself.
 NAME, DIGITS = "zqxj", "7319"

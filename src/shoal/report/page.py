@@ -38,13 +38,7 @@ class Rendered:
     html: str
 
 
-@dataclass(frozen=True)
-class QualityRow:
-    run: RunResult
-    found: int
-
-
-Row = TypeVar("Row", QualityRow, Rendered, Training)
+Row = TypeVar("Row", Rendered, Training)
 
 
 def render_page(
@@ -111,13 +105,14 @@ def _sections(
         "briefings": None if alone else _by_corpus(briefings),
     }
     clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
+    measured = [run for run in runs if any(value is not None for value in run.quality.values())]
     technical = not alone or "scores" in tables
     return {
         "changes": news(runs),
         **(clusters | comparison if alone else comparison | clusters),
         "keywords": tables.get("keywords"),
         "embeddings": within(draw_embeddings(corpora, runs), FIGURES),
-        "quality": _by_corpus(_unscored(runs)),
+        "quality": [run for run in measured if not mean_scores(run)],
         "retrieval": tables.get("retrieval"),
         "times": tables.get("times"),
         "training": _by_corpus(draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)),
@@ -143,11 +138,6 @@ def _by_corpus(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return groups
 
 
-def _unscored(runs: Sequence[RunResult]) -> list[QualityRow]:
-    measured = [run for run in runs if any(value is not None for value in run.quality.values())]
-    return [QualityRow(run, len(found_clusters(run))) for run in measured if not mean_scores(run)]
-
-
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -159,7 +149,7 @@ def _templates() -> Environment:
         keep_trailing_newline=True,
     )
     templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
-    templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out)
+    templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
     templates.filters.update(counted=counted, mean=mean, share=share, thousands=thousands)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

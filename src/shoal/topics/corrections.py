@@ -1,15 +1,17 @@
 """Apply a user's edits to one run. Only what they change is described again, and no model or vector is needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
+from shoal.topics.changes import Change, find_changes
 from shoal.topics.describe import (
     Described,
     Description,
@@ -235,6 +237,28 @@ def totals(edited: Edited) -> dict[str, Any]:
             *_namesakes(edited.themes),
         ],
     }
+
+
+def unusual_texts(edited: Edited) -> dict[str, Any]:
+    """The columns of their table, without the texts that are set aside."""
+    scores, clusters = edited.described.traits.unusual, edited.placed.counted
+    rows = np.flatnonzero(~np.isnan(scores) & (clusters >= 0))
+    rows = rows[np.argsort(-scores[rows], kind="stable")[: edited.described.unusual]]
+    texts = edited.assignments["text"].take(rows)
+    return {"row": rows, "text": texts, "cluster": clusters[rows], "score": scores[rows].astype("f4")}
+
+
+def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -> list[Change]:
+    """The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change."""
+    texts = edited.assignments["text"]
+    # A text goes by the first of today's rows that has it, or by -1.
+    rows = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
+    non_answers = edited.described.traits.non_answer[rows]
+    non_answers[rows < 0] = is_non_answer(earlier["text"].filter(rows < 0), NON_ANSWERS)
+    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers)
+    before = pd.DataFrame({"text": rows, "cluster": placed.counted})
+    after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
+    return find_changes(before, after, {**names, **{one.cluster: one.name for one in edited.clusters}})
 
 
 def _renamed_but_empty(edited: Edited) -> list[str]:

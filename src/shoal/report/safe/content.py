@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shoal.report.content import CorpusSummary, RunResult
-from shoal.report.safe import contacts
+from shoal.report.safe.masking import mask as mask_text
 from shoal.report.safe.masking import masked
 from shoal.report.safe.unquoted import unquoted
 
@@ -21,4 +21,4 @@ def safe_content(
         safe_corpora.append(corpus)
         safe_runs |= {run.name: run for run in own}
     in_order = [safe_runs[run.name] for run in runs if run.name in safe_runs]
-    return contacts.mask(title) if mask else title, safe_corpora, in_order
+    return mask_text(title) if mask else title, safe_corpora, in_order

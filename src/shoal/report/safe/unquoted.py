@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample, SizesOverTime
-from shoal.report.safe.contacts import words_of
+from shoal.report.safe.masking import words_of
 
 
 def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSummary, list[RunResult]]:
