@@ -106,6 +106,7 @@ stages:
         - data/runs/${key}
         - data/previous/${key}
         - .shoal/stamps/describe
+        - .shoal/stamps/methods/${item.method}
       params: ["runs.${key}", describe]
       outs: ["data/topics/${key}"]
 

@@ -1,11 +1,11 @@
 """Refuse bad settings and edits before DVC deletes any result, and stamp the code that other stages depend on."""
 
+from shoal.artefacts.edits import check_edits
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
 from shoal.pipeline.definition import read_pipeline
 from shoal.pipeline.links import PRIVATE, link_code, prepare_inputs
 from shoal.pipeline.stamps import stamps
-from shoal.results.edits import check_edits
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
@@ -14,7 +14,7 @@ from shoal.settings.params import PIPELINE
 def main(settings: Settings, paths: Layout) -> None:
     read_pipeline((paths.root / PIPELINE).read_text(encoding="utf-8"))
     check_settings(settings)
-    check_edits(paths.edits, settings)
+    check_edits(paths.edits, settings.runs)
     link_code(paths.root)
     prepare_inputs(paths.root, settings)
     for name, stamp in stamps().items():

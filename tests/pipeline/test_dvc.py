@@ -62,8 +62,8 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("methods/baselines/gsdmm.py", {"cluster@gsdmm"}),
-        ("methods/arl/kernel.py", {"cluster@adv"}),
+        ("methods/baselines/gsdmm.py", {"cluster@gsdmm", "describe@gsdmm"}),
+        ("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}),
         ("topics/describe.py", {"describe@adv", "describe@gsdmm", "brief"}),
         ("report/templates/page.css", {"report"}),
         ("cli/search.py", set()),

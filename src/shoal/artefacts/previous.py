@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from shoal.artefacts.files import read_json
-from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import PREVIOUS_MARKER
-from shoal.artefacts.model import SavedModel, read_model
 from shoal.artefacts.tables import read_table
-from shoal.topics.grouping import Grouping
+
+if TYPE_CHECKING:
+    from shoal.artefacts.model import SavedModel
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,13 @@ class PreviousState:
         """It exists if the run had an encoder."""
         return self.folder / "encodings.parquet"
 
-    def model(self) -> SavedModel:
+    def model(self) -> "SavedModel":
+        from shoal.artefacts.model import read_model
+
         return read_model(self.folder / "model")
 
     def table(self, name: str) -> pa.Table:
         return read_table(self.folder / f"{name}.parquet")
-
-    def grouping(self) -> Grouping:
-        return read_grouping(self.folder / "grouping.parquet")
 
 
 def read_previous(folder: Path) -> PreviousState | None:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from shoal.section import Section
+from shoal.settings.section import Section
 
 Reader = Literal[
     "docstrings", "trec", "googlenews", "event", "crisislex", "stackoverflow", "stackexchange_dump", "drugs",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from shoal.section import Section
+from shoal.settings.section import Section
 
 Mu = Annotated[float, Field(gt=0)]
 # At 1, a word that a cluster lacks would have probability zero. 0 is the "no clusters" control.

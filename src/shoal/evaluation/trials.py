@@ -13,7 +13,7 @@ from shoal.methods.baselines.kmeans import KMEANS_TFIDF, KMeansSettings
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import get_method
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.settings import Doc2VecSettings
 from shoal.vectors.word2vec import train_doc2vec

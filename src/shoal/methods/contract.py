@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
 

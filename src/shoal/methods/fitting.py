@@ -13,7 +13,7 @@ from shoal.methods.contract import Epoch, Features, Method, Model, Problem
 from shoal.methods.graph.counting import count_clusters
 from shoal.methods.stable_ids import Previous, compare, inherit_ids, starting_clusters
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.workers import scheduler, spread
 
 

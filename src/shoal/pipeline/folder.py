@@ -13,11 +13,11 @@ from shoal.artefacts.layout import BRIEFING, EDITS, LATEST_PAGE, Layout, ResultL
 from shoal.artefacts.spreadsheet import write_spreadsheet
 from shoal.artefacts.tables import read_names
 from shoal.atomic import replacing_folder
+from shoal.errors import ShoalError
 from shoal.pipeline.definition import CALL, Stage, planned_stages
 from shoal.pipeline.links import ensure_previous
 from shoal.pipeline.runner import Record, call_scripts, in_turn, run_stages
 from shoal.progress import say
-from shoal.results.edits import check_replacement
 from shoal.results.result import Result, Results, is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import write_settings
@@ -30,7 +30,7 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
         paths = ResultLayout(draft, inputs)
         _keep_edits([ResultLayout(out).edits, *([previous.of.edits] if previous else [])], paths)
         if is_result(out):
-            check_replacement(open_results(out), settings, previous)
+            _check_replacement(open_results(out), settings, previous)
         write_settings(settings, paths.params)
         ensure_previous(paths.previous())
         if previous:
@@ -105,3 +105,27 @@ def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:
         shutil.copyfile(edited[0], paths.edits)
         if read_edits(edited[-1]) != read_edits(edited[0]):
             say(f"{edited[0]} is kept, so the edits in {edited[-1]} are not used. Copy over those that you want.")
+
+
+def _check_replacement(old: "Results", settings: Settings, previous: "Result | None") -> None:
+    """A result's edits outlive it, and so may the belief that its page is safe to send."""
+    if previous and previous.of.edits.resolve() != old.edits.resolve():
+        edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
+        if grouping.cluster_mark in edits.ids and (beyond := _ids_beyond(edits, grouping)):
+            raise ShoalError(
+                f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
+                f"id to something else. Use --previous {old.paths.root}, or take those edits out."
+            )
+    before, now = old.settings.report, settings.report
+    if before.mask > now.mask or before.quotes < now.quotes:
+        say("The report that this replaces had --mask or --no-quotes. The new one shows more.")
+
+
+def _ids_beyond(edits: Edits, grouping: Grouping) -> list[str]:
+    """The clusters and themes that are edited, and that a refresh from `grouping` could give to something new."""
+    clusters = {*edits.rename_clusters, *edits.move, *edits.set_aside_clusters, *chain(*edits.merge)}
+    themes = {*edits.rename_themes, *(int(theme) for theme in edits.move.values() if theme.isdecimal())}
+    return [
+        *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),
+        *(f"theme {theme}" for theme in sorted(themes) if grouping.next_theme <= theme < FIRST_OWN_THEME),
+    ]

@@ -11,7 +11,7 @@ from shoal.errors import ShoalError, did_you_mean
 from shoal.evaluation.settings import Design, RetrievalSettings
 from shoal.methods.attention.settings import ALGORITHMS, Algorithm
 from shoal.methods.registry import get_method
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.settings import PreprocessSettings
 from shoal.topics.settings import DescribeSettings
 from shoal.vectors.settings import NO_ENCODER, Doc2VecSettings, EncoderSettings, Word2VecSettings
@@ -84,6 +84,8 @@ class Run(Section):
     seeds: PositiveInt = 1
     set: dict[str, Any] = Field(default_factory=dict)  # over those of methods.<method>
     timed: bool = False  # Times differ from run to run, so they are kept only on request.
+    briefing: bool = True  # False names the clusters by keywords, and gives the page no briefing of this run.
+    map: bool = True
 
     @field_validator("k", mode="before")
     @classmethod

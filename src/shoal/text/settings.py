@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import PositiveInt, field_validator
 
-from shoal.section import Section
+from shoal.settings.section import Section
 
 NO_LANGUAGE = "none"
 

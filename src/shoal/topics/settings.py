@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
-from shoal.section import Section
+from shoal.settings.section import Section
 
 
 class DescribeSettings(Section):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from shoal.device import Device
-from shoal.section import Section
+from shoal.settings.section import Section
 
 NO_ENCODER, OWN_VECTORS = "none", "own"
 

@@ -18,7 +18,7 @@ from shoal.methods.arl.start import draw_sample, starting_vectors
 from shoal.methods.centres import evidence
 from shoal.methods.contract import Epoch, Features, Fit, Method, Model, Problem
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.tfidf import word_shares
 from shoal.vectors.geometry import unit
 

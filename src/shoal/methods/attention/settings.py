@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from shoal.device import Device
-from shoal.section import Section
+from shoal.settings.section import Section
 
 Algorithm = Literal["kmeans", "agglomerative", "dbscan", "mean_shift", "birch", "affinity", "minibatch_kmeans"]
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)

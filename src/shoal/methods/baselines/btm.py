@@ -16,7 +16,7 @@ from shoal.methods.compiled import compiled
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.tokens import Tokens
 
 

@@ -14,7 +14,7 @@ from shoal.methods.compiled import compiled
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 
 
 class GsdmmSettings(Section):

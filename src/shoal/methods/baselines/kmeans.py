@@ -15,7 +15,7 @@ from shoal.methods.centres import mean_vectors
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
 
 

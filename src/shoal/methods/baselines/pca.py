@@ -14,7 +14,7 @@ from shoal.methods.centres import kmeans, kmeans_from, mean_vectors
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.text.tokens import Tokens
 

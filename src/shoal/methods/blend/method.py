@@ -18,7 +18,7 @@ from shoal.methods.graph.neighbours import WORD_SHARE, Graph, link_texts, repres
 from shoal.methods.graph.pieces import count_pieces, cut_into_pieces
 from shoal.methods.resources import require_memory
 from shoal.progress import progress
-from shoal.section import Section
+from shoal.settings.section import Section
 from shoal.vectors.geometry import centred
 
 DRAFT_ROUNDS = 2

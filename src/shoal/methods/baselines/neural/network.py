@@ -12,7 +12,7 @@ from scipy import sparse
 from shoal.arrays import Floats
 from shoal.device import Device
 from shoal.methods.contract import Features, Model
-from shoal.section import Section
+from shoal.settings.section import Section
 
 BLOCK = 128
 
