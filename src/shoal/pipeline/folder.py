@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,8 @@ from shoal.results.result import Result, Results, is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import write_settings
 from shoal.settings.plan import OWN
+from shoal.topics.edits import FIRST_OWN_THEME, Edits
+from shoal.topics.themes import Grouping
 
 
 def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:

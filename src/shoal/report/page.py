@@ -141,7 +141,7 @@ def _by_corpus(rows: Iterable[Row]) -> dict[str, list[Row]]:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("shoal.report"),
+        loader=PackageLoader("shoal.report", "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
