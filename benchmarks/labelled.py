@@ -1,5 +1,6 @@
 """The labelled corpora that the benchmarks share, read from a folder of `<corpus>/<file>`."""
 
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.vectors.choice import choose_encoder
 from shoal.vectors.settings import EncoderSettings, Word2VecSettings
+from shoal.vectors.word2vec import train_word2vec
 
 DESIGN = ("googlenews", "trec", "tweet", "stackoverflow", "crisislex", "banking77", "searchsnippets")
 SMALL = ("searchsnippets:700", "stackoverflow:400", "crisislex:700")
@@ -57,7 +59,8 @@ def _read_whole(mirror: Path, corpus: str) -> tuple[list[str], Ints]:
 def features_of(texts: list[str], encoder: str = "auto") -> Features:
     """The texts as `blend` takes them, with every default."""
     vocabulary, tokens = preprocess(texts, PreprocessSettings())
-    chosen, _ = choose_encoder(EncoderSettings(encoder=encoder), Word2VecSettings(), vocabulary, tokens)
+    words = partial(train_word2vec, tokens, Word2VecSettings())
+    chosen, _ = choose_encoder(EncoderSettings(encoder=encoder), words, vocabulary, tokens)
     key = sha256("\0".join([chosen.fingerprint, *map(chosen.prepare, texts)]).encode()).hexdigest()
     if not (file := CACHE / f"{key}.npy").exists():
         CACHE.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,13 @@
 """`python -m shoal.stages SCRIPT[,SCRIPT] [ENTRY]` runs one stage in the project in the working folder."""
 
 import gc
+import os
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # At the usual 700, collecting is much of the time that imports take.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # Its idle threads would spin for a tenth of a second.
 
     from shoal.artefacts.layout import Layout
     from shoal.errors import friendly_exit

@@ -1,6 +1,7 @@
 """Give each text of one corpus a vector. Only the texts that the last result lacks are encoded."""
 
 from contextlib import suppress
+from functools import partial
 
 from shoal.artefacts.encodings import recall, write_encodings
 from shoal.artefacts.layout import Layout
@@ -9,6 +10,7 @@ from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
+from shoal.stages.pretrain import vectors_for
 from shoal.vectors.choice import choose_encoder
 from shoal.vectors.transformer.model import unload_transformers
 
@@ -20,7 +22,8 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
         read_vocabulary(paths("vocabulary", encoding.corpus)),
         read_tokens(paths("tokens", encoding.corpus)),
     )
-    encoder, known = choose_encoder(encoding, settings.word2vec, vocabulary, tokens)
+    words = partial(vectors_for, paths, encoding.corpus, settings.word2vec)
+    encoder, known = choose_encoder(encoding, words, vocabulary, tokens)
     if not encoding.has_own_file:
         with suppress(ShoalError):  # What a damaged table held is encoded again.
             recall(encoder, table, known)

@@ -1,14 +1,30 @@
 """Train word2vec on one corpus, or look its words up in pretrained vectors."""
 
+import hashlib
+
+from shoal.arrays import Floats
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
-from shoal.artefacts.weights import write_arrays
+from shoal.artefacts.weights import read_arrays, write_arrays
+from shoal.pipeline.links import PRIVATE
 from shoal.settings.models import Settings
+from shoal.vectors.settings import Word2VecSettings
 from shoal.vectors.word2vec import word_vectors
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    corpus = settings.vectors[name].corpus
-    tokens, vocabulary = read_tokens(paths("tokens", corpus)), read_vocabulary(paths("vocabulary", corpus))
-    vectors = word_vectors(tokens, vocabulary.spellings, settings.vector_settings(name))
+    vectors = vectors_for(paths, settings.vectors[name].corpus, settings.vector_settings(name))
     write_arrays({"vectors": vectors}, paths("word_vectors", name))
+
+
+def vectors_for(paths: Layout, corpus: str, word2vec: Word2VecSettings) -> Floats:
+    """`encoder: none` asks for the same vectors as a vector set, so a project keeps the last of each corpus."""
+    tokens, spellings = read_tokens(paths("tokens", corpus)), read_vocabulary(paths("vocabulary", corpus)).spellings
+    stamp, kept = paths.root / PRIVATE / "stamps/pretrain", paths.root / PRIVATE / "word2vec" / corpus
+    if word2vec.pretrained or not stamp.exists():
+        return word_vectors(tokens, spellings, word2vec)
+    inputs = stamp.read_bytes() + word2vec.model_dump_json().encode() + paths("tokens", corpus).read_bytes()
+    key, arrays = hashlib.sha256(inputs).hexdigest(), read_arrays(kept) if kept.exists() else {}
+    if key not in arrays:
+        write_arrays(arrays := {key: word_vectors(tokens, spellings, word2vec)}, kept)
+    return arrays[key]

@@ -1,6 +1,7 @@
 """`shoal.Clusterer`: the methods behind scikit-learn's interface."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -179,7 +180,8 @@ def _encode(
     if own is not None:
         vectors = own_array(own, texts)
         return own_encoder(vectors.shape[1]), vectors
-    encoder, known = choose_encoder(plan.encodings[OWN], plan.word2vec, vocabulary, tokens)
+    words = partial(word_vectors, tokens, vocabulary.spellings, plan.word2vec)
+    encoder, known = choose_encoder(plan.encodings[OWN], words, vocabulary, tokens)
     with progress("Encoding", len(texts)) as advance:
         vectors = encoder.encode(texts, known, advance)[1]
     # As for a loaded model, a file of own vectors serves only the fit.

@@ -8,9 +8,6 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import Progress
-
 SECONDS_BETWEEN_LINES = 10
 
 Advance = Callable[[int], None]
@@ -28,6 +25,9 @@ def progress(task: str, total: int | None = None) -> Iterator[Advance]:
     A terminal gets a bar. A log gets a line now and then, and none if the task is quick.
     """
     if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
         with Progress(console=Console(stderr=True), transient=True) as bar:
             handle = bar.add_task(task, total=total)
             yield lambda units: bar.advance(handle, units)

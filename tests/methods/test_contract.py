@@ -35,7 +35,8 @@ def prepare(texts):
 def encoder(name, texts):
     if not get_method(name).needs_text_vectors:
         return None
-    return choose_encoder(EncoderSettings(), Word2VecSettings(), *prepare(texts)[:2])[0]
+    vocabulary, tokens, words = prepare(texts)
+    return choose_encoder(EncoderSettings(), lambda: words, vocabulary, tokens)[0]
 
 
 @cache

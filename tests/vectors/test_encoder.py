@@ -16,6 +16,7 @@ from shoal.vectors.choice import choose_encoder, default_model
 from shoal.vectors.own import own_array, read_own_vectors
 from shoal.vectors.settings import EncoderSettings, Word2VecSettings
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
+from shoal.vectors.word2vec import train_word2vec
 
 TEXTS = planted(20)[0]
 
@@ -57,7 +58,8 @@ def test_only_an_english_corpus_gets_the_english_model(others, language, model):
 
 def test_batches_that_are_encoded_and_stored_in_turn_equal_each_text_alone(tmp_path):
     corpus = preprocess(TEXTS, PreprocessSettings())
-    encoder, known = choose_encoder(EncoderSettings(encoder="none"), Word2VecSettings(epochs=2), *corpus)
+    words = train_word2vec(corpus[1], Word2VecSettings(epochs=2))
+    encoder, known = choose_encoder(EncoderSettings(encoder="none"), lambda: words, *corpus)
     batches = [TEXTS[:40], ["", *TEXTS[30:]], [f" {TEXTS[0]} http://t.co/a"]]
     write_encodings(encoder, (encoder.encode(texts, known) for texts in batches), tmp_path / "encodings.parquet")
     stored = read_encodings(tmp_path / "encodings.parquet")

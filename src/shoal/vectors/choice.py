@@ -1,10 +1,12 @@
 """The encoder that the settings ask for."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from shoal.arrays import Floats
 from shoal.device import resolve_device
 from shoal.errors import ShoalError
 from shoal.text.tokens import Tokens
@@ -12,16 +14,15 @@ from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
-from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings, Word2VecSettings
+from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
-from shoal.vectors.word2vec import word_vectors
 
 MOST_FOREIGN = 0.2  # of the texts of a corpus that counts as English
 
 
 def choose_encoder(
-    settings: EncoderSettings, word2vec: Word2VecSettings, vocabulary: Vocabulary, tokens: Tokens
+    settings: EncoderSettings, word_vectors: Callable[[], Floats], vocabulary: Vocabulary, tokens: Tokens
 ) -> tuple[Encoder, KnownVectors]:
     """The encoder, and the vectors that come with it: the user's own, or none."""
     if settings.has_own_file:
@@ -30,7 +31,9 @@ def choose_encoder(
         raise ShoalError("encoder is own, but no vectors were given. Use --vectors FILE or, in Python, vectors=.")
     encoder: Encoder
     if settings.encoder == NO_ENCODER:
-        encoder = _train(word2vec, vocabulary, tokens)
+        vectors = word_vectors()
+        fingerprint = hashlib.sha256(vectors.tobytes() + "\n".join(vocabulary.terms).encode()).hexdigest()
+        encoder = WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)
     else:
         name = default_model(vocabulary, tokens) if settings.encoder == "auto" else settings.encoder
         transformer = load_transformer(name, resolve_device(settings.device))
@@ -46,9 +49,3 @@ def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
     is_foreign = np.array([not word.isascii() for word in vocabulary.spellings], np.float32)
     is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MOST_FOREIGN * len(tokens)
     return ENGLISH if vocabulary.tokenizer.language == "en" and not is_mixed else MULTILINGUAL
-
-
-def _train(settings: Word2VecSettings, vocabulary: Vocabulary, tokens: Tokens) -> WordEncoder:
-    vectors = word_vectors(tokens, vocabulary.spellings, settings)
-    fingerprint = hashlib.sha256(vectors.tobytes() + "\n".join(vocabulary.terms).encode()).hexdigest()
-    return WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)

@@ -59,6 +59,6 @@ def _first_paragraphs(file: Path) -> Iterator[tuple[int, str]]:
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
     """Like ast.walk, but in source order and without entering expressions, which hold no docstrings."""
     yield node
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
+    for field in ("body", "handlers", "orelse", "finalbody", "cases"):
+        for child in getattr(node, field, ()):
             yield from _statements(child)
