@@ -14,9 +14,7 @@ stages:
   check:
     desc: Refuse bad settings and edits before any result is deleted, and write the stamps.
     cmd: python -m shoal.stages check
-    deps: [edits.yaml, .shoal/linked, .shoal/installed/shoal, .shoal/installed/stages]
-    params:
-      - params.yaml:
+    deps: [params.yaml, edits.yaml, .shoal/linked, .shoal/installed/shoal, .shoal/installed/stages]
     outs:
       - .shoal/stamps: {cache: false}
       - data/checked: {cache: false}

@@ -143,7 +143,8 @@ def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
 
 
 def test_the_models_of_edits_and_settings_need_no_numerical_library():
-    assert not imported_by("import shoal.topics.edits, shoal.topics.settings") & {"numpy", "pandas", "pyarrow"}
+    imported = imported_by("import shoal.artefacts.edits, shoal.topics.settings")
+    assert not imported & {"numpy", "pandas", "pyarrow"}
 
 
 def test_a_merge_describes_the_merged_cluster_again_and_no_other(out):

@@ -25,10 +25,13 @@ def write_docstrings(path: Path, library: Path | None = None) -> None:
     library = library or Path(sysconfig.get_path("stdlib"))
     lines: list[str] = []
     for module in sorted(name for name in sys.stdlib_module_names - _OPTIONAL_MODULES if name[0] != "_"):
+        sources = {file.relative_to(library).as_posix(): file.read_bytes() for file in _source_files(library, module)}
+        if sum(1 + code.count(b"def ") + code.count(b"class ") for code in sources.values()) < MIN_TEXTS_PER_MODULE:
+            continue  # Parsing is the slow part.
         records = [
-            {"id": f"{file.relative_to(library).as_posix()}:{line}", "text": text, "label": module}
-            for file in _source_files(library, module)
-            for line, text in _first_paragraphs(file)
+            {"id": f"{file}:{line}", "text": text, "label": module}
+            for file, code in sources.items()
+            for line, text in _first_paragraphs(code)
         ]
         if len(records) >= MIN_TEXTS_PER_MODULE:
             lines += (json.dumps(record) + "\n" for record in records)
@@ -46,9 +49,9 @@ def _source_files(library: Path, module: str) -> list[Path]:
     return sorted(file for file in files if _TEST_FOLDERS.isdisjoint(file.relative_to(library).parts))
 
 
-def _first_paragraphs(file: Path) -> Iterator[tuple[int, str]]:
+def _first_paragraphs(code: bytes) -> Iterator[tuple[int, str]]:
     with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(file.read_bytes(), file)
+        tree = ast.parse(code)
     for node in _statements(tree):
         if isinstance(node, (ast.Module, *_DEFINITIONS)) and (docstring := ast.get_docstring(node)):
             words = re.split(r"\n\s*\n", docstring, maxsplit=1)[0].split()
