@@ -8,12 +8,17 @@ import torch
 from scipy import sparse, special, stats
 
 from shoal.methods.baselines.neural import dec
-from shoal.methods.baselines.neural.autoencoder import Autoencoder
-from shoal.methods.baselines.neural.embedding import CommonWordsModel, SelfTrainingSettings, common_words
+from shoal.methods.baselines.neural.autoencoder import (
+    Autoencoder,
+    Mixture,
+    SelfTraining,
+    VariationalTraining,
+    log_assignments,
+    sharpen,
+)
+from shoal.methods.baselines.neural.dec import sif_word_vectors
 from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches, to_device
-from shoal.methods.baselines.neural.mixture import Mixture, VariationalTraining
-from shoal.methods.baselines.neural.self_training import SelfTraining, log_assignments, sharpen
-from shoal.methods.baselines.neural.stc import sif_word_vectors
+from shoal.methods.baselines.neural.network import CommonWordsModel, SelfTrainingSettings, common_words
 from shoal.methods.baselines.neural.vade import VadeModel
 from shoal.methods.contract import Features, Problem
 from shoal.text.tfidf import word_shares
@@ -112,7 +117,7 @@ def test_a_fit_keeps_its_last_epoch_and_a_refresh_starts_from_the_given_clusters
     problem = Problem(features([0], [0, 1], [2], [2, 3]), np.ones(4, np.float32), 2)
     settings = dec.DecSettings(hidden=(16,), epochs=8)
     for start in ([0, 0, 1, 1], [1, 1, 0, 0]):
-        (fit,) = dec.fit(replace(problem, start=np.array(start)), settings, [0])
+        (fit,) = dec.fit_dec(replace(problem, start=np.array(start)), settings, [0])
         assert [epoch.number for epoch in fit.epochs] == [0, 2, 4, 6, 8]
         assert fit.kept_epoch == 8
         assert fit.epochs[0].clusters.tolist() == start

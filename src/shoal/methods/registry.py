@@ -22,7 +22,7 @@ METHODS = {
     "btm": "baselines.btm:BTM",
     "dec": "baselines.neural.dec:DEC",
     "vade": "baselines.neural.vade:VADE",
-    "stc": "baselines.neural.stc:STC",
+    "stc": "baselines.neural.dec:STC",
     "stcc": "baselines.neural.stcc:STCC",
     "clustergan": "baselines.neural.clustergan:CLUSTERGAN",
 }

@@ -1,8 +1,12 @@
-"""The course that DEC, STC and VaDE share: pretrain an autoencoder, run k-means on its codes, and refine both."""
+"""The course that DEC, STC and VaDE share: pretrain an autoencoder, run k-means on its codes, and refine both.
+
+DEC and STC refine by self-training, and VaDE as a variational autoencoder.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,9 +16,14 @@ from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
 from shoal.device import resolve_device
-from shoal.methods.baselines.neural.embedding import AutoencoderSettings, EmbeddingModel, Inputs
 from shoal.methods.baselines.neural.layers import Bag, Mlp, arrays_of, batches, descend, to_device
-from shoal.methods.baselines.neural.network import count_steps
+from shoal.methods.baselines.neural.network import (
+    AutoencoderSettings,
+    EmbeddingModel,
+    Inputs,
+    SelfTrainingSettings,
+    count_steps,
+)
 from shoal.methods.centres import evidence, kmeans, mean_vectors
 from shoal.methods.contract import Epoch, Fit, Problem
 from shoal.methods.resources import each_torch_seed, require_memory
@@ -59,25 +68,116 @@ class Autoencoder(nn.Module):
         return values * kept.to(self.device) / (1 - self.settings.dropout)
 
 
-class Refiner(Protocol):
-    """The phase that trains the encoder and the clusters together."""
+def log_assignments(codes: Tensor, centres: Tensor) -> Tensor:
+    """Student's t with one degree of freedom, normalised over the clusters (eq. 1): (texts, clusters)."""
+    distances = codes.square().sum(dim=1, keepdim=True) - 2 * codes @ centres.T + centres.square().sum(dim=1)
+    return torch.log_softmax(-torch.log1p(distances.clamp_min(0)), dim=1)
+
+
+def sharpen(assignments: Tensor, repeats: Tensor) -> Tensor:
+    """The targets: squared assignments over the clusters' soft sizes (eq. 3). Text i counts `repeats[i]` times."""
+    odds = assignments.square() / (repeats @ assignments)  # (texts, clusters)
+    return odds / odds.sum(dim=1, keepdim=True)
+
+
+class SelfTraining:
+    """Self-training on Student-t assignments (Xie, Girshick and Farhadi, ICML 2016)."""
+
+    def __init__(self, autoencoder: Autoencoder, centres: Floats, settings: SelfTrainingSettings) -> None:
+        self.autoencoder, self.settings = autoencoder, settings
+        self.centres = nn.Parameter(torch.tensor(centres, device=autoencoder.device))
+
+    def assign(self, inputs: Inputs) -> Tensor:
+        return log_assignments(self.autoencoder.encode(inputs), self.centres)
+
+    @torch.no_grad()
+    def targets(self, inputs: Inputs, rows: Ints) -> Tensor:
+        distinct, places, repeats = np.unique(rows, return_inverse=True, return_counts=True)
+        assignments = self.assign(inputs[distinct]).exp()
+        return sharpen(assignments, assignments.new_tensor(repeats))[torch.as_tensor(places)]
+
+    def loss(self, inputs: Inputs, targets: Tensor) -> Tensor:
+        """KL(targets, assignments) (eq. 2)."""
+        return functional.kl_div(self.assign(inputs), targets, reduction="batchmean")
 
     def steps(self, inputs: Inputs, batches: Iterator[Ints]) -> Iterator[Tensor]:
-        """Take a step for each batch, and yield its loss."""
+        parameters = [*self.autoencoder.encoder.parameters(), self.centres]
+        optimiser = torch.optim.SGD(parameters, self.settings.learning_rate, self.settings.momentum, fused=True)
+        while interval := list(islice(batches, self.settings.target_interval)):
+            # Only the texts that come before the next update get targets, so a step costs the same for any corpus.
+            targets = self.targets(inputs, np.concatenate(interval))
+            for rows, own_targets in zip(interval, targets.chunk(len(interval)), strict=True):
+                yield descend(optimiser, self.loss(inputs[rows], own_targets))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """The encoder and the clusters as they now are."""
+        return arrays_of(self.autoencoder.encoder, "encoder") | {"centres": self.centres.numpy(force=True).copy()}
+
+
+class Mixture(nn.Module):
+    """Gaussians with diagonal covariances. They start with equal shares and unit variances."""
+
+    def __init__(self, centres: Floats) -> None:
+        super().__init__()
+        self.centres = nn.Parameter(torch.tensor(centres))  # (clusters, dimensions)
+        self.log_variances = nn.Parameter(torch.zeros(centres.shape))
+        self.logits = nn.Parameter(torch.zeros(len(centres)))
+
+    def log_joint(self, means: Tensor, variances: Tensor | float = 0.0) -> Tensor:
+        """The mean of log p(z, c) over a Gaussian z, without the 2 pi that cancels: (texts, clusters)."""
+        precisions = torch.exp(-self.log_variances)
+        distances = (means.square() + variances) @ precisions.T - 2 * means @ (self.centres * precisions).T
+        offsets = (self.centres.square() * precisions + self.log_variances).sum(dim=1)
+        return torch.log_softmax(self.logits, dim=0) - (distances + offsets) / 2
+
+    def divergence(self, means: Tensor, log_variances: Tensor, codes: Tensor) -> Tensor:
+        """KL(q(z, c | x), p(z, c)), with q(c | x) = p(c | z) at the drawn codes (eq. 12 and 16): (texts,)."""
+        log_posterior = torch.log_softmax(self.log_joint(codes), dim=1)  # (texts, clusters)
+        by_cluster = log_posterior - self.log_joint(means, log_variances.exp())
+        return (log_posterior.exp() * by_cluster).sum(dim=1) - (1 + log_variances).sum(dim=1) / 2
+
+
+class VariationalTraining:
+    """A variational autoencoder whose prior is a mixture of Gaussians (Jiang et al., IJCAI 2017)."""
+
+    def __init__(self, autoencoder: Autoencoder, centres: Floats, settings: AutoencoderSettings) -> None:
+        self.autoencoder, self.settings = autoencoder, settings
+        self.mixture = Mixture(centres).to(autoencoder.device)
+        # The pretrained outputs are the means. As many again give the log variances, from zero.
+        for parameters in autoencoder.encoder.weights, autoencoder.encoder.biases:
+            last = parameters[-1].detach()
+            parameters[-1] = nn.Parameter(torch.cat([last, torch.zeros_like(last)], dim=-1))
+
+    def loss(self, inputs: Inputs) -> Tensor:
+        """Minus the evidence lower bound, from one draw for each text."""
+        means, log_variances = self.autoencoder.encode(inputs).chunk(2, dim=1)  # (batch, dimensions) each
+        noise = torch.randn(means.shape, generator=self.autoencoder.generator).to(means.device)
+        codes = means + torch.exp(log_variances / 2) * noise
+        divergence = self.mixture.divergence(means, log_variances, codes).mean()
+        return self.autoencoder.squared_error(codes, inputs) + divergence
+
+    def steps(self, inputs: Inputs, batches: Iterator[Ints]) -> Iterator[Tensor]:
+        parameters = [*self.autoencoder.parameters(), *self.mixture.parameters()]
+        optimiser = torch.optim.Adam(parameters, self.settings.learning_rate, fused=True)
+        for rows in batches:
+            yield descend(optimiser, self.loss(inputs[rows]))
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        mixture = {name: value.numpy(force=True).copy() for name, value in self.mixture.named_parameters()}
+        return arrays_of(self.autoencoder.encoder, "encoder") | mixture
 
 
 def fit_embedding(
     name: str,
     reader: EmbeddingModel,
-    refiner: Callable[[Autoencoder, Floats, S], Refiner],
+    refiner: Callable[[Autoencoder, Floats, S], SelfTraining | VariationalTraining],
     problem: Problem,
     settings: S,
     seeds: Sequence[int],
 ) -> list[Fit]:
-    """`reader` is the model before training: it has only the arrays that make its inputs."""
+    """`reader` is the model before training: it has only the arrays that make its inputs.
+
+    A `refiner` trains the encoder and the clusters together. Its `steps` yields each batch's loss.
+    """
     device, texts = resolve_device(settings.device), len(problem.features)
     require_memory(_bytes_needed(reader, problem, settings, len(seeds)), name)
     inputs = reader.inputs(problem.features)

@@ -3,15 +3,15 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.device import resolve_device
-from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, count_steps
+from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, Share, count_steps
 from shoal.methods.centres import kmeans
 from shoal.methods.contract import Features, Fit, Method, Problem
 from shoal.methods.resources import each_torch_seed, require_memory
@@ -28,7 +28,7 @@ class StccSettings(NetworkSettings):
     feature_maps: tuple[PositiveInt, PositiveInt] = (32, 16)
     kernel_width: PositiveInt = 3
     k_max: PositiveInt = 5
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    dropout: Share = 0.5
     max_words: PositiveInt = 100  # The network reads no further into a text, which bounds the cost of a step.
     learning_rate: PositiveFloat = 5e-3
     batch_size: PositiveInt = 100

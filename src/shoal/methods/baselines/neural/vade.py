@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from shoal.arrays import Floats
-from shoal.methods.baselines.neural.embedding import AutoencoderSettings, CommonWordsModel, common_words
-from shoal.methods.baselines.neural.network import in_blocks
+from shoal.methods.baselines.neural.network import AutoencoderSettings, CommonWordsModel, common_words, in_blocks
 from shoal.methods.contract import Features, Fit, Method, Problem
 
 
@@ -36,8 +35,7 @@ class VadeModel(CommonWordsModel):
 
 
 def fit(problem: Problem, settings: VadeSettings, seeds: Sequence[int]) -> list[Fit]:
-    from shoal.methods.baselines.neural.autoencoder import fit_embedding
-    from shoal.methods.baselines.neural.mixture import VariationalTraining
+    from shoal.methods.baselines.neural.autoencoder import VariationalTraining, fit_embedding
 
     reader = VadeModel(common_words(problem.features.tokens.counts, settings.vocabulary))
     return fit_embedding("VaDE", reader, VariationalTraining, problem, settings, seeds)
