@@ -10,11 +10,9 @@ import torch
 
 from planted import planted
 from shoal.evaluation.scores import accuracy
-from shoal.methods.attention import training
-from shoal.methods.attention.algorithms import cluster_vectors
-from shoal.methods.attention.method import ATTENTION, find_centres
+from shoal.methods.attention.method import ATTENTION, cluster_vectors, find_centres
 from shoal.methods.attention.model import MOST_SENTENCES, MOST_WORDS, AttentionModel, Texts, read
-from shoal.methods.attention.network import Network, attend
+from shoal.methods.attention.network import Network, attend, validation_rows
 from shoal.methods.attention.settings import ALGORITHMS, AttentionSettings
 from shoal.methods.contract import Features, Problem
 from shoal.text.settings import PreprocessSettings
@@ -142,7 +140,7 @@ def test_words_without_a_vector_are_learnt_from_the_labels():
 def test_training_stops_early_and_keeps_or_refits_the_best_epoch(recipe, best, monkeypatch):
     def trained(**settings):
         losses = iter([3.0, 2.0, 2.5, 2.5])  # A fifth epoch would find none.
-        monkeypatch.setattr(training, "_mean_loss", lambda *_: next(losses))
+        monkeypatch.setattr("shoal.methods.attention.network._mean_loss", lambda *_: next(losses))
         return fit(planted_problem()[0], recipe=recipe, **settings).network["vectors"]
 
     assert np.array_equal(trained(), trained(**best))
@@ -150,9 +148,9 @@ def test_training_stops_early_and_keeps_or_refits_the_best_epoch(recipe, best, m
 
 def test_the_validation_slice_leaves_every_label_a_text():
     labels = np.array([0, 1, 1, 2, 2, 2, -1, -1])
-    assert sorted(labels[training.validation_rows(labels, 0.9, 0)]) == [1, 2, 2]
-    assert len(training.validation_rows(labels, 0.3, 0)) == 2
-    assert len(training.validation_rows(labels, 0, 0)) == 0
+    assert sorted(labels[validation_rows(labels, 0.9, 0)]) == [1, 2, 2]
+    assert len(validation_rows(labels, 0.3, 0)) == 2
+    assert len(validation_rows(labels, 0, 0)) == 0
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -13,16 +13,14 @@ from sklearn.metrics import silhouette_score
 from planted import TOPICS, planted
 from shoal import Clusterer
 from shoal.evaluation.scores import accuracy
-from shoal.methods.blend.drafts import consensus
 from shoal.methods.blend.evidence import Texts, Words
-from shoal.methods.blend.method import BLEND
+from shoal.methods.blend.method import BLEND, consensus
 from shoal.methods.centres import BETA
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.methods.graph.counting import count_clusters
-from shoal.methods.graph.merit import silhouette
 from shoal.methods.graph.neighbours import largest, link_texts, representatives
-from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merges
+from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merges, silhouette
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import quantise, unit
 

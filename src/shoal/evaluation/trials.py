@@ -8,11 +8,10 @@ import numpy as np
 from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import silhouette
 from shoal.evaluation.splits import Split
-from shoal.methods.attention.algorithms import cluster_vectors
+from shoal.methods.attention.method import ATTENTION, cluster_vectors
 from shoal.methods.baselines.kmeans import KMEANS_TFIDF, KMeansSettings
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.methods.registry import get_method
 from shoal.settings.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.settings import Doc2VecSettings
@@ -31,7 +30,7 @@ def represent(split: Split, corpus: Features, word_vectors: Floats | None, setti
     if isinstance(settings, Doc2VecSettings):
         return train_doc2vec(features.tokens, settings, seed)[len(split.trained) :]
     labels = np.concatenate([split.labels, np.full(len(split.clustered), -1)])
-    (outcome,) = fit_corpus(get_method("attention"), settings, features, split.k, [seed], word_vectors, labels)
+    (outcome,) = fit_corpus(ATTENTION, settings, features, split.k, [seed], word_vectors, labels)
     return np.asarray(outcome.clustering.model.text_vectors(corpus.take(split.clustered)))
 
 

@@ -1,21 +1,25 @@
 """Train the network on the labelled texts, and cluster every text's vector."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from shoal.arrays import Floats
-from shoal.methods.attention.algorithms import cluster_vectors
+from shoal.arrays import Floats, Ints
+from shoal.errors import choose
 from shoal.methods.attention.model import AttentionModel, read
-from shoal.methods.attention.settings import AttentionSettings
-from shoal.methods.centres import kmeans, kmeans_from, mean_vectors
+from shoal.methods.attention.settings import ALGORITHMS, AttentionSettings
+from shoal.methods.centres import kmeans, kmeans_from, mean_vectors, quiet_sklearn
 from shoal.methods.contract import Fit, Method, Problem
-from shoal.methods.resources import each_torch_seed
+from shoal.methods.resources import each_torch_seed, require_memory
 from shoal.progress import progress
+
+# At worst: BIRCH ends in Ward's tree, DBSCAN lists every neighbour, and affinity propagation keeps five matrices.
+BYTES_PER_PAIR = {"agglomerative": 8, "birch": 8, "dbscan": 8, "affinity": 40}
 
 
 def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> list[Fit]:
-    from shoal.methods.attention.training import train
+    from shoal.methods.attention.network import train
 
     def fit_one(seed: int) -> Fit:
         network = train(problem, settings, seed, advance)
@@ -39,6 +43,33 @@ def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings,
     if settings.recipe != "tuned" or problem.k != problem.labels.max() + 1:
         return kmeans(vectors, problem.weights, problem.k, seed)
     return kmeans_from(vectors, problem.weights, problem.labels, problem.k)
+
+
+def cluster_vectors(algorithm: str, vectors: Floats, k: int, seed: int) -> Ints:
+    """Each vector's cluster, or -1 for noise. DBSCAN, mean shift and affinity propagation choose their own `k`."""
+    choose(algorithm, ALGORITHMS, "algorithm")
+    texts = len(vectors)
+    if texts < 2:
+        return np.zeros(texts, np.int32)
+    require_memory(BYTES_PER_PAIR.get(algorithm, 0) * texts**2, f"Clustering {texts:,} texts by {algorithm}")
+    estimator = _estimator(algorithm, min(k, texts), seed)
+    with quiet_sklearn():
+        return np.asarray(estimator.fit_predict(vectors), np.int32)
+
+
+def _estimator(algorithm: str, k: int, seed: int) -> Any:
+    """The seven algorithms that the paper runs on document vectors, with scikit-learn's defaults."""
+    from sklearn import cluster
+
+    return {
+        "kmeans": cluster.KMeans(k, random_state=seed),
+        "agglomerative": cluster.AgglomerativeClustering(k),
+        "dbscan": cluster.DBSCAN(),
+        "mean_shift": cluster.MeanShift(),
+        "birch": cluster.Birch(n_clusters=k),
+        "affinity": cluster.AffinityPropagation(random_state=seed),
+        "minibatch_kmeans": cluster.MiniBatchKMeans(k, random_state=seed),
+    }[algorithm]
 
 
 ATTENTION = Method(

@@ -1,28 +1,33 @@
 """Blend: draft clusters on a graph of meaning and words, then let a linear model refine them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core, usable_cores
-from shoal.methods.blend.drafts import consensus, draft, keep_every_cluster
 from shoal.methods.blend.evidence import Meaning, Texts, Words
 from shoal.methods.blend.model import BlendModel, directions, presence
+from shoal.methods.centres import membership, renumber
 from shoal.methods.contract import Fit, Method, Problem
-from shoal.methods.graph.merit import merit, silhouette
 from shoal.methods.graph.neighbours import WORD_SHARE, Graph, link_texts, representatives
-from shoal.methods.graph.pieces import count_pieces, cut_into_pieces
+from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merge_by_meaning, merges, merit, silhouette
 from shoal.methods.resources import require_memory
 from shoal.progress import progress
 from shoal.settings.section import Section
-from shoal.vectors.geometry import centred
+from shoal.vectors.geometry import centred, unit
 
 DRAFT_ROUNDS = 2
 WIDE_LEAD = 20.0  # in score
+
+LEFT_OF_KTH = 0.45  # A walk is long enough when the k-th eigenvector has faded to this.
+WORDS = 0.5  # the weight of shared words beside shared walks
+VOTING_ROUNDS = 4
 
 
 class BlendSettings(Section):
@@ -102,6 +107,49 @@ class Blender:
             by_word=scaled(self.settings.word_weight * Words(texts, clusters).coefficients),
             bias=scaled(np.log(np.bincount(clusters, texts.weights))),
         )
+
+
+def draft(graph: Graph, pieces: Ints, k: int, sizes: str) -> Ints:
+    """Each text's cluster, of exactly `k`."""
+    levels = _merge_by_links(graph, pieces, k) if sizes == "even" else merge_by_meaning(graph, pieces)
+    return renumber(next(islice(levels, pieces.max() + 1 - k, None)))[pieces]
+
+
+def _merge_by_links(graph: Graph, pieces: Ints, k: int) -> Iterator[Ints]:
+    """Ward's rule on where random walks end, and on words. This suits topics of like size that touch."""
+    members, sizes = membership(pieces), np.bincount(pieces)
+    links = (members @ graph.links @ members.T).toarray().astype(np.float64)
+    scale = 1 / np.sqrt(links.sum(axis=1))
+    values, vectors = np.linalg.eigh(links * np.outer(scale, scale))
+    steps = np.log(LEFT_OF_KTH) / np.log(np.clip(values[max(len(values) - 1 - k, 0)], 0.01, 0.999))
+    walks = unit(vectors * np.clip(values, 0, 1) ** steps)  # a diffusion map (Coifman and Lafon 2006)
+
+    words = members @ graph.words
+    shared = (words @ words.T).toarray()
+    lengths = np.sqrt(np.maximum(shared.diagonal(), 1e-12))
+    likeness = walks @ walks.T + WORDS * shared / np.outer(lengths, lengths)
+    return merges(likeness * np.outer(sizes, sizes), sizes, 1.0)
+
+
+def consensus(drafts: Sequence[Ints]) -> Ints:
+    """k-means on which cluster each draft gave a text, started from each draft in turn. The tightest result wins."""
+    ballots = sparse.csr_array(sparse.vstack([membership(clusters) for clusters in drafts]).T)
+
+    def settle(clusters: Ints) -> tuple[float, Ints]:
+        for _ in range(VOTING_ROUNDS):
+            centres = (membership(clusters) @ ballots).toarray() / np.bincount(clusters)[:, None].astype(np.float32)
+            scores = 2 * (ballots @ centres.T) - np.square(centres).sum(axis=1)
+            clusters = keep_every_cluster(clusters, scores.argmax(axis=1))
+        return float(scores.max(axis=1).sum()), clusters
+
+    return max(map(settle, drafts), key=lambda result: result[0])[1]
+
+
+def keep_every_cluster(before: Ints, after: Ints) -> Ints:
+    """`after`, except that the texts of a cluster that would be left empty stay in it."""
+    while (is_empty := np.bincount(after, minlength=before.max() + 1) == 0).any():
+        after = np.where(is_empty[before], before, after)
+    return after
 
 
 def fit(problem: Problem, settings: BlendSettings, seeds: Sequence[int]) -> list[Fit]:

@@ -10,9 +10,8 @@ from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
 from shoal.methods.centres import renumber
 from shoal.methods.contract import Features
-from shoal.methods.graph.merit import merit, silhouette
 from shoal.methods.graph.neighbours import Graph, link_texts, representatives
-from shoal.methods.graph.pieces import cut_into_pieces, merge_by_meaning
+from shoal.methods.graph.pieces import cut_into_pieces, merge_by_meaning, merit, silhouette
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import centred, unit
 

@@ -1,4 +1,4 @@
-"""Cut a graph into many small, pure pieces, and merge them into clusters."""
+"""Cut a graph into many small, pure pieces, merge them into clusters, and judge the result without labels."""
 
 import math
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ from shoal.vectors.geometry import unit
 
 ROUNDS = 3
 FAINT = 0.1  # an exponent that only breaks near-ties, in favour of the smaller pair
+
+MODULARITY = 0.25  # its weight beside the silhouette
 
 
 def count_pieces(texts: int, k: int) -> int:
@@ -83,3 +85,27 @@ def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
         stale = np.flatnonzero(~is_gone & ((partners == i) | (partners == j)))
         partners[stale] = costs[stale].argmin(axis=1)
     yield groups
+
+
+def merit(silhouette: float, graph: Graph, clusters: Ints) -> float:
+    """The silhouette alone would favour cutting a large topic into groups of near-copies, which cuts many links."""
+    return silhouette + MODULARITY * modularity(graph, clusters)
+
+
+def silhouette(vectors: Floats, clusters: Ints, rows: Ints) -> float:
+    """The mean cosine silhouette of some rows of unit vectors. A text alone in its cluster counts as 0."""
+    sizes, own = np.bincount(clusters), (np.arange(len(rows)), clusters[rows])
+    sums = vectors[rows] @ (membership(clusters) @ vectors).T  # (rows, clusters): of cosines with a cluster's texts
+    others = sizes[own[1]] - 1
+    inside = 1 - (sums[own] - np.square(vectors[rows]).sum(axis=1)) / np.maximum(others, 1)
+    sums[own] = -sizes[own[1]]
+    outside = 1 - (sums / sizes).max(axis=1)
+    return float(np.mean((others > 0) * (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6)))
+
+
+def modularity(graph: Graph, clusters: Ints) -> float:
+    """The share of links inside clusters, less what chance gives (Newman and Girvan 2004)."""
+    links = graph.links
+    starts, ends = np.repeat(clusters, np.diff(links.indptr)), clusters[links.indices]  # each link's two clusters
+    totals = np.bincount(starts, links.data)
+    return float(links.data @ (starts == ends) / totals.sum() - np.square(totals / totals.sum()).sum())
