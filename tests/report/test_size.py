@@ -9,8 +9,8 @@ import pytest
 
 from shoal.report.content import Sample, SizesOverTime
 from shoal.report.explorer import sample_texts
+from shoal.report.figures import draw_trainings
 from shoal.report.page import render_page
-from shoal.report.training import draw_trainings
 
 COSTLY = '<\x01"&😀' * 20_000  # 100,000 characters, each of several bytes in JSON or in HTML
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +18,9 @@ MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
+
+MOST_CHANGES = 1000  # over all runs
+LONGEST_EXAMPLE = 200  # characters
 
 
 @dataclass(frozen=True)
@@ -197,3 +201,28 @@ def _quotations(examples: Sequence[str]) -> list[str]:
     ranked = sorted(lines, key=lambda line: len(line) > QUOTATION)
     count = QUOTATIONS if any(len(line) <= QUOTATION for line in lines) else 1
     return [shorten(line, LONGEST_TEXT) for line in ranked[:count]]
+
+
+@dataclass(frozen=True)
+class News:
+    """What is new since the previous result, as the page lists it."""
+
+    run: RunResult
+    rows: list[dict[Any, Any]]
+    unlisted: int
+
+
+def news(runs: Sequence[RunResult]) -> list[News]:
+    """For each run that had a previous result. A new cluster comes with its most typical text."""
+    refreshed = [run for run in runs if run.since is not None]
+    return [_news(run, MOST_CHANGES // len(refreshed)) for run in refreshed]
+
+
+def _news(run: RunResult, most: int) -> News:
+    examples = dict(zip(run.clusters["cluster"], run.clusters["examples"], strict=True))
+    rows = run.changes.head(most).to_dict("records")
+    for row in rows:
+        row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
+        typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []
+        row["example"] = shorten("".join(typical), LONGEST_EXAMPLE)
+    return News(run, rows, len(run.changes) - len(rows))

@@ -1,16 +1,22 @@
-"""The look that the page's charts share, and their way into it. matplotlib is imported only to draw one."""
+"""The look that the page's charts share, and the training curves. matplotlib is imported only to draw one."""
 
 import io
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
+
+from shoal.report.content import RunResult
+from shoal.report.summaries import kept_epoch, published_epochs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PALETTE = ("#0f6b78", "#c2571a", "#7a5aa6", "#5b8a2b", "#b8860b", "#b03a6b", "#3c6fc2", "#5d6b70")
 GRID, LABEL = "#e3e6e6", "#5d6b70"
+
+MEASURES = {"loss": "Loss", "evidence": "Evidence, nats a text", "nmi": "NMI"}
+LINE, KEPT = PALETTE[:2]
 
 
 def frame(axes: "Axes") -> None:
@@ -67,3 +73,47 @@ def within(rows: Iterable[Panels], budget: int) -> list[Panels]:
             return [*kept[:-1], *(replace(last, more=True) for last in kept[-1:])]
         kept.append(row)
     return kept
+
+
+@dataclass(frozen=True)
+class Training:
+    """Training curves: one small figure for each thing that a run measured by epoch."""
+
+    run: RunResult
+    kept: int | None
+    last: int
+    figures: dict[str, str]  # measure -> SVG
+
+
+def draw_trainings(runs: Iterable[RunResult], budget: int) -> Iterator[Training]:
+    """Those of the first runs, as many as fit in `budget` bytes."""
+    for run in runs:
+        training = draw_training(run)
+        if (budget := budget - sum(len(svg.encode()) for svg in training.figures.values())) < 0:
+            return
+        yield training
+
+
+def draw_training(run: RunResult) -> Training:
+    figures = {
+        measure: draw(f"{run.name}/{measure}", _curve, run, measure)
+        for measure in MEASURES
+        if run.epochs[measure].notna().any()
+    }
+    kept = kept_epoch(run)
+    last = int(published_epochs(run)["epoch"].max())
+    return Training(run, None if kept is None else int(kept["epoch"]), last, figures)
+
+
+def _curve(axes: "Axes", run: RunResult, measure: str) -> None:
+    """The first seed as a line with its kept epoch marked, over the range of all seeds."""
+    frame(axes)
+    published = published_epochs(run)
+    axes.plot(published["epoch"], published[measure], color=LINE, linewidth=1.5)
+    if run.epochs["seed"].nunique() > 1:
+        spread = run.epochs.groupby("epoch")[measure].agg(["min", "max"])
+        axes.fill_between(spread.index, spread["min"], spread["max"], color=LINE, alpha=0.14, linewidth=0)
+    if (kept := kept_epoch(run)) is not None:
+        axes.axvline(kept["epoch"], color=KEPT, linewidth=0.8, linestyle=(0, (2, 3)))
+        axes.plot(kept["epoch"], kept[measure], "o", color=KEPT, markersize=5)
+    by_epoch(axes, int(run.epochs["epoch"].max()))

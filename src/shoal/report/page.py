@@ -7,22 +7,21 @@ from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shoal.report.briefing import build_briefing
+from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
-from shoal.report.changes import news
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult
 from shoal.report.explorer import explorer_data
-from shoal.report.figures import PALETTE, within
-from shoal.report.paper.charts import draw_scores_by_epoch, draw_sweeps
-from shoal.report.paper.embeddings import draw_embeddings
+from shoal.report.figures import MEASURES, PALETTE, Training, draw_trainings, within
+from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.content import ProtocolResult
 from shoal.report.protocols.section import protocol_parts
-from shoal.report.safe.content import safe_content
+from shoal.report.safe.masking import mask as mask_text
+from shoal.report.safe.masking import masked
+from shoal.report.safe.unquoted import unquoted
 from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, share, thousands
 from shoal.report.summaries import found_clusters, mean_scores
 from shoal.report.tables.table import DECIMALS, Table, lay_out
-from shoal.report.training import MEASURES, Training, draw_trainings
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
@@ -51,7 +50,7 @@ def render_page(
     quotes: bool = True,
 ) -> str:
     """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
-    title, corpora, runs = safe_content(title, corpora, runs, mask, quotes)
+    title, corpora, runs = _safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MOST_RUNS
     corpora = corpora[:MOST_RUNS]
@@ -85,6 +84,23 @@ def render_page(
     page = template.render(values, data=embed(explorer_data(corpora, sections["clusters"], room)))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
     return page.encode(errors="replace").decode()
+
+
+def _safe_content(
+    title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], mask: bool, quotes: bool
+) -> tuple[str, list[CorpusSummary], list[RunResult]]:
+    """The one place where the options for sending a report take effect."""
+    safe_corpora, safe_runs = [], dict[str, RunResult]()
+    for corpus in corpora:
+        own = [run for run in runs if run.corpus == corpus.name]
+        if mask:
+            corpus, own = masked(corpus, own)
+        if not quotes:
+            corpus, own = unquoted(corpus, own)
+        safe_corpora.append(corpus)
+        safe_runs |= {run.name: run for run in own}
+    in_order = [safe_runs[run.name] for run in runs if run.name in safe_runs]
+    return mask_text(title) if mask else title, safe_corpora, in_order
 
 
 def _sections(

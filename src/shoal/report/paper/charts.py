@@ -1,12 +1,19 @@
-"""The paper's line charts: scores by a setting's value, and ARL-Adv's by epoch."""
+"""The paper's figures: each method's t-SNE, coloured by label; scores by a setting's value; and ARL-Adv's by epoch."""
 
+import base64
+import io
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
+
+from shoal.arrays import Floats, Ints
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
 from shoal.report.figures import PALETTE, Panels, by_epoch, draw, frame
 from shoal.report.paper.names import method_title, principal_runs
+from shoal.report.sentences import counted
 from shoal.report.summaries import SCORES, mean_scores, swept_key, variants
 
 if TYPE_CHECKING:
@@ -16,6 +23,46 @@ LOG_RANGE = 30  # largest value over smallest, from which the axis is logarithmi
 MOST_TICKS = 8
 COLOURS = dict(zip(SCORES, PALETTE, strict=False))
 MOST_CORPORA = 12
+
+CAPTIONS = {"kmeans_tfidf": "TF-IDF", "vade": "VaDE", "dec": "DEC", "arl": "ARL", "arl_adv": "ARL-Adv"}
+SIDE, MARGIN = 480, 14  # pixels, twice as many as are shown
+DOT = np.argwhere(np.hypot(*np.ogrid[-2:3, -2:3]) < 2.5) - 2  # (pixels, 2)
+GOLDEN = 0.618034
+
+
+def draw_embeddings(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> Iterator[Panels]:
+    """Figure 2, for each labelled corpus that has two or more of the maps to compare."""
+    for corpus in corpora:
+        principal = principal_runs(corpus, runs)
+        maps = {caption: principal[method].points for method, caption in CAPTIONS.items() if method in principal}
+        maps = {caption: points for caption, points in maps.items() if not points.empty}
+        if len(maps) > 1 and not corpus.label_of.empty:
+            codes = corpus.label_of.cat.codes.to_numpy()
+            pictures = {caption: _scatter(points, codes[points["row"]]) for caption, points in maps.items()}
+            yield Panels(corpus.name, pictures, counted(max(map(len, maps.values())), "text"))
+
+
+def _scatter(points: pd.DataFrame, labels: Ints) -> str:
+    from matplotlib.image import imsave
+
+    positions = points[["x", "y"]].to_numpy(np.float64)
+    positions = positions - (positions.min(axis=0) + positions.max(axis=0)) / 2
+    centres = np.rint(SIDE / 2 + positions * (SIDE - 2 * MARGIN) / np.maximum(np.ptp(positions, axis=0), 1e-12))
+    pixels = centres.astype(int)[:, None] + DOT  # (texts, pixels, 2)
+    image = np.full((SIDE, SIDE, 3), 255, np.uint8)
+    image[pixels[..., 1], pixels[..., 0]] = np.rint(255 * _colours(labels))[:, None]
+    png = io.BytesIO()
+    imsave(png, image, format="png", origin="upper", dpi=96, metadata={"Software": "Shoal"})
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+
+
+def _colours(labels: Ints) -> Floats:
+    """Hues a golden angle apart, in three shades. A text without a label is grey."""
+    from matplotlib.colors import hsv_to_rgb
+
+    shades = np.array([(0.85, 0.85), (0.55, 0.95), (0.9, 0.55)])[labels % 3]
+    colours = hsv_to_rgb(np.column_stack([labels * GOLDEN % 1, shades]))
+    return np.where(labels[:, None] < 0, 0.8, colours)
 
 
 def draw_sweeps(studies: Sequence[StudyResult]) -> Iterator[Panels]:
