@@ -97,13 +97,15 @@ def test_inference_gives_what_the_torch_network_gives(recipe):
 
 @either_recipe
 def test_scores_are_the_same_to_the_last_bit_alone_or_in_a_batch(recipe):
-    model = AttentionModel(random_network(recipe).arrays(), np.random.default_rng(0).random((5, 6), np.float32))
+    model = AttentionModel(
+        random_network(recipe).arrays() | {"centres": np.random.default_rng(0).random((5, 6), np.float32)}
+    )
     alone = np.concatenate([model.scores(features_of([text])) for text in TEXTS])
     assert np.array_equal(model.scores(features_of(TEXTS * 70)), np.tile(alone, (70, 1)))
 
 
 def test_attention_sums_to_one_and_is_zero_past_the_caps():
-    model = AttentionModel(random_network("tuned").arrays(), np.zeros((1, 6), np.float32))
+    model = AttentionModel(random_network("tuned").arrays() | {"centres": np.zeros((1, 6), np.float32)})
     features = features_of([[[1] * (MOST_WORDS + 2), [2, 3]], [], [[4]] * (MOST_SENTENCES + 1), [[5, 6]]])
     words, sentences = model.attention(features)
     by_sentence = np.split(words, np.cumsum(features.sentences.ids)[:-1])
@@ -141,7 +143,7 @@ def test_training_stops_early_and_keeps_or_refits_the_best_epoch(recipe, best, m
     def trained(**settings):
         losses = iter([3.0, 2.0, 2.5, 2.5])  # A fifth epoch would find none.
         monkeypatch.setattr("shoal.methods.attention.network._mean_loss", lambda *_: next(losses))
-        return fit(planted_problem()[0], recipe=recipe, **settings).network["vectors"]
+        return fit(planted_problem()[0], recipe=recipe, **settings).arrays["vectors"]
 
     assert np.array_equal(trained(), trained(**best))
 

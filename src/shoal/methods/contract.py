@@ -133,6 +133,24 @@ class Model(ABC):
 
 
 @dataclass(frozen=True)
+class ArraysModel(Model):
+    """A network whose arrays go by name, as their number depends on its shape. `centres` is (clusters, dimensions)."""
+
+    arrays: dict[str, NDArray[Any]]
+
+    @property
+    def k(self) -> int:
+        return len(self.arrays["centres"])
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return dict(self.arrays)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(dict(arrays))
+
+
+@dataclass(frozen=True)
 class Epoch:
     """The state after one pass over the texts. Epoch 0 is the start."""
 

@@ -24,7 +24,7 @@ def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> 
     def fit_one(seed: int) -> Fit:
         network = train(problem, settings, seed, advance)
         vectors = read(network, problem.features)[0]
-        return Fit(AttentionModel(network, find_centres(vectors, problem, settings, seed)))
+        return Fit(AttentionModel(network | {"centres": find_centres(vectors, problem, settings, seed)}))
 
     with progress("Training the attention network", 2 * settings.epochs * len(seeds)) as advance:
         return each_torch_seed(fit_one, seeds)

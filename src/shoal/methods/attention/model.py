@@ -5,14 +5,13 @@ Each sequence is read on its own, by plain loops, so its result is the same to t
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.methods.compiled import compiled
-from shoal.methods.contract import Features, Model
+from shoal.methods.contract import ArraysModel, Features
 from shoal.vectors.geometry import unit
 
 MOST_WORDS = 100  # of a sentence
@@ -46,36 +45,23 @@ def _places(lengths: Ints) -> Ints:
 
 
 @dataclass(frozen=True)
-class AttentionModel(Model):
-    network: dict[str, Floats]  # by the names of `network.Network`'s parameters
-    centres: Floats  # (clusters, dimensions)
-
-    @property
-    def k(self) -> int:
-        return len(self.centres)
+class AttentionModel(ArraysModel):
+    """Beside the `centres`, its arrays have the names of `network.Network`'s parameters."""
 
     def scores(self, features: Features) -> Floats:
         """Minus the squared distance to each centre, in units of the centres' mean squared length."""
-        distances = [np.square(self.centres - vector).sum(axis=1) for vector in self.text_vectors(features)]
-        unit = float(np.square(self.centres).sum(axis=1).mean()) or 1.0
-        return -np.array(distances, np.float32).reshape(-1, self.k) / unit
+        centres = self.arrays["centres"]
+        distances = [np.square(centres - vector).sum(axis=1) for vector in self.text_vectors(features)]
+        scale = float(np.square(centres).sum(axis=1).mean()) or 1.0
+        return -np.array(distances, np.float32).reshape(-1, self.k) / scale
 
     def text_vectors(self, features: Features) -> Floats:
         """The document vectors. An empty text gets zeros."""
-        return read(self.network, features)[0]
+        return read(self.arrays, features)[0]
 
     def attention(self, features: Features) -> tuple[Floats, Floats]:
         """Flat, in the order of the tokens and of the sentences. Whatever lies past a cap gets 0."""
-        return read(self.network, features)[1:]
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {**self.network, "centres": self.centres}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        network = dict(arrays)
-        centres = network.pop("centres")
-        return cls(network, centres)
+        return read(self.arrays, features)[1:]
 
 
 def read(network: Mapping[str, Floats], features: Features) -> tuple[Floats, Floats, Floats]:

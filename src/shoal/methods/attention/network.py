@@ -18,6 +18,7 @@ from shoal.arrays import Floats, Ints
 from shoal.device import resolve_device
 from shoal.methods.attention.model import Texts
 from shoal.methods.attention.settings import AttentionSettings
+from shoal.methods.baselines.neural.layers import drop
 from shoal.methods.centres import mean_vectors
 from shoal.methods.contract import Features, Problem
 from shoal.progress import Advance
@@ -84,10 +85,10 @@ class Network(nn.Module):
         self.words = Level(word_vectors.shape[1], hidden, self.residual, generator)
         self.sentences = Level(2 * hidden, hidden, self.residual, generator)
 
-    def forward(self, texts: Texts, drop: Callable[[Tensor], Tensor] = lambda values: values) -> Tensor:
+    def forward(self, texts: Texts, corrupt: Callable[[Tensor], Tensor] = lambda values: values) -> Tensor:
         """The document vectors: (texts, 2 * hidden)."""
         ids = torch.as_tensor(texts.words, device=self.vectors.device)
-        words, priors = drop(nn.functional.embedding(ids, self.vectors)), self.priors.index_select(0, ids)
+        words, priors = corrupt(nn.functional.embedding(ids, self.vectors)), self.priors.index_select(0, ids)
         # A sentence's prior is the weight of all its words, so that "Thanks." does not count as a full sentence.
         sentences, priors = self.words(words, priors, texts.sentence_lengths)  # (sentences, 2 * hidden)
         vectors: Tensor = self.sentences(sentences, priors, texts.text_lengths)[0]
@@ -133,11 +134,7 @@ class TunedClassifier(nn.Module):
         return SHARPNESS * vectors @ nn.functional.normalize(self.centroids).T  # (texts, labels)
 
     def _drop(self, values: Tensor) -> Tensor:
-        """Dropout from this seed's own generator: torch's draws from one that all threads share."""
-        if not self.training:
-            return values
-        kept = torch.rand(values.shape, generator=self.generator) >= self.dropout
-        return values * kept.to(values.device) / (1 - self.dropout)
+        return drop(values, self.dropout, self.generator) if self.training else values
 
 
 Classifier = PaperClassifier | TunedClassifier

@@ -8,22 +8,18 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.baselines.sampling import draw_topic
+from shoal.methods.baselines.sampling import GibbsSettings, draw_topic, first_topics
 from shoal.methods.compiled import compiled
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
-from shoal.settings.section import Section
 from shoal.text.tokens import Tokens
 
 
-class BtmSettings(Section):
-    alpha: PositiveFloat | None = None  # None is 50 / k
-    beta: PositiveFloat = 0.05
-    iterations: PositiveInt = 300
+class BtmSettings(GibbsSettings):
     window: Annotated[int, Field(ge=2)] = 15  # A biterm's words lie within a span of this many.
 
 
@@ -59,10 +55,7 @@ def fit(problem: Problem, settings: BtmSettings, seeds: Sequence[int]) -> list[F
 
     def fit_one(seed: int) -> Fit:
         rng = np.random.default_rng(seed)
-        topics = rng.integers(k, size=len(pairs))
-        if problem.start is not None:
-            start = np.repeat(problem.start, np.diff(offsets))
-            topics = np.where(start >= 0, start, topics)
+        topics = first_topics(problem, np.diff(offsets), rng)
         sizes, words = np.zeros(k), np.zeros((tokens.n_words, k), np.float32)
         np.add.at(sizes, topics, weights)
         np.add.at(words, (pairs, topics[:, None]), weights[:, None])

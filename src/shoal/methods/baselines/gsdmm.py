@@ -5,22 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 from scipy.special import gammaln
 
 from shoal.arrays import Floats, Ints
+from shoal.methods.baselines.sampling import GibbsSettings, first_topics
 from shoal.methods.compiled import compiled
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed
 from shoal.progress import progress
-from shoal.settings.section import Section
-
-
-class GsdmmSettings(Section):
-    alpha: PositiveFloat | None = None  # None is 50 / k
-    beta: PositiveFloat = 0.05
-    iterations: PositiveInt = 300
 
 
 @dataclass(frozen=True)
@@ -53,15 +46,13 @@ class GsdmmModel(Model):
         return np.asarray((self.words / self.totals).T)
 
 
-def fit(problem: Problem, settings: GsdmmSettings, seeds: Sequence[int]) -> list[Fit]:
+def fit(problem: Problem, settings: GibbsSettings, seeds: Sequence[int]) -> list[Fit]:
     counts, k = problem.features.tokens.counts, problem.k
     weights = problem.weights.astype(np.float64)
 
     def fit_one(seed: int) -> Fit:
         rng = np.random.default_rng(seed)
-        clusters = rng.integers(k, size=len(weights))
-        if problem.start is not None:
-            clusters = np.where(problem.start >= 0, problem.start, clusters)
+        clusters = first_topics(problem, np.ones(len(weights), int), rng)
         members = sparse.csr_array((weights, (np.arange(len(weights)), clusters)), (len(weights), k))
         sizes = members.sum(axis=0) + (settings.alpha or 50 / k)
         words = np.ascontiguousarray((counts.T @ members).toarray()) + settings.beta
@@ -126,4 +117,4 @@ def _count(
         totals[cluster] += weight * repeats[n]
 
 
-GSDMM = Method(GsdmmSettings, GsdmmModel, fit)
+GSDMM = Method(GibbsSettings, GsdmmModel, fit)

@@ -10,18 +10,16 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from shoal.arrays import Floats, Ints
-from shoal.methods.baselines.sampling import draw_topic
+from shoal.methods.baselines.sampling import GibbsSettings, draw_topic, first_topics
 from shoal.methods.compiled import compiled
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
-from shoal.settings.section import Section
 
 FOLDING_ROUNDS = 20
 
 
-class LdaSettings(Section):
-    alpha: PositiveFloat | None = None  # None is 50 / k
+class LdaSettings(GibbsSettings):
     beta: PositiveFloat = 0.1
     iterations: PositiveInt = 200
 
@@ -54,10 +52,7 @@ def fit(problem: Problem, settings: LdaSettings, seeds: Sequence[int]) -> list[F
 
     def fit_one(seed: int) -> Fit:
         rng = np.random.default_rng(seed)
-        topics = rng.integers(k, size=len(tokens.ids))
-        if problem.start is not None:
-            start = np.repeat(problem.start, tokens.lengths)
-            topics = np.where(start >= 0, start, topics)
+        topics = first_topics(problem, tokens.lengths, rng)
         words = np.zeros((tokens.n_words, k), np.float32)
         np.add.at(words, (tokens.ids, topics), np.repeat(weights, tokens.lengths))
         totals = words.sum(axis=0, dtype=np.float64)

@@ -19,13 +19,12 @@ from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.text.tokens import Tokens
 
 
-class KMeansPcaSettings(Section):
+class PcaSettings(Section):
     dimensions: PositiveInt = 200
+
+
+class KMeansPcaSettings(PcaSettings):
     restarts: PositiveInt = 2
-
-
-class HieCluSettings(Section):
-    dimensions: PositiveInt = 200
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ def fit_kmeans(problem: Problem, settings: KMeansPcaSettings, seeds: Sequence[in
         return each_seed(fit_one, seeds)
 
 
-def fit_hieclu(problem: Problem, settings: HieCluSettings, seeds: Sequence[int]) -> list[Fit]:
+def fit_hieclu(problem: Problem, settings: PcaSettings, seeds: Sequence[int]) -> list[Fit]:
     """Nothing here is random, so one fit serves every seed. SciPy's Ward takes no weights."""
     tokens = problem.features.tokens
     # SciPy holds two copies of the distances of all pairs, in doubles.
@@ -159,4 +158,4 @@ def _confidence(vectors: Floats, clusters: Ints, k: int) -> Floats:
 
 
 KMEANS_PCA = Method(KMeansPcaSettings, PcaModel, fit_kmeans)
-HIECLU = Method(HieCluSettings, HieCluModel, fit_hieclu, assigns=False)
+HIECLU = Method(PcaSettings, HieCluModel, fit_hieclu, assigns=False)

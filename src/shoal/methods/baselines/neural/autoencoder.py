@@ -5,6 +5,7 @@ DEC and STC refine by self-training, and VaDE as a variational autoencoder.
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
 from shoal.device import resolve_device
-from shoal.methods.baselines.neural.layers import Bag, Mlp, arrays_of, batches, descend, to_device
+from shoal.methods.baselines.neural.layers import Bag, Mlp, arrays_of, batches, descend, drop, to_device
 from shoal.methods.baselines.neural.network import (
     AutoencoderSettings,
     EmbeddingModel,
@@ -54,7 +55,8 @@ class Autoencoder(nn.Module):
 
     def denoising_loss(self, inputs: Inputs) -> Tensor:
         clean = to_device(inputs, self.device)
-        noisy = clean._replace(values=self._drop(clean.values)) if isinstance(clean, Bag) else self._drop(clean)
+        corrupt = partial(drop, share=self.settings.dropout, generator=self.generator)
+        noisy = clean._replace(values=corrupt(clean.values)) if isinstance(clean, Bag) else corrupt(clean)
         return self.squared_error(self.encoder(noisy), inputs)
 
     def pretrain(self, inputs: Inputs, batches: Iterable[Ints]) -> Iterator[Tensor]:
@@ -62,10 +64,6 @@ class Autoencoder(nn.Module):
         optimiser = torch.optim.Adam(self.parameters(), self.settings.pretrain_learning_rate, fused=True)
         for rows in batches:
             yield descend(optimiser, self.denoising_loss(inputs[rows]))
-
-    def _drop(self, values: Tensor) -> Tensor:
-        kept = torch.rand(values.shape, generator=self.generator) >= self.settings.dropout
-        return values * kept.to(self.device) / (1 - self.settings.dropout)
 
 
 def log_assignments(codes: Tensor, centres: Tensor) -> Tensor:

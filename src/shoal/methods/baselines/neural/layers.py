@@ -57,6 +57,12 @@ class Mlp(nn.Module):
         return values  # (batch, outputs)
 
 
+def drop(values: Tensor, share: float, generator: torch.Generator) -> Tensor:
+    """Dropout from a seed's own generator: torch's draws from one that all threads share."""
+    kept = torch.rand(values.shape, generator=generator) >= share
+    return values * kept.to(values.device) / (1 - share)
+
+
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:
     """One step, without working out the gradients of weights that this optimiser does not move."""
     optimiser.zero_grad()

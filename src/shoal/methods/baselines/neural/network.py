@@ -1,9 +1,9 @@
 """A trained network as plain arrays, and the settings and model that DEC, STC and VaDE share. It needs no torch."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from shoal.arrays import Floats
 from shoal.device import Device
-from shoal.methods.contract import Features, Model
+from shoal.methods.contract import ArraysModel, Features
 from shoal.settings.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
 
@@ -27,15 +27,7 @@ class NetworkSettings(Section):
 
 
 @dataclass(frozen=True)
-class NetworkModel(Model):
-    """A model whose arrays go by name, as their number depends on the network's depth."""
-
-    arrays: dict[str, NDArray[Any]]
-
-    @property
-    def k(self) -> int:
-        return len(self.arrays["centres"])
-
+class NetworkModel(ArraysModel):
     @abstractmethod
     def text_vectors(self, features: Features) -> Floats:
         """The network's outputs, among which the `centres` lie."""
@@ -45,13 +37,6 @@ class NetworkModel(Model):
         vectors, centres = self.text_vectors(features), self.arrays["centres"]
         products = in_blocks(lambda block: block @ centres.T, vectors)
         return np.asarray(2 * products - np.square(centres).sum(axis=1) - np.square(vectors).sum(axis=1, keepdims=True))
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return dict(self.arrays)
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(dict(arrays))
 
     def run_mlp(self, name: str, inputs: Floats | sparse.csr_array, slope: float = 0.0) -> Floats:
         """Run the `layers.Mlp` that `layers.arrays_of` saved under `name`: (texts, outputs)."""

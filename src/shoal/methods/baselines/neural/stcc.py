@@ -101,7 +101,7 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
     from torch.nn import functional
 
     from shoal.methods.baselines.neural.cnn import Cnn
-    from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches, descend
+    from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches, descend, drop
 
     assert problem.word_vectors is not None
     word_vectors, tokens, device = problem.word_vectors, problem.features.tokens, resolve_device(settings.device)
@@ -121,8 +121,7 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
         for rows in batches(problem.weights, settings.batch_size, steps, rng):
             batch = ids[rows, : lengths[rows].max()], lengths[rows]
             hidden = cnn(*(torch.as_tensor(part, device=device) for part in batch))  # (batch, width)
-            kept = torch.rand(hidden.shape, generator=generator) >= settings.dropout
-            logits = output(hidden * kept.to(device) / (1 - settings.dropout))  # (batch, bits)
+            logits = output(drop(hidden, settings.dropout, generator))  # (batch, bits)
             loss = functional.binary_cross_entropy_with_logits(logits, torch.as_tensor(codes[rows]).to(logits))
             descend(optimiser, loss)
             advance(1)
