@@ -23,8 +23,7 @@ from umap import UMAP
 from labelled import DESIGN, HELD_OUT, SMALL, features_of, read_labelled
 from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy, score
-from shoal.methods.blend.method import BLEND
-from shoal.methods.blend.model import directions
+from shoal.methods.blend.method import BLEND, directions
 from shoal.methods.fitting import fit_corpus
 
 

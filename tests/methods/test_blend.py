@@ -18,9 +18,8 @@ from shoal.methods.blend.method import BLEND, consensus
 from shoal.methods.centres import BETA
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.methods.graph.counting import count_clusters
 from shoal.methods.graph.neighbours import largest, link_texts, representatives
-from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merges, silhouette
+from shoal.methods.graph.pieces import count_clusters, count_pieces, cut_into_pieces, merges, silhouette
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import quantise, unit
 

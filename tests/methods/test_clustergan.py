@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from shoal.methods.baselines.neural.clustergan import CLUSTERGAN, ClusterGanSettings
-from shoal.methods.baselines.neural.gan import Gan
+from shoal.methods.baselines.neural.layers import Gan
 from shoal.methods.contract import Features, Problem
 from shoal.text.tokens import Tokens
 

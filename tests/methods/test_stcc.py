@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from shoal.methods.baselines.neural.cnn import Cnn, masked_k_max
-from shoal.methods.baselines.neural.layers import arrays_of
+from shoal.methods.baselines.neural.layers import Cnn, arrays_of, masked_k_max
 from shoal.methods.baselines.neural.stcc import (
     STCC,
     StccModel,

@@ -10,7 +10,7 @@ import numpy as np
 from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError, ShoalWarning
 from shoal.methods.contract import Epoch, Features, Method, Model, Problem
-from shoal.methods.graph.counting import count_clusters
+from shoal.methods.graph.pieces import count_clusters
 from shoal.methods.stable_ids import Previous, compare, inherit_ids, starting_clusters
 from shoal.progress import progress
 from shoal.settings.section import Section

@@ -53,8 +53,7 @@ class ClusterGanModel(NetworkModel):
 def fit(problem: Problem, settings: ClusterGanSettings, seeds: Sequence[int]) -> list[Fit]:
     import torch
 
-    from shoal.methods.baselines.neural.gan import Gan
-    from shoal.methods.baselines.neural.layers import arrays_of, batches, descend
+    from shoal.methods.baselines.neural.layers import Gan, arrays_of, batches, descend
 
     assert problem.word_vectors is not None
     features, dimensions, device = problem.features, problem.word_vectors.shape[1], resolve_device(settings.device)

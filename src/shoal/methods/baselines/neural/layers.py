@@ -1,4 +1,4 @@
-"""Layers and batches that draw only from a seed's own generators, since seeds run side by side in threads."""
+"""Networks and batches that draw only from a seed's own generators, since seeds run side by side in threads."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -88,3 +88,89 @@ def batches(weights: Floats, size: int, steps: int, rng: np.random.Generator) ->
             queue = np.concatenate([queue, rng.permutation(np.repeat(np.arange(len(weights)), repeats))])
         rows, queue = queue[:size], queue[size:]
         yield rows
+
+
+class Cnn(nn.Module):
+    """STCC's dynamic CNN (Kalchbrenner et al. 2014) on padded batches. `StccModel` is the same network without torch.
+
+    Twice over: a wide convolution, k-max pooling and tanh. The word vectors are trained too.
+    """
+
+    def __init__(
+        self, word_vectors: Floats, maps: Sequence[int], width: int, k: int, generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.k = k
+        self.words = nn.Parameter(torch.tensor(word_vectors, dtype=torch.float32))
+        self.kernels = nn.ParameterList(
+            nn.init.xavier_uniform_(torch.empty(outputs, inputs, width), generator=generator)
+            for inputs, outputs in pairwise([word_vectors.shape[1], *maps])
+        )
+        self.biases = nn.ParameterList(torch.zeros(outputs) for outputs in maps)
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """From (batch, longest) and (batch,) to (batch, k * maps). Nothing past a text's length counts."""
+        values = functional.embedding(ids, self.words).transpose(1, 2) * within(lengths, ids.shape[1])
+        # The first layer keeps half of a long text.
+        keeps = ((lengths + 1) // 2).clamp(min=self.k), torch.full_like(lengths, self.k)
+        for kernel, bias, keep in zip(self.kernels, self.biases, keeps, strict=True):
+            overhang = kernel.shape[2] - 1
+            values = functional.conv1d(values, kernel, bias, padding=overhang)  # (batch, maps, places)
+            values = torch.tanh(masked_k_max(values, lengths + overhang, keep))
+            lengths = torch.minimum(lengths + overhang, keep)
+        return functional.pad(values, (0, self.k - values.shape[2])).transpose(1, 2).flatten(1)
+
+
+def within(lengths: Tensor, places: int) -> Tensor:
+    """Whether each place is inside its text: (batch, 1, places)."""
+    return torch.arange(places, device=lengths.device) < lengths[:, None, None]
+
+
+def masked_k_max(values: Tensor, lengths: Tensor, keep: Tensor) -> Tensor:
+    """The `keep` largest of each text's first `lengths` values, in the text's order, and then zeros."""
+    places, keep = values.shape[2], torch.minimum(keep, lengths)
+    own = values.detach().masked_fill(~within(lengths, places), -torch.inf)
+    kept = within(keep, int(keep.max()))
+    largest = own.argsort(dim=2, descending=True, stable=True)[:, :, : kept.shape[2]]
+    return values.gather(2, largest.masked_fill(~kept, places - 1).sort(dim=2).values) * kept
+
+
+class Gan(nn.Module):
+    """ClusterGAN's generator, critic and encoder, and their losses."""
+
+    def __init__(
+        self, dimensions: int, noise: int, k: int, hidden: Sequence[int], slope: float, random: torch.Generator
+    ) -> None:
+        super().__init__()
+        self.noise, self.k, self.random = noise, k, random
+        self.generator = Mlp([noise + k, *hidden, dimensions], random, slope)
+        self.critic = Mlp([dimensions, *hidden, 1], random, slope)
+        self.encoder = Mlp([dimensions, *hidden, noise + k], random, slope)
+
+    def draw_latent(self, size: int, scale: float) -> Tensor:
+        """Gaussian noise, and then a one-hot cluster: (size, noise + k)."""
+        noise = scale * torch.randn(size, self.noise, generator=self.random)
+        return torch.hstack([noise, functional.one_hot(torch.randint(self.k, (size,), generator=self.random), self.k)])
+
+    def critic_loss(self, real: Tensor, latent: Tensor, shares: Tensor, gradient_penalty: float) -> Tensor:
+        """WGAN-GP (Gulrajani et al. 2017, eq. 3), with the slope taken `shares` of the way from real to fake."""
+        with torch.no_grad():
+            fake = self.generator(latent)  # (batch, dimensions)
+        real_scores, fake_scores = self.critic(torch.vstack([real, fake])).chunk(2)
+        between = torch.lerp(real, fake, shares).requires_grad_()
+        (slopes,) = torch.autograd.grad(self.critic(between).sum(), between, create_graph=True)
+        penalty = (torch.linalg.vector_norm(slopes, dim=1) - 1).square().mean()
+        loss: Tensor = fake_scores.mean() - real_scores.mean() + gradient_penalty * penalty
+        return loss
+
+    def generator_loss(self, latent: Tensor, noise_recovery: float, cluster_recovery: float) -> Tensor:
+        """Fool the critic, and let the encoder recover both parts of the latent (Mukherjee et al. 2019)."""
+        fake, parts = self.generator(latent), [self.noise, self.k]
+        noise, clusters = torch.split(latent, parts, dim=1)
+        found_noise, logits = torch.split(self.encoder(fake), parts, dim=1)
+        loss: Tensor = (
+            -self.critic(fake).mean()
+            + noise_recovery * functional.mse_loss(found_noise, noise)
+            + cluster_recovery * functional.cross_entropy(logits, clusters)
+        )
+        return loss

@@ -100,8 +100,7 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
     import torch
     from torch.nn import functional
 
-    from shoal.methods.baselines.neural.cnn import Cnn
-    from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches, descend, drop
+    from shoal.methods.baselines.neural.layers import Cnn, Mlp, arrays_of, batches, descend, drop
 
     assert problem.word_vectors is not None
     word_vectors, tokens, device = problem.word_vectors, problem.features.tokens, resolve_device(settings.device)
