@@ -12,8 +12,7 @@ from shoal.report.explorer import sample_texts
 from shoal.report.metrics import curve_files, metrics
 from shoal.report.page import render_page
 from shoal.report.paper.tables import build_tables
-from shoal.report.protocols.content import ProtocolResult
-from shoal.report.protocols.section import protocol_tables
+from shoal.report.protocols.section import ProtocolResult, protocol_tables
 from shoal.report.tables.export import table_files
 from shoal.settings.models import Protocol, Run, Settings
 

@@ -5,8 +5,7 @@ import pytest
 
 from shoal.report.metrics import metrics
 from shoal.report.page import render_page
-from shoal.report.protocols.content import MEASURES, ProtocolResult
-from shoal.report.protocols.section import kmeans_table, split_table
+from shoal.report.protocols.section import MEASURES, ProtocolResult, kmeans_table, split_table
 from shoal.report.tables.export import to_markdown
 
 

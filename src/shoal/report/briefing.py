@@ -56,20 +56,10 @@ def _groups(kind: str, table: pd.DataFrame) -> list[Group]:
 
 
 @dataclass(frozen=True)
-class Shift:
-    group: Group
-    latest: float  # texts
-    baseline: float
-    rose: bool
-
-
-@dataclass(frozen=True)
 class Comparison:
     latest: str  # the period, in words
     baseline: str
-    latest_size: float
-    baseline_size: float
-    shifts: list[Shift]  # themes before clusters, the surest first
+    shifts: list[dict[Any, Any]]  # the flagged rows, each with its `group`: themes before clusters, the surest first
 
 
 def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
@@ -80,13 +70,10 @@ def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
     flagged = findings.shifts[findings.shifts["flagged"]].sort_values(
         ["kind", "p", "id"], ascending=[False, True, True]
     )
-    shifts = [
-        Shift(groups[row["kind"], row["id"]], row["latest"], row["baseline"], row["rose"])
-        for row in flagged.to_dict("records")
-        if (row["kind"], row["id"]) in groups
-    ]
+    rows = flagged.to_dict("records")
+    shifts = [row | {"group": group} for row in rows if (group := groups.get((row["kind"], row["id"])))]
     latest, baseline = (_span(about[span], about["unit"]) for span in ("latest_span", "baseline_span"))
-    return Comparison(latest, baseline, about["latest_size"], about["baseline_size"], shifts)
+    return Comparison(latest, baseline, shifts)
 
 
 def _span(ends: Sequence[str], unit: str) -> str:

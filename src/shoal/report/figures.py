@@ -88,21 +88,12 @@ class Training:
 def draw_trainings(runs: Iterable[RunResult], budget: int) -> Iterator[Training]:
     """Those of the first runs, as many as fit in `budget` bytes."""
     for run in runs:
-        training = draw_training(run)
-        if (budget := budget - sum(len(svg.encode()) for svg in training.figures.values())) < 0:
+        measured = [measure for measure in MEASURES if run.epochs[measure].notna().any()]
+        figures = {measure: draw(f"{run.name}/{measure}", _curve, run, measure) for measure in measured}
+        if (budget := budget - sum(len(svg.encode()) for svg in figures.values())) < 0:
             return
-        yield training
-
-
-def draw_training(run: RunResult) -> Training:
-    figures = {
-        measure: draw(f"{run.name}/{measure}", _curve, run, measure)
-        for measure in MEASURES
-        if run.epochs[measure].notna().any()
-    }
-    kept = kept_epoch(run)
-    last = int(published_epochs(run)["epoch"].max())
-    return Training(run, None if kept is None else int(kept["epoch"]), last, figures)
+        kept, last = kept_epoch(run), int(published_epochs(run)["epoch"].max())
+        yield Training(run, None if kept is None else int(kept["epoch"]), last, figures)
 
 
 def _curve(axes: "Axes", run: RunResult, measure: str) -> None:

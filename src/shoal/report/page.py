@@ -1,9 +1,9 @@
 """The report as one HTML page that needs no other file and no network."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -11,17 +11,16 @@ from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult
 from shoal.report.explorer import explorer_data
-from shoal.report.figures import MEASURES, PALETTE, Training, draw_trainings, within
+from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
 from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
-from shoal.report.protocols.content import ProtocolResult
-from shoal.report.protocols.section import protocol_parts
+from shoal.report.protocols.section import ProtocolResult, protocol_parts
 from shoal.report.safe.masking import mask as mask_text
 from shoal.report.safe.masking import masked
 from shoal.report.safe.unquoted import unquoted
 from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, share, thousands
 from shoal.report.summaries import found_clusters, mean_scores
-from shoal.report.tables.table import DECIMALS, Table, lay_out
+from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
@@ -35,9 +34,6 @@ PARTS = 6  # categories that get a colour in a theme's bar
 class Rendered:
     run: RunResult
     html: str
-
-
-Row = TypeVar("Row", Rendered, Training)
 
 
 def render_page(
@@ -118,11 +114,12 @@ def _sections(
         "ablations": tables.get("ablations"),
         "sweeps": within(draw_sweeps(studies), FIGURES),
         "protocols": protocol_parts(protocols),
-        "briefings": None if alone else _by_corpus(briefings),
+        "briefings": None if alone else group_by(briefings, lambda row: row.run.corpus),
     }
     clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
     measured = [run for run in runs if any(value is not None for value in run.quality.values())]
     technical = not alone or "scores" in tables
+    trainings = draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)
     return {
         "changes": news(runs),
         **(clusters | comparison if alone else comparison | clusters),
@@ -131,7 +128,7 @@ def _sections(
         "quality": [run for run in measured if not mean_scores(run)],
         "retrieval": tables.get("retrieval"),
         "times": tables.get("times"),
-        "training": _by_corpus(draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)),
+        "training": group_by(trainings, lambda row: row.run.corpus),
         "corpora": None if alone else tables.get("corpora"),
     }
 
@@ -145,13 +142,6 @@ def _briefings(runs: Sequence[RunResult], budget: int, alone: bool, quotes: bool
         if (budget := budget - len(html.encode(errors="replace"))) < 0 and place:
             return
         yield Rendered(run, html)
-
-
-def _by_corpus(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(row.run.corpus, []).append(row)
-    return groups
 
 
 @cache

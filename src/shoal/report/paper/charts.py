@@ -12,7 +12,7 @@ import pandas as pd
 from shoal.arrays import Floats, Ints
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
 from shoal.report.figures import PALETTE, Panels, by_epoch, draw, frame
-from shoal.report.paper.names import method_title, principal_runs
+from shoal.report.paper.published import method_title, principal_runs
 from shoal.report.sentences import counted
 from shoal.report.summaries import SCORES, mean_scores, swept_key, variants
 

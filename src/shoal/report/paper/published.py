@@ -1,12 +1,38 @@
-"""The figures in tables 1, 3, 4, 7 and 8 of Zhang et al. 2021."""
+"""What Zhang et al. 2021 call the methods and ablations, and the figures in their tables 1, 3, 4, 7 and 8."""
 
 import csv
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
-from shoal.report.content import CorpusSummary
+from shoal.report.content import CorpusSummary, RunResult
+from shoal.report.summaries import Variant
 from shoal.report.tables.table import Note, Published, Row
+
+METHODS = {
+    "blend": "Blend",
+    "arl_adv": "ARL-Adv",
+    "arl": "ARL",
+    "kmeans_tfidf": "K-means(TF-IDF)",
+    "kmeans_pca": "K-means(PCA)",
+    "hieclu": "HieClu",
+    "lda": "LDA",
+    "btm": "BTM",
+    "gsdmm": "GSDMM",
+    "dec": "DEC",
+    "vade": "VaDE",
+    "clustergan": "ClusterGAN",
+    "stcc": "STCC",
+    "stc": "STC",
+}
+ABLATIONS = {
+    "train_words=false": "ARL-Adv(no train w)",
+    "train_clusters=false": "ARL-Adv(no train c)",
+    "ranking_loss=false": "ARL-Adv w/o L1",
+    "pointwise_loss=false": "ARL-Adv w/o L2",
+    "perturbation=random": "ARL-Random",
+    "perturbation=words": "ARL-Adv(word)",
+}
 
 # reader -> the paper's corpus of that kind
 COUNTERPARTS = {
@@ -18,6 +44,30 @@ COUNTERPARTS = {
     "stackexchange_dump": "StackOverflow",
 }
 WHOLE = "corpus"  # the row of the figures that belong to no method
+
+
+def method_title(method: str) -> str:
+    return METHODS.get(method, method)
+
+
+def variant_title(method: str, variant: Variant) -> str:
+    if method == "arl_adv" and variant.name in ABLATIONS:
+        return ABLATIONS[variant.name]
+    return f"{method_title(method)}, {variant.name}"
+
+
+def principal_runs(corpus: CorpusSummary, runs: Sequence[RunResult]) -> dict[str, RunResult]:
+    """Each method's plainest run on a corpus: a cluster for each label, then the fewest settings, then the first."""
+    own = [run for run in runs if run.corpus == corpus.name]
+    ranked = sorted(own, key=lambda run: (run.k != corpus.labels, len(run.overrides)))
+    return {run.method: run for run in reversed(ranked)}
+
+
+def titled_runs(corpus: CorpusSummary, runs: Sequence[RunResult]) -> list[tuple[str, RunResult]]:
+    """The runs on a corpus. A method's principal run has the method's title, and its others keep their names."""
+    principal = principal_runs(corpus, runs)
+    own = [run for run in runs if run.corpus == corpus.name]
+    return [(method_title(run.method) if run is principal[run.method] else run.name, run) for run in own]
 
 
 def published(corpus: CorpusSummary, row: str, measures: Iterable[str], comparable: bool = True) -> Published | None:

@@ -9,8 +9,14 @@ from dataclasses import dataclass, replace
 
 from shoal.evaluation.significance import Difference, compare, holm
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
-from shoal.report.paper.names import method_title, principal_runs, titled_runs, variant_title
-from shoal.report.paper.published import published, published_notes
+from shoal.report.paper.published import (
+    method_title,
+    principal_runs,
+    published,
+    published_notes,
+    titled_runs,
+    variant_title,
+)
 from shoal.report.summaries import (
     SCORES,
     Score,

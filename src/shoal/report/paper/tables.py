@@ -9,8 +9,7 @@ import pandas as pd
 from shoal.report.budget import shorten
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
 from shoal.report.explorer import LONGEST_KEYWORD, LONGEST_NAME
-from shoal.report.paper.names import method_title, principal_runs, titled_runs
-from shoal.report.paper.published import WHOLE, published, published_notes
+from shoal.report.paper.published import WHOLE, method_title, principal_runs, published, published_notes, titled_runs
 from shoal.report.paper.scores import ablations_table, scores_table, sweeps_table
 from shoal.report.tables.table import DECIMALS, Cell, Published, Row, Table, highest
 

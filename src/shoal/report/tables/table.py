@@ -1,12 +1,14 @@
 """One table, and its arrangement for reading, from which the page, CSV, Markdown and LaTeX are all made."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 DECIMALS = 3
 MOST_ABREAST = 6  # corpora
 
+K = TypeVar("K")
+T = TypeVar("T")
 Note = tuple[str, str]  # a term, and what it means
 
 
@@ -57,6 +59,14 @@ class Table:
     prose: bool = False  # whether the cells hold words
 
 
+def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """In the order in which the keys first occur."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
 def highest(values: Iterable[float]) -> float | None:
     """The highest value as printed, so that a visible tie is a tie. None without a rival."""
     printed = [round(value, DECIMALS) for value in values]
@@ -90,9 +100,7 @@ class Grid:
 
 def lay_out(table: Table, most_rows: int | None = None) -> Grid:
     """Corpora stand side by side where they share their rows, or else one under another."""
-    corpora: dict[str, list[Row]] = {}
-    for row in table.rows[:most_rows]:
-        corpora.setdefault(row.corpus, []).append(row)
+    corpora = group_by(table.rows[:most_rows], lambda row: row.corpus)
     titles = {row.title for rows in corpora.values() for row in rows}
     half_full = 2 * sum(map(len, corpora.values())) > len(titles) * len(corpora)
     if 1 < len(corpora) <= MOST_ABREAST and half_full and not table.prose:
