@@ -14,6 +14,7 @@ from shoal.methods.attention.method import ATTENTION, cluster_vectors, find_cent
 from shoal.methods.attention.model import MOST_SENTENCES, MOST_WORDS, AttentionModel, Texts, read
 from shoal.methods.attention.network import Network, attend, validation_rows
 from shoal.methods.attention.settings import ALGORITHMS, AttentionSettings
+from shoal.methods.baselines.neural.layers import arrays_of
 from shoal.methods.contract import Features, Problem
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
@@ -92,20 +93,20 @@ def test_padding_and_batch_order_do_not_change_a_vector(recipe):
 @either_recipe
 def test_inference_gives_what_the_torch_network_gives(recipe):
     network = random_network(recipe)
-    assert read(network.arrays(), features_of(TEXTS))[0] == pytest.approx(torch_vectors(network, TEXTS), abs=1e-5)
+    assert read(arrays_of(network), features_of(TEXTS))[0] == pytest.approx(torch_vectors(network, TEXTS), abs=1e-5)
 
 
 @either_recipe
 def test_scores_are_the_same_to_the_last_bit_alone_or_in_a_batch(recipe):
     model = AttentionModel(
-        random_network(recipe).arrays() | {"centres": np.random.default_rng(0).random((5, 6), np.float32)}
+        arrays_of(random_network(recipe)) | {"centres": np.random.default_rng(0).random((5, 6), np.float32)}
     )
     alone = np.concatenate([model.scores(features_of([text])) for text in TEXTS])
     assert np.array_equal(model.scores(features_of(TEXTS * 70)), np.tile(alone, (70, 1)))
 
 
 def test_attention_sums_to_one_and_is_zero_past_the_caps():
-    model = AttentionModel(random_network("tuned").arrays() | {"centres": np.zeros((1, 6), np.float32)})
+    model = AttentionModel(arrays_of(random_network("tuned")) | {"centres": np.zeros((1, 6), np.float32)})
     features = features_of([[[1] * (MOST_WORDS + 2), [2, 3]], [], [[4]] * (MOST_SENTENCES + 1), [[5, 6]]])
     words, sentences = model.attention(features)
     by_sentence = np.split(words, np.cumsum(features.sentences.ids)[:-1])

@@ -5,11 +5,9 @@ It is trained to tell the labelled texts' labels, by either recipe: a way to sta
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence
@@ -18,7 +16,7 @@ from shoal.arrays import Floats, Ints
 from shoal.device import resolve_device
 from shoal.methods.attention.model import Texts
 from shoal.methods.attention.settings import AttentionSettings
-from shoal.methods.baselines.neural.layers import drop
+from shoal.methods.baselines.neural.layers import arrays_of, descend, drop
 from shoal.methods.centres import mean_vectors
 from shoal.methods.contract import Features, Problem
 from shoal.progress import Advance
@@ -94,9 +92,6 @@ class Network(nn.Module):
         vectors: Tensor = self.sentences(sentences, priors, texts.text_lengths)[0]
         return nn.functional.normalize(vectors) if self.residual else vectors
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: value.numpy(force=True).copy() for name, value in self.state_dict().items()}
-
 
 class PaperClassifier(nn.Module):
     """The word vectors as given, random weights, and a linear last layer."""
@@ -162,14 +157,14 @@ def train(problem: Problem, settings: AttentionSettings, seed: int, advance: Adv
             advance(1)
             loss = _mean_loss(classifier, problem.features.take(held), problem.labels[held], settings.batch_size)
             if done == 1 or loss < least - LEAST_GAIN:
-                epochs, least, arrays = done, loss, classifier.network.arrays()
+                epochs, least, arrays = done, loss, arrays_of(classifier.network)
             elif done - epochs >= settings.patience:
                 break
     # Labels are scarce, so the tuned recipe starts again with all of them, for as many epochs as proved best.
     if arrays is None or settings.recipe == "tuned":
         for classifier in islice(_epochs(problem, problem.labels, settings, seed), epochs):
             advance(1)
-            done, arrays = done + 1, classifier.network.arrays()
+            done, arrays = done + 1, arrays_of(classifier.network)
     advance(2 * settings.epochs - done)
     assert arrays is not None
     return arrays
@@ -191,9 +186,7 @@ def _epochs(problem: Problem, labels: Ints, settings: AttentionSettings, seed: i
     while True:
         classifier.train()
         for rows in _batches(np.flatnonzero(labels >= 0), features.tokens.lengths, settings.batch_size, rng):
-            optimiser.zero_grad()
-            _losses(classifier, features.take(rows), labels[rows]).mean().backward()
-            optimiser.step()
+            descend(optimiser, _losses(classifier, features.take(rows), labels[rows]).mean())
         yield classifier.eval()
 
 

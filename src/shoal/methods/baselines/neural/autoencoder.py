@@ -160,8 +160,7 @@ class VariationalTraining:
             yield descend(optimiser, self.loss(inputs[rows]))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        mixture = {name: value.numpy(force=True).copy() for name, value in self.mixture.named_parameters()}
-        return arrays_of(self.autoencoder.encoder, "encoder") | mixture
+        return arrays_of(self.autoencoder.encoder, "encoder") | arrays_of(self.mixture)
 
 
 def fit_embedding(

@@ -71,9 +71,9 @@ def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:
     return loss.detach()
 
 
-def arrays_of(module: nn.Module, name: str) -> dict[str, NDArray[Any]]:
-    """A copy of the module's state for a `NetworkModel`, with `name.` before each key."""
-    return {f"{name}.{key}": value.cpu().numpy().copy() for key, value in module.state_dict().items()}
+def arrays_of(module: nn.Module, name: str = "") -> dict[str, NDArray[Any]]:
+    """A copy of the module's state for an `ArraysModel`, with `name.` before each key if it has a name."""
+    return {key: value.cpu().numpy().copy() for key, value in module.state_dict(prefix=name and f"{name}.").items()}
 
 
 def batches(weights: Floats, size: int, steps: int, rng: np.random.Generator) -> Iterator[Ints]:
