@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shoal.report.content import StudyResult
+from shoal.report.content import StudyResult, swept_key
 from shoal.report.figures import Panels, within
 from shoal.report.metrics import metrics
 from shoal.report.page import render_page
 from shoal.report.paper.charts import draw_sweeps
 from shoal.report.paper.tables import build_tables
-from shoal.report.summaries import swept_key
 from shoal.report.tables import export, latex
 from shoal.report.tables.export import to_csv
 from shoal.report.tables.table import lay_out

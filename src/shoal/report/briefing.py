@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from shoal.report.budget import how_many_fit, shorten
-from shoal.report.content import Findings, RunResult
-from shoal.report.summaries import found_clusters
+from shoal.report.content import Findings, RunResult, found_clusters
 
 LONGEST_NAME = 80  # characters
 MOST_COLUMNS, MOST_VALUES = 6, 12
@@ -199,17 +198,14 @@ class News:
     unlisted: int
 
 
-def news(runs: Sequence[RunResult]) -> list[News]:
+def news(runs: Sequence[RunResult]) -> Iterator[News]:
     """For each run that had a previous result. A new cluster comes with its most typical text."""
     refreshed = [run for run in runs if run.since is not None]
-    return [_news(run, MOST_CHANGES // len(refreshed)) for run in refreshed]
-
-
-def _news(run: RunResult, most: int) -> News:
-    examples = dict(zip(run.clusters["cluster"], run.clusters["examples"], strict=True))
-    rows = run.changes.head(most).to_dict("records")
-    for row in rows:
-        row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
-        typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []
-        row["example"] = shorten("".join(typical), LONGEST_EXAMPLE)
-    return News(run, rows, len(run.changes) - len(rows))
+    for run in refreshed:
+        examples = dict(zip(run.clusters["cluster"], run.clusters["examples"], strict=True))
+        rows = run.changes.head(MOST_CHANGES // len(refreshed)).to_dict("records")
+        for row in rows:
+            row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
+            typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []
+            row["example"] = shorten("".join(typical), LONGEST_EXAMPLE)
+        yield News(run, rows, len(run.changes) - len(rows))

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from shoal.arrays import Ints
 from shoal.report.briefing import MOST_THEMES, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
-from shoal.report.content import CorpusSummary, RunResult, Sample, SizesOverTime
-from shoal.report.summaries import found_clusters
+from shoal.report.content import CorpusSummary, RunResult, Sample, SizesOverTime, found_clusters
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
 LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from shoal.report.content import RunResult
-from shoal.report.summaries import kept_epoch, published_epochs
+from shoal.report.content import RunResult, kept_epoch, published_epochs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,9 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shoal.report.content import CorpusSummary, Findings, RunResult, StudyResult
+from shoal.report.content import (
+    CorpusSummary,
+    Findings,
+    RunResult,
+    StudyResult,
+    Variant,
+    found_clusters,
+    kept_epoch,
+    mean_scores,
+    variants,
+)
 from shoal.report.protocols.section import CONTROLS, MEASURES, ProtocolResult
-from shoal.report.summaries import Variant, found_clusters, kept_epoch, mean_scores, variants
 
 DECIMALS = 4
 CURVES = ["loss", "evidence", "nmi"]

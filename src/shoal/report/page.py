@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
-from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult
+from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
 from shoal.report.explorer import explorer_data
 from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
 from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
@@ -19,7 +19,6 @@ from shoal.report.safe.masking import mask as mask_text
 from shoal.report.safe.masking import masked
 from shoal.report.safe.unquoted import unquoted
 from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, share, thousands
-from shoal.report.summaries import found_clusters, mean_scores
 from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
@@ -121,7 +120,7 @@ def _sections(
     technical = not alone or "scores" in tables
     trainings = draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)
     return {
-        "changes": news(runs),
+        "changes": list(news(runs)),
         **(clusters | comparison if alone else comparison | clusters),
         "keywords": tables.get("keywords"),
         "embeddings": within(draw_embeddings(corpora, runs), FIGURES),

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Floats, Ints
-from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.content import SCORES, CorpusSummary, RunResult, StudyResult, mean_scores, swept_key, variants
 from shoal.report.figures import PALETTE, Panels, by_epoch, draw, frame
 from shoal.report.paper.published import method_title, principal_runs
 from shoal.report.sentences import counted
-from shoal.report.summaries import SCORES, mean_scores, swept_key, variants
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
-from shoal.report.content import CorpusSummary, RunResult
-from shoal.report.summaries import Variant
+from shoal.report.content import CorpusSummary, RunResult, Variant
 from shoal.report.tables.table import Note, Published, Row
 
 METHODS = {

@@ -8,7 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shoal.evaluation.significance import Difference, compare, holm
-from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.content import (
+    SCORES,
+    CorpusSummary,
+    RunResult,
+    Score,
+    StudyResult,
+    Variant,
+    found_clusters,
+    mean_scores,
+    spell_settings,
+    swept_key,
+    variants,
+)
 from shoal.report.paper.published import (
     method_title,
     principal_runs,
@@ -16,16 +28,6 @@ from shoal.report.paper.published import (
     published_notes,
     titled_runs,
     variant_title,
-)
-from shoal.report.summaries import (
-    SCORES,
-    Score,
-    Variant,
-    found_clusters,
-    mean_scores,
-    spell_settings,
-    swept_key,
-    variants,
 )
 from shoal.report.tables.table import DECIMALS, Cell, Note, Published, Row, Table, highest
 

@@ -106,20 +106,8 @@ def grouped(protocols: Sequence[ProtocolResult]) -> dict[tuple[str, str], list[P
     return group_by(protocols, lambda protocol: (protocol.corpus, protocol.kind))
 
 
-@dataclass(frozen=True)
-class Part:
-    """The protocols of one kind on one corpus."""
-
-    title: str
-    corpus: str
-    kind: str
-    figures: Sequence[Panels]
-    kmeans: Table
-    splits: Sequence[Table]
-
-
-def protocol_parts(protocols: Sequence[ProtocolResult]) -> list[Part]:
-    """Like the paper, it compares the algorithms only at the smallest and the largest fraction."""
+def protocol_parts(protocols: Sequence[ProtocolResult]) -> list[dict[str, Any]]:
+    """One for each corpus and kind. Like the paper, it compares the algorithms only at the two outermost fractions."""
     parts = []
     for (corpus, kind), group in grouped(protocols[:MOST_PROTOCOLS]).items():
         ends = [
@@ -129,7 +117,8 @@ def protocol_parts(protocols: Sequence[ProtocolResult]) -> list[Part]:
             for fraction in sorted({protocol.fractions[0], protocol.fractions[-1]})
         ]
         figures = [*draw_fractions(group), *draw_means(ends)]
-        parts.append(Part(KINDS[kind], corpus, kind, figures, kmeans_table(group), [split_table(*end) for end in ends]))
+        tables = {"kmeans": kmeans_table(group), "splits": [split_table(*end) for end in ends]}
+        parts.append({"title": KINDS[kind], "corpus": corpus, "kind": kind, "figures": figures, **tables})
     return parts
 
 
