@@ -17,11 +17,10 @@ from shoal.methods.contract import Features
 from shoal.methods.fitting import Outcome, fit_corpus
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.distinct import distinct_texts, find_copies
+from shoal.topics.distinct import distinct_texts, find_copies, find_unusual
 from shoal.topics.settings import DescribeSettings
-from shoal.topics.shifts import Shift, find_shifts
 from shoal.topics.themes import find_themes
-from shoal.topics.unusual import find_unusual
+from shoal.topics.timeline import Shift, find_shifts
 
 WEEK, BURST, TWEETS = 200, 15, 20  # texts
 DEALS, DEALS_PER_BURST, FOLDS, DRAWS = 100, 10, 4, 5

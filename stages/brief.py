@@ -16,9 +16,8 @@ from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.settings.models import Settings
 from shoal.topics.corrections import changes_since, totals, unusual_texts
 from shoal.topics.distinct import first_of_each
-from shoal.topics.shifts import find_shifts
 from shoal.topics.slices import slice_by
-from shoal.topics.timeline import count_by_period
+from shoal.topics.timeline import count_by_period, find_shifts
 
 
 def main(settings: Settings, paths: Layout, only: str | None = None) -> None:

@@ -5,8 +5,8 @@ import pytest
 from shoal import ShoalError
 from shoal.artefacts.edits import blank_edits, read_edits
 from shoal.topics.corrections import Corrections
+from shoal.topics.describe import find_candidates, find_wordings, is_non_answer
 from shoal.topics.edits import NON_ANSWERS, Edits
-from shoal.topics.non_answers import find_candidates, find_wordings, is_non_answer
 from shoal.topics.slices import slice_by
 from shoal.topics.themes import Grouping, settle_themes
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from shoal.topics.shifts import adjusted_p, compare, find_shifts
+from shoal.topics.timeline import adjusted_p, compare, find_shifts
 
 STEADY = np.repeat(np.arange(10), 20)
 

@@ -2,8 +2,7 @@ import numpy as np
 
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.distinct import distinct_texts, find_copies
-from shoal.topics.unusual import find_unusual
+from shoal.topics.distinct import distinct_texts, find_copies, find_unusual
 
 USUAL = [
     f"{opening} {subject} is {fault} again today"

@@ -18,12 +18,13 @@ from shoal.topics.describe import (
     Theme,
     describe_clusters,
     describe_themes,
+    find_candidates,
     find_heading,
+    is_non_answer,
     keyword_names,
 )
 from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
 from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS, Edits
-from shoal.topics.non_answers import find_candidates, is_non_answer
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import Grouping
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
@@ -21,14 +22,15 @@ from shoal.topics.distinct import (
     blocks,
     distinct_texts,
     find_copies,
+    find_unusual,
+    most_unusual,
     spread,
     total,
 )
+from shoal.topics.edits import NON_ANSWERS
 from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
-from shoal.topics.non_answers import find_wordings
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
-from shoal.topics.unusual import find_unusual, most_unusual
 
 NAMING_SAMPLE, CONTENDERS = 200, 100  # texts
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
@@ -37,6 +39,8 @@ MINOR = 5  # A cluster this many times smaller than the largest is not in its th
 MOST_PARTS, LONGEST_NAME = 3, 60
 
 Members = Mapping[int, Ints]  # the places of each cluster's distinct texts
+
+LARGE_SHARE, FEWEST_COPIES, MOST_CANDIDATES = 0.01, 10, 5
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,31 @@ class Described:
     traits: Traits
     unusual: int  # how many texts to list. The others with a score stand in for those that are set aside.
     is_full: bool  # False if no phrases and no unusual texts were searched for
+
+
+def is_non_answer(texts: pa.ChunkedArray, listed: Sequence[str]) -> Bools:
+    """By the whole text, whatever its case, punctuation and spacing. So "-" stands for an empty text too."""
+    return np.asarray(pc.is_in(_bare(texts), _bare(pa.array(listed, pa.string()))))
+
+
+def find_wordings(texts: pa.ChunkedArray) -> tuple[Ints, Bools]:
+    """A number for each text, shared by those that match as non-answers do; and which are on the default list."""
+    encoded = _bare(texts).combine_chunks().dictionary_encode()
+    wordings = np.asarray(encoded.indices)
+    return wordings, np.asarray(pc.is_in(encoded.dictionary, _bare(pa.array(NON_ANSWERS))))[wordings]
+
+
+def find_candidates(texts: pa.ChunkedArray, wordings: Ints, counted: Bools) -> list[dict[str, Any]]:
+    """The `text` and `size` of those that fill a large share of all rows, among the `counted`. Commonest first."""
+    sizes = np.bincount(wordings, counted)[wordings] * counted
+    large = np.flatnonzero(sizes >= max(LARGE_SHARE * len(texts), FEWEST_COPIES))
+    first = large[np.unique(wordings[large], return_index=True)[1]]
+    rows = first[np.lexsort([first, -sizes[first]])[:MOST_CANDIDATES]]
+    return [{"text": texts[row].as_py(), "size": int(sizes[row])} for row in rows.tolist()]
+
+
+def _bare(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(texts, "NFKD")), r"[\pP\pZ\p{Cc}\p{Cf}]+", "")
 
 
 @dataclass(frozen=True)
