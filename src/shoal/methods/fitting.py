@@ -111,7 +111,13 @@ class _Fitter:
         previous: Previous | None,
     ) -> None:
         first, self.places = features.distinct()
-        _require_content(len(features), len(first))
+        if len(features) == 0:
+            raise ShoalError("There is nothing to cluster: no texts were given.")
+        if len(first) == 0:
+            raise ShoalError(
+                f"There is nothing to cluster: none of the {len(features):,} texts has a word left once links, "
+                "numbers, stop words and rare words are removed."
+            )
         self.method, self.word_vectors = method, word_vectors
         self.features = features if np.array_equal(first, np.arange(len(features))) else features.take(first)
         self.copies = np.bincount(self.places[self.places >= 0])
@@ -158,16 +164,6 @@ class _Fitter:
 
     def _by_row(self, values: Any, empty: int) -> Any:
         return np.where(self.places >= 0, values[self.places], empty)
-
-
-def _require_content(texts: int, distinct: int) -> None:
-    if texts == 0:
-        raise ShoalError("There is nothing to cluster: no texts were given.")
-    if distinct == 0:
-        raise ShoalError(
-            f"There is nothing to cluster: none of the {texts:,} texts has a word left once links, "
-            "numbers, stop words and rare words are removed."
-        )
 
 
 def _settle_k(k: int | Literal["auto"], features: Features, previous: Previous | None) -> int:

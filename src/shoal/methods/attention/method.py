@@ -1,7 +1,6 @@
 """Train the network on the labelled texts, and cluster every text's vector."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -47,21 +46,16 @@ def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings,
 
 def cluster_vectors(algorithm: str, vectors: Floats, k: int, seed: int) -> Ints:
     """Each vector's cluster, or -1 for noise. DBSCAN, mean shift and affinity propagation choose their own `k`."""
+    from sklearn import cluster
+
     choose(algorithm, ALGORITHMS, "algorithm")
     texts = len(vectors)
     if texts < 2:
         return np.zeros(texts, np.int32)
     require_memory(BYTES_PER_PAIR.get(algorithm, 0) * texts**2, f"Clustering {texts:,} texts by {algorithm}")
-    estimator = _estimator(algorithm, min(k, texts), seed)
-    with quiet_sklearn():
-        return np.asarray(estimator.fit_predict(vectors), np.int32)
-
-
-def _estimator(algorithm: str, k: int, seed: int) -> Any:
-    """The seven algorithms that the paper runs on document vectors, with scikit-learn's defaults."""
-    from sklearn import cluster
-
-    return {
+    k = min(k, texts)
+    # The seven that the paper runs on document vectors, with scikit-learn's defaults.
+    estimator = {
         "kmeans": cluster.KMeans(k, random_state=seed),
         "agglomerative": cluster.AgglomerativeClustering(k),
         "dbscan": cluster.DBSCAN(),
@@ -70,6 +64,8 @@ def _estimator(algorithm: str, k: int, seed: int) -> Any:
         "affinity": cluster.AffinityPropagation(random_state=seed),
         "minibatch_kmeans": cluster.MiniBatchKMeans(k, random_state=seed),
     }[algorithm]
+    with quiet_sklearn():
+        return np.asarray(estimator.fit_predict(vectors), np.int32)
 
 
 ATTENTION = Method(

@@ -4,6 +4,7 @@ It is trained to tell the labelled texts' labels, by either recipe: a way to sta
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -125,11 +126,9 @@ class TunedClassifier(nn.Module):
         self.centroids = nn.Parameter(torch.tensor(unit(centroids), dtype=torch.float32))  # (labels, 2 * hidden)
 
     def forward(self, texts: Texts) -> Tensor:
-        vectors: Tensor = self.network(texts, self._drop)
+        corrupt = partial(drop, share=self.dropout, generator=self.generator)
+        vectors: Tensor = self.network(texts, corrupt) if self.training else self.network(texts)
         return SHARPNESS * vectors @ nn.functional.normalize(self.centroids).T  # (texts, labels)
-
-    def _drop(self, values: Tensor) -> Tensor:
-        return drop(values, self.dropout, self.generator) if self.training else values
 
 
 Classifier = PaperClassifier | TunedClassifier

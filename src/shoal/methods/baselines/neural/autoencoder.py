@@ -183,8 +183,9 @@ def fit_embedding(
         for most in (settings.pretrain_steps, settings.steps)
     )
     epochs_per_step = min(settings.batch_size / texts, 1)
+    recorded = [step for part in range(1, RECORDED_EPOCHS + 1) if (step := steps * part // RECORDED_EPOCHS)]
     # The last step of each epoch that is recorded, by the epoch's number.
-    ends = {max(round(step * epochs_per_step), 1): step for step in _spread(steps)}
+    ends = {max(round(step * epochs_per_step), 1): step for step in recorded}
 
     def fit_one(seed: int) -> Fit:
         rng, autoencoder = np.random.default_rng(seed), Autoencoder(inputs.shape[1], settings, seed, device)
@@ -209,10 +210,6 @@ def fit_embedding(
 
     with progress(f"Training {name}", len(seeds) * (pretrain_steps + steps)) as advance:
         return each_torch_seed(fit_one, seeds)
-
-
-def _spread(steps: int) -> list[int]:
-    return [step for part in range(1, RECORDED_EPOCHS + 1) if (step := steps * part // RECORDED_EPOCHS)]
 
 
 def _first_centres(codes: Floats, problem: Problem, restarts: int, rng: np.random.Generator) -> Floats:
