@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import pandas as pd
 
 from shoal.report.budget import how_many_fit, shorten
-from shoal.report.content import Findings, RunResult
-from shoal.report.summaries import found_clusters
+from shoal.report.content import Findings, RunResult, found_clusters
 
 LONGEST_NAME = 80  # characters
 MOST_COLUMNS, MOST_VALUES = 6, 12
@@ -17,6 +17,9 @@ MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
+
+MOST_CHANGES = 1000  # over all runs
+LONGEST_EXAMPLE = 200  # characters
 
 
 @dataclass(frozen=True)
@@ -52,20 +55,10 @@ def _groups(kind: str, table: pd.DataFrame) -> list[Group]:
 
 
 @dataclass(frozen=True)
-class Shift:
-    group: Group
-    latest: float  # texts
-    baseline: float
-    rose: bool
-
-
-@dataclass(frozen=True)
 class Comparison:
     latest: str  # the period, in words
     baseline: str
-    latest_size: float
-    baseline_size: float
-    shifts: list[Shift]  # themes before clusters, the surest first
+    shifts: list[dict[Any, Any]]  # the flagged rows, each with its `group`: themes before clusters, the surest first
 
 
 def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
@@ -76,13 +69,10 @@ def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
     flagged = findings.shifts[findings.shifts["flagged"]].sort_values(
         ["kind", "p", "id"], ascending=[False, True, True]
     )
-    shifts = [
-        Shift(groups[row["kind"], row["id"]], row["latest"], row["baseline"], row["rose"])
-        for row in flagged.to_dict("records")
-        if (row["kind"], row["id"]) in groups
-    ]
+    rows = flagged.to_dict("records")
+    shifts = [row | {"group": group} for row in rows if (group := groups.get((row["kind"], row["id"])))]
     latest, baseline = (_span(about[span], about["unit"]) for span in ("latest_span", "baseline_span"))
-    return Comparison(latest, baseline, about["latest_size"], about["baseline_size"], shifts)
+    return Comparison(latest, baseline, shifts)
 
 
 def _span(ends: Sequence[str], unit: str) -> str:
@@ -197,3 +187,25 @@ def _quotations(examples: Sequence[str]) -> list[str]:
     ranked = sorted(lines, key=lambda line: len(line) > QUOTATION)
     count = QUOTATIONS if any(len(line) <= QUOTATION for line in lines) else 1
     return [shorten(line, LONGEST_TEXT) for line in ranked[:count]]
+
+
+@dataclass(frozen=True)
+class News:
+    """What is new since the previous result, as the page lists it."""
+
+    run: RunResult
+    rows: list[dict[Any, Any]]
+    unlisted: int
+
+
+def news(runs: Sequence[RunResult]) -> Iterator[News]:
+    """For each run that had a previous result. A new cluster comes with its most typical text."""
+    refreshed = [run for run in runs if run.since is not None]
+    for run in refreshed:
+        examples = dict(zip(run.clusters["cluster"], run.clusters["examples"], strict=True))
+        rows = run.changes.head(MOST_CHANGES // len(refreshed)).to_dict("records")
+        for row in rows:
+            row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
+            typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []
+            row["example"] = shorten("".join(typical), LONGEST_EXAMPLE)
+        yield News(run, rows, len(run.changes) - len(rows))

@@ -1,28 +1,25 @@
 """The report as one HTML page that needs no other file and no network."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shoal.report.briefing import build_briefing
+from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
-from shoal.report.changes import news
-from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult
+from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
 from shoal.report.explorer import explorer_data
-from shoal.report.figures import PALETTE, within
-from shoal.report.paper.charts import draw_scores_by_epoch, draw_sweeps
-from shoal.report.paper.embeddings import draw_embeddings
+from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
+from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
-from shoal.report.protocols.content import ProtocolResult
-from shoal.report.protocols.section import protocol_parts
-from shoal.report.safe.content import safe_content
+from shoal.report.protocols.section import ProtocolResult, protocol_parts
+from shoal.report.safe.masking import mask as mask_text
+from shoal.report.safe.masking import masked
+from shoal.report.safe.unquoted import unquoted
 from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, share, thousands
-from shoal.report.summaries import found_clusters, mean_scores
-from shoal.report.tables.table import DECIMALS, Table, lay_out
-from shoal.report.training import MEASURES, Training, draw_trainings
+from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
@@ -38,9 +35,6 @@ class Rendered:
     html: str
 
 
-Row = TypeVar("Row", Rendered, Training)
-
-
 def render_page(
     title: str,
     corpora: Sequence[CorpusSummary],
@@ -51,7 +45,7 @@ def render_page(
     quotes: bool = True,
 ) -> str:
     """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
-    title, corpora, runs = safe_content(title, corpora, runs, mask, quotes)
+    title, corpora, runs = _safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MOST_RUNS
     corpora = corpora[:MOST_RUNS]
@@ -87,6 +81,23 @@ def render_page(
     return page.encode(errors="replace").decode()
 
 
+def _safe_content(
+    title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], mask: bool, quotes: bool
+) -> tuple[str, list[CorpusSummary], list[RunResult]]:
+    """The one place where the options for sending a report take effect."""
+    safe_corpora, safe_runs = [], dict[str, RunResult]()
+    for corpus in corpora:
+        own = [run for run in runs if run.corpus == corpus.name]
+        if mask:
+            corpus, own = masked(corpus, own)
+        if not quotes:
+            corpus, own = unquoted(corpus, own)
+        safe_corpora.append(corpus)
+        safe_runs |= {run.name: run for run in own}
+    in_order = [safe_runs[run.name] for run in runs if run.name in safe_runs]
+    return mask_text(title) if mask else title, safe_corpora, in_order
+
+
 def _sections(
     corpora: Sequence[CorpusSummary],
     runs: Sequence[RunResult],
@@ -102,20 +113,21 @@ def _sections(
         "ablations": tables.get("ablations"),
         "sweeps": within(draw_sweeps(studies), FIGURES),
         "protocols": protocol_parts(protocols),
-        "briefings": None if alone else _by_corpus(briefings),
+        "briefings": None if alone else group_by(briefings, lambda row: row.run.corpus),
     }
     clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
     measured = [run for run in runs if any(value is not None for value in run.quality.values())]
     technical = not alone or "scores" in tables
+    trainings = draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)
     return {
-        "changes": news(runs),
+        "changes": list(news(runs)),
         **(clusters | comparison if alone else comparison | clusters),
         "keywords": tables.get("keywords"),
         "embeddings": within(draw_embeddings(corpora, runs), FIGURES),
         "quality": [run for run in measured if not mean_scores(run)],
         "retrieval": tables.get("retrieval"),
         "times": tables.get("times"),
-        "training": _by_corpus(draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)),
+        "training": group_by(trainings, lambda row: row.run.corpus),
         "corpora": None if alone else tables.get("corpora"),
     }
 
@@ -129,13 +141,6 @@ def _briefings(runs: Sequence[RunResult], budget: int, alone: bool, quotes: bool
         if (budget := budget - len(html.encode(errors="replace"))) < 0 and place:
             return
         yield Rendered(run, html)
-
-
-def _by_corpus(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(row.run.corpus, []).append(row)
-    return groups
 
 
 @cache

@@ -1,28 +1,36 @@
 """Blend: draft clusters on a graph of meaning and words, then let a linear model refine them."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
-from threadpoolctl import threadpool_limits
+from scipy import sparse
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core, usable_cores
-from shoal.methods.blend.drafts import consensus, draft, keep_every_cluster
 from shoal.methods.blend.evidence import Meaning, Texts, Words
-from shoal.methods.blend.model import BlendModel, directions, presence
-from shoal.methods.contract import Fit, Method, Problem
-from shoal.methods.graph.merit import merit, silhouette
+from shoal.methods.centres import membership, renumber
+from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.graph.neighbours import WORD_SHARE, Graph, link_texts, representatives
-from shoal.methods.graph.pieces import count_pieces, cut_into_pieces
+from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merge_by_meaning, merges, merit, silhouette
 from shoal.methods.resources import require_memory
 from shoal.progress import progress
 from shoal.settings.section import Section
-from shoal.vectors.geometry import centred
+from shoal.vectors.geometry import centred, unit
 
 DRAFT_ROUNDS = 2
 WIDE_LEAD = 20.0  # in score
+
+LEFT_OF_KTH = 0.45  # A walk is long enough when the k-th eigenvector has faded to this.
+WORDS = 0.5  # the weight of shared words beside shared walks
+VOTING_ROUNDS = 4
+
+BIDS = 20  # for each cluster
 
 
 class BlendSettings(Section):
@@ -34,6 +42,66 @@ class BlendSettings(Section):
     # How much each kind of evidence counts, when a text is assigned.
     meaning_weight: NonNegativeFloat = 30.0
     word_weight: NonNegativeFloat = 3.0
+
+
+@dataclass(frozen=True)
+class BlendModel(Model):
+    """A fitted blend: one linear layer over a text's vector and its words."""
+
+    mean: Floats  # (dimensions,)
+    by_meaning: Floats  # (dimensions, clusters)
+    words: Ints  # the ids of the words that it knows
+    by_word: Floats  # (words, clusters)
+    bias: Floats  # (clusters,)
+
+    @property
+    def k(self) -> int:
+        return len(self.bias)
+
+    def scores(self, features: Features) -> Floats:
+        with _blas().limit(limits=1):  # One product for each text, on one thread, always rounds alike.
+            by_meaning = (self.text_vectors(features)[:, None] @ self.by_meaning)[:, 0]
+        return np.asarray(by_meaning + presence(features, self.words) @ self.by_word + self.bias)
+
+    def text_vectors(self, features: Features) -> Floats:
+        return centred(directions(features), self.mean)
+
+    def with_no_empty_cluster(self, features: Features) -> Self:
+        """An auction: an empty cluster raises its bias just enough to win one text, until none is empty.
+
+        Texts that the model cannot tell apart move together. If they are too few, the fullest state is kept.
+        """
+        scores, bids = self.scores(features).astype(np.float64), np.zeros(self.k)
+        winners, best = scores.argmax(axis=1), scores.max(axis=1)
+        most, kept = 0, bids.copy()
+        for _ in range(BIDS * self.k):
+            sizes = np.bincount(winners, minlength=self.k)
+            if (filled := int(np.count_nonzero(sizes))) > most:
+                most, kept = filled, bids.copy()
+            if filled == self.k:
+                break
+            cluster = sizes.argmin()
+            gaps = np.unique(best - scores[:, cluster])
+            bids[cluster] = gaps[0] + 0.99 * (gaps[1] - gaps[0] if len(gaps) > 1 else 1)
+            won = scores[:, cluster] + bids[cluster] > best
+            winners[won], best[won] = cluster, scores[won, cluster] + bids[cluster]
+        return replace(self, bias=(self.bias + kept).astype(np.float32))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Finding the libraries takes longer than scoring a text."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+def directions(features: Features) -> Floats:
+    assert features.vectors is not None
+    return unit(features.vectors.astype(np.float32))
+
+
+def presence(features: Features, words: Ints) -> sparse.csr_array:
+    """1 where a text has one of these words: (texts, words)."""
+    return features.tokens.counts[:, words].sign()
 
 
 class Blender:
@@ -102,6 +170,49 @@ class Blender:
             by_word=scaled(self.settings.word_weight * Words(texts, clusters).coefficients),
             bias=scaled(np.log(np.bincount(clusters, texts.weights))),
         )
+
+
+def draft(graph: Graph, pieces: Ints, k: int, sizes: str) -> Ints:
+    """Each text's cluster, of exactly `k`."""
+    levels = _merge_by_links(graph, pieces, k) if sizes == "even" else merge_by_meaning(graph, pieces)
+    return renumber(next(islice(levels, pieces.max() + 1 - k, None)))[pieces]
+
+
+def _merge_by_links(graph: Graph, pieces: Ints, k: int) -> Iterator[Ints]:
+    """Ward's rule on where random walks end, and on words. This suits topics of like size that touch."""
+    members, sizes = membership(pieces), np.bincount(pieces)
+    links = (members @ graph.links @ members.T).toarray().astype(np.float64)
+    scale = 1 / np.sqrt(links.sum(axis=1))
+    values, vectors = np.linalg.eigh(links * np.outer(scale, scale))
+    steps = np.log(LEFT_OF_KTH) / np.log(np.clip(values[max(len(values) - 1 - k, 0)], 0.01, 0.999))
+    walks = unit(vectors * np.clip(values, 0, 1) ** steps)  # a diffusion map (Coifman and Lafon 2006)
+
+    words = members @ graph.words
+    shared = (words @ words.T).toarray()
+    lengths = np.sqrt(np.maximum(shared.diagonal(), 1e-12))
+    likeness = walks @ walks.T + WORDS * shared / np.outer(lengths, lengths)
+    return merges(likeness * np.outer(sizes, sizes), sizes, 1.0)
+
+
+def consensus(drafts: Sequence[Ints]) -> Ints:
+    """k-means on which cluster each draft gave a text, started from each draft in turn. The tightest result wins."""
+    ballots = sparse.csr_array(sparse.vstack([membership(clusters) for clusters in drafts]).T)
+
+    def settle(clusters: Ints) -> tuple[float, Ints]:
+        for _ in range(VOTING_ROUNDS):
+            centres = (membership(clusters) @ ballots).toarray() / np.bincount(clusters)[:, None].astype(np.float32)
+            scores = 2 * (ballots @ centres.T) - np.square(centres).sum(axis=1)
+            clusters = keep_every_cluster(clusters, scores.argmax(axis=1))
+        return float(scores.max(axis=1).sum()), clusters
+
+    return max(map(settle, drafts), key=lambda result: result[0])[1]
+
+
+def keep_every_cluster(before: Ints, after: Ints) -> Ints:
+    """`after`, except that the texts of a cluster that would be left empty stay in it."""
+    while (is_empty := np.bincount(after, minlength=before.max() + 1) == 0).any():
+        after = np.where(is_empty[before], before, after)
+    return after
 
 
 def fit(problem: Problem, settings: BlendSettings, seeds: Sequence[int]) -> list[Fit]:

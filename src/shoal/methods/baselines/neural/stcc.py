@@ -3,15 +3,15 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.device import resolve_device
-from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, count_steps
+from shoal.methods.baselines.neural.network import NetworkModel, NetworkSettings, Share, count_steps
 from shoal.methods.centres import kmeans
 from shoal.methods.contract import Features, Fit, Method, Problem
 from shoal.methods.resources import each_torch_seed, require_memory
@@ -28,7 +28,7 @@ class StccSettings(NetworkSettings):
     feature_maps: tuple[PositiveInt, PositiveInt] = (32, 16)
     kernel_width: PositiveInt = 3
     k_max: PositiveInt = 5
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    dropout: Share = 0.5
     max_words: PositiveInt = 100  # The network reads no further into a text, which bounds the cost of a step.
     learning_rate: PositiveFloat = 5e-3
     batch_size: PositiveInt = 100
@@ -100,8 +100,7 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
     import torch
     from torch.nn import functional
 
-    from shoal.methods.baselines.neural.cnn import Cnn
-    from shoal.methods.baselines.neural.layers import Mlp, arrays_of, batches, descend
+    from shoal.methods.baselines.neural.layers import Cnn, Mlp, arrays_of, batches, descend, drop
 
     assert problem.word_vectors is not None
     word_vectors, tokens, device = problem.word_vectors, problem.features.tokens, resolve_device(settings.device)
@@ -121,8 +120,7 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
         for rows in batches(problem.weights, settings.batch_size, steps, rng):
             batch = ids[rows, : lengths[rows].max()], lengths[rows]
             hidden = cnn(*(torch.as_tensor(part, device=device) for part in batch))  # (batch, width)
-            kept = torch.rand(hidden.shape, generator=generator) >= settings.dropout
-            logits = output(hidden * kept.to(device) / (1 - settings.dropout))  # (batch, bits)
+            logits = output(drop(hidden, settings.dropout, generator))  # (batch, bits)
             loss = functional.binary_cross_entropy_with_logits(logits, torch.as_tensor(codes[rows]).to(logits))
             descend(optimiser, loss)
             advance(1)
