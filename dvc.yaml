@@ -9,12 +9,12 @@ stages:
     desc: Point .shoal/installed at the installed Shoal, since DVC can depend only on paths.
     cmd: python -m shoal.stages link
     outs:
-      - .shoal/linked: {cache: false}
+      - .shoal/linked/done: {cache: false}
 
   check:
     desc: Refuse bad settings and edits before any result is deleted, and write the stamps.
     cmd: python -m shoal.stages check
-    deps: [params.yaml, edits.yaml, .shoal/linked, .shoal/installed/shoal, .shoal/installed/stages]
+    deps: [params.yaml, edits.yaml, .shoal/linked/done, .shoal/installed/shoal, .shoal/installed/stages]
     outs:
       - .shoal/stamps: {cache: false}
       - data/checked: {cache: false}

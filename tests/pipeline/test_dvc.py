@@ -86,6 +86,18 @@ def test_a_project_whose_environment_has_moved_links_the_new_one(project, tmp_pa
         (project.root / ".shoal" / link).unlink()
         (project.root / ".shoal" / link).symlink_to(tmp_path / "gone")
     assert project.repro() == {"link"}
+    assert project.stale() == set()
+
+
+def test_an_encoding_without_an_encoder_takes_the_word_vectors_that_pretrain_kept(project):
+    kept = project.root / ".shoal/word2vec/news"
+    written = kept.stat().st_mtime_ns
+    project.set(encodings={"news": {"corpus": "news", "encoder": "none"}})
+    assert project.repro("encode@news") == {"check", "encode@news"}
+    assert kept.stat().st_mtime_ns == written
+    project.set(word2vec__epochs=2)
+    project.repro("encode@news")
+    assert kept.stat().st_mtime_ns > written
 
 
 def test_labels_do_not_reach_the_cluster_stage(project):

@@ -19,7 +19,10 @@ PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.st
 def link_code(root: Path) -> None:
     _link(root / PRIVATE / "installed/shoal", PACKAGE)
     _link(root / PRIVATE / "installed/stages", SCRIPTS)
-    _link(root / PRIVATE / "linked", PACKAGE / "__init__.py")  # It dangles if the environment moves.
+    # DVC fails on a link that dangles, but takes a path through one as deleted. This one leads to the package and
+    # back, so the link stage runs again when the environment is gone.
+    write_text("", (marks := root.resolve() / PRIVATE / "marks") / "done")
+    _link(root / PRIVATE / "linked", PACKAGE.joinpath(*[".."] * len(PACKAGE.parents), *marks.parts[1:]))
     stand_in_for_format_1(root)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from shoal.artefacts.edits import check_edits
 from shoal.artefacts.layout import EDITS
@@ -12,9 +11,6 @@ from shoal.results.descriptions import Paths, read_clustered, read_description
 from shoal.settings.models import Settings
 from shoal.topics.corrections import Corrections, Edited, apply_edits
 from shoal.topics.themes import Grouping
-
-if TYPE_CHECKING:
-    pass
 
 
 def read_corrections(path: Path, settings: Settings, run: str, grouping: Grouping) -> Corrections:
