@@ -215,6 +215,7 @@ report:
 
 refresh:
   settle_seconds: 3
+  share: false
   gate: {max_input_drop: 0.0, max_score_drop: 0.1}
 
 schedules:

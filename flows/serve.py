@@ -12,10 +12,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
 from shoal.flows.tether import GRACE_SECONDS, tethered
 from shoal.git import has_uncommitted_edits
-from shoal.pipeline.links import PRIVATE
 from shoal.progress import say
 from shoal.settings.models import Schedule
 from shoal.settings.params import PARAMS, load_settings

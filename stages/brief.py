@@ -18,6 +18,7 @@ from shoal.topics.corrections import changes_since, totals, unusual_texts
 from shoal.topics.distinct import first_of_each
 from shoal.topics.slices import slice_by
 from shoal.topics.timeline import count_by_period, find_shifts
+from shoal.topics.turnover import find_turnover
 
 
 def main(settings: Settings, paths: Layout, only: str | None = None) -> None:
@@ -42,10 +43,11 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
         vars(one) | {"theme": theme_of.get(one.cluster), "aside": one.cluster not in theme_of}
         for one in edited.clusters
     ]
-    about, changes = totals(edited), []
+    about, changes, news = totals(edited), [], dict[str, object](since=None)
     if previous := read_previous(paths.previous(name)):
         names = read_names(previous.folder / "clusters.parquet")
-        changes = changes_since(previous.table("raw_assignments"), names, edited)
+        changes = changes_since(earlier := previous.table("raw_assignments"), names, edited)
+        news = {"since": previous.name, **vars(find_turnover(earlier, raw))}
 
     def write(table: str, rows: Iterable[object], about: object = None) -> None:
         write_rows([vars(row) for row in rows], paths(table, name), about)
@@ -56,7 +58,7 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     write_table(unusual_texts(edited), paths("unusual", name))
     write("slices", (one for column, cells in by.items() for one in slice_by(column, cells, groups)))
     write("shifts", shifts.rows, shifts.about)
-    write("changes", changes, {"since": previous.name if previous else None})
+    write("changes", changes, news)
     sizes = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
     write_table(sizes, paths("timeline", name), {"unit": timeline.unit, "axis": timeline.axis})
     tell_unapplied(about["unapplied_edits"])

@@ -2,9 +2,9 @@
 
 from shoal.artefacts.edits import check_edits
 from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import Layout
+from shoal.artefacts.layout import PRIVATE, Layout
 from shoal.pipeline.definition import read_pipeline
-from shoal.pipeline.links import PRIVATE, link_code, prepare_inputs
+from shoal.pipeline.links import link_code, prepare_inputs
 from shoal.pipeline.stamps import stamps
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings

@@ -1,4 +1,7 @@
-"""Link the installed code into the project, so that the check stage can depend on it."""
+"""Link the installed code into the project, and give a clone or an experiment's copy the texts that git lacks."""
+
+import os
+from pathlib import Path
 
 from shoal.artefacts.layout import Layout
 from shoal.pipeline.links import link_code
@@ -7,3 +10,16 @@ from shoal.settings.models import Settings
 
 def main(settings: Settings, paths: Layout) -> None:
     link_code(paths.root)
+    project = Path(os.environ.get("DVC_ROOT", paths.root)).resolve()  # `dvc exp run --temp` works in a copy of it.
+    # A version that is checked out has inputs of its own, which DVC tracks.
+    corpora = [corpus for corpus in settings.own_corpora if not Path(f"{paths.raw(corpus)}.dvc").exists()]
+    if corpora and (project / ".git").exists():
+        from shoal.project.inputs import snapshot
+        from shoal.project.merging import Inputs
+        from shoal.project.workspace import taking_turns
+        from shoal.results.storage import Storage
+
+        with taking_turns(project, "refresh"):
+            Inputs(Storage(project), corpora).bring_up_to_date()
+        for corpus in corpora if project != paths.root.resolve() else ():
+            snapshot(Layout(project).raw(corpus), paths.raw(corpus), settings.refresh.settle_seconds)

@@ -88,7 +88,7 @@ def _run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunResult
         points=table("map"),
         timeline=SizesOverTime(table("timeline").query("cluster >= 0"), **read_about(paths("timeline", name))),
         findings=_findings(paths, name),
-        since=read_about(paths("changes", name))["since"],
+        **read_about(paths("changes", name)),
         changes=table("changes"),
         overrides=run.set,
         cluster_of=assignments["cluster"].to_numpy(),

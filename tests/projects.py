@@ -38,10 +38,13 @@ class Project:
     def raw(self):
         return self.root / "data/raw/texts"
 
-    def refresh(self, *options):
-        """`shoal run`, in this process. Returns all that it printed."""
+    def shoal(self, *arguments):
+        """In this process. Returns all that it printed."""
         with chdir(self.root):
-            return shoal_("run", *options).output
+            return shoal_(*arguments).output
+
+    def refresh(self, *options):
+        return self.shoal("run", *options)
 
     def stale(self):
         """The stages that `dvc status` lists."""
@@ -109,6 +112,16 @@ def add_export_stage(project):
     )
     project.run("git", "add", "dvc.yaml", "scripts")
     project.run("git", "commit", "-m", "Export the results")
+
+
+def damage(file):
+    """Change one byte, as a disk might: the size, the time and the permissions stay."""
+    before, content = file.stat(), bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.chmod(0o644)
+    file.write_bytes(content)
+    file.chmod(before.st_mode)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def fresh_clone(root, **env):

@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from shoal.errors import ShoalError
@@ -28,6 +28,20 @@ def identity(folder: Path) -> list[str]:
         for key, default in defaults.items()
         for option in ("-c", f"{key}={git(folder, 'config', '--default', default, key)}")
     ]
+
+
+def ancestry(root: Path, commits: Collection[str]) -> set[str]:
+    """These commits, and all that they follow."""
+    return set(git(root, "rev-list", *commits).split()) if commits else set()
+
+
+def read_files(root: Path, commit: str, path: Path) -> dict[Path, bytes]:
+    """The file at this path of a commit, or those in the folder there."""
+    names = git(root, "ls-tree", "-r", "-z", "--name-only", commit, "--", str(path)).split("\0")[:-1]
+    return {
+        Path(name): subprocess.check_output(["git", "cat-file", "blob", f"{commit}:./{name}"], cwd=root)
+        for name in names
+    }
 
 
 def has_uncommitted_edits(root: Path, name: str) -> bool:

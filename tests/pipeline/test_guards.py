@@ -1,37 +1,68 @@
 """What keeps a refresh safe: the gate, the snapshot of the inputs, the workspace, and the remote's copy."""
 
 import shutil
+from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from dvc.repo import Repo
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shoal import ShoalError
 from shoal.git import git, identity
 from shoal.project import inputs
-from shoal.project.gate import objections
+from shoal.project.gate import fallen_scores, lost_texts
+from shoal.project.remotes import push_data
 from shoal.project.sweep import sweep
-from shoal.project.versions import push_versions, record_version
-from shoal.results.versions import Revision
+from shoal.project.versions import record_version
+from shoal.results.versions import Revision, list_versions
 from shoal.settings.models import Gate
-
-
-def metrics(texts, **scores):
-    return {"corpora": {"a": {"texts": texts}}, "runs": {"r": scores}}
+from shoal.topics.turnover import Turnover, find_turnover
 
 
 @pytest.mark.parametrize(
-    ("after", "gate", "expected"),
+    ("came", "went", "gate", "expected"),
     [
-        (metrics(100, nmi=0.75), Gate(), []),
-        (metrics(99, nmi=0.65), Gate(), ["a shrank from 100 to 99", "nmi of r fell from 0.800 to 0.650"]),
-        (metrics(91, coherence=-1), Gate(max_input_drop=0.1), []),
-        (metrics(1, nmi=0), Gate(max_input_drop=None, max_score_drop=None), []),
+        (5, 0, Gate(), ""),
+        (0, 1, Gate(), "a shrank from 100 to 99 texts: 0 came and 1 went (max_input_drop is 0.0)"),
+        (16, 16, Gate(), "a lost some of its 100 texts: 16 came and 16 went (max_input_drop is 0.0)"),
+        (0, 9, Gate(max_input_drop=0.1), ""),
+        (0, 99, Gate(max_input_drop=None), ""),
     ],
 )
-def test_the_gate(after, gate, expected):
-    found = list(objections(metrics(100, nmi=0.8), after, gate))
-    assert [reason[: len(start)] for reason, start in zip(found, expected, strict=True)] == expected
+def test_the_gate_minds_lost_texts(came, went, gate, expected):
+    assert "".join(lost_texts("a", 100, Turnover(came, went), gate)) == expected
+
+
+@pytest.mark.parametrize(
+    ("scores", "gate", "expected"),
+    [
+        ({"nmi": 0.75}, Gate(), ""),
+        ({"nmi": 0.65}, Gate(), "nmi of r fell from 0.800 to 0.650 (max_score_drop is 0.1)"),
+        ({"coherence": -1}, Gate(), ""),
+        ({"nmi": 0}, Gate(max_score_drop=None), ""),
+    ],
+)
+def test_the_gate_minds_fallen_scores(scores, gate, expected):
+    assert "".join(fallen_scores({"runs": {"r": {"nmi": 0.8}}}, {"runs": {"r": scores}}, gate)) == expected
+
+
+def table(texts, ids=None):
+    ids = ids or [str(row) for row in range(len(texts))]
+    return pa.table({"id": pa.array(ids, pa.string()), "text": pa.array(texts, pa.string())})
+
+
+@given(*[st.lists(st.sampled_from("abcde"))] * 2)
+def test_texts_come_and_go_as_in_a_multiset(before, after):
+    came, went = Counter(after) - Counter(before), Counter(before) - Counter(after)
+    assert find_turnover(table(before), table(after)) == Turnover(came.total(), went.total())
+
+
+def test_a_corrected_text_stays_and_another_under_its_id_does_not():
+    before = table(["my pasword is lost", "the invoice is wrong"])
+    assert find_turnover(before, table(["My password is lost", "no water for the roses"])) == Turnover(1, 1)
 
 
 @pytest.fixture
@@ -65,7 +96,7 @@ def root(tmp_path):
     with Repo.init(str(root)) as repo:
         repo.add(str(root / "texts"))
     git(root, *identity(root), "commit", "--message", "Start")
-    record_version(root, "HEAD", {"texts.dvc": root / "texts.dvc"}, "two texts")
+    record_version(root, "HEAD", {"texts.dvc": root / "texts.dvc"}, "two texts", [])
     return root
 
 
@@ -78,9 +109,10 @@ def stored(folder):
     return {file.read_text(): file for file in folder.glob("files/md5/*/*") if file.suffix != ".dir"}
 
 
-def test_a_version_older_than_the_remote_is_read_from_it(root, tmp_path):
+def test_a_version_older_than_the_remote_is_read_from_it(root):
     add_remote(root)
-    assert push_versions(root, tmp_path / "pushed") == ["v1"]
+    push_data(root)
+    shutil.rmtree(root / "texts")
     shutil.rmtree(root / ".dvc/cache")
     assert Revision(root, "v1").fetch(Path("texts/two")).read_text() == "two"
 
@@ -96,6 +128,7 @@ def test_a_version_is_read_from_a_moved_cache_without_the_remote(root, tmp_path)
 
 def test_half_a_folder_is_never_handed_out(root):
     stored(root / ".dvc/cache")["two"].unlink()
+    shutil.rmtree(root / "texts")
     revision = Revision(root, "v1")
     for _ in range(2):
         with pytest.raises(ShoalError, match="texts cannot be read at v1"):
@@ -108,31 +141,59 @@ def test_a_remote_that_dvc_cannot_use_is_a_clear_error(root):
         Revision(root, "v1")
 
 
+@pytest.mark.parametrize("damage", ["twi", "t"])
+def test_a_damaged_file_on_the_remote_is_never_read_and_a_push_repairs_it(root, tmp_path, damage):
+    add_remote(root)
+    push_data(root)
+    (file := stored(tmp_path / "remote")["two"]).write_text(damage)
+    git(tmp_path, "clone", str(root), "clone")
+    git(tmp_path / "clone", "checkout", "v1")
+    add_remote(tmp_path / "clone")
+    with pytest.raises(ShoalError, match="the remote has no sound copy"):
+        Revision(tmp_path / "clone", "v1").fetch(Path("texts"))
+    push_data(root)
+    assert file.read_text() == "two"
+
+
+def test_a_version_with_a_file_that_nobody_has_fails_every_push_until_it_is_found(root, tmp_path):
+    add_remote(root)
+    stored(root / ".dvc/cache")["two"].unlink()
+    (root / "texts").rename(tmp_path / "away")
+    for _ in range(2):
+        with pytest.raises(ShoalError, match="does not hold all of v1: texts/two is missing"):
+            push_data(root)
+    assert not list(tmp_path.glob("remote/files/md5/*/*.dir"))
+    (tmp_path / "away").rename(root / "texts")
+    push_data(root)
+    assert stored(tmp_path / "remote").keys() == {"one", "two"}
+
+
 def test_only_versions_are_pushed(root, tmp_path):
     add_remote(root)
     (root / "draft").write_text("draft")
     with Repo(str(root)) as repo:
         repo.add(str(root / "draft"))
-    push_versions(root, tmp_path / "pushed")
+    push_data(root)
     assert stored(tmp_path / "remote").keys() == {"one", "two"}
 
 
 def test_a_version_that_dvc_cannot_collect_does_not_count_as_pushed(root, tmp_path):
     add_remote(root)
     (tmp_path / "broken").write_text("outs: 3")
-    record_version(root, "HEAD", {"texts.dvc": tmp_path / "broken"}, "broken")
+    record_version(root, "HEAD", {"texts.dvc": tmp_path / "broken"}, "broken", list_versions(root))
     with pytest.raises(ShoalError, match="v2 is recorded here"):
-        push_versions(root, tmp_path / "pushed")
+        push_data(root)
 
 
-def test_a_version_whose_data_is_lost_does_not_hold_up_later_ones(root, tmp_path):
+def test_a_version_whose_data_is_lost_does_not_hold_up_later_ones(root, tmp_path, capsys):
     shutil.rmtree(root / ".dvc/cache")
     (root / "texts/two").write_text("three")
     with Repo(str(root)) as repo:
         repo.add(str(root / "texts"))
-    record_version(root, "HEAD", {"texts.dvc": root / "texts.dvc"}, "afresh")
+    record_version(root, "HEAD", {"texts.dvc": root / "texts.dvc"}, "afresh", list_versions(root))
     add_remote(root)
-    assert "v2" in push_versions(root, tmp_path / "pushed")
+    push_data(root)
+    assert "Warning: The DVC remote does not hold all of v1:" in capsys.readouterr().err
     assert stored(tmp_path / "remote").keys() == {"one", "three"}
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -12,9 +13,10 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import Project, add_export_stage, new_project, shoal_, write_tickets
+from projects import Project, add_export_stage, damage, new_project, shoal_, write_tickets
 from shoal.project.refresh import refresh
 from shoal.project.sweep import sweep
+from shoal.results.storage import Storage, md5_of
 from shoal.results.versions import list_versions
 from shoal.settings.params import load_settings, parse_values
 
@@ -114,8 +116,10 @@ def test_report_shows_the_edits_at_once_and_records_nothing(project):
 
 
 @pytest.mark.parametrize("victim", ["stage", "all"])
-def test_a_kill_in_mid_stage_loses_nothing(project, victim):
+def test_a_kill_in_mid_stage_loses_nothing_and_leaves_no_text_outside_the_project(project, victim, tmp_path):
     add_texts(project)
+    (temporary := tmp_path / "temporary").mkdir()
+    project.env["TMPDIR"] = str(temporary)
     process = project.start("shoal", "run")
     next(line for line in process.stdout if line.startswith("cluster@texts"))
     if victim == "all":
@@ -128,6 +132,7 @@ def test_a_kill_in_mid_stage_loses_nothing(project, victim):
     assert versions(project) == ["v1"]
     assert len(assignments(project)) == 180
     assert project.stale() == {"ingest@texts"}
+    assert list(temporary.iterdir()) == []
 
 
 def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(project, tmp_path):
@@ -179,11 +184,80 @@ def test_the_gate_holds_back_a_shrunken_input_until_it_is_forced(project):
     assert len(assignments(project)) == 80
 
 
-def test_a_lost_cache_is_a_clear_error(project):
-    project.refresh()
+def test_a_lost_cache_is_filled_from_the_folder_or_is_a_clear_error(project):
     shutil.rmtree(project.root / ".dvc/cache")
+    assert "Nothing changed since v1" in project.refresh()
+    for folder in (".dvc/cache", ".shoal", "data/previous"):
+        shutil.rmtree(project.root / folder)
     with pytest.raises(shoal.ShoalError, match="start afresh"):
         project.refresh()
+    assert "Recorded v2" in project.refresh("--force")
+
+
+def test_a_damaged_table_with_no_other_copy_is_made_again(project):
+    storage, table = Storage(project.root), Path("data/tokens/texts/tokens.parquet")
+    [md5] = storage.files_under(table, "v1").values()
+    for file in (storage.place(md5), project.root / table, project.root / ".shoal/refresh" / table):
+        damage(file)
+    assert "preprocess@texts" in (output := project.refresh())
+    assert "Nothing changed since v1" in output
+    assert md5_of(storage.place(md5)) == md5_of(project.root / table) == md5
+
+
+def test_a_damaged_output_that_dvc_remembers_from_an_older_version_is_not_used(project):
+    storage, edits = Storage(project.root), (project.root / "edits.yaml").read_text()
+    [md5] = storage.files_under(Path("reports/index.html"), "v1").values()
+    (project.root / "edits.yaml").write_text(EDITS)
+    project.refresh()
+    damage(storage.place(md5))
+    (project.root / "edits.yaml").write_text(edits)
+    assert "Recorded v3" in project.refresh()
+    assert md5_of(project.root / "reports/latest.html") == md5_of(storage.place(md5)) == md5
+
+
+def test_the_gate_sees_texts_go_though_as_many_come_and_a_pull_puts_them_back(project):
+    (project.raw / "monday.csv").unlink()
+    write_tickets(project.raw / "other.csv", planted(seed=5)[0], start=5000)
+    with pytest.raises(shoal.ShoalError, match=r"lost some of its 180 texts: 1\d\d came and 1\d\d went.*shoal pull"):
+        project.refresh()
+    project.shoal("pull")
+    assert "Recorded v2" in project.refresh()
+    assert "texts: 180 came and 0 went" in project.shoal("diff", "v1", "v2")
+    assert "Since v1, 180 texts came and 0 went." in (project.root / "reports/latest.html").read_text()
+
+
+@pytest.mark.parametrize("last_step", ["dvc checkout", "git status"])
+def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(project, last_step):
+    add_texts(project)
+    project.refresh()
+    project.commit()
+    for command in ("git checkout v1", "dvc checkout", "git checkout main", last_step):
+        project.run(*command.split())
+    write_tickets(project.raw / "wednesday.csv", ["one more invoice"], start=2000)
+    assert "Recorded v3" in project.refresh()
+    assert len(assignments(project)) == 261
+
+
+def test_dvcs_experiments_and_comparisons_work(project):
+    add_texts(project)
+    project.run("dvc", "metrics", "diff")
+    project.commit()
+    project.run("dvc", "exp", "run", "--temp", "--name", "four", "--set-param", "runs.texts.k=4")
+    assert len(found := assignments(project, project.run("git", "rev-parse", "--glob=refs/exps/*/four").strip())) == 260
+    assert found["cluster"].nunique() == 4
+    project.refresh()
+    assert re.search(r"corpora.texts.texts +180 +260", project.run("dvc", "metrics", "diff"))
+
+
+def test_a_cache_for_a_group_stays_writable_for_the_group(project, tmp_path):
+    (cache := tmp_path / "cache").mkdir()
+    cache.chmod(0o2775)
+    project.run("dvc", "cache", "dir", str(cache))
+    project.run("dvc", "config", "cache.shared", "group")
+    add_texts(project)
+    project.run("sh", "-c", "umask 077; shoal run")
+    assert {oct(folder.stat().st_mode & 0o2777) for folder in cache.rglob("*") if folder.is_dir()} == {"0o2775"}
+    assert all(file.stat().st_mode & 0o040 for file in cache.rglob("*"))
 
 
 def test_a_removed_run_leaves_nothing_stale(project):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 EDITS, LATEST_PAGE = "edits.yaml", Path("reports/latest.html")
+PRIVATE = ".shoal"  # in a project: what only this copy of it needs
 PREVIOUS_MARKER = "previous.json"
 BRIEFING = ("assignments", "clusters", "themes", "slices", "shifts", "unusual", "timeline", "changes")
 

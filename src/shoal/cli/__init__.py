@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shoal import __version__
-from shoal.cli import assign, cluster, diff, init, report, run, search, serve, sweep, use, versions
+from shoal.cli import assign, cluster, diff, init, pull, push, report, run, search, serve, sweep, use, versions
 from shoal.errors import friendly_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -35,6 +35,8 @@ for command in (
     serve.serve,
     versions.versions,
     diff.diff,
+    push.push,
+    pull.pull,
     sweep.sweep,
     use.use,
 ):

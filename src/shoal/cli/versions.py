@@ -6,11 +6,11 @@ from pathlib import Path
 def versions() -> None:
     """List the project's versions, oldest first."""
     from shoal.progress import say
-    from shoal.results.versions import list_versions
+    from shoal.results.versions import how_to_get_a_version, list_versions
     from shoal.settings.params import find_project
 
-    found = list_versions(find_project(Path.cwd()))
+    found = list_versions(root := find_project(Path.cwd()))
     for version in found:
         print(version.name, version.time, version.summary, sep="\t")
     if not found:
-        say("There is no version yet. Make one with `shoal run`.")
+        say(f"There is no version here yet. {how_to_get_a_version(root)}")

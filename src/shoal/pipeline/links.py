@@ -6,12 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from shoal.artefacts.files import write_json, write_text
-from shoal.artefacts.layout import PREVIOUS_MARKER, Layout
+from shoal.artefacts.layout import PREVIOUS_MARKER, PRIVATE, Layout
 from shoal.methods.registry import METHODS
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
 
-PRIVATE = ".shoal"
 READ_WHOLE = ("corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "briefings")  # under data/
 PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.stages")))
 

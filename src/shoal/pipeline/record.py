@@ -11,6 +11,7 @@ from shoal.errors import ShoalError
 from shoal.pipeline.definition import Stage
 from shoal.pipeline.links import READ_WHOLE
 from shoal.pipeline.runner import Graph, Record
+from shoal.results.storage import LostError, Storage
 from shoal.settings.params import PIPELINE, parse_values, write_yaml
 
 _one_at_a_time = RLock()  # DVC is not made for threads, and finds files from the working folder.
@@ -63,6 +64,9 @@ class DvcRecord(Record):
                     self._repo.stage_cache.restore(theirs)
                 except RunCacheNotFoundError:
                     return True
+                if not self._is_sound(theirs):
+                    theirs.remove_outs()
+                    return True
         self.end(stage)
         return False
 
@@ -70,8 +74,19 @@ class DvcRecord(Record):
         theirs = self._stages[stage]
         with using_dvc(self.root), self._repo.lock:
             theirs.save(run_cache=all(out.use_cache or out.is_metric or out.is_plot for out in theirs.outs))
-            theirs.commit()
+            theirs.commit(relink=False)  # Linking would put a damaged copy from the cache in a sound one's place.
         self._unwritten.append(theirs)
+
+    def _is_sound(self, stage: Any) -> bool:
+        """Whether the outputs that DVC took from its cache are what it believes them to be. It does not look."""
+        storage = Storage(self.root)
+        try:
+            for out in (out for out in stage.outs if out.use_cache):
+                for file in storage.files(Path(out.fs_path).relative_to(self.root), out.get_hash().value).items():
+                    storage.fetch(*file)
+        except LostError:
+            return False
+        return True
 
     def close(self) -> None:
         """Write dvc.lock. DVC would after every stage, which takes longer than most stages do."""
@@ -87,11 +102,7 @@ class DvcRecord(Record):
     def track(self, paths: Iterable[Path]) -> None:
         """As `dvc add` does."""
         with using_dvc(self.root), self._repo:
-            self._repo.add([str(self.root / path) for path in paths])
-
-    def cached_objects(self) -> list[Path]:
-        outs = (out for stage in self._stages.values() for out in stage.outs)
-        return [Path(out.cache_path) for out in outs if out.use_cache and out.hash_info]
+            self._repo.add([str(self.root / path) for path in paths], relink=False)
 
     def outputs(self, cached: bool) -> list[Path]:
         """Relative to the folder, as are the other paths here."""

@@ -1,9 +1,12 @@
 """Decide whether a refresh is good enough to become a version."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shoal.settings.models import Gate
+
+if TYPE_CHECKING:
+    from shoal.topics.turnover import Turnover
 
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
 
@@ -16,12 +19,15 @@ def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def objections(before: Mapping[str, Any], after: Mapping[str, Any], gate: Gate) -> Iterator[str]:
-    """Compare two metrics.json, over the corpora and runs that both have."""
-    for name, corpus in after["corpora"].items():
-        was, now = before["corpora"].get(name, corpus)["texts"], corpus["texts"]
-        if gate.max_input_drop is not None and now < was * (1 - gate.max_input_drop):
-            yield f"{name} shrank from {was:,} to {now:,} texts (max_input_drop is {gate.max_input_drop})"
+def lost_texts(corpus: str, was: int, turnover: "Turnover", gate: Gate) -> Iterator[str]:
+    if gate.max_input_drop is not None and turnover.went > was * gate.max_input_drop:
+        now = was - turnover.went + turnover.came
+        what = f"shrank from {was:,} to {now:,} texts" if now < was else f"lost some of its {was:,} texts"
+        yield f"{corpus} {what}: {turnover} (max_input_drop is {gate.max_input_drop})"
+
+
+def fallen_scores(before: Mapping[str, Any], after: Mapping[str, Any], gate: Gate) -> Iterator[str]:
+    """Compare two metrics.json, over the runs that both have."""
     for name, run in after["runs"].items():
         earlier = before["runs"].get(name, {})
         for score in (score for score in SCORES if score in run and score in earlier):

@@ -41,7 +41,7 @@ def is_unchanged(note: Path, key: str) -> bool:
 def _state(path: Path) -> str:
     if path.is_file():
         return f"{path.stat().st_size} {path.stat().st_ctime_ns}"
-    listing = [entry for entry in sorted(_list(path).items()) if "__pycache__" not in entry[0].parts]
+    listing = [entry for entry in sorted(list_files(path).items()) if "__pycache__" not in entry[0].parts]
     return hashlib.sha256(ascii((path.exists(), listing)).encode()).hexdigest()
 
 
@@ -65,20 +65,20 @@ def remove(path: Path) -> None:
 def snapshot(source: Path, target: Path, settle_seconds: float) -> None:
     """Make `target` a copy of `source`, once nothing there has changed for `settle_seconds`."""
     for _ in range(ATTEMPTS):
-        listing = _list(source)
+        listing = list_files(source)
         if not listing:
             raise ShoalError(f"{source} has no files. Put the texts there.")
         _mirror(source, listing, target)
         newest = max(changed for _, changed in listing.values()) / 1e9
         time.sleep(min(max(newest + settle_seconds - time.time(), 0), settle_seconds))
-        moving = {name for name, _ in listing.items() ^ _list(source).items()}
+        moving = {name for name, _ in listing.items() ^ list_files(source).items()}
         if not moving:
             return
         say(f"Waiting for {source / min(moving)}, which is still being written.")
     raise ShoalError(f"{source / min(moving)} is still being written. Refresh again when it is complete.")
 
 
-def _list(folder: Path) -> Listing:
+def list_files(folder: Path) -> Listing:
     """Each visible file's size and time of last change. A copy can keep a file's mtime, but not its ctime."""
     listing = {}
     for parent, folders, files in os.walk(folder, onerror=_refuse if folder.exists() else None, followlinks=True):
@@ -94,7 +94,7 @@ def _list(folder: Path) -> Listing:
 
 def _mirror(source: Path, listing: Listing, target: Path) -> None:
     """A copy's mtime is set to its original's ctime, which shows later whether it is current."""
-    for name in _list(target).keys() - listing.keys():
+    for name in list_files(target).keys() - listing.keys():
         (target / name).unlink()
     for name, (size, changed) in listing.items():
         twin = target / name

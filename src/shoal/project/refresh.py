@@ -1,6 +1,9 @@
 """A refresh: rerun what is stale since the last version, check the result, and record it."""
 
+import filecmp
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +14,14 @@ from shoal.atomic import replacing
 from shoal.errors import ShoalError
 from shoal.git import git, ignored
 from shoal.pipeline.definition import Stage, upgraded
-from shoal.pipeline.links import PACKAGE, PRIVATE, SCRIPTS, link_code, prepare_inputs
+from shoal.pipeline.links import PACKAGE, SCRIPTS, ensure_previous, link_code, prepare_inputs
 from shoal.pipeline.record import DvcRecord, check_out
 from shoal.progress import say
-from shoal.project.gate import objections
+from shoal.project.gate import fallen_scores, lost_texts
 from shoal.project.inputs import copy, is_unchanged, remove
-from shoal.project.versions import push_versions, record_version
+from shoal.project.merging import Inputs
+from shoal.project.remotes import fetch_versions, push_data, share_versions
+from shoal.project.versions import ends, mend_refs, record_version
 from shoal.project.workspace import (
     DEFINITION,
     LOCK,
@@ -29,7 +34,8 @@ from shoal.project.workspace import (
     taking_turns,
 )
 from shoal.results.result import Results, open_results
-from shoal.results.versions import list_versions
+from shoal.results.storage import Hashes, LostError, Storage
+from shoal.results.versions import Version, list_versions
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE, parse_values
 
@@ -48,73 +54,112 @@ def refresh(root: Path, jobs: int = 1, *, scheduled: bool, force: bool = False, 
     """A scheduled refresh uses the committed settings, and leaves the user's outputs as they are."""
     with taking_turns(root, "refresh") as workspace:
         head, note = git(root, "rev-parse", "HEAD"), workspace.root.with_suffix(".json")
+        workspace.watch.add([PACKAGE, SCRIPTS, *(root / name for name in (*DEFINITION, ".git/logs/HEAD"))])
+        definition = read_definition(root, head if scheduled else None)
+        share = definition.settings.refresh.share
+        mend_refs(root)
+        if share or not list_versions(root):  # A shallow clone has none, though the team has.
+            try:
+                fetch_versions(root)
+            except ShoalError as error:
+                say(f"Going on without the team's versions: {error}")
+        earlier = next((version.name for version in reversed(list_versions(root))), None)
 
         def key() -> str:
-            return f"{workspace.project} {head} {scheduled} {PACKAGE} {list_versions(root)[-1:]}"
+            commits = [version.commit for version in list_versions(root, side=True)]
+            return f"{workspace.project} {head} {scheduled} {PACKAGE} {commits}"
 
-        earlier = next((version.name for version in reversed(list_versions(root))), None)
-        # Starting DVC, only to find nothing stale, would take several times as long as this.
-        if earlier and is_unchanged(note, key()):
-            done = Refreshed(earlier, earlier)
-        else:
-            note.unlink(missing_ok=True)
-            done, record = _refresh(workspace, head, scheduled, force, jobs, show)
-            if record.reads_only_the_folder():
-                workspace.watch.save(note, key())
-        if pushed := push_versions(root, root / PRIVATE / "pushed"):
-            say(f"Pushed {', '.join(pushed)} to the DVC remote.")
-        return done
+        while True:
+            # Starting DVC, only to find nothing stale, would take several times as long as this.
+            if not is_unchanged(note, key()):
+                note.unlink(missing_ok=True)
+                if _refresh(workspace, definition, head, force, jobs, show).reads_only_the_folder():
+                    workspace.watch.save(note, key())
+            if not share:
+                push_data(root)
+            if not share or share_versions(root):
+                return Refreshed(list_versions(root)[-1].name, earlier)
 
 
-def _refresh(
-    workspace: Workspace, head: str, scheduled: bool, force: bool, jobs: int, show: Show
-) -> tuple[Refreshed, DvcRecord]:
-    root, watch = workspace.project, workspace.watch
-    watch.add([PACKAGE, SCRIPTS, *(root / name for name in DEFINITION)])
-    definition = read_definition(root, head if scheduled else None)
-    settings = definition.settings
+def _refresh(workspace: Workspace, definition: Definition, head: str, force: bool, jobs: int, show: Show) -> DvcRecord:
+    root, watch, settings = workspace.project, workspace.watch, definition.settings
     watch.add(encoding.path for encoding in settings.encodings.values() if encoding.path)
+    storage, last = Storage(root), None
 
     def hand_on(stage: Stage) -> None:
         # A new previous state makes a run stale, so only a run whose inputs changed anyway may get one.
         if stage.kind == "cluster" and last:
-            _hand_on(workspace, last, settings, stage.entry)
+            with _unless_lost(force):
+                _hand_on(workspace, last, settings, stage.entry)
+            ensure_previous(Layout(workspace.root).previous(stage.entry))
 
     with workspace.processes() as processes:
+        try:
+            Inputs(storage, settings.own_corpora).bring_up_to_date()
+        except LostError as error:
+            if not force:
+                raise ShoalError(f"{error} Have whoever recorded it run `shoal push`, to a DVC remote.") from None
+        followed = ends(root)
+        outputs = _sound_outputs(storage, followed[0]) if followed else {}
         workspace.fill(definition)
-        last = _restore_last_version(workspace, force)
+        if followed:
+            with _unless_lost(force):
+                last = _restore(workspace, storage, outputs)
         record = workspace.run(processes, jobs, show, on_new_inputs=hand_on)
 
-    if last and _locked_stages(workspace.root / LOCK) == _locked_stages(last.fetch(LOCK)):
-        latest = last.name
-    else:
-        metrics = read_json(Layout(workspace.root).metrics)
+    if not last or followed[1:] or _locked_stages(workspace.root / LOCK) != _locked_stages(last.fetch(LOCK)):
         if last and not force:
-            _pass_gate(workspace, settings, last, metrics)
-        latest = _record(workspace, record, settings, head, metrics)
+            with _unless_lost(force):
+                reasons = list(_objections(workspace, settings, followed))
+            _hold_back(workspace, last, reasons)
+        _record(workspace, record, settings, head, followed)
+    _sound_outputs(storage, ends(root)[0])
 
     with replacing(root / LATEST_PAGE) as draft:
         shutil.copyfile(Layout(workspace.root).page, draft)
-    if not scheduled:
+    if definition.commit is None:
         _check_out(workspace, record, definition)
-    watch.add([root / LATEST_PAGE, *record.cached_objects()])
-    return Refreshed(latest, last.name if last else None), record
+    watch.add([root / LATEST_PAGE, *storage.checked()])
+    return record
 
 
-def _restore_last_version(workspace: Workspace, force: bool) -> Results | None:
-    """Start from the last version's record, so that nothing from a failed or held-back refresh counts."""
-    if not list_versions(workspace.project):
-        return None
-    last = open_results(workspace.project)
+@contextmanager
+def _unless_lost(force: bool) -> Iterator[None]:
+    """For a step that reads an earlier version."""
     try:
-        lock, previous = last.fetch(LOCK), last.fetch(PREVIOUS)
+        yield
     except ShoalError as error:
         if not force:
             raise ShoalError(f"{error} Restore it, or start afresh, with new ids, by `shoal run --force`.") from None
-        say(f"The data of {last.name} is gone, so this refresh starts afresh and its ids are unrelated.")
-        return None
-    shutil.copyfile(lock, workspace.root / LOCK)
-    shutil.copytree(previous, workspace.root / PREVIOUS, copy_function=shutil.copyfile)
+        say(f"{error} This refresh goes on without it, so its ids may be unrelated.")
+
+
+def _sound_outputs(storage: Storage, version: Version) -> dict[Path, Hashes]:
+    """The files of each output that the cache holds whole, once all that can be mended has been."""
+    sound = {}
+    for output, md5 in storage.outputs(version.commit, only_shared=True).items():
+        with suppress(ShoalError):  # Its stage will make it again.
+            files = storage.files(output, md5)
+            for file in files.items():
+                storage.fetch(*file)
+            sound[output] = files
+    return sound
+
+
+def _restore(workspace: Workspace, storage: Storage, outputs: dict[Path, Hashes]) -> Results:
+    """Start from the last version, wherever it was made, so that nothing from a failed or held-back refresh counts."""
+    root, last = workspace.root, open_results(workspace.project)
+    lock, previous = last.fetch(LOCK), last.fetch(PREVIOUS)
+    shutil.copyfile(lock, root / LOCK)
+    shutil.copytree(previous, root / PREVIOUS, copy_function=shutil.copyfile)
+    for output in (Path(out["path"]) for stage in _locked_stages(lock).values() for out in stage.get("outs", ())):
+        # Outside these two folders, what is there has just come from git.
+        if output in outputs and (output.parts[0] in ("data", "reports") or not (root / output).exists()):
+            for extra in [file for file in (root / output).rglob("*") if file.relative_to(root) not in outputs[output]]:
+                if extra.is_file():
+                    extra.unlink()
+            for file, md5 in outputs[output].items():
+                storage.copy(file, md5, root / file)
     return last
 
 
@@ -132,22 +177,41 @@ def _locked_stages(path: Path) -> Any:
     return parse_values(path.read_bytes(), path)["stages"]
 
 
-def _pass_gate(workspace: Workspace, settings: Settings, last: Results, metrics: dict[str, Any]) -> None:
-    if reasons := list(objections(last.metrics(), metrics, settings.refresh.gate)):
+def _objections(workspace: Workspace, settings: Settings, followed: list[Version]) -> Iterator[str]:
+    now, gate = Layout(workspace.root), settings.refresh.gate
+    for version in followed:
+        then = open_results(workspace.project, version.name)
+        for corpus in (corpus for corpus in settings.active if corpus in then.settings.active):
+            before, after = then.fetch(then.paths("texts", corpus)), now("texts", corpus)
+            if not filecmp.cmp(before, after, shallow=False):
+                from shoal.artefacts.tables import read_table
+                from shoal.topics.turnover import find_turnover
+
+                turnover = find_turnover(texts := read_table(before), read_table(after))
+                since = "" if version == followed[0] else f"since {version.name}, "
+                yield from (since + reason for reason in lost_texts(corpus, len(texts), turnover, gate))
+        if version == followed[0]:
+            yield from fallen_scores(then.metrics(), read_json(now.metrics), gate)
+
+
+def _hold_back(workspace: Workspace, last: Results, reasons: list[str]) -> None:
+    if reasons:
+        cure = " If files are missing by mistake, `shoal pull` puts them back." * ("max_input_drop" in str(reasons))
         raise ShoalError(
             f"The gate held this refresh back, so {last.name} is still the latest version: {'; '.join(reasons)}. "
-            f"Its report is {Layout(workspace.root).page}. To accept it, run `shoal run --force`."
+            f"Its report is {Layout(workspace.root).page}.{cure} To accept it as it is, run `shoal run --force`."
         )
 
 
-def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, metrics: dict[str, Any]) -> str:
+def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, after: list[Version]) -> None:
     inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
     names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
+    metrics = read_json(Layout(workspace.root).metrics)
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())
     summary = f"{texts:,} texts, " + (f"{runs[0]['clusters']:,} clusters" if len(runs) == 1 else f"{len(runs)} runs")
-    return record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary)
+    record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary, after)
 
 
 def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:
@@ -170,7 +234,7 @@ def _check_out(workspace: Workspace, record: DvcRecord, definition: Definition) 
     for leftover in record.leftovers(root):
         if str(leftover) in stored:  # DVC's cache has it.
             remove(root / leftover)
-    uncached = [path for path in record.outputs(cached=False) if not (workspace.root / path).is_symlink()]
+    uncached = [path for path in record.outputs(cached=False) if not (workspace.root / path).parent.is_symlink()]
     for path in (*uncached, PREVIOUS):
         copy(workspace.root / path, root / path)
     write_text((workspace.root / LOCK).read_text(encoding="utf-8"), root / LOCK)

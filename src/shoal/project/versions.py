@@ -1,17 +1,19 @@
-"""Record and push versions: tagged commits that are made without touching the user's branch, index or files."""
+"""Record versions, and keep them in one line. They are made without touching the user's branch, index or files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shoal.artefacts.files import write_text
 from shoal.errors import ShoalError
-from shoal.git import git, identity
-from shoal.results.versions import MARK, list_versions, storage_config
+from shoal.git import ancestry, git, identity
+from shoal.progress import say
+from shoal.results.versions import MARK, TAGS, Version, list_versions
+
+TAKEN = "refs/shoal/taken"  # the versions whose inputs this folder has had: those made here, and those merged in
 
 
-def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str) -> str:
+def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str, after: Sequence[Version]) -> str:
     """Commit `base` with `files` laid over it. Creating the tag is the one step that makes the version exist."""
     numbers = [int(tag[1:]) for tag in git(root, "tag", "--list").split() if re.fullmatch(r"v\d+", tag)]
     name = f"v{max(numbers, default=0) + 1}"
@@ -22,38 +24,59 @@ def record_version(root: Path, base: str, files: Mapping[str, Path], summary: st
             blob = git(root, "hash-object", "-w", "--no-filters", str(file))
             git(root, "update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", **index)
         tree = git(root, "write-tree", **index)
-    parents = [*(f"refs/tags/{version.name}" for version in list_versions(root)[-1:]), base]
-    options = [word for parent in parents for word in ("-p", parent)]
-    commit = git(root, *identity(root), "commit-tree", "--no-gpg-sign", *options, "-m", summary, "-m", MARK, tree)
-    # Only a refresh that was killed here can have left this, as refreshes take turns.
-    (root / git(root, "rev-parse", "--git-path", f"refs/tags/{name}.lock")).unlink(missing_ok=True)
-    git(root, "update-ref", f"refs/tags/{name}", commit, "")
+    parents = [word for parent in (*(version.commit for version in after), base) for word in ("-p", parent)]
+    commit = git(root, *identity(root), "commit-tree", "--no-gpg-sign", *parents, "-m", summary, "-m", MARK, tree)
+    git(root, "update-ref", f"{TAKEN}/{name}", commit)
+    git(root, "update-ref", f"{TAGS}/{name}", commit, "")
     return name
 
 
-def push_versions(root: Path, log: Path) -> list[str]:
-    """Send DVC's default remote, if there is one, the data of the versions that `log` does not list for it."""
-    config = storage_config(root)
-    if "remote" not in config:
+def ends(root: Path) -> list[Version]:
+    """The latest version, and then any other that no version follows. The next one joins them all."""
+    if not (versions := list_versions(root, side=True)):
         return []
-    from dvc.repo import Repo
+    last = git(root, "merge-base", "--independent", *(version.commit for version in versions)).split()
+    latest = list_versions(root)[-1:]
+    return latest + [version for version in versions if version.commit in last and version not in latest]
 
-    remote = config["core"]["remote"]
-    url = config["remote"][remote].get("url")
-    pushed = log.read_text(encoding="utf-8").splitlines() if log.exists() else []
-    entries = {version.name: f"{version.commit} {url}" for version in list_versions(root)}
-    waiting = [name for name, entry in entries.items() if entry not in pushed]
-    # One at a time, as DVC skips a revision that it cannot read if it can read another. The newest matters most.
-    for name in reversed(waiting):
-        try:
-            with Repo(str(root), config=config) as repo:
-                repo.push(revs=[name], workspace=False)
-        except Exception as error:  # Each kind of storage has its own errors.
-            left = ", ".join(waiting[: waiting.index(name) + 1])
-            raise ShoalError(
-                f'{left} is recorded here, but the DVC remote "{remote}" did not take it ({error}). '
-                "The next refresh will try again."
-            ) from None
-        pushed.append(entries[name])
-        write_text("\n".join(pushed), log)
-    return waiting
+
+def mend_refs(root: Path) -> None:
+    """Put right what a kill, or `git fetch --tags --force`, has left. The caller must hold the refresh's lock."""
+    refs = root / git(root, "rev-parse", "--git-path", "refs")
+    for lock in (*refs.glob("tags/v[0-9]*.lock"), *refs.glob("shoal/*/*.lock")):
+        lock.unlink()
+    tags = {version.name: version.commit for version in list_versions(root, side=True)}
+    for version in list_versions(root, refs=TAKEN):
+        if tags.get(version.name, version.commit) != version.commit:
+            _move_aside(root, version)
+
+
+def adopt(root: Path, shared: Sequence[Version]) -> list[str]:
+    """Take the team's versions, and return the names that are new here. Ours give way, unless they follow theirs."""
+    theirs, ours = {one.name: one for one in shared}, {one.name: one for one in list_versions(root, side=True)}
+    if clashes := sorted(theirs.keys() & set(git(root, "tag", "--list").split()) - ours.keys()):
+        raise ShoalError(f"Your own tag {clashes[0]} has the name of one of the team's versions. Rename it.")
+    line, newest = ancestry(root, [one.commit for one in shared]), [one for one in shared if "-" not in one.name][-1:]
+    for version in list_versions(root):
+        if version.name in theirs:
+            stays = version == theirs[version.name]
+        else:
+            follows = (one.number < version.number and one.commit in ancestry(root, [version.commit]) for one in newest)
+            stays = version.commit in line or all(follows)
+        if not stays:
+            _move_aside(root, version)
+            if version.name not in theirs:
+                git(root, "update-ref", "-d", f"{TAGS}/{version.name}")
+    new = [version for version in shared if version != ours.get(version.name)]
+    for version in new:
+        git(root, "update-ref", f"{TAGS}/{version.name}", version.commit)
+    return [version.name for version in new]
+
+
+def _move_aside(root: Path, version: Version) -> None:
+    side = f"{version.name}-{version.commit[:7]}"
+    git(root, "update-ref", f"{TAGS}/{side}", version.commit)
+    if version in list_versions(root, refs=TAKEN):
+        git(root, "update-ref", f"{TAKEN}/{side}", version.commit)
+        git(root, "update-ref", "-d", f"{TAKEN}/{version.name}")
+    say(f"Somebody else's versions were shared first, so your {version.name} is now called {side}.")

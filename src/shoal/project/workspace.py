@@ -9,16 +9,16 @@ from pathlib import Path
 
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import EDITS, Layout
+from shoal.artefacts.layout import EDITS, PRIVATE, Layout
 from shoal.git import git
 from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages, upgraded
-from shoal.pipeline.links import PRIVATE, link_code, prepare_inputs
+from shoal.pipeline.links import link_code, prepare_inputs
 from shoal.pipeline.processes import Log, Processes
 from shoal.pipeline.record import DvcRecord
 from shoal.pipeline.runner import Graph, run_stages
 from shoal.progress import say
 from shoal.project.inputs import Watch, copy, remove, snapshot
-from shoal.results.versions import storage_config
+from shoal.results.storage import storage_config
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, PIPELINE, load_settings, parse_settings
 
@@ -74,8 +74,8 @@ class Workspace:
             write_text(content, self.root / name)
         ensure_edits(self.project / EDITS)
         self.take(Path(EDITS))  # Like the texts, edits count without a commit.
-        cache = storage_config(self.project)["cache"]["dir"]
-        write_text(f"[core]\nno_scm = true\n[cache]\ndir = '''{cache}'''\n", self.root / ".dvc/config")
+        cache = "".join(f"{key} = '''{value}'''\n" for key, value in storage_config(self.project)["cache"].items())
+        write_text(f"[core]\nno_scm = true\n[cache]\n{cache}", self.root / ".dvc/config")
         link_code(self.root)
         # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its number.
         tracked = [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]

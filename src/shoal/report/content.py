@@ -93,7 +93,7 @@ class RunResult:
     quality: silhouette and coherence, each None where it is undefined.
     assigned: the cluster of each text in the corpus's sample, or ASIDE.
     points: row, x, y. Empty without a map.
-    since: the name of the previous result, if there was one.
+    since: the name of the previous result, if there was one. came, went: how many texts did since then.
     changes: kind, cluster, name, before, after, other.
     overrides: the settings that the run has of its own.
     cluster_of: the cluster of every row.
@@ -115,6 +115,8 @@ class RunResult:
     timeline: SizesOverTime
     findings: Findings
     since: str | None = None
+    came: float = 0
+    went: float = 0
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
     overrides: Mapping[str, Any] = field(default_factory=dict)
     cluster_of: Ints = field(default_factory=lambda: np.empty(0, np.int32))

@@ -49,7 +49,8 @@ def assign_files(
 
     notes, count, unplaced = Notes(), 0, 0
     # The CSV is written last, as its header needs the columns of every file.
-    with TemporaryDirectory() as scratch:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
         table = out if out.suffix.lower() == ".parquet" else Path(scratch, "assignments.parquet")
         columns = Path(scratch, "columns.parquet")
         with (

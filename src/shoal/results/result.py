@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from shoal.artefacts.files import read_json, write_json
 from shoal.artefacts.layout import PREVIOUS_MARKER, Layout, ResultLayout, belongs_to_corpus
 from shoal.errors import ShoalError, choose
-from shoal.results.versions import Revision, list_versions
+from shoal.results.versions import Revision, how_to_get_a_version, list_versions
 from shoal.settings.models import Run, Settings
 from shoal.settings.params import PARAMS, find_project, parse_settings
 
@@ -88,8 +88,8 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
         raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
     if rev in (None, LATEST):
         versions = list_versions(folder)
-        if rev and not versions:
-            raise ShoalError(f"{folder} has no version yet. Make one with `shoal run`.")
+        if not versions and (rev or (not (folder / "data/checked").exists() and not (folder / "dvc.lock").exists())):
+            raise ShoalError(f"{folder} has no version yet. {how_to_get_a_version(folder)}")
         rev = versions[-1].name if versions else None
     here = Layout(folder)
     if rev is None or rev == WORKSPACE:

@@ -1,83 +1,103 @@
 """A project's versions, and its files as they were at one of them or at any git revision."""
 
+import os
 import re
+import shutil
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any
 
 from shoal.artefacts.files import check_format
+from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
-from shoal.git import git
+from shoal.git import git, read_files
+from shoal.results.storage import Storage
 
 MARK = "Shoal-Version: 1"  # It tells these commits from a user's own releases, and gives their format.
+TAGS = "refs/tags"
+ABANDONED = 24 * 3600  # seconds after which a reader's folder is taken to be that of one that was killed
 
 
 @dataclass(frozen=True)
 class Version:
-    name: str
+    name: str  # such as v3; or v3-1a2b3c4, if it is a side version, whose name somebody else shared first
     time: str
     summary: str
     commit: str
 
+    @property
+    def number(self) -> int:
+        return int(self.name[1:].partition("-")[0])
 
-def list_versions(root: Path) -> list[Version]:
-    """Oldest first."""
+
+def list_versions(root: Path, *, side: bool = False, refs: str = TAGS) -> list[Version]:
+    """Oldest first. With `side`, the side versions too."""
     if not (root / ".git").exists():
         return []
-    atoms = "refname:strip=2", "committerdate:iso", "subject", "objectname", "trailers:key=Shoal-Version,separator=%x20"
+    atoms = (
+        "refname:strip=-1",
+        "committerdate:iso",
+        "subject",
+        "objectname",
+        "trailers:key=Shoal-Version,separator=%x20",
+    )
     fields = "%00".join(f"%({atom})" for atom in atoms)
-    lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", "refs/tags/v*").splitlines()
-    rows = [row for line in lines if (row := line.split("\0"))[4] and re.fullmatch(r"v\d+", row[0])]
+    lines = git(root, "for-each-ref", "--sort=version:refname", f"--format={fields}", f"{refs}/v*").splitlines()
+    names = r"v\d+(-[0-9a-f]{7})?" if side else r"v\d+"
+    rows = [row for line in lines if (row := line.split("\0"))[4] and re.fullmatch(names, row[0])]
     for name, *_, mark in rows:
         check_format(mark.split()[-1], f"The version {name}")
     return [Version(*row[:4]) for row in rows]
 
 
-def storage_config(root: Path) -> dict[str, Any]:
-    """DVC's settings for the cache and the default remote, as they are in the folder now.
-
-    Left alone, DVC takes them from each revision's own config, which may be older than the remote.
-    """
-    from dvc.config import Config
-
-    folder = root.resolve() / ".dvc"
-    config = Config(str(folder))
-    storage = {"cache": {"dir": config["cache"].get("dir") or str(folder / "cache")}}
-    if name := config["core"].get("remote"):
-        storage |= {"core": {"remote": name}, "remote": {name: config["remote"].get(name, {})}}
-    return storage
+def how_to_get_a_version(root: Path) -> str:
+    is_clone = (root / ".git").exists() and git(root, "remote")
+    return (
+        "Fetch the team's with `shoal pull`, or make one with `shoal run`."
+        if is_clone
+        else "Make one with `shoal run`."
+    )
 
 
 class Revision:
-    """Copies files on demand from git, DVC's cache or its remote, into a folder that lasts as long as this object."""
+    """Lays files out on demand, in a folder that lasts as long as this object. DVC's are links into its cache."""
 
     def __init__(self, root: Path, rev: str) -> None:
-        from dvc.api import DVCFileSystem
-        from dvc.exceptions import DvcException
-        from dvc.scm import RevError
-
-        self.rev, self._folder = rev, TemporaryDirectory(prefix="shoal-")
+        self.root, self.rev, self._laid_out = root.resolve(), rev, dict[Path, Path]()
         try:
-            self._files = DVCFileSystem(str(root.resolve()), rev=rev, config=storage_config(root))
-            self._files.info("/")  # DVC resolves the revision on first use.
-        except RevError:
+            self._commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+        except ShoalError:
             raise ShoalError(f'{root} has no revision "{rev}". `shoal versions` lists the versions.') from None
-        except DvcException as error:
-            raise ShoalError(f"DVC cannot open {root} at {rev}: {error}") from None
+        if is_writable := os.access(root, os.W_OK):
+            (readers := self.root / PRIVATE / "readers").mkdir(parents=True, exist_ok=True)
+            for folder in readers.iterdir():
+                with suppress(OSError):
+                    if folder.stat().st_mtime < time.time() - ABANDONED:
+                        shutil.rmtree(folder)
+        self._folder = TemporaryDirectory(prefix="shoal-", dir=readers if is_writable else None)
+        self._storage = Storage(root, None if is_writable else Path(self._folder.name, ".fetched"))
 
     def fetch(self, path: Path) -> Path:
-        """A local copy of a file or folder, given relative to the project's root."""
-        copy = Path(self._folder.name, path)
-        if not copy.exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            draft = Path(mkdtemp(dir=self._folder.name), path.name)  # A failure must not leave half a folder.
+        """A file or folder, given relative to the project's root. It is for reading only."""
+        if path not in self._laid_out:
+            copy = Path(mkdtemp(dir=self._folder.name), path)
             try:
-                self._files.get(f"/{path.as_posix()}", str(draft), recursive=True)
-            except Exception as error:  # Each kind of storage has its own errors.
-                raise ShoalError(
-                    f"{path} cannot be read at {self.rev} ({error}). Either dvc.lock did not list it in that commit, "
-                    "or its content is not in DVC's cache and no remote supplied it."
-                ) from None
-            draft.rename(copy)
-        return copy
+                self._lay_out(path, copy)
+            except ShoalError as error:
+                raise ShoalError(f"{path} cannot be read at {self.rev}. {error}") from None
+            self._laid_out[path] = copy
+        return self._laid_out[path]
+
+    def _lay_out(self, path: Path, copy: Path) -> None:
+        contents = read_files(self.root, self._commit, path)
+        stored = {} if contents else self._storage.files_under(path, self._commit)
+        if not contents and not stored:
+            raise ShoalError("Neither git nor dvc.lock has it in that commit.")
+        for file in (*stored, *contents):
+            (target := copy / file.relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
+            if stored:
+                target.symlink_to(self._storage.fetch(file, stored[file]))
+            else:
+                target.write_bytes(contents[file])

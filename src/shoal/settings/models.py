@@ -148,6 +148,7 @@ class Gate(Section):
 
 class Refresh(Section):
     settle_seconds: NonNegativeFloat = 3.0
+    share: bool = False  # True pulls the team's versions before a refresh, and pushes after it.
     gate: Gate = Gate()
 
 

@@ -29,6 +29,8 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
             points=run.points[run.points["row"].isin(sample.rows[dots])],
             timeline=_timeline(run.timeline),
             changes=_changes(run.changes),
+            came=_count(run.came),
+            went=_count(run.went),
             closest_words=run.closest_words[:0],
             findings=_findings(replace(run.findings, themes=_themes(run.findings.themes, run.clusters))),
         )

@@ -1,0 +1,146 @@
+"""Bring the inputs of versions that were made elsewhere into the folder, beside whatever it has that is new."""
+
+import time
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from shoal.artefacts.files import read_json, write_json
+from shoal.artefacts.layout import EDITS, PRIVATE, Layout
+from shoal.atomic import replacing
+from shoal.git import ancestry, git, read_files
+from shoal.progress import say
+from shoal.project.inputs import list_files
+from shoal.project.versions import TAKEN, ends
+from shoal.results.storage import Storage, md5_of
+from shoal.results.versions import Version, list_versions
+from shoal.settings.params import PARAMS
+
+Files = set[tuple[Path, str]]  # each with its hash
+
+LINES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")  # Two people can add to the end of such a file.
+
+
+class Inputs:
+    """The folders of a project's own corpora. Each step can be killed and done again, and overwrites nothing new."""
+
+    def __init__(self, storage: Storage, corpora: Iterable[str]) -> None:
+        self.root, self._storage = storage.root, storage
+        self._folders = [Layout(Path()).raw(corpus) for corpus in corpora]
+
+    def bring_up_to_date(self, put_back: bool = False) -> list[Version]:
+        """Returns the versions that the folder now follows. A file that is gone stays gone, unless `put_back`."""
+        if not (followed := ends(self.root)):
+            return []
+        if not self._taken():
+            self._note_what_was_made_here()
+        note, now = self.root / PRIVATE / "merged.json", int(time.time())
+        # While a version is checked out, `dvc checkout` puts its files in the folder; afterwards it removes them all.
+        visited = self._visited(since=read_json(note)["time"] if note.exists() else 0)
+        for version in followed:
+            if version.commit not in (taken := self._taken()):
+                self._merge(version, taken)
+                git(self.root, "update-ref", f"{TAKEN}/{version.name}", version.commit)
+        if visited:
+            self._remove(self._files(visited) - self._files(followed), followed[0])
+        for folder in self._folders:
+            if put_back or visited or not list_files(self.root / folder):
+                self._put_back(folder, followed[0])
+        write_json({"time": now}, note)
+        return followed
+
+    def _merge(self, version: Version, taken: Collection[str]) -> None:
+        """Do to the folder what `version` did to the last versions that both have had."""
+        earlier = ancestry(self.root, [version.commit])
+        common = [one for one in list_versions(self.root, side=True) if one.commit in earlier and one.commit in taken]
+        last = git(self.root, "merge-base", "--independent", *(one.commit for one in common)).split() if common else []
+        base, theirs = self._files(one for one in common if one.commit in last), self._files([version])
+        for file in (came := theirs - base):
+            self._storage.fetch(*file)
+        self._remove(base - theirs, version, but={path for path, _ in came})
+        here = self._hashes()
+        renamed = {(path.parent, md5) for path, md5 in here.items() if (path, md5) not in theirs}
+        for path, md5 in sorted(came):
+            if path in here and here[path] != md5 and (path, here[path]) not in base:
+                self._keep_both(path, md5, next((old for name, old in sorted(base) if name == path), None), version)
+            elif path in here or (path.parent, md5) not in renamed:
+                self._storage.copy(path, md5, self.root / path)
+        if came:
+            say(f"Files taken from {version.name}: {len(came):,}.")
+        for name in map(Path, (PARAMS, EDITS)):
+            known = [read_files(self.root, commit, name) for commit in (*last, "HEAD")]
+            if read_files(self.root, version.commit, name) not in [*known, {name: (self.root / name).read_bytes()}]:
+                say(
+                    f"{version.name} was made with another {name}, and the next version made here will use yours. "
+                    f"To take theirs, run `git pull`, or `git checkout {version.name} -- {name}`."
+                )
+
+    def _keep_both(self, path: Path, md5: str, base: str | None, version: Version) -> None:
+        file = self.root / path
+        ours, theirs = file.read_bytes(), self._storage.fetch(path, md5).read_bytes()
+        start = self._storage.fetch(path, base).read_bytes() if base and path.suffix.lower() in LINES else b""
+        if ours.startswith(theirs):
+            return
+        if (
+            start.endswith(b"\n")
+            and ours.startswith(start)
+            and theirs.startswith(start)
+            and not theirs.startswith(ours)
+        ):
+            with replacing(file) as draft:
+                draft.write_bytes(theirs + (b"" if theirs.endswith(b"\n") else b"\n") + ours.removeprefix(start))
+            say(f"{path} now has the lines that {version.name} added, and then yours.")
+            return
+        if not theirs.startswith(ours):
+            stem, dot, suffixes = path.name.partition(".")
+            kept = file.rename(file.with_name(f"{stem}-{str(md5_of(file))[:7]}{dot}{suffixes}"))
+            say(
+                f"{version.name} has another {path}, so yours is now {kept.name}. "
+                "A row that is in both counts twice, unless it has an id. If one replaces the other, delete it."
+            )
+        self._storage.copy(path, md5, file)
+
+    def _remove(self, files: Files, version: Version, but: Collection[Path] = ()) -> None:
+        for path, md5 in sorted(files):
+            if md5_of(self.root / path) == md5:
+                self._storage.fetch(path, md5)  # The earlier version may have no other copy.
+                if path not in but:
+                    (self.root / path).unlink()
+                    say(f"Removed {path}, which {version.name} does not have. Earlier versions keep it.")
+
+    def _put_back(self, folder: Path, version: Version) -> None:
+        recorded = self._storage.files_under(folder, version.commit)
+        renamed = {md5 for path, md5 in self._hashes().items() if path.is_relative_to(folder) and path not in recorded}
+        if gone := [path for path, md5 in recorded.items() if not (self.root / path).exists() and md5 not in renamed]:
+            for path in gone:
+                self._storage.copy(path, recorded[path], self.root / path)
+            say(f"Files of {version.name} put back in {folder}: {len(gone):,}, starting with {gone[0].name}.")
+
+    def _note_what_was_made_here(self) -> None:
+        """For a project from before Shoal kept that note. The last refresh here left a copy of its inputs."""
+        is_alone, copy = not git(self.root, "remote"), self.root / PRIVATE / "refresh"
+        for version in reversed(list_versions(self.root) if is_alone or (copy / "data/raw").exists() else []):
+            if is_alone or all((copy / path).exists() for path, _ in self._files([version])):
+                git(self.root, "update-ref", f"{TAKEN}/{version.name}", version.commit)
+                return
+
+    def _visited(self, since: int) -> list[Version]:
+        """The versions that git has had checked out."""
+        commits = set()
+        for line in git(
+            self.root, "log", "--walk-reflogs", "--date=unix", "--format=%H %gd", "HEAD", "--"
+        ).splitlines():
+            commits.add(line.split()[0])
+            if int(line.rpartition("{")[2].rstrip("}")) < since:
+                break
+        return [version for version in list_versions(self.root, side=True) if version.commit in commits]
+
+    def _taken(self) -> set[str]:
+        return ancestry(self.root, [version.commit for version in list_versions(self.root, side=True, refs=TAKEN)])
+
+    def _files(self, versions: Iterable[Version]) -> Files:
+        places = [(folder, version.commit) for version in versions for folder in self._folders]
+        return {file for place in places for file in self._storage.files_under(*place).items()}
+
+    def _hashes(self) -> dict[Path, str]:
+        paths = [folder / name for folder in self._folders for name in list_files(self.root / folder)]
+        return {path: str(md5_of(self.root / path)) for path in paths}

@@ -1,0 +1,49 @@
+"""`shoal push` and `shoal pull`."""
+
+from pathlib import Path
+
+from shoal.artefacts.layout import LATEST_PAGE, Layout
+from shoal.errors import ShoalError
+from shoal.progress import progress, say
+from shoal.project.merging import Inputs
+from shoal.project.refresh import refresh
+from shoal.project.remotes import fetch_versions, share_versions
+from shoal.project.versions import mend_refs
+from shoal.project.workspace import taking_turns
+from shoal.results.storage import Storage
+from shoal.results.versions import list_versions
+from shoal.settings.params import load_settings
+
+
+def push(root: Path) -> str:
+    """Returns the latest version, which both remotes then hold, with all the others."""
+    if not list_versions(root):
+        raise ShoalError("There is no version to push. Make one with `shoal run`.")
+    while True:
+        with taking_turns(root, "refresh"):
+            mend_refs(root)
+            if share_versions(root, every=True):
+                return list_versions(root)[-1].name
+        say(refresh(root, scheduled=False).outcome + ", which joins yours and theirs.")
+
+
+def pull(root: Path) -> str:
+    """Returns the latest version. The folder then has its inputs and its report, and the cache all its data."""
+    with taking_turns(root, "refresh"):
+        mend_refs(root)
+        fetch_versions(root)
+        storage = Storage(root)
+        followed = Inputs(storage, load_settings(root).own_corpora).bring_up_to_date(put_back=True)
+        if not followed:
+            raise ShoalError("There is no version, here or on the git remote. Make one with `shoal run`.")
+        if len(followed) == 1:
+            outputs = storage.outputs(followed[0].commit, only_shared=True).items()
+            files = {path: md5 for output in outputs for path, md5 in storage.files(*output).items()}
+            with progress(f"Fetching {followed[0].name}", len(files)) as advance:
+                for file in files.items():
+                    storage.fetch(*file)
+                    advance(1)
+            if (page := Layout(Path()).page) in files:
+                storage.copy(page, files[page], root / LATEST_PAGE)
+            return followed[0].name
+    return refresh(root, scheduled=False).latest

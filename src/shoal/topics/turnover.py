@@ -1,0 +1,43 @@
+"""Which texts came and went between two results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shoal.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Turnover:
+    came: int
+    went: int
+
+    def __str__(self) -> str:
+        return f"{self.came:,} came and {self.went:,} went"
+
+
+def find_turnover(before: pa.Table, after: pa.Table) -> Turnover:
+    """Of two tables of `id` and `text`. Copies count, order does not, and a text that was only corrected stays."""
+    texts = pa.chunked_array([*before["text"].chunks, *after["text"].chunks], pa.string()).cast(pa.large_string())
+    codes = np.asarray(pc.index_in(texts, texts.unique()))
+    old, new = codes[: len(before)], codes[len(before) :]
+    went, came = before.take(_surplus(old, new)), after.take(_surplus(new, old))
+    rewritten = pc.index_in(went["id"], came["id"])
+    pairs = zip(went["text"].filter(rewritten.is_valid()), came["text"].take(rewritten.drop_null()), strict=True)
+    corrected = min(sum(_is_correction(was.as_py(), now.as_py()) for was, now in pairs), len(came))
+    return Turnover(len(came) - corrected, len(went) - corrected)
+
+
+def _surplus(these: Ints, those: Ints) -> Ints:
+    """The rows that are left when each of those has cancelled one of these with its code."""
+    order = np.argsort(these, kind="stable")
+    copy = np.arange(len(these)) - np.searchsorted(these[order], these[order])
+    return order[copy >= np.bincount(those, minlength=these.max(initial=0) + 1)[these[order]]]
+
+
+def _is_correction(was: str, now: str) -> bool:
+    """Under one id. Ids can be reused, and row numbers always are, so most of the words must have stayed."""
+    words = set(was.casefold().split())
+    return 2 * len(words.intersection(now.casefold().split())) > len(words)

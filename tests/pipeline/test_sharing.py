@@ -1,0 +1,236 @@
+"""Two people share a project through a bare git remote and an S3 server."""
+
+import logging
+import os
+import random
+import shutil
+import signal
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+import shoal
+from planted import planted
+from projects import Project, damage, new_project, write_tickets
+from shoal.project.refresh import refresh
+from shoal.results.storage import Storage
+from shoal.results.versions import list_versions
+
+KEYS = {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up", "AWS_EC2_METADATA_DISABLED": "true"}
+
+
+@pytest.fixture(scope="module")
+def s3():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    with pytest.MonkeyPatch.context() as patch:
+        for key, value in KEYS.items():
+            patch.setenv(key, value)
+        yield boto3.resource("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    project = new_project(tmp_path_factory.mktemp("sharing") / "project")
+    project.set(refresh__gate__max_score_drop=None)
+    project.commit()
+    project.refresh()
+    return project
+
+
+@pytest.fixture
+def bucket(s3):
+    return s3.create_bucket(Bucket=uuid.uuid4().hex)
+
+
+@pytest.fixture
+def a(first, bucket, tmp_path):
+    """It has pushed one version."""
+    a = first.copy(tmp_path / "a")
+    a.env |= KEYS
+    remote = f"url = s3://{bucket.name}/store\nendpointurl = {bucket.meta.client.meta.endpoint_url}\n"
+    (a.root / ".dvc/config").write_text(f"[core]\nanalytics = false\nremote = s3\n['remote \"s3\"']\n{remote}")
+    a.run("git", "init", "--bare", "--initial-branch=main", "../origin")
+    a.run("git", "remote", "add", "origin", "../origin")
+    a.commit()
+    a.run("git", "push", "--set-upstream", "origin", "main")
+    assert "Pushed v1 to origin" in a.shoal("push")
+    return a
+
+
+@pytest.fixture
+def b(a):
+    return clone(a, "b")
+
+
+def clone(a, name, *options):
+    a.run("git", "clone", *options, (a.root.parent / "origin").as_uri(), f"../{name}")
+    return Project(a.root.with_name(name), **KEYS)
+
+
+def add(project, number, name=None):
+    """16 texts, whose ids are returned."""
+    write_tickets(
+        project.raw / f"{name or number}.csv", planted(8, ("billing", "login"), seed=number)[0], number * 1000
+    )
+    return {f"{number * 1000 + row:04}" for row in range(16)}
+
+
+def ids(project, rev="latest"):
+    return set(shoal.read("assignments", rev=rev, folder=project.root)["id"])
+
+
+def tags(project):
+    return {version.name: version.commit for version in list_versions(project.root, side=True)}
+
+
+def shared_tags(a):
+    lines = a.run("git", "ls-remote", "--tags", "origin").splitlines()
+    return {line.rpartition("/")[2]: line.split()[0] for line in lines}
+
+
+def test_a_clone_refreshes_at_once_and_git_pull_makes_dvc_gc_safe(a, b, bucket):
+    old, new = ids(a), add(b, 1)
+    assert "Recorded v2" in b.refresh()
+    assert ids(b) == old | new
+    before, after = (shoal.read("assignments", rev=rev, folder=b.root).set_index("id")["cluster"] for rev in tags(b))
+    assert after[before.index].equals(before)
+    b.shoal("push")
+
+    a.run("git", "pull")
+    stored = {each.key for each in bucket.objects.all()}
+    a.run("dvc", "gc", "--all-tags", "--cloud", "--force")
+    assert {each.key for each in bucket.objects.all()} == stored
+    assert "Nothing changed since v2" in a.refresh()
+    assert (a.raw / "1.csv").exists()
+
+    bucket.objects.all().delete()
+    assert "Pushed v1, v2 to the DVC remote" in b.refresh()
+    assert {each.key for each in bucket.objects.all()} == stored
+
+
+def test_a_clone_works_with_plain_dvc(a, b):
+    new = add(b, 1)
+    b.run("dvc", "pull")
+    b.repro("cluster@texts")
+    assert set(shoal.read("raw_assignments", rev="workspace", folder=b.root)["id"]) == ids(a) | new
+
+
+def test_a_shallow_clone_is_told_how_to_get_the_versions_and_a_refresh_gets_them(a):
+    shallow = clone(a, "shallow", "--depth", "1")
+    assert "`shoal pull`" in shallow.shoal("versions")
+    assert "Nothing changed since v1" in shallow.refresh()
+    assert ids(shallow) == ids(a)
+
+
+@pytest.mark.parametrize("habit", ["shoal pull", "shoal push", "git fetch --tags --force"])
+def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, habit):
+    everything = ids(a) | add(a, 1, "new") | add(b, 2, "new")
+    for each in (a, b):
+        assert "Recorded v2" in each.refresh()
+    ours, theirs = tags(a)["v2"], tags(b)["v2"]
+    b.shoal("push")
+    a.run(*habit.split())
+    a.refresh()
+    a.shoal("push")
+    assert "The latest version is v3" in b.shoal("pull")
+    assert tags(a) == tags(b) == shared_tags(a)
+    assert list(tags(b).items())[1:3] == [("v2", theirs), (f"v2-{ours[:7]}", ours)]
+    assert ids(b) == everything
+    assert len(ids(b, f"v2-{ours[:7]}")) == 196
+    assert "Nothing changed since v3" in b.refresh()
+
+
+def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_file(a, b):
+    a.set(refresh__share=True)
+    a.commit()
+    a.run("git", "push")
+    b.run("git", "pull")
+    b.shoal("pull")
+    for each, row in ((a, "9001,my invoice from a,north\n"), (b, "9002,my invoice from b,north\n")):
+        with (each.raw / "monday.csv").open("a") as file:
+            file.write(row)
+    assert [refresh(each.root, scheduled=True).latest for each in (a, b)] == ["v2", "v3"]
+    assert shared_tags(a) == tags(b)
+    assert [file.name for file in b.raw.iterdir()] == ["monday.csv"]
+    assert ids(b) - ids(b, "v1") == {"9001", "9002"}
+
+
+def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
+    b.shoal("pull")
+    (a.raw / "monday.csv").unlink()
+    kept = add(a, 1)
+    a.refresh("--force")
+    a.shoal("push")
+    kept |= add(b, 2)
+    assert "Removed data/raw/texts/monday.csv" in b.shoal("pull")
+    b.refresh()
+    assert ids(b) == kept
+    assert len(ids(b, "v1")) == 180
+
+
+def test_a_damaged_cache_is_mended_from_the_folder_and_the_remote(a):
+    storage, text = Storage(a.root), (a.raw / "monday.csv").read_text()
+    for folder in (".shoal/refresh", "data/runs"):
+        shutil.rmtree(a.root / folder)
+    damage(storage.place(*storage.files_under(Path("data/raw/texts"), "v1").values()))
+    table = storage.place(*storage.files_under(Path("data/runs/texts/raw_assignments.parquet"), "v1").values())
+    table.chmod(0o644)
+    table.write_bytes(table.read_bytes()[:100])
+    add(a, 1)
+    assert a.refresh().count("was damaged") == 2
+    a.run("dvc", "get", ".", "data/raw/texts/monday.csv", "--rev", "v2", "--out", "../monday.csv")
+    assert a.root.with_name("monday.csv").read_text() == text
+
+
+def test_no_name_is_shared_before_its_data(a, bucket):
+    add(a, 1)
+    bucket.objects.all().delete()
+    bucket.delete()
+    for command in ("run", "push"):
+        with pytest.raises(shoal.ShoalError, match="v2 is recorded here"):
+            a.shoal(command)
+    assert list(shared_tags(a)) == ["v1"]
+    bucket.create()
+    a.shoal("push")
+    assert len(ids(clone(a, "b"))) == 196
+
+
+def test_a_project_without_remotes_is_told_what_to_add(first):
+    with pytest.raises(shoal.ShoalError, match="git remote add"):
+        first.shoal("push")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SHOAL_SHARING_SEEDS", "1"))))
+def test_whatever_two_people_do_and_whenever_they_are_killed_no_text_is_lost_and_no_shared_name_changes(a, b, seed):
+    chance, added, names = random.Random(seed), ids(a), {}
+    steps = [(each, command) for each in (a, b) for command in ("run", "run", "push", "pull")]
+    for number, (each, command) in enumerate(chance.sample(steps, len(steps)), start=1):
+        if command == "run" or chance.random() < 0.3:
+            added |= add(each, number, chance.choice([None, f"day{number // 2}{each.root.name * (number % 2)}"]))
+        if chance.random() < 0.6:
+            process = each.start("shoal", command)
+            time.sleep(chance.uniform(0.5, 6 if command == "run" else 2.5))
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            output = process.communicate()[0]
+            assert process.returncode in (0, -signal.SIGKILL), output
+        else:
+            each.shoal(command)
+        assert names.items() <= (names := shared_tags(a)).items()
+
+    recorded = {commit: ids(each, name) for each in (a, b) for name, commit in tags(each).items()}
+    for each in (a, b):
+        each.refresh()
+        each.shoal("push")
+    assert names.items() <= shared_tags(a).items()
+    third = clone(a, "third")
+    assert recorded.items() <= {commit: ids(third, name) for name, commit in tags(third).items()}.items()
+    assert ids(third) == added
