@@ -140,7 +140,7 @@ def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(pro
     (project.root / "edits.yaml").write_text(EDITS)
     hook = project.root / ".git/hooks/reference-transaction"
     hook.parent.mkdir(exist_ok=True)
-    hook.write_text("#!/bin/sh\nkill -KILL 0\n")  # Git calls this with the tag locked, but not yet made.
+    hook.write_text("#!/bin/sh\n! grep -q tags/ || kill -KILL 0\n")  # The tag is locked, but not yet made.
     hook.chmod(0o755)
     process = project.start("shoal", "run", "--jobs", "2")
     output = process.communicate()[0]

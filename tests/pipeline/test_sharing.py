@@ -9,10 +9,12 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import boto3
 import pytest
-from moto.server import ThreadedMotoServer
+from moto.server import create_backend_app
+from werkzeug.serving import make_server
 
 import shoal
 from planted import planted
@@ -27,13 +29,13 @@ KEYS = {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up", "AWS
 @pytest.fixture(scope="module")
 def s3():
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
+    server = make_server("127.0.0.1", 0, create_backend_app("s3"), threaded=True)
+    Thread(target=server.serve_forever, daemon=True).start()
     with pytest.MonkeyPatch.context() as patch:
         for key, value in KEYS.items():
             patch.setenv(key, value)
-        yield boto3.resource("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{server.get_host_and_port()[1]}")
-    server.stop()
+        yield boto3.resource("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{server.port}")
+    server.shutdown()
 
 
 @pytest.fixture(scope="module")

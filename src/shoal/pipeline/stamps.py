@@ -69,6 +69,7 @@ def _read(name: str) -> Module:
             attributes.add(node.attr)
         elif isinstance(node, ast.Constant):
             strings.add(node.value)
+    strings.discard("__pycache__")
     named = [path for path in file.parent.iterdir() if path.name in strings and not (path / "__init__.py").exists()]
     data = sorted(each for path in named for each in (path, *path.rglob("[!.]*")) if each.is_file())
     return Module(b"\0".join([source, *map(Path.read_bytes, data)]), frozenset(imports), frozenset(attributes))

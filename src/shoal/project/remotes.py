@@ -89,6 +89,7 @@ def _push_data(root: Path) -> dict[str, str]:
         return {}
     upload, needs, lost = Upload(storage), dict[str, dict[str, Path]](), dict[str, str]()
     try:
+        storage.remote.fs.exists(storage.remote.oid_to_path("0" * 32))  # Otherwise every thread opens a connection.
         with ThreadPool(TRANSFERS) as pool, progress("Checking the DVC remote") as advance:
             for version in reversed(versions):  # The newest matters most.
                 outputs = storage.outputs(version.commit, only_shared=True).items()
