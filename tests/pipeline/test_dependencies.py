@@ -3,6 +3,7 @@
 import ast
 import re
 from functools import cache
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 import pytest
@@ -151,6 +152,13 @@ def test_every_data_file_of_a_stage_is_in_its_stamp():
     files = [file for name in ("corpora", "report") for file in (PACKAGE / name).rglob("*.*") if ".py" not in file.name]
     assert len(files) > 20
     assert [file.name for file in files if file.read_bytes() not in contents] == []
+
+
+def test_no_compiled_file_is_in_a_stamp():
+    modules = {
+        name for script in SCRIPTS.glob("[a-z]*.py") for name in stamps.imported_by(f"shoal.stages.{script.stem}")
+    }
+    assert [name for name in modules if MAGIC_NUMBER in stamps._read(name).content] == []
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,23 @@ def test_a_refresh_upgrades_a_projects_pipeline_and_keeps_its_ids_edits_and_stag
     assert len(shoal.read("assignments", rev="v1")) == 70
 
 
+def test_a_project_is_shared_with_its_old_versions_and_a_clone_goes_on_from_them(project, tmp_path):
+    as_the_release_left_it(project)
+    then = shoal.read("assignments")
+    project.run("git", "init", "--bare", "--initial-branch=main", "../origin")
+    project.run("git", "remote", "add", "origin", "../origin")
+    project.run("dvc", "remote", "add", "--default", "store", str(tmp_path / "store"))
+    project.run("git", "commit", "-m", "Add the remote", ".dvc/config")
+    project.run("git", "push", "origin", "HEAD:main")
+    assert "Pushed v1, v2 to origin" in project.shoal("push")
+    project.run("git", "clone", "../origin", "../clone")
+    clone = Project(tmp_path / "clone")
+    clone.run("git", "checkout", "v2", "--", "edits.yaml")
+    assert "Recorded v3" in clone.refresh()
+    assert_goes_on(clone, then, "v3")
+    assert len(shoal.read("assignments", rev="v1", folder=clone.root)) == 70
+
+
 def test_a_pipeline_whose_stages_the_user_edited_is_left_as_it_is_and_still_refreshes(project):
     pipeline, then = project.root / "dvc.yaml", shoal.read("assignments")
     pipeline.write_text(edited := pipeline.read_text().replace("  report:\n", "  report:\n    desc: Ours\n"))

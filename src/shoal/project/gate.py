@@ -1,9 +1,16 @@
 """Decide whether a refresh is good enough to become a version."""
 
-from collections.abc import Iterator, Mapping
+import filecmp
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shoal.settings.models import Gate
+from shoal.artefacts.files import read_json
+from shoal.artefacts.layout import Layout
+from shoal.errors import ShoalError
+from shoal.results.result import open_results
+from shoal.results.versions import Version
+from shoal.settings.models import Gate, Settings
 
 if TYPE_CHECKING:
     from shoal.topics.turnover import Turnover
@@ -17,6 +24,32 @@ def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
         {"run": run} | {key: metrics[key] for key in ("clusters", *SCORES) if key in metrics}
         for run, metrics in runs.items()
     ]
+
+
+def objections(root: Path, followed: Sequence[Version], now: Layout, settings: Settings) -> Iterator[str]:
+    """The texts of each version that this one follows must be there; scores are compared with the latest's."""
+    for version in followed:
+        then = open_results(root, version.name)
+        for corpus in (corpus for corpus in settings.active if corpus in then.settings.active):
+            before, after = then.fetch(then.paths("texts", corpus)), now("texts", corpus)
+            if not filecmp.cmp(before, after, shallow=False):
+                from shoal.artefacts.tables import read_table
+                from shoal.topics.turnover import find_turnover
+
+                turnover = find_turnover(texts := read_table(before), read_table(after))
+                since = "" if version == followed[0] else f"since {version.name}, "
+                yield from (since + each for each in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
+        if version == followed[0]:
+            yield from fallen_scores(then.metrics(), read_json(now.metrics), settings.refresh.gate)
+
+
+def hold_back(reasons: Sequence[str], latest: str, page: Path) -> None:
+    if reasons:
+        cure = " If files are missing by mistake, `shoal pull` puts them back." * ("max_input_drop" in str(reasons))
+        raise ShoalError(
+            f"The gate held this refresh back, so {latest} is still the latest version: {'; '.join(reasons)}. "
+            f"Its report is {page}.{cure} To accept it as it is, run `shoal run --force`."
+        )
 
 
 def lost_texts(corpus: str, was: int, turnover: "Turnover", gate: Gate) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A refresh: rerun what is stale since the last version, check the result, and record it."""
 
-import filecmp
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +16,7 @@ from shoal.pipeline.definition import Stage, upgraded
 from shoal.pipeline.links import PACKAGE, SCRIPTS, ensure_previous, link_code, prepare_inputs
 from shoal.pipeline.record import DvcRecord, check_out
 from shoal.progress import say
-from shoal.project.gate import fallen_scores, lost_texts
+from shoal.project.gate import hold_back, objections
 from shoal.project.inputs import copy, is_unchanged, remove
 from shoal.project.merging import Inputs
 from shoal.project.remotes import fetch_versions, push_data, share_versions
@@ -110,8 +109,8 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
     if not last or followed[1:] or _locked_stages(workspace.root / LOCK) != _locked_stages(last.fetch(LOCK)):
         if last and not force:
             with _unless_lost(force):
-                reasons = list(_objections(workspace, settings, followed))
-            _hold_back(workspace, last, reasons)
+                reasons = list(objections(root, followed, Layout(workspace.root), settings))
+            hold_back(reasons, last.name, Layout(workspace.root).page)
         _record(workspace, record, settings, head, followed)
     _sound_outputs(storage, ends(root)[0])
 
@@ -175,32 +174,6 @@ def _hand_on(workspace: Workspace, last: Results, settings: Settings, run: str) 
 
 def _locked_stages(path: Path) -> Any:
     return parse_values(path.read_bytes(), path)["stages"]
-
-
-def _objections(workspace: Workspace, settings: Settings, followed: list[Version]) -> Iterator[str]:
-    now, gate = Layout(workspace.root), settings.refresh.gate
-    for version in followed:
-        then = open_results(workspace.project, version.name)
-        for corpus in (corpus for corpus in settings.active if corpus in then.settings.active):
-            before, after = then.fetch(then.paths("texts", corpus)), now("texts", corpus)
-            if not filecmp.cmp(before, after, shallow=False):
-                from shoal.artefacts.tables import read_table
-                from shoal.topics.turnover import find_turnover
-
-                turnover = find_turnover(texts := read_table(before), read_table(after))
-                since = "" if version == followed[0] else f"since {version.name}, "
-                yield from (since + reason for reason in lost_texts(corpus, len(texts), turnover, gate))
-        if version == followed[0]:
-            yield from fallen_scores(then.metrics(), read_json(now.metrics), gate)
-
-
-def _hold_back(workspace: Workspace, last: Results, reasons: list[str]) -> None:
-    if reasons:
-        cure = " If files are missing by mistake, `shoal pull` puts them back." * ("max_input_drop" in str(reasons))
-        raise ShoalError(
-            f"The gate held this refresh back, so {last.name} is still the latest version: {'; '.join(reasons)}. "
-            f"Its report is {Layout(workspace.root).page}.{cure} To accept it as it is, run `shoal run --force`."
-        )
 
 
 def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, after: list[Version]) -> None:
