@@ -3,7 +3,7 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do $$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test pytest lint
+.PHONY: run test pytest lint gpu
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -21,6 +21,12 @@ lint: .venv/installed
 	rm -rf build/lint && mkdir -p build/lint && cp -RpL src/shoal build/lint/ && cp -Rp stages flows build/lint/shoal/
 	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache shoal
 	cd build/lint && lint-imports --config ../../pyproject.toml --no-cache
+
+# make gpu MIRROR=corpora [MODEL=folder] [TITLES=titles.parquet]. It installs nothing, so it needs no network.
+gpu:
+	rm -rf build/gpu && mkdir -p build/gpu && cp -RL src/shoal build/gpu/ && cp -R stages build/gpu/shoal/
+	PYTHONPATH="$(CURDIR)/build/gpu:$$PYTHONPATH" python3 benchmarks/gpu.py $(or $(MIRROR),$(error Give MIRROR, a folder with googlenews/ and tweet/)) \
+		$(if $(MODEL),--model $(MODEL)) $(if $(TITLES),--titles $(TITLES)) $(if $(REHEARSE),--rehearse)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo 'Shoal needs Python 3.11, 3.12 or 3.13. Install one, or name it: make PYTHON=...'; exit 1; }

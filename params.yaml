@@ -56,13 +56,14 @@ word2vec:
 
 methods:
   blend:
-    sample: 30000
+    sample: auto
     word_share: 0.25
     sizes: auto
     drafts: 5
     rounds: 15
     meaning_weight: 30.0
     word_weight: 3.0
+    device: auto
   arl_adv:
     sample: 100000
     alpha: 1.0

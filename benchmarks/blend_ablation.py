@@ -47,7 +47,7 @@ def once_for_each_share() -> Callable[..., Graph]:
     """Most variants have the same graph, which is half of a fit."""
     graphs: dict[float, Graph] = {}
 
-    def link(vectors: Floats, counts: sparse.csr_array, share: float, k: int) -> Graph:
+    def link(vectors: Floats, counts: sparse.csr_array, share: float, k: int, _: object) -> Graph:
         return graphs.get(share) or graphs.setdefault(share, link_texts(vectors, counts, share, k))
 
     return link

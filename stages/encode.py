@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from shoal.artefacts.encodings import recall, write_encodings
+from shoal.artefacts.encodings import is_from_this_device, recall, write_encodings
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import stream_batches
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
@@ -12,6 +12,8 @@ from shoal.progress import progress, say
 from shoal.settings.models import Settings
 from shoal.stages.pretrain import vectors_for
 from shoal.vectors.choice import choose_encoder
+from shoal.vectors.encoder import Encoder
+from shoal.vectors.known import KnownVectors
 from shoal.vectors.transformer.model import unload_transformers
 
 
@@ -23,14 +25,20 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
         read_tokens(paths("tokens", encoding.corpus)),
     )
     words = partial(vectors_for, paths, encoding.corpus, settings.word2vec)
-    encoder, known = choose_encoder(encoding, words, vocabulary, tokens)
-    if not encoding.has_own_file:
+    chosen, own = choose_encoder(encoding, words, vocabulary, tokens)
+
+    def encode(encoder: Encoder) -> int:
+        known = own or KnownVectors(encoder.dimensions)
         with suppress(ShoalError):  # What a damaged table held is encoded again.
-            recall(encoder, table, known)
-    before = len(known)
-    with progress("Encoding", len(tokens)) as advance:
-        batches = stream_batches(paths("texts", encoding.corpus), "text")
-        write_encodings(encoder, encoder.encode_stream(batches, known, advance), table)
+            if not encoding.has_own_file and table.exists() and is_from_this_device(encoder, table):
+                recall(encoder, table, known)
+        before = len(known)
+        with progress("Encoding", len(tokens)) as advance:
+            batches = stream_batches(paths("texts", encoding.corpus), "text")
+            write_encodings(encoder, encoder.encode_stream(batches, known, advance), table)
+        return len(known) - before
+
+    new = chosen.on_one_device(encode)
     if not encoding.has_own_file:
-        say(f"New distinct texts encoded: {len(known) - before:,} (encoder: {encoder.name}).")
+        say(f"New distinct texts encoded: {new:,} (encoder: {chosen.name}).")
     unload_transformers()

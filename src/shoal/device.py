@@ -1,30 +1,103 @@
-"""Choose where torch runs."""
+"""Choose where torch runs, and go on with the CPU when a card that nobody insisted on fails."""
 
+import os
 import sys
+import warnings
+from collections.abc import Callable
 from ctypes.util import find_library
-from typing import Literal
+from functools import cache
+from typing import Literal, TypeVar
 
-from shoal.errors import ShoalError
+from shoal.errors import ShoalError, first_line
+from shoal.progress import say
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
+Result = TypeVar("Result")
+
+# "cpu" takes the tuned paths, which need no torch. Any other name of a device takes the torch ones, even "cpu:0".
+CARD = "cuda"
+CPU_BYTES = 2**30
+
+_has_failed = False  # `auto` then leaves the card alone for the rest of this process.
 
 
-def resolve_device(device: Device) -> str:
-    """`auto` is an NVIDIA card if there is one, and otherwise the CPU."""
-    if device == "cpu" or (device == "auto" and not _has_cuda_driver()):
+class DeviceError(ShoalError):
+    """A device is missing, or could not do the work."""
+
+
+def resolve_device(device: str) -> str:
+    """`auto` is an NVIDIA card if there is one that works, and otherwise the CPU."""
+    if device == "cpu" or (device == "auto" and (_has_failed or not _has_cuda_driver())):
         return "cpu"
-    import torch
-
-    if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    if not (torch.cuda if device == "cuda" else torch.backends.mps).is_available():
-        raise ShoalError(
-            f"device is {device}, but torch {torch.__version__} finds no such device on this machine. "
+    name = CARD if device in ("auto", "cuda") else device
+    if not (fault := _fault_of(name)):
+        return name
+    if device != "auto":
+        raise DeviceError(
+            f"device is {device}, but it cannot be used: {fault}. "
             "Set device to auto or cpu, or install a build of torch that supports the card."
         )
-    return device
+    if os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1"):  # Otherwise it was hidden on purpose.
+        _give_up(fault)
+    return "cpu"
 
 
+def on_device(device: str, work: Callable[[str], Result], resolve: Callable[[str], str] = resolve_device) -> Result:
+    """Call `work` with the device to use. Under `auto`, work that fails on the card starts again on the CPU."""
+    if (found := resolve(device)) == "cpu":
+        return work(found)
+    try:
+        return work(found)
+    except (RuntimeError, MemoryError, DeviceError) as error:  # All of torch's errors on a card are RuntimeErrors.
+        if device != "auto" and isinstance(error, DeviceError):
+            raise
+        if device != "auto":
+            raise DeviceError(f"The work failed on {device}: {_cause(error)}. Set device to auto or cpu.") from error
+        _give_up(_cause(error.__cause__ or error))
+    return work("cpu")  # Out here, the traceback no longer holds the first attempt's arrays.
+
+
+def spare_bytes(device: str) -> int:
+    """Half of what a card has free, as a need is only ever an estimate."""
+    import torch
+
+    if device == "cuda":  # What torch keeps from earlier work is free too.
+        return (torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()) // 2
+    return torch.mps.recommended_max_memory() // 2 if device == "mps" else CPU_BYTES
+
+
+@cache
 def _has_cuda_driver() -> bool:
     """Asking for the driver first spares most machines the import of torch."""
     return find_library("nvcuda" if sys.platform == "win32" else "cuda") is not None
+
+
+@cache
+def _fault_of(device: str) -> str | None:
+    """Torch lists a card that is too old for it, or full, as available. Only running something tells."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats its results only with this.
+    with warnings.catch_warnings(record=True) as caught:  # Torch reports a broken driver by a warning.
+        warnings.simplefilter("always")
+        try:
+            import torch
+
+            backend = {"cuda": torch.cuda, "mps": torch.backends.mps}.get(device)
+            if backend and not backend.is_available():
+                hints = (_cause(each.message) for each in caught if "CUDA" in str(each.message))
+                return next(hints, f"torch {torch.__version__} finds no such device on this machine")
+            ones = torch.ones(8, 8, dtype=torch.float16, device=device)
+            (ones @ ones).sum().item()
+        except Exception as error:  # A broken install can fail in any way, even as it is imported.
+            return _cause(error)
+    return None
+
+
+def _give_up(cause: str) -> None:
+    global _has_failed
+    if not _has_failed:
+        say(f"The graphics card cannot be used ({cause}), so Shoal goes on with the CPU.")
+    _has_failed = True
+
+
+def _cause(error: BaseException | str) -> str:
+    return first_line(error).partition(". ")[0].rstrip(".")

@@ -15,6 +15,10 @@ class ShoalWarning(UserWarning):
     """The work went on, but not quite as asked."""
 
 
+def first_line(error: BaseException | str) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def did_you_mean(given: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known name, with a space before it; empty if none is near."""
     by_folded = {name.casefold(): name for name in known}

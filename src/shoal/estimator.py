@@ -183,7 +183,7 @@ def _encode(
     words = partial(word_vectors, tokens, vocabulary.spellings, plan.word2vec)
     encoder, known = choose_encoder(plan.encodings[OWN], words, vocabulary, tokens)
     with progress("Encoding", len(texts)) as advance:
-        vectors = encoder.encode(texts, known, advance)[1]
+        vectors = encoder.on_one_device(lambda settled: settled.encode(texts, known or None, advance)[1])
     # As for a loaded model, a file of own vectors serves only the fit.
     return own_encoder(encoder.dimensions) if encoder.name == OWN_VECTORS else encoder, vectors
 

@@ -118,7 +118,7 @@ class _Work:
             try:
                 result = self.work(*pickle.loads(arguments))
             except ShoalError as error:
-                raise ShoalError(f"On a worker on {socket.gethostname()}: {error}") from None
+                raise type(error)(f"On a worker on {socket.gethostname()}: {error}") from None
             finally:
                 _task.running = False
         return pickle.dumps((result, [str(each.message) for each in caught if each.category is ShoalWarning]))

@@ -5,10 +5,9 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from shoal import ShoalError
-from shoal.device import resolve_device
+from shoal import device
 from shoal.evaluation.scores import accuracy
-from shoal.methods.arl import bags, kernel, method
+from shoal.methods.arl import kernel, method
 from shoal.methods.arl.bags import Bags
 from shoal.methods.arl.method import ArlAdvSettings
 from shoal.methods.arl.reference import RowAdam, TorchTrainer, adversarial_loss, objective
@@ -168,6 +167,27 @@ def test_every_step_has_the_same_shapes_and_stays_on_the_device(rule):
     assert {device for _, tensors in traces[0] for _, device in tensors} == {"meta"}
 
 
+def test_a_step_keeps_all_its_state_in_tensors_that_stay_put():
+    """A CUDA graph replays one step's kernels on the same memory, and runs no Python."""
+    trainer = trainer_of(TorchTrainer, RULES[0], "cpu")
+
+    def state():
+        values = [
+            *trainer.inputs,
+            *(x for part in (trainer, trainer.word_adam, trainer.cluster_adam) for x in vars(part).values()),
+        ]
+        return [
+            x.data_ptr() if isinstance(x, torch.Tensor) else x
+            for x in values
+            if isinstance(x, torch.Tensor | int | float)
+        ]
+
+    before, steps = state(), trainer.send(plans(RULES[0]))
+    trainer.take_steps(steps)
+    assert state() == before
+    assert trainer.word_adam.steps == len(steps)
+
+
 def test_a_very_long_text_is_read_whole_and_widens_a_step_only_by_its_distinct_words():
     texts = [np.arange(50_000) % 300, *([300 + 2 * n, 301 + 2 * n] for n in range(200))]
     tokens = Tokens.from_lists(texts, 700)
@@ -188,7 +208,7 @@ def test_each_seed_of_a_batch_stops_by_itself_and_groups_change_nothing(monkeypa
 
     send = TorchTrainer.send
     monkeypatch.setattr(TorchTrainer, "send", lambda self, plans: found.append(len(plans)) or send(self, plans))
-    monkeypatch.setattr(bags, "CPU_BYTES", 2**30 if seeds_at_once > 1 else 1)
+    monkeypatch.setattr(device, "CPU_BYTES", 2**30 if seeds_at_once > 1 else 1)
     batched = method.fit(small_problem(), settings.model_copy(update={"backend": "torch", "device": "cpu"}), seeds)
     assert set(found) == {seeds_at_once}
     for fit, alone in zip(batched, expected, strict=True):
@@ -220,13 +240,6 @@ def test_training_stops_when_the_evidence_falls_and_keeps_the_epoch_before(monke
     (two_epochs,) = method.fit(problem, ArlAdvSettings(epochs=2, tolerance=None), [0])
     assert (stopped.kept_epoch, len(stopped.epochs)) == (2, 4)
     assert np.array_equal(stopped.model.words, two_epochs.model.words)
-
-
-def test_cuda_without_a_card_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert resolve_device("auto") == "cpu"
-    with pytest.raises(ShoalError, match="Set device to auto or cpu"):
-        resolve_device("cuda")
 
 
 @pytest.mark.cuda

@@ -18,8 +18,9 @@ from shoal.methods.blend.method import BLEND, consensus
 from shoal.methods.centres import BETA
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.methods.graph.neighbours import largest, link_texts, representatives
+from shoal.methods.graph.neighbours import link_texts, representatives
 from shoal.methods.graph.pieces import count_clusters, count_pieces, cut_into_pieces, merges, silhouette
+from shoal.methods.graph.products import largest
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import quantise, unit
 

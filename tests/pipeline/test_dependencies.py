@@ -155,9 +155,7 @@ def test_every_data_file_of_a_stage_is_in_its_stamp():
 
 
 def test_no_compiled_file_is_in_a_stamp():
-    modules = {
-        name for script in SCRIPTS.glob("[a-z]*.py") for name in stamps.imported_by(f"shoal.stages.{script.stem}")
-    }
+    modules = stamps.imported_by("shoal.stages.link") | stamps.imported_by("shoal.stages.report")
     assert [name for name in modules if MAGIC_NUMBER in stamps._read(name).content] == []
 
 

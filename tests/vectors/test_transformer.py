@@ -15,6 +15,7 @@ from shoal import ShoalError
 from shoal.vectors.encoder import SentenceEncoder
 from shoal.vectors.transformer import bert, hub, quantised
 from shoal.vectors.transformer.general import GeneralTransformer
+from shoal.vectors.transformer.half import HalfBert
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.transformer.quantised import QuantisedBert
@@ -179,8 +180,9 @@ def test_a_missing_folder_or_extra_is_explained(folder, monkeypatch):
     with pytest.raises(ShoalError, match="no folder"):
         load_transformer(str(folder / "absent"))
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    write(folder / "config.json", hidden_act="relu")
     with pytest.raises(ShoalError, match=r"shoal\[encoders\]"):
-        load_transformer(str(folder), "cuda")
+        load_transformer(str(folder))
 
 
 def test_the_fast_runtime_needs_no_torch_and_keeps_no_telemetry(original, tmp_path):
@@ -196,10 +198,18 @@ def test_the_fast_runtime_needs_no_torch_and_keeps_no_telemetry(original, tmp_pa
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
-def test_a_card_agrees_with_the_cpu(original):
-    assert cosines(load_transformer(str(original), "cuda"), original, TEXTS).min() > 0.9999
+@pytest.mark.parametrize("pooling", ["mean", "cls"])
+def test_the_runtime_for_a_card_agrees_with_sentence_transformers(folder, pooling):
+    write(
+        folder / "1_Pooling/config.json",
+        pooling_mode_mean_tokens=pooling == "mean",
+        pooling_mode_cls_token=pooling == "cls",
+    )
+    model = load_transformer(str(folder), "cpu:0")
+    assert isinstance(model, HalfBert)
+    assert cosines(model, folder, TEXTS).min() > 0.9999
+    assert np.isfinite(model.encode(ODD)).all()
+    assert model.fingerprint == load_transformer(str(folder)).fingerprint
 
 
 def test_the_batches_of_a_card_keep_the_order_of_the_texts(original):

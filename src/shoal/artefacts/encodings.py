@@ -36,7 +36,7 @@ def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vecto
 def write_encodings(encoder: Encoder, batches: Iterable[tuple[Ints, Int8s]], path: Path) -> None:
     """A vector is stored as bytes, which Parquet reads many times faster than a list."""
     count = 0
-    with table_writer(path, describe_encoder(encoder)) as write:
+    with table_writer(path, describe_encoder(encoder) | {"made_on": _device_of(encoder)}) as write:
         for keys, vectors in batches:
             cells = pa.Array.from_buffers(pa.binary(encoder.dimensions), len(keys), [None, pa.py_buffer(vectors)])
             write({"row": np.arange(count, count := count + len(keys)), "key": keys, "vector": cells.cast(pa.binary())})
@@ -48,6 +48,7 @@ def write_encodings(encoder: Encoder, batches: Iterable[tuple[Ints, Int8s]], pat
 
 def read_encoder(path: Path, vocabulary: Vocabulary) -> Encoder:
     about = read_about(path)
+    about.pop("made_on", None)
     word_vectors = read_arrays(path.with_name(WORDS))["vectors"] if about["name"] == NO_ENCODER else None
     return restore_encoder(about, vocabulary, word_vectors)
 
@@ -61,8 +62,18 @@ def read_encodings(path: Path) -> Int8s:
     return vectors
 
 
+def is_from_this_device(encoder: Encoder, path: Path) -> bool:
+    """A table without the mark is the CPU's, unless it asked for a card."""
+    about = read_about(path)
+    return bool(about.get("made_on", about.get("device", "cpu").replace("auto", "cpu")) == _device_of(encoder))
+
+
+def _device_of(encoder: Encoder) -> str:
+    return (isinstance(encoder, SentenceEncoder) and encoder.runs_on) or "cpu"
+
+
 def recall(encoder: Encoder, path: Path, known: KnownVectors) -> None:
-    """Add a table's vectors to `known`, if the table exists and this encoder would give the same."""
+    """Add a table's vectors to `known`, if the table exists and is this encoder's, from any device."""
     if path.exists() and read_about(path)["fingerprint"] == encoder.fingerprint:
         for keys, vectors in _stream(path):
             known.add(keys, vectors)

@@ -114,6 +114,7 @@ def read_model(folder: Path) -> SavedModel:
         arrays, vocabulary = read_arrays(folder / WEIGHTS), read_vocabulary(folder / VOCABULARY)
         about, words = manifest["encoder"], arrays.pop(ENCODER_WORDS, None)
         model = get_method(manifest["method"]).model.from_arrays(arrays)
+        model = model.on("cpu" if manifest["settings"].get("device") == "cpu" else "auto")
         ids = np.array(manifest["ids"], np.int32).reshape(model.k)
         return SavedModel(
             **{key: manifest[key] for key in ("method", "settings", "k", "seed")},

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
+from shoal.device import on_device
 from shoal.settings.section import Section
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
@@ -93,7 +94,7 @@ class Model(ABC):
     def scores(self, features: Features) -> Floats:
         """How well each text suits each cluster: (texts, clusters), where a lead of 1 is a wide one.
 
-        A row must not depend on the other rows, to the last bit. A sparse matrix times a dense one meets
+        On the CPU, a row must not depend on the others, to the last bit. A sparse matrix times a dense one meets
         that; a product of two dense matrices does not, as BLAS picks its kernel by their shapes.
         """
 
@@ -124,8 +125,12 @@ class Model(ABC):
             clusters[block], confidence[block] = best[1], np.tanh(top - scores.max(axis=1))
         return clusters, confidence
 
+    def on(self, device: str) -> Self:
+        """The model that assigns on this device. Most assign on the CPU, wherever they were trained."""
+        return self
+
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "device"}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -182,6 +187,13 @@ class Method(Generic[S]):
     needs_sentences: bool = False
     needs_labels: bool = False
     assigns: bool = True  # False if its model knows only the texts that it was fitted on
+
+    def fit_with_fallback(self, problem: Problem, settings: S, seeds: Sequence[int]) -> list[Fit]:
+        """`fit`, started again on the CPU if `device` is auto and the card fails."""
+        if not (asked := getattr(settings, "device", None)):
+            return self.fit(problem, settings, seeds)
+        fits = on_device(asked, lambda device: self.fit(problem, settings.model_copy(update={"device": device}), seeds))
+        return [replace(fit, model=fit.model.on(asked)) for fit in fits]
 
     def features(
         self, texts: Sequence[str], vocabulary: Vocabulary, tokens: Tokens | None = None, vectors: Int8s | None = None

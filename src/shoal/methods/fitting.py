@@ -135,7 +135,7 @@ class _Fitter:
                 k = usable if k == given else k
         elif previous and previous.k and previous.is_a_good_start(k):
             # New topics are looked for in a fresh fit, which has some clusters to spare for them.
-            (fresh,) = self.method.fit(self._problem(k + max(3, k // 10)), settings, [first_seed])
+            (fresh,) = self.method.fit_with_fallback(self._problem(k + max(3, k // 10)), settings, [first_seed])
             start = starting_clusters(compare(fresh.model, self.features, previous), self.features, previous)
             return _Plan(settings, previous.k, start)
         return _Plan(settings, k)
@@ -145,7 +145,7 @@ class _Fitter:
         if plan.start is not None:
             problem = replace(problem, k=int(plan.start.max()) + 1, start=plan.start)
         outcomes = []
-        for seed, fit in zip(seeds, self.method.fit(problem, plan.settings, seeds), strict=True):
+        for seed, fit in zip(seeds, self.method.fit_with_fallback(problem, plan.settings, seeds), strict=True):
             places, confidence = fit.model.assign(self.features)
             sizes = np.bincount(places, self.copies, fit.model.k)
             clustering = _number(fit.model, self.features, sizes, self.previous)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import psutil
 
 from shoal.cores import on_every_core
+from shoal.device import resolve_device
 from shoal.errors import ShoalError
 from shoal.methods.contract import Fit
 
@@ -14,7 +15,7 @@ def each_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
     return list(on_every_core(fit, seeds))
 
 
-def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
+def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int], device: str) -> list[Fit]:
     """`each_seed`, for a fit that uses torch, which sets its own thread count in every new thread."""
     import torch
 
@@ -24,11 +25,16 @@ def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit
         torch.set_flush_denormal(True)  # The moments of rare words decay into denormals, which are slow.
         return fit(seed)
 
-    threads = torch.get_num_threads()
+    threads, was_exact = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    makes_exact = resolve_device(device) != "cpu" and not was_exact
     try:
+        if makes_exact:  # A card's fastest kernels add in any order. Torch warns of one that has no other form.
+            torch.use_deterministic_algorithms(True, warn_only=True)
         return each_seed(fit_on_one_thread, seeds)
     finally:
         torch.set_num_threads(threads)
+        if makes_exact:
+            torch.use_deterministic_algorithms(False)
 
 
 def require_memory(n_bytes: float, purpose: str) -> None:

@@ -87,10 +87,8 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
     if not (folder / PARAMS).is_file():
         raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
     if rev in (None, LATEST):
-        versions, has_run = (
-            list_versions(folder),
-            any((folder / mark).exists() for mark in ("data/checked", "dvc.lock")),
-        )
+        versions = list_versions(folder)
+        has_run = any((folder / mark).exists() for mark in ("data/checked", "dvc.lock"))
         if not versions and (rev or not has_run):
             raise ShoalError(f"{folder} has no version yet. {how_to_get_a_version(folder)}")
         rev = versions[-1].name if versions else None

@@ -6,6 +6,7 @@ from shoal.device import resolve_device
 from shoal.errors import ShoalError
 from shoal.methods.registry import get_method
 from shoal.settings.models import Encoding, Protocol, Run, Settings, VectorSet
+from shoal.settings.section import Section
 from shoal.vectors.pretrained import check_source
 
 
@@ -16,19 +17,24 @@ def check_settings(settings: Settings) -> None:
         if (source := settings.vector_settings(name).pretrained) is not None:
             check_source(source)
     for name, encoding in settings.encodings.items():
-        resolve_device(encoding.device)
+        _check_device(encoding)
         if encoding.path and not encoding.path.exists():
             raise ShoalError(f"encodings.{name}.encoder: there is no file {encoding.path}. Give its full path.")
     for name, study in settings.studies.items():
         for variant in study.variants:
             settings.variant(study, variant, f"studies.{name}.variants")
     for place, run in settings.fits.items():
-        resolve_device(getattr(settings.method_settings(run.method, run.set, f"{place}.set"), "device", "cpu"))
+        _check_device(settings.method_settings(run.method, run.set, f"{place}.set"))
         _check_input(settings, place, run, run.method, input_kind(run.method))
     for name, protocol in settings.protocols.items():
-        resolve_device(getattr(settings.representation_settings(name), "device", "cpu"))
+        _check_device(settings.representation_settings(name))
         user = protocol.representation
         _check_input(settings, f"protocols.{name}", protocol, user, "vectors" if user == "attention" else "tokens")
+
+
+def _check_device(section: Section) -> None:
+    if (device := getattr(section, "device", "auto")) != "auto":
+        resolve_device(device)
 
 
 def _check_input(settings: Settings, place: str, fit: Run | Protocol, user: str, kind: str) -> None:

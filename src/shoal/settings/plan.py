@@ -33,7 +33,7 @@ def plan_own_texts(
 ) -> Settings:
     """The checked settings of one run on a user's texts.
 
-    A key of `changes` is a setting of the method or its encoder, or a dotted one, such as `preprocess.stem`.
+    A key of `changes` is a setting of the method, its encoder or both, or a dotted one, such as `preprocess.stem`.
     """
     learns = get_method(method).needs_labels
     sections: dict[str, dict[str, Any]] = {
@@ -51,7 +51,7 @@ def plan_own_texts(
     if path := EncoderSettings.parse(encoding).path:
         encoding["encoder"] = str(path)  # Stages run elsewhere.
     for key, value in changes.items():
-        if key in encoding:
+        if key in encoding and key not in get_method(method).settings.model_fields:
             continue
         section, _, name = key.rpartition(".")
         section = section or f"methods.{method}"

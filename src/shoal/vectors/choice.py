@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from shoal.arrays import Floats
-from shoal.device import resolve_device
+from shoal.device import on_device
 from shoal.errors import ShoalError
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
@@ -36,7 +37,7 @@ def choose_encoder(
         encoder = WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)
     else:
         name = default_model(vocabulary, tokens) if settings.encoder == "auto" else settings.encoder
-        transformer = load_transformer(name, resolve_device(settings.device))
+        transformer = on_device(settings.device, partial(load_transformer, name))
         encoder = SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, settings.device)
     return encoder, KnownVectors(encoder.dimensions)
 

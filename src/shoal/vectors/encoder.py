@@ -1,15 +1,16 @@
 """Encoders, which give each text a vector. They hold no runtime, so a model can save or pickle one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from shoal.arrays import Floats, Int8s, Ints
-from shoal.device import Device, resolve_device
+from shoal.device import Device, Result, on_device, resolve_device
 from shoal.errors import ShoalError
 from shoal.progress import Advance, say
 from shoal.text.vocabulary import Vocabulary
@@ -27,7 +28,7 @@ _say_once = cache(say)
 @dataclass(frozen=True)
 class Encoder(ABC):
     name: str  # a model on the hub, a folder, none or own
-    fingerprint: str  # Encoders that share it give a text the same vector.
+    fingerprint: str  # Encoders that share it give a text the same vector, but for each device's rounding.
     dimensions: int
 
     def prepare(self, text: str) -> str:
@@ -41,6 +42,10 @@ class Encoder(ABC):
     def uses_workers(self) -> bool:
         """Whether there are workers, and they can have all that `embed` needs without this machine's disk."""
         return scheduler() is not None
+
+    def on_one_device(self, work: Callable[[Self], Result]) -> Result:
+        """For work whose vectors are kept together. If the card fails, all of it starts again on the CPU."""
+        return work(self)
 
     def encode(
         self, texts: Sequence[str], known: KnownVectors | None = None, advance: Advance = lambda _: None
@@ -106,6 +111,7 @@ class Encoder(ABC):
 @dataclass(frozen=True)
 class SentenceEncoder(Encoder):
     device: Device
+    runs_on: str | None = None  # what `device` has come to, inside `on_one_device`
 
     def uses_workers(self) -> bool:
         if scheduler() and Path(self.name).expanduser().is_dir():
@@ -114,7 +120,19 @@ class SentenceEncoder(Encoder):
         return super().uses_workers()
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
-        return reload_transformer(self.name, resolve_device(self.device), self.fingerprint).encode(prepared, advance)
+        def embed_on(device: str) -> Floats:
+            return reload_transformer(self.name, device, self.fingerprint).encode(prepared, advance)
+
+        return on_device(self.runs_on or self.device, embed_on)
+
+    def on_one_device(self, work: Callable[[Self], Result]) -> Result:
+        return on_device(self.device, lambda device: work(replace(self, runs_on=device)), self._resolve)
+
+    def _resolve(self, device: str) -> str:
+        if device != "auto" or not self.uses_workers():
+            return resolve_device(device)
+        ((_, found),) = spread(resolve_device, [(None, (device,))], lambda _: None)
+        return found
 
 
 @dataclass(frozen=True)

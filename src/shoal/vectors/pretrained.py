@@ -55,7 +55,7 @@ def minilm_vectors(words: Sequence[str]) -> Floats:
         ) from None
     assert recipe, "MiniLM is a plain BERT"
     bert = QuantisedBert(replace(recipe, most_tokens=MOST_PIECES))
-    pieces, unknown = bert.tokenise(words), bert.tokenizer.token_to_id("[UNK]")
+    pieces, unknown = bert.tokenise(words), bert.tokenise.library.token_to_id("[UNK]")
     # The first and last pieces only mark the ends.
     known = [row for row, ids in enumerate(pieces) if (ids[1:-1] != unknown).any()]
     vectors = np.zeros((len(words), bert.dimensions), np.float32)

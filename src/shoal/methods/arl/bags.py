@@ -9,9 +9,8 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from shoal.arrays import Ints
+from shoal.device import spare_bytes
 from shoal.methods.arl.rule import RANDOM, Rule
-
-CPU_BYTES = 2**30
 
 
 class Bags:
@@ -67,14 +66,6 @@ def seed_groups(
     step = 16 * ((bags.width + rows + k) * dim + batch * (k + rule.negatives) + len(bags.places)) + rows * bags.width
     size = max(1, spare_bytes(device) // (4 * (model + plan + step)))
     return [list(range(seeds)[start : start + size]) for start in range(0, seeds, size)]
-
-
-def spare_bytes(device: str) -> int:
-    """Half of what a card has free, as the need is only an estimate."""
-    if device == "cuda":
-        torch.cuda.empty_cache()  # What torch holds from an earlier fit would count as taken.
-        return torch.cuda.mem_get_info()[0] // 2
-    return torch.mps.recommended_max_memory() // 2 if device == "mps" else CPU_BYTES
 
 
 @contextmanager

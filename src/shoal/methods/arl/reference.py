@@ -65,7 +65,7 @@ class RowAdam:
     """Adam that leaves the rows outside a batch, and their moments, as they are."""
 
     def __init__(self, values: Tensor, learning_rate: float) -> None:
-        self.values, self.learning_rate, self.steps = values, learning_rate, 0
+        self.values, self.learning_rate, self.steps = values, learning_rate, values.new_zeros(())
         self.mean, self.square = torch.zeros_like(values), torch.zeros_like(values)
 
     def step(self, gradient: Tensor, rows: tuple[Tensor, ...] | EllipsisType = ...) -> None:
@@ -78,7 +78,10 @@ class RowAdam:
 
 
 class TorchTrainer:
-    """Keeps the corpus on the device. An epoch sends its plans there, and reads the losses back at its end."""
+    """Keeps the corpus on the device. An epoch sends its plans there, and reads the losses back at its end.
+
+    `step` takes no argument and keeps all its state in tensors that never move, as a CUDA graph requires.
+    """
 
     def __init__(
         self, ids: Ints, offsets: Ints, weights: Floats, words: Floats, clusters: Floats, rule: Rule, device: str
@@ -94,6 +97,13 @@ class TorchTrainer:
         self.words = start.repeat(len(clusters), 1, 1)
         self.word_adam = RowAdam(self.words, rule.word_rate)
         self.cluster_adam = RowAdam(self.clusters, rule.cluster_rate)
+        seeds, k, dim = clusters.shape
+        self.losses = self.clusters.new_zeros(seeds)  # summed over an epoch's steps
+        self.inputs = Step(
+            self.seeds.new_zeros(seeds, self.batch_size),
+            self.seeds.new_zeros(seeds, rule.negatives),
+            self.clusters.new_zeros(seeds, k, dim),
+        )
 
     def run_epoch(self, plans: Sequence[Plan]) -> list[float]:
         return self.take_steps(self.send(plans)).tolist()
@@ -107,9 +117,16 @@ class TorchTrainer:
         ]
 
     def take_steps(self, steps: Sequence[Step]) -> Tensor:
-        return torch.stack([self._step(*step) for step in steps]).mean(dim=0)
+        self.losses.zero_()
+        for step in steps:
+            for buffer, values in zip(self.inputs, step, strict=True):
+                if values.numel():
+                    buffer.copy_(values)
+            self.step()
+        return self.losses / len(steps)
 
-    def _step(self, batch: Tensor, negatives: Tensor, noise: Tensor) -> Tensor:
+    def step(self) -> None:
+        batch, negatives, noise = self.inputs
         ids, shares = self.bags.lay_out(torch.cat([batch, negatives], dim=1))  # (seeds, width), (seeds, rows, width)
         weights = functional.normalize(self.weights[batch], p=1, dim=-1)
         others = batch[:, :, None] != negatives[:, None, :]
@@ -123,7 +140,7 @@ class TorchTrainer:
         word_gradient, cluster_gradient = torch.autograd.grad(losses.sum(), [words, clusters])
         self.word_adam.step(word_gradient, (self.seeds, ids))
         self.cluster_adam.step(cluster_gradient)
-        return losses.detach()
+        self.losses += losses.detach()
 
     def parameters(self, place: int) -> tuple[Floats, Floats]:
         return self.words[place, :-1].numpy(force=True).copy(), self.clusters[place].numpy(force=True).copy()

@@ -26,7 +26,7 @@ def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> 
         return Fit(AttentionModel(network | {"centres": find_centres(vectors, problem, settings, seed)}))
 
     with progress("Training the attention network", 2 * settings.epochs * len(seeds)) as advance:
-        return each_torch_seed(fit_one, seeds)
+        return each_torch_seed(fit_one, seeds, settings.device)
 
 
 def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings, seed: int) -> Floats:

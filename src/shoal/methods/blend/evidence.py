@@ -8,6 +8,7 @@ from scipy import sparse
 
 from shoal.arrays import Floats, Ints
 from shoal.methods.centres import BETA, membership
+from shoal.methods.graph.products import ON_CPU, Products
 
 DOUBT = 3.0  # texts' worth of belief that a word is spread like any other
 
@@ -17,6 +18,7 @@ class Texts:
     vectors: Floats  # (texts, dimensions): centred, of unit length
     words: sparse.csr_array  # (texts, words): 1 where a text has a word
     weights: Floats
+    products: Products = ON_CPU
 
     @cached_property
     def scatter(self) -> Floats:
@@ -50,7 +52,7 @@ class Meaning:
 
     def held_out(self) -> Floats:
         """(texts, clusters), with each text left out of its own cluster."""
-        scores = self.texts.vectors @ self.coefficients
+        scores = self.texts.products.times(self.texts.vectors, self.coefficients)
         own, weights = (np.arange(len(scores)), self.clusters), self.texts.weights
         length = self.lengths[self.clusters]
         product = scores[own] * length
@@ -72,7 +74,7 @@ class Words:
     def held_out(self) -> Floats:
         """(texts, clusters), with each text left out of its own cluster."""
         words, weights = self.texts.words, self.texts.weights
-        scores, lengths = words @ self.coefficients, np.diff(words.indptr)
+        scores, lengths = self.texts.products.times(words, self.coefficients), np.diff(words.indptr)
         rows = np.repeat(np.arange(len(scores)), lengths)
         counts = np.maximum(self.counts[words.indices, self.clusters[rows]] - weights[rows], 0) + BETA
         totals = np.maximum(self.totals[self.clusters] - weights * lengths, BETA)

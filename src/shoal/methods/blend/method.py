@@ -2,27 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Annotated, Literal, Self
 
 import numpy as np
+import psutil
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from scipy import sparse
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core, usable_cores
+from shoal.device import Device, on_device, resolve_device
 from shoal.methods.blend.evidence import Meaning, Texts, Words
 from shoal.methods.centres import membership, renumber
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.graph.neighbours import WORD_SHARE, Graph, link_texts, representatives
 from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merge_by_meaning, merges, merit, silhouette
+from shoal.methods.graph.products import ON_CPU, Products
 from shoal.methods.resources import require_memory
 from shoal.progress import progress
 from shoal.settings.section import Section
 from shoal.vectors.geometry import centred, unit
 
+CPU_SAMPLE, CARD_SAMPLE = 30_000, 200_000
+BYTES_A_TEXT = 12_000  # its vector in the graph's several forms
+NEAR_TIE = 1e-3  # in score; far more than a card's rounding
 DRAFT_ROUNDS = 2
 WIDE_LEAD = 20.0  # in score
 
@@ -34,7 +40,7 @@ BIDS = 20  # for each cluster
 
 
 class BlendSettings(Section):
-    sample: Annotated[int, Field(ge=100)] = 30_000  # the most texts to fit on; the rest are assigned
+    sample: Annotated[int, Field(ge=100)] | Literal["auto"] = "auto"  # the most texts to fit on; the rest are assigned
     word_share: Annotated[float, Field(ge=0, le=1)] = WORD_SHARE  # of the likeness of two texts, in the graph
     sizes: Literal["auto", "even", "uneven"] = "auto"
     drafts: PositiveInt = 5
@@ -42,6 +48,7 @@ class BlendSettings(Section):
     # How much each kind of evidence counts, when a text is assigned.
     meaning_weight: NonNegativeFloat = 30.0
     word_weight: NonNegativeFloat = 3.0
+    device: Device = "auto"
 
 
 @dataclass(frozen=True)
@@ -53,12 +60,30 @@ class BlendModel(Model):
     words: Ints  # the ids of the words that it knows
     by_word: Floats  # (words, clusters)
     bias: Floats  # (clusters,)
+    device: str = "cpu"  # where it assigns; not saved
 
     @property
     def k(self) -> int:
         return len(self.bias)
 
+    def on(self, device: str) -> Self:
+        return replace(self, device=device)
+
     def scores(self, features: Features) -> Floats:
+        return on_device(self.device, partial(self._scores_on, features))
+
+    def _scores_on(self, features: Features, device: str) -> Floats:
+        if device == "cpu":
+            return self._exact_scores(features)
+        times = products_on(device).times
+        by_meaning = times(self.text_vectors(features), self.by_meaning)
+        scores = by_meaning + times(presence(features, self.words), self.by_word) + self.bias
+        # The CPU settles near-ties, so that the same vector gets the same cluster on every device.
+        close = np.flatnonzero((scores > scores.max(axis=1, keepdims=True) - NEAR_TIE).sum(axis=1) > 1)
+        scores[close] = self._exact_scores(features.take(close))
+        return np.asarray(scores)
+
+    def _exact_scores(self, features: Features) -> Floats:
         with _blas().limit(limits=1):  # One product for each text, on one thread, always rounds alike.
             by_meaning = (self.text_vectors(features)[:, None] @ self.by_meaning)[:, 0]
         return np.asarray(by_meaning + presence(features, self.words) @ self.by_word + self.bias)
@@ -71,7 +96,9 @@ class BlendModel(Model):
 
         Texts that the model cannot tell apart move together. If they are too few, the fullest state is kept.
         """
-        scores, bids = self.scores(features).astype(np.float64), np.zeros(self.k)
+        if len(np.unique(self.assign(features)[0])) == self.k:
+            return self
+        scores, bids = self._exact_scores(features).astype(np.float64), np.zeros(self.k)
         winners, best = scores.argmax(axis=1), scores.max(axis=1)
         most, kept = 0, bids.copy()
         for _ in range(BIDS * self.k):
@@ -94,6 +121,24 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def products_on(device: str) -> Products:
+    if device == "cpu":
+        return ON_CPU
+    from shoal.methods.graph.card import CardProducts
+
+    return CardProducts(device)
+
+
+def sample_size(settings: BlendSettings, device: str, k: int) -> int:
+    """On a card, `auto` takes as many as this machine's memory has room for beside it."""
+    if settings.sample != "auto":
+        return max(settings.sample, 5 * k)
+    if device == "cpu":
+        return max(CPU_SAMPLE, 5 * k)
+    a_text = BYTES_A_TEXT + min(usable_cores(), settings.drafts) * 16 * k
+    return max(min(CARD_SAMPLE, psutil.virtual_memory().total // 4 // a_text), CPU_SAMPLE, 5 * k)
+
+
 def directions(features: Features) -> Floats:
     assert features.vectors is not None
     return unit(features.vectors.astype(np.float32))
@@ -108,7 +153,8 @@ class Blender:
     """The sample and its graph, which every seed shares."""
 
     def __init__(self, problem: Problem, settings: BlendSettings) -> None:
-        rows = representatives(problem.features, problem.k, max(settings.sample, 5 * problem.k))
+        products = products_on(device := resolve_device(settings.device))
+        rows = representatives(problem.features, problem.k, sample_size(settings, device, problem.k))
         if problem.start is not None:  # No cluster may be lost for want of a text in the sample.
             rows = np.union1d(rows, np.unique(problem.start, return_index=True)[1])
         # A draft holds several tables of pieces by pieces, and of texts by clusters.
@@ -118,8 +164,12 @@ class Blender:
         self.start = None if problem.start is None else problem.start[rows]
         vectors, self.words = directions(self.features), np.unique(self.features.tokens.ids)
         self.mean = vectors.mean(axis=0)
-        self.texts = Texts(centred(vectors, self.mean), presence(self.features, self.words), problem.weights[rows])
-        self.graph: Graph = link_texts(self.texts.vectors, self.features.tokens.counts, settings.word_share, self.k)
+        self.texts = Texts(
+            centred(vectors, self.mean), presence(self.features, self.words), problem.weights[rows], products
+        )
+        self.graph: Graph = link_texts(
+            self.texts.vectors, self.features.tokens.counts, settings.word_share, self.k, products
+        )
 
     def fit(self, seed: int) -> Fit:
         clusters = self._draft(seed) if self.start is None else self._complete(self.start)
@@ -169,6 +219,7 @@ class Blender:
             words=self.words,
             by_word=scaled(self.settings.word_weight * Words(texts, clusters).coefficients),
             bias=scaled(np.log(np.bincount(clusters, texts.weights))),
+            device=self.settings.device,
         )
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Floats, Ints
-from shoal.cores import on_every_core
 from shoal.methods.centres import rank_in_group
 from shoal.methods.contract import TEXTS_AT_ONCE, Features
+from shoal.methods.graph.products import ON_CPU, Products
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import unit
 
 WORD_SHARE = 0.25
-MOST_NEIGHBOURS, ROWS_AT_ONCE, FOLDS = 15, 256, 32
+MOST_NEIGHBOURS = 15
 MOST_ALIKE, ALIKE = 3, 0.5  # so many texts with the same words, and at least this cosine
 
 
@@ -24,6 +24,7 @@ class Graph:
     vectors: Floats  # (texts, dimensions): centred, of unit length
     words: sparse.csr_array  # (texts, words): TF-IDF, of unit length
     links: sparse.csr_array  # (texts, texts): 2 where two texts chose each other, 1 where one did
+    products: Products = ON_CPU
 
     @cached_property
     def walk(self) -> sparse.csr_array:
@@ -33,14 +34,14 @@ class Graph:
     @cached_property
     def near(self) -> Floats:
         """Each text's vector, averaged over two steps: its own noise is gone."""
-        return unit(self.walk @ (self.walk @ self.vectors))
+        return unit(self.products.times(self.walk, self.products.times(self.walk, self.vectors)))
 
     @cached_property
     def far(self) -> Floats:
         """Averaged over eight: the texts of one topic now look alike, however many they are."""
         vectors = self.near
         for _ in range(6):
-            vectors = self.walk @ vectors
+            vectors = self.products.times(self.walk, vectors)
         return vectors
 
 
@@ -66,7 +67,11 @@ def _cosines(features: Features, these: Ints, those: Ints) -> Floats:
 
 
 def link_texts(
-    vectors: Floats, counts: sparse.csr_array, word_share: float = WORD_SHARE, k: int | None = None
+    vectors: Floats,
+    counts: sparse.csr_array,
+    word_share: float = WORD_SHARE,
+    k: int | None = None,
+    products: Products = ON_CPU,
 ) -> Graph:
     """Compares every pair, so the texts must be a sample of a bounded size."""
     n, words = len(vectors), tfidf(counts, inverse_frequencies(counts))
@@ -74,32 +79,6 @@ def link_texts(
         return Graph(vectors, words, sparse.eye_array(1, dtype=np.float32, format="csr"))
     # In a small corpus, a topic has too few texts for many neighbours, unless k says that the topics are broad.
     count = min(max(round(math.sqrt(n) / 5), n // (4 * k) if k else 0, 3), MOST_NEIGHBOURS, n - 1)
-    by_word = sparse.csr_array(words.T * np.float32(word_share))
-
-    def nearest(start: int) -> Ints:
-        rows = slice(start, start + ROWS_AT_ONCE)
-        likeness = (vectors[rows] * np.float32(1 - word_share)) @ vectors.T  # (rows, texts)
-        likeness += (words[rows] @ by_word).toarray()
-        np.fill_diagonal(likeness[:, start:], -np.inf)
-        return largest(likeness, count)
-
-    chosen = np.concatenate(list(on_every_core(nearest, range(0, n, ROWS_AT_ONCE)))).ravel()
+    chosen = products.neighbours(vectors, words, word_share, count).ravel()
     links = sparse.csr_array((np.ones(len(chosen), np.float32), chosen, np.arange(n + 1) * count), (n, n))
-    return Graph(vectors, words, links + links.T)
-
-
-def largest(values: Floats, count: int) -> Ints:
-    """The columns of each row's largest values, in no order.
-
-    Partitioning whole rows would cost more than working them out. Folding a row onto itself by maxima is cheap,
-    and its largest values lie under the largest of those maxima, or among the few left over.
-    """
-    n, length = values.shape
-    width = length // FOLDS
-    if width <= count:
-        return np.argpartition(values, -count)[:, -count:]
-    maxima = values[:, : FOLDS * width].reshape(n, FOLDS, width).max(axis=1)
-    under = np.argpartition(maxima, -count)[:, -count:, None] + width * np.arange(FOLDS)
-    columns = np.hstack([under.reshape(n, -1), np.tile(np.arange(FOLDS * width, length), (n, 1))])
-    best = np.argpartition(np.take_along_axis(values, columns, axis=1), -count)[:, -count:]
-    return np.take_along_axis(columns, best, axis=1)
+    return Graph(vectors, words, links + links.T, products)

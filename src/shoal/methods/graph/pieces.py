@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
-from shoal.methods.centres import membership, nearest_centres, renumber
+from shoal.methods.centres import membership, renumber
 from shoal.methods.contract import Features
 from shoal.methods.graph.neighbours import Graph, link_texts, representatives
 from shoal.text.tfidf import inverse_frequencies, tfidf
@@ -34,9 +34,9 @@ def cut_into_pieces(graph: Graph, k: int, rng: np.random.Generator) -> Ints:
     vectors = graph.near
     if (wanted := count_pieces(len(vectors), k)) == len(vectors):
         return np.arange(wanted)
-    centres = _spread(vectors, wanted, rng)
+    centres = _spread(graph, wanted, rng)
     for _ in range(ROUNDS):
-        pieces = renumber(nearest_centres(vectors, centres))
+        pieces = renumber(graph.products.nearest(vectors, centres))
         centres = unit(membership(pieces) @ vectors)
     if (lacking := k - len(centres)) > 0:  # Too few vectors differ, so single texts make up the number.
         spare = np.setdiff1d(np.arange(len(pieces)), np.unique(pieces, return_index=True)[1])
@@ -44,12 +44,13 @@ def cut_into_pieces(graph: Graph, k: int, rng: np.random.Generator) -> Ints:
     return pieces
 
 
-def _spread(vectors: Floats, count: int, rng: np.random.Generator) -> Floats:
+def _spread(graph: Graph, count: int, rng: np.random.Generator) -> Floats:
     """k-means++ that grows by a fifth at a time, which takes a few matrix products and not one for each centre."""
+    vectors = graph.near
     chosen = new = rng.integers(len(vectors), size=1)
     nearest = np.full(len(vectors), -1.0)
     while len(chosen) < count:
-        nearest = np.maximum(nearest, (vectors @ vectors[new].T).max(axis=1))
+        nearest = np.maximum(nearest, graph.products.times(vectors, vectors[new].T).max(axis=1))
         odds = np.maximum(1 - nearest, 1e-6) ** 2
         size = min(1 + len(chosen) // 5, count - len(chosen))
         new = rng.choice(len(vectors), size, replace=False, p=odds / odds.sum())

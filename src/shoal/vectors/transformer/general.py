@@ -25,7 +25,7 @@ class GeneralTransformer:
             from sentence_transformers import SentenceTransformer
         except ImportError:
             raise ShoalError(
-                f"On {device}, this model needs sentence-transformers. Install it: pip install 'shoal[encoders]'."
+                "This model needs sentence-transformers. Install it: pip install 'shoal[encoders]'."
             ) from None
         self.folder, self.device, self.threads = folder, device, usable_cores()
         self.model = SentenceTransformer(str(folder), device=device, local_files_only=True, trust_remote_code=False)

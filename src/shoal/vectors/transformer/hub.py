@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
-from shoal.errors import ShoalError, ShoalWarning
+from shoal.errors import ShoalError, ShoalWarning, first_line
 from shoal.progress import say
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -84,10 +84,6 @@ def _weights(files: list[str]) -> list[str]:
     covered = {path.parent for path in safe}
     others = [path for path in paths if path.match("pytorch_model*.bin") and path.parent not in covered]
     return [str(path) for path in safe + others]
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def cached_model(name: str, revision: str) -> Path | None:

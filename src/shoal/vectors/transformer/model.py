@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from shoal.arrays import Floats
-from shoal.errors import ShoalError
+from shoal.errors import ShoalError, first_line
 from shoal.progress import Advance
-from shoal.vectors.transformer.hub import cached_commits, first_line, hub_folder, model_folder
+from shoal.vectors.transformer.hub import cached_commits, hub_folder, model_folder
 from shoal.vectors.transformer.recipe import fingerprint, read_recipe
 
 
@@ -58,16 +58,22 @@ def unload_transformers() -> None:
 @cache
 def _load(name: str, folder: Path, device: str) -> Transformer:
     try:
-        if device == "cpu" and (recipe := read_recipe(folder)):
+        if (recipe := read_recipe(folder)) and device == "cpu":
             from shoal.vectors.transformer.quantised import QuantisedBert
 
             return QuantisedBert(recipe)
+        if recipe:
+            from shoal.vectors.transformer.half import HalfBert
+
+            return HalfBert(recipe, device)
         from shoal.vectors.transformer.general import GeneralTransformer
 
         return GeneralTransformer(folder, device)
     except ShoalError:
         raise
     except Exception as error:  # Each library that reads one of the files has its own errors.
+        if device != "cpu" and isinstance(error, RuntimeError):
+            raise  # The card's, which `on_device` deals with.
         raise ShoalError(
             f'The encoder "{name}" could not be loaded on {device} ({first_line(error)}). Check the files in {folder}.'
         ) from error

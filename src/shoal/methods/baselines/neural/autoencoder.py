@@ -209,7 +209,7 @@ def fit_embedding(
         return Fit(model, epochs, epochs[-1].number, seconds / (steps * epochs_per_step) if steps else None)
 
     with progress(f"Training {name}", len(seeds) * (pretrain_steps + steps)) as advance:
-        return each_torch_seed(fit_one, seeds)
+        return each_torch_seed(fit_one, seeds, settings.device)
 
 
 def _first_centres(codes: Floats, problem: Problem, restarts: int, rng: np.random.Generator) -> Floats:

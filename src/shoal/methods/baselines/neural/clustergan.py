@@ -93,7 +93,7 @@ def fit(problem: Problem, settings: ClusterGanSettings, seeds: Sequence[int]) ->
         return Fit(ClusterGanModel(arrays | {"centres": centres}), seconds_per_epoch=seconds_per_text * len(features))
 
     with progress("Training ClusterGAN", len(seeds) * steps) as advance:
-        return each_torch_seed(fit_one, seeds)
+        return each_torch_seed(fit_one, seeds, settings.device)
 
 
 CLUSTERGAN = Method(ClusterGanSettings, ClusterGanModel, fit, needs_word_vectors=True)

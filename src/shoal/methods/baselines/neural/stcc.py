@@ -132,7 +132,7 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
         return Fit(StccModel(arrays | {"centres": centres}), seconds_per_epoch=seconds_per_step * steps_per_epoch)
 
     with progress("Training STCC", len(seeds) * steps) as advance:
-        return each_torch_seed(fit_one, seeds)
+        return each_torch_seed(fit_one, seeds, settings.device)
 
 
 STCC = Method(StccSettings, StccModel, fit, needs_word_vectors=True)

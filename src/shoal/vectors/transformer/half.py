@@ -1,0 +1,82 @@
+"""The runtime for a card: a BERT (Devlin et al. 2019) in half precision, in plain torch."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from shoal.arrays import Floats, Ints
+from shoal.device import spare_bytes
+from shoal.progress import Advance
+from shoal.vectors.geometry import unit
+from shoal.vectors.transformer.recipe import Recipe, fingerprint
+from shoal.vectors.transformer.tokeniser import Tokeniser, batches
+
+TEXTS_IN_ROUND = 8192
+MOST_TOKENS = 2**16  # in a batch
+BYTES_A_CHANNEL = 48  # for each token, at a layer's widest
+
+
+class HalfBert:
+    def __init__(self, recipe: Recipe, device: str) -> None:
+        self.recipe, self.device, self.tokenise = recipe, device, Tokeniser(recipe, TEXTS_IN_ROUND)
+        self.weights = {
+            name: torch.from_numpy(array.astype(np.float16)).to(device)
+            for name, array in recipe.weights.items()
+            if name.startswith(("embeddings.", "encoder."))
+        }
+        self.dimensions: int = self.weights["embeddings.word_embeddings.weight"].shape[1]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.recipe.folder)
+
+    def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
+        vectors, starts = np.empty((len(texts), self.dimensions), np.float32), range(0, len(texts), TEXTS_IN_ROUND)
+        tokens = min(MOST_TOKENS, spare_bytes(self.device) // (BYTES_A_CHANNEL * self.dimensions))
+
+        def prepare(start: int) -> list[tuple[Ints, Ints]]:
+            ids = self.tokenise(texts[start : start + TEXTS_IN_ROUND])
+            return [(start + rows, np.stack([ids[row] for row in rows])) for rows in batches(ids, tokens)]
+
+        with ThreadPool(1) as ahead:  # It tokenises the next round while the card works on this one.
+            for prepared in ahead.imap(prepare, starts):
+                rows = np.concatenate([rows for rows, _ in prepared])
+                sent = [torch.from_numpy(ids).to(self.device) for _, ids in prepared]  # A copy waits for the card.
+                vectors[rows] = torch.cat([self.forward(ids) for ids in sent]).numpy(force=True)
+                if advance:
+                    advance(len(rows))
+        if not np.isfinite(vectors).all():
+            raise RuntimeError("the encoder overflows in half precision")
+        return unit(vectors)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """From (texts, length) to the pooled last layer, (texts, width). There is no padding, and so no mask."""
+        texts, length = ids.shape
+        words, positions, segments = (
+            self.weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
+        )
+        x = self._norm(functional.embedding(ids, words) + (positions[:length] + segments[0]), "embeddings")
+        for layer in (f"encoder.layer.{number}" for number in range(self.recipe.layers)):
+            query, key, value = (  # each (texts, heads, length, width / heads)
+                self._dense(x, f"{layer}.attention.self.{part}")
+                .view(texts, length, self.recipe.heads, -1)
+                .transpose(1, 2)
+                for part in ("query", "key", "value")
+            )
+            mixed = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+            x = self._norm(x + self._dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+            wide = functional.gelu(self._dense(x, f"{layer}.intermediate.dense"))
+            x = self._norm(x + self._dense(wide, f"{layer}.output.dense"), f"{layer}.output")
+        return x.mean(dim=1, dtype=torch.float32) if self.recipe.pooling == "mean" else x[:, 0].float()
+
+    def _dense(self, x: Tensor, name: str) -> Tensor:
+        return functional.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+
+    def _norm(self, x: Tensor, name: str) -> Tensor:
+        weight, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return functional.layer_norm(x, weight.shape, weight, bias, self.recipe.epsilon)
