@@ -56,9 +56,9 @@ def _read_whole(mirror: Path, corpus: str) -> tuple[list[str], Ints]:
     return table[text].tolist(), pd.factorize(table[label])[0]
 
 
-def features_of(texts: list[str], encoder: str = "auto") -> Features:
+def features_of(texts: list[str], encoder: str = "auto", clean: bool = True) -> Features:
     """The texts as `blend` takes them, with every default."""
-    vocabulary, tokens = preprocess(texts, PreprocessSettings())
+    vocabulary, tokens = preprocess(texts, PreprocessSettings(clean=clean))
     words = partial(train_word2vec, tokens, Word2VecSettings())
     chosen, _ = choose_encoder(EncoderSettings(encoder=encoder), words, vocabulary, tokens)
     key = sha256("\0".join([chosen.fingerprint, *map(chosen.prepare, texts)]).encode()).hexdigest()

@@ -52,7 +52,10 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     def write(table: str, rows: Iterable[object], about: object = None) -> None:
         write_rows([vars(row) for row in rows], paths(table, name), about)
 
-    write_table({column: raw[column] for column in raw.column_names} | placed.columns(), paths("assignments", name))
+    write_table(
+        {column: raw[column] for column in raw.column_names if column != "cleaned"} | placed.columns(),
+        paths("assignments", name),
+    )
     write_rows(clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
     write("themes", edited.themes, about | {"where": settings.corpora[corpus].source.where})
     write_table(unusual_texts(edited), paths("unusual", name))

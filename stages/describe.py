@@ -6,7 +6,7 @@ from shoal.artefacts.grouping import read_grouping, write_grouping
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table, write_rows, write_table
-from shoal.results.descriptions import make_description, read_answers, write_description
+from shoal.results.descriptions import make_description, read_answers, read_assignments, write_description
 from shoal.settings.models import Settings
 from shoal.topics.map import map_texts
 from shoal.topics.quality import measure_quality
@@ -14,7 +14,8 @@ from shoal.topics.themes import find_themes, settle_themes
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    run, most, assignments = settings.runs[name], settings.describe.themes, read_table(paths("raw_assignments", name))
+    run, most = settings.runs[name], settings.describe.themes
+    assignments = read_assignments(run, paths, name)
     answers = read_answers(run, paths, assignments)
     clusters, everything = answers.clustered.clusters, answers.with_non_answers()
 

@@ -1,20 +1,32 @@
-"""Turn one corpus's texts into a vocabulary and tokens."""
+"""Clean one corpus's texts, and turn them into a vocabulary and tokens."""
 
+from itertools import chain
+
+from shoal.artefacts.cleaned import stream_cleaned, write_cleaned
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import stream_column
+from shoal.artefacts.tables import count_rows, stream_batches, stream_column, write_rows
 from shoal.artefacts.tokens import write_tokens, write_vocabulary
-from shoal.progress import say
+from shoal.progress import progress, say
 from shoal.settings.models import Settings
+from shoal.text.cleaning import Cleaner, Tally, learn_cleaner
 from shoal.text.language import unload_identifier
-from shoal.text.vocabulary import preprocess
+from shoal.text.vocabulary import learn_vocabulary
 
 
 def main(settings: Settings, paths: Layout, corpus: str) -> None:
-    texts = stream_column(paths("texts", corpus), "text")
-    vocabulary, tokens = preprocess(texts, settings.corpora[corpus].preprocess)
+    own, typed, changed = settings.corpora[corpus].preprocess, paths("texts", corpus), paths("cleaned", corpus)
+    cleaner, tally = learn_cleaner(stream_column(typed, "text"), count_rows(typed)) if own.clean else Cleaner(), Tally()
+    with progress("Cleaning", count_rows(typed)) as advance:
+        write_cleaned(
+            ((texts, tally.clean(cleaner, texts, advance)) for texts in stream_batches(typed, "text")), changed
+        )
+    write_rows(tally.rows(), paths("removed", corpus))
+    vocabulary, tokens = learn_vocabulary(chain.from_iterable(stream_cleaned(paths, corpus)), own, cleaner)
     unload_identifier()
     write_vocabulary(vocabulary, paths("vocabulary", corpus))
     write_tokens(tokens, paths("tokens", corpus))
+    if tally.changed:
+        say(f"Texts cleaned of markup, signatures and the like: {tally.changed:,}. The report lists what was removed.")
     say(
         f"Kept {len(vocabulary):,} words (language: {vocabulary.tokenizer.language}). "
         f"Texts with no word left: {(tokens.lengths == 0).sum():,}."

@@ -2,12 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from shoal.artefacts.cleaned import read_cleaned, read_removed
 from shoal.artefacts.files import read_json, write_json, write_text
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import read_about, read_table
 from shoal.artefacts.tokens import read_tokens
-from shoal.report.content import ASIDE, CorpusSummary, Findings, RunResult, SizesOverTime, StudyResult
+from shoal.report.content import ASIDE, CorpusSummary, Findings, Removed, RunResult, SizesOverTime, StudyResult
 from shoal.report.explorer import sample_texts
 from shoal.report.metrics import curve_files, metrics
 from shoal.report.page import render_page
@@ -15,6 +18,7 @@ from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.section import ProtocolResult, protocol_tables
 from shoal.report.tables.export import table_files
 from shoal.settings.models import Protocol, Run, Settings
+from shoal.vectors.settings import CUT
 
 
 def main(settings: Settings, paths: Layout) -> None:
@@ -49,6 +53,8 @@ def _corpus(settings: Settings, paths: Layout, corpus: str) -> CorpusSummary:
     mapped = [row for points in maps for row in points["row"].to_pylist()]
     source, labels = settings.corpora[corpus].source, read_json(paths("label_count", corpus))["labels"]
     label_of = read_table(paths("labels", corpus), ["label"])["label"].dictionary_encode().to_pandas()
+    texts = read_table(paths("texts", corpus), ["row", "text"])
+    cleaned = read_cleaned(paths, corpus, texts["text"])
     return CorpusSummary(
         name=corpus,
         texts=len(tokens),
@@ -57,13 +63,21 @@ def _corpus(settings: Settings, paths: Layout, corpus: str) -> CorpusSummary:
         mean_length=float(tokens.lengths.mean()),
         empty=int((tokens.lengths == 0).sum()),
         skipped=notes["skipped"],
-        remarks=notes["remarks"],
-        sample=sample_texts(read_table(paths("texts", corpus), ["row", "text"]), first=mapped),
+        remarks=[*notes["remarks"], *_cuts(settings, paths, corpus, cleaned)],
+        sample=sample_texts(texts.set_column(1, "text", cleaned), first=mapped),
+        removed=[Removed(**row) for row in read_removed(paths, corpus)],
         columns=notes["text_columns"],
         reader=source.reader,
         replaced=bool(source.files),
         label_of=label_of if labels else label_of[:0],
     )
+
+
+def _cuts(settings: Settings, paths: Layout, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
+    models = (paths("model", name) / "model.json" for name, run in settings.runs.items() if run.corpus == corpus)
+    limits = {limit for model in models if (limit := (read_json(model)["encoder"] or {}).get("reads"))}
+    cuts = {limit: pc.sum(pc.greater(pc.utf8_length(cleaned), limit)).as_py() for limit in sorted(limits)}
+    return [CUT.format(limit=limit, count=count) for limit, count in cuts.items() if count]
 
 
 def _run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunResult:

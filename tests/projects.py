@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 from planted import planted
 from shoal.cli import app
+from shoal.pipeline.links import link_code
 from shoal.settings.params import parse_yaml, write_yaml
 
 CHECKOUT = Path(__file__).parents[1]
@@ -85,6 +86,7 @@ class Project:
 
     def copy(self, root):
         shutil.copytree(self.root, root, symlinks=True)
+        link_code(root)  # Otherwise a link leads back to the original, which other tests share.
         return Project(root, **self.env)
 
 

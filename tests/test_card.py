@@ -3,6 +3,7 @@
 import sys
 import warnings
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,6 @@ from shoal import ShoalError, device
 from shoal.artefacts.encodings import read_encodings
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.tables import write_table
-from shoal.artefacts.tokens import write_tokens, write_vocabulary
 from shoal.corpora.source import Source
 from shoal.evaluation.scores import accuracy
 from shoal.methods.blend import method as blend
@@ -29,7 +29,6 @@ from shoal.methods.graph import card as card_module
 from shoal.methods.graph.card import CardProducts
 from shoal.methods.graph.products import ON_CPU
 from shoal.settings.plan import OWN, plan_own_texts
-from shoal.stages import encode
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.vectors import encoder
@@ -227,11 +226,10 @@ def test_a_stored_table_never_mixes_the_vectors_of_two_devices(simulated, monkey
     paths = Layout(tmp_path)
 
     def encoded(where, count):
-        vocabulary, tokens = preprocess(TEXTS[:count], PreprocessSettings(language="en"))
-        write_vocabulary(vocabulary, paths("vocabulary", OWN))
-        write_tokens(tokens, paths("tokens", OWN))
+        plan = plan_own_texts("", Source(reader="files"), "blend", 3, "en", 0, {"device": where})
         write_table({"row": range(count), "id": [None] * count, "text": TEXTS[:count]}, paths("texts", OWN))
-        encode.main(plan_own_texts("", Source(reader="files"), "blend", 3, "en", 0, {"device": where}), paths, OWN)
+        for stage in ("preprocess", "encode"):
+            import_module(f"shoal.stages.{stage}").main(plan, paths, OWN)
         return read_encodings(paths("encodings", OWN)), capsys.readouterr().err
 
     on_cpu = encoded("cpu", 60)[0]

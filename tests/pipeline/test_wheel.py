@@ -61,5 +61,5 @@ def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_
 
     version = packages / "shoal/__init__.py"
     version.write_text(version.read_text().replace(shoal.__version__, "99.0"))
-    assert project.repro("check") == {"link", "check"}
+    assert project.repro("check") == {"check"}
     assert {"ingest@texts", "cluster@texts", "report"} <= project.stale()

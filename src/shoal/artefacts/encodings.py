@@ -21,16 +21,18 @@ WORDS = "encoder.safetensors"  # beside the table, for `encoder: none`
 
 def describe_encoder(encoder: Encoder) -> dict[str, Any]:
     about = {"name": encoder.name, "fingerprint": encoder.fingerprint, "dimensions": encoder.dimensions}
-    return about | ({"device": encoder.device} if isinstance(encoder, SentenceEncoder) else {})
+    return about | ({"device": encoder.device, "reads": encoder.reads} if isinstance(encoder, SentenceEncoder) else {})
 
 
 def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vectors: Floats | None) -> Encoder:
     if about["name"] == OWN_VECTORS:
         return own_encoder(about["dimensions"])
     if word_vectors is not None:
-        return WordEncoder(**about, vocabulary=vocabulary, word_vectors=word_vectors)
+        return WordEncoder(**about, vocabulary=vocabulary, word_vectors=word_vectors, cleaner=vocabulary.cleaner)
     # The card that a model was fitted on need not be where it is used.
-    return SentenceEncoder(**{**about, "device": "cpu" if about["device"] == "cpu" else "auto"})
+    return SentenceEncoder(
+        **{**about, "device": "cpu" if about["device"] == "cpu" else "auto"}, cleaner=vocabulary.cleaner
+    )
 
 
 def write_encodings(encoder: Encoder, batches: Iterable[tuple[Ints, Int8s]], path: Path) -> None:
@@ -62,10 +64,9 @@ def read_encodings(path: Path) -> Int8s:
     return vectors
 
 
-def is_from_this_device(encoder: Encoder, path: Path) -> bool:
-    """A table without the mark is the CPU's, unless it asked for a card."""
-    about = read_about(path)
-    return bool(about.get("made_on", about.get("device", "cpu").replace("auto", "cpu")) == _device_of(encoder))
+def would_repeat(encoder: Encoder, path: Path) -> bool:
+    """Whether a table was made on this device, and from as much of each text. The first release marked neither."""
+    return bool(read_about(path).get("made_on") == _device_of(encoder))
 
 
 def _device_of(encoder: Encoder) -> str:

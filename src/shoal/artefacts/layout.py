@@ -1,6 +1,6 @@
 """Where each artefact lives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +8,8 @@ EDITS, LATEST_PAGE = "edits.yaml", Path("reports/latest.html")
 PRIVATE = ".shoal"  # in a project: what only this copy of it needs
 PREVIOUS_MARKER = "previous.json"
 BRIEFING = ("assignments", "clusters", "themes", "slices", "shifts", "unusual", "timeline", "changes")
+
+Paths = Callable[[str, str], Path]  # by artefact and owner
 
 # Each stage owns one folder under data/, with a subfolder for each corpus, run or other entry of params.yaml.
 _FILES = {
@@ -19,7 +21,7 @@ _FILES = {
         "label_count.json",
         "notes.json",
     ],
-    "tokens": ["tokens.parquet", "vocabulary.parquet"],
+    "tokens": ["tokens.parquet", "vocabulary.parquet", "cleaned.parquet", "removed.parquet"],
     "vectors": ["word_vectors.safetensors"],
     "encodings": ["encodings.parquet"],
     "runs": [

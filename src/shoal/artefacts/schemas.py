@@ -27,6 +27,8 @@ _COLUMNS = {
     "training_labels": {**_ROW, "label": _TEXT},
     "columns": {**_ROW, "time": pa.timestamp("s"), "extra": pa.map_(_TEXT, _TEXT)},
     "tokens": {**_ROW, "tokens": pa.list_(_INT)},
+    "cleaned": {**_ROW, "text": _TEXT},
+    "removed": {"kind": _TEXT, "passage": _TEXT, "texts": pa.int64()},
     "vocabulary": {"term": _TEXT, "spelling": _TEXT},
     "encodings": {**_ROW, "key": pa.int64(), "vector": pa.binary()},
     "raw_assignments": _ASSIGNED,

@@ -52,6 +52,11 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         return file.read(columns)
 
 
+def count_rows(path: Path) -> int:
+    with open_table(path) as file:
+        return int(file.metadata.num_rows)
+
+
 def read_about(path: Path) -> Any:
     with open_table(path) as file:
         return json.loads(file.schema_arrow.metadata[b"shoal.about"])

@@ -6,19 +6,22 @@ import numpy as np
 import pyarrow as pa
 
 from shoal.artefacts.tables import read_about, read_table, write_table
+from shoal.text.cleaning import Cleaner
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Tokenizer, Vocabulary
 
 
 def write_vocabulary(vocabulary: Vocabulary, path: Path) -> None:
     about = {**vars(vocabulary.tokenizer), "stop_words": sorted(vocabulary.tokenizer.stop_words)}
+    about |= {"cleaner": vocabulary.cleaner.to_json(), "foreign": vocabulary.foreign}
     write_table({"term": vocabulary.terms, "spelling": vocabulary.spellings}, path, about)
 
 
 def read_vocabulary(path: Path) -> Vocabulary:
     table, about = read_table(path), read_about(path)
+    cleaner, foreign = Cleaner.from_json(about.pop("cleaner", None)), about.pop("foreign", 0.0)
     tokenizer = Tokenizer(**{**about, "stop_words": frozenset(about["stop_words"])})
-    return Vocabulary(tokenizer, table["term"].to_pylist(), table["spelling"].to_pylist())
+    return Vocabulary(tokenizer, table["term"].to_pylist(), table["spelling"].to_pylist(), cleaner, foreign)
 
 
 def write_tokens(tokens: Tokens, path: Path) -> None:

@@ -198,6 +198,8 @@ class Method(Generic[S]):
     def features(
         self, texts: Sequence[str], vocabulary: Vocabulary, tokens: Tokens | None = None, vectors: Int8s | None = None
     ) -> Features:
-        """Texts as this method takes them. Their tokens may be given, if they are at hand."""
+        """Texts as typed, as this method takes them. Their tokens may be given, if they are at hand."""
+        if tokens is None or self.needs_sentences:
+            texts = list(map(vocabulary.cleaner, texts))
         tokens = vocabulary.encode(texts) if tokens is None else tokens
         return Features(tokens, vocabulary.sentence_lengths(texts, tokens) if self.needs_sentences else None, vectors)

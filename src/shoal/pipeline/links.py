@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from importlib.resources import files
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def link_code(root: Path) -> None:
     # DVC fails on a link that dangles, but takes a path through one as deleted. This one leads to the package and
     # back, so the link stage runs again when the environment is gone.
     write_text("", (marks := root.resolve() / PRIVATE / "marks") / "done")
-    _link(root / PRIVATE / "linked", PACKAGE.joinpath(*[".."] * len(PACKAGE.parents), *marks.parts[1:]))
+    if (linked := root / PRIVATE / "linked").is_dir() and not linked.is_symlink():  # `dvc pull` makes one.
+        shutil.rmtree(linked)
+    _link(linked, PACKAGE.joinpath(*[".."] * len(PACKAGE.parents), *marks.parts[1:]))
     stand_in_for_format_1(root)
 
 

@@ -34,6 +34,15 @@ class SizesOverTime:
 
 
 @dataclass(frozen=True)
+class Removed:
+    """Something that cleaning took out of the texts."""
+
+    kind: str
+    passage: str | None  # if it was learnt from the corpus
+    texts: int
+
+
+@dataclass(frozen=True)
 class CorpusSummary:
     """One corpus, after preprocessing."""
 
@@ -47,6 +56,7 @@ class CorpusSummary:
     remarks: Sequence[str]
     sample: Sample
     columns: Sequence[str] = ()  # that hold the texts
+    removed: Sequence[Removed] = ()
     reader: str = "files"
     replaced: bool = False  # whether the settings give the reader other files than its own
     label_of: pd.Series = field(default_factory=lambda: pd.Series(dtype="category"))  # by row; empty if unlabelled

@@ -25,6 +25,7 @@ from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
 MOST_ROWS = 300  # of a table
 MOST_RUNS = MOST_ROWS  # and corpora; their names are those of folders, so they are short
+MOST_CLEANED = 10  # corpora
 LONGEST_TITLE = 200
 PARTS = 6  # categories that get a colour in a theme's bar
 
@@ -57,6 +58,7 @@ def render_page(
     notes = {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora}
     sections = _sections(corpora, runs, studies, protocols, tables, briefings, alone)
     sections["reading"] = notes[corpora[0].name] if alone else None
+    sections["cleaning"] = [corpus for corpus in corpora if corpus.removed][:MOST_CLEANED]
     values = {
         **sections,
         "title": shorten(title, LONGEST_TITLE),
@@ -155,6 +157,6 @@ def _templates() -> Environment:
     )
     templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
     templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
-    templates.filters.update(counted=counted, mean=mean, share=share, thousands=thousands)
+    templates.filters.update(counted=counted, mean=mean, share=share, shorten=shorten, thousands=thousands)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

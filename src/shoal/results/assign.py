@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow as pa
 
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.files import read_json
@@ -62,7 +63,8 @@ def assign_files(
             batches = ((batch, texts, own[0].encode(texts, own[1])[1] if own else None) for batch, texts in read)
             for batch, (clusters, confidence) in assign_batches(model, batches, advance):
                 rows = np.arange(count, count := count + len(batch))
-                placed = corrections.place(batch["text"], clusters)
+                cleaned = pa.array(map(model.vocabulary.cleaner, batch["text"].to_pylist()), batch["text"].type)
+                placed = corrections.place(batch["text"], clusters, cleaned=cleaned)
                 write(
                     {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence} | placed.columns()
                 )

@@ -1,6 +1,5 @@
 """Make, store and read back a run's description: the slow part of its briefing, which no edit changes."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -9,16 +8,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from shoal.artefacts.cleaned import read_cleaned
+from shoal.artefacts.layout import Paths
 from shoal.artefacts.tables import read_about, read_table, write_rows, write_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.settings.models import Run, Settings
+from shoal.text.cleaning import Cleaner
 from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
 from shoal.topics.distinct import Clustered, ColumnTexts
 from shoal.topics.shading import Attention
 from shoal.topics.themes import Grouping
 
-Paths = Callable[[str, str], Path]  # by artefact and owner
+
+def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
+    """Before any edit, with each text also `cleaned`."""
+    table = read_table(paths("raw_assignments", name))
+    return table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
 
 
 def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
@@ -28,8 +34,8 @@ def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
         from shoal.artefacts.encodings import read_encodings
 
         encodings = read_encodings(paths("encodings", run.encoding))
-    clustered = replace(read_clustered(run, paths, assignments), texts=assignments["text"].to_pylist())
-    return find_answers(clustered, assignments["text"], encodings)
+    clustered = replace(read_clustered(run, paths, assignments), texts=assignments["cleaned"].to_pylist())
+    return find_answers(clustered, assignments["cleaned"], encodings)
 
 
 def make_description(settings: Settings, paths: Paths, name: str, answers: Answers, grouping: Grouping) -> Described:
@@ -70,7 +76,7 @@ def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:
 
 def read_clustered(run: Run, paths: Paths, assignments: pa.Table) -> Clustered:
     return Clustered(
-        ColumnTexts(assignments["text"]),
+        ColumnTexts(assignments["cleaned"]),
         np.asarray(assignments["cluster"]),
         np.asarray(assignments["confidence"]),
         read_vocabulary(paths("vocabulary", run.corpus)),
@@ -82,4 +88,5 @@ def _read_attention(folder: Path) -> Attention:
     from shoal.artefacts.model import read_model
 
     model = read_model(folder)
+    model = replace(model, vocabulary=replace(model.vocabulary, cleaner=Cleaner()))  # The quotations are clean.
     return lambda text: model.clustering.model.attention(model.features([text]))

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from shoal.artefacts.edits import check_edits
-from shoal.artefacts.layout import EDITS
-from shoal.artefacts.tables import read_table
+from shoal.artefacts.layout import EDITS, Paths
 from shoal.progress import say
-from shoal.results.descriptions import Paths, read_clustered, read_description
+from shoal.results.descriptions import read_assignments, read_clustered, read_description
 from shoal.settings.models import Settings
 from shoal.topics.corrections import Corrections, Edited, apply_edits
 from shoal.topics.themes import Grouping
@@ -27,7 +26,8 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
 
 
 def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
-    run, assignments = settings.runs[name], read_table(paths("raw_assignments", name))
+    run = settings.runs[name]
+    assignments = read_assignments(run, paths, name)
     described = read_description(settings, paths, name, assignments, corrections.grouping)
     return apply_edits(
         assignments, described, corrections, settings.describe, lambda: read_clustered(run, paths, assignments)

@@ -11,6 +11,9 @@ from shoal.text.settings import NO_LANGUAGE, languages
 from shoal.text.words import split_words
 
 WORDS_PER_VOTE = 100
+FOREIGN = 0.1  # With fewer such texts, the English encoder gains more on the rest than it loses on them.
+CLEAR_LEAD = 8.0  # in the identifier's log probability
+_IN_LATIN_SCRIPT = ("da", "de", "es", "fi", "fr", "id", "it", "nl", "no", "pl", "pt", "ro", "sv", "sw", "tl", "tr")
 
 _SNOWBALL = {
     "ar": "arabic", "da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french",
@@ -65,6 +68,44 @@ def detect_language(words: Sequence[str]) -> str:
     if is_bare_english(language):
         return "en"
     return language if language in languages() else NO_LANGUAGE
+
+
+def foreign_share(texts: Sequence[Sequence[str]]) -> float:
+    """The share of these texts that are not English, or 0 if it is under `FOREIGN`.
+
+    The identifier is slow to load, and a poor judge of a short text. So it sees only the texts that have a word outside
+    ASCII, or more of another language's little words than of those of English; and then it must agree.
+    """
+    little = stop_words("en") - {
+        "a",
+        "i",
+        "me",
+        "no",
+        "in",
+        "an",
+        "so",
+        "was",
+        "do",
+        "on",
+        "als",
+        "also",
+        "am",
+        "de",
+        "s",
+        "t",
+    }
+    others = [stopwordsiso.stopwords(language) - stop_words("en") for language in _IN_LATIN_SCRIPT]
+
+    def is_suspect(words: Sequence[str]) -> bool:
+        theirs = max(len(other.intersection(words)) for other in others) + sum(not word.isascii() for word in words)
+        return theirs > len(little.intersection(words))
+
+    suspects = [" ".join(words) for words in texts if is_suspect(words)]
+    if len(suspects) < FOREIGN * len(texts) or not suspects:
+        return 0.0
+    ranks = (dict(_identifier().rank(text)) for text in suspects)
+    share = sum(max(scores.values()) - scores["en"] > CLEAR_LEAD for scores in ranks) / len(texts)
+    return round(share, 3) if share >= FOREIGN else 0.0
 
 
 def unload_identifier() -> None:

@@ -17,6 +17,7 @@ def languages() -> list[str]:
 
 class PreprocessSettings(Section):
     language: str = "auto"
+    clean: bool = True  # False keeps markup, quoted mail, signatures and templates.
     stop_words: bool = True
     extra_stop_words: tuple[str, ...] = ()
     stem: bool = True

@@ -1,15 +1,17 @@
 """Learn a corpus's vocabulary, and turn texts into tokens with it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
 from shoal.arrays import Ints
 from shoal.progress import counted
-from shoal.text.language import detect_language, stemmer, stop_words
+from shoal.text.cleaning import Cleaner, learn_cleaner
+from shoal.text.language import detect_language, foreign_share, stemmer, stop_words
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.words import split_sentences, split_words
@@ -44,6 +46,8 @@ class Vocabulary:
     tokenizer: Tokenizer
     terms: list[str]
     spellings: list[str]
+    cleaner: Cleaner = field(default_factory=Cleaner)  # The methods here take texts that it has cleaned.
+    foreign: float = 0.0  # the share of an English corpus's texts that are in other languages
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -67,10 +71,16 @@ class Vocabulary:
         return Tokens.from_lists(lengths, 0)
 
 
-def preprocess(texts: Iterable[str], settings: PreprocessSettings) -> tuple[Vocabulary, Tokens]:
+def preprocess(texts: Collection[str], settings: PreprocessSettings) -> tuple[Vocabulary, Tokens]:
+    cleaner = learn_cleaner(texts, len(texts)) if settings.clean else Cleaner()
+    return learn_vocabulary(map(cleaner, texts), settings, cleaner)
+
+
+def learn_vocabulary(texts: Iterable[str], settings: PreprocessSettings, cleaner: Cleaner) -> tuple[Vocabulary, Tokens]:
     """Lower-case, drop stop words, stem, and drop rare terms (Zhang et al. 2021, section 5.1)."""
     words, word_tokens = _number_words(texts)
-    language = detect_language(_sample(words, word_tokens)) if settings.language == "auto" else settings.language
+    sample = _sample(words, word_tokens)
+    language = detect_language(list(chain(*sample))) if settings.language == "auto" else settings.language
     tokenizer = Tokenizer.for_language(language, settings)
     word_terms = [tokenizer.term(word) for word in words]
     word_counts = np.bincount(word_tokens.ids, minlength=len(words))
@@ -86,7 +96,13 @@ def preprocess(texts: Iterable[str], settings: PreprocessSettings) -> tuple[Voca
     if least == "auto":
         least = _harmless_min_count(word_tokens, np.array([term_counts[term] for term in word_terms], np.int64))
     terms = sorted(term for term, count in term_counts.items() if count >= least)
-    vocabulary = Vocabulary(tokenizer, terms, [spellings[term] for term in terms])
+    vocabulary = Vocabulary(
+        tokenizer,
+        terms,
+        [spellings[term] for term in terms],
+        cleaner,
+        foreign_share(sample) if language == "en" else 0.0,
+    )
     new_ids = np.array([vocabulary.ids.get(term, -1) for term in word_terms], np.int32)
     return vocabulary, word_tokens.renumber(new_ids, len(terms))
 
@@ -102,10 +118,10 @@ def _number_words(texts: Iterable[str]) -> tuple[list[str], Tokens]:
     return list(ids), replace(tokens, n_words=len(ids))
 
 
-def _sample(words: list[str], tokens: Tokens) -> list[str]:
+def _sample(words: list[str], tokens: Tokens) -> list[list[str]]:
     """The opening words of distinct texts from all over the corpus."""
     rows = tokens.distinct()[0]
-    return [words[word] for text in tokens.take(rows[:: 1 + len(rows) // 500]) for word in text[:50]]
+    return [[words[word] for word in text[:50]] for text in tokens.take(rows[:: 1 + len(rows) // 500])]
 
 
 def _harmless_min_count(tokens: Tokens, counts: Ints) -> int:

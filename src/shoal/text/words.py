@@ -41,7 +41,7 @@ _GAP = regex.compile(
 
 def split_words(text: str) -> list[str]:
     """The words of a text, without links, handles, bare numbers and punctuation."""
-    text = _unescape(text)
+    text = unescape(text)
     if not text.isascii():
         text = _UNSPACED.sub(_add_spaces, _normalise(text))
     text = text.lower()
@@ -53,13 +53,13 @@ def split_words(text: str) -> list[str]:
 
 def plain_text(text: str) -> str:
     """A text as written, on one line, without links, handles or markup. Empty if it has no word, number or emoji."""
-    text = _unescape(text).encode(errors="replace").decode()  # Half of a surrogate pair is no character.
+    text = unescape(text).encode(errors="replace").decode()  # Half of a surrogate pair is no character.
     if _MARK_OF_NOT_PLAIN.search(text):
         text = _NOT_PLAIN.sub(" ", text)
     return " ".join(text.split()) if _CONTENT.search(text) else ""
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text) if "&" in text else text
 
 

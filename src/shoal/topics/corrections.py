@@ -75,14 +75,23 @@ class Corrections:
             if self._check(f"Cluster {cluster} is not set aside", self._fault_of_cluster(cluster))
         ]
 
-    def place(self, texts: pa.ChunkedArray, raw_clusters: Ints, non_answers: Bools | None = None) -> Placed:
-        """`non_answers` are the texts on the default list, if those are known."""
+    def place(
+        self,
+        texts: pa.ChunkedArray,
+        raw_clusters: Ints,
+        non_answers: Bools | None = None,
+        cleaned: pa.ChunkedArray | None = None,
+    ) -> Placed:
+        """An edit may give a text as typed, or `cleaned` as the report quotes it.
+
+        `non_answers` are the texts on the default list, if those are known.
+        """
         clusters = _translate(raw_clusters, lambda cluster: self.merged_into.get(cluster, cluster))
         if non_answers is None or set(self.edits.non_answers) != set(NON_ANSWERS):
-            non_answers = is_non_answer(texts, self.edits.non_answers)
+            non_answers = is_non_answer(cleaned or texts, self.edits.non_answers)
         unwanted = non_answers
-        if self.edits.set_aside_texts:
-            unwanted = non_answers | np.asarray(pc.is_in(_spaced(texts), pa.array(self.edits.set_aside_texts)))
+        for form in filter(None, (texts, cleaned)) if self.edits.set_aside_texts else ():
+            unwanted = unwanted | np.asarray(pc.is_in(_spaced(form), pa.array(self.edits.set_aside_texts)))
         is_shelved = np.isin(clusters, self.aside)
         counted, shelved = (np.where(rows & ~unwanted, clusters, -1) for rows in (~is_shelved, is_shelved))
         themes = _translate(counted, lambda cluster: self.themes.get(cluster, -1))
@@ -157,7 +166,7 @@ def _spaced(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 class Edited:
     """A run's clusters and themes as users see them."""
 
-    assignments: pa.Table  # before any edit
+    assignments: pa.Table  # before any edit, with each text also `cleaned`
     described: Described
     corrections: Corrections
     placed: Placed
@@ -175,7 +184,7 @@ def apply_edits(
 ) -> Edited:
     """`read_clustered` is called only if a cluster or a theme has gained or lost texts."""
     raw, traits = np.asarray(assignments["cluster"]), described.traits
-    placed = corrections.place(assignments["text"], raw, traits.non_answer)
+    placed = corrections.place(assignments["text"], raw, traits.non_answer, assignments["cleaned"])
     before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.shelved)
     changed = set(np.union1d(before[before != now], now[before != now]).tolist()) - {-1}
 
@@ -224,7 +233,8 @@ def _emptied(cluster: int, placed: Placed) -> Description:
 
 def totals(edited: Edited) -> dict[str, Any]:
     """Where the rows went, which the first four add up to, and what the user may want to edit next."""
-    texts, placed, corrections = edited.assignments["text"], edited.placed, edited.corrections
+    texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
+    aside = edited.assignments.filter(placed.is_aside)
     return {
         "base": int(np.sum(placed.counted >= 0)),
         "non_answers": int(placed.is_non_answer.sum()),
@@ -233,7 +243,7 @@ def totals(edited: Edited) -> dict[str, Any]:
         "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside),
         "unapplied_edits": [
             *corrections.unapplied,
-            *corrections.absent_texts(texts.filter(placed.is_aside)),
+            *corrections.absent_texts(pa.chunked_array(aside["text"].chunks + aside["cleaned"].chunks, texts.type)),
             *_renamed_but_empty(edited),
             *_namesakes(edited.themes),
         ],
@@ -245,7 +255,7 @@ def unusual_texts(edited: Edited) -> dict[str, Any]:
     scores, clusters = edited.described.traits.unusual, edited.placed.counted
     rows = np.flatnonzero(~np.isnan(scores) & (clusters >= 0))
     rows = rows[np.argsort(-scores[rows], kind="stable")[: edited.described.unusual]]
-    texts = edited.assignments["text"].take(rows)
+    texts = edited.assignments["cleaned"].take(rows)
     return {"row": rows, "text": texts, "cluster": clusters[rows], "score": scores[rows].astype("f4")}
 
 
@@ -256,7 +266,8 @@ def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -
     rows = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
     non_answers = edited.described.traits.non_answer[rows]
     non_answers[rows < 0] = is_non_answer(earlier["text"].filter(rows < 0), NON_ANSWERS)
-    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers)
+    cleaned = pc.coalesce(edited.assignments["cleaned"].take(pa.array(rows, mask=rows < 0)), earlier["text"])
+    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned)
     before = pd.DataFrame({"text": rows, "cluster": placed.counted})
     after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
     return find_changes(before, after, {**names, **{one.cluster: one.name for one in edited.clusters}})

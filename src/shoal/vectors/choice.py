@@ -10,6 +10,7 @@ import numpy as np
 from shoal.arrays import Floats
 from shoal.device import on_device
 from shoal.errors import ShoalError
+from shoal.progress import say
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
@@ -18,8 +19,9 @@ from shoal.vectors.own import read_own_vectors
 from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
+from shoal.vectors.transformer.windows import MOST_CHARACTERS
 
-MOST_FOREIGN = 0.2  # of the texts of a corpus that counts as English
+MOST_OUTSIDE_ASCII = 0.2  # of the texts of a corpus that counts as English
 
 
 def choose_encoder(
@@ -34,19 +36,27 @@ def choose_encoder(
     if settings.encoder == NO_ENCODER:
         vectors = word_vectors()
         fingerprint = hashlib.sha256(vectors.tobytes() + "\n".join(vocabulary.terms).encode()).hexdigest()
-        encoder = WordEncoder(NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors)
+        encoder = WordEncoder(
+            NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors, cleaner=vocabulary.cleaner
+        )
     else:
         name = default_model(vocabulary, tokens) if settings.encoder == "auto" else settings.encoder
         transformer = on_device(settings.device, partial(load_transformer, name))
-        encoder = SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, settings.device)
+        encoder = SentenceEncoder(
+            name,
+            transformer.fingerprint,
+            transformer.dimensions,
+            settings.device,
+            MOST_CHARACTERS,
+            cleaner=vocabulary.cleaner,
+        )
     return encoder, KnownVectors(encoder.dimensions)
 
 
 def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
-    """The English model makes little of other languages, so a corpus that is only mostly English does not get it.
-
-    Words outside ASCII show such a mix. They are a surer sign than a guess at the language of each short text.
-    """
+    """The English model makes little of other languages, so a corpus that is only mostly English does not get it."""
     is_foreign = np.array([not word.isascii() for word in vocabulary.spellings], np.float32)
-    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MOST_FOREIGN * len(tokens)
-    return ENGLISH if vocabulary.tokenizer.language == "en" and not is_mixed else MULTILINGUAL
+    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MOST_OUTSIDE_ASCII * len(tokens)
+    if vocabulary.foreign:
+        say(f"About {vocabulary.foreign:.0%} of the texts are not in English, so the multilingual encoder is used.")
+    return ENGLISH if vocabulary.tokenizer.language == "en" and not (is_mixed or vocabulary.foreign) else MULTILINGUAL

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -13,11 +13,13 @@ from shoal.arrays import Floats, Int8s, Ints
 from shoal.device import Device, Result, on_device, resolve_device
 from shoal.errors import ShoalError
 from shoal.progress import Advance, say
+from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
 from shoal.vectors.geometry import quantise
 from shoal.vectors.known import KnownVectors, text_keys
 from shoal.vectors.transformer.model import reload_transformer
+from shoal.vectors.transformer.windows import encode_whole
 from shoal.workers import scheduler, spread
 
 TEXTS_AT_ONCE, TEXTS_IN_TASK = 2**15, 2**12
@@ -30,10 +32,11 @@ class Encoder(ABC):
     name: str  # a model on the hub, a folder, none or own
     fingerprint: str  # Encoders that share it give a text the same vector, but for each device's rounding.
     dimensions: int
+    cleaner: Cleaner = field(default_factory=Cleaner, kw_only=True)
 
     def prepare(self, text: str) -> str:
         """A text as the encoder sees it. Empty if it has no content."""
-        return plain_text(text)
+        return plain_text(self.cleaner(text))
 
     @abstractmethod
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
@@ -111,7 +114,11 @@ class Encoder(ABC):
 @dataclass(frozen=True)
 class SentenceEncoder(Encoder):
     device: Device
+    reads: int | None = None  # the most characters of a text. None, as in the first release, reads one window.
     runs_on: str | None = None  # what `device` has come to, inside `on_one_device`
+
+    def prepare(self, text: str) -> str:
+        return plain_text(self.cleaner(text)[: self.reads])
 
     def uses_workers(self) -> bool:
         if scheduler() and Path(self.name).expanduser().is_dir():
@@ -121,7 +128,8 @@ class SentenceEncoder(Encoder):
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
         def embed_on(device: str) -> Floats:
-            return reload_transformer(self.name, device, self.fingerprint).encode(prepared, advance)
+            transformer = reload_transformer(self.name, device, self.fingerprint)
+            return encode_whole(transformer, prepared, advance) if self.reads else transformer.encode(prepared, advance)
 
         return on_device(self.runs_on or self.device, embed_on)
 

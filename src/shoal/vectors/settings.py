@@ -9,6 +9,7 @@ from shoal.device import Device
 from shoal.settings.section import Section
 
 NO_ENCODER, OWN_VECTORS = "none", "own"
+CUT = "Texts of which the encoder read only the first {limit:,} characters: {count:,}."
 
 
 class EncoderSettings(Section):

@@ -72,6 +72,7 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
         corpus,
         skipped=skipped,
         remarks=_each(corpus.remarks),
+        removed=[replace(one, passage=one.passage and mask(one.passage)) for one in corpus.removed],
         columns=_each(corpus.columns),
         sample=replace(corpus.sample, texts=texts),
         label_of=corpus.label_of.map(mask, na_action="ignore").astype("category"),

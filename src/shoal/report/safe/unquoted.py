@@ -21,7 +21,8 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
     drawn = [_drawn(run, sample) for run in runs]
     kept = np.any([np.zeros(len(sample.rows), bool), *drawn], axis=0)
     blank = Sample(sample.rows[kept], [""] * kept.sum(), np.ones(kept.sum(), np.int64), sample.distinct)
-    return replace(corpus, sample=blank, remarks=[]), [
+    removed = [replace(one, passage=None) for one in corpus.removed if one.texts >= FEWEST]
+    return replace(corpus, sample=blank, remarks=[], removed=removed), [
         replace(
             run,
             clusters=_clusters(run.clusters, common),

@@ -14,6 +14,7 @@ from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.recipe import clip, fingerprint
+from shoal.vectors.transformer.tokeniser import MARKERS
 
 TEXTS_IN_ROUND, TEXTS_IN_BATCH = 8192, 256
 MOST_TOKENS = 8192  # For a model that sets no limit.
@@ -36,6 +37,10 @@ class GeneralTransformer:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.folder)
+
+    def fits(self, text: str) -> bool:
+        tokens = getattr(self.model.tokenizer, "tokenize", str.split)(text)  # A static model has no window.
+        return len(tokens) + MARKERS <= self.most_tokens
 
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         vectors, done = np.empty((len(texts), self.dimensions), np.float32), 0

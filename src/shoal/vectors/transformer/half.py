@@ -35,6 +35,9 @@ class HalfBert:
     def fingerprint(self) -> str:
         return fingerprint(self.recipe.folder)
 
+    def fits(self, text: str) -> bool:
+        return self.tokenise.fits(text)
+
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         vectors, starts = np.empty((len(texts), self.dimensions), np.float32), range(0, len(texts), TEXTS_IN_ROUND)
         tokens = min(MOST_TOKENS, spare_bytes(self.device) // (BYTES_A_CHANNEL * self.dimensions))

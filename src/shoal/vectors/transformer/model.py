@@ -20,6 +20,9 @@ class Transformer(Protocol):
     def fingerprint(self) -> str:
         """It changes with the weights and their use, and is the same from the hub or a folder, on any device."""
 
+    def fits(self, text: str) -> bool:
+        """Whether it reads all of this text."""
+
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         """Rows of length 1, in float32: (texts, dimensions). On the CPU, each depends on its text alone."""
 

@@ -32,6 +32,9 @@ class QuantisedBert:
     def fingerprint(self) -> str:
         return fingerprint(self.recipe.folder)
 
+    def fits(self, text: str) -> bool:
+        return self.tokenise.fits(text)
+
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for start in range(0, len(texts), TEXTS_IN_ROUND):

@@ -9,6 +9,8 @@ from tokenizers.normalizers import BertNormalizer
 from shoal.arrays import Ints
 from shoal.vectors.transformer.recipe import Recipe, clip
 
+MARKERS = 3  # tokens, at most, that a tokeniser adds
+
 
 class Tokeniser:
     def __init__(self, recipe: Recipe, texts_at_once: int) -> None:
@@ -29,6 +31,11 @@ class Tokeniser:
             encodings = self.library.encode_batch_fast([text.lower() for text in some] if recipe.lower_case else some)
             ids += [np.array(encoding.ids, np.int32) for encoding in encodings]
         return ids
+
+    def fits(self, text: str) -> bool:
+        """A token has at least one byte, so most texts need not be tokenised to tell."""
+        most = self.recipe.most_tokens
+        return len((self.recipe.prompt + text).encode()) + MARKERS <= most or len(self([text])[0]) < most
 
 
 def batches(ids: Sequence[Ints], tokens: int) -> Iterator[Ints]:
