@@ -4,11 +4,13 @@
     python benchmarks/bertopic_quality.py MIRROR [--corpora googlenews tweet] [--seeds 3] [--no-peer]
 
 BERTopic runs as it comes (its outliers are one cluster); reduced to k, with its outliers reassigned; and with k-means
-in place of HDBSCAN. The three share each seed's UMAP layout.
+in place of HDBSCAN. The three share each seed's UMAP layout. Their clusters are kept under build/, with the vectors.
 """
 
 import argparse
 from collections.abc import Iterator
+from hashlib import sha256
+from importlib.metadata import version
 from itertools import combinations
 from pathlib import Path
 
@@ -20,7 +22,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from umap import UMAP
 
-from labelled import DESIGN, HELD_OUT, SMALL, features_of, read_labelled
+from labelled import CACHE, DESIGN, HELD_OUT, NEW, SMALL, features_of, read_labelled
 from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy, score
 from shoal.methods.blend.method import BLEND, directions
@@ -61,7 +63,10 @@ def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool) -> Iterato
             halves = np.array_split(np.argsort(-outcomes[0].confidence, kind="stable"), 2)
             sure, unsure = (accuracy(labels[half], outcomes[0].clusters[half]) for half in halves)
     for seed in seeds if with_peer else ():
-        for system, clusters in bertopic(texts, directions(features), k, seed, corpus not in HELD_OUT):
+        key = sha256(features.vectors.tobytes() + f"{corpus} {seed} {version('bertopic')}".encode()).hexdigest()
+        if not (file := CACHE / f"{key}.npz").exists():
+            np.savez(file, **dict(bertopic(texts, directions(features), k, seed, corpus not in HELD_OUT)))
+        for system, clusters in np.load(file).items():
             found.setdefault(system, []).append(clusters)
     for system, runs in found.items():
         scores = pd.DataFrame(score(labels, run) | {"ami": adjusted_mutual_info_score(labels, run)} for run in runs)
@@ -78,7 +83,7 @@ def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool) -> Iterato
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
-    parser.add_argument("--corpora", nargs="+", default=DESIGN + SMALL + HELD_OUT)
+    parser.add_argument("--corpora", nargs="+", default=DESIGN + NEW + SMALL + HELD_OUT)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peer", action=argparse.BooleanOptionalAction, default=True)
     arguments, tables = parser.parse_args(), []

@@ -36,7 +36,7 @@ def test_weights_land_on_the_words_as_typed():
 
 @given(st.lists(st.sampled_from([*"aİß.!\n <>&;电", "rt", "@b", "<a\nb=c>", "&#46;", "word"])).map("".join))
 def test_sentences_cover_the_tokens_and_shading_keeps_every_character(text):
-    vocabulary, tokens = preprocess([text, "word"], SETTINGS)
+    vocabulary, tokens = preprocess([text, "word"], SETTINGS.model_copy(update={"clean": False}))
     (lengths, _) = vocabulary.sentence_lengths([text, "word"], tokens)
     assert lengths.sum() == tokens.lengths[0]
     shaded = shade(text, vocabulary, np.ones(lengths.sum()), np.ones(len(lengths)))

@@ -93,8 +93,8 @@ def _after_gap(text: str, word: int, following: int) -> int:
 def learn_passages(copies: Mapping[str, int]) -> Passages:
     """From a sample's texts, each with its number of copies."""
     by_words, splits = Counter[Words](), {}
-    for text, count in copies.items():
-        split = Split.of(text)
+    for typed, count in copies.items():
+        split = Split.of(typed)
         splits[split.words], by_words[split.words] = split, by_words[split.words] + count
     texts = list(splits.values())
     found = _candidates(texts)
