@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -9,7 +10,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file, save_file
 from sentence_transformers import SentenceTransformer
-from transformers import BertConfig, BertModel, BertTokenizer
+from transformers import AutoConfig, AutoModel, BertConfig, BertModel, BertTokenizer
 
 from shoal import ShoalError
 from shoal.vectors.encoder import SentenceEncoder
@@ -19,7 +20,7 @@ from shoal.vectors.transformer.half import HalfBert
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.transformer.quantised import QuantisedBert
-from shoal.vectors.transformer.recipe import read_recipe
+from shoal.vectors.transformer.recipe import digest_weights, read_recipe
 
 WORDS = ["my", "card", "Card", "was", "lost", "stolen", "refund", "late", "parcel", "query"]
 RANDOM = np.random.default_rng(0)
@@ -113,13 +114,38 @@ def test_a_models_settings_are_honoured(folder, file, changes, runtime):
     assert cosines(model, folder, TEXTS[:12]).min() > 0.999
 
 
-def test_a_vector_is_the_same_alone_in_any_batch_and_on_any_number_of_threads(model, monkeypatch):
+def test_a_vector_is_the_same_alone_in_any_batch_and_on_any_number_of_threads(original, monkeypatch):
+    model = QuantisedBert(read_recipe(original))
     model.threads = 1
     alone = np.concatenate([model.encode([text]) for text in TEXTS])
     assert np.array_equal(model.encode(TEXTS), alone)
     model.threads = 3
     monkeypatch.setattr(quantised, "TEXTS_IN_ROUND", 17)
     assert np.array_equal(model.encode(TEXTS[::-1]), alone[::-1])
+
+
+@pytest.mark.parametrize("family", ["mpnet", "roberta", "xlm-roberta"])
+def test_the_other_families_take_the_fast_paths_and_keep_their_fingerprints(folder, family):
+    sizes = {"hidden_size": 48, "intermediate_size": 100, "num_hidden_layers": 2, "num_attention_heads": 4}
+    torch.manual_seed(0)
+    network = AutoModel.from_config(AutoConfig.for_model(family, vocab_size=15, pad_token_id=1, **sizes))
+    for name, weights in network.named_parameters():
+        weights.data += (1 if "relative" in name else 0.15) * torch.randn_like(weights)
+    network.save_pretrained(folder)
+    write(folder / "sentence_bert_config.json", max_seq_length=200)
+    texts, model = [*TEXTS[:12], " ".join(TEXTS)], load_transformer(str(folder))
+    assert isinstance(model, QuantisedBert)
+    assert cosines(model, folder, texts).min() > 0.999
+    assert cosines(load_transformer(str(folder), "cpu:0"), folder, texts).min() > 0.99999
+    assert np.array_equal(model.encode(texts), np.concatenate([model.encode([text]) for text in texts]))
+    assert model.fingerprint == hashlib.sha256(f"{digest_weights(folder)}None".encode()).hexdigest()[:16]
+    as_released = SentenceEncoder(str(folder), model.fingerprint, 48, "cpu").embed(texts, None)
+    np.testing.assert_allclose(as_released, GeneralTransformer(folder, "cpu").encode(texts), atol=1e-6)
+
+
+def test_any_other_model_is_batched_and_keeps_the_order_of_the_texts(original):
+    model = GeneralTransformer(original, "cpu")
+    np.testing.assert_allclose(model.encode(TEXTS), np.concatenate([model.encode([text]) for text in TEXTS]), atol=1e-5)
 
 
 def test_odd_texts_get_unit_vectors_and_are_counted(model):
@@ -210,8 +236,3 @@ def test_the_runtime_for_a_card_agrees_with_sentence_transformers(folder, poolin
     assert cosines(model, folder, TEXTS).min() > 0.9999
     assert np.isfinite(model.encode(ODD)).all()
     assert model.fingerprint == load_transformer(str(folder)).fingerprint
-
-
-def test_the_batches_of_a_card_keep_the_order_of_the_texts(original):
-    model = GeneralTransformer(original, "cpu")
-    np.testing.assert_allclose(np.concatenate(list(model._in_batches(TEXTS))), model.encode(TEXTS), atol=1e-5)

@@ -16,8 +16,8 @@ from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import read_own_vectors
-from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS, EncoderSettings
-from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
+from shoal.vectors.settings import BEST, NO_ENCODER, OWN_VECTORS, EncoderSettings
+from shoal.vectors.transformer.hub import BEST_ENGLISH, ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.transformer.windows import MOST_CHARACTERS
 
@@ -40,7 +40,11 @@ def choose_encoder(
             NO_ENCODER, fingerprint, vectors.shape[1], vocabulary, vectors, cleaner=vocabulary.cleaner
         )
     else:
-        name = default_model(vocabulary, tokens) if settings.encoder == "auto" else settings.encoder
+        name = default_model(vocabulary, tokens) if settings.encoder in ("auto", BEST) else settings.encoder
+        if settings.encoder == BEST and name == ENGLISH:
+            name = BEST_ENGLISH
+        elif settings.encoder == BEST:
+            say(f"Shoal's larger encoder knows only English, so {name} is used.")
         transformer = on_device(settings.device, partial(load_transformer, name))
         encoder = SentenceEncoder(
             name,

@@ -128,8 +128,9 @@ class SentenceEncoder(Encoder):
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
         def embed_on(device: str) -> Floats:
-            transformer = reload_transformer(self.name, device, self.fingerprint)
-            return encode_whole(transformer, prepared, advance) if self.reads else transformer.encode(prepared, advance)
+            if not self.reads:  # The first release's models go on as they were.
+                return reload_transformer(self.name, device, self.fingerprint, ("bert",)).encode(prepared, advance)
+            return encode_whole(reload_transformer(self.name, device, self.fingerprint), prepared, advance)
 
         return on_device(self.runs_on or self.device, embed_on)
 

@@ -8,12 +8,12 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from shoal.device import Device
 from shoal.settings.section import Section
 
-NO_ENCODER, OWN_VECTORS = "none", "own"
+BEST, NO_ENCODER, OWN_VECTORS = "best", "none", "own"
 CUT = "Texts of which the encoder read only the first {limit:,} characters: {count:,}."
 
 
 class EncoderSettings(Section):
-    # auto, none, a model on the hub, a folder with one, or a .parquet file of the user's own vectors
+    # auto, best, none, a model on the hub, a folder with one, or a .parquet file of the user's own vectors
     encoder: Annotated[str, Field(min_length=1)] = "auto"
     device: Device = "auto"
 
@@ -25,7 +25,7 @@ class EncoderSettings(Section):
     def path(self) -> Path | None:
         """The file or folder that `encoder` names, if it names one."""
         path = Path(self.encoder).expanduser()
-        is_folder = self.encoder not in ("auto", NO_ENCODER, OWN_VECTORS) and path.is_dir()
+        is_folder = self.encoder not in ("auto", BEST, NO_ENCODER, OWN_VECTORS) and path.is_dir()
         return path.resolve() if self.has_own_file or is_folder else None
 
 

@@ -12,7 +12,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from shoal.arrays import Floats
-from shoal.vectors.transformer.recipe import Recipe
+from shoal.vectors.transformer.recipe import RELATIVE, Recipe
 
 STANDARD, FUSED = "", "com.microsoft"
 OPSETS, IR_VERSION = [helper.make_opsetid(STANDARD, 17), helper.make_opsetid(FUSED, 1)], 8
@@ -42,9 +42,9 @@ class Graph:
         self.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def session(self) -> onnxruntime.InferenceSession:
-        """From "x" to the last operator's output, both floats. A call runs on its caller's thread alone."""
-        self.graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, None))
+    def session(self, *more: str) -> onnxruntime.InferenceSession:
+        """From "x" and `more` to the last operator's output, all floats. A call runs on its caller's thread alone."""
+        self.graph.input.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("x", *more))
         self.graph.output.append(helper.make_tensor_value_info(self.last, TensorProto.FLOAT, None))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -66,8 +66,11 @@ class Bytes(NamedTuple):
 
 
 def bert_session(recipe: Recipe) -> onnxruntime.InferenceSession:
-    """From summed embeddings to the last layer, both (texts, length, width). There is no mask, and so no padding."""
-    op, signed = Graph(), signed_products_are_exact()
+    """From summed embeddings to the last layer, both (texts, length, width). There is no mask, and so no padding.
+
+    An MPNet also takes its attention's "bias".
+    """
+    op, signed, is_biased = Graph(), signed_products_are_exact(), RELATIVE in recipe.weights
 
     def pair(name: str) -> tuple[Floats, Floats]:
         return np.asarray(recipe.weights[f"{name}.weight"], "f4"), np.asarray(recipe.weights[f"{name}.bias"], "f4")
@@ -88,13 +91,15 @@ def bert_session(recipe: Recipe) -> onnxruntime.InferenceSession:
         tokens = _turn_and_quantise(op, x)
         parts = [dense(tokens, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
         texts, biases = [op("Reshape", part, by_text) for part, _ in parts], np.concatenate([bias for _, bias in parts])
-        mixed = op("MultiHeadAttention", *texts, biases, num_heads=recipe.heads, domain=FUSED)
+        mixed = op(
+            "MultiHeadAttention", *texts, biases, *["", "bias"] * is_biased, num_heads=recipe.heads, domain=FUSED
+        )
         x = output(_quantise(op, op("Flatten", mixed, axis=2)), x, f"{layer}.attention.output")
 
         wide = op("BiasGelu", *dense(_turn_and_quantise(op, x), f"{layer}.intermediate.dense"), domain=FUSED)
         x = output(_quantise_above(op, wide, GELU_FLOOR), x, f"{layer}.output")
     op("Reshape", x, by_text)
-    return op.session()
+    return op.session(*["bias"] * is_biased)
 
 
 def _quantise(op: Graph, x: str) -> Bytes:

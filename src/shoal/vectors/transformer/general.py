@@ -1,22 +1,19 @@
-"""Any model, on any device, through sentence-transformers."""
+"""Any other model, through sentence-transformers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from shoal.arrays import Floats
-from shoal.cores import usable_cores
 from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.recipe import clip, fingerprint
 from shoal.vectors.transformer.tokeniser import MARKERS
 
-TEXTS_IN_ROUND, TEXTS_IN_BATCH = 8192, 256
+TEXTS_IN_ROUND, TEXTS_IN_BATCH = 1024, 64
 MOST_TOKENS = 8192  # For a model that sets no limit.
 
 
@@ -28,10 +25,9 @@ class GeneralTransformer:
             raise ShoalError(
                 "This model needs sentence-transformers. Install it: pip install 'shoal[encoders]'."
             ) from None
-        self.folder, self.device, self.threads = folder, device, usable_cores()
+        self.folder = folder
         self.model = SentenceTransformer(str(folder), device=device, local_files_only=True, trust_remote_code=False)
         self.most_tokens = int(min(self.model.max_seq_length or MOST_TOKENS, MOST_TOKENS))
-        # The first call also sets the tokenizer up, which threads cannot do side by side.
         self.dimensions: int = self._run(["text"]).shape[1]
 
     @cached_property
@@ -43,25 +39,13 @@ class GeneralTransformer:
         return len(tokens) + MARKERS <= self.most_tokens
 
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
-        vectors, done = np.empty((len(texts), self.dimensions), np.float32), 0
-        for some in self._singly(texts) if self.device == "cpu" else self._in_batches(texts):
-            vectors[done : done + len(some)] = some
-            done += len(some)
+        vectors, order = np.empty((len(texts), self.dimensions), np.float32), np.argsort([len(text) for text in texts])
+        for start in range(0, len(texts), TEXTS_IN_ROUND):
+            rows = order[start : start + TEXTS_IN_ROUND]
+            vectors[rows] = self._run([texts[row] for row in rows])
             if advance:
-                advance(len(some))
+                advance(len(rows))
         return vectors
-
-    def _singly(self, texts: Sequence[str]) -> Iterator[Floats]:
-        """Padding, the size of a batch and torch's own threads would each change the last bits of a vector."""
-        before = torch.get_num_threads()
-        try:
-            with ThreadPool(self.threads, torch.set_num_threads, (1,)) as pool:
-                yield from pool.imap(self._run, ([text] for text in texts))
-        finally:
-            torch.set_num_threads(before)
-
-    def _in_batches(self, texts: Sequence[str]) -> Iterator[Floats]:
-        return (self._run(texts[start : start + TEXTS_IN_ROUND]) for start in range(0, len(texts), TEXTS_IN_ROUND))
 
     def _run(self, texts: Sequence[str]) -> Floats:
         clipped = [clip(text, self.most_tokens) for text in texts]

@@ -24,10 +24,11 @@ BYTES_A_CHANNEL = 48  # for each token, at a layer's widest
 class HalfBert:
     def __init__(self, recipe: Recipe, device: str) -> None:
         self.recipe, self.device, self.tokenise = recipe, device, Tokeniser(recipe, TEXTS_IN_ROUND)
+        arrays = recipe.weights | {"positions": recipe.positions, "bias": recipe.attention_bias}
         self.weights = {
             name: torch.from_numpy(array.astype(np.float16)).to(device)
-            for name, array in recipe.weights.items()
-            if name.startswith(("embeddings.", "encoder."))
+            for name, array in arrays.items()
+            if array is not None
         }
         self.dimensions: int = self.weights["embeddings.word_embeddings.weight"].shape[1]
 
@@ -60,10 +61,9 @@ class HalfBert:
     def forward(self, ids: Tensor) -> Tensor:
         """From (texts, length) to the pooled last layer, (texts, width). There is no padding, and so no mask."""
         texts, length = ids.shape
-        words, positions, segments = (
-            self.weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
-        )
-        x = self._norm(functional.embedding(ids, words) + (positions[:length] + segments[0]), "embeddings")
+        words = functional.embedding(ids, self.weights["embeddings.word_embeddings.weight"])
+        x = self._norm(words + self.weights["positions"][:length], "embeddings")
+        bias = self.weights["bias"][..., :length, :length].contiguous() if "bias" in self.weights else None
         for layer in (f"encoder.layer.{number}" for number in range(self.recipe.layers)):
             query, key, value = (  # each (texts, heads, length, width / heads)
                 self._dense(x, f"{layer}.attention.self.{part}")
@@ -71,7 +71,7 @@ class HalfBert:
                 .transpose(1, 2)
                 for part in ("query", "key", "value")
             )
-            mixed = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+            mixed = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
             x = self._norm(x + self._dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
             wide = functional.gelu(self._dense(x, f"{layer}.intermediate.dense"))
             x = self._norm(x + self._dense(wide, f"{layer}.output.dense"), f"{layer}.output")

@@ -11,10 +11,12 @@ from shoal.errors import ShoalError, ShoalWarning, first_line
 from shoal.progress import say
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+BEST_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # A saved model does not hold its encoder. These must stay, so that every machine finds the weights that it needs.
 COMMITS = {
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    BEST_ENGLISH: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 LATEST = "main"

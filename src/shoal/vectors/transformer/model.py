@@ -10,7 +10,7 @@ from shoal.arrays import Floats
 from shoal.errors import ShoalError, first_line
 from shoal.progress import Advance
 from shoal.vectors.transformer.hub import cached_commits, hub_folder, model_folder
-from shoal.vectors.transformer.recipe import fingerprint, read_recipe
+from shoal.vectors.transformer.recipe import FAMILIES, fingerprint, read_recipe
 
 
 class Transformer(Protocol):
@@ -24,13 +24,13 @@ class Transformer(Protocol):
         """Whether it reads all of this text."""
 
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
-        """Rows of length 1, in float32: (texts, dimensions). On the CPU, each depends on its text alone."""
+        """Rows of length 1, in float32: (texts, dimensions). Each depends on its text alone, up to rounding."""
 
 
-def load_transformer(name: str, device: str = "cpu") -> Transformer:
-    """`name` is a folder, or a model on the hub. A process loads each model once."""
+def load_transformer(name: str, device: str = "cpu", families: tuple[str, ...] = FAMILIES) -> Transformer:
+    """`name` is a folder, or a model on the hub. Only `families` take the fast paths. A process loads each once."""
     try:
-        return _load(name, model_folder(name), device)
+        return _load(name, model_folder(name), device, families)
     except ShoalError as error:
         raise ShoalError(
             f"{error} Or set encoder to a local folder that holds a sentence-transformers model, or do without one: "
@@ -38,13 +38,13 @@ def load_transformer(name: str, device: str = "cpu") -> Transformer:
         ) from None
 
 
-def reload_transformer(name: str, device: str, wanted: str) -> Transformer:
+def reload_transformer(name: str, device: str, wanted: str, families: tuple[str, ...] = FAMILIES) -> Transformer:
     """The model as it was when its fingerprint was `wanted`. Any program can move the hub's cache to a later commit."""
-    if (transformer := load_transformer(name, device)).fingerprint == wanted:
+    if (transformer := load_transformer(name, device, families)).fingerprint == wanted:
         return transformer
     for folder in cached_commits(name):
         if fingerprint(folder) == wanted:
-            return _load(name, folder, device)
+            return _load(name, folder, device, families)
     raise ShoalError(
         f"The encoder {name} has changed since this model was fitted, so its vectors no longer suit the clusters. "
         "Put the earlier weights back (from the hub: hf download NAME --revision COMMIT), or fit again."
@@ -59,9 +59,10 @@ def unload_transformers() -> None:
 
 
 @cache
-def _load(name: str, folder: Path, device: str) -> Transformer:
+def _load(name: str, folder: Path, device: str, families: tuple[str, ...]) -> Transformer:
     try:
-        if (recipe := read_recipe(folder)) and device == "cpu":
+        recipe = found if (found := read_recipe(folder)) and found.family in families else None
+        if recipe and device == "cpu":
             from shoal.vectors.transformer.quantised import QuantisedBert
 
             return QuantisedBert(recipe)

@@ -22,10 +22,8 @@ class QuantisedBert:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.session, self.threads = recipe, bert_session(recipe), usable_cores()
         self.tokenise = Tokeniser(recipe, TEXTS_TOKENISED)
-        self.table, positions, segments = (
-            recipe.weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
-        )
-        self.positions = positions.astype(np.float32) + segments[0]
+        self.table = recipe.weights["embeddings.word_embeddings.weight"]
+        self.positions, self.bias = recipe.positions, recipe.attention_bias
         self.dimensions: int = self.table.shape[1]
 
     @cached_property
@@ -57,5 +55,7 @@ class QuantisedBert:
         return vectors
 
     def _run(self, ids: Ints) -> Floats:
-        (last,) = self.session.run(None, {"x": self.table[ids] + self.positions[: ids.shape[1]]})
+        length = ids.shape[1]
+        bias = {} if self.bias is None else {"bias": np.ascontiguousarray(self.bias[..., :length, :length])}
+        (last,) = self.session.run(None, {"x": self.table[ids] + self.positions[:length], **bias})
         return np.asarray(last.mean(axis=1) if self.recipe.pooling == "mean" else last[:, 0])

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,23 @@ KNOWN_INPUT_SETTINGS = {"max_seq_length", "do_lower_case", "transformer_task", "
 CHARACTERS_PER_TOKEN = 32  # Far more than any prose has, so that the cut falls in what the model would not read.
 TYPES = {"F32": "<f4", "F16": "<f2"}
 BLOCK = 1 << 20
+FAMILIES = ("bert", "mpnet", "roberta", "xlm-roberta", "camembert")  # They differ only in how they mark positions.
+AS_IN_BERT = {  # MPNet's names
+    "attn.q.": "self.query.",
+    "attn.k.": "self.key.",
+    "attn.v.": "self.value.",
+    "attn.o.": "output.dense.",
+    "attention.LayerNorm.": "attention.output.LayerNorm.",
+}
+RELATIVE = "encoder.relative_attention_bias.weight"  # (32 distances, heads)
 
 
 @dataclass(frozen=True)
 class Recipe:
     folder: Path
-    weights: dict[str, Floats]
+    family: str
+    weights: dict[str, Floats]  # under BERT's names
+    first_position: int
     layers: int
     heads: int
     epsilon: float
@@ -29,16 +41,33 @@ class Recipe:
     uncased: bool | None  # transformers lets this overrule tokenizer.json.
     prompt: str
 
+    @property
+    def positions(self) -> Floats:
+        """What is added to the token at each place: (places, width)."""
+        table = self.weights["embeddings.position_embeddings.weight"][self.first_position :].astype(np.float32)
+        return np.asarray(table + self.weights.get("embeddings.token_type_embeddings.weight", [0])[0])
+
+    @property
+    def attention_bias(self) -> Floats | None:
+        """MPNet's, by how far apart two tokens are (Song et al. 2020): (1, heads, places, places)."""
+        if RELATIVE not in self.weights:
+            return None
+        ahead = np.arange(self.most_tokens) - np.arange(self.most_tokens)[:, None]
+        far = np.minimum(8 + 2 * np.log2(np.maximum(abs(ahead), 8) / 8), 15).astype(int)
+        buckets = np.where(abs(ahead) < 8, abs(ahead), far) + 16 * (ahead > 0)
+        return np.asarray(self.weights[RELATIVE].T[None, :, buckets], np.float32)
+
 
 def fingerprint(folder: Path) -> str:
     """A digest of a model's weights and, for a plain BERT, of how it reads and pools a text."""
     recipe = read_recipe(folder)
-    use = recipe and (recipe.pooling, recipe.most_tokens, recipe.lower_case, recipe.prompt)
+    is_bert = recipe and recipe.family == "bert"  # The first release read no other, and its fingerprints must hold.
+    use = (recipe.pooling, recipe.most_tokens, recipe.lower_case, recipe.prompt) if recipe and is_bert else None
     return hashlib.sha256(f"{digest_weights(folder)}{use}".encode()).hexdigest()[:16]
 
 
 def read_recipe(folder: Path) -> Recipe | None:
-    """None unless the model is a plain BERT, followed by mean or CLS pooling."""
+    """None unless the model is of one of the `FAMILIES`, followed by mean or CLS pooling."""
 
     def read(file: str) -> Any:
         return json.loads((folder / file).read_bytes()) if (folder / file).is_file() else {}
@@ -56,7 +85,8 @@ def read_recipe(folder: Path) -> Recipe | None:
         key.split("_")[2] for key, on in pooling.items() if key.startswith("pooling_mode_") and on
     )
     if (
-        (bert.get("model_type"), bert.get("hidden_act")) != ("bert", "gelu")
+        bert.get("model_type") not in FAMILIES
+        or bert.get("hidden_act") != "gelu"
         or bert.get("position_embedding_type", "absolute") != "absolute"
         or bert.get("is_decoder")
         or bert["hidden_size"] % 16
@@ -71,11 +101,14 @@ def read_recipe(folder: Path) -> Recipe | None:
         or any(value and key not in KNOWN_INPUT_SETTINGS for key, value in inputs.items())
     ):
         return None
-    positions = bert["max_position_embeddings"]
+    first = 0 if bert["model_type"] == "bert" else bert.get("pad_token_id", 1) + 1
+    positions = bert["max_position_embeddings"] - first
     most_tokens = inputs.get("max_seq_length") or tokens.get("model_max_length", positions)
     return Recipe(
         folder,
-        weights,
+        bert["model_type"],
+        {reduce(lambda name, names: name.replace(*names), AS_IN_BERT.items(), name): x for name, x in weights.items()},
+        first_position=first,
         layers=bert["num_hidden_layers"],
         heads=bert["num_attention_heads"],
         epsilon=bert.get("layer_norm_eps", 1e-12),
