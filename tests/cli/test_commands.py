@@ -1,7 +1,10 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +12,7 @@ import pytest
 import shoal
 from planted import planted
 from projects import Project, shoal_, write_tickets
+from shoal.settings.params import load_settings
 
 TEXTS = [*planted()[0], '=HYPERLINK("x") refund', "NA", ""]
 QUICK = ["--method", "kmeans_tfidf", "--set", "describe.map_texts=50"]
@@ -58,6 +62,41 @@ def test_search_finds_the_querys_words(result):
     assert all("password" in line for line in lines)
 
 
+def test_an_option_may_be_given_twice_with_the_same_value(result):
+    assert len(shoal_("search", result, "Passwords", "--top", 2, "--top", 2).stdout.splitlines()) == 2
+
+
+def test_search_prints_to_a_pipe_that_has_no_emoji(tmp_path):
+    export = Path(__file__).parents[1] / "exports/search-accents-and-emoji.csv"
+    shoal_("cluster", export, "-k", 2, *QUICK, "--out", tmp_path)
+    command = [shutil.which("shoal", path=sys.prefix + "/bin"), "search", tmp_path, "app"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "The café app crashes ?" in output.decode("cp1252")
+
+
+def test_the_delimiter_holds_for_the_next_result_and_can_be_given_to_assign(tmp_path):
+    (feed := tmp_path / "feed.txt").write_text("".join(f"{n}~{text}\n" for n, text in enumerate(TEXTS[:30])))
+    out = tmp_path / "out"
+    shoal_("cluster", feed, "--delimiter", "~", "--text", 2, "-k", 2, *QUICK, "--out", out)
+    shoal_("cluster", feed, "--previous", out, "--out", out)
+    shoal_("assign", out, feed, "--delimiter", "~", "--out", tmp_path / "again.csv")
+    for table in (out / "assignments.csv", tmp_path / "again.csv"):
+        assert read_csv(table)["text"].tolist() == TEXTS[:30]
+
+
+def test_init_keeps_the_reading_options_and_copies_linked_folders(tickets, tmp_path):
+    (inputs := tmp_path / "in").mkdir()
+    (inputs / "linked").symlink_to(tickets.parent)
+    (inputs / "loop").symlink_to(inputs)
+    shoal_("init", tmp_path / "project", inputs, "--delimiter", ",", "--sheet", "Jan", "--sheet", "Feb")
+    source = load_settings(tmp_path / "project").corpora["texts"].source
+    assert (source.delimiter, source.sheet) == (",", ("Jan", "Feb"))
+    raw = tmp_path / "project/data/raw/texts"
+    assert list(raw.rglob("*.csv")) == [raw / "linked/tickets.csv"]
+    with pytest.raises(shoal.ShoalError, match="inside the input"):
+        shoal_("cluster", inputs, "--out", tickets.parent / "out")
+
+
 def test_a_failure_leaves_the_earlier_result_and_a_success_keeps_added_files(result, tickets, tmp_path):
     out = shutil.copytree(result, tmp_path / "out")
     (out / "mine.txt").write_text("notes")
@@ -92,6 +131,12 @@ def test_someone_elses_folder_is_left_alone(command, tickets, tmp_path):
         ("assign {result} {tickets} --out {result}/assignments.csv", "own tables"),
         ("assign {result} {tickets} --out {result}/clusters.parquet", "own tables"),
         ("cluster {result}/assignments.csv --out {result}", "would be replaced"),
+        ("cluster {tickets} --out {tmp} -k 2 -k 3", "-k takes one value, but was given 2 and 3"),
+        ("init {tmp} {tickets} --time a --time=b", "--time takes one value"),
+        ("assign {result} {tickets} --out {tmp}/a.csv --header --no-header", "--header and --no-header were both"),
+        ("search {result} word --top 1 --top 2", "--top takes one value"),
+        ("cluster {tickets} --out {tmp} --set report.mask=true --set report.mask=false", "report.mask was given twice"),
+        ("cluster {tickets} --out {tmp} --text Id --set source.text=Subject", "source.text was given twice"),
         ("search {tmp} word", "neither a folder"),
         ("search {result} zeppelin", "in the vocabulary"),
     ],

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from shoal.corpora.files import dates, header, limits
+from shoal.corpora.files import chunk, dates, limits
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
@@ -295,7 +295,7 @@ def test_a_date_owes_nothing_to_today_or_to_the_order_given(spelling, moment):
     "cell",
     [
         "today", "yesterday 14:30", "2 days ago", "Monday", "14:30", "March 24", "3/4", "Q1 2024", "03 04 2024",
-        "Mon 03/04/2024", "2024/13/01", "31/02/2024", "25 Mar 2024 25:00", "25 Mar 2024 14:61",
+        "by 25/04/2024 or so", "2024.1", "2024/13/01", "31/02/2024", "25 Mar 2024 25:00", "25 Mar 2024 14:61",
     ],
 )  # fmt: skip
 def test_a_relative_partial_or_impossible_date_is_not_guessed(cell):
@@ -305,7 +305,7 @@ def test_a_relative_partial_or_impossible_date_is_not_guessed(cell):
 def test_dateparser_sees_a_day_once_however_many_times_it_has(write, monkeypatch):
     calls, parser = [], dates._parser
     monkeypatch.setattr(dates, "_parser", lambda **order: calls.append(order) or parser(**order))
-    dates._parse_day.cache_clear()
+    dates._day_and_zone.cache_clear()
     table = load(write("a.csv", dated(*(f"25 Mar 2024 {hour}:30" for hour in range(24)))), time="when")
     assert table["time"] == [datetime(2024, 3, 25, hour, 30) for hour in range(24)]
     assert len(calls) == 1
@@ -318,7 +318,7 @@ def test_a_long_column_without_dates_is_given_up_early(write, monkeypatch):
 
 
 def test_the_order_of_day_and_month_comes_from_the_option_or_any_other_date(write, monkeypatch):
-    monkeypatch.setattr(header, "CHUNK_ROWS", 1)
+    monkeypatch.setattr(chunk, "CHUNK_ROWS", 1)
     vague, late = write("a.csv", dated("03/04/2024")), write("b.csv", dated("03/04/2024", "04/25/2024"))
     assert load(vague, time="when", date_order="day-first")["time"] == [datetime(2024, 4, 3)]
     assert load(late, time="when")["time"][0] == load(vague, late, time="when")["time"][0] == datetime(2024, 3, 4)

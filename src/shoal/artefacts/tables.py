@@ -48,8 +48,12 @@ def open_table(path: Path) -> Iterator[pq.ParquetFile]:
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    """Texts get 64-bit offsets, without which Arrow cannot pick rows from a column of over 2 GiB."""
     with open_table(path) as file:
-        return file.read(columns)
+        table = file.read(columns)
+    if "text" not in table.column_names:
+        return table
+    return table.set_column(table.column_names.index("text"), "text", table["text"].cast(pa.large_string()))
 
 
 def read_about(path: Path) -> Any:

@@ -1,12 +1,15 @@
 """The `shoal` command. A command imports what it needs when it runs, so that `--help` is quick."""
 
 import gc
+import io
+import sys
 from typing import Annotated
 
 import typer
 
 from shoal import __version__
 from shoal.cli import assign, cluster, diff, init, pull, push, report, run, search, serve, sweep, use, versions
+from shoal.cli.options import Command
 from shoal.errors import friendly_exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -40,10 +43,12 @@ for command in (
     sweep.sweep,
     use.use,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # At the usual 700, collecting takes a second of every run, mostly during imports.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has a code page, which lacks most characters.
+        sys.stdout.reconfigure(errors="replace")
     with friendly_exit():
         app()

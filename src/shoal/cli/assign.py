@@ -16,6 +16,7 @@ def assign(
     text: options.Text = None,
     id: options.Id = None,
     encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header: options.Header = None,
     vectors: options.Vectors = None,

@@ -25,6 +25,7 @@ def _choices(
     where: options.Where = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
     header: options.Header = None,
     k: options.Clusters = "auto",
@@ -69,11 +70,18 @@ def _parse_changes(choices: dict[str, Any]) -> dict[str, Any]:
     from shoal.settings.params import parse_yaml
 
     parsed = options.briefing_changes(choices)
+    flags = {f"source.{name}": choices[name] for name in options.source_from(choices).model_fields_set - {"reader"}}
+    if choices["language"] != "auto":
+        flags["preprocess.language"] = choices["language"]
     for change in choices["changes"] or ():
         key, equals, value = change.partition("=")
         if not equals:
             raise ShoalError(f'--set takes KEY=VALUE, such as epochs=20, not "{change}".')
-        parsed[key.strip()] = parse_yaml(value.encode(), f"--set {key}")
+        key, setting = key.strip(), parse_yaml(value.encode(), f"--set {key}")
+        earlier = parsed.get(key, flags.get(key, setting))
+        if earlier not in (setting, value, [setting], [value]):
+            raise ShoalError(f"{key} was given twice, as {earlier} and by --set as {setting}. Keep one.")
+        parsed[key] = setting
     if vectors := choices["vectors"]:
         if "encoder" in parsed:
             raise ShoalError("--vectors takes the place of an encoder. Leave out either it or --set encoder.")

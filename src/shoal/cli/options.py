@@ -2,16 +2,37 @@
 
 import os
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
+from shoal.corpora.files.folders import walk
 from shoal.errors import ShoalError
 from shoal.workers import VARIABLE, count_workers
 
 if TYPE_CHECKING:
     from shoal.corpora.source import Source
+
+
+class Command(TyperCommand):
+    """Refuses two values for an option that takes one. Left to itself, typer keeps the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        probe = copy(self)
+        probe.params = [copy(each) for each in self.params]
+        single = [each for each in probe.params if isinstance(each, TyperOption) and not each.multiple]
+        for option in single:
+            option.multiple = True
+        given = probe.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            if len(values := dict.fromkeys(given.get(str(option.name), ()))) > 1:
+                if option.is_flag:
+                    raise ShoalError(f"{option.opts[0]} and {option.secondary_opts[0]} were both given. Keep one.")
+                raise ShoalError(f"{option.opts[0]} takes one value, but was given {' and '.join(values)}. Keep one.")
+        return super().parse_args(ctx, args)
 
 
 def _reading(*names: str, metavar: str | None, help: str) -> Any:
@@ -52,7 +73,10 @@ Time = Annotated[str | None, _reading("--time", metavar="COL", help="Dates, to s
 Where = Annotated[list[str] | None, _reading(metavar="COL=VALUE", help="Take only such rows. May be repeated.")]
 DateOrder = Annotated[str | None, _reading(metavar="ORDER", help="day-first or month-first, for 01/02/2025.")]
 Encoding = Annotated[str | None, _reading(metavar="NAME", help="The encoding, if it is misjudged.")]
-Sheet = Annotated[str | None, _reading(metavar="NAME", help="Which sheet of a workbook.")]
+Delimiter = Annotated[
+    str | None, _reading(metavar="CHAR", help="What separates the fields; tab, or none for one text a line.")
+]
+Sheet = Annotated[list[str] | None, _reading(metavar="NAME", help="Which sheet of a workbook. May be repeated.")]
 Header = Annotated[bool | None, _reading("--header/--no-header", metavar=None, help="Whether a row names the columns.")]
 
 Clusters = Annotated[str, _method("-k", metavar="N|auto", help="How many clusters.")]
@@ -82,7 +106,8 @@ def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:
-    for path in inputs:
+    links = [folder for path in inputs for folder, _ in walk(path) if folder.is_symlink()]
+    for path in (*inputs, *links):
         if output.resolve().is_relative_to(path.resolve()):
             raise ShoalError(f"{output} would be written over or inside the input {path}. Choose another place.")
         if path.resolve().is_relative_to(output.resolve()):

@@ -16,6 +16,7 @@ class Notes:
     text_columns: list[str] = field(default_factory=list)  # Of the user's own files: where the texts came from.
     header: list[str] = field(default_factory=list)  # All of those files' columns, in the order first seen.
     columns: list[str] = field(default_factory=list)  # Every key of `extra`, in the order first seen.
+    aliases: dict[str, list[str]] = field(default_factory=dict)  # What else some of those columns may be called.
 
     def tell(self) -> None:
         for reason, count in self.skipped.items():

@@ -13,8 +13,9 @@ Reader = Literal[
     "drugs_full", "files",
 ]  # fmt: skip
 DateOrder = Literal["day-first", "month-first"]
+NO_DELIMITER = "none"
 
-_FILE_OPTIONS = ("text", "id", "label", "time", "where", "date_order", "encoding", "sheet", "header")
+_FILE_OPTIONS = ("text", "id", "label", "time", "where", "date_order", "encoding", "delimiter", "sheet", "header")
 
 
 class RemoteFile(Section):
@@ -52,7 +53,8 @@ class Source(Section):
     where: tuple[str, ...] = ()  # each COL=VALUE
     date_order: DateOrder | None = None
     encoding: str | None = None
-    sheet: str | None = None
+    delimiter: str | None = None  # one character, or "none" for one text a line
+    sheet: tuple[str, ...] = ()
     header: bool | None = None
     train_fraction: float = Field(0.0, ge=0, le=1)  # of the labels: these are for training, and score nothing
 
@@ -64,7 +66,7 @@ class Source(Section):
                 raise ValueError(f'"{name}" is not a plain file name. Leave out folders and any leading dot.')
         return files
 
-    @field_validator("text", "where", mode="before")
+    @field_validator("text", "where", "sheet", mode="before")
     @classmethod
     def _accept_one_column(cls, text: Any) -> Any:
         if text is None:
@@ -79,10 +81,22 @@ class Source(Section):
                 raise ValueError(f'--where takes COL=VALUE, such as country=France, not "{condition}".')
         return where
 
-    @field_validator("id", "label", "time", "sheet", mode="before")
+    @field_validator("id", "label", "time", mode="before")
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
         return _spelt(column)
+
+    @field_validator("delimiter")
+    @classmethod
+    def _require_one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter in ("tab", "\\t"):
+            return "\t"
+        if delimiter not in (None, NO_DELIMITER) and not re.fullmatch(r'[^"\r\n\0]', delimiter or ""):
+            raise ValueError(
+                f'--delimiter takes one character other than a quote, such as ";" or "|", or else tab or none, '
+                f'not "{delimiter}".'
+            )
+        return delimiter
 
     @field_validator("encoding")
     @classmethod

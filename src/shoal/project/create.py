@@ -7,6 +7,7 @@ from pathlib import Path
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import Layout
+from shoal.corpora.files.folders import visible_files
 from shoal.errors import ShoalError
 from shoal.git import git, identity
 from shoal.pipeline.definition import TEMPLATE
@@ -58,8 +59,8 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
 
 def _copy(source: Path, folder: Path) -> None:
     """Copy the content only: a read-only source must not make a read-only folder."""
-    for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
+    for file in visible_files(source) if source.is_dir() else [source]:
         relative = file.relative_to(source if source.is_dir() else source.parent)
-        if file.is_file() and (file == source or not any(part.startswith(".") for part in relative.parts)):
+        if file.is_file():
             (folder / relative).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, folder / relative)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from shoal.artefacts.files import read_json, write_json
+from shoal.corpora.files.folders import refuse_unreadable, visible_files
 from shoal.errors import ShoalError
 from shoal.progress import say
 
@@ -81,14 +82,12 @@ def snapshot(source: Path, target: Path, settle_seconds: float) -> None:
 def list_files(folder: Path) -> Listing:
     """Each visible file's size and time of last change. A copy can keep a file's mtime, but not its ctime."""
     listing = {}
-    for parent, folders, files in os.walk(folder, onerror=_refuse if folder.exists() else None, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for path in (Path(parent, name) for name in files if not name.startswith((".", "~$"))):
-            try:
-                listing[path.relative_to(folder)] = path.stat().st_size, path.stat().st_ctime_ns
-            except OSError as error:
-                if os.path.lexists(path):  # Otherwise it was renamed a moment ago, as downloads are.
-                    _refuse(error)
+    for path in visible_files(folder):
+        try:
+            listing[path.relative_to(folder)] = path.stat().st_size, path.stat().st_ctime_ns
+        except OSError as error:
+            if os.path.lexists(path):  # Otherwise it was renamed a moment ago, as downloads are.
+                refuse_unreadable(error)
     return listing
 
 
@@ -107,8 +106,4 @@ def _mirror(source: Path, listing: Listing, target: Path) -> None:
             except FileNotFoundError:
                 continue  # The second listing will show that it went.
             except OSError as error:
-                _refuse(error)
-
-
-def _refuse(error: OSError) -> None:
-    raise ShoalError(f"{error.filename} cannot be read: {error.strerror}.") from None
+                refuse_unreadable(error)

@@ -164,10 +164,13 @@ def _points(points: pd.DataFrame, rows: Ints) -> list[int]:
 
 def sample_texts(corpus: pa.Table, first: Sequence[int] = ()) -> Sample:
     """Distinct texts that are not blank, from a table of row and text: the rows in `first`, then others at random."""
-    distinct = corpus.group_by("text").aggregate([("row", "min"), ("row", "count")])
-    distinct = distinct.filter(pc.not_equal(pc.utf8_trim_whitespace(distinct["text"]), "")).sort_by("row_min")
-    leading = pd.Index(distinct["row_min"].to_numpy()).get_indexer(first)
-    order = pd.unique(np.concatenate([leading[leading >= 0], np.random.default_rng(0).permutation(len(distinct))]))
-    chosen = distinct.take(order[:MOST_TEXTS])
-    texts = chosen["text"].to_pylist()  # Whole, since half an address could not be masked.
-    return Sample(chosen["row_min"].to_numpy(), texts, chosen["row_count"].to_numpy(), len(distinct))
+    codes = pc.index_in(corpus["text"], corpus["text"].unique())  # Arrow cannot group by over 2 GiB of strings.
+    places, copies = np.unique(np.asarray(codes), return_index=True, return_counts=True)[1:]
+    is_filled = np.asarray(pc.and_not(pc.not_equal(corpus["text"], ""), pc.utf8_is_space(corpus["text"])))[places]
+    places, copies = places[is_filled], copies[is_filled]
+    rows = corpus["row"].to_numpy()[places]
+    leading = pd.Index(rows).get_indexer(first)
+    order = pd.unique(np.concatenate([leading[leading >= 0], np.random.default_rng(0).permutation(len(rows))]))
+    chosen = order[:MOST_TEXTS]
+    texts = corpus["text"].take(places[chosen]).to_pylist()  # Whole, since half an address could not be masked.
+    return Sample(rows[chosen], texts, copies[chosen], len(rows))

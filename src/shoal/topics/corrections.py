@@ -150,7 +150,7 @@ def _translate(ids: Ints, new_id: Callable[[int], int]) -> Ints:
 
 
 def _spaced(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), " ")
+    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), pa.scalar(" ", texts.type))
 
 
 @dataclass(frozen=True)

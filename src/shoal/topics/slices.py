@@ -29,7 +29,7 @@ class Slice:
 def slice_by(column: str, cells: pa.ChunkedArray, groups: Mapping[str, Ints]) -> Iterator[Slice]:
     """`groups` has each text's id for each kind, and all leave out the same texts by -1. The totals come first."""
     counted = next(iter(groups.values())) >= 0
-    encoded = cells.filter(counted).fill_null("").combine_chunks().dictionary_encode()
+    encoded = cells.cast(pa.large_string()).filter(counted).fill_null("").combine_chunks().dictionary_encode()
     codes, spellings = np.asarray(encoded.indices), pd.Series(encoded.dictionary.to_pylist(), dtype=str).str.strip()
     sizes = np.bincount(codes, minlength=len(spellings))
     numbers = _as_numbers(spellings, sizes)

@@ -20,7 +20,7 @@ class Turnover:
 
 def find_turnover(before: pa.Table, after: pa.Table) -> Turnover:
     """Of two tables of `id` and `text`. Copies count, order does not, and a text that was only corrected stays."""
-    texts = pa.chunked_array([*before["text"].chunks, *after["text"].chunks], pa.string()).cast(pa.large_string())
+    texts = pa.chunked_array([*before["text"].chunks, *after["text"].chunks], after["text"].type)
     codes = np.asarray(pc.index_in(texts, texts.unique()))
     old, new = codes[: len(before)], codes[len(before) :]
     went, came = before.take(_surplus(old, new)), after.take(_surplus(new, old))

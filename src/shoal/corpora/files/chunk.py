@@ -2,8 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +13,16 @@ import pyarrow.compute as pc
 
 from shoal.arrays import Bools
 from shoal.corpora.parsing import mend_surrogates
+from shoal.corpora.source import DateOrder
 
 CHUNK_ROWS = 16_384
+CHUNK_SIZE = 32 << 20  # Of all its cells. An Arrow array of strings cannot pass 2 GiB.
 BLANK = "blank row"  # A reason for which a row is skipped.
+NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/+TZ-]*")
+
+Rows = Sequence[Sequence[str]]
+Aliases = Mapping[str, Sequence[str]]  # What else a column may be called. Several columns can share an alias.
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,11 @@ class Chunk:
     columns: dict[str, pa.Array]  # No nulls: a missing cell is empty.
     unit: str  # What `numbers` counts: line, row or record.
     numbers: Sequence[int]
+    aliases: Aliases = field(default_factory=dict)
+    # What the format itself says, for the options that are not given.
+    text: str | None = None
+    time: str | None = None
+    date_order: DateOrder | None = None
 
     def place(self, row: int) -> str:
         return f"{self.file}, {self.unit} {self.numbers[row]}"
@@ -35,6 +49,21 @@ class Chunk:
     def is_filled(self, name: str) -> Bools:
         cells = self.column(name)
         return np.asarray(pc.and_not(pc.not_equal(cells, ""), pc.utf8_is_space(cells)))
+
+
+def blocks(
+    records: Iterable[tuple[int, Row]], cells: Callable[[Any], Iterable[str]] = iter
+) -> Iterator[list[tuple[int, Row]]]:
+    """Numbered rows, a chunk's worth at a time."""
+    block, size = [], 0
+    for record in records:
+        block.append(record)
+        size += sum(map(len, cells(record[1])))
+        if len(block) >= CHUNK_ROWS or size >= CHUNK_SIZE:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
 
 
 def strings(cells: Sequence[str]) -> pa.Array:
@@ -84,3 +113,9 @@ def column_names(header: Iterable[str]) -> list[str]:
             name = f"{stem} ({copies})"
         names[name.casefold()] = name
     return list(names.values())
+
+
+def repeated_names(header: Sequence[str]) -> dict[str, list[str]]:
+    """The aliases by which "Comment" means "Comment (2)" as well."""
+    stems = (column_names([cell])[0] if cell.strip() else None for cell in header)
+    return {name: [stem] for name, stem in zip(column_names(header), stems, strict=True) if stem and stem != name}

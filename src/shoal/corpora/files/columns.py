@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-from shoal.corpora.files.chunk import Chunk, unnamed
+from shoal.corpora.files.chunk import Aliases, Chunk, unnamed
 from shoal.corpora.notes import Notes
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
@@ -18,6 +18,7 @@ TEXT_NAMES = frozenset({
     "title", "headline", "subject", "summary", "description", "question", "answer", "response", "feedback", "sentence",
 })  # fmt: skip
 
+_FIRST = " (1)"  # After a repeated name, it means the first such column alone.
 _SAMPLE_VALUES = 500
 _NAME_CHARACTERS = 80
 _WORDS_IN_PROSE = 3
@@ -43,32 +44,60 @@ class RoleFinder:
         if chunk.file not in self._by_file:
             source = self._source
             options = {"--id": source.id, "--label": source.label, "--time": source.time}
-            others = [None if given is None else self.find(given, flag, chunk) for flag, given in options.items()]
-            text = [self.find(given, "--text", chunk) for given in source.text] or [self._evident(chunk, others)]
-            self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), *others)
+            key, label, time = (
+                None if given is None else self._find_one(given, flag, chunk) for flag, given in options.items()
+            )
+            text = []
+            for given in source.text or [None]:
+                found = self._evident(chunk, [key, label, time]) if given is None else self.find(given, "--text", chunk)
+                register(_lasting_name(found, chunk, given), self._notes.text_columns)
+                text += found
+            self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), key, label, time or chunk.time)
         return self._by_file[chunk.file]
 
-    def find(self, given: str, flag: str, chunk: Chunk) -> str:
+    def find(self, given: str, flag: str, chunk: Chunk) -> list[str]:
         """A position means the column that it found in the first file, wherever a later file has it."""
-        name = _in_chunk(self._first_found.get(given), chunk)
-        name = name or find_column(given, flag, list(chunk.columns), chunk.file)
-        self._first_found.setdefault(given, name)
-        return name
+        found = _named(self._first_found.get(given, ""), chunk.columns, chunk.aliases)
+        found = found or find_columns(given, flag, list(chunk.columns), chunk.aliases, chunk.file)
+        self._first_found.setdefault(given, _lasting_name(found, chunk, given))
+        return found
 
-    def _evident(self, chunk: Chunk, taken: list[str | None]) -> str:
+    def _find_one(self, given: str, flag: str, chunk: Chunk) -> str:
+        first, *others = self.find(given, flag, chunk)
+        if others:
+            self._notes.remarks.append(
+                f'{chunk.file} has {len(others) + 1} columns called "{given}", and {flag} takes one: the first. '
+                f'Choose another as in {flag} "{others[0]}".'
+            )
+        return first
+
+    def _evident(self, chunk: Chunk, taken: list[str | None]) -> list[str]:
+        if chunk.text:
+            return [chunk.text]
         for earlier in self._notes.text_columns:
-            if earlier != unnamed(1) and (name := _in_chunk(earlier, chunk)):
-                return name
-        name = evident_text_column(chunk, taken)
+            if earlier != unnamed(1) and (found := _named(earlier, chunk.columns, chunk.aliases)):
+                return found
+        found = evident_text_columns(chunk, taken)
         if list(chunk.columns) != [unnamed(1)]:
             self._notes.remarks.append(
-                f'Took the texts of {chunk.file} from the column "{name}". Choose another with --text.'
+                f"Took the texts of {chunk.file} from the column{'s' * (len(found) > 1)} "
+                f'"{_lasting_name(found, chunk)}". Choose another with --text.'
             )
-        return name
+        return found
 
 
-def _in_chunk(wanted: str | None, chunk: Chunk) -> str | None:
-    return next((name for name in chunk.columns if wanted and fold(name) == fold(wanted)), None)
+def _named(wanted: str, names: Collection[str], aliases: Aliases) -> list[str]:
+    """The columns that have this name or alias."""
+    found = [name for name in names if wanted and fold(wanted) in map(fold, (name, *aliases.get(name, ())))]
+    return _named(wanted.removesuffix(_FIRST), names, aliases)[:1] if not found and wanted.endswith(_FIRST) else found
+
+
+def _lasting_name(found: list[str], chunk: Chunk, given: str | None = None) -> str:
+    """What means just these columns, and their like in a later export, which may repeat a name more often."""
+    aliases = chunk.aliases.get(found[0], ())
+    chosen = [alias for alias in aliases if given and fold(alias) == fold(given)]
+    candidates = (*chosen, found[0], *aliases, found[0] + _FIRST)
+    return next((name for name in candidates if _named(name, chunk.columns, chunk.aliases) == found), found[0])
 
 
 def fold(name: str) -> str:
@@ -90,36 +119,39 @@ def count_words(cell: str) -> float:
     return unspaced / 2 + sum(1 for word in spaced.split() if not _NOT_A_WORD.search(word))
 
 
-def find_column(given: str, flag: str, names: Sequence[str], file: str) -> str:
-    """By its name, else its position, else a part of its name."""
+def find_columns(given: str, flag: str, names: Sequence[str], aliases: Aliases, file: str) -> list[str]:
+    """By a name, else a position, else a part of a name. There are several only if they share that name."""
+    if found := _named(given, names, aliases):
+        return found
     wanted = fold(given)
-    for spelling in (fold, _bare):
-        if len(same := [name for name in names if spelling(name) == spelling(given) != ""]) == 1:
-            return same[0]
-    if wanted.isdecimal():
-        if 1 <= int(wanted) <= len(names):
-            return names[int(wanted) - 1]
-        matches = []
-    else:
-        matches = [name for name in names if wanted and wanted in fold(name)]
-        # A part must start a word, so that "id" does not find "provider".
-        matches = [name for name in matches if _starts_a_word(wanted, name)]
-    if len(matches) == 1:
-        return matches[0]
+    spellings = [spelling for name in names for spelling in (name, *aliases.get(name, ()))]
+    if len(same := {fold(spelling) for spelling in spellings if bare(spelling) == bare(given) != ""}) == 1:
+        return _named(same.pop(), names, aliases)
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return [names[int(wanted) - 1]]
+    # A part must start a word, so that "id" does not find "provider".
+    parts = [one for one in spellings if wanted and not wanted.isdecimal() and _starts_a_word(wanted, one)]
+    groups = [_named(spelling, names, aliases) for spelling in parts]
+    matches = [name for name in names if any(name in group for group in groups)]
+    if matches in groups:
+        return matches
     if matches:
         raise ShoalError(
             f'{file} has several columns with "{given}" in their name. Give {flag} more of the name, or the position:'
             f"{_listed(matches, names)}"
         )
+    hint = "\nIf its lines have several fields, give --delimiter." if list(names) == [unnamed(1)] else ""
     raise ShoalError(
-        f'{file} has no column "{given}" ({flag}).{did_you_mean(given, names)} Its columns:{_listed(names, names)}'
+        f'{file} has no column "{given}" ({flag}).{did_you_mean(given, spellings)} '
+        f"Its columns:{_listed(names, names)}{hint}"
     )
 
 
 def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any]) -> list[str]:
     """None for a corpus that is not the user's own files, and so has no header."""
     names = list(dict.fromkeys([*notes["header"], *notes["columns"]]))
-    found = [find_column(given, "--by", names, "The input") for given in by if names]
+    aliases = notes.get("aliases", {})  # An earlier release stored none.
+    found = [name for given in by if names for name in find_columns(given, "--by", names, aliases, "The input")]
     for name in found:
         if name not in notes["columns"]:
             others = ", ".join(notes["columns"]) or "none"
@@ -127,7 +159,7 @@ def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any]) -> list[st
     return list(dict.fromkeys(found))
 
 
-def evident_text_column(chunk: Chunk, taken: Collection[str | None]) -> str:
+def evident_text_columns(chunk: Chunk, taken: Collection[str | None]) -> list[str]:
     names = list(chunk.columns)
     words, varied = {}, set()
     for name in (name for name in names if name not in taken):
@@ -148,8 +180,9 @@ def evident_text_column(chunk: Chunk, taken: Collection[str | None]) -> str:
         worded,
         [name for name in names if fold(name) in TEXT_NAMES] or (names if len(names) == 1 else []),
     ):
-        if len(candidates) == 1:
-            return candidates[0]
+        for spelling in (candidates[0], *chunk.aliases.get(candidates[0], ())) if candidates else ():
+            if set(namesakes := _named(spelling, names, chunk.aliases)) >= set(candidates):
+                return [name for name in namesakes if name not in taken]
         if candidates:
             raise ShoalError(
                 f"Several columns of {chunk.file} could hold the texts. Choose by name or position, as in "
@@ -159,16 +192,16 @@ def evident_text_column(chunk: Chunk, taken: Collection[str | None]) -> str:
     raise ShoalError(f"No column of {chunk.file} looks like text. Name one with --text:{_listed(names, names)}")
 
 
-def _bare(name: str) -> str:
+def bare(name: str) -> str:
     """So that "Ticket ID" in one export is "ticket_id" in the next."""
     return re.sub(r"[\s_-]", "", fold(name))
 
 
 def _starts_a_word(part: str, name: str) -> bool:
     if not (part[0].isascii() and part[0].isalpha()):
-        return True
+        return part in fold(name)
     spellings = (name, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    return any(re.search(f"(?<![a-z]){re.escape(part)}", fold(spelling)) for spelling in spellings)
+    return part in fold(name) and any(re.search(f"(?<![a-z]){re.escape(part)}", fold(one)) for one in spellings)
 
 
 def _listed(some: Iterable[str], names: Sequence[str]) -> str:

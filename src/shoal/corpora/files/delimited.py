@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from shoal.corpora.files import limits
-from shoal.corpora.files.chunk import Chunk
+from shoal.corpora.files.chunk import NUMBER_OR_DATE, Chunk
 from shoal.corpora.files.columns import TEXT_NAMES, fold
 from shoal.corpora.files.decoding import Text
-from shoal.corpora.files.header import find_header, header_score, named_columns, table_chunks
+from shoal.corpora.files.header import find_header, header_score, named_columns, shape, table_chunks
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import ENDS_INSIDE_QUOTES, read_records
-from shoal.corpora.source import Source
+from shoal.corpora.source import NO_DELIMITER, Source
 
 _DELIMITERS = "\t;,|"
 _ONE_COLUMN = "\x1f"  # A delimiter that texts do not hold.
@@ -26,18 +26,26 @@ def delimited_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     name, is_table = text.file.name, text.file.suffix in _TABLE_SUFFIXES
     declared = re.match(r'"?sep=([^"\n])"?\n', text.sample, re.IGNORECASE)  # Excel's hint.
-    delimiter = declared[1] if declared else _find_delimiter(text.sample, is_table, source)
-    if delimiter is None and not is_table:
+    delimiter = source.delimiter or (declared[1] if declared else _find_delimiter(text.sample, is_table, source))
+    if delimiter == NO_DELIMITER or (delimiter is None and not is_table):
         records = ((number, [line.removesuffix("\n")]) for number, line in enumerate(text.lines(), start=1))
         has_header = source.header or fold(text.sample.strip().partition("\n")[0]) in named_columns(source)
         source = source.model_copy(update={"header": source.header is not False and has_header})
         return table_chunks(records, name, "line", source, notes)
 
     delimiter = delimiter or _ONE_COLUMN
-    quoted = delimiter not in ("\t", _ONE_COLUMN) or _quotes_enclose_cells(text, delimiter)
+    if source.delimiter and delimiter not in text.sample:
+        notes.remarks.append(
+            f"{name} has no {delimiter!r} in its first lines (--delimiter), and is read as one column."
+        )
+    # Programs that write commas or semicolons quote their cells. Many that write tabs or bars do not.
+    is_loose = delimiter not in ",;" or source.delimiter is not None
+    quoted = not is_loose or _quotes_enclose_cells(text, delimiter)
     spaced = _is_spaced(_rows(text.sample, delimiter))
     rows = read_records(text.lines(), name, delimiter, quoted=quoted, spaced=spaced)
-    return table_chunks(islice(rows, 1 if declared else 0, None), name, "line", source, notes)
+    protects = quoted and any(delimiter in cell for row in _rows(text.sample, delimiter) for cell in row)
+    unquoted = delimiter if is_loose and not protects else None
+    return table_chunks(islice(rows, 1 if declared else 0, None), name, "line", source, notes, unquoted)
 
 
 def _rows(sample: str, delimiter: str) -> list[list[str]]:
@@ -60,9 +68,10 @@ def _is_spaced(rows: list[list[str]]) -> bool:
 def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
     """The delimiter that cuts most rows into the same number of fields; None if there is one column."""
     named = named_columns(source)
-    fits: dict[str, tuple[bool, float, bool, int]] = {}
+    fits: dict[str, tuple[bool, bool, float, bool, int]] = {}
     for delimiter in _DELIMITERS:
-        rows = _rows(sample, delimiter)
+        feed = _feed_rows(sample, delimiter)
+        rows = feed or _rows(sample, delimiter)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
@@ -73,6 +82,7 @@ def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
         share, spaced = count / len(rows[index if headed else 0 :]), _is_spaced(rows)
         if not is_table:
             is_fit = share >= 0.9 and (headed or (delimiter == "\t" and any(row[0] for row in rows)))
+            is_fit |= bool(feed) and not spaced
         elif headed:
             is_fit = share > 0.5 or (index == 0 and not spaced)
         elif len(rows[0]) == 1 and fold(rows[0][0]) in TEXT_NAMES | named:
@@ -80,15 +90,39 @@ def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
         else:  # Commas with a space after them are punctuation.
             is_fit = share >= 0.5 and not (spaced and delimiter != "\t" and (share < 1 or width == 2))
         if is_fit:
-            fits[delimiter] = (headed and not spaced, share, not spaced, width)
+            fits[delimiter] = (headed and not spaced, bool(feed) and not spaced, share, not spaced, width)
     return max(fits, key=lambda delimiter: fits[delimiter], default=None)
 
 
+def _feed_rows(sample: str, delimiter: str) -> list[list[str]]:
+    """The first lines, cut with no regard to quotes, if each starts with an id or a date and a bar or a semicolon."""
+    rows = [line.split(delimiter) for line in sample.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line.strip()]
+    starts_alike = all(len(row) > 1 and "\t" not in row[0] and NUMBER_OR_DATE.fullmatch(row[0]) for row in rows)
+    return rows if delimiter in "|;" and len(rows) > 2 and starts_alike else []
+
+
 def _quotes_enclose_cells(text: Text, delimiter: str) -> bool:
-    """Many programs write tabs without quoting, so that a quote is part of the text."""
+    """If not, a quote is part of the text. One that opens a cell then breaks the rules, or swallows whole rows."""
+    lines: list[str] = []  # Of the record that is being read.
+
+    def noted() -> Iterator[str]:
+        for line in text.lines():
+            lines.append(line)
+            yield line
+
+    def swallows_rows() -> bool:
+        """Whether each of those lines starts with an id or a date, as the first does."""
+        starts = [line.partition(delimiter)[0] for line in lines if delimiter in line]
+        is_alike = len(starts) == len(lines) > 1 and len(set(map(shape, starts))) == 1
+        return is_alike and NUMBER_OR_DATE.fullmatch(starts[0]) is not None
+
+    is_spaced = _is_spaced(_rows(text.sample, delimiter))
     try:
-        for _ in csv.reader(text.lines(), delimiter=delimiter, strict=True):
-            pass
+        for _ in csv.reader(noted(), delimiter=delimiter, skipinitialspace=is_spaced, strict=True):
+            if len(lines) > 1 and swallows_rows():
+                return False
+            lines.clear()
     except csv.Error as error:
-        return str(error) == ENDS_INSIDE_QUOTES  # That file may have been cut short, which the reader reports.
+        # A file that ends inside quotes may have been cut short, which the reader reports.
+        return str(error) == ENDS_INSIDE_QUOTES and not swallows_rows()
     return True

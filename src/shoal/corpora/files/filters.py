@@ -21,7 +21,7 @@ MOST_REMEMBERED, MOST_LISTED, LONGEST_LISTED = 1000, 20, 60
 class Where:
     """Values of one column are alternatives, and every column must hold. Case and spacing make no difference."""
 
-    def __init__(self, conditions: Sequence[str], find: Callable[[str, str, Chunk], str]) -> None:
+    def __init__(self, conditions: Sequence[str], find: Callable[[str, str, Chunk], list[str]]) -> None:
         self._find = find
         self._conditions = [(column, value) for column, _, value in (one.partition("=") for one in conditions)]
         self._unmet = list(self._conditions)
@@ -29,18 +29,18 @@ class Where:
         self._picked = self._left_out = 0
 
     def pick(self, chunk: Chunk, rows: Bools) -> Bools:
-        holds: dict[str, Bools] = {}
+        holds: dict[tuple[str, ...], Bools] = {}
         for given, value in self._conditions:
-            name = self._find(given, "--where", chunk)
-            cells = chunk.column(name).dictionary_encode()
-            is_value = np.array([fold(cell) == fold(value) for cell in cells.dictionary.to_pylist()])
-            found = is_value[np.asarray(cells.indices)] & rows
-            holds[name] = holds[name] | found if name in holds else found
+            names = tuple(self._find(given, "--where", chunk))
+            # Of columns that share a name, any may hold the value, but all must be empty.
+            combine = np.logical_or if fold(value) else np.logical_and
+            found = combine.reduce([_holds(chunk.column(name), value) for name in names]) & rows
+            holds[names] = holds[names] | found if names in holds else found
             if found.any():
                 self._unmet = [one for one in self._unmet if one != (given, value)]
         for given in dict.fromkeys(given for given, _ in self._conditions):
-            if len(self._values[given]) < MOST_REMEMBERED:
-                counts = pc.value_counts(chunk.column(self._find(given, "--where", chunk)).filter(rows)).to_pylist()
+            for name in self._find(given, "--where", chunk) if len(self._values[given]) < MOST_REMEMBERED else ():
+                counts = pc.value_counts(chunk.column(name).filter(rows)).to_pylist()
                 self._values[given].update({one["values"]: one["counts"] for one in counts})
         picked = np.logical_and.reduce([rows, *holds.values()])
         self._picked += int(picked.sum())
@@ -68,6 +68,12 @@ class Where:
         values = [f'"{value}"' for value in self._shown(given)]
         more = ", and more" if len(values) > MOST_LISTED else ""
         return f'The values of "{given}": {", ".join(values[:MOST_LISTED])}{more}.'
+
+
+def _holds(cells: pa.Array, value: str) -> Bools:
+    encoded = cells.dictionary_encode()
+    is_value = np.array([fold(cell) == fold(value) for cell in encoded.dictionary.to_pylist()])
+    return np.asarray(is_value[np.asarray(encoded.indices)])
 
 
 class Repeats:

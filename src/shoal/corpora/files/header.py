@@ -7,8 +7,9 @@ from itertools import chain, islice
 
 import pyarrow.compute as pc
 
-from shoal.corpora.files.chunk import BLANK, CHUNK_ROWS, Chunk, column_names, strings
+from shoal.corpora.files.chunk import BLANK, NUMBER_OR_DATE, Chunk, Rows, blocks, column_names, repeated_names, strings
 from shoal.corpora.files.columns import TEXT_NAMES, count_words, fold
+from shoal.corpora.files.surveys import Header, survey_header
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.corpora.source import Source
@@ -17,14 +18,14 @@ from shoal.errors import ShoalError
 Record = tuple[int, list[str]]  # The line or row on which it starts, and its cells.
 
 _HEAD_ROWS = 200
-Rows = Sequence[Sequence[str]]
-
 _MOST_ROWS_ABOVE = 30
 _USUAL_NAMES = TEXT_NAMES | {"id", "key", "label", "category", "class", "date", "time", "created", "name", "status"}
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/+TZ-]*")
 
 
-def table_chunks(records: Iterator[Record], name: str, unit: str, source: Source, notes: Notes) -> Iterator[Chunk]:
+def table_chunks(
+    records: Iterator[Record], name: str, unit: str, source: Source, notes: Notes, unquoted: str | None = None
+) -> Iterator[Chunk]:
+    """`unquoted` is the delimiter, if a text may hold it without quotes."""
     for first in records:
         if not _is_blank(first[1]):
             break
@@ -32,37 +33,85 @@ def table_chunks(records: Iterator[Record], name: str, unit: str, source: Source
     else:
         return
     head = [first, *islice(records, _HEAD_ROWS)]
-    index = find_header([cells for _, cells in head], source)
-    if index is None:
-        lengths = Counter(len(cells) for _, cells in head if not _is_blank(cells))
-        header = [""] * max(lengths, key=lambda length: (lengths[length], length))
+    rows = [cells for _, cells in head]
+    index, header = _whole_header(rows, source)
+    if not header.height:
         if source.header is None:
             notes.remarks.append(f"{name} seems to have no header. If {unit} {first[0]} is one, give --header.")
-    else:
-        number, header = head[index]
-        if index:
-            notes.skipped["above the header"] += index
-            notes.remarks.append(f"The header of {name} is on {unit} {number}; what is above it was not read.")
-        head = head[index + 1 :]
+    elif index:
+        notes.skipped["above the header"] += index
+        notes.remarks.append(f"The header of {name} is on {unit} {head[index][0]}; what is above it was not read.")
+    if header.height > 1:
+        notes.remarks.append(f"The header of {name} has {header.height} rows, as a survey tool writes it.")
+    start, place = index + header.height, f"{name}, {unit}"
+    records = chain(head[start:], records)
+    if unquoted and _ends_in_prose(rows[start:], width := len(header.titles)):
+        records = _rejoined(records, width, unquoted, place, notes)
 
-    names = column_names(header)
-    rows = _even_rows(chain(head, records), header, f"{name}, {unit}", notes)
-    while block := list(islice(rows, CHUNK_ROWS)):
+    names, aliases = column_names(header.titles), repeated_names(header.titles)
+    for column, others in zip(names, header.aliases, strict=False):
+        aliases[column] = [other for other in (*aliases.get(column, ()), *others) if other != column]
+    for block in blocks(_even_rows(records, header.titles, rows[index:start], place, notes)):
         numbers, cells = zip(*block, strict=True)
         columns = dict(zip(names, map(strings, zip(*cells, strict=True)), strict=True))
         # Separators at the end of every line make columns with no name and nothing in them.
-        for column, title in reversed(list(zip(names, header, strict=True))[1:]):
+        for column, title in reversed(list(zip(names, header.titles, strict=True))[1:]):
             if title.strip() or pc.max(pc.binary_length(columns[column])).as_py():
                 break
             del columns[column]
-        yield Chunk(name, columns, unit, numbers)
+        yield Chunk(name, columns, unit, numbers, aliases)
 
 
-def _is_blank(cells: list[str]) -> bool:
+def _whole_header(rows: Rows, source: Source) -> tuple[int, Header]:
+    """Where it starts, and what it says. Its height is 0 if there is none."""
+    index = find_header(rows, source)
+    if source.header is not False:
+        # On its own, any row of a survey's header can look the most like one.
+        for start in range(max((index or 0) - 2, 0), (index or 0) + 1):
+            if header := survey_header(rows[start:]):
+                return start, header
+    if index is not None:
+        return index, Header(1, rows[index])
+    lengths = Counter(len(cells) for cells in rows if not _is_blank(cells))
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    if source.delimiter and 1 < min(lengths) < width and _ends_in_prose(rows, min(lengths)):
+        width = min(lengths)  # Most of the texts hold the delimiter.
+    return 0, Header(0, [""] * width)
+
+
+def _ends_in_prose(rows: Rows, width: int) -> bool:
+    """Whether the last column is the only one with sentences, and so the only one that a stray delimiter can be in."""
+    whole = [row for row in rows if len(row) == width]
+    *others, last = [2 * sum(_is_prose(row[place]) for row in whole) > len(whole) for place in range(width)]
+    return last and not any(others)
+
+
+def _is_prose(cell: str) -> bool:
+    """A date can have three words too."""
+    return count_words(cell) >= (5 if re.search(r"\d:\d\d", cell) else 3)
+
+
+def _rejoined(records: Iterator[Record], width: int, delimiter: str, place: str, notes: Notes) -> Iterator[Record]:
+    first = count = 0
+    for number, cells in records:
+        if len(cells) > width and not _is_blank(cells[width:]):
+            first, count = first or number, count + 1
+            cells = [*cells[: width - 1], delimiter.join(cells[width - 1 :])]
+        yield number, cells
+    if count:
+        notes.remarks.append(
+            f"{place} {first}: the first of {count:,} rows with too many fields. "
+            "What was left over was kept as part of the last column."
+        )
+
+
+def _is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def _even_rows(records: Iterator[Record], header: list[str], place: str, notes: Notes) -> Iterator[Record]:
+def _even_rows(
+    records: Iterator[Record], header: Sequence[str], header_rows: Rows, place: str, notes: Notes
+) -> Iterator[Record]:
     """Give each row as many cells as the header. Some programs leave out the empty ones at a row's end."""
     width = len(header)
     needed = max((position for position, title in enumerate(header, start=1) if title.strip()), default=width)
@@ -72,7 +121,7 @@ def _even_rows(records: Iterator[Record], header: list[str], place: str, notes: 
         if _is_blank(cells):
             notes.skipped[BLANK] += 1
             continue
-        if cells == header:
+        if cells in header_rows:
             notes.skipped["repeats the header"] += 1
             continue
         last_number, last_fields = number, len(cells)
@@ -144,7 +193,7 @@ def _filled(row: Sequence[str]) -> int:
 def _cell_score(cell: str, below: list[str], named: set[str]) -> float:
     if fold(cell) in named:
         return 3
-    if cell in below or _NUMBER_OR_DATE.fullmatch(cell):
+    if cell in below or NUMBER_OR_DATE.fullmatch(cell):
         return -1
     if fold(cell) in _USUAL_NAMES:
         return 2
@@ -155,9 +204,9 @@ def _cell_score(cell: str, below: list[str], named: set[str]) -> float:
             return 0.5 if 5 * sum(value.endswith(cell[-1]) for value in below) < len(below) else -0.5
         return 0.5 if count_words(cell) < 3 and cell[-1] not in ".!" else -0.5
     if all(re.search(r"\d", value) for value in below):
-        return -1 if _shape(cell) in map(_shape, below) else 1
+        return -1 if shape(cell) in map(shape, below) else 1
     return 0.5 if 2 * len(set(below)) <= len(below) else 0
 
 
-def _shape(cell: str) -> str:
+def shape(cell: str) -> str:
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell))

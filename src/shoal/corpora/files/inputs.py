@@ -3,6 +3,7 @@
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Literal
 
 from shoal.corpora.files import limits
+from shoal.corpora.files.folders import visible_files
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT, opened
 from shoal.errors import ShoalError
@@ -35,7 +37,12 @@ _SIGNATURES: dict[bytes, Kind] = {
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _BLOCK_BYTES = 1 << 20
 _NAMES_SHOWN = 10
-FORMATS = "Shoal reads CSV, TSV, Excel, Parquet, JSON, JSON Lines and plain text, also in gzip or zip."
+_TWEETS = re.compile(r"tweets?(-part\d+)?\.js")
+SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+FORMATS = (
+    "Shoal reads CSV, TSV, Excel, Parquet, JSON, JSON Lines, plain text, and the exports of WhatsApp, Slack and "
+    "Twitter, also in gzip or zip."
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class Input:
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     kind: Kind = "text"
     depth: int = 0  # How many archives it is inside.
+    people: "Input | None" = None  # In a Slack export, its list of users.
 
     def blocks(self, *, loaded_whole: bool = False) -> Iterator[bytes]:
         with self.open() as file:
@@ -66,18 +74,48 @@ def find_inputs(paths: Sequence[Path], notes: Notes) -> Iterator[Input]:
     unknown: list[str] = []
     for path in paths:
         if path.is_dir():
-            for file in sorted(path.rglob("*")):
-                if not _is_hidden(file.relative_to(path)) and file.is_file():
-                    yield from _if_known(_on_disk(file), unknown)
+            files = [file for file in visible_files(path) if not _is_hidden(file.relative_to(path))]
+            unknown += [_without_surrogates(file) for file in files if not file.is_file()]
+            for file in _without_bookkeeping([_on_disk(file) for file in files if file.is_file()], notes):
+                yield from _if_known(file, unknown, notes)
         elif path.is_file():
-            yield from _unpack(_on_disk(path), unknown)
+            yield from _unpack(_on_disk(path), unknown, notes)
         elif path.exists():
             raise ShoalError(f"{path} is not a file or a folder. If it is a pipe, save what it gives to a file.")
         else:
             raise ShoalError(f"{path} does not exist. Check its spelling, and the folder that you are in.")
     if unknown:
-        more = f" and {len(unknown) - _NAMES_SHOWN:,} more" if len(unknown) > _NAMES_SHOWN else ""
-        notes.remarks.append(f"Not read, being of an unknown kind: {', '.join(unknown[:_NAMES_SHOWN])}{more}.")
+        notes.remarks.append(f"Not read, being of an unknown kind: {_listed(unknown)}.")
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
+def _without_bookkeeping(files: list[Input], notes: Notes) -> list[Input]:
+    """A Slack export also lists its users and channels, and a Twitter archive holds the whole account."""
+    paths = [PurePath(file.name) for file in files]
+    by_path = dict(zip(paths, files, strict=True))
+    days = {path for path in by_path if SLACK_DAY.fullmatch(path.name)}
+    slack = {root for root in {day.parent.parent for day in days} if root / "channels.json" in by_path}
+    twitter = {
+        path.parent for path in by_path if _TWEETS.fullmatch(path.name) and path.parent / "manifest.js" in by_path
+    }
+    twitter |= {data.parent / "assets" for data in twitter}
+    kept, others = [], []
+    for path, file in zip(paths, files, strict=True):
+        if path in days and path.parent.parent in slack:
+            kept.append(replace(file, people=by_path.get(path.parent.parent / "users.json")))
+        elif (file.suffix == ".json" and not slack.isdisjoint(path.parents[:2])) or (
+            twitter and not twitter.isdisjoint(path.parents) and not _TWEETS.fullmatch(path.name)
+        ):
+            others.append(file.name)
+        else:
+            kept.append(file)
+    if others:
+        notes.remarks.append(f"Not read, being parts of an export that hold no messages: {_listed(others)}.")
+    return kept
 
 
 def _is_hidden(path: PurePath) -> bool:
@@ -105,15 +143,16 @@ def _start(file: Input) -> bytes:
         return stream.read(8)
 
 
-def _if_known(file: Input, unknown: list[str]) -> Iterator[Input]:
+def _if_known(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
     """A file that the user did not name must show its kind, so that a LICENSE is not taken for texts."""
-    if file.suffix in _KINDS or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))):
-        yield from _unpack(file, unknown)
+    is_named = file.suffix in _KINDS or _TWEETS.fullmatch(PurePath(file.name).name)
+    if is_named or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))):
+        yield from _unpack(file, unknown, notes)
     else:
         unknown.append(file.name)
 
 
-def _unpack(file: Input, unknown: list[str]) -> Iterator[Input]:
+def _unpack(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
     start = _start(file)
     by_suffix = _KINDS.get(file.suffix, "text")
     kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), by_suffix)
@@ -122,14 +161,14 @@ def _unpack(file: Input, unknown: list[str]) -> Iterator[Input]:
     if kind == "gzip":
         suffix = PurePath(file.name).with_suffix("").suffix.lower() if file.suffix == ".gz" else file.suffix
         suffix = "" if suffix == ".gz" else suffix
-        yield from _unpack(Input(file.name, suffix, partial(_gunzip, file), depth=file.depth + 1), unknown)
+        yield from _unpack(Input(file.name, suffix, partial(_gunzip, file), depth=file.depth + 1), unknown, notes)
     elif kind == "zip":
-        yield from _members(file, unknown)
+        yield from _members(file, unknown, notes)
     else:
         yield replace(file, kind=kind)
 
 
-def _members(file: Input, unknown: list[str]) -> Iterator[Input]:
+def _members(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
     with unzip(file) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         names = set(archive.namelist())
@@ -141,13 +180,15 @@ def _members(file: Input, unknown: list[str]) -> Iterator[Input]:
         if "[Content_Types].xml" in names:
             raise ShoalError(f"{file.name} is an Office document, but not a workbook. {FORMATS}")
         members = [m for m in members if not m.is_dir() and not _is_hidden(PurePath(m.filename))]
+        files = []
         for member in members:
             name = f"{file.name}/{member.filename}"
             if member.flag_bits & 1:
                 raise ShoalError(f"{name} is protected by a password. Unpack the archive first.")
             opener = partial(_open_member, archive, member, name)
-            inside = Input(name, PurePath(member.filename).suffix.lower(), opener, depth=file.depth + 1)
-            yield from (_unpack if len(members) == 1 and not inside.suffix else _if_known)(inside, unknown)
+            files.append(Input(name, PurePath(member.filename).suffix.lower(), opener, depth=file.depth + 1))
+        for inside in _without_bookkeeping(files, notes):
+            yield from (_unpack if len(files) == 1 and not inside.suffix else _if_known)(inside, unknown, notes)
 
 
 @contextmanager

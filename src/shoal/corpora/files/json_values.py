@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from shoal.corpora.files.chunk import BLANK, CHUNK_ROWS, Chunk, column_names, spell, strings, unnamed
+from shoal.corpora.files.chunk import BLANK, Chunk, blocks, column_names, spell, strings, unnamed
 from shoal.corpora.files.columns import fold
 from shoal.corpora.files.decoding import Text
 from shoal.corpora.notes import Notes
@@ -31,9 +30,17 @@ def json_chunks(text: Text, notes: Notes) -> Iterator[Chunk]:
     if _is_one_a_line(text):
         unit, records = "line", _lines(text, notes)
     else:
-        unit, records = "record", enumerate(_records(parse_json(text.whole(), name, 1, _decode), name, notes), start=1)
-    while block := list(islice(records, CHUNK_ROWS)):
-        rows = [_flatten(record) for _, record in block]
+        unit, records = "record", enumerate(_records(load_json(text.whole(), name), name, notes), start=1)
+    yield from record_chunks(records, name, unit)
+
+
+def load_json(content: str, name: str) -> Any:
+    return parse_json(content, name, 1, _decode)
+
+
+def record_chunks(records: Iterable[tuple[int, Any]], name: str, unit: str) -> Iterator[Chunk]:
+    for block in blocks(((number, _flatten(record)) for number, record in records), dict.values):
+        rows = [row for _, row in block]
         keys = list(dict.fromkeys(key for row in rows for key in row))
         # "Text" in one record and "text" in the next are one column.
         spellings: dict[str, list[str]] = {}

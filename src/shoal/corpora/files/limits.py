@@ -7,6 +7,7 @@ MAX_LINE_CHARACTERS = 10_000_000
 MAX_FILE_BYTES = 20 << 30
 MAX_LOADED_BYTES = 1 << 30  # For what cannot be streamed: a workbook, one JSON value, Parquet inside an archive.
 MAX_SHEET_CELLS = 100_000_000  # From A1 to the last row and column in use.
+MAX_SPARSE_SHEET_CELLS = 20_000_000  # The same, if fewer than one in twenty are filled.
 MAX_NESTED_ARCHIVES = 3
 
 

@@ -17,11 +17,14 @@ from shoal.corpora.files.dates import Times
 from shoal.corpora.files.decoding import decode
 from shoal.corpora.files.delimited import delimited_chunks
 from shoal.corpora.files.filters import Repeats, Where
+from shoal.corpora.files.foreign import refuse_foreign
 from shoal.corpora.files.inputs import FORMATS, Input, find_inputs
 from shoal.corpora.files.json_values import is_json, json_chunks
+from shoal.corpora.files.social import is_slack, is_tweets, slack_chunks, tweet_chunks
+from shoal.corpora.files.whatsapp import is_whatsapp, whatsapp_chunks
 from shoal.corpora.notes import Notes
 from shoal.corpora.schema import SCHEMA
-from shoal.corpora.source import Source
+from shoal.corpora.source import NO_DELIMITER, Source
 from shoal.errors import ShoalError
 
 TEXT_COLUMN = "text_column"
@@ -44,7 +47,9 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
             continue
         roles = finder.roles(chunk)
         for name in chunk.columns:
-            register(name, notes.header)
+            known = register(name, notes.header)
+            for alias in chunk.aliases.get(name, ()):
+                register(alias, notes.aliases.setdefault(known, []))
         _check_lengths(chunk, roles.text)
         ids = pa.array(rows_read + np.cumsum(keep)).cast(pa.string()) if roles.id is None else chunk.trimmed(roles.id)
         rows_read += int(keep.sum())
@@ -99,7 +104,17 @@ def _chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
 
         return workbook_chunks(file, source, notes)
     text = decode(file, source.encoding, notes)
-    return json_chunks(text, notes) if is_json(text) else delimited_chunks(text, source, notes)
+    if source.delimiter != NO_DELIMITER:
+        if is_slack(text):
+            return slack_chunks(text, notes)
+        if is_tweets(text):
+            return tweet_chunks(text)
+        if is_json(text):
+            return json_chunks(text, notes)
+        if is_whatsapp(text):
+            return whatsapp_chunks(text, source.date_order, notes)
+        refuse_foreign(text)
+    return delimited_chunks(text, source, notes)
 
 
 def _text_batch(
@@ -113,7 +128,7 @@ def _text_batch(
     rows, columns = np.nonzero(taken & keep[:, None])
     has_text = pa.array(filled[rows, columns])
     text = pc.if_else(has_text, pa.concat_arrays(texts).take(columns * len(keep) + rows), "")
-    text_names = [register(name, notes.text_columns) for name in roles.text]
+    text_names = [register(name, notes.header) for name in roles.text]
 
     others = [
         name for name in chunk.columns if name in (roles.label, roles.time) or name not in (*roles.text, roles.id)

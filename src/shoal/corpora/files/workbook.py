@@ -1,11 +1,20 @@
-"""One sheet of an Excel or OpenDocument workbook."""
+"""The sheets of an Excel or OpenDocument workbook."""
 
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import Chunk, spell
@@ -17,49 +26,69 @@ from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</)')
 
 
 def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
     content = io.BytesIO(file.load())
-    if zipfile.is_zipfile(content):
-        _check_extent(file)
+    is_zip = zipfile.is_zipfile(content)
     content.seek(0)
+
+    @lru_cache(maxsize=1)
+    def load(name: str) -> CalamineSheet:
+        if is_zip:
+            _check_extent(file, name)
+        return workbook.get_sheet_by_name(name)
+
     try:
         workbook = CalamineWorkbook.from_filelike(content)
-        if source.sheet is None:
-            name = _evident_sheet(workbook, file.name, notes)
-        else:
-            name = _named_sheet(workbook.sheet_names, source.sheet, file.name)
-        if name is None:
-            return
-        sheet = workbook.get_sheet_by_name(name)
+        named = dict.fromkeys(_named_sheet(workbook.sheet_names, given, file.name) for given in source.sheet)
+        for name in named or _evident_sheet(workbook, load, file.name, notes):
+            sheet, place = load(name), f'{file.name}, sheet "{name}"' if len(named) > 1 else file.name
+            if len(named) > 1 and not sheet.height:
+                notes.remarks.append(f"{place} has no rows.")
+            rows = ([spell(cell) for cell in row] for row in sheet.to_python())
+            first_row = sheet.start[0] + 1 if sheet.start else 1
+            yield from table_chunks(enumerate(rows, start=first_row), place, "row", source, notes)
     except PasswordError:
         raise ShoalError(f"{file.name} is protected by a password. Save a copy without one.") from None
-    except CalamineError as error:
+    except (CalamineError, ElementTree.ParseError) as error:
         raise ShoalError(
             f"{file.name} is not a whole workbook ({error}). {IF_CUT_SHORT} If Excel opens it, save it again as .xlsx."
         ) from None
-    first_row = sheet.start[0] + 1 if sheet.start else 1
-    rows = ([spell(cell) for cell in row] for row in sheet.to_python())
-    yield from table_chunks(enumerate(rows, start=first_row), file.name, "row", source, notes)
 
 
-def _check_extent(file: Input) -> None:
+def _check_extent(file: Input, sheet: str) -> None:
     """A sheet is loaded as a rectangle, so one stray cell far away can take all the memory there is."""
     with unzip(file) as archive:
-        for part in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            used, row = {b"A"}, b"1"
-            for cell in _FILLED_CELL.finditer(archive.read(part)):  # Cells are stored row by row.
-                used.add(cell[1])
-                row = cell[2]
-            letters, rows = max(used, key=lambda name: (len(name), name)), int(row)
-            columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-            if rows * columns > limits.MAX_SHEET_CELLS:
-                raise ShoalError(
-                    f"{file.name} has a sheet that reaches column {letters.decode()} and row {rows:,}, and the limit "
-                    f"is {limits.MAX_SHEET_CELLS:,} cells. Delete any stray cells, or save the table as CSV."
-                )
+        part = _sheet_part(archive, sheet)
+        xml = archive.read(part) if part else b""
+    used, row, filled = {b"A"}, b"1", 0
+    for cell in _FILLED_CELL.finditer(xml):  # Cells are stored row by row.
+        used.add(cell[1])
+        row, filled = cell[2], filled + 1
+    letters, rows = max(used, key=lambda name: (len(name), name)), int(row)
+    cells = rows * sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+    if cells > (limits.MAX_SPARSE_SHEET_CELLS if cells > 20 * filled else limits.MAX_SHEET_CELLS):
+        raise ShoalError(
+            f'{file.name}: the sheet "{sheet}" reaches column {letters.decode()} and row {rows:,}, which makes '
+            f"{cells:,} cells, too many to load. {filled:,} of them are filled. Delete any stray cells in that column "
+            "or row, or copy the table to a new workbook."
+        )
+
+
+def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str | None:
+    """The file inside an .xlsx that holds a sheet."""
+    parts = archive.namelist()
+    if not {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(parts):
+        return None
+    book, links = (
+        ElementTree.fromstring(archive.read(f"xl/{name}")) for name in ("workbook.xml", "_rels/workbook.xml.rels")
+    )
+    entries = (entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == sheet)
+    ids = {value for entry in entries for key, value in entry.items() if key.endswith("}id")}
+    targets = (link.get("Target", "").removeprefix("/").removeprefix("xl/") for link in links if link.get("Id") in ids)
+    return next((f"xl/{target}" for target in targets if f"xl/{target}" in parts), None)
 
 
 def _named_sheet(names: list[str], given: str, file: str) -> str:
@@ -73,7 +102,9 @@ def _named_sheet(names: list[str], given: str, file: str) -> str:
     )
 
 
-def _evident_sheet(workbook: CalamineWorkbook, file: str, notes: Notes) -> str | None:
+def _evident_sheet(
+    workbook: CalamineWorkbook, load: Callable[[str], CalamineSheet], file: str, notes: Notes
+) -> list[str]:
     """The only sheet with rows, or one that dwarfs the covers, notes and summaries beside it."""
     names = [
         sheet.name
@@ -81,13 +112,16 @@ def _evident_sheet(workbook: CalamineWorkbook, file: str, notes: Notes) -> str |
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     if len(names) == 1:
-        return names[0]
-    heights = {name: height for name in names if (height := workbook.get_sheet_by_name(name).height)}
+        return names
+    heights = {name: height for name in names if (height := load(name).height)}
     if len(heights) < 2:
-        return next(iter(heights), None)
+        return list(heights)
     longest, second, *_ = sorted(heights, key=lambda name: -heights[name])
     listed = ", ".join(f'"{name}" ({height:,} rows)' for name, height in heights.items())
     if heights[longest] < 3 * heights[second]:
-        raise ShoalError(f"{file} has several sheets that could hold the texts: {listed}. Choose one with --sheet.")
+        raise ShoalError(
+            f"{file} has several sheets that could hold the texts: {listed}. "
+            "Choose with --sheet, and repeat it to take more than one."
+        )
     notes.remarks.append(f'Read the sheet "{longest}" of {file}. Choose another with --sheet: {listed}.')
-    return longest
+    return [longest]

@@ -1,0 +1,34 @@
+"""What a folder holds, for every command that reads or copies one."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NoReturn
+
+from shoal.errors import ShoalError
+
+
+def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each visible folder, with the names of its visible files.
+
+    Links are followed last, so a folder that has two paths comes once, by its own. A link back up is not followed.
+    """
+    seen, tops = set(root.resolve().parents), deque([root] if root.is_dir() else [])
+    while tops:
+        for parent, folders, files in os.walk(tops.popleft(), onerror=refuse_unreadable):
+            if (real := Path(parent).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            tops.extend(filter(Path.is_symlink, (Path(parent, name) for name in folders)))
+            yield Path(parent), [name for name in files if not name.startswith((".", "~$"))]
+
+
+def visible_files(root: Path) -> list[Path]:
+    return sorted(folder / name for folder, names in walk(root) for name in names)
+
+
+def refuse_unreadable(error: OSError) -> NoReturn:
+    raise ShoalError(f"{error.filename} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,108 @@
+"""A chat as WhatsApp exports it, from Android or iOS."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from shoal.corpora.files.chunk import Chunk, blocks, strings, unnamed
+from shoal.corpora.files.dates import parse_date, possible_orders, shown_orders
+from shoal.corpora.files.decoding import Text
+from shoal.corpora.notes import Notes
+from shoal.corpora.source import DateOrder
+
+NOTICE, PLACEHOLDER = "a notice of the chat, not a message", "an attachment or a deleted message"
+
+_MARKS = "\u200e\u200f\u202a\u202b\u202c\u2068\u2069"  # Of the direction of writing.
+_DAY = r"\d{1,4}\u200f?[./-] ?\d\d?\u200f?[./-] ?\d{1,4}[^\d\n\[\]]{1,12}\d\d?[:.]\d\d"
+_HALF = r"[^\d\n\[\]:-]{0,16}?"
+_STAMP = re.compile(rf"[{_MARKS}]*(?:\[[{_MARKS}]*({_DAY}(?:[:.]\d\d)?{_HALF})\] |({_DAY}{_HALF}) [-–] )")
+# A colon inside quotes belongs to a notice, such as that of a new name for the group.
+_AUTHOR = re.compile(r"""((?:[^"“„«\n]|["“„«][^"“”»\n:]*["“”»]){1,60}?):(?: |$)""")
+_DELETED = (
+    "This message was deleted|You deleted this message|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|"
+    "Se eliminó este mensaje|Eliminaste este mensaje|Ce message a été supprimé|Vous avez supprimé ce message|"
+    "Mensagem apagada|Esta mensagem foi apagada|Você apagou esta mensagem|Questo messaggio è stato eliminato|"
+    "Hai eliminato questo messaggio|Dit bericht is verwijderd|Missed (?:voice|video) call|null"
+)
+_NOT_TYPED = re.compile(
+    rf"\A(?:{_DELETED})\.?\Z"
+    r"|\A<[^<>\n]{1,60}>$"  # Android's "<Media omitted>", in any language
+    r"|\A\u200e?[^\n]{1,120}\.\w{2,4} "
+    r"\((?:file attached|Datei angehängt|archivo adjunto|fichier joint|arquivo anexado)\)$"
+    r"|\A\u200e?[A-Z]{3}-\d{8}-WA\d+\.\w+ \([^()\n]+\)$"
+    r"|\A[^\n]+\.\w{2,4} (?:• [^\n]+ )?\u200e[^\n]+\Z"  # A document on iOS.
+    r"| ?\u200e(?:<[^<>\n]+>|[\w ]{1,20} (?:omitted|weggelassen|omitid[oa]|absente?|ocultad[oa]|omess[oa]))\Z"
+    r"| <[^<>\n]{0,30}(?:edited|bearbeitet|editó|editada|modifié|modificato|bewerkt)[^<>\n]{0,20}>\Z",
+    re.MULTILINE,
+)
+
+
+def is_whatsapp(text: Text) -> bool:
+    """A log whose lines start with a time is not a chat: most entries must have an author."""
+    if not _STAMP.match(sample := text.sample.lstrip()):
+        return False
+    authors = [bool(_AUTHOR.match(entry)) for _, _, entry in _entries(sample.splitlines(keepends=True))]
+    return 2 * sum(authors) >= len(authors) or (any(authors) and re.search("(?i)whatsapp", text.file.name) is not None)
+
+
+def whatsapp_chunks(text: Text, given: DateOrder | None, notes: Notes) -> Iterator[Chunk]:
+    name = text.file.name
+    stamps = [stamp for _, stamp, _ in _entries(text.lines())]
+    order = given or _order(stamps, name, notes)
+    is_dated = bool(order) or not any(map(possible_orders, stamps))
+    if not is_dated:
+        notes.remarks.append(f"The dates of {name} could be day-first or month-first. Give --date-order to use them.")
+    for block in blocks(_messages(text, notes)):
+        numbers, rows = zip(*block, strict=True)
+        columns = dict(zip(("text", "time", "author"), map(strings, zip(*rows, strict=True)), strict=True))
+        aliases = {"text": [unnamed(1), "message"], "time": ["date"], "author": ["sender"]}
+        yield Chunk(name, columns, "line", numbers, aliases, "text", "time" if is_dated else None, order)
+
+
+def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
+    """The first line's number, the stamp, and all that follows it until the next."""
+    start, stamp, parts = 0, "", list[str]()
+    for number, line in enumerate(lines, start=1):
+        if match := _STAMP.match(line if start else line.lstrip()):
+            if start:
+                yield start, stamp, "".join(parts).rstrip()
+            start, stamp, parts = number, _unmarked(match[1] or match[2]), [match.string[match.end() :]]
+        else:
+            parts.append(line)
+    if start:
+        yield start, stamp, "".join(parts).rstrip()
+
+
+def _messages(text: Text, notes: Notes) -> Iterator[tuple[int, list[str]]]:
+    for number, stamp, entry in _entries(text.lines()):
+        author = _AUTHOR.match(entry) or re.match(r"([^\n:]{1,60}):\n", entry)
+        typed = _NOT_TYPED.sub("", entry[author.end() :]).strip() if author else ""
+        if not author or typed.startswith("\u200e"):  # iOS gives a notice an author, and marks its text.
+            notes.skipped[NOTICE] += 1
+        elif not typed:
+            notes.skipped[PLACEHOLDER] += 1
+        else:
+            yield number, [typed, stamp, _unmarked(author[1]).removeprefix("~").strip()]
+
+
+def _unmarked(words: str) -> str:
+    return " ".join(re.sub(f"[{_MARKS}]", "", words).split())
+
+
+def _order(stamps: list[str], name: str, notes: Notes) -> DateOrder | None:
+    """If no day is past the 12th, the order in which the chat moves forward by the smaller steps."""
+    if shown := shown_orders(stamps):
+        return shown[0]
+    if re.match(r"\d\d?\.", stamps[0]):  # No country puts the month first and dots after it.
+        return "day-first"
+
+    def travel(order: DateOrder) -> int:
+        days = [time.toordinal() for stamp in stamps if (time := parse_date(stamp, order))]
+        return sum(abs(later - earlier) for earlier, later in pairwise(days))
+
+    by_day, by_month = travel("day-first"), travel("month-first")
+    if by_day == by_month:
+        return None
+    order: DateOrder = "day-first" if by_day < by_month else "month-first"
+    notes.remarks.append(f"Took the dates of {name} as {order}, which keeps them closer. If not, give --date-order.")
+    return order
