@@ -76,6 +76,14 @@ SURVEYS = {
     ],
     "questions only": [["Q1", "Q2"], ["How likely are you to return?", "Why?"], *(row[1:] for row in ANSWERS)],
     "monkey": [["Start Date", "Score", "Why?"], ["", "Response", "Open-Ended Response"], *ANSWERS],
+    "edited": [
+        ["StartDate", "Q1", "Q2", "Checked"],
+        [],
+        ["Start Date", "Score", "Why?", "no"],
+        ["", "", "", ""],
+        ['{"ImportId":"startDate"}', '{"ImportId":"QID1"}', '{"ImportId":"QID2_TEXT"}', "no"],
+        *([*row, "no"] for row in ANSWERS),
+    ],
     "titled": [["Spring survey"], [], ["StartDate", "Q1", "Q2"], ["Start Date", "Score", "Why?"], *ANSWERS],
 }
 
@@ -201,6 +209,12 @@ def test_a_spare_delimiter_is_an_error_where_two_columns_could_hold_it(write):
         load(path, text="body", delimiter="|")
 
 
+def test_a_project_that_took_a_feeds_whole_lines_still_gets_them(write):
+    lines = [f"{n}|{text}" for n, text in enumerate(TEXTS)]
+    path = write("a.txt", "\n".join(lines))
+    assert (load(path)["text"], load(path, text="column 1")["text"]) == (TEXTS, lines)
+
+
 def test_prose_with_bars_stays_whole(write):
     lines = [f"{text} | Daily News" for text in TEXTS]
     assert load(write("a.txt", "\n".join(lines)))["text"] == lines
@@ -221,9 +235,10 @@ def test_whatsapp_gives_messages_with_their_time_and_author():
 
 STAMPS = [
     "3/25/24, 2:30\u202fPM - ", "25/03/2024, 14:30 - ", "25.03.24, 14:30 - ", "25/3/24, 2:30 p.\xa0m. - ",
-    "25/03/2024 à 14:30 - ", "25-03-2024 14:30 - ", "2024-03-25 14:30 - ", "25/03/24 14.30 - ", "25.3.2024 klo 14.30 - ",
-    "2024/3/25 下午2:30 - ", "2024. 3. 25. 오후 2:30 - ", "25.03.24, 2:30 nachm. - ", "٢٥\u200f/٣\u200f/٢٠٢٤، ٢:٣٠ م - ",
-    "[25/03/2024, 14:30:00] ", "[3/25/24, 2:30:00\u202fPM] ", "\u200e[25.03.24, 14:30:00] ", "[25/03/2024 14.30.00] ",
+    "25/03/2024 à 14:30 - ", "25-03-2024 14:30 - ", "2024-03-25 14:30 - ", "25/03/24 14.30 - ",
+    "25.3.2024 klo 14.30 - ", "2024/3/25 下午2:30 - ", "2024. 3. 25. 오후 2:30 - ", "25.03.24, 2:30 nachm. - ",
+    "٢٥\u200f/٣\u200f/٢٠٢٤، ٢:٣٠ م - ", "[25/03/2024, 14:30:00] ", "[3/25/24, 2:30:00\u202fPM] ",
+    "\u200e[25.03.24, 14:30:00] ", "[25/03/2024 14.30.00] ",
 ]  # fmt: skip
 
 
@@ -239,10 +254,11 @@ def test_whatsapp_is_read_in_any_locale(write, notes, stamp):
         "Bo: This message was deleted",
         "\u202a+44 7700 900123\u202c: IMG-20240325-WA0001.jpg (file attached)\nLook at this",
         "~\u202fCy: Thanks <This message was edited>",
+        "Bo: See example.com \u200e<This message was edited>",
     ]
     table = load(write("_chat.txt", "".join(f"{stamp}{entry}\r\n" for entry in entries)), notes=notes)
-    assert table["text"] == ["Two things: it is late\n\nand it is slow", "Look at this", "Thanks"]
-    assert cells(table, "author") == ["Ann Lee", "+44 7700 900123", "Cy"]
+    assert table["text"] == ["Two things: it is late\n\nand it is slow", "Look at this", "Thanks", "See example.com"]
+    assert cells(table, "author") == ["Ann Lee", "+44 7700 900123", "Cy", "Bo"]
     assert (set(table["time"]), notes.skipped.total()) == ({datetime(2024, 3, 25, 14, 30)}, 6)
 
 
@@ -261,6 +277,11 @@ def test_any_chat_survives_a_round_trip(write, messages, stamp, joint):
     assert list(zip(cells(table, "author"), table["text"], strict=True)) == [
         (who, joint.join(parts)) for who, parts in messages
     ]
+
+
+def test_a_title_above_a_chat_is_counted_and_not_read(write, notes):
+    path = write("a.txt", "Our chat\n\n" + "".join(f"25/03/2024, 14:30\xa0-\xa0Ann:\xa0{text}\n" for text in TEXTS))
+    assert (load(path, notes=notes)["text"], notes.skipped) == (TEXTS, {"above the first message": 1})
 
 
 def test_a_short_chat_is_dated_only_as_far_as_its_order_shows(write, notes):
@@ -338,8 +359,8 @@ def test_data_in_another_format_is_refused_unless_lines_are_asked_for(write, con
     "line",
     [
         "INSERT INTO with a SELECT is slow", "CREATE TABLE fails (why?)", "<user> thanks a lot", "From me to you",
-        "<p>It is late</p>", "<div><p>It is late</p></div>", "<html><body>It is late</body></html>", "- note: it is late",
-        "let x = 5 is an error", "25/03/2024 14:30 - the pump failed", "Subject: it is late",
+        "<p>It is late</p>", "<div><p>It is late</p></div>", "<html><body>It is late</body></html>",
+        "- note: it is late", "let x = 5 is an error", "25/03/2024 14:30 - the pump failed", "Subject: it is late",
     ],
 )  # fmt: skip
 def test_texts_that_resemble_a_format_are_still_texts(write, line):
@@ -362,17 +383,22 @@ def test_the_dates_of_forms_are_all_read(name, first):
 @pytest.mark.parametrize(
     "spelling",
     [
-        "2024/07/05 5:30:00 PM EEST", "2024/07/05 8:00:00 PM IST", "2024/07/05 10:30:00 a. m. GMT-4", "7/5/2024 10:30 AM ET",
-        "Freitag, 5. Juli 2024 um 16:30:00 Mitteleuropäische Sommerzeit", "Fr., 07/05/2024 16:30 Uhr MESZ",
-        "Friday, July 5, 2024 at 7:30:00 AM Pacific Daylight Time", "Fri Jul 05 16:30:00 CEST 2024",
-        "Fri Jul 05 2024 16:30:00 GMT+0200 (Central European Summer Time)", "2024-07-05 16:30:00 Europe/Berlin",
-        "vendredi 5 juillet 2024 à 16:30:00 heure d’été d’Europe centrale", "vendredi 5 juillet 2024 à 14h30",
-        "viernes, 5 de julio de 2024, 16:30:00 (hora de verano de Europa central)", "venerdì 5 luglio 2024 alle ore 14:30",
-        "sexta-feira, 5 de julho de 2024 às 11:30:00 Horário Padrão de Brasília", "vrijdag 5 juli 2024 om 14:30",
-        "пятница, 5 июля 2024 г., 14:30", "piątek, 5 lipca 2024 14:30", "5 Temmuz 2024 Cuma 14:30",
-        "2024年7月5日金曜日 23:30:00 日本標準時", "2024年7月5日星期五 中国标准时间 22:30:00", "2024년 7월 5일 금요일 오후 2:30",
-        "fredag den 5. juli 2024 kl. 14.30", "2024. július 5., péntek 14:30", "14:30, 07/05/2024",
-        "2024-07-05 14:30:00 UTC", "2024-07-05 16:30:00 +0200 CEST", "Fri 5 Jul 2024 14:30:00 +0000 (UTC)",
+        "2024/07/05 5:30:00 PM EEST", "2024/07/05 8:00:00 PM IST", "2024/07/05 10:30:00 a. m. GMT-4",
+        "7/5/2024 10:30 AM ET", "Freitag, 5. Juli 2024 um 16:30:00 Mitteleuropäische Sommerzeit",
+        "Fr., 07/05/2024 16:30 Uhr MESZ", "Friday, July 5, 2024 at 7:30:00 AM Pacific Daylight Time",
+        "Fri Jul 05 16:30:00 CEST 2024", "Fri Jul 05 2024 16:30:00 GMT+0200 (Central European Summer Time)",
+        "2024-07-05 16:30:00 Europe/Berlin",
+        "vendredi 5 juillet 2024 à 16:30:00 heure d’été d’Europe centrale",
+        "vendredi 5 juillet 2024 à 14h30",
+        "viernes, 5 de julio de 2024, 16:30:00 (hora de verano de Europa central)",
+        "venerdì 5 luglio 2024 alle ore 14:30",
+        "sexta-feira, 5 de julho de 2024 às 11:30:00 Horário Padrão de Brasília",
+        "vrijdag 5 juli 2024 om 14:30", "пятница, 5 июля 2024 г., 14:30", "piątek, 5 lipca 2024 14:30",
+        "5 Temmuz 2024 Cuma 14:30", "2024年7月5日金曜日 23:30:00 日本標準時",
+        "2024年7月5日星期五 中国标准时间 22:30:00",
+        "2024년 7월 5일 금요일 오후 2:30", "fredag den 5. juli 2024 kl. 14.30", "2024. július 5., péntek 14:30",
+        "14:30, 07/05/2024", "2024-07-05 14:30:00 UTC", "2024-07-05 16:30:00 +0200 CEST",
+        "Fri 5 Jul 2024 14:30:00 +0000 (UTC)",
     ],
 )  # fmt: skip
 def test_zones_weekdays_and_other_languages_are_read(spelling):

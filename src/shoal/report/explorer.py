@@ -166,8 +166,9 @@ def sample_texts(corpus: pa.Table, first: Sequence[int] = ()) -> Sample:
     """Distinct texts that are not blank, from a table of row and text: the rows in `first`, then others at random."""
     codes = pc.index_in(corpus["text"], corpus["text"].unique())  # Arrow cannot group by over 2 GiB of strings.
     places, copies = np.unique(np.asarray(codes), return_index=True, return_counts=True)[1:]
-    is_filled = np.asarray(pc.and_not(pc.not_equal(corpus["text"], ""), pc.utf8_is_space(corpus["text"])))[places]
-    places, copies = places[is_filled], copies[is_filled]
+    is_filled = pc.and_not(pc.not_equal(corpus["text"], ""), pc.utf8_is_space(corpus["text"]))
+    kept = np.asarray(is_filled.fill_null(False))[places]
+    places, copies = places[kept], copies[kept]
     rows = corpus["row"].to_numpy()[places]
     leading = pd.Index(rows).get_indexer(first)
     order = pd.unique(np.concatenate([leading[leading >= 0], np.random.default_rng(0).permutation(len(rows))]))

@@ -50,7 +50,7 @@ class RoleFinder:
             text = []
             for given in source.text or [None]:
                 found = self._evident(chunk, [key, label, time]) if given is None else self.find(given, "--text", chunk)
-                register(_lasting_name(found, chunk, given), self._notes.text_columns)
+                register(_lasting_name(found, chunk), self._notes.text_columns)
                 text += found
             self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), key, label, time or chunk.time)
         return self._by_file[chunk.file]
@@ -59,7 +59,7 @@ class RoleFinder:
         """A position means the column that it found in the first file, wherever a later file has it."""
         found = _named(self._first_found.get(given, ""), chunk.columns, chunk.aliases)
         found = found or find_columns(given, flag, list(chunk.columns), chunk.aliases, chunk.file)
-        self._first_found.setdefault(given, _lasting_name(found, chunk, given))
+        self._first_found.setdefault(given, _lasting_name(found, chunk))
         return found
 
     def _find_one(self, given: str, flag: str, chunk: Chunk) -> str:
@@ -92,11 +92,9 @@ def _named(wanted: str, names: Collection[str], aliases: Aliases) -> list[str]:
     return _named(wanted.removesuffix(_FIRST), names, aliases)[:1] if not found and wanted.endswith(_FIRST) else found
 
 
-def _lasting_name(found: list[str], chunk: Chunk, given: str | None = None) -> str:
+def _lasting_name(found: list[str], chunk: Chunk) -> str:
     """What means just these columns, and their like in a later export, which may repeat a name more often."""
-    aliases = chunk.aliases.get(found[0], ())
-    chosen = [alias for alias in aliases if given and fold(alias) == fold(given)]
-    candidates = (*chosen, found[0], *aliases, found[0] + _FIRST)
+    candidates = (found[0], *chunk.aliases.get(found[0], ()), found[0] + _FIRST)
     return next((name for name in candidates if _named(name, chunk.columns, chunk.aliases) == found), found[0])
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from shoal.corpora.files import limits
-from shoal.corpora.files.chunk import NUMBER_OR_DATE, Chunk
+from shoal.corpora.files.chunk import NUMBER_OR_DATE, Chunk, unnamed
 from shoal.corpora.files.columns import TEXT_NAMES, fold
 from shoal.corpora.files.decoding import Text
 from shoal.corpora.files.header import find_header, header_score, named_columns, shape, table_chunks
@@ -70,7 +70,8 @@ def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
     named = named_columns(source)
     fits: dict[str, tuple[bool, bool, float, bool, int]] = {}
     for delimiter in _DELIMITERS:
-        feed = _feed_rows(sample, delimiter)
+        # A project that has been reading whole lines names them "column 1", and must not get the ids instead.
+        feed = [] if unnamed(1) in source.text else _feed_rows(sample, delimiter)
         rows = feed or _rows(sample, delimiter)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:

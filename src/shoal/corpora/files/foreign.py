@@ -21,7 +21,7 @@ _SQL = r"(?:CREATE TABLE (?:[^\n(]+\(\s*|.+\);)$|INSERT INTO .+VALUES\s*(?:\(.*[
 _FORMATS = (
     Format(
         "an HTML page",
-        r"(?i:<!doctype html|<html)(?![\s\S]*\n(?i:<!doctype html|<html)[^\n]*</)(?:[^\n]*\n\s*<|[^\n]*\s*\Z)",
+        r"(?i:<!doctype html|<html)(?:(?!.*(?i:</html>)).*\n\s*<|.*\s*\Z)",
         "Save its table as CSV, as with pandas.read_html(FILE)[0].to_csv(NEW), or its texts one a line",
     ),
     Format(

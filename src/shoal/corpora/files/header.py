@@ -67,9 +67,11 @@ def _whole_header(rows: Rows, source: Source) -> tuple[int, Header]:
     index = find_header(rows, source)
     if source.header is not False:
         # On its own, any row of a survey's header can look the most like one.
-        for start in range(max((index or 0) - 2, 0), (index or 0) + 1):
-            if header := survey_header(rows[start:]):
-                return start, header
+        filled = [place for place, cells in enumerate(rows) if not _is_blank(cells)]
+        for start in [place for place in filled if place <= (index or 0)][-3:]:
+            places = filled[filled.index(start) :]
+            if header := survey_header([rows[place] for place in places]):
+                return start, header._replace(height=places[header.height - 1] - start + 1)
     if index is not None:
         return index, Header(1, rows[index])
     lengths = Counter(len(cells) for cells in rows if not _is_blank(cells))

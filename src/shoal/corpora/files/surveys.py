@@ -37,7 +37,7 @@ def survey_header(rows: Rows) -> Header | None:
 
 
 def _is_import_ids(row: Sequence[str]) -> bool:
-    return any(row) and all(_IMPORT_ID.match(cell) for cell in row if cell)
+    return any(map(_IMPORT_ID.match, row))
 
 
 def _is_wording(ids: Sequence[str], row: Sequence[str], below: Rows) -> bool:

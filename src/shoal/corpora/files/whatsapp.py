@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from shoal.corpora.files.chunk import Chunk, blocks, strings, unnamed
 from shoal.corpora.files.dates import parse_date, possible_orders, shown_orders
@@ -12,12 +12,13 @@ from shoal.corpora.source import DateOrder
 
 NOTICE, PLACEHOLDER = "a notice of the chat, not a message", "an attachment or a deleted message"
 
+_MOST_LINES_ABOVE = 6
 _MARKS = "\u200e\u200f\u202a\u202b\u202c\u2068\u2069"  # Of the direction of writing.
 _DAY = r"\d{1,4}\u200f?[./-] ?\d\d?\u200f?[./-] ?\d{1,4}[^\d\n\[\]]{1,12}\d\d?[:.]\d\d"
 _HALF = r"[^\d\n\[\]:-]{0,16}?"
-_STAMP = re.compile(rf"[{_MARKS}]*(?:\[[{_MARKS}]*({_DAY}(?:[:.]\d\d)?{_HALF})\] |({_DAY}{_HALF}) [-–] )")
+_STAMP = re.compile(rf"[{_MARKS}]*(?:\[[{_MARKS}]*({_DAY}(?:[:.]\d\d)?{_HALF})\]\s|({_DAY}{_HALF})\s[-–]\s)")
 # A colon inside quotes belongs to a notice, such as that of a new name for the group.
-_AUTHOR = re.compile(r"""((?:[^"“„«\n]|["“„«][^"“”»\n:]*["“”»]){1,60}?):(?: |$)""")
+_AUTHOR = re.compile(r"""((?:[^"“„«\n]|["“„«][^"“”»\n:]*["“”»]){1,60}?):(?:\s|$)""")
 _DELETED = (
     "This message was deleted|You deleted this message|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|"
     "Se eliminó este mensaje|Eliminaste este mensaje|Ce message a été supprimé|Vous avez supprimé ce message|"
@@ -30,7 +31,7 @@ _NOT_TYPED = re.compile(
     r"|\A\u200e?[^\n]{1,120}\.\w{2,4} "
     r"\((?:file attached|Datei angehängt|archivo adjunto|fichier joint|arquivo anexado)\)$"
     r"|\A\u200e?[A-Z]{3}-\d{8}-WA\d+\.\w+ \([^()\n]+\)$"
-    r"|\A[^\n]+\.\w{2,4} (?:• [^\n]+ )?\u200e[^\n]+\Z"  # A document on iOS.
+    r"|\A[^\n]+\.\w{2,4} (?:• [^\n]+ )?\u200e(?:[^<\n]+|<[^\n]+:[^\n]+>)\Z"  # A document on iOS.
     r"| ?\u200e(?:<[^<>\n]+>|[\w ]{1,20} (?:omitted|weggelassen|omitid[oa]|absente?|ocultad[oa]|omess[oa]))\Z"
     r"| <[^<>\n]{0,30}(?:edited|bearbeitet|editó|editada|modifié|modificato|bewerkt)[^<>\n]{0,20}>\Z",
     re.MULTILINE,
@@ -39,9 +40,13 @@ _NOT_TYPED = re.compile(
 
 def is_whatsapp(text: Text) -> bool:
     """A log whose lines start with a time is not a chat: most entries must have an author."""
-    if not _STAMP.match(sample := text.sample.lstrip()):
+    lines = text.sample.lstrip().split("\n")
+    if not any(map(_STAMP.match, lines[:_MOST_LINES_ABOVE])):
         return False
-    authors = [bool(_AUTHOR.match(entry)) for _, _, entry in _entries(sample.splitlines(keepends=True))]
+    authors = [bool(_AUTHOR.match(entry)) for _, _, entry in _entries(lines)]
+    # Below a title, it must be plain: a list of texts may quote a chat, and a table may hold some.
+    if not _STAMP.match(lines[0]) and (sum(authors) < max(3, len(lines) / 2) or text.file.suffix != ".txt"):
+        return False
     return 2 * sum(authors) >= len(authors) or (any(authors) and re.search("(?i)whatsapp", text.file.name) is not None)
 
 
@@ -52,6 +57,10 @@ def whatsapp_chunks(text: Text, given: DateOrder | None, notes: Notes) -> Iterat
     is_dated = bool(order) or not any(map(possible_orders, stamps))
     if not is_dated:
         notes.remarks.append(f"The dates of {name} could be day-first or month-first. Give --date-order to use them.")
+    if above := sum(
+        bool(line.strip()) for line in takewhile(lambda line: not _STAMP.match(line.lstrip()), text.lines())
+    ):
+        notes.skipped["above the first message"] += above
     for block in blocks(_messages(text, notes)):
         numbers, rows = zip(*block, strict=True)
         columns = dict(zip(("text", "time", "author"), map(strings, zip(*rows, strict=True)), strict=True))
@@ -75,7 +84,7 @@ def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
 
 def _messages(text: Text, notes: Notes) -> Iterator[tuple[int, list[str]]]:
     for number, stamp, entry in _entries(text.lines()):
-        author = _AUTHOR.match(entry) or re.match(r"([^\n:]{1,60}):\n", entry)
+        author = _AUTHOR.match(entry)
         typed = _NOT_TYPED.sub("", entry[author.end() :]).strip() if author else ""
         if not author or typed.startswith("\u200e"):  # iOS gives a notice an author, and marks its text.
             notes.skipped[NOTICE] += 1
