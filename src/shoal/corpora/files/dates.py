@@ -253,10 +253,10 @@ def _parse_day(value: str, order: DateOrder | None) -> datetime | None:
 
 @cache
 def _weekdays() -> set[str]:
-    from babel.dates import get_day_names
+    from babel import Locale
 
-    widths = ("wide", "abbreviated", "short")
-    names = (get_day_names(width, locale=language).values() for language in LANGUAGES for width in widths)
+    days = (Locale(language).days["format"] for language in LANGUAGES)
+    names = (forms[width].values() for forms in days for width in ("wide", "abbreviated", "short"))
     return {_plain(name).strip(".") for week in names for name in week}
 
 
