@@ -8,7 +8,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-SLOWEST = ["test_refresh.py", "test_dvc.py", "test_googlenews.py", "test_serve.py"]
+SLOWEST = ["test_refresh.py", "test_sharing.py", "test_dvc.py", "test_googlenews.py", "test_serve.py"]
 
 
 def pytest_collection_modifyitems(items):
