@@ -1,7 +1,7 @@
 """Blend beside BERTopic, on the same sentence vectors, with one set of defaults.
 
     pip install bertopic
-    python benchmarks/bertopic_quality.py MIRROR [--corpora googlenews tweet] [--seeds 3] [--no-peer]
+    python benchmarks/bertopic_quality.py MIRROR [--corpora googlenews tweet] [--seeds 3] [--no-peer] [--encoder best]
 
 BERTopic runs as it comes (its outliers are one cluster); reduced to k, with its outliers reassigned; and with k-means
 in place of HDBSCAN. The three share each seed's UMAP layout. Their clusters are kept under build/, with the vectors.
@@ -53,9 +53,9 @@ def bertopic(texts: list[str], vectors: Floats, k: int, seed: int, english: bool
     yield "bertopic k-means", np.array(BERTopic(hdbscan_model=kmeans, **shared).fit(texts, vectors).topics_)
 
 
-def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool) -> Iterator[dict[str, object]]:
+def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool, encoder: str) -> Iterator[dict[str, object]]:
     texts, labels = read_labelled(mirror, corpus)
-    features, k, found = features_of(texts), len(set(labels)), {}
+    features, k, found = features_of(texts, encoder), len(set(labels)), {}
     for system, asked in (("blend", k), ("blend auto", "auto")):
         outcomes = fit_corpus(BLEND, BLEND.settings(), features, asked, seeds)
         found[system] = [outcome.clusters for outcome in outcomes]
@@ -86,13 +86,16 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", default=DESIGN + NEW + SMALL + HELD_OUT)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peer", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--encoder", default="auto")
     arguments, tables = parser.parse_args(), []
     for corpus in arguments.corpora:
-        tables.append(pd.DataFrame(compare(arguments.mirror, corpus, range(arguments.seeds), arguments.peer)))
+        rows = compare(arguments.mirror, corpus, range(arguments.seeds), arguments.peer, arguments.encoder)
+        tables.append(pd.DataFrame(rows))
         print(tables[-1].round(3).to_string(index=False, na_rep=""), flush=True)
     table = pd.concat(tables)
-    print("Mean over the design corpora")
-    print(table[table["corpus"].isin(DESIGN)].groupby("system").mean(numeric_only=True).round(3).to_string(na_rep=""))
+    for title, corpora in (("the first seven", DESIGN), ("the four", NEW), ("all eleven", DESIGN + NEW)):
+        means = table[table["corpus"].isin(corpora)].groupby("system").mean(numeric_only=True)
+        print(f"Mean over {title}", means.round(3).to_string(na_rep=""), sep="\n")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ python benchmarks/blend_ablation.py MIRROR [CORPUS...]
 """
 
 import sys
-from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -12,23 +11,22 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from labelled import DESIGN, features_of, read_labelled
-from shoal.arrays import Floats, Ints
+from shoal.arrays import Ints
 from shoal.evaluation.scores import accuracy
-from shoal.methods.blend import evidence, method
+from shoal.methods.blend import evidence
 from shoal.methods.blend.method import BLEND
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.methods.graph.neighbours import Graph, link_texts
+from shoal.methods.graph import levels
 
 SETTINGS = {
     "blend": {},
     "no words in the graph": {"word_share": 0},
-    "only the rule for uneven sizes": {"sizes": "uneven"},
-    "only the rule for even sizes": {"sizes": "even"},
+    "always leaning to uneven sizes": {"sizes": "uneven"},
+    "always leaning to even sizes": {"sizes": "even"},
     "one draft": {"drafts": 1},
     "no final rounds": {"rounds": 0},
     "no words in the model": {"word_weight": 0},
@@ -36,21 +34,12 @@ SETTINGS = {
 }
 # Parts that have no setting.
 PATCHES = {
+    "no fringes": patch.object(levels, "MARGIN", 1),
     "no damping of directions": patch.object(evidence, "damping", lambda within: np.eye(len(within))),
     # A third is about what a word counts for on average.
     "all words count alike": patch.object(evidence, "telling", lambda counts, _: np.full(len(counts), 1 / 3, "f4")),
 }
 TWO_SEEDS = ("blend", "one draft")
-
-
-def once_for_each_share() -> Callable[..., Graph]:
-    """Most variants have the same graph, which is half of a fit."""
-    graphs: dict[float, Graph] = {}
-
-    def link(vectors: Floats, counts: sparse.csr_array, share: float, k: int, _: object) -> Graph:
-        return graphs.get(share) or graphs.setdefault(share, link_texts(vectors, counts, share, k))
-
-    return link
 
 
 def fit(k: int, features: Features, name: str) -> list[Ints]:
@@ -64,8 +53,7 @@ if __name__ == "__main__":
     for corpus in sys.argv[2:] or DESIGN:
         texts, labels = read_labelled(Path(sys.argv[1]), corpus)
         fit_here, features = partial(fit, len(set(labels))), features_of(texts)
-        with patch.object(method, "link_texts", once_for_each_share()):
-            runs = {name: fit_here(features, name) for name in SETTINGS | PATCHES}
+        runs = {name: fit_here(features, name) for name in SETTINGS | PATCHES}
         runs["encoder: none"] = fit_here(features_of(texts, "none"), "encoder: none")
         scores[corpus] = {name: accuracy(labels, found[0]) for name, found in runs.items()}
         agreement[corpus] = {name: adjusted_rand_score(*runs[name]) for name in TWO_SEEDS}

@@ -18,9 +18,11 @@ from shoal.methods.blend.method import BLEND, consensus
 from shoal.methods.centres import BETA
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.methods.graph.neighbours import link_texts, representatives
-from shoal.methods.graph.pieces import count_clusters, count_pieces, cut_into_pieces, merges, silhouette
-from shoal.methods.graph.products import largest
+from shoal.methods.graph.levels import count_clusters, silhouette
+from shoal.methods.graph.neighbours import link_sample, representatives
+from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merges
+from shoal.methods.graph.products import Products, largest
+from shoal.methods.stable_ids import Previous
 from shoal.text.tokens import Tokens
 from shoal.vectors.geometry import quantise, unit
 
@@ -33,7 +35,7 @@ def blobs(sizes, noise=0.6, seed=0):
     labels = rng.permutation(np.repeat(range(len(sizes)), sizes))
     vectors = rng.normal(size=(len(sizes), 32))[labels] + noise * rng.normal(size=(len(labels), 32))
     words = np.column_stack([10 * labels + rng.integers(10, size=len(labels)), rng.integers(200, size=len(labels))])
-    return Features(Tokens.from_lists(words.tolist(), 400), vectors=quantise(vectors)), labels
+    return Features(Tokens.from_lists(words.tolist(), max(400, 10 * len(sizes))), vectors=quantise(vectors)), labels
 
 
 def fit(features, k, **changes):
@@ -44,6 +46,35 @@ def test_a_large_cluster_stays_whole_beside_small_ones():
     features, labels = blobs([500, 200, *[15] * 8])
     assert accuracy(labels, fit(features, 10).clusters) > 0.98
     assert accuracy(labels, fit(features, 10, sizes="even").clusters) < 0.9
+
+
+def test_too_large_a_k_takes_small_groups_from_the_fringes_and_leaves_clear_topics_whole():
+    features, labels = blobs([400] * 4)
+    found = fit(features, 16).clusters
+    assert len(set(found)) == 16
+    assert accuracy(labels, found) > 0.8
+    assert accuracy(labels, fit(features, 16, sizes="even").clusters) < 0.5
+
+
+def test_auto_finds_more_than_twice_the_root_of_the_texts():
+    assert count_clusters(blobs([12] * 100, noise=0.3)[0]) > 90
+
+
+def test_counting_and_fitting_compare_the_texts_once(monkeypatch):
+    calls, real = [], Products.neighbours
+    monkeypatch.setattr(Products, "neighbours", lambda *given: calls.append(1) or real(*given))
+    fit(blobs([80] * 3)[0], "auto", device="cpu")
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize(("counted", "expected"), [(None, 3), (12, 3), (3, 12)])
+def test_auto_keeps_the_last_k_unless_its_own_count_has_doubled(counted, expected):
+    features, _ = blobs([40] * 12)
+    before = fit(features, 3).clusters
+    previous = Previous(features, before, before, 3, 3, counted)
+    (found,) = fit_corpus(BLEND, BLEND.settings(), features, "auto", [0], previous=previous)
+    assert (len(set(found.clusters)), found.counted) == (expected, 12)
+    assert np.array_equal(found.clusters, before) == (expected == 3)
 
 
 def test_texts_beyond_the_sample_are_assigned():
@@ -99,15 +130,14 @@ def test_texts_with_the_same_words_are_told_apart_by_their_vectors():
 
 
 def test_equal_vectors_do_not_make_every_text_a_piece():
-    features, labels = blobs([300] * 2, noise=0)
-    graph = link_texts(np.eye(2, dtype=np.float32)[labels], features.tokens.counts)
+    graph = link_sample(blobs([300] * 2, noise=0)[0], np.arange(600))
     assert 40 <= len(set(cut_into_pieces(graph, 40, np.random.default_rng(0)))) <= count_pieces(600, 40)
 
 
-@pytest.mark.parametrize(("k", "neighbours"), [(None, 4), (100, 4), (10, 10), (2, 15)])
+@pytest.mark.parametrize(("k", "neighbours"), [(None, 4), (100, 4), (10, 10), (2, 50)])
 def test_a_small_corpus_of_broad_topics_gets_more_neighbours(k, neighbours):
     features, _ = blobs([200] * 2)
-    graph = link_texts(unit(features.vectors.astype(np.float32)), features.tokens.counts, k=k)
+    graph = link_sample(features, np.arange(400), k=k)
     assert graph.links.sum() == 2 * 400 * neighbours
 
 
@@ -145,7 +175,8 @@ def test_each_merge_joins_the_cheapest_pair(exponent, seed):
 def test_the_silhouette_is_scikit_learns():
     vectors, clusters = unit(np.random.default_rng(0).normal(size=(40, 5))), np.array([*np.arange(39) % 4, 4])
     expected = silhouette_score(vectors, clusters, metric="cosine")
-    assert silhouette(vectors, clusters, np.arange(40)) == pytest.approx(expected)
+    sums = vectors @ vectors.T @ np.eye(5)[clusters]
+    assert silhouette(sums, np.bincount(clusters), clusters, np.ones(40)) == pytest.approx(expected)
 
 
 def test_drafts_that_each_err_elsewhere_agree_on_the_truth():

@@ -35,6 +35,7 @@ class SavedModel:
     vocabulary: Vocabulary
     clustering: Clustering
     encoder: Encoder | None = None  # for a method that needs text vectors
+    counted: int | None = None  # what `-k auto` found when k was settled
 
     def features(
         self, texts: Sequence[str], vectors: Int8s | None = None, advance: Advance = lambda _: None
@@ -79,7 +80,7 @@ def as_previous(
     the earlier encoder.
     """
     assigned, _ = model.clustering.assign(model._features(today, vectors))
-    return Previous(features, clusters, assigned, model.clustering.next_id, model.k if warm else None)
+    return Previous(features, clusters, assigned, model.clustering.next_id, model.k if warm else None, model.counted)
 
 
 def is_model(folder: Path) -> bool:
@@ -95,6 +96,7 @@ def write_model(model: SavedModel, folder: Path) -> None:
         "settings": model.settings,
         "encoder": model.encoder and describe_encoder(model.encoder),
         "k": model.k,
+        "counted": model.counted,
         "seed": model.seed,
         "ids": model.clustering.ids.tolist(),
         "next_id": model.clustering.next_id,
@@ -118,6 +120,7 @@ def read_model(folder: Path) -> SavedModel:
         ids = np.array(manifest["ids"], np.int32).reshape(model.k)
         return SavedModel(
             **{key: manifest[key] for key in ("method", "settings", "k", "seed")},
+            counted=manifest.get("counted"),
             vocabulary=vocabulary,
             clustering=Clustering(model, ids, manifest["next_id"]),
             encoder=about and restore_encoder(about, vocabulary, words),

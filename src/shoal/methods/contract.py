@@ -1,8 +1,8 @@
 """What a method is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -28,6 +28,7 @@ class Features:
     # (texts, dimensions), for a method that asks: each text's direction, with 127 as its largest magnitude.
     # Zeros if the encoder makes nothing of the text. A text may have a vector and no tokens, or the reverse.
     vectors: Int8s | None = None
+    neighbours: dict[Hashable, Ints] = field(default_factory=dict, init=False, repr=False)  # kept by `link_sample`
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -130,7 +131,7 @@ class Model(ABC):
         return self
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "device"}
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "device"}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:

@@ -10,7 +10,7 @@ import numpy as np
 from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError, ShoalWarning
 from shoal.methods.contract import Epoch, Features, Method, Model, Problem
-from shoal.methods.graph.pieces import count_clusters
+from shoal.methods.graph.levels import count_clusters
 from shoal.methods.stable_ids import Previous, compare, inherit_ids, starting_clusters
 from shoal.progress import progress
 from shoal.settings.section import Section
@@ -53,6 +53,7 @@ class Outcome:
     epochs: Sequence[Epoch]
     kept_epoch: int | None
     seconds_per_epoch: float | None
+    counted: int | None  # what `-k auto` found when k was last settled
 
 
 def fit_corpus(
@@ -96,6 +97,7 @@ class _Plan:
 
     settings: Section
     k: int  # as asked for
+    counted: int | None
     start: Ints | None = None
 
 
@@ -126,7 +128,8 @@ class _Fitter:
         self.labels_given = len(set(labels[labels >= 0])) if method.needs_labels and labels is not None else 0
 
     def plan(self, settings: Section, k: int | Literal["auto"], first_seed: int) -> _Plan:
-        previous, k = self.previous, _settle_k(k, self.features, self.previous)
+        previous = self.previous
+        k, counted = _settle_k(k, self.features, previous)
         # A method that learns from labels follows today's labels, not yesterday's clusters.
         if self.taught is not None:
             if (given := self.labels_given) > (usable := int(self.taught.max()) + 1):
@@ -137,8 +140,8 @@ class _Fitter:
             # New topics are looked for in a fresh fit, which has some clusters to spare for them.
             (fresh,) = self.method.fit_with_fallback(self._problem(k + max(3, k // 10)), settings, [first_seed])
             start = starting_clusters(compare(fresh.model, self.features, previous), self.features, previous)
-            return _Plan(settings, previous.k, start)
-        return _Plan(settings, k)
+            return _Plan(settings, previous.k, counted, start)
+        return _Plan(settings, k, counted)
 
     def fit(self, plan: _Plan, seeds: Sequence[int]) -> list[Outcome]:
         problem = self._problem(plan.k)
@@ -154,7 +157,8 @@ class _Fitter:
                 confidence = clustering.assign(self.features)[1]
             epochs = [replace(epoch, clusters=self._by_row(epoch.clusters, -1)) for epoch in fit.epochs]
             found = self._by_row(clustering.ids[places], -1), self._by_row(confidence, 0)
-            outcomes.append(Outcome(seed, plan.k, clustering, *found, epochs, fit.kept_epoch, fit.seconds_per_epoch))
+            training = epochs, fit.kept_epoch, fit.seconds_per_epoch
+            outcomes.append(Outcome(seed, plan.k, clustering, *found, *training, plan.counted))
         return outcomes
 
     def _problem(self, k: int) -> Problem:
@@ -166,15 +170,20 @@ class _Fitter:
         return np.where(self.places >= 0, values[self.places], empty)
 
 
-def _settle_k(k: int | Literal["auto"], features: Features, previous: Previous | None) -> int:
+def _settle_k(k: int | Literal["auto"], features: Features, previous: Previous | None) -> tuple[int, int | None]:
+    """k and, if it is auto, the count that it goes back to."""
     if k == "auto":
-        k = count_clusters(features)
-        # The count wavers from sample to sample, which is no reason to start afresh.
-        return previous.k if previous and previous.k and previous.k / 2 <= k <= 2 * previous.k else k
+        count = count_clusters(features)
+        if previous and previous.k:
+            # The first release counted by another rule. Neither that nor a count that wavers is a reason to refit.
+            then = previous.counted or count_clusters(previous.features)
+            if then / 2 <= count <= 2 * then:
+                return previous.k, then
+        return count, count
     if (distinct := len(features)) < k:
         message = f"{k} clusters were asked for, but the number of texts that differ in their content is {distinct}."
         warnings.warn(message, ShoalWarning, stacklevel=3)
-    return k
+    return k, None
 
 
 def _label_distinct_texts(labels: Ints | None, places: Ints) -> Ints:

@@ -1,6 +1,6 @@
 """Carry clusters from one fit to the next: which go on, which are new, and what ids they get."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -27,10 +27,12 @@ class Previous:
     today: Ints  # the ids that its model gives today's texts
     next_id: int  # No id below this may be given out again.
     k: int | None  # the number of clusters that it was asked for, or None if it is not to be started from
+    counted: int | None = None  # what `-k auto` found when that k was settled
 
     def distinct(self, today_rows: Ints) -> "Previous":
         rows = self.features.distinct()[0]
-        return Previous(self.features.take(rows), self.clusters[rows], self.today[today_rows], self.next_id, self.k)
+        earlier = self.features.take(rows)
+        return replace(self, features=earlier, clusters=self.clusters[rows], today=self.today[today_rows])
 
     def is_a_good_start(self, k: int) -> bool:
         """Not if k has drifted, the corpus has more than doubled, or the model knows too few of today's texts."""

@@ -67,6 +67,6 @@ def fit_model(
         prepared.training_labels,
         previous,
     )
-    k, clustering = outcomes[0].k, outcomes[0].clustering
-    model = SavedModel(run.method, settings.recipe(run), k, run.seed, prepared.vocabulary, clustering, prepared.encoder)
-    return model, outcomes
+    first, recipe = outcomes[0], settings.recipe(run)
+    parts = prepared.vocabulary, first.clustering, prepared.encoder
+    return SavedModel(run.method, recipe, first.k, run.seed, *parts, first.counted), outcomes

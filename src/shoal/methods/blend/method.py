@@ -1,9 +1,8 @@
 """Blend: draft clusters on a graph of meaning and words, then let a linear model refine them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import islice
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -16,24 +15,23 @@ from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core, usable_cores
 from shoal.device import Device, on_device, resolve_device
 from shoal.methods.blend.evidence import Meaning, Texts, Words
-from shoal.methods.centres import membership, renumber
+from shoal.methods.centres import membership
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
-from shoal.methods.graph.neighbours import WORD_SHARE, Graph, link_texts, representatives
-from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merge_by_meaning, merges, merit, silhouette
+from shoal.methods.graph.levels import Sizes, draft_clusters
+from shoal.methods.graph.neighbours import CPU_SAMPLE, WORD_SHARE, link_sample, representatives
+from shoal.methods.graph.pieces import count_pieces
 from shoal.methods.graph.products import ON_CPU, Products
 from shoal.methods.resources import require_memory
 from shoal.progress import progress
 from shoal.settings.section import Section
 from shoal.vectors.geometry import centred, unit
 
-CPU_SAMPLE, CARD_SAMPLE = 30_000, 200_000
+CARD_SAMPLE = 200_000
 BYTES_A_TEXT = 12_000  # its vector in the graph's several forms
 NEAR_TIE = 1e-3  # in score; far more than a card's rounding
 DRAFT_ROUNDS = 2
 WIDE_LEAD = 20.0  # in score
 
-LEFT_OF_KTH = 0.45  # A walk is long enough when the k-th eigenvector has faded to this.
-WORDS = 0.5  # the weight of shared words beside shared walks
 VOTING_ROUNDS = 4
 
 BIDS = 20  # for each cluster
@@ -42,7 +40,7 @@ BIDS = 20  # for each cluster
 class BlendSettings(Section):
     sample: Annotated[int, Field(ge=100)] | Literal["auto"] = "auto"  # the most texts to fit on; the rest are assigned
     word_share: Annotated[float, Field(ge=0, le=1)] = WORD_SHARE  # of the likeness of two texts, in the graph
-    sizes: Literal["auto", "even", "uneven"] = "auto"
+    sizes: Sizes = "auto"
     drafts: PositiveInt = 5
     rounds: NonNegativeInt = 15
     # How much each kind of evidence counts, when a text is assigned.
@@ -162,14 +160,9 @@ class Blender:
         require_memory(min(usable_cores(), settings.drafts) * a_draft, f"Drafting {problem.k:,} clusters")
         self.k, self.settings, self.features = problem.k, settings, problem.features.take(rows)
         self.start = None if problem.start is None else problem.start[rows]
-        vectors, self.words = directions(self.features), np.unique(self.features.tokens.ids)
-        self.mean = vectors.mean(axis=0)
-        self.texts = Texts(
-            centred(vectors, self.mean), presence(self.features, self.words), problem.weights[rows], products
-        )
-        self.graph: Graph = link_texts(
-            self.texts.vectors, self.features.tokens.counts, settings.word_share, self.k, products
-        )
+        self.mean, self.words = directions(self.features).mean(axis=0), np.unique(self.features.tokens.ids)
+        self.graph = link_sample(problem.features, rows, settings.word_share, self.k, products)
+        self.texts = Texts(self.graph.vectors, presence(self.features, self.words), problem.weights[rows], products)
 
     def fit(self, seed: int) -> Fit:
         clusters = self._draft(seed) if self.start is None else self._complete(self.start)
@@ -177,18 +170,9 @@ class Blender:
         return Fit(model.with_no_empty_cluster(self.features))
 
     def _draft(self, seed: int) -> Ints:
-        """No one merging rule suits every corpus. This is the consensus of the rule whose drafts are better."""
-        rules = ("uneven", "even") if self.settings.sizes == "auto" else (self.settings.sizes,)
-
-        def by_each_rule(rng: np.random.Generator) -> list[Ints]:
-            pieces = cut_into_pieces(self.graph, self.k, rng)
-            return [self._refine(draft(self.graph, pieces, self.k, rule), DRAFT_ROUNDS) for rule in rules]
-
-        drafts = on_every_core(by_each_rule, np.random.default_rng(seed).spawn(self.settings.drafts))
-        return consensus(max(zip(*drafts, strict=True), key=lambda of_rule: sum(map(self._merit, of_rule))))
-
-    def _merit(self, clusters: Ints) -> float:
-        return merit(silhouette(self.texts.vectors, clusters, np.arange(len(clusters))), self.graph, clusters)
+        seeds = np.random.default_rng(seed).spawn(self.settings.drafts)
+        drafts = draft_clusters(self.graph, self.k, self.settings.sizes, seeds)
+        return consensus(list(on_every_core(partial(self._refine, rounds=DRAFT_ROUNDS, is_draft=True), drafts)))
 
     def _complete(self, start: Ints) -> Ints:
         """On a refresh, the undecided texts go where the others suggest."""
@@ -196,12 +180,15 @@ class Blender:
         texts = Texts(self.texts.vectors[known], self.texts.words[known], self.texts.weights[known])
         return np.where(start >= 0, start, self._model(texts, start[known]).assign(self.features)[0])
 
-    def _refine(self, clusters: Ints, rounds: int) -> Ints:
+    def _refine(self, clusters: Ints, rounds: int, is_draft: bool = False) -> Ints:
         """Move each text to the cluster that the other texts choose for it."""
         for _ in range(rounds):
             scores = self.settings.meaning_weight * Meaning(self.texts, clusters).held_out()
             scores += self.settings.word_weight * Words(self.texts, clusters).held_out()
-            scores += np.log(np.bincount(clusters, self.texts.weights))
+            if is_draft:  # Its neighbours have half the say, and size none, lest a cluster of leftovers grow.
+                scores += self.texts.products.times(self.graph.walk, scores)
+            else:
+                scores += np.log(np.bincount(clusters, self.texts.weights))
             before, clusters = clusters, keep_every_cluster(clusters, scores.argmax(axis=1))
             if np.array_equal(before, clusters):
                 break
@@ -221,28 +208,6 @@ class Blender:
             bias=scaled(np.log(np.bincount(clusters, texts.weights))),
             device=self.settings.device,
         )
-
-
-def draft(graph: Graph, pieces: Ints, k: int, sizes: str) -> Ints:
-    """Each text's cluster, of exactly `k`."""
-    levels = _merge_by_links(graph, pieces, k) if sizes == "even" else merge_by_meaning(graph, pieces)
-    return renumber(next(islice(levels, pieces.max() + 1 - k, None)))[pieces]
-
-
-def _merge_by_links(graph: Graph, pieces: Ints, k: int) -> Iterator[Ints]:
-    """Ward's rule on where random walks end, and on words. This suits topics of like size that touch."""
-    members, sizes = membership(pieces), np.bincount(pieces)
-    links = (members @ graph.links @ members.T).toarray().astype(np.float64)
-    scale = 1 / np.sqrt(links.sum(axis=1))
-    values, vectors = np.linalg.eigh(links * np.outer(scale, scale))
-    steps = np.log(LEFT_OF_KTH) / np.log(np.clip(values[max(len(values) - 1 - k, 0)], 0.01, 0.999))
-    walks = unit(vectors * np.clip(values, 0, 1) ** steps)  # a diffusion map (Coifman and Lafon 2006)
-
-    words = members @ graph.words
-    shared = (words @ words.T).toarray()
-    lengths = np.sqrt(np.maximum(shared.diagonal(), 1e-12))
-    likeness = walks @ walks.T + WORDS * shared / np.outer(lengths, lengths)
-    return merges(likeness * np.outer(sizes, sizes), sizes, 1.0)
 
 
 def consensus(drafts: Sequence[Ints]) -> Ints:

@@ -12,10 +12,12 @@ from shoal.methods.centres import rank_in_group
 from shoal.methods.contract import TEXTS_AT_ONCE, Features
 from shoal.methods.graph.products import ON_CPU, Products
 from shoal.text.tfidf import inverse_frequencies, tfidf
-from shoal.vectors.geometry import unit
+from shoal.vectors.geometry import centred, unit
 
 WORD_SHARE = 0.25
-MOST_NEIGHBOURS = 15
+CPU_SAMPLE = 30_000  # texts
+MOST_NEIGHBOURS, LINKS = 15, 20_000  # A small corpus may have more, while its links stay this few.
+PROJECTED = 256  # dimensions
 MOST_ALIKE, ALIKE = 3, 0.5  # so many texts with the same words, and at least this cosine
 
 
@@ -54,6 +56,8 @@ def representatives(features: Features, least: int, most: int) -> Ints:
     is_spare = np.zeros(len(features), bool)
     for block in np.split(later, range(TEXTS_AT_ONCE, len(later), TEXTS_AT_ONCE)):
         is_spare[by_group[block]] = _cosines(features, by_group[block], by_group[block - ranks[block]]) >= ALIKE
+    # Where most texts with the same words differ in their vectors, the words are no template.
+    is_spare &= np.bincount(groups + 1, is_spare)[groups + 1] >= (np.bincount(groups + 1)[groups + 1] - MOST_ALIKE) / 2
     wanted = max(least, min(most, int(np.sum(~is_spare))))
     return np.sort(shuffled[np.argsort(is_spare[shuffled], kind="stable")[:wanted]])
 
@@ -66,19 +70,30 @@ def _cosines(features: Features, these: Ints, those: Ints) -> Floats:
     return np.asarray((a * b).sum(axis=1))
 
 
-def link_texts(
-    vectors: Floats,
-    counts: sparse.csr_array,
-    word_share: float = WORD_SHARE,
-    k: int | None = None,
-    products: Products = ON_CPU,
+def link_sample(
+    features: Features, rows: Ints, word_share: float = WORD_SHARE, k: int | None = None, products: Products = ON_CPU
 ) -> Graph:
-    """Compares every pair, so the texts must be a sample of a bounded size."""
-    n, words = len(vectors), tfidf(counts, inverse_frequencies(counts))
+    """Compares every pair, so `rows` must be of a bounded size. That is done once, for the count and every fit."""
+    sample, n = features.take(rows), len(rows)
+    words, vectors = tfidf(sample.tokens.counts, inverse_frequencies(sample.tokens.counts)), _directions(sample)
+    vectors = centred(vectors, vectors.mean(axis=0))
     if n == 1:
         return Graph(vectors, words, sparse.eye_array(1, dtype=np.float32, format="csr"))
+    most = min(max(MOST_NEIGHBOURS, LINKS // n), n - 1)
+    if (key := (rows.tobytes(), word_share, type(products))) not in features.neighbours:
+        features.neighbours[key] = products.neighbours(vectors, words, word_share, most)
     # In a small corpus, a topic has too few texts for many neighbours, unless k says that the topics are broad.
-    count = min(max(round(math.sqrt(n) / 5), n // (4 * k) if k else 0, 3), MOST_NEIGHBOURS, n - 1)
-    chosen = products.neighbours(vectors, words, word_share, count).ravel()
-    links = sparse.csr_array((np.ones(len(chosen), np.float32), chosen, np.arange(n + 1) * count), (n, n))
+    count = min(max(round(math.sqrt(n) / 5), n // (4 * k) if k else 0, 3), most)
+    chosen = features.neighbours[key][:, :count]
+    starts = np.arange(n + 1) * count
+    links = sparse.csr_array((np.ones(chosen.size, np.float32), chosen.flatten(), starts), (n, n))
     return Graph(vectors, words, links + links.T, products)
+
+
+def _directions(features: Features) -> Floats:
+    """A method without an encoder makes do with a random projection of TF-IDF."""
+    if features.vectors is not None:
+        return unit(features.vectors.astype(np.float32))
+    counts = features.tokens.counts[:, np.unique(features.tokens.ids)]
+    directions = np.random.default_rng(0).standard_normal((counts.shape[1], PROJECTED), np.float32)
+    return unit(tfidf(counts, inverse_frequencies(counts)) @ directions)

@@ -1,28 +1,78 @@
-"""Cut a graph into many small, pure pieces, merge them into clusters, and judge how many there should be."""
+"""Cut a graph into many small, pure pieces, and merge them into a tree of clusters."""
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from itertools import islice
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from scipy import sparse
 
 from shoal.arrays import Floats, Ints
-from shoal.cores import on_every_core
 from shoal.methods.centres import membership, renumber
-from shoal.methods.contract import Features
-from shoal.methods.graph.neighbours import Graph, link_texts, representatives
-from shoal.text.tfidf import inverse_frequencies, tfidf
-from shoal.vectors.geometry import centred, unit
+from shoal.methods.graph.neighbours import Graph
+from shoal.vectors.geometry import unit
 
 ROUNDS = 3
-FAINT = 0.1  # an exponent that only breaks near-ties, in favour of the smaller pair
+LEFT_OF_KTH = 0.45  # A walk is long enough when the k-th eigenvector has faded to this.
+WORDS = 0.2  # the weight of shared words, beside that of meaning or of shared walks
+STRONG, NEUTRAL, FAINT, FRINGE = 0.75, 0.5, 0.15, -0.3  # exponents of size: see `merges`
+APART = -1e6  # a cosine so low that the two are never joined
 
-MODULARITY = 0.25  # its weight beside the silhouette
 
-SAMPLE, JUDGES, TRIES = 12_000, 2000, 4
-PROJECTED = 256  # dimensions
-AS_GOOD, FEW, CLEARLY_APART = 0.005, 16, 0.15
+class Pieces:
+    """One way to cut a graph. `lean` runs from 0, for topics of like size, to 1, for large ones among small ones."""
+
+    def __init__(self, graph: Graph, k: int, rng: np.random.Generator) -> None:
+        self.graph, self.pieces = graph, cut_into_pieces(graph, k, rng)
+        self.sizes = np.bincount(self.pieces)
+        members = membership(self.pieces)
+        # Where every text is a piece, its neighbours are mostly of other clusters, and averaging would blur them.
+        views = (graph.near, graph.far) if len(self.sizes) < len(self.pieces) else (graph.vectors, graph.vectors)
+        self._near, self._far = (cosines(members @ view) for view in views)
+        self.links: sparse.csr_array = members @ graph.links @ members.T
+        walks = cosines(diffusion_map(self.links.toarray(), k))
+        self._linked = (self._near + self._far + walks + WORDS * cosines(members @ graph.words)) / (3 + WORDS)
+        self._trees: dict[float, list[Ints]] = {}
+
+    def groups(self, lean: float, k: int) -> Ints:
+        """Each piece's cluster, of exactly `k`."""
+        if lean not in self._trees:
+            likeness = (1 - lean) * self._linked + lean * self._far
+            self._trees[lean] = list(self._merges(likeness, (1 - lean) * STRONG + lean * FAINT))
+        return renumber(self._trees[lean][len(self.sizes) - k])
+
+    def merged(self, lean: float, k: int) -> Ints:
+        """Each text's cluster."""
+        return self.groups(lean, k)[self.pieces]
+
+    def neutral(self, k: int) -> Ints:
+        """Each text's cluster, by a rule that expects neither even nor uneven sizes."""
+        return renumber(next(islice(self._merges(self._near, NEUTRAL), len(self.sizes) - k, None)))[self.pieces]
+
+    def merged_with_fringes(self, lean: float, level: int, k: int) -> Ints:
+        """The clusters of `level`, less the small and distant groups that bring their number to `k`."""
+        if level == k:
+            return self.merged(lean, k)
+        within = self.groups(lean, level)
+        levels = self._merges(np.where(within[:, None] == within, self._near, APART), FRINGE)
+        return renumber(next(islice(levels, len(self.sizes) - k, None)))[self.pieces]
+
+    def _merges(self, likeness: Floats, exponent: float) -> Iterator[Ints]:
+        return merges(likeness * np.outer(self.sizes, self.sizes), self.sizes, exponent)
+
+
+def cosines(rows: Floats | sparse.csr_array) -> Floats:
+    products = rows @ rows.T if isinstance(rows, np.ndarray) else (rows @ rows.T).toarray()
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-12))
+    return np.asarray(products / np.outer(lengths, lengths))
+
+
+def diffusion_map(links: Floats, k: int) -> Floats:
+    """Where random walks from each piece end (Coifman and Lafon 2006): (pieces, pieces)."""
+    scale = 1 / np.sqrt(links.sum(axis=1, dtype=np.float64))
+    values, vectors = np.linalg.eigh(links * np.outer(scale, scale))
+    steps = np.log(LEFT_OF_KTH) / np.log(np.clip(values[max(len(values) - 1 - k, 0)], 0.01, 0.999))
+    return np.asarray(vectors * np.clip(values, 0, 1) ** steps)
 
 
 def count_pieces(texts: int, k: int) -> int:
@@ -58,20 +108,15 @@ def _spread(graph: Graph, count: int, rng: np.random.Generator) -> Floats:
     return vectors[chosen]
 
 
-def merge_by_meaning(graph: Graph, pieces: Ints) -> Iterator[Ints]:
-    """Join the two most alike, whatever their sizes. This suits a few large topics among many small ones."""
-    sums = membership(pieces) @ graph.far
-    return merges(sums @ sums.T, np.bincount(pieces), FAINT)
-
-
 def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
     """Each piece's group, from one group for each piece down to one for all.
 
     `products` are those of the pieces' summed vectors. Joining groups of a and b texts costs
-    (1 - cosine) (ab / (a + b))^exponent, so an exponent of 1 is Ward's rule and 0 ignores size.
+    (1 - cosine) (ab / (a + b))^exponent, so an exponent of 1 is Ward's rule, 0 ignores size, and below
+    that small groups are left to the last.
     """
     products, counts = products.astype(np.float64), sizes.astype(np.float64)
-    groups, is_gone = np.arange(len(sizes)), np.zeros(len(sizes), bool)
+    groups, is_gone = np.arange(len(sizes), dtype=np.int16), np.zeros(len(sizes), bool)
 
     def costs_of(i: int) -> Floats:
         cosines = products[i] / np.sqrt(np.maximum(products[i, i] * products.diagonal(), 1e-24))
@@ -95,71 +140,3 @@ def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
         stale = np.flatnonzero(~is_gone & ((partners == i) | (partners == j)))
         partners[stale] = costs[stale].argmin(axis=1)
     yield groups
-
-
-def merit(silhouette: float, graph: Graph, clusters: Ints) -> float:
-    """The silhouette alone would favour cutting a large topic into groups of near-copies, which cuts many links."""
-    return silhouette + MODULARITY * modularity(graph, clusters)
-
-
-def silhouette(vectors: Floats, clusters: Ints, rows: Ints) -> float:
-    """The mean cosine silhouette of some rows of unit vectors. A text alone in its cluster counts as 0."""
-    sizes, own = np.bincount(clusters), (np.arange(len(rows)), clusters[rows])
-    sums = vectors[rows] @ (membership(clusters) @ vectors).T  # (rows, clusters): of cosines with a cluster's texts
-    others = sizes[own[1]] - 1
-    inside = 1 - (sums[own] - np.square(vectors[rows]).sum(axis=1)) / np.maximum(others, 1)
-    sums[own] = -sizes[own[1]]
-    outside = 1 - (sums / sizes).max(axis=1)
-    return float(np.mean((others > 0) * (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6)))
-
-
-def modularity(graph: Graph, clusters: Ints) -> float:
-    """The share of links inside clusters, less what chance gives (Newman and Girvan 2004)."""
-    links = graph.links
-    starts, ends = np.repeat(clusters, np.diff(links.indptr)), clusters[links.indices]  # each link's two clusters
-    totals = np.bincount(starts, links.data)
-    return float(links.data @ (starts == ends) / totals.sum() - np.square(totals / totals.sum()).sum())
-
-
-def count_clusters(features: Features) -> int:
-    """`-k auto`: the level at which merged pieces stand apart best, over a few tries. The run's seed plays no part."""
-    sample = features.take(representatives(features, 1, SAMPLE))
-    most = min(round(2 * math.sqrt(len(sample))), len(sample) // 3)
-    if most < 2:
-        return 1
-    levels = np.unique(np.geomspace(2, most, 40).round().astype(int))
-    with threadpool_limits(1):
-        vectors = _vectors(sample)
-        graph = link_texts(centred(vectors, vectors.mean(axis=0)), sample.tokens.counts)
-        rng = np.random.default_rng(0)
-        tries = on_every_core(partial(_measure, graph, vectors, levels), rng.spawn(TRIES))
-        silhouettes, merits = np.mean(list(tries), axis=0).T
-    level = int(merits.argmax())
-    # Where the texts form a continuum, the finest of the good levels says most, and a few broad clusters say little.
-    while level + 1 < len(levels) and merits[level + 1] > merits.max() - AS_GOOD:
-        level += 1
-    return max(int(levels[level]), min(FEW, most // 4) if silhouettes[level] < CLEARLY_APART else 1)
-
-
-def _vectors(features: Features) -> Floats:
-    """A method without an encoder makes do with a random projection of TF-IDF."""
-    if features.vectors is not None:
-        return unit(features.vectors.astype(np.float32))
-    counts = features.tokens.counts[:, np.unique(features.tokens.ids)]
-    directions = np.random.default_rng(0).standard_normal((counts.shape[1], PROJECTED), np.float32)
-    return unit(tfidf(counts, inverse_frequencies(counts)) @ directions)
-
-
-def _measure(graph: Graph, vectors: Floats, levels: Ints, rng: np.random.Generator) -> Floats:
-    """Each level's silhouette and merit: (levels, 2).
-
-    `vectors` are not centred, which would make a topic that holds most of the texts look loose.
-    """
-    pieces = cut_into_pieces(graph, int(levels[-1]), rng)
-    judges, measures = rng.permutation(len(pieces))[:JUDGES], {}
-    for done, groups in enumerate(merge_by_meaning(graph, pieces)):
-        if (k := len(groups) - done) in levels:
-            clusters = renumber(groups)[pieces]
-            apart = silhouette(vectors, clusters, judges)
-            measures[k] = apart, merit(apart, graph, clusters)
-    return np.array([measures[k] for k in levels])

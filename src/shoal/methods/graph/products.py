@@ -18,7 +18,7 @@ class Products:
         return nearest_centres(vectors, centres)
 
     def neighbours(self, vectors: Floats, words: sparse.csr_array, word_share: float, count: int) -> Ints:
-        """The other texts that are most like each text, in no order: (texts, count)."""
+        """The other texts that are most like each text, the nearest first: (texts, count)."""
         by_word = sparse.csr_array(words.T * np.float32(word_share))
 
         def of_block(start: int) -> Ints:
@@ -26,7 +26,9 @@ class Products:
             likeness = (vectors[rows] * np.float32(1 - word_share)) @ vectors.T  # (rows, texts)
             likeness += (words[rows] @ by_word).toarray()
             np.fill_diagonal(likeness[:, start:], -np.inf)
-            return largest(likeness, count)
+            nearest = largest(likeness, count)
+            order = np.argsort(-np.take_along_axis(likeness, nearest, axis=1), kind="stable")
+            return np.take_along_axis(nearest, order, axis=1)
 
         return np.concatenate(list(on_every_core(of_block, range(0, len(vectors), ROWS_AT_ONCE))))
 
