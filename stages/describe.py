@@ -1,11 +1,14 @@
 """What no edit changes about one run: its quality, its map, its themes, and the description of its clusters."""
 
+from functools import partial
+
 import numpy as np
 
 from shoal.artefacts.grouping import read_grouping, write_grouping
 from shoal.artefacts.layout import Layout
 from shoal.artefacts.previous import read_previous
 from shoal.artefacts.tables import read_table, write_rows, write_table
+from shoal.cores import meanwhile
 from shoal.results.descriptions import make_description, read_answers, read_assignments, write_description
 from shoal.settings.models import Settings
 from shoal.topics.map import map_texts
@@ -21,15 +24,16 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
 
     sample = read_table(paths("text_vectors", name))
     write_rows([measure_quality(everything, clusters, sample["row"].to_numpy())], paths("quality", name))
-    mapped = sample[: settings.describe.map_texts if run.map else 0]
-    rows = mapped["row"].to_numpy()
-    vectors = None if mapped["vector"].null_count else np.array(mapped["vector"].to_pylist())
-    x, y = map_texts(vectors, everything.vectors_of(rows)).T
-    write_table({"row": rows, "x": x, "y": y}, paths("map", name))
-
     previous = read_previous(paths.previous(name))
     earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
     found = find_themes(answers.distinct, answers.clusters, most)
     grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
     write_grouping(grouping, paths("grouping", name))
-    write_description(make_description(settings, paths, name, answers, grouping), settings, paths, name)
+
+    mapped = sample[: settings.describe.map_texts if run.map else 0]
+    rows = mapped["row"].to_numpy()
+    vectors = np.stack(mapped["vector"].to_numpy()) if len(rows) > mapped["vector"].null_count else None
+    with meanwhile(partial(map_texts, vectors, everything.vectors_of(rows))) as points:
+        write_description(make_description(settings, paths, name, answers, grouping), settings, paths, name)
+        x, y = points().T
+    write_table({"row": rows, "x": x, "y": y}, paths("map", name))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -25,3 +26,10 @@ def on_every_core(work: Callable[[Item], Result], items: Iterable[Item]) -> Iter
     # This pool's threads are daemons, so Ctrl-C does not wait for them.
     with threadpool_limits(1, "blas"), ThreadPool(usable_cores()) as pool:
         yield from pool.imap(work_on_one_thread, items)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Start `work` on another core, and yield a function that waits for it. Both sides get one thread."""
+    with threadpool_limits(1, "blas"), ThreadPool(1) as pool:
+        yield pool.apply_async(work).get

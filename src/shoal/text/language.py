@@ -24,6 +24,7 @@ _DIALECTS = {"wuu": "zh", "yue": "zh", "nn": "no", "ary": "ar", "arz": "ar", "pc
 # scikit-learn's English list holds these too, but they say what a text is about.
 _CONTENT_WORDS = """amount bill bottom call cry detail empty fill fire front interest mill mine move name
     serious show side system thick thin top"""
+_ALSO_FOREIGN = "a i me no in an so was do on also am de s t"
 _CONTRACTIONS = """i'm i've i'd i'll you're you've you'd you'll we're we've we'd we'll they're they've they'd
     they'll he'd he'll she'd she'll it'd it'll isn't aren't wasn't weren't don't doesn't didn't won't wouldn't
     can't couldn't shouldn't haven't hasn't hadn't im ive dont doesnt didnt does did doing having just s t"""
@@ -76,32 +77,18 @@ def foreign_share(texts: Sequence[Sequence[str]]) -> float:
     The identifier is slow to load, and a poor judge of a short text. So it sees only the texts that have a word outside
     ASCII, or more of another language's little words than of those of English; and then it must agree.
     """
-    little = stop_words("en") - {
-        "a",
-        "i",
-        "me",
-        "no",
-        "in",
-        "an",
-        "so",
-        "was",
-        "do",
-        "on",
-        "als",
-        "also",
-        "am",
-        "de",
-        "s",
-        "t",
-    }
+    little = stop_words("en") - set(_ALSO_FOREIGN.split())
     others = [stopwordsiso.stopwords(language) - stop_words("en") for language in _IN_LATIN_SCRIPT]
 
-    def is_suspect(words: Sequence[str]) -> bool:
+    def lead(words: Sequence[str]) -> int:
         theirs = max(len(other.intersection(words)) for other in others) + sum(not word.isascii() for word in words)
-        return theirs > len(little.intersection(words))
+        return theirs - len(little.intersection(words))
 
-    suspects = [" ".join(words) for words in texts if is_suspect(words)]
-    if len(suspects) < FOREIGN * len(texts) or not suspects:
+    leads = list(map(lead, texts))
+    suspects = [" ".join(words) for words, own in zip(texts, leads, strict=True) if own > 0]
+    # Bare English keywords often have one such word, and seldom two.
+    is_plain = [own > 1 or not "".join(words).isascii() for words, own in zip(texts, leads, strict=True)]
+    if not suspects or len(suspects) < FOREIGN * len(texts) or sum(is_plain) < FOREIGN * len(texts) / 2:
         return 0.0
     ranks = (dict(_identifier().rank(text)) for text in suspects)
     share = sum(max(scores.values()) - scores["en"] > CLEAR_LEAD for scores in ranks) / len(texts)

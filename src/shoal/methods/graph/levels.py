@@ -13,11 +13,11 @@ from shoal.cores import on_every_core
 from shoal.methods.centres import membership
 from shoal.methods.contract import Features
 from shoal.methods.graph.neighbours import CPU_SAMPLE, Graph, link_sample, representatives
-from shoal.methods.graph.pieces import Pieces, count_pieces
+from shoal.methods.graph.pieces import Pieces
 
 Sizes = Literal["auto", "even", "uneven"]
 
-JUDGES, TRIES = 2000, 4  # texts whose silhouette is taken; trees
+JUDGES, TRIES = 2000, 2  # the texts and the trees by which a level is judged
 STEP = 1.07  # from one level that is judged to the next
 
 # `-k auto` is drawn to about as many clusters as a person would use codes. A level e times coarser or finer than that
@@ -32,12 +32,13 @@ EVEN, UNEVEN = 0.11, 0.22  # the unevenness up to which the rule is nearly Ward'
 def count_clusters(features: Features) -> int:
     """`-k auto`: the level that stands apart best, or the usual one if none does. The run's seed plays no part."""
     rows = representatives(features, 1, CPU_SAMPLE)
-    if (most := min(count_pieces(len(rows), 1) * 3 // 4, len(rows) // 3)) < 2:
+    if len(rows) < 6:
         return 1
     with threadpool_limits(1):
         graph = link_sample(features, rows)
-        trees = list(on_every_core(lambda rng: Pieces(graph, most, rng), np.random.default_rng(0).spawn(TRIES)))
-        levels, silhouettes, modularities = judge_levels(trees, 0.5, most)
+        trees = list(on_every_core(lambda rng: Pieces(graph, 3, rng), np.random.default_rng(0).spawn(TRIES)))
+        most = min(len(rows) // 3, *(len(tree.sizes) * 3 // 4 for tree in trees))
+        levels, silhouettes, modularities = judge_levels(trees, None, most)
     finer = np.log(levels / min(math.sqrt(len(rows)), USUAL))
     return int(levels[np.argmax(silhouettes + MODULARITY * modularities - np.maximum(FINER * finer, -COARSER * finer))])
 
@@ -50,11 +51,11 @@ def draft_clusters(graph: Graph, k: int, sizes: Sizes, seeds: Sequence[np.random
     trees = list(on_every_core(lambda rng: Pieces(graph, k, rng), seeds))
     lean = float(sizes == "uneven")
     if sizes == "auto":
-        measured = np.mean(list(on_every_core(lambda tree: unevenness(graph, tree.neutral(k)), trees)))
+        measured = np.mean(list(on_every_core(lambda tree: unevenness(graph, tree.merged(None, k)), trees)))
         lean = float(np.clip((measured - EVEN) / (UNEVEN - EVEN), 0, 1))
     level = k
     if sizes != "even" and k > 2:
-        levels, silhouettes, _ = judge_levels(trees, lean, k)
+        levels, silhouettes, _ = judge_levels(trees[:TRIES], lean, k)
         level = int(levels[np.argmax(silhouettes + BELOW_K * np.log(levels) + MARGIN * (levels == k))])
     return list(on_every_core(lambda tree: tree.merged_with_fringes(lean, level, k), trees))
 
@@ -70,13 +71,13 @@ def unevenness(graph: Graph, clusters: Ints) -> float:
     return float((1 - evenness) * np.median(links.diagonal() / links.sum(axis=1)))
 
 
-def judge_levels(trees: Sequence[Pieces], lean: float, most: int) -> tuple[Ints, Floats, Floats]:
+def judge_levels(trees: Sequence[Pieces], lean: float | None, most: int) -> tuple[Ints, Floats, Floats]:
     """Numbers of clusters from 2 to `most`, with the mean silhouette and modularity of each."""
     levels = np.unique(np.geomspace(2, most, 2 + round(math.log(most / 2, STEP))).round().astype(int))
 
     def judge(tree: Pieces) -> list[tuple[float, float]]:
         vectors, judges = tree.graph.vectors, np.random.default_rng(0).permutation(len(tree.pieces))[:JUDGES]
-        sums = (membership(tree.pieces) @ vectors) @ vectors[judges].T  # (pieces, judges)
+        sums = (tree.members @ vectors) @ vectors[judges].T  # (pieces, judges)
         itself, own = np.square(vectors[judges]).sum(axis=1), tree.pieces[judges]
         return [
             (

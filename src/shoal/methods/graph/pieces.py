@@ -20,34 +20,30 @@ APART = -1e6  # a cosine so low that the two are never joined
 
 
 class Pieces:
-    """One way to cut a graph. `lean` runs from 0, for topics of like size, to 1, for large ones among small ones."""
+    """One way to cut a graph into at least `k`, and the trees that merge those.
+
+    `lean` runs from 0, for topics of like size, to 1, for large ones among small ones. None expects neither.
+    """
 
     def __init__(self, graph: Graph, k: int, rng: np.random.Generator) -> None:
-        self.graph, self.pieces = graph, cut_into_pieces(graph, k, rng)
-        self.sizes = np.bincount(self.pieces)
-        members = membership(self.pieces)
+        self.graph, self.k, self.pieces = graph, k, cut_into_pieces(graph, k, rng)
+        self.sizes, self.members = np.bincount(self.pieces), membership(self.pieces)
+        self.links: sparse.csr_array = self.members @ graph.links @ self.members.T
         # Where every text is a piece, its neighbours are mostly of other clusters, and averaging would blur them.
-        views = (graph.near, graph.far) if len(self.sizes) < len(self.pieces) else (graph.vectors, graph.vectors)
-        self._near, self._far = (cosines(members @ view) for view in views)
-        self.links: sparse.csr_array = members @ graph.links @ members.T
-        walks = cosines(diffusion_map(self.links.toarray(), k))
-        self._linked = (self._near + self._far + walks + WORDS * cosines(members @ graph.words)) / (3 + WORDS)
-        self._trees: dict[float, list[Ints]] = {}
+        self._are_texts = len(self.sizes) == len(self.pieces)
+        self._near = cosines(self.members @ (graph.vectors if self._are_texts else graph.near))
+        self._trees: dict[float | None, list[Ints]] = {}
 
-    def groups(self, lean: float, k: int) -> Ints:
+    def groups(self, lean: float | None, k: int) -> Ints:
         """Each piece's cluster, of exactly `k`."""
         if lean not in self._trees:
-            likeness = (1 - lean) * self._linked + lean * self._far
-            self._trees[lean] = list(self._merges(likeness, (1 - lean) * STRONG + lean * FAINT))
+            rule = (self._near, NEUTRAL) if lean is None else (self._likeness(lean), STRONG + lean * (FAINT - STRONG))
+            self._trees[lean] = list(self._merges(*rule))
         return renumber(self._trees[lean][len(self.sizes) - k])
 
-    def merged(self, lean: float, k: int) -> Ints:
+    def merged(self, lean: float | None, k: int) -> Ints:
         """Each text's cluster."""
         return self.groups(lean, k)[self.pieces]
-
-    def neutral(self, k: int) -> Ints:
-        """Each text's cluster, by a rule that expects neither even nor uneven sizes."""
-        return renumber(next(islice(self._merges(self._near, NEUTRAL), len(self.sizes) - k, None)))[self.pieces]
 
     def merged_with_fringes(self, lean: float, level: int, k: int) -> Ints:
         """The clusters of `level`, less the small and distant groups that bring their number to `k`."""
@@ -56,6 +52,14 @@ class Pieces:
         within = self.groups(lean, level)
         levels = self._merges(np.where(within[:, None] == within, self._near, APART), FRINGE)
         return renumber(next(islice(levels, len(self.sizes) - k, None)))[self.pieces]
+
+    def _likeness(self, lean: float) -> Floats:
+        """Topics of like size tend to touch, and it takes links and words to tell them apart."""
+        far = self._near if self._are_texts else cosines(self.members @ self.graph.far)
+        if lean == 1:
+            return far
+        walks, words = cosines(diffusion_map(self.links.toarray(), self.k)), cosines(self.members @ self.graph.words)
+        return lean * far + (1 - lean) * (self._near + far + walks + WORDS * words) / (3 + WORDS)
 
     def _merges(self, likeness: Floats, exponent: float) -> Iterator[Ints]:
         return merges(likeness * np.outer(self.sizes, self.sizes), self.sizes, exponent)
@@ -118,13 +122,13 @@ def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
     products, counts = products.astype(np.float64), sizes.astype(np.float64)
     groups, is_gone = np.arange(len(sizes), dtype=np.int16), np.zeros(len(sizes), bool)
 
-    def costs_of(i: int) -> Floats:
-        cosines = products[i] / np.sqrt(np.maximum(products[i, i] * products.diagonal(), 1e-24))
-        costs = (1 - cosines) * (counts[i] * counts / (counts[i] + counts)) ** exponent
-        costs[is_gone], costs[i] = np.inf, np.inf
-        return np.asarray(costs)
+    def costs_of(i: int | Ints) -> Floats:
+        squares, count = products.diagonal(), counts[i, None]
+        distances = 1 - products[i] / np.sqrt(np.maximum(squares[i, None] * squares, 1e-24))
+        return np.where(is_gone, np.inf, distances * (count * counts / (count + counts)) ** exponent)
 
-    costs = np.stack([costs_of(i) for i in range(len(sizes))])
+    costs = costs_of(np.arange(len(sizes)))
+    np.fill_diagonal(costs, np.inf)
     partners = costs.argmin(axis=1)
     for _ in range(len(sizes) - 1):
         yield groups
@@ -136,6 +140,7 @@ def merges(products: Floats, sizes: Ints, exponent: float) -> Iterator[Ints]:
         groups, is_gone[j] = np.where(groups == j, i, groups), True
         costs[j] = costs[:, j] = np.inf
         costs[i] = costs[:, i] = costs_of(i)
+        costs[i, i] = np.inf
         # Only these rows can have lost their best pair, or gained one that row i does not also hold.
         stale = np.flatnonzero(~is_gone & ((partners == i) | (partners == j)))
         partners[stale] = costs[stale].argmin(axis=1)
