@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,10 +14,11 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import preprocess
 from shoal.text.words import plain_text
+from shoal.vectors import choice
 from shoal.vectors.choice import choose_encoder, default_model
 from shoal.vectors.own import own_array, read_own_vectors
 from shoal.vectors.settings import EncoderSettings, Word2VecSettings
-from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
+from shoal.vectors.transformer.hub import BEST_ENGLISH, ENGLISH, MULTILINGUAL
 from shoal.vectors.word2vec import train_word2vec
 
 TEXTS = planted(20)[0]
@@ -54,6 +57,13 @@ def test_texts_differ_by_their_tokens_or_their_vectors():
 )
 def test_only_an_english_corpus_gets_the_english_model(others, language, model):
     assert default_model(*preprocess(TEXTS + others, PreprocessSettings(language=language))) == model
+
+
+@pytest.mark.parametrize(("language", "model"), [("en", BEST_ENGLISH), ("fr", MULTILINGUAL)])
+def test_best_is_the_larger_model_where_there_is_one(language, model, monkeypatch):
+    monkeypatch.setattr(choice, "load_transformer", lambda *_: SimpleNamespace(fingerprint="", dimensions=1))
+    corpus = preprocess(TEXTS, PreprocessSettings(language=language))
+    assert choose_encoder(EncoderSettings(encoder="best", device="cpu"), list, *corpus)[0].name == model
 
 
 def test_batches_that_are_encoded_and_stored_in_turn_equal_each_text_alone(tmp_path):

@@ -1,7 +1,7 @@
 """What a method is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -28,7 +28,7 @@ class Features:
     # (texts, dimensions), for a method that asks: each text's direction, with 127 as its largest magnitude.
     # Zeros if the encoder makes nothing of the text. A text may have a vector and no tokens, or the reverse.
     vectors: Int8s | None = None
-    neighbours: dict[Hashable, Ints] = field(default_factory=dict, init=False, repr=False)  # kept by `link_sample`
+    neighbours: dict[object, Ints] = field(default_factory=dict, init=False, repr=False)  # kept by `link_sample`
 
     def __len__(self) -> int:
         return len(self.tokens)

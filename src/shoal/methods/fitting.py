@@ -157,8 +157,9 @@ class _Fitter:
                 confidence = clustering.assign(self.features)[1]
             epochs = [replace(epoch, clusters=self._by_row(epoch.clusters, -1)) for epoch in fit.epochs]
             found = self._by_row(clustering.ids[places], -1), self._by_row(confidence, 0)
-            training = epochs, fit.kept_epoch, fit.seconds_per_epoch
-            outcomes.append(Outcome(seed, plan.k, clustering, *found, *training, plan.counted))
+            outcomes.append(
+                Outcome(seed, plan.k, clustering, *found, epochs, fit.kept_epoch, fit.seconds_per_epoch, plan.counted)
+            )
         return outcomes
 
     def _problem(self, k: int) -> Problem:

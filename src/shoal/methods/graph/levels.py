@@ -98,7 +98,7 @@ def modularity(links: sparse.csr_array, groups: Ints) -> float:
     return float(links.data @ (starts == ends) / totals.sum() - np.square(totals / totals.sum()).sum())
 
 
-def silhouette(sums: Floats, sizes: Floats, clusters: Ints, itself: Floats) -> float:
+def silhouette(sums: Floats, sizes: Ints, clusters: Ints, itself: Floats) -> float:
     """The mean cosine silhouette of some texts. A text alone in its cluster counts as 0.
 
     `sums` are of each text's cosines with each cluster's texts, (texts, clusters), and include that with `itself`.
