@@ -108,6 +108,20 @@ stages:
       params: ["runs.${key}", describe]
       outs: ["data/topics/${key}"]
 
+  name:
+    desc: If describe.llm is set, ask a language model for names. Its answers are kept.
+    cmd: python -m shoal.stages name
+    deps: [data/topics, .shoal/stamps/name]
+    params: [runs, describe]
+    outs: [data/names: {persist: true}]
+
+  mention:
+    desc: Find every cluster that a part of a text is about, and its tone. Only new parts are encoded.
+    cmd: python -m shoal.stages mention
+    deps: [data/corpus, data/tokens, data/encodings, data/runs, .shoal/stamps/mention]
+    params: [runs, describe]
+    outs: [data/mentions: {persist: true}]
+
   study:
     foreach: ${studies}
     do:
@@ -157,23 +171,22 @@ stages:
     foreach: ${protocols}
     do:
       cmd: python -m shoal.stages evaluate_protocol ${key}
-      deps:
-        - data/corpus/${item.corpus}/labels.parquet
-        - data/splits/${key}
-        - data/protocols/${key}
-        - .shoal/stamps/evaluate_protocol
+      deps: ["data/corpus/${item.corpus}/labels.parquet", "data/splits/${key}", "data/protocols/${key}",
+             .shoal/stamps/evaluate_protocol]
       params: ["protocols.${key}.corpus"]
       outs: ["data/scores/${key}"]
 
   brief:
     cmd: python -m shoal.stages brief
-    deps: [edits.yaml, data/corpus, data/tokens, data/encodings, data/runs, data/topics, data/previous, .shoal/stamps/brief]
+    deps: [edits.yaml, data/corpus, data/tokens, data/encodings, data/runs, data/topics, data/names, data/mentions,
+           data/previous, .shoal/stamps/brief]
     params: [runs, describe, corpora]
     outs: [data/briefings]
 
   report:
     cmd: python -m shoal.stages report
-    deps: [data/corpus, data/tokens, data/runs, data/scores, data/retrieval, data/topics, data/briefings, .shoal/stamps/report]
+    deps: [data/corpus, data/tokens, data/runs, data/scores, data/retrieval, data/topics, data/names, data/briefings,
+           .shoal/stamps/report]
     params: [profile, active, corpora, runs, studies, protocols, report]
     outs: [reports/index.html, reports/metrics.json, reports/plots, reports/tables]
 

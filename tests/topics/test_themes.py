@@ -21,7 +21,7 @@ def themes_of(subjects, most, encodings=None):
     answers = find_answers(clustered, pa.chunked_array([texts]), vectors)
     theme_of = find_themes(answers.distinct, clusters, most)
     described = describe_run(answers, theme_of, DescribeSettings(), True, None)
-    return describe_themes(described.clusters, theme_of, lambda theme, _: described.headings[theme])
+    return describe_themes(described.clusters, theme_of, described.headings)
 
 
 def at(*degrees):

@@ -38,6 +38,8 @@ _FILES = {
     "protocols": ["trials.parquet"],
     "retrieval": ["retrieval.parquet"],
     "topics": ["grouping.parquet", "map.parquet", "quality.parquet", "raw_clusters.parquet", "traits.parquet"],
+    "names": ["written_names.parquet"],
+    "mentions": ["raw_mentions.parquet", "parts.parquet", "subjects.safetensors"],
     "briefings": [f"{table}.parquet" for table in BRIEFING],
 }
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}

@@ -88,6 +88,7 @@ _COLUMNS = {
         "after": pa.int64(),
         "other": _INT,
     },
+    "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _TEXT, "summary": _TEXT},
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }
 SCHEMAS = {name: pa.schema(columns) for name, columns in _COLUMNS.items()}

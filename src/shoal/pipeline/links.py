@@ -12,7 +12,8 @@ from shoal.methods.registry import METHODS
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
 
-READ_WHOLE = ("corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "briefings")  # under data/
+# Folders under data/.
+READ_WHOLE = ("corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "briefings")
 PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.stages")))
 
 

@@ -15,8 +15,10 @@ from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.settings.models import Run, Settings
 from shoal.text.cleaning import Cleaner
+from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
 from shoal.topics.distinct import Clustered, ColumnTexts
+from shoal.topics.naming import Embed
 from shoal.topics.shading import Attention
 from shoal.topics.themes import Grouping
 
@@ -42,7 +44,16 @@ def make_description(settings: Settings, paths: Paths, name: str, answers: Answe
     run = settings.runs[name]
     # By name, as asking the method itself would import it, and often PyTorch too.
     attention = _read_attention(paths("model", name)) if run.method == "attention" else None
-    return describe_run(answers, grouping.themes, settings.describe, run.briefing, attention)
+    embed = read_embed(run, paths, answers.clustered.vocabulary) if run.briefing else None
+    return describe_run(answers, grouping.themes, settings.describe, run.briefing, attention, embed)
+
+
+def read_embed(run: Run, paths: Paths, vocabulary: Vocabulary) -> Embed | None:
+    """The run's encoder, for phrases that are already clean. None if it has none that reads new sentences."""
+    from shoal.artefacts.encodings import read_encoder
+    from shoal.vectors.encoder import phrase_encoder
+
+    return phrase_encoder(read_encoder(paths("encodings", run.encoding), vocabulary) if run.encoding else None)
 
 
 def write_description(described: Described, settings: Settings, paths: Paths, name: str) -> None:

@@ -135,6 +135,7 @@ class Protocol(Design):
 
 
 class Report(Section):
+    title: str = ""  # Without one, the page has the profile's name.
     mask: bool = False  # e-mail addresses, phone numbers, handles and links
     quotes: bool = True  # False leaves out all quotations and small counts.
 

@@ -19,7 +19,6 @@ from shoal.topics.describe import (
     describe_clusters,
     describe_themes,
     find_candidates,
-    find_heading,
     is_non_answer,
     keyword_names,
 )
@@ -29,6 +28,7 @@ from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import Grouping
 
 NON_ANSWER, EDIT = "non-answer", "edit"  # why a text is set aside
+MUCH_THE_SAME = 0.8  # A group keeps its name while this share of the texts that it had, and has, are the same.
 
 
 @dataclass(frozen=True)
@@ -198,7 +198,8 @@ def apply_edits(
     if changed:
         clustered, distinct, members = words()
         members = {cluster: places for cluster, places in members.items() if cluster in changed}
-        given = ({} if described.is_full else keyword_names(clustered, distinct, members, clusters)) | corrections.names
+        given = {} if described.is_full else keyword_names(clustered, distinct, members, clusters)
+        given |= _lasting({one.cluster: one.name for one in described.clusters}, before, now) | corrections.names
         again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given, clusters)
         clusters += [one.shaded_as(described.clusters) for one in again]
     theme_of = {
@@ -209,20 +210,20 @@ def apply_edits(
         one.renamed(corrections.names.get(one.cluster)) for one in sorted(clusters, key=lambda one: one.cluster)
     ]
 
-    unedited = {one.cluster: corrections.grouping.themes[one.cluster] for one in described.clusters}
-    regrouped = {theme for _, theme in unedited.items() ^ theme_of.items()}
-    regrouped |= {theme_of[cluster] for cluster in changed & theme_of.keys()}
-
-    def heading(theme: int, parts: Sequence[Description]) -> str:
-        if theme in regrouped and described.is_full and theme not in corrections.theme_names:
-            return find_heading(*words(), parts)
-        return described.headings.get(theme, "")
-
+    themes_before = _translate(before, lambda cluster: corrections.grouping.themes.get(cluster, -1))
+    headings = _lasting(described.headings, themes_before, placed.themes)
     themes = [
         replace(theme, name=corrections.theme_names.get(theme.theme, theme.name))
-        for theme in describe_themes(clusters, theme_of, heading)
+        for theme in describe_themes(clusters, theme_of, headings)
     ]
     return Edited(assignments, described, corrections, placed, clusters, theme_of, themes)
+
+
+def _lasting(names: Mapping[int, str], before: Ints, now: Ints) -> dict[int, str]:
+    """The names of the groups that the edits have left much the same."""
+    length = max(names, default=0) + 1
+    had, has, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, now, now[before == now]))
+    return {one: name for one, name in names.items() if kept[one] >= MUCH_THE_SAME * max(had[one], has[one], 1)}
 
 
 def _emptied(cluster: int, placed: Placed) -> Description:

@@ -1,7 +1,7 @@
 """Describe each cluster and theme by its own texts, whatever method made it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -29,12 +29,14 @@ from shoal.topics.distinct import (
 )
 from shoal.topics.edits import NON_ANSWERS
 from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
+from shoal.topics.naming import Embed, Namer
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
 
-NAMING_SAMPLE, CONTENDERS = 200, 100  # texts
+NAMING_SAMPLE, CONTENDERS = 100, 100  # texts
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
-COVERED, SHARED = 0.7, 0.5  # shares of a theme's texts
+COVERED = 0.7  # of a theme's texts
+FEWEST = 5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
 MINOR = 5  # A cluster this many times smaller than the largest is not in its theme's name.
 MOST_PARTS, LONGEST_NAME = 3, 60
 
@@ -91,7 +93,7 @@ class Described:
     """A run before any edit, without the default non-answers."""
 
     clusters: list[Description]  # in order of id
-    headings: dict[int, str]  # of the themes that are too wide for their clusters' names
+    headings: dict[int, str]  # the names of the themes of several clusters, where there is an encoder to choose them
     traits: Traits
     unusual: int  # how many texts to list. The others with a score stand in for those that are set aside.
     is_full: bool  # False if no phrases and no unusual texts were searched for
@@ -153,14 +155,17 @@ def describe_run(
     settings: DescribeSettings,
     is_full: bool,
     attention: Attention | None,
+    embed: Embed | None = None,
 ) -> Described:
+    """Without `embed`, which is the run's encoder, names are chosen by their words alone."""
     clustered, distinct, members = answers.clustered, answers.distinct, answers.distinct.members(answers.clusters)
     texts, vocabulary = clustered.texts, clustered.vocabulary
     ranks = np.ones(len(distinct.rows) + 1, np.float32)  # The last is for the rows that have no place.
     for places in members.values():
         ranks[rank_examples(texts, distinct, places)] = (np.arange(len(places)) + 0.5) / len(places)
     remoteness, given = ranks[distinct.places], {} if is_full else keyword_names(clustered, distinct, members)
-    clusters = describe_clusters(clustered, distinct, members, remoteness, settings, given)
+    namer = Namer(embed, distinct.mean, _centres(distinct, members)) if embed and is_full and members else None
+    clusters = describe_clusters(clustered, distinct, members, remoteness, settings, given, namer=namer)
     if attention:
         clusters = [
             replace(one, shading=[shade(text, vocabulary, *found) for text in one.quoted if (found := attention(text))])
@@ -172,11 +177,9 @@ def describe_run(
     if is_full:
         rows, scores_of_rows = find_unusual(texts, distinct, vocabulary, answers.clusters, listed, spare=listed)
         scores[rows] = scores_of_rows
-        describe_themes(
-            clusters,
-            theme_of,
-            lambda theme, parts: headings.setdefault(theme, find_heading(clustered, distinct, members, parts)),
-        )
+        for theme, parts in clusters_by_theme(clusters, theme_of).items():
+            if namer and len(parts) > 1:
+                headings[theme] = namer.name_theme({one.cluster: one.size for one in parts if one.size >= FEWEST})
     traits = Traits(answers.copy, answers.wording, answers.non_answer, remoteness, scores)
     return Described(clusters, headings, traits, listed, is_full)
 
@@ -189,6 +192,7 @@ def describe_clusters(
     settings: DescribeSettings,
     given: Mapping[int, str],
     others: Sequence[Description] = (),
+    namer: Namer | None = None,
 ) -> list[Description]:
     """Those with no name in `given` get a phrase that none of the `others` has.
 
@@ -200,6 +204,8 @@ def describe_clusters(
             if cluster not in given:
                 shortlists[cluster] = shortlist(texts, distinct, places, vocabulary)
             advance(1)
+    if namer:
+        shortlists |= namer.rank({cluster: names for cluster, names in shortlists.items() if names and names[0].share})
     names, descriptions = choose_names(shortlists, _names_of(others)), []
     for cluster, places in members.items():
         rows = distinct.rows[places]
@@ -219,6 +225,10 @@ def describe_clusters(
         )
         descriptions.append(description.renamed(given.get(cluster)))
     return descriptions
+
+
+def _centres(distinct: DistinctTexts, members: Members) -> dict[int, Floats]:
+    return {cluster: total(distinct.contrasts(spread(distinct.rows[own], BLOCK))) for cluster, own in members.items()}
 
 
 def keyword_names(
@@ -282,31 +292,26 @@ def readability(text: str) -> float:
     return float(substance**0.5 * min(GLANCE / max(len(text), 1), 1) * (0.7 if text.isupper() else 1))
 
 
-def describe_themes(
-    clusters: Sequence[Description], theme_of: Mapping[int, int], heading: Callable[[int, Sequence[Description]], str]
-) -> list[Theme]:
-    """In order of id. A theme that its largest clusters' names do not cover is asked for its `heading`."""
-    parts, themes = defaultdict[int, list[Description]](list), []
+def clusters_by_theme(clusters: Sequence[Description], theme_of: Mapping[int, int]) -> dict[int, list[Description]]:
+    """In order of id, each with its largest cluster first."""
+    parts = defaultdict[int, list[Description]](list)
     for one in sorted(clusters, key=lambda one: -one.size):
         if one.cluster in theme_of:
             parts[theme_of[one.cluster]].append(one)
-    for theme, own in sorted(parts.items()):
+    return dict(sorted(parts.items()))
+
+
+def describe_themes(
+    clusters: Sequence[Description], theme_of: Mapping[int, int], names: Mapping[int, str]
+) -> list[Theme]:
+    """In order of id. A theme with none of the `names` goes by those of its largest clusters."""
+    themes = []
+    for theme, own in clusters_by_theme(clusters, theme_of).items():
         size, (named, covered) = sum(one.size for one in own), _worth_naming(own)
-        names, opening = [one.name for one in named], ""
-        if covered < COVERED * size:
-            if shared := heading(theme, own):
-                names, opening = [name for name in names if name != shared][:2], f"{shared}: "
-            names.append("…")
+        joined = " / ".join([one.name for one in named] + ["…"] * (covered < COVERED * size))
         examples = [one.examples[0] for one in named[:2]] if len(named) > 1 else named[0].examples[:2]
-        themes.append(Theme(theme, opening + " / ".join(names), size, examples))
+        themes.append(Theme(theme, names.get(theme) or joined, size, examples))
     return themes
-
-
-def find_heading(clustered: Clustered, distinct: DistinctTexts, members: Members, parts: Sequence[Description]) -> str:
-    """The best phrase that half of these clusters' texts have, if there is one."""
-    places = np.concatenate([members[one.cluster] for one in parts])
-    names = shortlist(clustered.texts, distinct, places, clustered.vocabulary)
-    return next((name.wording for name in names if name.share >= SHARED), "")
 
 
 def _worth_naming(clusters: Sequence[Description]) -> tuple[list[Description], int]:

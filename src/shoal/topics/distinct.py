@@ -76,7 +76,7 @@ class DistinctTexts:
     def contrasts(self, rows: Ints) -> Points:
         """Directions, without what all of an encoder's vectors have in common."""
         directions = self.directions(rows)
-        return centred(directions, self._mean) if isinstance(directions, np.ndarray) else directions
+        return centred(directions, self.mean) if isinstance(directions, np.ndarray) else directions
 
     def members(self, groups: Ints) -> dict[int, Ints]:
         """The places in each group, given a group or -1 for each row of the corpus."""
@@ -96,7 +96,7 @@ class DistinctTexts:
         return np.bincount(self.counts.indices, minlength=self.counts.shape[1]) / max(len(self.rows), 1)
 
     @cached_property
-    def _mean(self) -> Floats:
+    def mean(self) -> Floats:
         sample = spread(self.rows, BLOCK)
         return total(self.directions(sample)) / (len(sample) + 1)  # The 1 leaves a lone text its direction.
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from heapq import nlargest
 from itertools import count
 from math import log
 from typing import NamedTuple
@@ -15,8 +14,11 @@ import regex
 from shoal.arrays import Floats
 from shoal.text.vocabulary import Tokenizer, Vocabulary
 from shoal.text.words import plain_text, split_words
+from shoal.topics.verdicts import VERDICTS
 
-SHORTLIST = 30
+SHORTLIST, WORDS = 30, 10  # names, and single words besides
+SHARED = 0.5  # of the texts must pass a verdict, for it to be in their name
+AMPLE = 20  # Among more texts than this, a phrase must recur.
 BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
 OFTEN_NEGATED = 0.4
 NAMELESS = "unnamed"
@@ -39,11 +41,14 @@ _PRIVATE = regex.compile(
     r"""
       \S*@\S*                                                      # e-mail address or handle
     | [!-~]*(?:://|[a-z0-9]\.(?!(?:js|net)\b)[a-z]{2,}\b)[!-~]*    # link, with or without its scheme
+    | \[[^\[\]]{1,24}\](?!\() | \b(?:x{2,}|redacted|rt)\b           # placeholder
     | [a-z]*\+?\d(?:[\s()./-]{0,2}\d){4,}                          # phone number
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_MARK_OF_PRIVATE = regex.compile(r"[@\d]|://|\.\S")  # Most texts have none, which is much quicker to see.
+_MARK_OF_PRIVATE = regex.compile(
+    r"[@\d\[]|://|\.\S|(?i:xx|redacted|\brt\b)"
+)  # Most texts have none, which is much quicker to see.
 _CLAUSE_END = regex.compile(r"[^\w\s'.+#-]+|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\b\d+\b")
 
 
@@ -54,6 +59,11 @@ class Name:
     score: float
     share: float = 0  # of the texts have it
 
+    @property
+    def is_subject(self) -> bool:
+        """Short, and with no turn."""
+        return len(self.terms) <= 2 and self.terms.isdisjoint([NOT, TOO])
+
 
 def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> list[Name]:
     """The best names for these texts. `word_shares` says how common each word is in the whole corpus.
@@ -63,7 +73,10 @@ def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> l
     support = defaultdict[Terms, float](float)
     with_term, negated = defaultdict[str, float](float), defaultdict[str, float](float)
     wordings = defaultdict[Terms, defaultdict[str, float]](lambda: defaultdict(float))
+    verdicts = [0.0] * len(VERDICTS)
     for text, weight in sample:
+        words = set(split_words(text[:OPENING]))
+        verdicts = [so_far + weight * bool(kind & words) for so_far, kind in zip(verdicts, VERDICTS, strict=True)]
         phrases = sorted(find_phrases(text, vocabulary.tokenizer), key=lambda phrase: phrase.wholeness)
         for terms, phrase in {phrase.terms: phrase for phrase in phrases}.items():
             support[terms] += weight
@@ -102,7 +115,17 @@ def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> l
                 wording = " ".join(usual if part == variant else part for part in wording.split(" "))
         return wording
 
-    best = nlargest(SHORTLIST, support, key=score)
+    unshared = {word for kind, so in zip(VERDICTS, verdicts, strict=True) if so < SHARED * size for word in kind}
+
+    def is_true(terms: Terms) -> bool:
+        """A verdict or a turn must be that of most of the texts, and so must a lone letter, as in "vitamin D"."""
+        words = next(iter(wordings[terms])).lower().split()
+        is_marked = NOT in terms or TOO in terms or any(len(term) == 1 and term.isascii() for term in terms)
+        return unshared.isdisjoint(words) and not (is_marked and min(map(with_term.__getitem__, terms)) < SHARED * size)
+
+    recurring = [terms for terms, weight in support.items() if weight > 1 or len(sample) <= AMPLE] or list(support)
+    ranked = sorted(list(filter(is_true, recurring)) or recurring, key=score, reverse=True)
+    best = ranked[:SHORTLIST] + [terms for terms in ranked[SHORTLIST:] if len(terms) == 1][:WORDS]
     return [Name(word(terms), frozenset(terms), score(terms), support[terms] / size) for terms in best]
 
 

@@ -1,10 +1,11 @@
 """How clusters are described."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from shoal.settings.section import Section
+from shoal.topics.llm_settings import LanguageModel
 
 
 class DescribeSettings(Section):
@@ -16,6 +17,9 @@ class DescribeSettings(Section):
     by: tuple[str, ...] = ()  # columns
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
     baseline: PositiveInt = 8  # periods before the latest
+    tone: bool = False
+    tone_model: Annotated[str, Field(min_length=1)] = "auto"  # or a model on the hub, or a folder
+    llm: LanguageModel = LanguageModel()
 
     @field_validator("by", mode="before")
     @classmethod

@@ -16,7 +16,7 @@ from shoal.progress import Advance, say
 from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
-from shoal.vectors.geometry import quantise
+from shoal.vectors.geometry import quantise, unit
 from shoal.vectors.known import KnownVectors, text_keys
 from shoal.vectors.transformer.model import reload_transformer
 from shoal.vectors.transformer.windows import encode_whole
@@ -142,6 +142,13 @@ class SentenceEncoder(Encoder):
             return resolve_device(device)
         ((_, found),) = spread(resolve_device, [(None, (device,))], lambda _: None)
         return found
+
+
+def phrase_encoder(encoder: Encoder | None) -> Callable[[Sequence[str]], Floats] | None:
+    """For phrases of texts that are already clean. Rows have length 1. Only a sentence encoder can do it."""
+    if not isinstance(encoder, SentenceEncoder):
+        return None
+    return lambda phrases: unit(replace(encoder, cleaner=Cleaner()).encode(phrases)[1].astype(np.float32))
 
 
 @dataclass(frozen=True)

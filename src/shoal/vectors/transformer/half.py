@@ -40,6 +40,9 @@ class HalfBert:
         return self.tokenise.fits(text)
 
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
+        return unit(self.pooled(texts, advance))
+
+    def pooled(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         vectors, starts = np.empty((len(texts), self.dimensions), np.float32), range(0, len(texts), TEXTS_IN_ROUND)
         tokens = min(MOST_TOKENS, spare_bytes(self.device) // (BYTES_A_CHANNEL * self.dimensions))
 
@@ -56,7 +59,7 @@ class HalfBert:
                     advance(len(rows))
         if not np.isfinite(vectors).all():
             raise RuntimeError("the encoder overflows in half precision")
-        return unit(vectors)
+        return vectors
 
     def forward(self, ids: Tensor) -> Tensor:
         """From (texts, length) to the pooled last layer, (texts, width). There is no padding, and so no mask."""

@@ -34,10 +34,13 @@ class QuantisedBert:
         return self.tokenise.fits(text)
 
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
+        return unit(self.pooled(texts, advance))
+
+    def pooled(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for start in range(0, len(texts), TEXTS_IN_ROUND):
             rows = slice(start, start + TEXTS_IN_ROUND)
-            vectors[rows] = unit(self.pool(self.tokenise(texts[rows]), advance))
+            vectors[rows] = self.pool(self.tokenise(texts[rows]), advance)
         return vectors
 
     def pool(self, ids: list[Ints], advance: Advance | None = None) -> Floats:

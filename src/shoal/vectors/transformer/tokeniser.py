@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 from tokenizers.normalizers import BertNormalizer
 
 from shoal.arrays import Ints
@@ -15,7 +15,10 @@ MARKERS = 3  # tokens, at most, that a tokeniser adds
 class Tokeniser:
     def __init__(self, recipe: Recipe, texts_at_once: int) -> None:
         self.recipe, self.texts_at_once = recipe, texts_at_once
-        self.library = Tokenizer.from_file(str(recipe.folder / "tokenizer.json"))
+        if (file := recipe.folder / "tokenizer.json").is_file():
+            self.library = Tokenizer.from_file(str(file))
+        else:  # An older BERT has only its list of tokens.
+            self.library = Tokenizer.from_str(BertWordPieceTokenizer(str(recipe.folder / "vocab.txt")).to_str())
         self.library.no_padding()
         self.library.enable_truncation(recipe.most_tokens)
         if isinstance(self.library.normalizer, BertNormalizer) and recipe.uncased is not None:
