@@ -209,8 +209,11 @@ describe:
   by: []
   period: auto
   baseline: 8
+  tone: false
+  tone_model: auto
 
 report:
+  title: ""
   mask: false
   quotes: true
 

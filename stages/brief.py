@@ -1,22 +1,27 @@
 """Apply edits.yaml to every run, and write all that users read of them."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import Layout
+from shoal.artefacts.layout import EDITS, Layout, if_stored
 from shoal.artefacts.previous import read_previous
-from shoal.artefacts.tables import ROW_GROUP, open_table, read_names, read_table, write_rows, write_table
+from shoal.artefacts.schemas import SCHEMAS
+from shoal.artefacts.tables import read_about, read_cells, read_names, read_table, write_rows, write_table
 from shoal.corpora.files.columns import find_slicing_columns
+from shoal.corpora.notes import printable
+from shoal.progress import say
 from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.settings.models import Settings
+from shoal.topics.bursts import find_bursts
 from shoal.topics.corrections import changes_since, totals, unusual_texts
 from shoal.topics.distinct import first_of_each
 from shoal.topics.slices import slice_by
+from shoal.topics.tallies import edit_mentions, tally
 from shoal.topics.timeline import count_by_period, find_shifts
 from shoal.topics.turnover import find_turnover
 
@@ -29,7 +34,7 @@ def main(settings: Settings, paths: Layout, only: str | None = None) -> None:
 def _brief(settings: Settings, paths: Layout, name: str) -> None:
     corpus = settings.runs[name].corpus
     columns, notes = paths("columns", corpus), read_json(paths("notes", corpus))
-    by = {column: _cells(columns, column) for column in find_slicing_columns(settings.describe.by, notes)}
+    by = {column: read_cells(columns, column) for column in find_slicing_columns(settings.describe.by, notes)}
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
 
     edited = read_edited(settings, paths, name, corrections)
@@ -38,6 +43,9 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     times = read_table(columns, ["time"])["time"].to_numpy()
     places = first_of_each(edited.described.traits.copy, placed.counted)[2]
     shifts = find_shifts(times, groups, places, settings.describe.period, settings.describe.baseline)
+    bursts, burst_unit = find_bursts(times, groups, places)
+    raw_mentions, has_tone = _read_mentions(paths, name, raw)
+    mentions = edit_mentions(raw_mentions, corrections.merged_into, theme_of, placed.counted)
     timeline = count_by_period(times, placed.counted)
     clusters = [
         vars(one) | {"theme": theme_of.get(one.cluster), "aside": one.cluster not in theme_of}
@@ -53,7 +61,8 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
         write_rows([vars(row) for row in rows], paths(table, name), about)
 
     write_table(
-        {column: raw[column] for column in raw.column_names if column != "cleaned"} | placed.columns(),
+        {column: raw[column] for column in raw.column_names if column not in ("cleaned", "question")}
+        | placed.columns(),
         paths("assignments", name),
     )
     write_rows(clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
@@ -61,13 +70,21 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     write_table(unusual_texts(edited), paths("unusual", name))
     write("slices", (one for column, cells in by.items() for one in slice_by(column, cells, groups)))
     write("shifts", shifts.rows, shifts.about)
+    write("bursts", bursts, {"unit": burst_unit})
+    write_table({column: mentions[column] for column in SCHEMAS["mentions"].names}, paths("mentions", name))
+    write_rows(list(tally(mentions, edited)), paths("tallies", name), {"tone": has_tone})
     write("changes", changes, news)
     sizes = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
     write_table(sizes, paths("timeline", name), {"unit": timeline.unit, "axis": timeline.axis})
+    for one in about["candidates"]:
+        say(f'{one["size"]:,} rows say "{printable(one["text"])[:80]}". If that is no answer, list it in {EDITS}.')
     tell_unapplied(about["unapplied_edits"])
 
 
-def _cells(columns: Path, name: str) -> pa.ChunkedArray:
-    with open_table(columns) as file:
-        batches = file.iter_batches(ROW_GROUP, columns=["extra"])
-        return pa.chunked_array([pc.map_lookup(batch["extra"], name, "first") for batch in batches], pa.string())
+def _read_mentions(paths: Layout, name: str, raw: pa.Table) -> tuple[pd.DataFrame, bool]:
+    """And whether they have tones. Where the mention stage has not been, a text mentions its own cluster alone."""
+    if path := if_stored(paths, "raw_mentions", name):
+        return read_table(path).drop_columns("key").to_pandas(), bool(read_about(path))
+    ends = {"end": pc.utf8_length(raw["text"]), "cleaned_end": pc.utf8_length(raw["cleaned"])}
+    whole = pa.table({"row": raw["row"], "cluster": raw["cluster"], **ends}).to_pandas()
+    return whole.assign(start=0, cleaned_start=0, tone=None, likeness=0.0, lean=0.0), False

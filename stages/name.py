@@ -5,4 +5,4 @@ from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout) -> None:
-    (paths.root / "data" / "names").mkdir(exist_ok=True)
+    paths.keep_only("written_names", ())

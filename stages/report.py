@@ -24,7 +24,8 @@ from shoal.vectors.settings import CUT
 def main(settings: Settings, paths: Layout) -> None:
     corpora, runs, studies, protocols = gather(settings, paths)
     title = settings.profile if len(runs) == 1 else f"Shoal: {settings.profile}"
-    page = render_page(title, corpora, runs, studies, protocols, settings.report.mask, settings.report.quotes)
+    mask, quotes, heading = settings.report.mask, settings.report.quotes, settings.report.title
+    page = render_page(title, corpora, runs, studies, protocols, mask, quotes, heading)
     write_text(page, paths.page)
     write_json(metrics(corpora, runs, studies, protocols), paths.metrics)
     if paths.plots:
@@ -112,12 +113,16 @@ def _run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunResult
 
 
 def _findings(paths: Layout, name: str) -> Findings:
-    artefacts = ("themes", "slices", "shifts", "unusual")
+    artefacts = ("themes", "slices", "shifts", "unusual", "tallies", "bursts")
     tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
     about, compared, shifts = read_about(paths("themes", name)), read_about(paths("shifts", name)), tables["shifts"]
     latest, baseline = ((compared or {}).get(size, 0) for size in ("latest_size", "baseline_size"))
     shifts["rose"] = shifts["latest"] * baseline > shifts["baseline"] * latest
     about["candidates"] = pd.DataFrame(about["candidates"], columns=["text", "size"])
+    about |= {
+        "has_tone": read_about(paths("tallies", name))["tone"],
+        "burst_unit": read_about(paths("bursts", name))["unit"],
+    }
     return Findings(**tables, **about, compared=compared)
 
 

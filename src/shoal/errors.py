@@ -11,6 +11,10 @@ class ShoalError(ValueError):
     """A mistake in an input or a setting. The message names the place, the cause and the cure."""
 
 
+class AbsentError(ShoalError):
+    """A version never had this file."""
+
+
 class ShoalWarning(UserWarning):
     """The work went on, but not quite as asked."""
 

@@ -32,3 +32,7 @@ set_aside_texts:
 non_answers: [
 $non_answers
   ]
+
+# By question, the non-answers that are answers to it. "Nothing" already is, where a question asks what was good.
+answers:
+  # "Would you come again?": [no, not sure]

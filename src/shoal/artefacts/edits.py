@@ -1,5 +1,6 @@
 """Read edits.yaml, and write the one that a user starts from."""
 
+import hashlib
 from collections.abc import Collection
 from pathlib import Path
 from string import Template
@@ -13,6 +14,7 @@ from shoal.topics.edits import NON_ANSWERS, Edits
 
 TEMPLATE = Path(__file__).with_name("blank_edits.yaml")
 NON_ANSWERS_A_LINE = 6
+FIRST_BLANK = "942cae4e0b424eb3adc7ee33ca17f13e9acfd53460ecae6f409b2e512b645cca"  # the first release's, by SHA-256
 
 
 def read_edits(path: Path) -> Edits:
@@ -50,7 +52,10 @@ def check_edits(path: Path, runs: Collection[str]) -> Edits:
 
 def is_untouched(path: Path) -> bool:
     """Whether the file holds nothing of the user's, not even a comment."""
-    return not path.exists() or path.read_bytes() == blank_edits(read_edits(path).ids).encode()
+    if not path.exists():
+        return True
+    content = path.read_bytes().replace(f"\nids: {read_edits(path).ids}\n".encode(), b'\nids: ""\n')
+    return content == blank_edits().encode() or hashlib.sha256(content).hexdigest() == FIRST_BLANK
 
 
 def ensure_edits(path: Path, ids: str = "") -> None:

@@ -1,13 +1,19 @@
 """Where each artefact lives."""
 
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from shoal.errors import AbsentError
 
 EDITS, LATEST_PAGE = "edits.yaml", Path("reports/latest.html")
 PRIVATE = ".shoal"  # in a project: what only this copy of it needs
 PREVIOUS_MARKER = "previous.json"
-BRIEFING = ("assignments", "clusters", "themes", "slices", "shifts", "unusual", "timeline", "changes")
+BRIEFING = (
+    "assignments", "clusters", "themes", "mentions", "tallies",
+    "slices", "shifts", "bursts", "unusual", "timeline", "changes",
+)  # fmt: skip
 
 Paths = Callable[[str, str], Path]  # by artefact and owner
 
@@ -49,6 +55,14 @@ def belongs_to_corpus(artefact: str) -> bool:
     return _PLACES[artefact][0] in ("corpus", "tokens")
 
 
+def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
+    """For what an earlier release did not write."""
+    try:
+        return path if (path := paths(artefact, owner)).exists() else None
+    except AbsentError:
+        return None
+
+
 @dataclass(frozen=True)
 class Layout:
     """A project's folders."""
@@ -59,6 +73,12 @@ class Layout:
         """The path of an artefact of a corpus, vector set, encoding or run."""
         folder, file = _PLACES[artefact]
         return self.root / "data" / folder / owner / file
+
+    def keep_only(self, artefact: str, owners: Collection[str]) -> None:
+        """Make the folder of a stage whose output DVC leaves in place, and clear it of other owners."""
+        (folder := self.root / "data" / _PLACES[artefact][0]).mkdir(parents=True, exist_ok=True)
+        for gone in [each for each in folder.iterdir() if each.is_dir() and each.name not in owners]:
+            shutil.rmtree(gone)
 
     def raw(self, corpus: str) -> Path:
         return self.root / "data" / "raw" / corpus
@@ -100,6 +120,9 @@ class ResultLayout(Layout):
         file = _PLACES[artefact][1]
         is_detail = artefact not in ("assignments", "clusters", "themes", "model")
         return self.root / "details" / file if is_detail else self.root / file
+
+    def keep_only(self, artefact: str, owners: Collection[str]) -> None:
+        pass
 
     def inputs(self, corpus: str) -> Sequence[Path]:
         return self.files

@@ -6,6 +6,8 @@ _TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()
 _ROW = {"row": pa.int64()}
 _ROWS = pa.list_(pa.int64())
 _ASSIGNED = {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()}
+_VECTORS = {**_ROW, "key": pa.int64(), "vector": pa.binary()}
+_MENTION = {"cluster": _INT, "start": _INT, "end": _INT, "tone": _TEXT}
 _TRIAL = {"fraction": _REAL, "algorithm": _TEXT}
 _SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
 _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
@@ -30,9 +32,11 @@ _COLUMNS = {
     "cleaned": {**_ROW, "text": _TEXT},
     "removed": {"kind": _TEXT, "passage": _TEXT, "texts": pa.int64()},
     "vocabulary": {"term": _TEXT, "spelling": _TEXT},
-    "encodings": {**_ROW, "key": pa.int64(), "vector": pa.binary()},
+    "encodings": _VECTORS,
+    "parts": _VECTORS,
     "raw_assignments": _ASSIGNED,
     "assignments": {**_ASSIGNED, "theme": _INT, "aside": _TEXT},
+    "assigned": {**_ASSIGNED, "theme": _INT, "aside": _TEXT, "mentions": pa.list_(pa.struct(_MENTION))},
     "grouping": {"cluster": _INT, "theme": _INT},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
@@ -68,7 +72,14 @@ _COLUMNS = {
     },
     "clusters": {**_DESCRIBED, "theme": _INT, "aside": pa.bool_()},
     "themes": {"theme": _INT, "name": _TEXT, "size": pa.int64(), "examples": pa.list_(_TEXT)},
-    "slices": {"column": _TEXT, "value": _TEXT, "kind": _TEXT, "id": _INT, "size": pa.int64(), "mean": _REAL},
+    "slices": {
+        "column": _TEXT,
+        "value": _TEXT,
+        "kind": _TEXT,
+        "id": _INT,
+        "size": pa.int64(),
+        **dict.fromkeys(["mean", "low", "high"], _REAL),
+    },
     "shifts": {
         "kind": _TEXT,
         "id": _INT,
@@ -87,6 +98,27 @@ _COLUMNS = {
         "before": pa.int64(),
         "after": pa.int64(),
         "other": _INT,
+    },
+    "raw_mentions": {
+        **_ROW,
+        **_MENTION,
+        **dict.fromkeys(["cleaned_start", "cleaned_end"], _INT),
+        **dict.fromkeys(["likeness", "lean"], pa.float32()),
+        "key": pa.int64(),
+    },
+    "mentions": {**_ROW, **_MENTION},
+    "tallies": {
+        "kind": _TEXT,
+        "id": _INT,
+        **dict.fromkeys(["mentions", "negative", "neutral", "positive"], pa.int64()),
+        "quotations": pa.list_(pa.struct(dict.fromkeys(["why", "before", "words", "after"], _TEXT))),
+    },
+    "bursts": {
+        "kind": _TEXT,
+        "id": _INT,
+        **dict.fromkeys(["start", "end"], pa.timestamp("s")),
+        **dict.fromkeys(["count", "total"], pa.int64()),
+        **dict.fromkeys(["expected", "p", "strength"], _REAL),
     },
     "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _TEXT, "summary": _TEXT},
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},

@@ -2,11 +2,16 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, repeat
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from shoal.artefacts.tables import stream_rows
 from shoal.atomic import replacing
+
+Row = Mapping[str, Any]
 
 OURS = ["row", "id", "text", "cluster", "cluster_name", "confidence", "theme", "theme_name", "aside"]
 
@@ -15,29 +20,47 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
 def write_spreadsheet(
-    assignments: Path,
+    assigned: Iterable[Row],
     columns: Path,
     extra_columns: Sequence[str],
     names: Mapping[int, str],
     theme_names: Mapping[int, str],
+    has_tone: bool,
     path: Path,
 ) -> None:
-    """Join an assignments table with the user's other columns."""
-    header = list(OURS)
-    for column in extra_columns:
+    """Join assignments with the user's other columns. Their `mentions` come last, so that no column ever moves."""
+    header, tones = list(OURS), ("negative", "positive") * has_tone
+    later = ["mentions", "mention_names", *("complains_of", "praises") * has_tone]
+    for column, mark in [*zip(extra_columns, repeat(" (input)")), *zip(later, repeat(" (shoal)"))]:
         while column.casefold() in map(str.casefold, header):
-            column += " (input)"
+            column += mark
         header.append(column)
+
+    def listed(mentions: Iterable[Row]) -> str:
+        return as_text("; ".join(names.get(one["cluster"], "") for one in mentions))
+
     # Excel takes a CSV for UTF-8 only if it has a BOM.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(as_text, header))
-        for row, theirs in zip(stream_rows(assignments), stream_rows(columns), strict=True):
-            extra = dict(theirs["extra"] or ())
+        for row, theirs in zip(assigned, stream_rows(columns), strict=True):
+            extra, mentions = dict(theirs["extra"] or ()), row["mentions"]
             found = row["cluster"], as_text(names.get(row["cluster"])), f"{row['confidence']:.4f}"
             theme = row["theme"], as_text(theme_names.get(row["theme"])), row["aside"]
             others = (as_text(extra.get(column)) for column in extra_columns)
-            writer.writerow([row["row"], as_text(row["id"]), as_text(row["text"]), *found, *theme, *others])
+            said = ["; ".join(str(one["cluster"]) for one in mentions), listed(mentions)]
+            said += [listed(one for one in mentions if one["tone"] == tone) for tone in tones]
+            writer.writerow([row["row"], as_text(row["id"]), as_text(row["text"]), *found, *theme, *others, *said])
+
+
+def with_mentions(assignments: Iterable[Row], mentions: Iterable[Row]) -> Iterator[Row]:
+    """Both are in order of row."""
+    by_row = ((row, list(own)) for row, own in groupby(mentions, itemgetter("row")))
+    place, own = next(by_row, (None, []))
+    for row in assignments:
+        yield {**row, "mentions": own if row["row"] == place else []}
+        if row["row"] == place:
+            place, own = next(by_row, (None, []))
 
 
 def as_text(cell: str | None) -> str:

@@ -77,6 +77,13 @@ def stream_column(path: Path, name: str) -> Iterator[Any]:
     return chain.from_iterable(stream_batches(path, name))
 
 
+def read_cells(columns: Path, name: str) -> pa.ChunkedArray:
+    """One of the user's other columns."""
+    with open_table(columns) as file:
+        batches = file.iter_batches(ROW_GROUP, columns=["extra"])
+        return pa.chunked_array([pc.map_lookup(batch["extra"], name, "first") for batch in batches], pa.string())
+
+
 def read_label_codes(path: Path) -> Ints:
     """Each row's label as a number, or -1 if it has none."""
     labels = read_table(path)["label"]

@@ -35,6 +35,8 @@ def _choices(
     language: options.Language = "auto",
     seed: options.Seed = 0,
     by: options.By = None,
+    title: options.Title = None,
+    tone: options.Tone = None,
     mask: options.Mask = None,
     quotes: options.Quotes = None,
 ) -> None: ...

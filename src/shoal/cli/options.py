@@ -87,6 +87,8 @@ Language = Annotated[str, _method(metavar="CODE", help="Such as en, fr or zh; no
 Seed = Annotated[int, _method(metavar="N", help="The same seed gives the same result.")]
 
 By = Annotated[list[str] | None, _briefing(metavar="COL", help="A category to split by, or a number to average.")]
+Title = Annotated[str | None, _briefing(metavar="TEXT", help="The page's heading.")]
+Tone = Annotated[bool | None, _briefing("--tone/--no-tone", help="Tell praise from complaint.")]
 Mask = Annotated[bool | None, _briefing("--mask/--no-mask", help="Hide e-mail addresses, phones, handles and links.")]
 Quotes = Annotated[bool | None, _briefing("--quotes/--no-quotes", help="Whether to show texts and small counts.")]
 
@@ -102,7 +104,8 @@ def source_from(options: dict[str, Any]) -> "Source":
 def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
-    return {key: options[name] for name, key in keys.items() if options[name] not in (None, (), [])}
+    keys |= {"title": "report.title", "tone": "describe.tone"}
+    return {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
 
 
 def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:

@@ -11,6 +11,7 @@ def report(
     by: options.By = None,
     mask: options.Mask = None,
     quotes: options.Quotes = None,
+    title: options.Title = None,
 ) -> None:
     """Apply DIR/edits.yaml and redraw the report, without refitting."""
     from shoal.pipeline.folder import redraw
@@ -29,4 +30,4 @@ def report(
     if not is_result(folder):
         say("The project's tables are as they were. `shoal run` puts the edits in them, and records a version.")
         if settings.report != wanted.report:
-            say("The next refresh draws this page as params.yaml says. Set report.mask and report.quotes there.")
+            say("The next refresh draws this page as params.yaml says. Set these choices under report there.")

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from shoal.artefacts.edits import ensure_edits, is_untouched, read_edits
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import BRIEFING, EDITS, LATEST_PAGE, Layout, ResultLayout
-from shoal.artefacts.spreadsheet import write_spreadsheet
-from shoal.artefacts.tables import read_names
+from shoal.artefacts.layout import BRIEFING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
+from shoal.artefacts.spreadsheet import with_mentions, write_spreadsheet
+from shoal.artefacts.tables import read_about, read_names, stream_rows
 from shoal.atomic import replacing_folder
 from shoal.errors import ShoalError
 from shoal.pipeline.definition import CALL, Stage, planned_stages
@@ -38,8 +38,10 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
         ensure_previous(paths.previous())
         if previous:
             previous.hand_on(settings.runs[OWN], paths.previous())
-            if settings.encodings and previous.settings.encoding:  # The encode stage starts from its last output.
-                shutil.copyfile(previous.path("encodings"), paths("encodings"))
+            has_vectors = bool(previous.settings.encoding and settings.encodings)
+            for kept in ["raw_mentions"] + ["encodings", "parts"] * has_vectors:
+                if last := if_stored(lambda artefact, _: previous.path(artefact), kept, OWN):
+                    shutil.copyfile(last, paths(kept))  # Its stage starts from its last output.
         _run(planned_stages(settings, after="check"), settings, paths)
         _write_spreadsheet(paths, paths.spreadsheet)
     return ResultLayout(out).page
@@ -99,7 +101,9 @@ def _run(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
 def _write_spreadsheet(paths: Layout, out: Path) -> None:
     columns = read_json(paths("notes", OWN))["columns"]
     names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
-    write_spreadsheet(paths("assignments", OWN), paths("columns", OWN), columns, names, theme_names, out)
+    assigned = with_mentions(stream_rows(paths("assignments", OWN)), stream_rows(paths("mentions", OWN)))
+    has_tone = read_about(paths("tallies", OWN))["tone"]
+    write_spreadsheet(assigned, paths("columns", OWN), columns, names, theme_names, has_tone, out)
 
 
 def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:

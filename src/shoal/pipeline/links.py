@@ -12,8 +12,9 @@ from shoal.methods.registry import METHODS
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
 
-# Folders under data/.
-READ_WHOLE = ("corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "briefings")
+READ_WHOLE = (  # under data/
+    "corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "names", "mentions", "briefings",
+)  # fmt: skip
 PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.stages")))
 
 

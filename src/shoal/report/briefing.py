@@ -1,5 +1,6 @@
 """What the texts say, for a reader who stops after one page, cut to sizes that bound the page."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +9,18 @@ from typing import Any
 import pandas as pd
 
 from shoal.report.budget import how_many_fit, shorten
-from shoal.report.content import Findings, RunResult, found_clusters
+from shoal.report.content import Findings, Group, Groups, RunResult, found_clusters
+from shoal.report.highlights import (
+    Quotation,
+    Sparkline,
+    Spell,
+    Verdict,
+    excerpt,
+    leading,
+    quotations,
+    sparklines,
+    spells,
+)
 
 LONGEST_NAME = 80  # characters
 MOST_COLUMNS, MOST_VALUES = 6, 12
@@ -17,21 +29,10 @@ MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
+WORTH_SHOWING = 1.01  # mentions of a theme, for each text
 
 MOST_CHANGES = 1000  # over all runs
 LONGEST_EXAMPLE = 200  # characters
-
-
-@dataclass(frozen=True)
-class Group:
-    kind: str  # theme or cluster
-    id: int
-    name: str
-    size: float
-    theme: int
-
-
-Groups = Mapping[tuple[str, int], Group]  # by kind and id
 
 
 def themes_of(run: RunResult) -> list[Group]:
@@ -94,6 +95,7 @@ class Category:
 class Number:
     column: str
     overall: float
+    range: tuple[float, float]  # NaN if withheld
     means: Mapping[tuple[str, int], float]  # by kind and id
 
 
@@ -106,7 +108,10 @@ def _slices(slices: pd.DataFrame) -> tuple[list[Category], list[Number]]:
             categories.append(_category(name, rows[whole], parts))
         elif rows["mean"][whole].notna().any():
             means = parts.set_index(["kind", "id"])["mean"].dropna().to_dict()
-            numbers.append(Number(name, rows["mean"][whole].iloc[0], means))
+            every = rows[whole].iloc[0]
+            numbers.append(
+                Number(name, every["mean"], (every.get("low", math.nan), every.get("high", math.nan)), means)
+            )
     return categories, numbers
 
 
@@ -127,7 +132,8 @@ class Theme:
     clusters: list[Group]  # the largest
     unlisted: int
     keywords: list[str]  # in place of a lone cluster of the same name
-    quotations: list[str]
+    quotations: list[Quotation]
+    summary: str
 
 
 @dataclass(frozen=True)
@@ -143,6 +149,10 @@ class Briefing:
     candidates: list[tuple[str, float]]  # text, size
     unapplied: list[str]
     unusual: list[tuple[str, Group | None]]
+    tallies: Mapping[Any, Mapping[Any, Any]]  # of the themes. Empty if they would only repeat the sizes.
+    verdicts: Mapping[str, list[Verdict]]  # by tone
+    spells: list[Spell]
+    sparklines: Mapping[int, Sparkline]
 
 
 def build_briefing(run: RunResult) -> Briefing:
@@ -150,7 +160,13 @@ def build_briefing(run: RunResult) -> Briefing:
     groups = {(group.kind, group.id): group for group in (*themes, *clusters)}
     categories, numbers = _slices(findings.slices)
     candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
+    found, tallies = spells(findings, groups), findings.tallies[findings.tallies["kind"] == "theme"].set_index("id")
+    says_more = findings.has_tone or tallies["mentions"].sum() > WORTH_SHOWING * findings.base
     return Briefing(
+        tallies=tallies.to_dict("index") if says_more else {},
+        verdicts={tone: leading(findings, groups, tone) for tone in ("negative", "positive") if findings.has_tone},
+        spells=found,
+        sparklines=dict(sparklines(run, themes[:MOST_THEMES], found)),
         run=run,
         themes=list(_themes(run, themes[:MOST_THEMES], clusters)),
         clusters=clusters[:MOST_CLUSTERS],
@@ -171,6 +187,7 @@ def build_briefing(run: RunResult) -> Briefing:
 def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) -> Iterator[Theme]:
     examples = run.findings.themes.set_index("theme")["examples"]
     keywords = run.clusters.set_index("cluster")["keywords"]
+    marked = {_line("".join(one)): one for own in quotations(run.findings, "typical").values() for one in own}
     for theme in themes:
         own = [cluster for cluster in clusters if cluster.theme == theme.id]
         words = []
@@ -178,15 +195,24 @@ def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) 
             words, own = [word for word in keywords[own[0].id] if word not in theme.name.lower().split()], []
             words = words[: how_many_fit((len(word) + 2 for word in words[:KEYWORDS]), NAMES)]
         listed = max(how_many_fit((len(cluster.name) + 7 for cluster in own), NAMES), 1)
-        yield Theme(theme, own[:listed], len(own[listed:]), words, _quotations(examples[theme.id]))
+        quoted = [
+            excerpt(marked[line]) if line in marked else (shorten(line, LONGEST_TEXT), "", "")
+            for line in _quotations(examples[theme.id])
+        ]
+        summary = run.findings.summaries.get(("theme", theme.id), "")
+        yield Theme(theme, own[:listed], len(own[listed:]), words, quoted, shorten(summary, LONGEST_TEXT))
 
 
 def _quotations(examples: Sequence[str]) -> list[str]:
     """Of the most typical texts, those that fit on a line come first. If none does, one takes both lines."""
-    lines = dict.fromkeys(" ".join(text.split()) for text in examples[:CHOICE])
+    lines = dict.fromkeys(map(_line, examples[:CHOICE]))
     ranked = sorted(lines, key=lambda line: len(line) > QUOTATION)
     count = QUOTATIONS if any(len(line) <= QUOTATION for line in lines) else 1
-    return [shorten(line, LONGEST_TEXT) for line in ranked[:count]]
+    return ranked[:count]
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
 
 
 @dataclass(frozen=True)

@@ -63,15 +63,29 @@ class CorpusSummary:
 
 
 @dataclass(frozen=True)
+class Group:
+    kind: str  # theme or cluster
+    id: int
+    name: str
+    size: float
+    theme: int
+
+
+Groups = Mapping[tuple[str, int], Group]  # by kind and id
+
+
+@dataclass(frozen=True)
 class Findings:
     """What a run's briefing says.
 
     themes: theme, name, size, examples (most typical first).
     candidates: text, size. Texts that are repeated so often that they may be non-answers.
-    slices: column, value (missing for a number), kind (all, theme or cluster), id, size, mean.
+    slices: column, value (missing for a number), kind (all, theme or cluster), id, size, mean, low, high.
     shifts: kind, id, latest, baseline, p, flagged, rose.
     compared: unit, latest_span, baseline_span, latest_size and baseline_size; or why_not; or None without times.
     unusual: text, cluster. The most unusual first.
+    tallies: kind, id, mentions, negative, neutral, positive, quotations (each with why, before, words, after).
+    bursts: kind, id, start, end, count, total, expected. The strongest first.
     """
 
     themes: pd.DataFrame
@@ -86,6 +100,14 @@ class Findings:
     shifts: pd.DataFrame
     compared: Mapping[str, Any] | None
     unusual: pd.DataFrame
+    tallies: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["kind", "id", "mentions", "quotations"])
+    )
+    has_tone: bool = False
+    bursts: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["count", "total", "expected"]))
+    burst_unit: str | None = None
+    summaries: Mapping[tuple[str, int], str] = field(default_factory=dict)  # a language model's, by kind and id
+    naming: Sequence[str] = ()  # sentences on where the names came from
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from shoal.arrays import Ints
 from shoal.report.briefing import MOST_THEMES, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.content import CorpusSummary, RunResult, Sample, SizesOverTime, found_clusters
+from shoal.report.highlights import Quotation, excerpt
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
 LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last
@@ -66,6 +68,11 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
         "timeline": timeline if size(timeline) <= budget // 2 else None,
     }
     budget -= size(entry)
+    tallies = run.findings.tallies[run.findings.tallies["kind"] == "cluster"].set_index("id").to_dict("index")
+    found = found.assign(
+        tally=[tallies.get(cluster) for cluster in found["cluster"]],
+        summary=[run.findings.summaries.get(("cluster", cluster), "") for cluster in found["cluster"]],
+    )
     for detail in DETAILS:
         count = how_many_fit(map(size, _rows(found, trends, detail)), budget)
         if count == len(found):
@@ -74,12 +81,14 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
 
 
 def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detail) -> Iterator[dict[str, Any]]:
-    columns = ("cluster", "name", "size", "theme", "aside", "keywords", "examples", "borderline")
+    columns = ("cluster", "name", "size", "theme", "aside", "keywords", "examples", "borderline", "tally", "summary")
     shadings = clusters.get("shading", [()] * len(clusters))
     for *row, shading in zip(*(clusters[column] for column in columns), shadings, strict=True):
-        cluster, name, count, theme, aside, keywords, examples, borderline = row
+        cluster, name, count, theme, aside, keywords, examples, borderline, tally, summary = row
         # The shading follows the examples and then the borderline texts. It is the first detail to go.
-        show: Callable[[Any, int], Any] = shorten
+        quoted = [] if tally is None or detail == DETAILS[-1] else list(tally["quotations"])
+        marked = {"".join(_pieces(one)): one for one in quoted if one["why"] == "typical"}
+        show: Callable[[Any, int], Any] = partial(_marked, marked)
         if len(shading) and detail == DETAILS[0]:
             show, examples, borderline = _shaded, shading[: len(examples)], shading[len(examples) :]
         yield {
@@ -91,7 +100,23 @@ def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detai
             "typical": [show(text, detail.characters) for text in examples[: detail.examples]],
             "borderline": [show(text, detail.characters) for text in borderline[: detail.examples]],
             "trend": trends.get(cluster, []),
+            "summary": shorten(summary, detail.characters),
+            "tally": tally
+            and {key: _count(count) for key, count in tally.items() if key not in ("kind", "quotations")},
+            "quoted": [
+                [one["why"], *excerpt(_pieces(one), detail.characters // 4)]
+                for one in quoted
+                if one["why"] != "typical"
+            ],
         }
+
+
+def _pieces(quotation: Mapping[str, str]) -> Quotation:
+    return quotation["before"], quotation["words"], quotation["after"]
+
+
+def _marked(marked: Mapping[str, Mapping[str, str]], text: str, characters: int) -> Any:
+    return {"marked": excerpt(_pieces(marked[text]), characters // 2)} if text in marked else shorten(text, characters)
 
 
 def _count(count: float) -> int | None:

@@ -18,7 +18,7 @@ from shoal.report.protocols.section import ProtocolResult, protocol_parts
 from shoal.report.safe.masking import mask as mask_text
 from shoal.report.safe.masking import masked
 from shoal.report.safe.unquoted import unquoted
-from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, share, thousands
+from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, scale, share, thousands
 from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
@@ -44,6 +44,7 @@ def render_page(
     protocols: Sequence[ProtocolResult] = (),
     mask: bool = False,
     quotes: bool = True,
+    heading: str = "",
 ) -> str:
     """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
     title, corpora, runs = _safe_content(title, corpora, runs, mask, quotes)
@@ -69,6 +70,7 @@ def render_page(
         "alone": alone,
         "masked": mask,
         "quotes": quotes,
+        "heading": shorten(mask_text(heading) if mask else heading, LONGEST_TITLE),
         "question": question(corpora[0]) if alone else "",
         "briefing": briefings[0] if alone and briefings else None,
         "unbriefed": len(briefed) - len(briefings),
@@ -157,6 +159,6 @@ def _templates() -> Environment:
     )
     templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
     templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
-    templates.filters.update(counted=counted, mean=mean, share=share, shorten=shorten, thousands=thousands)
+    templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

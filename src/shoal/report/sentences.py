@@ -1,6 +1,7 @@
 """Counts, and what became of the input, in words."""
 
 import math
+import re
 
 from markupsafe import escape
 
@@ -9,6 +10,7 @@ from shoal.report.content import FEWEST, CorpusSummary, Findings
 
 LONGEST_NOTE, SHORTEST_QUESTION, LONGEST_QUESTION = 500, 30, 200  # characters
 MARKUP = 20  # bytes round a note
+_ADVICE = re.compile(r"(?<=\.) [^.]*--[a-z][^.]*\.$")  # A last sentence on a flag is not for the page's reader.
 
 
 def thousands(count: float) -> str:
@@ -32,6 +34,11 @@ def mean(value: float | None) -> str:
     if value is None:
         return "–"
     return f"{value:.3g}" if 0 < abs(value) < 0.1 else f"{value:,.{2 if abs(value) < 100 else 0}f}"
+
+
+def scale(ends: tuple[float, float]) -> str:
+    """A number's range, to stand before more words. Empty if it is withheld."""
+    return "" if math.isnan(sum(ends)) else "{:,.10g} to {:,.10g}; ".format(*ends).replace("-", "−")
 
 
 def base_sentence(findings: Findings) -> str:
@@ -61,6 +68,8 @@ def reading_notes(corpus: CorpusSummary, budget: int) -> list[str]:
     """What was skipped and why, the commonest reason first, and then the reader's remarks."""
     reasons = sorted(corpus.skipped.items(), key=lambda item: (-item[1], item[0]))
     skipped = [f"{counted(rows, 'row')} skipped: {reason}" for reason, rows in reasons if rows]
-    notes = [shorten(note, LONGEST_NOTE) for note in (*skipped, *corpus.remarks)]
+    notes = [
+        shorten(note, LONGEST_NOTE) for note in (*skipped, *(_ADVICE.sub("", each) for each in corpus.remarks)) if note
+    ]
     fitting = how_many_fit((len(escape(note).encode(errors="replace")) + MARKUP for note in notes), budget)
     return notes if fitting == len(notes) else [*notes[:fitting], f"… and {len(notes) - fitting:,} more."]

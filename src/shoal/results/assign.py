@@ -1,30 +1,37 @@
 """Stream a user's files through a saved model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import EDITS
+from shoal.artefacts.layout import EDITS, if_stored
 from shoal.artefacts.model import SavedModel, is_model, read_model
 from shoal.artefacts.schemas import SCHEMAS
 from shoal.artefacts.spreadsheet import write_spreadsheet
-from shoal.artefacts.tables import read_about, read_names, table_writer
+from shoal.artefacts.tables import read_about, read_names, stream_rows, table_writer
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
 from shoal.results.edits import read_corrections, read_edited, tell_unapplied
+from shoal.results.mentions import MentionFinder, ToneReader, read_subjects
 from shoal.results.result import Result, open_results
-from shoal.topics.corrections import Corrections
+from shoal.topics.corrections import Corrections, Placed
 from shoal.topics.edits import Edits
+from shoal.topics.questions import question_column
+from shoal.topics.tallies import edit_mentions
 from shoal.topics.themes import Grouping
+from shoal.vectors.encoder import phrase_encoder
 from shoal.vectors.own import read_own_vectors
 from shoal.workers import Kept, spread
 
@@ -47,6 +54,7 @@ def assign_files(
 
     corrections = _corrections(result)
     tell_unapplied(corrections.unapplied)
+    finder = _mention_finder(result, model)
 
     notes, count, unplaced = Notes(), 0, 0
     # The CSV is written last, as its header needs the columns of every file.
@@ -55,7 +63,7 @@ def assign_files(
         table = out if out.suffix.lower() == ".parquet" else Path(scratch, "assignments.parquet")
         columns = Path(scratch, "columns.parquet")
         with (
-            table_writer(table, schema="assignments") as write,
+            table_writer(table, schema="assigned") as write,
             table_writer(columns) as write_columns,
             progress("Assigning") as advance,
         ):
@@ -64,15 +72,18 @@ def assign_files(
             for batch, (clusters, confidence) in assign_batches(model, batches, advance):
                 rows = np.arange(count, count := count + len(batch))
                 cleaned = pa.array(map(model.vocabulary.cleaner, batch["text"].to_pylist()), batch["text"].type)
-                placed = corrections.place(batch["text"], clusters, cleaned=cleaned)
-                write(
-                    {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence} | placed.columns()
-                )
+                questions = _questions(batch, notes)
+                placed = corrections.place(batch["text"], clusters, cleaned=cleaned, questions=questions)
+                texts = {"text": batch["text"], "cleaned": cleaned, "question": questions}
+                raw = pa.table({"row": np.arange(len(batch)), **texts, "cluster": clusters})
+                mentions = _by_text(pd.DataFrame(finder().find(raw)), corrections, placed)
+                known = {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence}
+                write(known | placed.columns() | {"mentions": mentions})
                 write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
             names, theme_names = _names(result, corrections) if result else ({}, {})
-            write_spreadsheet(table, columns, notes.columns, names, theme_names, out)
+            write_spreadsheet(stream_rows(table), columns, notes.columns, names, theme_names, bool(finder().tone), out)
     notes.tell()
     return count, unplaced
 
@@ -82,6 +93,32 @@ def _corrections(result: Result | None) -> Corrections:
     if result is None:
         return Corrections(Edits(), Grouping({}, 0, 0, "", ""))
     return read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
+
+
+def _mention_finder(result: Result | None, model: SavedModel) -> Callable[[], MentionFinder]:
+    """Each batch gets a new one, so that what is remembered does not grow with the input."""
+    stored = if_stored(lambda artefact, _: result.path(artefact), "subjects", result.name) if result else None
+    if not result or not stored:
+        return lambda: MentionFinder(None, model.vocabulary, None, None)
+    subjects, tone = read_subjects(stored), read_about(result.path("raw_mentions"))
+    return lambda: MentionFinder(
+        subjects, model.vocabulary, phrase_encoder(model.encoder), tone and ToneReader(tone["model"], "auto")
+    )
+
+
+def _questions(batch: pa.RecordBatch, notes: Notes) -> pa.Array:
+    if column := question_column(notes.columns):
+        return pc.map_lookup(batch["extra"], column, "first").fill_null("")
+    return pa.repeat([*notes.text_columns, ""][0], len(batch))
+
+
+def _by_text(raw: pd.DataFrame, corrections: Corrections, placed: Placed) -> list[list[dict[Any, Any]]]:
+    themes = corrections.themes or dict.fromkeys(raw["cluster"], 0)  # A bare model has no themes.
+    theme_of = {cluster: theme for cluster, theme in themes.items() if cluster not in corrections.aside}
+    lists: list[list[dict[Any, Any]]] = [[] for _ in placed.counted]
+    for mention in edit_mentions(raw, corrections.merged_into, theme_of, placed.counted).to_dict("records"):
+        lists[mention["row"]].append(mention)
+    return lists
 
 
 def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], dict[int, str]]:

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from shoal.artefacts.cleaned import read_cleaned
+from shoal.artefacts.files import read_json
 from shoal.artefacts.layout import Paths
-from shoal.artefacts.tables import read_about, read_table, write_rows, write_table
+from shoal.artefacts.tables import read_about, read_cells, read_table, write_rows, write_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.settings.models import Run, Settings
@@ -18,15 +19,24 @@ from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
 from shoal.topics.distinct import Clustered, ColumnTexts
-from shoal.topics.naming import Embed
+from shoal.topics.questions import question_column
 from shoal.topics.shading import Attention
 from shoal.topics.themes import Grouping
+from shoal.vectors.geometry import Embed
 
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
-    """Before any edit, with each text also `cleaned`."""
+    """Before any edit, with each text also `cleaned`, and its `question`."""
     table = read_table(paths("raw_assignments", name))
-    return table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
+    table = table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
+    return table.append_column("question", _read_questions(paths, run.corpus, len(table)))
+
+
+def _read_questions(paths: Paths, corpus: str, rows: int) -> pa.ChunkedArray:
+    notes = read_json(paths("notes", corpus))
+    if column := question_column(notes["columns"]):
+        return read_cells(paths("columns", corpus), column).fill_null("").dictionary_encode()
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), [*notes["text_columns"], ""][:1])])
 
 
 def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
@@ -44,11 +54,11 @@ def make_description(settings: Settings, paths: Paths, name: str, answers: Answe
     run = settings.runs[name]
     # By name, as asking the method itself would import it, and often PyTorch too.
     attention = _read_attention(paths("model", name)) if run.method == "attention" else None
-    embed = read_embed(run, paths, answers.clustered.vocabulary) if run.briefing else None
+    embed = _read_embed(run, paths, answers.clustered.vocabulary) if run.briefing else None
     return describe_run(answers, grouping.themes, settings.describe, run.briefing, attention, embed)
 
 
-def read_embed(run: Run, paths: Paths, vocabulary: Vocabulary) -> Embed | None:
+def _read_embed(run: Run, paths: Paths, vocabulary: Vocabulary) -> Embed | None:
     """The run's encoder, for phrases that are already clean. None if it has none that reads new sentences."""
     from shoal.artefacts.encodings import read_encoder
     from shoal.vectors.encoder import phrase_encoder

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from shoal.artefacts.files import check_format
 from shoal.artefacts.layout import PRIVATE
-from shoal.errors import ShoalError
+from shoal.errors import AbsentError, ShoalError
 from shoal.git import git, read_files
 from shoal.results.storage import Storage
 
@@ -86,7 +86,7 @@ class Revision:
             try:
                 self._lay_out(path, copy)
             except ShoalError as error:
-                raise ShoalError(f"{path} cannot be read at {self.rev}. {error}") from None
+                raise type(error)(f"{path} cannot be read at {self.rev}. {error}") from None
             self._laid_out[path] = copy
         return self._laid_out[path]
 
@@ -94,7 +94,7 @@ class Revision:
         contents = read_files(self.root, self._commit, path)
         stored = {} if contents else self._storage.files_under(path, self._commit)
         if not contents and not stored:
-            raise ShoalError("Neither git nor dvc.lock has it in that commit.")
+            raise AbsentError("Neither git nor dvc.lock has it in that commit.")
         for file in (*stored, *contents):
             (target := copy / file.relative_to(path)).parent.mkdir(parents=True, exist_ok=True)
             if stored:

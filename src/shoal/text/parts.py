@@ -1,7 +1,7 @@
 """Cut a text into the parts that may each be about something else, and find them in the text as typed."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 
@@ -43,6 +43,14 @@ def split_parts(text: str) -> list[Span]:
         step = -(-len(spans) // MOST_PARTS)
         spans = [(spans[at][0], spans[at : at + step][-1][1]) for at in range(0, len(spans), step)]
     return spans if len(spans) > 1 else []
+
+
+def clause_around(text: str, span: Span) -> Span:
+    """The span, widened to the ends of its sentences, or to where they turn."""
+    ends = list(accumulate(map(len, split_sentences(text)), initial=0))
+    cuts = [start for sentence in pairwise(ends) for start, _ in _cut(text, sentence, _TURN)]
+    before, after = [cut for cut in cuts if cut <= span[0]], [cut for cut in cuts if cut >= span[1]]
+    return max(before, default=0), min(after, default=len(text))
 
 
 def _cut(text: str, span: Span, pattern: regex.Pattern[str]) -> list[Span]:

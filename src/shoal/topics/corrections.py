@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
+from shoal.corpora.files.columns import fold
+from shoal.errors import did_you_mean
 from shoal.topics.changes import Change, find_changes
 from shoal.topics.describe import (
     Described,
@@ -23,7 +25,8 @@ from shoal.topics.describe import (
     keyword_names,
 )
 from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
-from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS, Edits
+from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits
+from shoal.topics.questions import asks_for
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import Grouping
 
@@ -81,6 +84,7 @@ class Corrections:
         raw_clusters: Ints,
         non_answers: Bools | None = None,
         cleaned: pa.ChunkedArray | None = None,
+        questions: pa.ChunkedArray | None = None,
     ) -> Placed:
         """An edit may give a text as typed, or `cleaned` as the report quotes it.
 
@@ -89,6 +93,8 @@ class Corrections:
         clusters = _translate(raw_clusters, lambda cluster: self.merged_into.get(cluster, cluster))
         if non_answers is None or set(self.edits.non_answers) != set(NON_ANSWERS):
             non_answers = is_non_answer(cleaned or texts, self.edits.non_answers)
+        if questions is not None and non_answers.any():
+            non_answers = non_answers & ~self._answer_their_question(cleaned or texts, questions, non_answers)
         unwanted = non_answers
         for form in filter(None, (texts, cleaned)) if self.edits.set_aside_texts else ():
             unwanted = unwanted | np.asarray(pc.is_in(_spaced(form), pa.array(self.edits.set_aside_texts)))
@@ -96,6 +102,24 @@ class Corrections:
         counted, shelved = (np.where(rows & ~unwanted, clusters, -1) for rows in (~is_shelved, is_shelved))
         themes = _translate(counted, lambda cluster: self.themes.get(cluster, -1))
         return Placed(clusters, themes, counted, shelved, non_answers, unwanted | is_shelved)
+
+    def _answer_their_question(self, texts: pa.ChunkedArray, questions: pa.ChunkedArray, among: Bools) -> Bools:
+        listed = {fold(question): answers for question, answers in self.edits.answers.items()}
+        rows, found = np.flatnonzero(among), np.zeros(len(among), bool)
+        texts, questions = texts.take(rows), questions.take(rows).cast(pa.string())
+        for question in questions.unique().to_pylist():
+            if answers := listed.get(fold(question), NOTHING * (asks_for(question) > 0)):
+                own = np.asarray(pc.equal(questions, question))
+                found[rows[own]] = is_non_answer(texts.filter(own), answers)
+        return found
+
+    def absent_questions(self, questions: pa.ChunkedArray) -> list[str]:
+        asked = questions.unique().to_pylist() if self.edits.answers else []
+        return [
+            f'No text answers the question "{question}".{did_you_mean(question, asked)}'
+            for question in self.edits.answers
+            if fold(question) not in map(fold, asked)
+        ]
 
     def absent_texts(self, texts: pa.ChunkedArray) -> list[str]:
         """A sentence for each text that is to be set aside, and is not among these."""
@@ -166,7 +190,7 @@ def _spaced(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 class Edited:
     """A run's clusters and themes as users see them."""
 
-    assignments: pa.Table  # before any edit, with each text also `cleaned`
+    assignments: pa.Table  # before any edit, with each text also `cleaned`, and its `question`
     described: Described
     corrections: Corrections
     placed: Placed
@@ -184,7 +208,9 @@ def apply_edits(
 ) -> Edited:
     """`read_clustered` is called only if a cluster or a theme has gained or lost texts."""
     raw, traits = np.asarray(assignments["cluster"]), described.traits
-    placed = corrections.place(assignments["text"], raw, traits.non_answer, assignments["cleaned"])
+    placed = corrections.place(
+        assignments["text"], raw, traits.non_answer, assignments["cleaned"], assignments["question"]
+    )
     before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.shelved)
     changed = set(np.union1d(before[before != now], now[before != now]).tolist()) - {-1}
 
@@ -245,6 +271,7 @@ def totals(edited: Edited) -> dict[str, Any]:
         "unapplied_edits": [
             *corrections.unapplied,
             *corrections.absent_texts(pa.chunked_array(aside["text"].chunks + aside["cleaned"].chunks, texts.type)),
+            *corrections.absent_questions(edited.assignments["question"]),
             *_renamed_but_empty(edited),
             *_namesakes(edited.themes),
         ],
@@ -268,7 +295,8 @@ def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -
     non_answers = edited.described.traits.non_answer[rows]
     non_answers[rows < 0] = is_non_answer(earlier["text"].filter(rows < 0), NON_ANSWERS)
     cleaned = pc.coalesce(edited.assignments["cleaned"].take(pa.array(rows, mask=rows < 0)), earlier["text"])
-    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned)
+    questions = edited.assignments["question"].take(np.maximum(rows, 0))
+    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned, questions)
     before = pd.DataFrame({"text": rows, "cluster": placed.counted})
     after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
     return find_changes(before, after, {**names, **{one.cluster: one.name for one in edited.clusters}})

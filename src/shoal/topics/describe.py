@@ -29,9 +29,10 @@ from shoal.topics.distinct import (
 )
 from shoal.topics.edits import NON_ANSWERS
 from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
-from shoal.topics.naming import Embed, Namer
+from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
+from shoal.vectors.geometry import Embed
 
 NAMING_SAMPLE, CONTENDERS = 100, 100  # texts
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters

@@ -11,12 +11,19 @@ from shoal.settings.section import Section
 NON_ANSWERS = (
     "-", "n/a", "not applicable", "none", "nil", "null", "no", "nope", "nothing", "nothing else", "nothing to add",
     "no comment", "no comments", "no answer", "no response", "did not answer", "not answered", "no opinion",
-    "don't know", "I don't know", "not sure", "blank",
+    "don't know", "I don't know", "not sure", "blank", "not provided", "not given", "not stated", "not specified",
+    "nothing to say", "nothing more to say", "nothing more to add", "nothing really", "nothing at all", "no idea",
+    "no further comment", "no further comments", "no feedback", "prefer not to say", "skipped", "unanswered",
     "keine", "nein", "nichts", "k. A.", "keine Angabe", "kein Kommentar", "weiß nicht",
     "non", "rien", "aucun", "aucune", "néant", "RAS", "rien à signaler", "sans objet", "pas de commentaire",
     "nada", "ninguno", "ninguna", "no aplica", "no sé", "sin comentarios", "não", "nenhum", "sem comentários",
     "niente", "nulla", "nessuno", "nessun commento", "geen", "niets", "n.v.t.", "нет", "ничего", "без комментариев",
     "لا يوجد", "لا شيء", "无", "没有", "なし", "特になし", "없음",
+)  # fmt: skip
+# After a question that asks for praise, these are answers, and hard ones.
+NOTHING = (
+    "nothing", "nothing at all", "nothing really", "none", "nil",
+    "nichts", "rien", "nada", "niente", "nulla", "niets", "ничего", "لا شيء",
 )  # fmt: skip
 
 MARK_LENGTH = 6
@@ -45,6 +52,14 @@ class Edits(Section):
     set_aside_clusters: list[Id] = Field(default_factory=list)
     set_aside_texts: list[Line] = Field(default_factory=list)
     non_answers: list[Line] = Field(default_factory=lambda: list(NON_ANSWERS))
+    answers: dict[Line, list[Line]] = Field(default_factory=dict)  # by question: what is no non-answer after it
+
+    @field_validator("answers", mode="before")
+    @classmethod
+    def _require_lists(cls, pairs: Any) -> Any:
+        if pairs != "" and not isinstance(pairs, dict):
+            raise ValueError('write an indented line such as "What was good?: [nothing]" for each question.')
+        return {question: cls._accept_one_or_none(texts) for question, texts in (pairs or {}).items()}
 
     @field_validator("rename_clusters", "rename_themes", "move", mode="before")
     @classmethod
@@ -79,10 +94,10 @@ class Edits(Section):
     @property
     def mark(self) -> str:
         """A digest, by which a table says which edits it was written under."""
-        return mark_of([self.model_dump_json()])
+        return mark_of([self.model_dump_json(exclude=None if self.answers else {"answers"})])
 
     def without_ids(self) -> "Edits":
-        return Edits(set_aside_texts=self.set_aside_texts, non_answers=self.non_answers)
+        return Edits(set_aside_texts=self.set_aside_texts, non_answers=self.non_answers, answers=self.answers)
 
 
 def _require_text(value: Any, what: str) -> None:

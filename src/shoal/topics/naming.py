@@ -3,7 +3,7 @@
 As in Toponymy (McInnes and Healy), a name is judged beside those of its siblings. It takes no language model.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,9 +11,7 @@ import numpy as np
 
 from shoal.arrays import Floats
 from shoal.topics.names import Name
-from shoal.vectors.geometry import centred, unit
-
-Embed = Callable[[Sequence[str]], Floats]  # rows of length 1
+from shoal.vectors.geometry import Embed, centred, unit
 
 PHRASES, WORDS, PAIRS = 9, 6, 4  # that are encoded for each cluster
 RIVAL = 0.4  # how much a name loses for its likeness to the nearest other cluster

@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 from shoal.settings.section import Section
 from shoal.topics.llm_settings import LanguageModel
 
+TONES = ("negative", "neutral", "positive")
+
 
 class DescribeSettings(Section):
     keywords: PositiveInt = 10

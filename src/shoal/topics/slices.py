@@ -23,7 +23,9 @@ class Slice:
     kind: str
     id: int | None
     size: int
-    mean: float | None
+    mean: float | None = None
+    low: float | None = None
+    high: float | None = None
 
 
 def slice_by(column: str, cells: pa.ChunkedArray, groups: Mapping[str, Ints]) -> Iterator[Slice]:
@@ -37,12 +39,12 @@ def slice_by(column: str, cells: pa.ChunkedArray, groups: Mapping[str, Ints]) ->
     for kind, ids in {"all": np.zeros(len(counted), int), **groups}.items():
         if numbers is None:
             cell_sizes = pd.DataFrame({"id": ids[counted], "place": places[codes]}).value_counts().sort_index()
-            found = [(group, values[place], size, None) for (group, place), size in cell_sizes.items()]
+            found = [(group, values[place], size, ()) for (group, place), size in cell_sizes.items()]
         else:
-            means = pd.Series(numbers[codes]).groupby(ids[counted]).agg(["count", "mean"])
-            found = [(group, None, size, mean) for group, size, mean in means.itertuples() if size]
-        for group, value, size, mean in found:
-            yield Slice(column, value, kind, None if kind == "all" else int(group), int(size), mean)
+            means = pd.Series(numbers[codes]).groupby(ids[counted]).agg(["count", "mean", "min", "max"])
+            found = [(group, None, size, figures) for group, size, *figures in means.itertuples() if size]
+        for group, value, size, figures in found:
+            yield Slice(column, value, kind, None if kind == "all" else int(group), int(size), *figures)
 
 
 def _as_numbers(spellings: pd.Series, sizes: Ints) -> Floats | None:

@@ -60,13 +60,13 @@ def without_strays(times: Times) -> Times:
     return times[gaps[gaps <= low].max(initial=0) : gaps[gaps > high].min(initial=len(times))]
 
 
-def choose_unit(times: Times) -> str:
-    """The finest that is readable, and no finer than the times themselves: plain dates are not shown by the hour."""
+def choose_unit(times: Times, most: int = READABLE) -> str:
+    """The finest with at most so many periods, and no finer than the times: plain dates are not shown by the hour."""
     units = list(UNITS)
     exact = [
         place for place, unit in enumerate(units) if (period_start(period_number(times, unit), unit) == times).all()
     ]
-    readable = (unit for unit in units[max(exact, default=0) :] if np.ptp(period_number(times, unit)) < READABLE)
+    readable = (unit for unit in units[max(exact, default=0) :] if np.ptp(period_number(times, unit)) < most)
     return next(readable, "year")
 
 
@@ -119,7 +119,7 @@ def find_shifts(times: Times, groups: Mapping[str, Ints], places: Ints, period: 
     if min(sizes.values()) < FEWEST_TEXTS:
         return _untested(
             f"The latest {unit} has {sizes['latest_size']:,} texts and its baseline {sizes['baseline_size']:,}; "
-            f"a comparison needs {FEWEST_TEXTS} in each. Try a longer describe.period."
+            f"a comparison needs {FEWEST_TEXTS} in each."
         )
     spans = {"latest_span": _span(split, last, unit), "baseline_span": _span(first, split - 1, unit)}
     about = {"unit": unit, **spans, **sizes}

@@ -144,11 +144,28 @@ class SentenceEncoder(Encoder):
         return found
 
 
-def phrase_encoder(encoder: Encoder | None) -> Callable[[Sequence[str]], Floats] | None:
-    """For phrases of texts that are already clean. Rows have length 1. Only a sentence encoder can do it."""
-    if not isinstance(encoder, SentenceEncoder):
-        return None
-    return lambda phrases: unit(replace(encoder, cleaner=Cleaner()).encode(phrases)[1].astype(np.float32))
+class PhraseEncoder:
+    """Gives rows of length 1 to pieces of texts that are already clean, and encodes none twice."""
+
+    def __init__(self, encoder: SentenceEncoder) -> None:
+        self.encoder, self.known = replace(encoder, cleaner=Cleaner()), KnownVectors(encoder.dimensions)
+        self._asked = [np.zeros(0, np.int64)]
+
+    def __call__(self, phrases: Sequence[str]) -> Floats:
+        keys, vectors = self.encoder.encode(phrases, self.known)
+        self._asked.append(keys)
+        return unit(vectors.astype(np.float32))
+
+    def used(self) -> Iterator[tuple[Ints, Int8s]]:
+        """The keys and vectors of the phrases that were asked for, in blocks."""
+        keys = np.unique(np.concatenate(self._asked))
+        for start in range(0, len(keys), TEXTS_AT_ONCE):
+            yield (some := keys[start : start + TEXTS_AT_ONCE]), self.known.find(some)[0]
+
+
+def phrase_encoder(encoder: Encoder | None) -> PhraseEncoder | None:
+    """None unless the encoder can read new sentences."""
+    return PhraseEncoder(encoder) if isinstance(encoder, SentenceEncoder) else None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,12 @@
 """Small operations on rows of vectors."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from shoal.arrays import Floats, Int8s
+
+Embed = Callable[[Sequence[str]], Floats]  # from phrases to rows of length 1
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Mask e-mail addresses, phone numbers, handles and links. In doubt, a pattern takes too much."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -83,6 +83,8 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
 def _quotations(run: RunResult) -> Iterator[str]:
     for texts in (*run.clusters["examples"], *run.clusters["borderline"], *run.findings.themes["examples"]):
         yield from texts
+    for quoted in run.findings.tallies["quotations"]:
+        yield from (one["before"] + one["words"] + one["after"] for one in quoted)
 
 
 def _run(run: RunResult, hidden: set[str]) -> RunResult:
@@ -115,7 +117,19 @@ def _findings(findings: Findings, name: Callable[[str], str]) -> Findings:
         where=_each(findings.where),
         slices=_apply(findings.slices, column=mask, value=mask),
         unusual=_apply(findings.unusual, text=mask),
+        tallies=_apply(findings.tallies, quotations=lambda quoted: [_marked(one) for one in quoted]),
+        summaries={group: name(summary) for group, summary in findings.summaries.items()},
     )
+
+
+def _marked(quotation: Mapping[str, str]) -> dict[str, str]:
+    """An address that runs across an end of the marked words takes the mark away."""
+    pieces = {piece: mask(quotation[piece]) for piece in ("before", "words", "after")}
+    whole = mask("".join(quotation[piece] for piece in pieces))
+    return {
+        **quotation,
+        **(pieces if "".join(pieces.values()) == whole else {"before": "", "words": whole, "after": ""}),
+    }
 
 
 def _shading(shadings: Sequence[Any], texts: Sequence[str]) -> list[Any]:

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample, SizesOverTime
 from shoal.report.safe.masking import words_of
 
+LONGEST_SCALE = 10
+
 
 def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSummary, list[RunResult]]:
     """A corpus and its runs. Of the sample, only the maps' dots are left. The reader's remarks may quote a cell."""
@@ -63,7 +65,7 @@ def _clusters(clusters: pd.DataFrame, common: set[str]) -> pd.DataFrame:
 
 
 def _themes(themes: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame:
-    """A theme's name is made of its clusters', which must not bring back that of a small one."""
+    """A theme's name may be made of its clusters', which must not bring back that of a small one."""
     names = themes["name"]
     for name in filter(None, clusters["name"][clusters["size"] < FEWEST]):
         names = names.map(partial(re.compile(rf"(^| / |: ){re.escape(name)}(?=$| / )").sub, r"\1…"))
@@ -112,7 +114,21 @@ def _findings(findings: Findings) -> Findings:
         shifts=findings.shifts.assign(**{side: findings.shifts[side].map(_count) for side in ("latest", "baseline")}),
         compared=compared,
         unusual=findings.unusual[:0],
+        tallies=_tallies(findings.tallies),
+        bursts=_bursts(findings.bursts),
+        summaries={},
     )
+
+
+def _tallies(tallies: pd.DataFrame) -> pd.DataFrame:
+    counts = tallies.columns.difference(["kind", "id", "quotations"])
+    return tallies.assign(**{count: tallies[count].map(_count) for count in counts}, quotations=[[]] * len(tallies))
+
+
+def _bursts(bursts: pd.DataFrame) -> pd.DataFrame:
+    """A tiny share at other times would tell of a text or two."""
+    kept = bursts[bursts["count"] >= FEWEST]
+    return kept.assign(expected=kept["expected"].map(_count))
 
 
 def _slices(slices: pd.DataFrame) -> pd.DataFrame:
@@ -120,6 +136,9 @@ def _slices(slices: pd.DataFrame) -> pd.DataFrame:
     group, small = [slices[key] for key in ("column", "kind", "id")], slices["size"] < FEWEST
     withheld = slices["size"].where(small, 0).groupby(group).transform("sum")
     is_next = slices["size"].astype(float).mask(small).groupby(group).rank(method="first") == 1
+    if "low" in slices:  # The ends of anything but a scale are one person's values.
+        is_scale = (slices["high"] - slices["low"] <= LONGEST_SCALE) & (slices[["low", "high"]] % 1 == 0).all(axis=1)
+        slices = slices.assign(low=slices["low"].where(is_scale), high=slices["high"].where(is_scale))
     return slices[~small & ~(is_next & withheld.between(1, FEWEST - 1))]
 
 

@@ -10,7 +10,7 @@ function coverage({ run, corpus }) {
     run.base && `Shares are of the ${counted(run.base, "text")} in themes.`,
     QUOTES && `The search covers ${searched}${corpus.cut ? `, up to ${thousands(corpus.cut)} characters of each` : ""}.`,
     run.clusters.length < run.found && `Only the largest ${counted(run.clusters.length, "cluster")} fit on this page.`,
-    run.abridged && "Examples and keywords are cut to keep the page small; clusters.parquet has them all.",
+    run.abridged && "Examples and keywords are cut to keep the page small.",
   ];
   return sentences.filter(Boolean).join(" ");
 }

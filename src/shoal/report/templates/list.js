@@ -35,8 +35,24 @@ function drawSentence([weight, ...pieces]) {
   return weighed(element("span", { className: "sentence" }, ...nodes), weight);
 }
 
+function drawText(text) {
+  if (!text.marked) return Array.isArray(text) ? text.map(drawSentence) : [text];
+  const [before, words, after] = text.marked;
+  return before || after ? [before, element("mark", {}, words), after] : [words];
+}
+
+function inNumbers({ size, tally, summary }) {
+  const texts = (count) => (count === null ? `fewer than ${FEWEST} texts` : counted(count, "text"));
+  const sentences = [
+    summary,
+    tally && tally.mentions !== size && `Mainly about it: ${texts(size)}. Mention it at all: ${texts(tally.mentions)}.`,
+    (tally?.negative || tally?.positive) && `Complain: ${texts(tally.negative)}. Praise: ${texts(tally.positive)}.`,
+  ].filter(Boolean);
+  return sentences.length ? [element("p", { className: "tally", dir: "auto" }, sentences.join(" "))] : [];
+}
+
 function drawExamples(kind, heading, texts) {
-  const items = texts.map((text) => element("li", { dir: "auto" }, ...(Array.isArray(text) ? text.map(drawSentence) : [text])));
+  const items = texts.map((text) => element("li", { dir: "auto" }, ...drawText(text)));
   return texts.length ? [element("h3", {}, heading), element("ul", { className: kind }, ...items)] : [];
 }
 
@@ -57,8 +73,13 @@ function openRow({ run, selected }) {
   for (const cluster of run.clusters) if (cluster.row.open) cluster.row.open = false;
   if (!selected) return;
   const { row, typical, borderline } = selected;
+  const quoted = (reason) => selected.quoted.filter(([why]) => why === reason).map(([, ...marked]) => ({ marked }));
   row.lastElementChild.replaceChildren(
+    ...inNumbers(selected),
     ...drawExamples("typical", "Typical: nearest the centre", typical),
+    ...drawExamples("complaints", "Complaints", quoted("negative")),
+    ...drawExamples("praise", "Praise", quoted("positive")),
+    ...drawExamples("also", "Mentioned in texts that are mainly about something else", quoted("also")),
     ...drawExamples("borderline", "Borderline: the least certain", borderline),
     ...(Array.isArray(typical[0]) ? [element("p", { className: "hint" }, SHADING)] : []),
   );

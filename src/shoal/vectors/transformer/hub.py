@@ -13,11 +13,15 @@ from shoal.progress import say
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 BEST_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_TONE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MULTILINGUAL_TONE = "nlptown/bert-base-multilingual-uncased-sentiment"
 # A saved model does not hold its encoder. These must stay, so that every machine finds the weights that it needs.
 COMMITS = {
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     BEST_ENGLISH: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ENGLISH_TONE: "714eb0fa89d2f80546fda750413ed43d93601a13",
+    MULTILINGUAL_TONE: "8f6f4e3a8f70be4b65d3a4a8762b6d781cda240d",
 }
 LATEST = "main"
 SECONDS_TO_ANSWER = 10
@@ -109,7 +113,7 @@ def _store(name: str) -> Path:
 
 def _is_whole(folder: Path) -> bool:
     try:
-        is_bare = (folder.parents[1] / ".no_exist" / folder.name / "modules.json").exists()
+        is_bare = (folder.parents[1] / ".no_exist" / folder.name / "modules.json").exists() or _classifies(folder)
         modules = [] if is_bare else json.loads((folder / "modules.json").read_bytes())
         first = folder / modules[0]["path"] if modules else folder
         has_tokenizer = any(any(first.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
@@ -119,6 +123,11 @@ def _is_whole(folder: Path) -> bool:
         return has_tokenizer and has_rest and all(map(_has_weights, weighted))
     except (OSError, ValueError):
         return False
+
+
+def _classifies(folder: Path) -> bool:
+    config = folder / "config.json"
+    return config.is_file() and "ForSequenceClassification" in config.read_text(encoding="utf-8")
 
 
 def _has_weights(module: Path) -> bool:

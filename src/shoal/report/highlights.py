@@ -1,0 +1,123 @@
+"""What a briefing opens with: complaints and praise, and the bursts, in words and as sparklines."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shoal.report.content import Findings, Group, Groups, RunResult
+
+LEADING, MOST_BURSTS = 5, 100
+AROUND, MARKED = 40, 200  # characters of a quotation: on either side of its marked words, and of those
+WIDTH, HEIGHT = 100, 20  # of a sparkline
+
+Quotation = tuple[str, str, str]  # the marked words, between what stands before and after them
+
+
+def quotations(findings: Findings, why: str) -> dict[int, list[Quotation]]:
+    """By cluster, the best first."""
+    tallies = findings.tallies[findings.tallies["kind"] == "cluster"]
+    return {
+        cluster: [(one["before"], one["words"], one["after"]) for one in quoted if one["why"] == why]
+        for cluster, quoted in zip(tallies["id"].tolist(), tallies["quotations"], strict=True)
+    }
+
+
+def excerpt(quotation: Quotation, around: int = AROUND) -> Quotation:
+    before, words, after = quotation
+    if len(before) > around:
+        before = "…" + before[-around:].partition(" ")[2]
+    if len(words) > MARKED:
+        return before, words[:MARKED], "…"
+    return before, words, after if len(after) <= around else after[:around].rpartition(" ")[0] + "…"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    group: Group
+    count: float  # of the texts that mention it in this tone
+    mentions: float  # in any tone
+    quotation: Quotation | None
+
+
+def leading(findings: Findings, groups: Groups, tone: str) -> list[Verdict]:
+    """The clusters that most texts mention in this tone."""
+    tallies, quoted = findings.tallies, quotations(findings, tone)
+    rows = tallies[(tallies["kind"] == "cluster") & (tallies[tone] > 0)].nlargest(LEADING, tone).to_dict("records")
+    return [
+        Verdict(group, row[tone], row["mentions"], next(map(excerpt, quoted[group.id]), None))
+        for row in rows
+        if (group := groups.get(("cluster", row["id"])))
+    ]
+
+
+@dataclass(frozen=True)
+class Spell:
+    """A burst, and the weaker ones of its theme at the same time."""
+
+    group: Group
+    burst: Mapping[Any, Any]
+    when: str
+    others: list[Group]
+
+
+def spells(findings: Findings, groups: Groups) -> list[Spell]:
+    """The strongest first. A theme's burst goes by a cluster's that holds half of it, as that says more."""
+    rows = [
+        row | {"group": group}
+        for row in findings.bursts.to_dict("records")
+        if (group := groups.get((row["kind"], row["id"])))
+    ]
+    found: list[Spell] = []
+    for row in rows[: 10 * MOST_BURSTS]:
+        group = row["group"]
+        same = next((one for one in found if one.group.theme == group.theme and _coincide(one.burst, row)), None)
+        spell = Spell(group, row, _when(row["start"], row["end"], findings.burst_unit), [])
+        if same is None:
+            found.append(spell)
+        elif same.group.kind == "theme" and not same.others and 2 * row["count"] >= same.burst["count"]:
+            found[found.index(same)] = spell
+        elif group.kind == "cluster":
+            same.others.append(group)
+    return found[:MOST_BURSTS]
+
+
+def _coincide(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:
+    shared = min(one["end"], other["end"]) - max(one["start"], other["start"])
+    return bool(2 * shared > min(one["end"] - one["start"], other["end"] - other["start"]))
+
+
+def _when(start: pd.Timestamp, end: pd.Timestamp, unit: str | None) -> str:
+    """Such as "from 28 July to 2 November 2014", or "in January 2015"."""
+    forms = {"hour": "{0:%H:%M}, {0.day} {0:%B %Y}", "month": "{0:%B %Y}", "year": "{0:%Y}"}
+    first, last = (forms.get(unit or "", "{0.day} {0:%B %Y}").format(time) for time in (start, end))
+    if first == last:
+        return f"{'on' if unit == 'day' else 'in'} {first}"
+    return f"from {first.removesuffix(f' {end.year}')} to {last}"
+
+
+@dataclass(frozen=True)
+class Sparkline:
+    points: str
+    bands: list[tuple[float, float]]  # where each burst starts, and its width
+    peak: float  # the share at the top
+
+
+def sparklines(run: RunResult, themes: Sequence[Group], found: Sequence[Spell]) -> Iterator[tuple[int, Sparkline]]:
+    """Each theme's share of the texts of each period."""
+    axis, sizes = pd.DatetimeIndex(run.timeline.axis), run.timeline.sizes
+    totals = sizes.groupby("period")["size"].sum().reindex(axis).dropna() if len(axis) else pd.Series()
+    if len(totals) < 3:
+        return
+    theme_of = sizes["cluster"].map(run.clusters.set_index("cluster")["theme"])
+    step = WIDTH / len(axis)
+    for theme in themes:
+        own = sizes[theme_of == theme.id].groupby("period")["size"].sum()
+        if peak := (shares := own.reindex(totals.index, fill_value=0) / totals).max():
+            x, y = (axis.get_indexer(totals.index) + 0.5) * step, HEIGHT - 1 - (HEIGHT - 2) * shares / peak
+            ends = [[one.burst["start"], one.burst["end"]] for one in found if one.group.theme == theme.id]
+            places = (axis.searchsorted(pair, "right") for pair in ends)
+            bands = [(round((first - 1) * step, 1), round((last - first + 1) * step, 1)) for first, last in places]
+            yield theme.id, Sparkline(" ".join(f"{a:.1f},{b:.1f}" for a, b in np.column_stack([x, y])), bands, peak)
