@@ -35,6 +35,7 @@ from shoal.topics.shading import Attention, shade, unshaded
 from shoal.vectors.geometry import Embed
 
 NAMING_SAMPLE, CONTENDERS = 100, 100  # texts
+EXEMPLARS = 5000  # of all clusters together
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
 COVERED = 0.7  # of a theme's texts
 FEWEST = 5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
@@ -165,7 +166,7 @@ def describe_run(
     for places in members.values():
         ranks[rank_examples(texts, distinct, places)] = (np.arange(len(places)) + 0.5) / len(places)
     remoteness, given = ranks[distinct.places], {} if is_full else keyword_names(clustered, distinct, members)
-    namer = Namer(embed, distinct.mean, _centres(distinct, members)) if embed and is_full and members else None
+    namer = Namer(embed, distinct.mean, _exemplars(distinct, members)) if embed and is_full and members else None
     clusters = describe_clusters(clustered, distinct, members, remoteness, settings, given, namer=namer)
     if attention:
         clusters = [
@@ -206,7 +207,8 @@ def describe_clusters(
                 shortlists[cluster] = shortlist(texts, distinct, places, vocabulary)
             advance(1)
     if namer:
-        shortlists |= namer.rank({cluster: names for cluster, names in shortlists.items() if names and names[0].share})
+        phrases = {cluster: names for cluster, names in shortlists.items() if names and names[0].share}
+        shortlists |= namer.rank(phrases, {cluster: len(members[cluster]) for cluster in phrases})
     names, descriptions = choose_names(shortlists, _names_of(others)), []
     for cluster, places in members.items():
         rows = distinct.rows[places]
@@ -228,8 +230,9 @@ def describe_clusters(
     return descriptions
 
 
-def _centres(distinct: DistinctTexts, members: Members) -> dict[int, Floats]:
-    return {cluster: total(distinct.contrasts(spread(distinct.rows[own], BLOCK))) for cluster, own in members.items()}
+def _exemplars(distinct: DistinctTexts, members: Members) -> dict[int, Floats]:
+    most = max(EXEMPLARS // len(members), 2)
+    return {cluster: distinct.directions(spread(distinct.rows[own], most)) for cluster, own in members.items()}
 
 
 def keyword_names(

@@ -37,6 +37,15 @@ PARTICLES = frozenset({"in", "out", "up", "off", "down"})  # log in, sign up
 # After a particle, these show that it was a preposition.
 DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "it", "of"})
 
+# Words that stop lists let through, and that are the subject of nothing.
+_VAGUE = """able absolutely actually already also always anything anyone around asked away bit came come coming
+    could definitely done either else enough even ever every everyone everything extremely far feel felt gave get gets
+    getting give given go goes going gone got guys however just kept know knows let like little look looks lot lots made
+    make makes making many may maybe might much must need needed needs nothing ok okay one ones pretty put quite rather
+    really said say says see seem seemed seems since someone something still sure take taken tell thing things think
+    though thought told took tried try trying use used using want wanted wants way well went whilst would yes yet"""
+VAGUE = frozenset(_VAGUE.split())
+
 _PRIVATE = regex.compile(
     r"""
       \S*@\S*                                                      # e-mail address or handle
@@ -62,7 +71,11 @@ class Name:
     @property
     def is_subject(self) -> bool:
         """Short, and with no turn."""
-        return len(self.terms) <= 2 and self.terms.isdisjoint([NOT, TOO])
+        return len(self.terms) <= 2 and self.terms.isdisjoint([NOT, TOO]) and self.wording.count(" ") <= 2
+
+    @property
+    def is_neutral(self) -> bool:
+        return all(kind.isdisjoint(self.wording.lower().split()) for kind in VERDICTS)
 
 
 def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> list[Name]:
@@ -113,7 +126,7 @@ def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> l
             for variant in own:
                 usual = max((other for other in own if other.lower() == variant.lower()), key=own.__getitem__)
                 wording = " ".join(usual if part == variant else part for part in wording.split(" "))
-        return wording
+        return " ".join(map(_in_usual_case, wording.split(" ")))
 
     unshared = {word for kind, so in zip(VERDICTS, verdicts, strict=True) if so < SHARED * size for word in kind}
 
@@ -121,12 +134,18 @@ def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> l
         """A verdict or a turn must be that of most of the texts, and so must a lone letter, as in "vitamin D"."""
         words = next(iter(wordings[terms])).lower().split()
         is_marked = NOT in terms or TOO in terms or any(len(term) == 1 and term.isascii() for term in terms)
-        return unshared.isdisjoint(words) and not (is_marked and min(map(with_term.__getitem__, terms)) < SHARED * size)
+        is_vague = words[-1] in VAGUE or (words[0] in VAGUE and len(terms) < 2)
+        return not is_vague and unshared.isdisjoint(words) and not (is_marked and min(map(with_term.__getitem__, terms)) < SHARED * size)
 
     recurring = [terms for terms, weight in support.items() if weight > 1 or len(sample) <= AMPLE] or list(support)
     ranked = sorted(list(filter(is_true, recurring)) or recurring, key=score, reverse=True)
     best = ranked[:SHORTLIST] + [terms for terms in ranked[SHORTLIST:] if len(terms) == 1][:WORDS]
     return [Name(word(terms), frozenset(terms), score(terms), support[terms] / size) for terms in best]
+
+
+def _in_usual_case(word: str) -> str:
+    """Some exports spoil the case, as in "advIce". "iPhone" and "PayPal" are as they should be."""
+    return word.lower() if regex.fullmatch(r"\p{Ll}{2,}\p{Lu}\p{Ll}+|\p{Ll}I\p{Ll}+", word) else word
 
 
 def quote_names(texts: Sequence[str]) -> list[Name]:

@@ -1,11 +1,11 @@
-"""Choose among a cluster's phrases by their meaning: the name that is nearest its texts, and far from the others'.
+"""Choose among clusters' phrases by their meaning, so that each text is nearer its own cluster's name than any other.
 
-As in Toponymy (McInnes and Healy), a name is judged beside those of its siblings. It takes no language model.
+As in Toponymy (McInnes and Healy), a name is made of keyphrases, judged by exemplars, and set beside its siblings'.
+It takes no language model.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
@@ -13,42 +13,41 @@ from shoal.arrays import Floats
 from shoal.topics.names import Name
 from shoal.vectors.geometry import Embed, centred, unit
 
-PHRASES, WORDS, PAIRS = 9, 6, 4  # that are encoded for each cluster
+PHRASES, WORDS, LISTS = 7, 8, 3  # that are encoded for each cluster; lists of each length
+MOST_SUBJECTS, LONGEST = 3, 44  # of a name; characters
+RARE, COMMON = 0.05, 0.15  # The share of the texts that must have a subject; and a longer phrase.
 RIVAL = 0.4  # how much a name loses for its likeness to the nearest other cluster
-SECOND = 0.02  # what a second phrase must add
-RARE = 0.06  # A phrase that a smaller share of the texts have is no name for them.
-LONGEST = 48  # characters
-MOST_SUBJECTS, WORTH_ADDING = 3, 0.035  # of a theme
+SHARPNESS, SWEEPS = 20, 3
+FURTHER = 0.02  # the share of a cluster's texts that a further subject must win
+WORTH_ADDING = 0.035  # to a theme's name
 
 
 class Namer:
-    """`centres` are the clusters' directions, once the corpus's `mean` is taken off."""
+    """`exemplars` are the directions of a fair sample of each cluster's texts, and `mean` is that of the corpus."""
 
-    def __init__(self, embed: Embed, mean: Floats, centres: Mapping[int, Floats]) -> None:
-        self.embed, self.mean, self.places = embed, mean, {cluster: place for place, cluster in enumerate(centres)}
-        self.centres = unit(np.stack(list(centres.values())))
+    def __init__(self, embed: Embed, mean: Floats, exemplars: Mapping[int, Floats]) -> None:
+        self.embed, self.mean, self.exemplars = embed, mean, exemplars
+        self.places = {cluster: place for place, cluster in enumerate(exemplars)}
+        self.centres = unit(np.stack([centred(own, mean).sum(axis=0) for own in exemplars.values()]))
         self._vectors: dict[str, Floats] = {}
         self._offers: dict[int, list[Name]] = {}
 
-    def rank(self, shortlists: Mapping[int, Sequence[Name]]) -> dict[int, list[Name]]:
-        """Each cluster's names, scored afresh, and the best pairs of them."""
+    def rank(self, shortlists: Mapping[int, Sequence[Name]], sizes: Mapping[int, int]) -> dict[int, list[Name]]:
+        """Each cluster's phrases, and lists of two or three of them, the best first."""
         self._offers = {cluster: _contenders(names) for cluster, names in shortlists.items()}
         self._encode([name for names in self._offers.values() for name in names])
-        pairs = {cluster: self._pairs(cluster, names) for cluster, names in self._offers.items()}
-        self._encode([name for names in pairs.values() for name in names])
-        ranked = {
-            cluster: self._scored(cluster, names, 0) + self._scored(cluster, pairs[cluster], SECOND)
-            for cluster, names in self._offers.items()
-        }
-        return {cluster: sorted(names, key=lambda name: -name.score) for cluster, names in ranked.items()}
+        offers = {cluster: names + self._lists(cluster, names) for cluster, names in self._offers.items()}
+        self._encode([name for names in offers.values() for name in names])
+        return self._contest(offers, sizes) if offers else {}
 
     def name_theme(self, sizes: Mapping[int, int]) -> str:
         """Up to three subjects, such that most of the texts of these clusters are near one of them."""
         offers = [name for cluster in sizes for name in self._offers.get(cluster, ()) if name.is_subject]
+        offers = [name for name in offers if name.is_neutral] or offers
         if not offers:
             return ""
         weights = np.array(list(sizes.values())) / sum(sizes.values())
-        likeness = self._directions(offers) @ self.centres.T  # (offers, clusters)
+        likeness = centred(self._of(offers), self.mean) @ self.centres.T  # (offers, clusters)
         own = [self.places[cluster] for cluster in sizes]
         outside = np.delete(likeness, own, axis=1).max(axis=1, initial=0)
         fits, chosen, covered = likeness[:, own] - RIVAL * outside[:, None], list[Name](), np.zeros(len(own))
@@ -62,33 +61,49 @@ class Namer:
             covered = np.maximum(covered, fits[gains.argmax()])
         return ", ".join(name.wording for name in chosen)
 
-    def _pairs(self, cluster: int, names: Sequence[Name]) -> list[Name]:
-        """The sum of two vectors says which pairs are worth encoding."""
-        vectors, in_order = self._directions(names), np.argsort(-self._fits(cluster, self._directions(names)))
-        pairs = [
-            (a, b)
-            for a, b in combinations(in_order, 2)
-            if names[a].terms.isdisjoint(names[b].terms) and len(names[a].wording + names[b].wording) < LONGEST
-        ]
-        if not pairs:
-            return []
-        best = np.argsort(-self._fits(cluster, unit(vectors[np.array(pairs)].sum(axis=1))))[:PAIRS]
-        return [
-            Name(f"{a.wording}, {b.wording}", a.terms | b.terms, 0)
-            for a, b in ((names[pairs[place][0]], names[pairs[place][1]]) for place in best)
-        ]
+    def _lists(self, cluster: int, names: Sequence[Name]) -> list[Name]:
+        """A beam search, in which the sum of the phrases' vectors says which lists are worth encoding."""
+        vectors, found = centred(self._of(names), self.mean), list[Name]()
+        beam: list[tuple[int, ...]] = [(place,) for place in range(len(names))]
+        for _ in range(MOST_SUBJECTS - 1):
+            longer = {tuple(sorted((*some, one))) for some in beam for one in range(len(names)) if one not in some}
+            beam = [some for some in sorted(longer) if _can_join([names[place] for place in some])]
+            if not beam:
+                break
+            likeness = unit(vectors[np.array(beam)].sum(axis=1)) @ self.centres.T
+            own = self.places[cluster]
+            fits = likeness[:, own] - RIVAL * np.delete(likeness, own, axis=1).max(axis=1, initial=0)
+            beam = [beam[place] for place in np.argsort(-fits, kind="stable")[:LISTS]]
+            found += [_joined([names[place] for place in some]) for some in beam]
+        return found
 
-    def _scored(self, cluster: int, names: Sequence[Name], cost: float) -> list[Name]:
-        fits = self._fits(cluster, self._directions(names)).tolist()
-        return [replace(name, score=fit - cost) for name, fit in zip(names, fits, strict=True)]
+    def _contest(self, offers: Mapping[int, Sequence[Name]], sizes: Mapping[int, int]) -> dict[int, list[Name]]:
+        """Each cluster in turn takes the name that makes all the exemplars likeliest to pick their own cluster's."""
+        texts = np.concatenate([self.exemplars[cluster] for cluster in offers])
+        owners = np.concatenate([np.full(len(self.exemplars[cluster]), cluster) for cluster in offers])
+        weights = np.array([sizes[cluster] / len(self.exemplars[cluster]) for cluster in owners.tolist()])
 
-    def _fits(self, cluster: int, vectors: Floats) -> Floats:
-        likeness, own = vectors @ self.centres.T, self.places[cluster]
-        return np.asarray(likeness[:, own] - RIVAL * np.delete(likeness, own, axis=1).max(axis=1, initial=0))
+        def pulls(names: Sequence[Name]) -> Floats:
+            return np.asarray(np.exp(SHARPNESS * (self._of(names) @ texts.T).astype(np.float64)))  # (names, texts)
 
-    def _directions(self, names: Sequence[Name]) -> Floats:
-        vectors = np.array([self._vectors[name.wording] for name in names]).reshape(len(names), len(self.mean))
-        return centred(vectors, self.mean)
+        chosen = {cluster: names[-1] for cluster, names in offers.items()}
+        everyone, own = np.zeros(len(texts)), np.zeros(len(texts))
+        for cluster, name in chosen.items():
+            everyone += (pull := pulls([name])[0])
+            own[owners == cluster] = pull[owners == cluster]
+        ranked = {}
+        for cluster, names in [*offers.items()] * SWEEPS:
+            each, is_own = pulls(names), owners == cluster
+            others = np.maximum(everyone - each[names.index(chosen[cluster])], 0)
+            won = (np.where(is_own, each, own) / (others + each)) @ weights / sizes[cluster]
+            scores = won - FURTHER * np.array([name.wording.count(",") for name in names])
+            best = int(scores.argmax())
+            chosen[cluster], everyone, own[is_own] = names[best], others + each[best], each[best, is_own]
+            ranked[cluster] = [replace(names[one], score=scores[one] - scores[best]) for one in np.argsort(-scores)]
+        return ranked
+
+    def _of(self, names: Sequence[Name]) -> Floats:
+        return np.array([self._vectors[name.wording] for name in names]).reshape(len(names), len(self.mean))
 
     def _encode(self, names: Sequence[Name]) -> None:
         if new := sorted({name.wording for name in names} - self._vectors.keys()):
@@ -96,6 +111,17 @@ class Namer:
 
 
 def _contenders(names: Sequence[Name]) -> list[Name]:
-    common = [name for name in names if name.share >= RARE] or names
+    common = [name for name in names if name.share >= (RARE if name.is_subject else COMMON)] or names
     phrases, words = ([name for name in common if (len(name.terms) > 1) == is_long] for is_long in (True, False))
     return phrases[:PHRASES] + words[:WORDS]
+
+
+def _can_join(names: Sequence[Name]) -> bool:
+    terms = [term for name in names for term in name.terms]
+    return len(terms) == len(set(terms)) and sum(len(name.wording) for name in names) <= LONGEST
+
+
+def _joined(names: Sequence[Name]) -> Name:
+    """What most texts have comes first."""
+    names = sorted(names, key=lambda name: -name.share * len(name.terms))
+    return Name(", ".join(name.wording for name in names), frozenset().union(*(name.terms for name in names)), 0)
