@@ -1,25 +1,31 @@
-"""From texts to a model: the one way, for `Clusterer` and for the stages."""
+"""From texts to a model and its tables: the one way, for `Clusterer` and for the stages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
+
+import numpy as np
+import pyarrow as pa
 
 from shoal.arrays import Floats, Ints
 from shoal.artefacts.encodings import read_encoder, read_encodings
 from shoal.artefacts.files import read_json
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import SavedModel
-from shoal.artefacts.tables import read_label_codes, stream_column
+from shoal.artefacts.model import SavedModel, write_model
+from shoal.artefacts.tables import read_label_codes, stream_column, write_rows, write_table
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.artefacts.weights import read_arrays
 from shoal.errors import ShoalError
-from shoal.methods.contract import Features
-from shoal.methods.fitting import Outcome, fit_corpus
+from shoal.methods.contract import Features, Model
+from shoal.methods.fitting import Clustering, Outcome, fit_corpus
 from shoal.methods.registry import get_method
 from shoal.methods.stable_ids import Previous
 from shoal.settings.models import Run, Settings
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder
+
+SAMPLE, WORDS = 5000, 15
 
 
 @dataclass(frozen=True)
@@ -70,3 +76,48 @@ def fit_model(
     first, recipe = outcomes[0], settings.recipe(run)
     parts = prepared.vocabulary, first.clustering, prepared.encoder
     return SavedModel(run.method, recipe, first.k, run.seed, *parts, first.counted), outcomes
+
+
+def write_fit(
+    model: SavedModel,
+    outcomes: Sequence[Outcome],
+    features: Features,
+    texts: pa.Table,
+    timed: bool,
+    paths: Layout,
+    name: str,
+) -> None:
+    write_model(model, paths("model", name))
+    found = {"cluster": outcomes[0].clusters, "confidence": outcomes[0].confidence}
+    write_table({column: texts[column] for column in texts.column_names} | found, paths("raw_assignments", name))
+    _write_text_vectors(model.clustering.model, features, paths("text_vectors", name))
+    _write_closest_words(model.clustering, model.vocabulary.spellings, paths("closest_words", name))
+    _write_seeds(outcomes, timed, paths("seeds", name), paths("epochs", name))
+
+
+def _write_text_vectors(model: Model, features: Features, path: Path) -> None:
+    """The model's vectors for a sample of the distinct texts with words, the same for every run on a corpus."""
+    rows = np.random.default_rng(0).permutation(features.tokens.distinct()[0])[:SAMPLE]
+    vectors = model.text_vectors(features.take(rows)) if len(rows) else None
+    write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(vectors.astype("f4"))}, path)
+
+
+def _write_closest_words(clustering: Clustering, spellings: Sequence[str], path: Path) -> None:
+    """The words that the model itself puts first for each cluster. Empty for a model that scores no words."""
+    scores = clustering.model.word_scores()
+    rows = [
+        {"cluster": cluster, "words": [spellings[word] for word in np.argsort(-row, kind="stable")[:WORDS]]}
+        for cluster, row in zip(clustering.ids, () if scores is None else scores, strict=False)
+        if cluster >= 0
+    ]
+    write_rows(rows, path)
+
+
+def _write_seeds(outcomes: Sequence[Outcome], timed: bool, seeds_path: Path, epochs_path: Path) -> None:
+    write_rows([vars(outcome) | ({} if timed else {"seconds_per_epoch": None}) for outcome in outcomes], seeds_path)
+    epochs = [
+        {**vars(epoch), "seed": outcome.seed, "epoch": epoch.number, "kept": epoch.number == outcome.kept_epoch}
+        for outcome in outcomes
+        for epoch in outcome.epochs
+    ]
+    write_rows(epochs, epochs_path)
