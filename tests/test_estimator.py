@@ -102,7 +102,7 @@ def test_predict_needs_a_fit():
         shoal.Clusterer().predict(TEXTS)
 
 
-@pytest.mark.parametrize("key", ["describe.themes", "report.mask", "source.text"])
+@pytest.mark.parametrize("key", ["describe.by", "describe.period", "source.text"])
 def test_a_setting_that_it_cannot_honour_is_refused(key):
     with pytest.raises(shoal.ShoalError, match=f'"{key}" would do nothing'):
         shoal.Clusterer(settings={key: 1}).fit(TEXTS)
@@ -115,7 +115,8 @@ def test_an_encoder_beside_own_vectors_is_refused():
 
 @pytest.mark.parametrize("method", ["blend", "arl_adv", "kmeans_tfidf"])
 def test_it_saves_the_very_model_that_the_stages_do(method, tmp_path):
-    shoal.Clusterer(3, method=method, settings={"word2vec.epochs": 5}).fit(TEXTS).save(tmp_path / "model")
+    settings = {"word2vec.epochs": 5, "describe.map_texts": 0}
+    shoal.Clusterer(3, method=method, settings=settings).fit(TEXTS).save(tmp_path / "model")
     options = ["-k", 3, "--method", method, "--set", "word2vec.epochs=5", "--set", "describe.map_texts=0"]
     shoal_("cluster", write_tickets(tmp_path / "a.csv", TEXTS), "--out", tmp_path / "result", *options)
     assert (tmp_path / "model/model.json").read_text() == (tmp_path / "result/model/model.json").read_text()

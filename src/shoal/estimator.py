@@ -1,10 +1,11 @@
 """`shoal.Clusterer`: the methods behind scikit-learn's interface."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,19 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shoal.arrays import Floats, Int8s, Ints
+from shoal.artefacts.files import write_text
 from shoal.artefacts.model import is_model, read_model, write_model
+from shoal.artefacts.overview import OVERVIEW, has_overview, write_overview
 from shoal.atomic import replacing_folder
 from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
 from shoal.corpora.source import Source
-from shoal.errors import ShoalError
+from shoal.errors import ShoalError, ShoalWarning
 from shoal.methods.contract import Features
 from shoal.methods.registry import DEFAULT_METHOD, get_method
+from shoal.pipeline.on_demand import FromFit, FromModel, FromResult, NoTablesError, Origin
+from shoal.pipeline.unwritten import UnwrittenFit
 from shoal.progress import progress
+from shoal.report.notebook import summarise
 from shoal.results.assign import assign_batches
 from shoal.results.fit import Prepared, fit_model
 from shoal.results.result import is_result, open_results
@@ -36,14 +42,23 @@ from shoal.vectors.own import own_array, own_encoder
 from shoal.vectors.settings import OWN_VECTORS
 from shoal.vectors.word2vec import word_vectors
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TITLE = "Clusters"
+NEED_FILES = ("source", "describe.by", "describe.period", "describe.baseline")  # settings
+
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Cluster short texts, as `shoal cluster` does.
 
-    `settings` takes what `--set` does for the fit, such as `{"encoder": "none", "preprocess.stem": False}`.
+    `settings` takes what `--set` does, such as `{"encoder": "none", "preprocess.stem": False}`.
     After `fit`, `labels_` holds each text's cluster (-1 if it has nothing to go on) and `confidence_` how
-    clearly it belongs there, from 0 to 1.
+    clearly it belongs there, from 0 to 1. `clusters_`, `themes_`, `report` and `plot` are worked out on first use, for
+    which a fitted model keeps its texts in memory.
     """
+
+    _origin: Origin | None = None  # of the tables and the page
 
     def __init__(
         self,
@@ -94,20 +109,77 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         check_is_fitted(self)
         return np.array([f"cluster{cluster}" for cluster in self._model.clustering.live_ids], object)
 
+    @property
+    def clusters_(self) -> pd.DataFrame:
+        """Each cluster's name, size, keywords, examples and theme. Its id is the one that `predict` gives."""
+        return self._described().overview.clusters.to_pandas()
+
+    @property
+    def themes_(self) -> pd.DataFrame:
+        """The name, size and examples of each group of clusters."""
+        return self._described().overview.themes.to_pandas()
+
+    def report(
+        self,
+        path: str | PathLike[str] = "report.html",
+        *,
+        title: str | None = None,
+        mask: bool | None = None,
+        quotes: bool | None = None,
+    ) -> Path:
+        """Write the page that `shoal cluster` does. Each option overrides the setting of its name under `report`."""
+        origin, page = self._described(), Path(path)
+        if page.is_dir():
+            raise ShoalError(f"{page} is a folder. Name a file, such as {page / 'report.html'}.")
+        options = {"title": title, "mask": mask, "quotes": quotes}
+        write_text(origin.page({key: value for key, value in options.items() if value is not None}), page)
+        return page
+
+    def plot(self) -> "Figure":
+        """The map of the texts, coloured by theme, with as many of the clusters' names as there is room for."""
+        from shoal.report.plot import plot_map
+
+        points = self._described().overview.points
+        if not len(points["cluster"]):
+            raise ShoalError('This fit has no map. Fit again with the setting "describe.map_texts" above 0.')
+        return plot_map(pd.DataFrame(points), self.clusters_, self.themes_)
+
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write a model that `shoal.load` and `shoal assign` read. An earlier model there is replaced."""
+        """Write a model that `shoal.load` and `shoal assign` read. An earlier model there is replaced.
+
+        It keeps the names, the sizes and the map, and quotes no text.
+        """
         check_is_fitted(self)
         with replacing_folder(Path(folder), "model", is_model) as draft:
             write_model(self._model, draft)
+            (draft / OVERVIEW).mkdir()  # Even if empty, it displaces that of the earlier model.
+            if self._origin is None:
+                return
+            try:
+                overview, page = self._origin.overview, self._origin.page({"mask": True, "quotes": False})
+            except (ShoalError, OSError) as error:
+                warnings.warn(f"The model is saved without its names. {error}", ShoalWarning, stacklevel=2)
+            else:
+                write_overview(overview, page, draft)
+
+    def _described(self) -> Origin:
+        check_is_fitted(self)
+        if self._origin is None:
+            raise NoTablesError(
+                "This model was stored without names, sizes or a map. Load the result folder or the project that it "
+                "came from, or fit it again and save that: sklearn.clone(model).fit(texts)."
+            )
+        return self._origin
 
     def _fit(self, texts: list[str], y: object, own: ArrayLike | None) -> Features:
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int(check_random_state(seed).randint(2**31))
         changes = _changes(self.settings or {}, own is not None)
-        plan = plan_own_texts("", Source(reader="files"), self.method, self.n_clusters, self.language, seed, changes)
+        plan = plan_own_texts(TITLE, Source(reader="files"), self.method, self.n_clusters, self.language, seed, changes)
         prepared = _prepare(texts, y, own, plan)
         self._model, (found,) = fit_model(plan, plan.runs[OWN], prepared)
+        self._origin = FromFit(UnwrittenFit(plan, texts, prepared.features, self._model, found))
         self.labels_: Ints = found.clusters
         self.confidence_: Floats = found.confidence
         return prepared.features
@@ -121,6 +193,19 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         self._model.check_own_vectors(vectors.shape[1])
         return strings, vectors
 
+    def __dir__(self) -> list[str]:
+        """scikit-learn and debuggers read all that is listed, so the tables are not until they are worked out."""
+        unlisted = () if self._origin and self._origin.is_ready else ("clusters_", "themes_")
+        return [name for name in object.__dir__(self) if name not in unlisted and hasattr(self, name)]
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        """For a notebook: scikit-learn's diagram, and below it what is known with no more work."""
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle and self._origin:
+            tables = (self.clusters_, self.themes_) if self._origin.is_ready else None
+            bundle["text/html"] += summarise(len(self._model.clustering.live_ids), tables)
+        return bundle
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
@@ -133,28 +218,26 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = None) -> Clusterer:
     """Open a saved model, or that of a result folder or a project. `run` and `rev` are as for `shoal.read`.
 
-    No edit applies to it.
+    No edit applies to its predictions. Its tables and its report have every edit but merges, so that the ids agree.
     """
-    path = Path(folder)
+    path, origin = Path(folder), None
     if is_result(path) or (path / PARAMS).is_file():
         result = open_results(path, rev).run(run)  # A version's files last only as long as this does.
-        path = result.path("model")
+        path, origin = result.path("model"), FromResult(path, result)
     elif run or rev:
         raise ShoalError(f"{path} is neither a result folder nor a project. Leave out run and rev.")
     model = read_model(path)
     language = model.vocabulary.tokenizer.language
     settings = model.settings | ({"encoder": model.encoder.name} if model.encoder else {})
     clusterer = Clusterer(model.k, method=model.method, language=language, settings=settings, random_state=model.seed)
-    clusterer._model = model
+    clusterer._model, clusterer._origin = model, origin or (FromModel(path) if has_overview(path) else None)
     return clusterer
 
 
 def _changes(settings: Mapping[str, Any], has_vectors: bool) -> dict[str, Any]:
     for key in settings:
-        if key.partition(".")[0] in ("source", "describe", "report"):
-            raise ShoalError(
-                f'Clusterer reads no files and writes no report, so "{key}" would do nothing. Leave it out.'
-            )
+        if key in NEED_FILES or key.partition(".")[0] in NEED_FILES:
+            raise ShoalError(f'Clusterer has no files, columns or times, so "{key}" would do nothing. Leave it out.')
     if has_vectors and settings.get("encoder", "auto") not in ("auto", OWN_VECTORS):
         raise ShoalError('vectors take the place of an encoder. Leave out either them or the setting "encoder".')
     return {**settings, **({"encoder": OWN_VECTORS} if has_vectors else {})}

@@ -1,0 +1,37 @@
+"""What a fitted model shows of itself in a notebook."""
+
+from html import escape
+
+import pandas as pd
+
+from shoal.report.sentences import counted, share, thousands
+
+MOST_THEMES, MOST_CLUSTERS = 15, 4  # the clusters of each theme
+NEXT = "<code>.clusters_</code>, <code>.themes_</code>, <code>.plot()</code> and <code>.report()</code>"
+
+
+def summarise(count: int, tables: tuple[pd.DataFrame, pd.DataFrame] | None) -> str:
+    """HTML. `tables` are the clusters and the themes, if they are at hand."""
+    if tables is None:
+        return f"<p>{counted(count, 'cluster')}. They are named on the first use of {NEXT}.</p>"
+    clusters, themes = (table.sort_values("size", ascending=False, kind="stable") for table in tables)
+    total, rows = themes["size"].sum(), []
+    for theme in themes[:MOST_THEMES].itertuples():
+        names = clusters["name"][clusters["theme"] == theme.theme].tolist()
+        more = f" and {len(names) - MOST_CLUSTERS:,} more" if len(names) > MOST_CLUSTERS else ""
+        cells = [theme.name, thousands(theme.size), share(theme.size, total), " · ".join(names[:MOST_CLUSTERS]) + more]
+        rows.append(_row("td", cells))
+    return (
+        f"<p>{counted(total, 'text')} in {counted(count, 'cluster')} and {counted(len(themes), 'theme')}. "
+        f"{NEXT} have the rest.</p>"
+        # Without these classes, a notebook sets whatever stands between two dollar signs as a formula.
+        '<table class="tex2jax_ignore mathjax_ignore">'
+        f"{_row('th', ['Theme', 'Texts', 'Share', 'Clusters'])}{''.join(rows)}</table>"
+    )
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    sides = zip(("left", "right", "right", "left"), cells, strict=True)
+    return (
+        "<tr>" + "".join(f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for side, cell in sides) + "</tr>"
+    )
