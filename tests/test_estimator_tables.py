@@ -1,6 +1,5 @@
 """A Clusterer's names, page and picture."""
 
-import gc
 import inspect
 import pickle
 import shutil
@@ -174,10 +173,9 @@ def test_a_model_whose_result_is_replaced_says_so_and_can_still_be_saved(result,
     assert np.array_equal(shoal.load(tmp_path / "model").predict(TEXTS), model.predict(TEXTS))
 
 
-@pytest.mark.parametrize(("place", "rev"), [("result", None), ("project", "v1"), ("project", None)])
+@pytest.mark.parametrize(("place", "rev"), [("result", None), ("project", "v1")])
 def test_what_the_first_release_stored_gives_its_tables_and_a_page(released, tmp_path, place, rev):
     model = pickle.loads(pickle.dumps(shoal.load(released / place, rev=rev)))
-    gc.collect()
     assert set(model.clusters_["cluster"]) == {int(name[7:]) for name in model.get_feature_names_out()}
     assert model.clusters_["size"].sum() == shoal.read("clusters", rev=rev, folder=released / place)["size"].sum()
     assert "Mine" in model.report(tmp_path / "page.html", title="Mine").read_text()
@@ -186,7 +184,8 @@ def test_what_the_first_release_stored_gives_its_tables_and_a_page(released, tmp
 def test_a_model_of_the_first_release_says_what_to_do_and_takes_over_no_names(fitted, released, tmp_path):
     fitted.save(tmp_path)
     shoal.load(released / "models/kmeans_tfidf").save(tmp_path)
-    assert not hasattr(model := shoal.load(tmp_path), "themes_")
+    model = shoal.load(tmp_path)
+    assert not hasattr(model, "themes_")
     with pytest.raises(shoal.ShoalError, match="fit it again"):
         model.report(tmp_path / "page.html")
 

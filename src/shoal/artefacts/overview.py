@@ -49,7 +49,7 @@ def write_overview(overview: Overview, page: str, model: Path) -> None:
     for row in rare:
         row["name"] = f"Cluster {row['cluster']}"
     for rows, file in ((clusters, CLUSTERS), (themes, THEMES)):
-        blank = {column.name: [] if pa.types.is_list(column.type) else None for column in SCHEMAS[file.stem]}
+        blank: dict[str, object] = {one.name: [] if pa.types.is_list(one.type) else None for one in SCHEMAS[file.stem]}
         write_rows([blank | {key: row[key] for key in KEPT if key in row} for row in rows], model / file)
     write_arrays(overview.points, model / POINTS)
     write_text(page, model / PAGE)

@@ -45,7 +45,8 @@ def plot_map(points: pd.DataFrame, clusters: pd.DataFrame, themes: pd.DataFrame)
     clusters, themes = (table.sort_values("size", ascending=False, kind="stable") for table in (clusters, themes))
     colours = {theme: _colour(rank) for rank, theme in enumerate(themes["theme"])}
     clusters = clusters.assign(colour=[colours.get(theme, GREY) for theme in clusters["theme"]])
-    figure = MapFigure(figsize=(12, 8), dpi=110, facecolor="white", layout="none")
+    figure = MapFigure(figsize=(12, 8), dpi=110, facecolor="white")
+    figure.set_layout_engine("none")  # whatever the matplotlibrc says, since the names are placed for this layout
     FigureCanvasAgg(figure)  # to measure the names
     axes = figure.add_axes((0.01, 0.04, 0.74, 0.95))
     axes.set_axis_off()
@@ -83,7 +84,8 @@ def _draw_names(axes: Axes, points: pd.DataFrame, clusters: pd.DataFrame) -> int
     reach = np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() / 25
     clusters = clusters[clusters["cluster"].isin(places)]
     in_turn = clusters.iloc[np.argsort(clusters["theme"].duplicated().to_numpy(), kind="stable")]
-    style = _as_typed() | {"ha": "center", "va": "center", "fontsize": 11 if len(clusters) <= 20 else 8.5}
+    style = _as_typed()
+    style |= {"ha": "center", "va": "center", "fontsize": 11 if len(clusters) <= 20 else 8.5}
     style |= {"fontweight": "bold", "path_effects": [withStroke(linewidth=3, foreground="white", alpha=0.85)]}
     taken: list[Bbox] = []
     for cluster in in_turn[: 4 * MOST_NAMES].itertuples():
