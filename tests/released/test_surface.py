@@ -59,7 +59,11 @@ def python():
         if inspect.isfunction(value) and not name.startswith("_"):
             yield from parameters(f"shoal.Clusterer.{name}", value)
     fitted = shoal.Clusterer(1, method="kmeans_tfidf", language="none").fit(["red apple"])
-    yield from (f"shoal.Clusterer.{name}" for name in vars(fitted) if re.fullmatch(r"[a-z]\w*_", name))
+    yield from (
+        f"shoal.Clusterer.{name}"
+        for name in (*vars(fitted), *vars(shoal.Clusterer))
+        if re.fullmatch(r"[a-z]\w*_", name)
+    )
     for flow in (refresh_flow, sweep_flow):
         yield from parameters(f"{flow.fn.__module__}.{flow.fn.__name__} ({flow.name})", flow.fn)
 

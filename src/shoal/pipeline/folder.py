@@ -42,7 +42,7 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
             for kept in ["raw_mentions"] + ["encodings", "parts"] * has_vectors:
                 if last := if_stored(lambda artefact, _: previous.path(artefact), kept, OWN):
                     shutil.copyfile(last, paths(kept))  # Its stage starts from its last output.
-        _run(planned_stages(settings, after="check"), settings, paths)
+        run_in_turn(planned_stages(settings, after="check"), settings, paths)
         _write_spreadsheet(paths, paths.spreadsheet)
     return ResultLayout(out).page
 
@@ -74,7 +74,7 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
     """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
     with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
         draft, paths = Draft(Path(scratch), finished), finished.paths
-        _run(planned_stages(settings, after="check", reading=EDITS), settings, draft)
+        run_in_turn(planned_stages(settings, after="check", reading=EDITS), settings, draft)
         moves, page = {}, folder / LATEST_PAGE
         if isinstance(paths, ResultLayout):
             page, spreadsheet, params = paths.page, draft.root / "assignments.csv", draft.root / "params.yaml"
@@ -88,7 +88,7 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
     return page
 
 
-def _run(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
+def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
     def perform(stage: Stage) -> None:
         if stage.kind == "brief" and isinstance(paths, ResultLayout):  # A new edits.yaml says which fit it is for.
             ensure_edits(paths.edits, read_grouping(paths("grouping")).ids)

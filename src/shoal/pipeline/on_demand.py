@@ -16,7 +16,7 @@ from shoal.artefacts.model import MANIFEST
 from shoal.artefacts.overview import Overview, gather_overview, read_overview
 from shoal.errors import ShoalError
 from shoal.pipeline.definition import planned_stages
-from shoal.pipeline.folder import Draft, _run
+from shoal.pipeline.folder import Draft, run_in_turn
 from shoal.pipeline.unwritten import UnwrittenFit
 from shoal.results.result import Result, open_results
 from shoal.settings.models import Report
@@ -82,7 +82,7 @@ class FromFit(_FromStages):
         with _scratch() as root:
             if isinstance(held := self._held, UnwrittenFit):
                 held.write(paths := ResultLayout(root))
-                _run(planned_stages(held.settings, after="cluster"), held.settings, paths)
+                run_in_turn(planned_stages(held.settings, after="cluster"), held.settings, paths)
                 self._held = {file.relative_to(root): file.read_bytes() for file in root.rglob("*") if file.is_file()}
                 self.overview = gather_overview(paths, OWN)
             else:
@@ -123,7 +123,7 @@ def _redrawn(result: Result, options: Options) -> Iterator[Layout]:
     with _scratch() as root:
         write_yaml({"format": FORMAT, **edits}, root / EDITS)
         draft = Draft(root, replace(finished, edits=root / EDITS))
-        _run(planned_stages(settings, after="cluster", reading=EDITS), settings, draft)
+        run_in_turn(planned_stages(settings, after="cluster", reading=EDITS), settings, draft)
         yield draft
 
 

@@ -23,6 +23,7 @@ from shoal.topics.questions import question_column
 from shoal.topics.shading import Attention
 from shoal.topics.themes import Grouping
 from shoal.vectors.geometry import Embed
+from shoal.vectors.settings import NO_ENCODER
 
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
@@ -63,7 +64,9 @@ def _read_embed(run: Run, paths: Paths, vocabulary: Vocabulary) -> Embed | None:
     from shoal.artefacts.encodings import read_encoder
     from shoal.vectors.encoder import phrase_encoder
 
-    return phrase_encoder(read_encoder(paths("encodings", run.encoding), vocabulary) if run.encoding else None)
+    if not run.encoding or read_about(table := paths("encodings", run.encoding))["name"] == NO_ENCODER:
+        return None
+    return phrase_encoder(read_encoder(table, vocabulary))
 
 
 def write_description(described: Described, settings: Settings, paths: Paths, name: str) -> None:

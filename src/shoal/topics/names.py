@@ -18,6 +18,7 @@ from shoal.topics.verdicts import VERDICTS
 
 SHORTLIST, WORDS = 30, 10  # names, and single words besides
 SHARED = 0.5  # of the texts must pass a verdict, for it to be in their name
+COMMON_TERM, COMMON_PHRASE = 0.2, 0.12  # Of the texts, so many have each term of a name, or all of it.
 AMPLE = 20  # Among more texts than this, a phrase must recur.
 BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
 OFTEN_NEGATED = 0.4
@@ -38,12 +39,13 @@ PARTICLES = frozenset({"in", "out", "up", "off", "down"})  # log in, sign up
 DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "it", "of"})
 
 # Words that stop lists let through, and that are the subject of nothing.
-_VAGUE = """able absolutely actually already also always anything anyone around asked away bit came come coming
+_VAGUE = """able absolutely actually already also always anyone anything around asked away begin bit came come coming
     could definitely done either else enough even ever every everyone everything extremely far feel felt gave get gets
-    getting give given go goes going gone got guys however just kept know knows let like little look looks lot lots made
-    make makes making many may maybe might much must need needed needs nothing ok okay one ones pretty put quite rather
-    really said say says see seem seemed seems since someone something still sure take taken tell thing things think
-    though thought told took tried try trying use used using want wanted wants way well went whilst would yes yet"""
+    getting give given go goes going gone got guys honestly however just kept knew know knows let like little look
+    looked looks lot lots made make makes making many may maybe might mind much must need needed needs ok okay one
+    ones possible pretty put quite rather really said say says see seem seemed seems since someone something still
+    stuff sure take taken tell thing things think though thought told took tried try trying use used using want wanted
+    wants way well went whatsoever whilst would yes yet"""
 VAGUE = frozenset(_VAGUE.split())
 
 _PRIVATE = regex.compile(
@@ -132,10 +134,15 @@ def rank_names(sample: Sample, vocabulary: Vocabulary, word_shares: Floats) -> l
 
     def is_true(terms: Terms) -> bool:
         """A verdict or a turn must be that of most of the texts, and so must a lone letter, as in "vitamin D"."""
-        words = next(iter(wordings[terms])).lower().split()
-        is_marked = NOT in terms or TOO in terms or any(len(term) == 1 and term.isascii() for term in terms)
-        is_vague = words[-1] in VAGUE or (words[0] in VAGUE and len(terms) < 2)
-        return not is_vague and unshared.isdisjoint(words) and not (is_marked and min(map(with_term.__getitem__, terms)) < SHARED * size)
+        words, rarest = next(iter(wordings[terms])).lower().split(), min(with_term[term] for term in terms) / size
+        if words[0] in VAGUE or words[-1] in VAGUE or not unshared.isdisjoint(words):
+            return False
+        if NOT in terms or TOO in terms or any(len(term) == 1 and term.isascii() for term in terms):
+            return rarest >= SHARED
+        if any(negated[term] > with_term[term] / 2 for term in terms):  # "Fault" is no name for "cannot fault it".
+            return False
+        # "Free dessert" says more than texts on desserts do.
+        return len(terms) == 1 or rarest >= COMMON_TERM or support[terms] >= COMMON_PHRASE * size
 
     recurring = [terms for terms, weight in support.items() if weight > 1 or len(sample) <= AMPLE] or list(support)
     ranked = sorted(list(filter(is_true, recurring)) or recurring, key=score, reverse=True)

@@ -4,21 +4,27 @@ As in Toponymy (McInnes and Healy), a name is made of keyphrases, judged by exem
 It takes no language model.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
-from shoal.arrays import Floats
+from shoal.arrays import Bools, Floats
 from shoal.topics.names import Name
 from shoal.vectors.geometry import Embed, centred, unit
 
 PHRASES, WORDS, LISTS = 7, 8, 3  # that are encoded for each cluster; lists of each length
 MOST_SUBJECTS, LONGEST = 3, 44  # of a name; characters
 RARE, COMMON = 0.05, 0.15  # The share of the texts that must have a subject; and a longer phrase.
+SAME = 0.7  # Phrases that are more alike say one thing, as "health care" and "healthcare" do.
 RIVAL = 0.4  # how much a name loses for its likeness to the nearest other cluster
-SHARPNESS, SWEEPS = 20, 3
-FURTHER = 0.02  # the share of a cluster's texts that a further subject must win
+APT = 0.2  # in cosine, below the best name
+LOOSE, MIXED = 0.45, "mixed: "  # A cluster that no name suits better than this is said to be mixed.
+SHARPNESS, SWEEPS = 25, 3
+FURTHER = 0.01  # the share of a cluster's texts that a further subject must win
+SHARED_VERDICT = 0.75  # of the texts of a theme are in clusters with a verdict, if its name has one
 WORTH_ADDING = 0.035  # to a theme's name
 
 
@@ -38,12 +44,20 @@ class Namer:
         self._encode([name for names in self._offers.values() for name in names])
         offers = {cluster: names + self._lists(cluster, names) for cluster, names in self._offers.items()}
         self._encode([name for names in offers.values() for name in names])
-        return self._contest(offers, sizes) if offers else {}
+        apt = {cluster: self._apt(cluster, names) for cluster, names in offers.items()}
+        ranked = self._contest({cluster: names for cluster, (names, _) in apt.items()}, sizes) if offers else {}
+        for cluster in (cluster for cluster, (_, fit) in apt.items() if fit < LOOSE):
+            ranked[cluster] = [replace(name, wording=f"{MIXED}{name.wording}") for name in ranked[cluster]]
+            del self._offers[cluster]
+        return ranked
 
     def name_theme(self, sizes: Mapping[int, int]) -> str:
         """Up to three subjects, such that most of the texts of these clusters are near one of them."""
-        offers = [name for cluster in sizes for name in self._offers.get(cluster, ()) if name.is_subject]
-        offers = [name for name in offers if name.is_neutral] or offers
+        sizes = {cluster: size for cluster, size in sizes.items() if cluster in self._offers}
+        offers = [name for cluster in sizes for name in self._offers[cluster] if name.is_subject]
+        judging = [cluster for cluster in sizes if not all(name.is_neutral for name in self._offers[cluster])]
+        if sum(map(sizes.__getitem__, judging)) < SHARED_VERDICT * sum(sizes.values()):
+            offers = [name for name in offers if name.is_neutral]
         if not offers:
             return ""
         weights = np.array(list(sizes.values())) / sum(sizes.values())
@@ -61,13 +75,19 @@ class Namer:
             covered = np.maximum(covered, fits[gains.argmax()])
         return ", ".join(name.wording for name in chosen)
 
+    def _apt(self, cluster: int, names: Sequence[Name]) -> tuple[list[Name], float]:
+        """Those that suit the cluster nearly as well as any, and how well that is."""
+        fits = centred(self._of(names), self.mean) @ self.centres[self.places[cluster]]
+        return [name for name, fit in zip(names, fits, strict=True) if fit >= fits.max() - APT], fits.max()
+
     def _lists(self, cluster: int, names: Sequence[Name]) -> list[Name]:
         """A beam search, in which the sum of the phrases' vectors says which lists are worth encoding."""
         vectors, found = centred(self._of(names), self.mean), list[Name]()
+        alike = vectors @ vectors.T > SAME
         beam: list[tuple[int, ...]] = [(place,) for place in range(len(names))]
         for _ in range(MOST_SUBJECTS - 1):
             longer = {tuple(sorted((*some, one))) for some in beam for one in range(len(names)) if one not in some}
-            beam = [some for some in sorted(longer) if _can_join([names[place] for place in some])]
+            beam = [some for some in sorted(longer) if _can_join(some, names, alike)]
             if not beam:
                 break
             likeness = unit(vectors[np.array(beam)].sum(axis=1)) @ self.centres.T
@@ -88,8 +108,8 @@ class Namer:
 
         chosen = {cluster: names[-1] for cluster, names in offers.items()}
         everyone, own = np.zeros(len(texts)), np.zeros(len(texts))
-        for cluster, name in chosen.items():
-            everyone += (pull := pulls([name])[0])
+        for cluster, names in offers.items():
+            everyone += (pull := pulls(names)[-1])
             own[owners == cluster] = pull[owners == cluster]
         ranked = {}
         for cluster, names in [*offers.items()] * SWEEPS:
@@ -116,12 +136,13 @@ def _contenders(names: Sequence[Name]) -> list[Name]:
     return phrases[:PHRASES] + words[:WORDS]
 
 
-def _can_join(names: Sequence[Name]) -> bool:
-    terms = [term for name in names for term in name.terms]
-    return len(terms) == len(set(terms)) and sum(len(name.wording) for name in names) <= LONGEST
+def _can_join(places: Sequence[int], names: Sequence[Name], alike: Bools) -> bool:
+    is_new = all(names[a].terms.isdisjoint(names[b].terms) and not alike[a, b] for a, b in combinations(places, 2))
+    return is_new and sum(len(names[place].wording) for place in places) <= LONGEST
 
 
 def _joined(names: Sequence[Name]) -> Name:
     """What most texts have comes first."""
     names = sorted(names, key=lambda name: -name.share * len(name.terms))
-    return Name(", ".join(name.wording for name in names), frozenset().union(*(name.terms for name in names)), 0)
+    share = 1 - math.prod(1 - name.share for name in names)
+    return Name(", ".join(name.wording for name in names), frozenset().union(*(name.terms for name in names)), 0, share)
