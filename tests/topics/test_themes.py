@@ -65,9 +65,9 @@ def test_a_theme_is_named_and_shown_by_more_than_its_largest_cluster():
     assert [text.split()[-2] for text in parcels.examples] == ["late", "lost"]
 
 
-def test_a_wide_theme_is_headed_by_what_its_texts_share():
+def test_without_an_encoder_a_wide_theme_says_that_it_holds_more():
     cards = [f"{kind} card" for kind in ("lost", "new", "virtual", "spare", "broken", "frozen")]
-    assert themes_of([*cards, "green tea"], 2)[0].name == "card: lost card / new card / …"
+    assert themes_of([*cards, "green tea"], 2)[0].name == "lost card / new card / virtual card / …"
 
 
 def test_an_encoder_relates_clusters_that_share_no_word():

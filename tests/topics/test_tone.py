@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from shoal.errors import ShoalError
+from shoal.topics.questions import asks_for
+from shoal.topics.tone import _signs, judge, load_tone_model, passage_of
+from shoal.vectors.transformer.hub import ENGLISH, ENGLISH_TONE, model_folder
+
+GOOD, BETTER = "What was good?", "What could we do better?"
+
+
+@pytest.mark.parametrize(
+    ("passage", "lean", "question", "tone"),
+    [
+        ("Nothing.", -1, GOOD, "negative"),
+        ("Nothing.", -1, BETTER, "positive"),
+        ("I cannot fault it", -1, "", "positive"),
+        ("Nothing could be better", -1, "", "positive"),
+        ("Nothing works", -1, "", "negative"),
+        ("More chairs would be nice", 1, "", "negative"),
+        ("I would like to thank the team", 1, "", "positive"),
+        ("The parking", 0, GOOD, "positive"),
+        ("The parking", 0, BETTER, "negative"),
+        ("The parking", 0, "What was good, and what could be better?", "neutral"),
+        ("All was lovely", 1, BETTER, "positive"),
+    ],
+)
+def test_a_surveys_turns_of_phrase_and_its_question_count(passage, lean, question, tone):
+    assert judge(passage, lean, question) == tone
+
+
+def test_questions_ask_for_praise_for_faults_or_for_neither():
+    questions = ["what_did_you_like", "What did you not like?", "What would you like to add?", "Comment", ""]
+    assert list(map(asks_for, questions)) == [1, -1, 0, 0, 0]
+
+
+def test_a_bare_subject_takes_the_tone_of_its_clause():
+    text = "Nice nurses. The food and the bed were awful but I got well."
+    assert passage_of(text, (13, 21)) == "The food and the bed were awful"
+    assert passage_of(text, (0, 12)) == "Nice nurses."
+
+
+def test_labels_are_words_or_steps():
+    assert _signs("m", ["neutral", "positive", "very negative"]).tolist() == [0, 1, -1]
+    assert _signs("m", ["1 star", "2 stars", "3 stars", "4 stars", "5 stars"]).tolist() == [-1, -1, 0, 1, 1]
+    with pytest.raises(ShoalError, match="joy, anger"):
+        _signs("m", ["joy", "anger"])
+
+
+@pytest.mark.usefixtures("mirror")
+def test_the_fast_path_agrees_with_transformers_and_an_encoder_is_refused():
+    texts, folder = ["Lovely staff", "The food was cold and late", "It was a hospital"], model_folder(ENGLISH_TONE)
+    ids = AutoTokenizer.from_pretrained(folder)(texts, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        chances = AutoModelForSequenceClassification.from_pretrained(folder)(**ids).logits.softmax(1).numpy()
+    model = load_tone_model(ENGLISH_TONE, "cpu")
+    leans = model.leans(texts, lambda _: None)
+    assert leans == pytest.approx(chances[:, 1] - chances[:, 0], abs=0.05)
+    assert np.array_equal(model.leans(texts[2:], lambda _: None), leans[2:])
+    with pytest.raises(ShoalError, match="not a model that classifies"):
+        load_tone_model(ENGLISH, "cpu")
