@@ -41,6 +41,7 @@ def plan_own_texts(
         "preprocess": {"language": language},
         "word2vec": {},
         "describe": {},
+        "describe.llm": {},
         "report": {},
         f"methods.{method}": method_defaults(method),
     }
@@ -52,6 +53,9 @@ def plan_own_texts(
         encoding["encoder"] = str(path)  # Stages run elsewhere.
     for key, value in changes.items():
         if key in encoding and key not in get_method(method).settings.model_fields:
+            continue
+        if key == "describe.llm" and isinstance(value, Mapping):
+            sections[key].update(value)
             continue
         section, _, name = key.rpartition(".")
         section = section or f"methods.{method}"
@@ -78,7 +82,7 @@ def plan_own_texts(
             "word2vec": sections["word2vec"],
             "methods": {method: sections[f"methods.{method}"]},
             "retrieval": {},
-            "describe": sections["describe"],
+            "describe": {"llm": sections["describe.llm"], **sections["describe"]},
             "report": sections["report"],
         }
     )
