@@ -111,7 +111,7 @@ stages:
   name:
     desc: If describe.llm is set, ask a language model for names. Its answers are kept.
     cmd: python -m shoal.stages name
-    deps: [data/topics, .shoal/stamps/name]
+    deps: [data/tokens, data/runs, data/topics, data/previous, .shoal/stamps/name]
     params: [runs, describe]
     outs: [data/names: {persist: true}]
 

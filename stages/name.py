@@ -1,8 +1,16 @@
-"""Names from a language model."""
+"""Have a language model name the clusters and themes of each run with a briefing, if describe.llm says which."""
 
 from shoal.artefacts.layout import Layout
+from shoal.artefacts.tables import table_writer
 from shoal.settings.models import Settings
 
 
 def main(settings: Settings, paths: Layout) -> None:
-    (paths.root / "data" / "names").mkdir(exist_ok=True)
+    for name, run in settings.runs.items():
+        if settings.describe.llm.url and run.briefing:
+            from shoal.results.llm_naming import name_run
+
+            name_run(settings, paths, name)
+        else:
+            with table_writer(paths("written_names", name), {"notice": None}):
+                pass  # To write rows, even none, Arrow would import pandas.

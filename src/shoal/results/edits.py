@@ -1,12 +1,14 @@
 """Decide which of a folder's edits are for a run, and read the run under them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from shoal.artefacts.edits import check_edits
 from shoal.artefacts.layout import EDITS, Paths
 from shoal.progress import say
 from shoal.results.descriptions import read_assignments, read_clustered, read_description
+from shoal.results.written_names import read_written
 from shoal.settings.models import Settings
 from shoal.topics.corrections import Corrections, Edited, apply_edits
 from shoal.topics.themes import Grouping
@@ -29,6 +31,12 @@ def read_edited(settings: Settings, paths: Paths, name: str, corrections: Correc
     run = settings.runs[name]
     assignments = read_assignments(run, paths, name)
     described = read_description(settings, paths, name, assignments, corrections.grouping)
+    written = read_written(paths, name)
+    names, headings = (
+        {row["id"]: row["name"] for row in written if row["kind"] == kind} for kind in ("cluster", "theme")
+    )
+    clusters = [one.renamed(names.get(one.cluster)) for one in described.clusters]
+    described = replace(described, clusters=clusters, headings=described.headings | headings)
     return apply_edits(
         assignments, described, corrections, settings.describe, lambda: read_clustered(run, paths, assignments)
     )

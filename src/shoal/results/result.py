@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -70,6 +71,8 @@ class Result:
         # DVC stores content once, so these copies add nothing to a version.
         for table in ["raw_assignments", "grouping", "clusters"] + ["encodings"] * bool(self.settings.encoding):
             shutil.copyfile(self.path(table), folder / f"{table}.parquet")
+        with suppress(ShoalError, FileNotFoundError):  # Earlier releases have none.
+            shutil.copyfile(self.path("written_names"), folder / "written_names.parquet")
         write_json({"name": self.of.name, "warm": warm}, folder / PREVIOUS_MARKER)
 
 

@@ -1,0 +1,125 @@
+"""Ask an OpenAI-compatible endpoint for JSON, and stop asking once it is clearly down."""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+
+from shoal.topics.llm_settings import KEY_VARIABLE, LanguageModel
+
+TRIES, MOST_FAILURES = 3, 2  # for a question, if the endpoint is busy; questions in a row that get no answer
+LONGEST_WAIT, CONNECTING = 60, 5  # seconds
+MOST_TOKENS, MOST_BYTES = 1024, 2**20
+SHORTEST_KEY = 8  # A shorter one is a stand-in, such as "none", which an answer may well contain.
+
+
+class NoAnswerError(Exception):
+    """Its message is stored, so it never quotes the endpoint or httpx: either may repeat the key."""
+
+
+class Endpoint:
+    def __init__(self, settings: LanguageModel) -> None:
+        self.settings, self.failures, self.fault, self.takes_options = settings, 0, "", True
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._client: httpx.Client | None = None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def ask(self, instruction: str, question: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+        """The JSON object in the answer, which need not follow the schema."""
+        if self.failures >= MOST_FAILURES:
+            raise NoAnswerError(self.fault)
+        messages = [{"role": "system", "content": instruction}, {"role": "user", "content": question}]
+        plain = {"model": self.settings.model, "messages": messages}
+        form = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
+        options = {"temperature": 0, "max_tokens": MOST_TOKENS, "response_format": form}
+        status, body = self._post(plain | options if self.takes_options else plain)
+        if status in (400, 422) and self.takes_options:  # Each option is refused by some endpoint.
+            status, body = self._post(plain)
+            self.takes_options = status != 200
+        if status in (400, 413, 422):  # This may be about one question, as with a content filter.
+            raise NoAnswerError(f"the endpoint refused the request with HTTP {status}")
+        if status != 200:
+            raise self._failure(_explain(status), is_final=not _is_busy(status))
+        try:
+            content = json.loads(body)["choices"][0]["message"]["content"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise self._failure("the reply was no chat completion (check describe.llm.url)") from None
+        self.failures = 0
+        answer = _find_object(str(content))
+        if len(self._key) >= SHORTEST_KEY and any(self._key in str(value) for value in answer.values()):
+            raise NoAnswerError("the answer repeated the key")
+        return answer
+
+    def _post(self, request: Mapping[str, Any]) -> tuple[int, bytes]:
+        for tried in range(1, TRIES + 1):
+            response, body = self._post_once(request)
+            if not _is_busy(response.status_code) or tried == TRIES:
+                break
+            asked = response.headers.get("Retry-After", "")
+            if (wait := float(asked) if asked.isdecimal() else tried) > LONGEST_WAIT:
+                raise self._failure(_explain(response.status_code), is_final=True)
+            time.sleep(wait)
+        return response.status_code, body
+
+    def _post_once(self, request: Mapping[str, Any]) -> tuple[httpx.Response, bytes]:
+        deadline, body = time.monotonic() + self.settings.timeout, b""
+        late = f"no answer came in {self.settings.timeout:g} s (raise describe.llm.timeout)"
+        try:
+            self._client = self._client or self._open()
+            with self._client.stream("POST", self._url, json=request) as response:
+                for chunk in response.iter_bytes():  # httpx times each read, and a reply may trickle in for ever.
+                    if time.monotonic() > deadline:
+                        raise self._failure(late)
+                    if len(body := body + chunk) > MOST_BYTES:
+                        raise self._failure("the reply was far too long")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError, OverflowError):
+            raise self._failure("the endpoint could not be reached", is_final=True) from None
+        except httpx.TimeoutException:
+            raise self._failure(late) from None
+        except httpx.HTTPError:
+            raise self._failure("the connection broke") from None
+        return response, body
+
+    def _open(self) -> httpx.Client:
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise self._failure(f"{KEY_VARIABLE} has a character that no key has", is_final=True)
+        return httpx.Client(
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=httpx.Timeout(self.settings.timeout, connect=CONNECTING),
+            follow_redirects=False,
+            # What is meant for this machine goes through no proxy.
+            trust_env=urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1"),
+        )
+
+    def _failure(self, fault: str, is_final: bool = False) -> NoAnswerError:
+        self.failures, self.fault = MOST_FAILURES if is_final else self.failures + 1, fault
+        return NoAnswerError(fault)
+
+
+def _is_busy(status: int) -> bool:
+    return status in (408, 429) or status >= 500
+
+
+def _explain(status: int) -> str:
+    if 300 <= status < 400:
+        return "the endpoint redirects, which is not followed (check describe.llm.url)"
+    key = f" (check {KEY_VARIABLE})"
+    hints = {401: key, 403: key, 404: " (check describe.llm.url and describe.llm.model)", 429: " (a rate limit)"}
+    return f"the endpoint answered HTTP {status}{hints.get(status, '')}"
+
+
+def _find_object(content: str) -> dict[str, Any]:
+    """Models put thoughts, greetings and code fences around it."""
+    content = content.rpartition("</think>")[2]
+    try:
+        return dict(json.JSONDecoder().raw_decode(content, content.index("{"))[0])
+    except (ValueError, RecursionError):
+        raise NoAnswerError("the answer was not JSON") from None
