@@ -25,7 +25,7 @@ INSTRUCTION = (
 )
 SCHEMA = {
     "type": "object",
-    # A server cuts off a model that rambles. With one character more than is allowed, that answer is refused.
+    # A server cuts off a model that rambles. With one character more than is allowed, that answer shows as too long.
     "properties": {field: {"type": "string", "maxLength": most + 1} for field, most in LONGEST.items()},
     "required": list(LONGEST),
     "additionalProperties": False,
@@ -131,7 +131,10 @@ def _question(kind: str, group: Group, siblings: Sequence[str]) -> str:
 
 
 def _check(answer: Mapping[str, Any], taken: Iterable[str]) -> tuple[str, str]:
-    name, summary = (_line(answer.get(field), field) for field in LONGEST)
+    summary = answer.get("summary")
+    if isinstance(summary, str) and len(summary) > LONGEST["summary"]:  # Its first sentence may do.
+        summary = re.split(r"(?<=[.!?])\s|(?<=[。！？])", summary, maxsplit=1)[0]
+    name, summary = _line(answer.get("name"), "name"), _line(summary, "summary")
     if _bare(name) in map(_bare, taken):
         raise NoAnswerError("the name was taken")
     return name.removesuffix("."), summary
