@@ -211,6 +211,7 @@ describe:
   baseline: 8
   tone: false
   tone_model: auto
+  llm: {url: "", model: "", timeout: 60}
 
 report:
   title: ""

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from shoal.artefacts.cleaned import read_cleaned, read_removed
 from shoal.artefacts.files import read_json, write_json, write_text
 from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_about, read_table
+from shoal.artefacts.tables import read_about, read_names, read_table
 from shoal.artefacts.tokens import read_tokens
 from shoal.report.content import ASIDE, CorpusSummary, Findings, Removed, RunResult, SizesOverTime, StudyResult
 from shoal.report.explorer import sample_texts
@@ -17,8 +17,11 @@ from shoal.report.page import render_page
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.section import ProtocolResult, protocol_tables
 from shoal.report.tables.export import table_files
+from shoal.results.written_names import read_notice, read_written
 from shoal.settings.models import Protocol, Run, Settings
 from shoal.vectors.settings import CUT
+
+WRITTEN = "A language model wrote names and summaries here, from a few texts of each cluster."
 
 
 def main(settings: Settings, paths: Layout) -> None:
@@ -123,6 +126,10 @@ def _findings(paths: Layout, name: str) -> Findings:
         "has_tone": read_about(paths("tallies", name))["tone"],
         "burst_unit": read_about(paths("bursts", name))["unit"],
     }
+    names = {"theme": read_names(paths("themes", name)), "cluster": read_names(paths("clusters", name))}
+    written = [row for row in read_written(paths, name) if names[row["kind"]].get(row["id"]) == row["name"]]
+    about["summaries"] = {(row["kind"], row["id"]): row["summary"] for row in written}
+    about["naming"] = [*[WRITTEN] * bool(written), *filter(None, [read_notice(paths, name)])]
     return Findings(**tables, **about, compared=compared)
 
 

@@ -36,6 +36,8 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
             _check_replacement(open_results(out), settings, previous)
         write_settings(settings, paths.params)
         ensure_previous(paths.previous())
+        if (answers := ResultLayout(out)("written_names")).exists():  # They may have been paid for.
+            shutil.copyfile(answers, paths("written_names"))
         if previous:
             previous.hand_on(settings.runs[OWN], paths.previous())
             has_vectors = bool(previous.settings.encoding and settings.encodings)

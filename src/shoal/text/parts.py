@@ -26,11 +26,13 @@ _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{L}[\p{L}\p{M}'
 _EDGES = regex.compile(
     r"^(?:[\s,;:；，./\-–—&]|(?:and|but|und|aber|et|mais)\b)*(.*?)[\s,;；，/\-–—]*$", regex.S | regex.I
 )
+_LINK = regex.compile(r"(?:https?://|www\.)\S+(?<![.,;!?])")
 _PIECE = regex.compile(r"\w+")
 
 
 def split_parts(text: str) -> list[Span]:
     """Sentences, cut where they turn and, if they are long, where they pause. Empty for a text of one part."""
+    text = _LINK.sub(lambda link: "_" * len(link[0]), text)  # A link is never cut, and is no words.
     if not _ANY_CUT.search(text):
         return []
     spans, start = list[Span](), 0

@@ -114,6 +114,7 @@ def _findings(findings: Findings, name: Callable[[str], str]) -> Findings:
         themes=_apply(findings.themes, name=name, examples=_each),
         candidates=_apply(findings.candidates, text=mask),
         unapplied_edits=_each(findings.unapplied_edits),
+        naming=_each(findings.naming),
         where=_each(findings.where),
         slices=_apply(findings.slices, column=mask, value=mask),
         unusual=_apply(findings.unusual, text=mask),
