@@ -18,6 +18,8 @@ GOOD, BETTER = "What was good?", "What could we do better?"
         ("Nothing.", -1, BETTER, "positive"),
         ("I cannot fault it", -1, "", "positive"),
         ("Nothing could be better", -1, "", "positive"),
+        ("Nothing everything was good", -1, "", "positive"),
+        ("I don't feel there has been anything to improve", -1, "", "positive"),
         ("Nothing works", -1, "", "negative"),
         ("More chairs would be nice", 1, "", "negative"),
         ("I would like to thank the team", 1, "", "positive"),

@@ -19,17 +19,21 @@ CONTENT = regex.compile(
       \b(?:nothing|not\ (?:much|a\ lot|anything)|little|none)\b [^.,;]{0,40}
         \b(?:better|improv|change|fault|complain|wrong)
     | \b(?:can|could|would|do)(?:not|n?['’]?t|\ not)\ (?:\w+\ ){0,3}
-        (?:fault|complain|think\ of|ask(?:ed)?\ for|better|improved)
+        (?:fault|complain|think\ of|ask(?:ed)?\ for|better|improve)
+    | (?:not|n['’]?t)\ (?:\w+\ ){0,5}anything\ (?:\w+\ ){0,4}(?:better|improv|change|add\b|differently)
     | \bno\ (?:\w+\ )?
         (?:(?:complaint|problem|issue|fault|concern|improvement)s?|changes?\ needed|need\ to\ (?:improve|change))\b
-    | ^\W*nothing\b(?!\ (?:was|is|works|worked|has|gets|got|ever|happen))
+    | ^\W*(?:absolutely\ )?nothing\b(?!\ (?:was|is|works|worked|has|gets|got|ever|happens|happened|but)\b)
+    | ^\W*(?:no|not\ really)\W+(?:not\ really\W+)?(?:everything|all)\b
+    | \bsecond\ to\ none\b
     """,
     _FLAGS,
 )
 REQUEST = regex.compile(
     r"""
       ^\W*(?:(?:maybe|perhaps|please|just|only)\W+)*
-        (?:more(?!\ than)|less|better|improve|provide|reduce|shorter|quicker)\b
+        (?:more(?!\ than)|less|fewer|better|shorter|quicker|faster|warmer|cooler|bigger|longer|need\ to|to\ be\ \w+ed
+          |improve|provide|reduce|let|make|allow|ensure|offer|stop|avoid|have\ (?:a|more)|be\ (?:more|a\ bit))\b
     | \b(?:could|should)\ (?:have\ |of\ )?(?:be|been|do\ with|improve)\b
     | \bwould\ (?:have\ )?(?:be|been)\ (?:\w+\ )?(?:nice|good|better|helpful|useful|great|beneficial)\b
     | \bwould\ (?:have\ )?(?:liked?|prefer(?:red)?)\ (?!to\ (?:thank|say))
