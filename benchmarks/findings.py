@@ -94,7 +94,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--texts", type=int, default=3000)
+    parser.add_argument("--texts", type=int, default=8000)
     given = parser.parse_args()
     for part in given.parts:
         with TemporaryDirectory() as scratch:

@@ -11,7 +11,7 @@ from shoal.artefacts.tables import ROW_GROUP, table_writer
 from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.progress import progress
-from shoal.results.descriptions import read_assignments
+from shoal.results.descriptions import read_assignments, with_questions
 from shoal.results.mentions import MentionFinder, ToneReader, write_subjects
 from shoal.settings.models import Settings
 from shoal.text.vocabulary import Vocabulary
@@ -45,11 +45,11 @@ def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, 
         if embed and would_repeat(embed.encoder, parts):
             recall(embed.encoder, parts, embed.known)
     if settings.describe.tone:
-        device = settings.encodings[run.encoding].device if run.encoding else "auto"
+        device = embed.encoder.device if embed else "auto"
         tone = ToneReader(choose_tone_model(settings.describe.tone_model, vocabulary), device)
         tone.recall(table)
 
-    assignments = read_assignments(run, paths, name)
+    assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
     clusters = np.asarray(assignments["cluster"])
     sample = spread(np.flatnonzero(clusters >= 0), SAMPLE)
     sample = sample[~is_non_answer(assignments["cleaned"].take(sample), NON_ANSWERS)]

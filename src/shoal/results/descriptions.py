@@ -27,17 +27,18 @@ from shoal.vectors.settings import NO_ENCODER
 
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
-    """Before any edit, with each text also `cleaned`, and its `question`."""
+    """Before any edit, with each text also `cleaned`."""
     table = read_table(paths("raw_assignments", name))
-    table = table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
-    return table.append_column("question", _read_questions(paths, run.corpus, len(table)))
+    return table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
 
 
-def _read_questions(paths: Paths, corpus: str, rows: int) -> pa.ChunkedArray:
+def with_questions(table: pa.Table, paths: Paths, corpus: str) -> pa.Table:
     notes = read_json(paths("notes", corpus))
     if column := question_column(notes["columns"]):
-        return read_cells(paths("columns", corpus), column).fill_null("").dictionary_encode()
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(rows, np.int8), [*notes["text_columns"], ""][:1])])
+        questions = read_cells(paths("columns", corpus), column).fill_null("").dictionary_encode()
+    else:
+        questions = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int8), [*notes["text_columns"], ""][:1])
+    return table.append_column("question", questions)
 
 
 def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:

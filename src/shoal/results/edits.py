@@ -7,7 +7,7 @@ from pathlib import Path
 from shoal.artefacts.edits import check_edits
 from shoal.artefacts.layout import EDITS, Paths
 from shoal.progress import say
-from shoal.results.descriptions import read_assignments, read_clustered, read_description
+from shoal.results.descriptions import read_assignments, read_clustered, read_description, with_questions
 from shoal.results.written_names import read_written
 from shoal.settings.models import Settings
 from shoal.topics.corrections import Corrections, Edited, apply_edits
@@ -29,7 +29,7 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
 
 def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
     run = settings.runs[name]
-    assignments = read_assignments(run, paths, name)
+    assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
     described = read_description(settings, paths, name, assignments, corrections.grouping)
     written = read_written(paths, name)
     names, headings = (

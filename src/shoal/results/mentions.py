@@ -59,7 +59,7 @@ class MentionFinder:
     tone: ToneReader | None
 
     def find(self, batch: pa.Table) -> dict[str, Any]:
-        """The columns of raw_mentions, for texts as `read_assignments` gives them."""
+        """The columns of raw_mentions, for texts as `with_questions` gives them."""
         rows, typed, cleaned, questions = (batch[name].to_pylist() for name in ("row", "text", "cleaned", "question"))
         clusters = np.asarray(batch["cluster"])
         found = find_mentions(cleaned, clusters, self.subjects, self.vocabulary, self.embed)

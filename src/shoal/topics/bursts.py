@@ -43,7 +43,7 @@ def find_bursts(times: Times, groups: Mapping[str, Ints], places: Ints) -> tuple
     votes = 1 / np.bincount(places[rows])[places[rows]]
     first, last = np.triu_indices(len(numbers))
     windows = np.stack([first, last + 1])[:, last - first < LONGEST * len(numbers)]  # (2, windows)
-    every, all_votes = np.bincount(periods), np.bincount(periods, votes)
+    every, all_votes = np.bincount(periods), np.bincount(periods, votes).astype(float)
     tests = windows.shape[1] * sum(len(np.unique(ids[rows])) for ids in groups.values())
     bursts = []
     for kind, ids in groups.items():
@@ -51,11 +51,11 @@ def find_bursts(times: Times, groups: Mapping[str, Ints], places: Ints) -> tuple
         present, starts = np.unique(ids[rows][order], return_index=True)
         for group, own in zip(present.tolist(), np.split(order, starts[1:]), strict=True):
             counts, own_votes = (np.bincount(periods[own], weights, len(numbers)) for weights in (None, votes[own]))
-            spells, calm = list(_scan(own_votes, all_votes, windows, tests)), np.ones(len(numbers), bool)
+            spells, calm = list(_scan(own_votes.astype(float), all_votes, windows, tests)), np.ones(len(numbers), bool)
             for spell, _, _ in spells:
                 calm[spell] = False
             for spell, p, strength in spells:
-                start, after = period_start(numbers[spell][[0, -1]] + [0, 1], unit)
+                start, after = period_start(np.array([numbers[spell][0], numbers[spell][-1] + 1]), unit)
                 count, total = int(counts[spell].sum()), int(every[spell].sum())
                 expected = total * counts[calm].sum() / max(every[calm].sum(), 1)
                 if count >= SMALLEST_RATIO * expected:

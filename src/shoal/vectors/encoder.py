@@ -149,7 +149,7 @@ class PhraseEncoder:
 
     def __init__(self, encoder: SentenceEncoder) -> None:
         self.encoder, self.known = replace(encoder, cleaner=Cleaner()), KnownVectors(encoder.dimensions)
-        self._asked = [np.zeros(0, np.int64)]
+        self._asked: list[Ints] = [np.zeros(0, np.int64)]
 
     def __call__(self, phrases: Sequence[str]) -> Floats:
         keys, vectors = self.encoder.encode(phrases, self.known)

@@ -61,7 +61,7 @@ def _read_recipe(folder: Path, config: dict[str, Any]) -> Recipe | None:
         family not in HEADS
         or config.get("hidden_act", config.get("activation")) != "gelu"
         or config.get("position_embedding_type", "absolute") != "absolute"
-        or config.get("hidden_size", config.get("dim")) % 16
+        or (config.get("hidden_size") or config["dim"]) % 16
         or not (folder / "model.safetensors").is_file()
         or not any((folder / file).is_file() for file in ("tokenizer.json", "vocab.txt"))
     ):
