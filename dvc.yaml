@@ -55,14 +55,18 @@ stages:
     foreach: ${encodings}
     do:
       cmd: python -m shoal.stages encode ${key}
-      deps:
-        - data/corpus/${item.corpus}/texts.parquet
-        - data/tokens/${item.corpus}
-        - .shoal/encoders/${key}
-        - .shoal/stamps/encode
+      deps: ["data/corpus/${item.corpus}/texts.parquet", "data/tokens/${item.corpus}", ".shoal/encoders/${key}",
+             .shoal/stamps/encode]
       params: ["encodings.${key}", word2vec]
       outs:
         - data/encodings/${key}: {persist: true}  # so that only new texts are encoded
+
+  code:
+    desc: Apply the codebook, if there is one. .shoal/codes holds it, and the settings under codes.
+    cmd: python -m shoal.stages code
+    deps: [data/corpus, data/tokens, data/encodings, .shoal/codes/codebook, .shoal/codes/settings, .shoal/stamps/code]
+    params: [active, corpora, encodings]
+    outs: [data/codes]
 
   cluster:
     foreach: ${runs}
@@ -85,12 +89,8 @@ stages:
     foreach: ${runs}
     do:
       cmd: python -m shoal.stages evaluate,retrieve ${key}
-      deps:
-        - data/corpus/${item.corpus}/labels.parquet
-        - data/tokens/${item.corpus}/tokens.parquet
-        - data/runs/${key}
-        - .shoal/stamps/evaluate
-        - .shoal/stamps/retrieve
+      deps: ["data/corpus/${item.corpus}/labels.parquet", "data/tokens/${item.corpus}/tokens.parquet", "data/runs/${key}",
+             .shoal/stamps/evaluate, .shoal/stamps/retrieve]
       params: ["runs.${key}.corpus", retrieval]
       outs: ["data/scores/${key}", "data/retrieval/${key}"]
 
@@ -179,7 +179,7 @@ stages:
   brief:
     cmd: python -m shoal.stages brief
     deps: [edits.yaml, data/corpus, data/tokens, data/encodings, data/runs, data/topics, data/names, data/mentions,
-           data/previous, .shoal/stamps/brief]
+           data/codes, data/previous, .shoal/stamps/brief]
     params: [runs, describe, corpora]
     outs: [data/briefings]
 

@@ -213,6 +213,11 @@ describe:
   tone_model: auto
   llm: {url: "", model: "", timeout: 60}
 
+codes:
+  codebook: ""
+  per_text: auto
+  random: auto
+
 report:
   title: ""
   mask: false

@@ -83,8 +83,10 @@ def bursts(mirror: Path, folder: Path, _: int) -> None:
     found = found[found["kind"] == "cluster"]
     print(found.assign(name=found["id"].map(names))[["name", "start", "end", "count", "expected"]][:8].to_string())
     assigned, times = shoal.read("assignments", folder=out), shoal.read("columns", folder=out)["time"].to_numpy()
-    groups = {kind: assigned[kind].fillna(-1).to_numpy(int) for kind in ("theme", "cluster")}
+    rows = np.flatnonzero(assigned["theme"].notna())
+    groups = {kind: (rows, assigned[kind].to_numpy()[rows].astype(int)) for kind in ("theme", "cluster")}
     copies, shuffle = shoal.read("traits", folder=out)["copy"].to_numpy(), np.random.default_rng(0).permutation
+    copies = np.where(assigned["theme"].notna(), copies, -1)
     alarms = sum(bool(find_bursts(shuffle(times), groups, copies)[0]) for _ in range(SHUFFLES))
     print(f"With the dates shuffled, {alarms} runs of {SHUFFLES} have a burst.")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,11 +19,12 @@ from shoal.progress import say
 from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.settings.models import Settings
 from shoal.topics.bursts import find_bursts
-from shoal.topics.corrections import changes_since, totals, unusual_texts
+from shoal.topics.codes import Codes, edit_codes
+from shoal.topics.corrections import Edited, Placed, changes_since, totals, unusual_texts
 from shoal.topics.distinct import first_of_each
 from shoal.topics.slices import slice_by
 from shoal.topics.tallies import edit_mentions, tally
-from shoal.topics.timeline import count_by_period, find_shifts
+from shoal.topics.timeline import count_by_period, count_codes_by_period, find_shifts
 from shoal.topics.turnover import find_turnover
 
 
@@ -39,13 +41,18 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
 
     edited = read_edited(settings, paths, name, corrections)
     raw, placed, theme_of = edited.assignments, edited.placed, edited.theme_of
-    groups = {"theme": placed.themes, "cluster": placed.counted}
+    raw_mentions, has_tone = _read_mentions(paths, name, raw)
+    mentions = edit_mentions(raw_mentions, corrections.merged_into, theme_of, placed.counted)
+    codes = _read_codes(paths, corpus, placed, mentions)
+    groups, counted = {"theme": placed.themes, "cluster": placed.counted}, placed.counted >= 0
+    members = {kind: (np.flatnonzero(counted), ids[counted]) for kind, ids in groups.items()}
+    if codes:
+        given = codes.given[counted[codes.given["row"]]]
+        members["code"] = given["row"].to_numpy(), given["id"].to_numpy()
     times = read_table(columns, ["time"])["time"].to_numpy()
     places = first_of_each(edited.described.traits.copy, placed.counted)[2]
     shifts = find_shifts(times, groups, places, settings.describe.period, settings.describe.baseline)
-    bursts, burst_unit = find_bursts(times, groups, places)
-    raw_mentions, has_tone = _read_mentions(paths, name, raw)
-    mentions = edit_mentions(raw_mentions, corrections.merged_into, theme_of, placed.counted)
+    bursts, burst_unit = find_bursts(times, members, places)
     timeline = count_by_period(times, placed.counted)
     clusters = [
         vars(one) | {"theme": theme_of.get(one.cluster), "aside": one.cluster not in theme_of}
@@ -68,11 +75,16 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     write_rows(clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
     write("themes", edited.themes, about | {"where": settings.corpora[corpus].source.where})
     write_table(unusual_texts(edited), paths("unusual", name))
-    write("slices", (one for column, cells in by.items() for one in slice_by(column, cells, groups)))
+    write("slices", (one for column, cells in by.items() for one in slice_by(column, cells, counted, members)))
     write("shifts", shifts.rows, shifts.about)
     write("bursts", bursts, {"unit": burst_unit})
     write_table({column: mentions[column] for column in SCHEMAS["mentions"].names}, paths("mentions", name))
-    write_rows(list(tally(mentions, edited)), paths("tallies", name), {"tone": has_tone})
+    write_rows(
+        list(tally(mentions, codes.given if codes else None, edited)), paths("tallies", name), {"tone": has_tone}
+    )
+    _write_codes(
+        codes, paths, name, edited, count_codes_by_period(times, *members["code"], timeline.unit) if codes else None
+    )
     write("changes", changes, news)
     sizes = {"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size}
     write_table(sizes, paths("timeline", name), {"unit": timeline.unit, "axis": timeline.axis})
@@ -88,3 +100,23 @@ def _read_mentions(paths: Layout, name: str, raw: pa.Table) -> tuple[pd.DataFram
     ends = {"end": pc.utf8_length(raw["text"]), "cleaned_end": pc.utf8_length(raw["cleaned"])}
     whole = pa.table({"row": raw["row"], "cluster": raw["cluster"], **ends}).to_pandas()
     return whole.assign(start=0, cleaned_start=0, tone=None, likeness=0.0, lean=0.0), False
+
+
+def _read_codes(paths: Layout, corpus: str, placed: Placed, mentions: pd.DataFrame) -> Codes | None:
+    if not (path := if_stored(paths, "raw_codes", corpus)):
+        return None
+    raw, fits = (read_table(table).to_pandas() for table in (path, paths("code_fits", corpus)))
+    return edit_codes(raw, fits, read_about(path), placed, mentions)
+
+
+def _write_codes(codes: Codes | None, paths: Layout, name: str, edited: Edited, sizes: pd.DataFrame | None) -> None:
+    """Without a codebook, the tables are empty."""
+    tables = dict.fromkeys(["codes", "code_counts", "code_timeline", "proposed_codes"], pd.DataFrame())
+    if codes and sizes is not None:
+        proposed = codes.proposed.assign(
+            name=codes.proposed["cluster"].map({one.cluster: one.name for one in edited.clusters})
+        )
+        tables = dict(zip(tables, (codes.given, codes.counts, sizes, proposed), strict=True))
+    for table, rows in tables.items():
+        columns = {column: rows[column] if len(rows) else [] for column in SCHEMAS[table].names}
+        write_table(columns, paths(table, name), codes.about if codes and table == "code_counts" else None)

@@ -15,6 +15,10 @@ def main(settings: Settings, paths: Layout) -> None:
     read_pipeline((paths.root / PIPELINE).read_text(encoding="utf-8"))
     check_settings(settings)
     check_edits(paths.edits, settings.runs)
+    if settings.codes.codebook:
+        from shoal.artefacts.codebook import read_codebook
+
+        read_codebook(paths.codebook(settings.codes.codebook))
     link_code(paths.root)
     prepare_inputs(paths.root, settings)
     for name, stamp in stamps().items():

@@ -130,6 +130,9 @@ def _findings(paths: Layout, name: str) -> Findings:
     written = [row for row in read_written(paths, name) if names[row["kind"]].get(row["id"]) == row["name"]]
     about["summaries"] = {(row["kind"], row["id"]): row["summary"] for row in written}
     about["naming"] = [*[WRITTEN] * bool(written), *filter(None, [read_notice(paths, name)])]
+    codes = {"codes": "code_counts", "code_timeline": "code_timeline", "proposed": "proposed_codes"}
+    tables |= {field: read_table(paths(table, name)).to_pandas() for field, table in codes.items()}
+    about["coding"] = read_about(paths("code_counts", name)) or {}
     return Findings(**tables, **about, compared=compared)
 
 

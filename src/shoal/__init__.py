@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 from shoal.errors import ShoalError, ShoalWarning
 
 if TYPE_CHECKING:
+    from shoal.coder import Coder
     from shoal.estimator import Clusterer, load
     from shoal.results.result import read
 
 __version__ = "0.1.0"
-__all__ = ["Clusterer", "ShoalError", "ShoalWarning", "load", "read"]
+__all__ = ["Clusterer", "Coder", "ShoalError", "ShoalWarning", "load", "read"]
 
-_HOMES = {"Clusterer": "shoal.estimator", "load": "shoal.estimator", "read": "shoal.results.result"}
+_HOMES = {
+    "Clusterer": "shoal.estimator",
+    "Coder": "shoal.coder",
+    "load": "shoal.estimator",
+    "read": "shoal.results.result",
+}
 
 
 def __getattr__(name: str) -> Any:

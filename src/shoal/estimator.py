@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -15,13 +14,15 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shoal.arrays import Floats, Int8s, Ints
+from shoal.artefacts.coder import is_coder
 from shoal.artefacts.files import write_text
 from shoal.artefacts.model import is_model, read_model, write_model
 from shoal.artefacts.overview import OVERVIEW, has_overview, write_overview
 from shoal.atomic import replacing_folder
-from shoal.corpora.files.limits import MAX_TEXT_CHARACTERS
+from shoal.coder import load_coder
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, ShoalWarning
+from shoal.in_memory import encode, strings
 from shoal.methods.contract import Features
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.pipeline.on_demand import FromFit, FromModel, FromResult, NoTablesError, Origin
@@ -34,11 +35,8 @@ from shoal.results.result import is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS
 from shoal.settings.plan import OWN, plan_own_texts
-from shoal.text.tokens import Tokens
-from shoal.text.vocabulary import Vocabulary, preprocess
-from shoal.vectors.choice import choose_encoder
-from shoal.vectors.encoder import Encoder
-from shoal.vectors.own import own_array, own_encoder
+from shoal.text.vocabulary import preprocess
+from shoal.vectors.own import own_array
 from shoal.vectors.settings import OWN_VECTORS
 from shoal.vectors.word2vec import word_vectors
 
@@ -80,20 +78,20 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 
         `vectors`, a row for each text, take the place of `blend`'s encoder. New texts then need theirs too.
         """
-        self._fit(_strings(texts), y, vectors)
+        self._fit(list(strings(texts)), y, vectors)
         return self
 
     def fit_predict(self, texts: Iterable[str | None], y: object = None, vectors: ArrayLike | None = None) -> Ints:
         return self.fit(texts, y, vectors).labels_
 
     def fit_transform(self, texts: Iterable[str | None], y: object = None, vectors: ArrayLike | None = None) -> Floats:
-        features = self._fit(_strings(texts), y, vectors)
+        features = self._fit(list(strings(texts)), y, vectors)
         return self._model.clustering.scores(features)
 
     def predict(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Ints:
-        strings, own = self._checked(texts, vectors)
-        with progress("Assigning", len(strings)) as advance:
-            ((_, (clusters, _)),) = assign_batches(self._model, [(None, strings, own)], advance)
+        checked, own = self._checked(texts, vectors)
+        with progress("Assigning", len(checked)) as advance:
+            ((_, (clusters, _)),) = assign_batches(self._model, [(None, checked, own)], advance)
         return clusters
 
     def transform(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Floats:
@@ -101,9 +99,9 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 
         A text with nothing to go on gets zeros.
         """
-        strings, own = self._checked(texts, vectors)
-        with progress("Encoding", len(strings)) as advance:
-            return self._model.clustering.scores(self._model.features(strings, own, advance))
+        checked, own = self._checked(texts, vectors)
+        with progress("Encoding", len(checked)) as advance:
+            return self._model.clustering.scores(self._model.features(checked, own, advance))
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         check_is_fitted(self)
@@ -186,12 +184,12 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 
     def _checked(self, texts: Iterable[str | None], own: ArrayLike | None) -> tuple[list[str], Int8s | None]:
         check_is_fitted(self)
-        strings = _strings(texts)
+        checked = list(strings(texts))
         if own is None:
-            return strings, None
-        vectors = own_array(own, strings)
+            return checked, None
+        vectors = own_array(own, checked)
         self._model.check_own_vectors(vectors.shape[1])
-        return strings, vectors
+        return checked, vectors
 
     def __dir__(self) -> list[str]:
         """scikit-learn and debuggers read all that is listed, so the tables are not until they are worked out."""
@@ -215,8 +213,10 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         return tags
 
 
-def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = None) -> Clusterer:
-    """Open a saved model, or that of a result folder or a project. `run` and `rev` are as for `shoal.read`.
+def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = None) -> Any:
+    """Open a saved `Clusterer` or `Coder`, or the `Clusterer` of a result folder or a project.
+
+    `run` and `rev` are as for `shoal.read`.
 
     No edit applies to its predictions. Its tables and its report have every edit but merges, so that the ids agree.
     """
@@ -226,6 +226,8 @@ def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = 
         path, origin = result.path("model"), FromResult(path, result)
     elif run or rev:
         raise ShoalError(f"{path} is neither a result folder nor a project. Leave out run and rev.")
+    elif is_coder(path):
+        return load_coder(path)
     model = read_model(path)
     language = model.vocabulary.tokenizer.language
     settings = model.settings | ({"encoder": model.encoder.name} if model.encoder else {})
@@ -236,6 +238,8 @@ def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = 
 
 def _changes(settings: Mapping[str, Any], has_vectors: bool) -> dict[str, Any]:
     for key in settings:
+        if key.startswith("codes."):
+            raise ShoalError(f'"{key}" is not for a Clusterer. Use shoal.Coder.')
         if key in NEED_FILES or key.partition(".")[0] in NEED_FILES:
             raise ShoalError(f'Clusterer has no files, columns or times, so "{key}" would do nothing. Leave it out.')
     if has_vectors and settings.get("encoder", "auto") not in ("auto", OWN_VECTORS):
@@ -251,24 +255,10 @@ def _prepare(texts: list[str], y: object, own: ArrayLike | None, plan: Settings)
     if run.k == "labels" and labels is None:
         raise ShoalError('n_clusters must be a number or "auto".')
     vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
-    encoder, vectors = _encode(texts, own, plan, vocabulary, tokens) if run.encoding else (None, None)
+    encoder, vectors = encode(texts, own, plan, vocabulary, tokens) if run.encoding else (None, None)
     words = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
     count = 0 if labels is None else int(labels.max(initial=0)) + 1
     return Prepared(vocabulary, method.features(texts, vocabulary, tokens, vectors), encoder, words, labels, count)
-
-
-def _encode(
-    texts: list[str], own: ArrayLike | None, plan: Settings, vocabulary: Vocabulary, tokens: Tokens
-) -> tuple[Encoder, Int8s]:
-    if own is not None:
-        vectors = own_array(own, texts)
-        return own_encoder(vectors.shape[1]), vectors
-    words = partial(word_vectors, tokens, vocabulary.spellings, plan.word2vec)
-    encoder, known = choose_encoder(plan.encodings[OWN], words, vocabulary, tokens)
-    with progress("Encoding", len(texts)) as advance:
-        vectors = encoder.on_one_device(lambda settled: settled.encode(texts, known or None, advance)[1])
-    # As for a loaded model, a file of own vectors serves only the fit.
-    return own_encoder(encoder.dimensions) if encoder.name == OWN_VECTORS else encoder, vectors
 
 
 def _label_codes(y: object, texts: int) -> Ints:
@@ -278,19 +268,3 @@ def _label_codes(y: object, texts: int) -> Ints:
     if len(labels) != texts:
         raise ShoalError(f"There are {texts:,} texts, but {len(labels):,} labels. Use None for a text that has none.")
     return np.asarray(pd.factorize(labels.mask(labels.isin(["", -1])))[0])
-
-
-def _strings(texts: Iterable[str | None]) -> list[str]:
-    """A missing value is an empty text."""
-    if isinstance(texts, str | bytes):
-        raise ShoalError("Expected several texts, but got one string. Put it in a list: [text].")
-    if isinstance(texts, Mapping | PathLike) or not isinstance(texts, Iterable) or getattr(texts, "ndim", 1) != 1:
-        raise ShoalError(f"Expected a list, a generator or one column of texts, but got a {type(texts).__name__}.")
-    strings = []
-    for place, text in enumerate(texts):
-        if not isinstance(text, str) and pd.isna(text) is not True:
-            raise ShoalError(f"Item {place} is a {type(text).__name__}, not a text. Convert it with str().")
-        strings.append(text if isinstance(text, str) else "")
-        if len(strings[-1]) > MAX_TEXT_CHARACTERS:
-            raise ShoalError(f"Item {place} has more than {MAX_TEXT_CHARACTERS:,} characters. Shorten or split it.")
-    return strings

@@ -18,7 +18,9 @@ def with_spell(times, clusters, cluster, days, each):
 
 
 def bursts(times, clusters, places=None):
-    return find_bursts(times, {"cluster": clusters}, np.arange(len(times)) if places is None else places)[0]
+    return find_bursts(
+        times, {"cluster": (np.arange(len(times)), clusters)}, np.arange(len(times)) if places is None else places
+    )[0]
 
 
 def test_each_spell_is_dated_counted_and_ranked_wherever_it_lies():

@@ -59,7 +59,7 @@ def read_encodings(path: Path) -> Int8s:
     """(texts, dimensions)"""
     with open_table(path) as file:
         vectors, count = np.empty((file.metadata.num_rows, read_about(path)["dimensions"]), np.int8), 0
-    for _, batch in _stream(path):
+    for _, batch in stream_encodings(path):
         vectors[count : (count := count + len(batch))] = batch
     return vectors
 
@@ -76,11 +76,11 @@ def _device_of(encoder: Encoder) -> str:
 def recall(encoder: Encoder, path: Path, known: KnownVectors) -> None:
     """Add a table's vectors to `known`, if the table exists and is this encoder's, from any device."""
     if path.exists() and read_about(path)["fingerprint"] == encoder.fingerprint:
-        for keys, vectors in _stream(path):
+        for keys, vectors in stream_encodings(path):
             known.add(keys, vectors)
 
 
-def _stream(path: Path) -> Iterator[tuple[Ints, Int8s]]:
+def stream_encodings(path: Path) -> Iterator[tuple[Ints, Int8s]]:
     width = read_about(path)["dimensions"]
     with open_table(path) as file:
         for batch in file.iter_batches(ROW_GROUP, columns=["key", "vector"]):

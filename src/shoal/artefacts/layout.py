@@ -13,7 +13,9 @@ PREVIOUS_MARKER = "previous.json"
 BRIEFING = (
     "assignments", "clusters", "themes", "mentions", "tallies",
     "slices", "shifts", "bursts", "unusual", "timeline", "changes",
+    "codes", "code_counts", "code_timeline", "proposed_codes",
 )  # fmt: skip
+CODING = ("raw_codes", "code_fits", "coder")
 
 Paths = Callable[[str, str], Path]  # by artefact and owner
 
@@ -30,6 +32,7 @@ _FILES = {
     "tokens": ["tokens.parquet", "vocabulary.parquet", "cleaned.parquet", "removed.parquet"],
     "vectors": ["word_vectors.safetensors"],
     "encodings": ["encodings.parquet"],
+    "codes": ["raw_codes.parquet", "code_fits.parquet", "coder"],
     "runs": [
         "raw_assignments.parquet",
         "seeds.parquet",
@@ -52,7 +55,7 @@ _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() f
 
 
 def belongs_to_corpus(artefact: str) -> bool:
-    return _PLACES[artefact][0] in ("corpus", "tokens")
+    return _PLACES[artefact][0] in ("corpus", "tokens", "codes")
 
 
 def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
@@ -88,6 +91,9 @@ class Layout:
 
     def previous(self, run: str) -> Path:
         return self.root / "data" / "previous" / run
+
+    def codebook(self, setting: str) -> Path:
+        return self.edits.parent / Path(setting).expanduser()
 
     @property
     def edits(self) -> Path:

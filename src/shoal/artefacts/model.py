@@ -100,7 +100,7 @@ def write_model(model: SavedModel, folder: Path) -> None:
         "seed": model.seed,
         "ids": model.clustering.ids.tolist(),
         "next_id": model.clustering.next_id,
-        "sha256": {name: _sha256(folder / name) for name in (VOCABULARY, WEIGHTS)},
+        "sha256": checksums(folder),
     }
     write_json(manifest, folder / MANIFEST)
 
@@ -110,9 +110,7 @@ def read_model(folder: Path) -> SavedModel:
         raise ShoalError(f"{folder} is not a Shoal model: it has no {MANIFEST}.")
     manifest = read_json(folder / MANIFEST)
     with reading(folder / MANIFEST, KeyError, TypeError):
-        for name in (VOCABULARY, WEIGHTS):
-            if _sha256(folder / name) != manifest["sha256"][name]:
-                raise ShoalError(f"{folder / name} is damaged: its checksum is wrong. Restore it, or fit again.")
+        check_sums(folder, manifest["sha256"])
         arrays, vocabulary = read_arrays(folder / WEIGHTS), read_vocabulary(folder / VOCABULARY)
         about, words = manifest["encoder"], arrays.pop(ENCODER_WORDS, None)
         model = get_method(manifest["method"]).model.from_arrays(arrays)
@@ -125,6 +123,16 @@ def read_model(folder: Path) -> SavedModel:
             clustering=Clustering(model, ids, manifest["next_id"]),
             encoder=about and restore_encoder(about, vocabulary, words),
         )
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    return {name: _sha256(folder / name) for name in (VOCABULARY, WEIGHTS)}
+
+
+def check_sums(folder: Path, expected: dict[str, str]) -> None:
+    for name, found in checksums(folder).items():
+        if found != expected[name]:
+            raise ShoalError(f"{folder / name} is damaged: its checksum is wrong. Restore it, or fit again.")
 
 
 def _sha256(path: Path) -> str:

@@ -8,6 +8,7 @@ _ROWS = pa.list_(pa.int64())
 _ASSIGNED = {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()}
 _VECTORS = {**_ROW, "key": pa.int64(), "vector": pa.binary()}
 _MENTION = {"cluster": _INT, "start": _INT, "end": _INT, "tone": _TEXT}
+_CODE = {"code": _TEXT, "probability": pa.float32(), "source": _TEXT}
 _TRIAL = {"fraction": _REAL, "algorithm": _TEXT}
 _SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
 _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
@@ -36,7 +37,13 @@ _COLUMNS = {
     "parts": _VECTORS,
     "raw_assignments": _ASSIGNED,
     "assignments": {**_ASSIGNED, "theme": _INT, "aside": _TEXT},
-    "assigned": {**_ASSIGNED, "theme": _INT, "aside": _TEXT, "mentions": pa.list_(pa.struct(_MENTION))},
+    "assigned": {
+        **_ASSIGNED,
+        "theme": _INT,
+        "aside": _TEXT,
+        "mentions": pa.list_(pa.struct(_MENTION)),
+        "codes": pa.list_(pa.struct(_CODE)),
+    },
     "grouping": {"cluster": _INT, "theme": _INT},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
@@ -120,6 +127,19 @@ _COLUMNS = {
         **dict.fromkeys(["count", "total"], pa.int64()),
         **dict.fromkeys(["expected", "p", "strength"], _REAL),
     },
+    "raw_codes": {**_ROW, "id": _INT, "probability": pa.float32(), "predicted": pa.bool_(), "source": _TEXT},
+    "code_fits": {**_ROW, "nearest": _INT, "likeness": pa.float32(), "coded": _TEXT},
+    "codes": {**_ROW, **_CODE, "tone": _TEXT},
+    "code_counts": {
+        "code": _TEXT,
+        "count": pa.int64(),
+        **dict.fromkeys(["low", "high", "precision", "recall"], _REAL),
+        "given": pa.int64(),
+        "id": _INT,
+        "theme": _TEXT,
+    },
+    "code_timeline": {"period": pa.timestamp("s"), "id": _INT, "size": pa.int64()},
+    "proposed_codes": {"cluster": _INT, "name": _TEXT, "size": pa.int64(), "nearest": _INT},
     "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _TEXT, "summary": _TEXT},
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }

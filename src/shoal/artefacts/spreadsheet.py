@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, repeat
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from shoal.artefacts.tables import stream_rows
 from shoal.atomic import replacing
@@ -19,18 +19,26 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
+class Extras(NamedTuple):
+    """Which of the optional columns to write."""
+
+    tone: bool
+    codes: bool
+
+
 def write_spreadsheet(
     assigned: Iterable[Row],
     columns: Path,
     extra_columns: Sequence[str],
     names: Mapping[int, str],
     theme_names: Mapping[int, str],
-    has_tone: bool,
+    extras: Extras,
     path: Path,
 ) -> None:
-    """Join assignments with the user's other columns. Their `mentions` come last, so that no column ever moves."""
-    header, tones = list(OURS), ("negative", "positive") * has_tone
-    later = ["mentions", "mention_names", *("complains_of", "praises") * has_tone]
+    """Join assignments with the user's other columns. Mentions and codes come last, so that no column ever moves."""
+    header, tones = list(OURS), ("negative", "positive") * extras.tone
+    later = ["mentions", "mention_names", *("complains_of", "praises") * extras.tone]
+    later += ["codes", "code_sources"] * extras.codes
     for column, mark in [*zip(extra_columns, repeat(" (input)")), *zip(later, repeat(" (shoal)"))]:
         while column.casefold() in map(str.casefold, header):
             column += mark
@@ -50,15 +58,16 @@ def write_spreadsheet(
             others = (as_text(extra.get(column)) for column in extra_columns)
             said = ["; ".join(str(one["cluster"]) for one in mentions), listed(mentions)]
             said += [listed(one for one in mentions if one["tone"] == tone) for tone in tones]
+            said += [as_text("; ".join(one[key] for one in row["codes"])) for key in ("code", "source") * extras.codes]
             writer.writerow([row["row"], as_text(row["id"]), as_text(row["text"]), *found, *theme, *others, *said])
 
 
-def with_mentions(assignments: Iterable[Row], mentions: Iterable[Row]) -> Iterator[Row]:
-    """Both are in order of row."""
-    by_row = ((row, list(own)) for row, own in groupby(mentions, itemgetter("row")))
+def with_lists(assignments: Iterable[Row], key: str, others: Iterable[Row]) -> Iterator[dict[str, Any]]:
+    """Give each text the list of its rows among the `others`. Both are in order of row."""
+    by_row = ((row, list(own)) for row, own in groupby(others, itemgetter("row")))
     place, own = next(by_row, (None, []))
     for row in assignments:
-        yield {**row, "mentions": own if row["row"] == place else []}
+        yield {**row, key: own if row["row"] == place else []}
         if row["row"] == place:
             place, own = next(by_row, (None, []))
 

@@ -66,11 +66,15 @@ def read_about(path: Path) -> Any:
         return json.loads(file.schema_arrow.metadata[b"shoal.about"])
 
 
-def stream_batches(path: Path, name: str) -> Iterator[list[Any]]:
+def stream_arrays(path: Path, name: str) -> Iterator[pa.Array]:
     """One column, a row group at a time."""
     with open_table(path) as file:
         for batch in file.iter_batches(ROW_GROUP, columns=[name]):
-            yield batch[name].to_pylist()
+            yield batch[name]
+
+
+def stream_batches(path: Path, name: str) -> Iterator[list[Any]]:
+    return (array.to_pylist() for array in stream_arrays(path, name))
 
 
 def stream_column(path: Path, name: str) -> Iterator[Any]:
@@ -79,9 +83,8 @@ def stream_column(path: Path, name: str) -> Iterator[Any]:
 
 def read_cells(columns: Path, name: str) -> pa.ChunkedArray:
     """One of the user's other columns."""
-    with open_table(columns) as file:
-        batches = file.iter_batches(ROW_GROUP, columns=["extra"])
-        return pa.chunked_array([pc.map_lookup(batch["extra"], name, "first") for batch in batches], pa.string())
+    cells = [pc.map_lookup(extra, name, "first") for extra in stream_arrays(columns, "extra")]
+    return pa.chunked_array(cells, pa.string())
 
 
 def read_label_codes(path: Path) -> Ints:

@@ -8,7 +8,22 @@ from typing import Annotated
 import typer
 
 from shoal import __version__
-from shoal.cli import assign, cluster, diff, init, pull, push, report, run, search, serve, sweep, use, versions
+from shoal.cli import (
+    assign,
+    cluster,
+    codebook,
+    diff,
+    init,
+    pull,
+    push,
+    report,
+    run,
+    search,
+    serve,
+    sweep,
+    use,
+    versions,
+)
 from shoal.cli.options import Command
 from shoal.errors import friendly_exit
 
@@ -33,6 +48,7 @@ for command in (
     report.report,
     assign.assign,
     search.search,
+    codebook.codebook,
     init.init,
     run.run,
     serve.serve,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shoal.cli import options
@@ -35,6 +36,8 @@ def _choices(
     language: options.Language = "auto",
     seed: options.Seed = 0,
     by: options.By = None,
+    codebook: options.Codebook = None,
+    coded: options.Coded = None,
     title: options.Title = None,
     tone: options.Tone = None,
     mask: options.Mask = None,
@@ -53,6 +56,7 @@ def plan(
     title: str, choices: dict[str, Any], earlier: "Result | None" = None, given: frozenset[str] = frozenset()
 ) -> "Settings":
     """With an earlier result, the choices that are not `given` are as they were for it."""
+    from shoal.artefacts.codebook import read_codebook
     from shoal.settings.plan import plan_own_texts
 
     choices = choices | {"changes": _parse_changes(choices)}
@@ -60,6 +64,8 @@ def plan(
         choices = _inherit(earlier, choices, given)
     arguments = (choices[name] for name in ("method", "k", "language", "seed", "changes"))
     settings = plan_own_texts(title, options.source_from(choices), *arguments)
+    if settings.codes.codebook:  # A mistake in it shows now, and not after the encoding.
+        read_codebook(Path(settings.codes.codebook))
     if get_method(method := choices["method"]).needs_labels and choices["label"] is None:
         raise ShoalError(f"{method} learns from labelled texts. Name the column of their labels with --label.")
     if not get_method(method).assigns:
@@ -102,6 +108,8 @@ def _inherit(earlier: "Result", choices: dict[str, Any], given: frozenset[str]) 
     recipe = {key: value for key, value in settings.recipe(run).items() if "." in key or merged["method"] == run.method}
     if merged["method"] == run.method:
         recipe["source.train_fraction"] = corpus.source.train_fraction
-    for section in ("describe", "report"):
+    for section in ("describe", "codes", "report"):
         recipe |= {f"{section}.{key}": value for key, value in getattr(settings, section).model_dump().items()}
+    if settings.codes.codebook:
+        recipe["codes.codebook"] = str(earlier.of.edits.parent / settings.codes.codebook)
     return merged | {"changes": recipe | choices["changes"]}

@@ -47,6 +47,10 @@ def _briefing(*names: str, metavar: str | None = None, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The report")
 
 
+def _coding(*names: str, metavar: str, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Coding")
+
+
 def _use_scheduler(address: str | None) -> None:
     """The environment takes the address to the stages too. A fault shows now, and not after hours of other work."""
     if address is not None:
@@ -87,6 +91,11 @@ Language = Annotated[str, _method(metavar="CODE", help="Such as en, fr or zh; no
 Seed = Annotated[int, _method(metavar="N", help="The same seed gives the same result.")]
 
 By = Annotated[list[str] | None, _briefing(metavar="COL", help="A category to split by, or a number to average.")]
+Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel or YAML.")]
+Coded = Annotated[
+    str | None, _coding(metavar="COL", help="People's codes, separated by ; and empty where there are none.")
+]
+
 Title = Annotated[str | None, _briefing(metavar="TEXT", help="The page's heading.")]
 Tone = Annotated[bool | None, _briefing("--tone/--no-tone", help="Tell praise from complaint.")]
 Mask = Annotated[bool | None, _briefing("--mask/--no-mask", help="Hide e-mail addresses, phones, handles and links.")]
@@ -105,7 +114,8 @@ def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
     keys |= {"title": "report.title", "tone": "describe.tone"}
-    return {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
+    changes = {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
+    return changes | ({"codes.codebook": str(Path(file).resolve())} if (file := options.get("codebook")) else {})
 
 
 def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:

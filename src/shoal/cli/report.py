@@ -12,8 +12,10 @@ def report(
     mask: options.Mask = None,
     quotes: options.Quotes = None,
     title: options.Title = None,
+    codebook: options.Codebook = None,
 ) -> None:
-    """Apply DIR/edits.yaml and redraw the report, without refitting."""
+    """Apply DIR/edits.yaml and any change of codebook, and redraw the report. No cluster is refitted."""
+    from shoal.errors import ShoalError
     from shoal.pipeline.folder import redraw
     from shoal.progress import say
     from shoal.results.result import is_result, open_results
@@ -21,7 +23,10 @@ def report(
 
     finished = open_results(folder)
     wanted = finished.settings if is_result(folder) else load_settings(folder)
+    if codebook and not is_result(folder):
+        raise ShoalError("In a project, name the codebook as codes.codebook in params.yaml, and run `shoal run`.")
     sections = {"describe": wanted.describe.model_dump(), "report": wanted.report.model_dump()}
+    sections["codes"] = finished.settings.codes.model_dump()
     for key, value in options.briefing_changes(context.params).items():
         section, _, name = key.partition(".")
         sections[section][name] = value

@@ -15,7 +15,19 @@ Reader = Literal[
 DateOrder = Literal["day-first", "month-first"]
 NO_DELIMITER = "none"
 
-_FILE_OPTIONS = ("text", "id", "label", "time", "where", "date_order", "encoding", "delimiter", "sheet", "header")
+_FILE_OPTIONS = (
+    "text",
+    "id",
+    "label",
+    "coded",
+    "time",
+    "where",
+    "date_order",
+    "encoding",
+    "delimiter",
+    "sheet",
+    "header",
+)
 
 
 class RemoteFile(Section):
@@ -49,6 +61,7 @@ class Source(Section):
     text: tuple[str, ...] = ()
     id: str | None = None
     label: str | None = None
+    coded: str | None = None  # people's codes
     time: str | None = None
     where: tuple[str, ...] = ()  # each COL=VALUE
     date_order: DateOrder | None = None
@@ -81,7 +94,7 @@ class Source(Section):
                 raise ValueError(f'--where takes COL=VALUE, such as country=France, not "{condition}".')
         return where
 
-    @field_validator("id", "label", "time", mode="before")
+    @field_validator("id", "label", "coded", "time", mode="before")
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
         return _spelt(column)

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from shoal.artefacts.edits import ensure_edits, is_untouched, read_edits
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import BRIEFING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
-from shoal.artefacts.spreadsheet import with_mentions, write_spreadsheet
+from shoal.artefacts.layout import BRIEFING, CODING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
+from shoal.artefacts.spreadsheet import Extras, with_lists, write_spreadsheet
 from shoal.artefacts.tables import read_about, read_names, stream_rows
 from shoal.atomic import replacing_folder
 from shoal.errors import ShoalError
@@ -54,9 +54,10 @@ class Draft(Layout):
     """The briefing and the report go under `root`. All else is read from the finished results."""
 
     finished: Results
+    remade: tuple[str, ...] = BRIEFING
 
     def __call__(self, artefact: str, owner: str) -> Path:
-        if artefact in BRIEFING:
+        if artefact in self.remade:
             return super().__call__(artefact, owner)
         return self.finished.fetch(self.finished.paths(artefact, owner))
 
@@ -76,18 +77,35 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
     """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
     with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
         draft, paths = Draft(Path(scratch), finished), finished.paths
+        if isinstance(paths, ResultLayout) and settings.coded_corpus and _has_new_codes(settings, finished):
+            draft = replace(draft, remade=BRIEFING + CODING)
+            call_scripts("code", None, settings, draft)
         run_in_turn(planned_stages(settings, after="check", reading=EDITS), settings, draft)
         moves, page = {}, folder / LATEST_PAGE
         if isinstance(paths, ResultLayout):
             page, spreadsheet, params = paths.page, draft.root / "assignments.csv", draft.root / "params.yaml"
             _write_spreadsheet(draft, spreadsheet)
             write_settings(settings, params)
-            moves = {draft(table, OWN): paths(table) for table in BRIEFING}
+            moves = {draft(table, OWN): paths(table) for table in draft.remade}
             moves |= {spreadsheet: paths.spreadsheet, params: paths.params, draft.metrics: paths.metrics}
         page.parent.mkdir(exist_ok=True)
         for source, target in (moves | {draft.page: page}).items():
+            if source.is_dir() and target.exists():
+                target.replace(draft.root / "replaced")
             source.replace(target)
     return page
+
+
+def _has_new_codes(settings: Settings, finished: Results) -> bool:
+    """A codebook that has since gone changes nothing."""
+    from shoal.artefacts.codebook import read_codebook
+    from shoal.artefacts.coder import read_coder
+
+    if settings.codes != finished.settings.codes:
+        return True
+    if not (file := finished.paths.codebook(settings.codes.codebook)).is_file():
+        return False
+    return read_codebook(file) != read_coder(finished.paths("coder", OWN)).codebook
 
 
 def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
@@ -103,9 +121,11 @@ def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> N
 def _write_spreadsheet(paths: Layout, out: Path) -> None:
     columns = read_json(paths("notes", OWN))["columns"]
     names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
-    assigned = with_mentions(stream_rows(paths("assignments", OWN)), stream_rows(paths("mentions", OWN)))
-    has_tone = read_about(paths("tallies", OWN))["tone"]
-    write_spreadsheet(assigned, paths("columns", OWN), columns, names, theme_names, has_tone, out)
+    assigned = stream_rows(paths("assignments", OWN))
+    for table in ("mentions", "codes"):
+        assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
+    extras = Extras(read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN))))
+    write_spreadsheet(assigned, paths("columns", OWN), columns, names, theme_names, extras, out)
 
 
 def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:

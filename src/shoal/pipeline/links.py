@@ -13,7 +13,7 @@ from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
 
 READ_WHOLE = (  # under data/
-    "corpus", "tokens", "encodings", "runs", "scores", "retrieval", "topics", "names", "mentions", "briefings",
+    "corpus", "tokens", "encodings", "codes", "runs", "scores", "retrieval", "topics", "names", "mentions", "briefings",
 )  # fmt: skip
 PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.stages")))
 
@@ -54,6 +54,13 @@ def prepare_inputs(root: Path, settings: Settings) -> None:
             _link(root / PRIVATE / "encoders" / name, encoding.path)
         else:
             write_text(encoding.encoder, root / PRIVATE / "encoders" / name)
+    # The first release's params.yaml has no `codes`, and DVC refuses to depend on a setting that is missing.
+    write_text(settings.codes.model_dump_json(), root / PRIVATE / "codes/settings")
+    if settings.codes.codebook:
+        _link(root / PRIVATE / "codes/codebook", Layout(root.resolve()).codebook(settings.codes.codebook))
+    else:
+        (root / PRIVATE / "codes/codebook").unlink(missing_ok=True)
+        write_text("", root / PRIVATE / "codes/codebook")
     for folder in (*READ_WHOLE, "previous"):
         (root / "data" / folder).mkdir(parents=True, exist_ok=True)
     for run in settings.runs:

@@ -46,6 +46,9 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
         _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
     for name, template in TEMPLATES.items():
         shutil.copyfile(template, root / name)
+    if given := settings.codes.codebook:
+        shutil.copyfile(given, copy := root / f"codebook{Path(given).suffix.lower()}")
+        settings = settings.model_copy(update={"codes": settings.codes.model_copy(update={"codebook": copy.name})})
     write_settings(settings.model_copy(update={"schedules": {"nightly": Schedule(cron="0 2 * * *")}}), root / PARAMS)
     ensure_edits(Layout(root).edits)
     for name, content in SMALL_FILES.items():

@@ -10,6 +10,7 @@ from pathlib import Path
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
 from shoal.artefacts.layout import EDITS, PRIVATE, Layout
+from shoal.errors import ShoalError
 from shoal.git import git
 from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages, upgraded
 from shoal.pipeline.links import link_code, prepare_inputs
@@ -41,6 +42,12 @@ class Definition:
     commit: str | None
     files: dict[str, str]
     settings: Settings
+
+    @property
+    def own_files(self) -> list[str]:
+        """The codebook, if it is inside the project. Like the edits, it counts without a commit."""
+        path = Path(self.settings.codes.codebook).expanduser()
+        return [path.as_posix()] if path.parts and not path.is_absolute() else []
 
 
 def read_definition(root: Path, commit: str | None) -> Definition:
@@ -74,6 +81,12 @@ class Workspace:
             write_text(content, self.root / name)
         ensure_edits(self.project / EDITS)
         self.take(Path(EDITS))  # Like the texts, edits count without a commit.
+        if codebook := definition.settings.codes.codebook:
+            self.watch.add([Layout(self.project).codebook(codebook)])
+            for name in definition.own_files:
+                if not (self.project / name).is_file():
+                    raise ShoalError(f"There is no codebook at {self.project / name}.")
+                self.take(Path(name))
         cache = "".join(f"{key} = '''{value}'''\n" for key, value in storage_config(self.project)["cache"].items())
         write_text(f"[core]\nno_scm = true\n[cache]\n{cache}", self.root / ".dvc/config")
         link_code(self.root)

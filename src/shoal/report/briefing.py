@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from shoal.report.budget import how_many_fit, shorten
+from shoal.report.codes import MOST_CODES, CodeSection, code_section, codes_of
 from shoal.report.content import Findings, Group, Groups, RunResult, found_clusters
 from shoal.report.highlights import (
     Quotation,
@@ -152,12 +153,14 @@ class Briefing:
     tallies: Mapping[Any, Mapping[Any, Any]]  # of the themes. Empty if they would only repeat the sizes.
     verdicts: Mapping[str, list[Verdict]]  # by tone
     spells: list[Spell]
+    codes: CodeSection | None
     sparklines: Mapping[int, Sparkline]
 
 
 def build_briefing(run: RunResult) -> Briefing:
     findings, themes, clusters = run.findings, themes_of(run), clusters_of(run)
-    groups = {(group.kind, group.id): group for group in (*themes, *clusters)}
+    codes = codes_of(findings)
+    groups = {(group.kind, group.id): group for group in (*themes, *clusters, *codes)}
     categories, numbers = _slices(findings.slices)
     candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
     found, tallies = spells(findings, groups), findings.tallies[findings.tallies["kind"] == "theme"].set_index("id")
@@ -166,7 +169,8 @@ def build_briefing(run: RunResult) -> Briefing:
         tallies=tallies.to_dict("index") if says_more else {},
         verdicts={tone: leading(findings, groups, tone) for tone in ("negative", "positive") if findings.has_tone},
         spells=found,
-        sparklines=dict(sparklines(run, themes[:MOST_THEMES], found)),
+        codes=code_section(findings, groups),
+        sparklines=dict(sparklines(run, themes[:MOST_THEMES] + codes[:MOST_CODES], found)),
         run=run,
         themes=list(_themes(run, themes[:MOST_THEMES], clusters)),
         clusters=clusters[:MOST_CLUSTERS],

@@ -64,7 +64,7 @@ class CorpusSummary:
 
 @dataclass(frozen=True)
 class Group:
-    kind: str  # theme or cluster
+    kind: str  # theme, cluster or code
     id: int
     name: str
     size: float
@@ -86,6 +86,9 @@ class Findings:
     unusual: text, cluster. The most unusual first.
     tallies: kind, id, mentions, negative, neutral, positive, quotations (each with why, before, words, after).
     bursts: kind, id, start, end, count, total, expected. The strongest first.
+    codes: id, code, theme, count, low, high, precision, recall. Empty without a codebook.
+    coding: drawn, picked and uncoded (texts), is_declared, is_whole, is_one, and notes.
+    proposed: cluster, nearest (a code's id).
     """
 
     themes: pd.DataFrame
@@ -107,6 +110,10 @@ class Findings:
     bursts: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["count", "total", "expected"]))
     burst_unit: str | None = None
     summaries: Mapping[tuple[str, int], str] = field(default_factory=dict)  # a language model's, by kind and id
+    codes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["id", "code", "count"]))
+    coding: Mapping[str, Any] = field(default_factory=dict)
+    code_timeline: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["period", "id", "size"]))
+    proposed: pd.DataFrame = field(default_factory=pd.DataFrame)
     naming: Sequence[str] = ()  # sentences on where the names came from
 
 

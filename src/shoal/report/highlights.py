@@ -16,9 +16,9 @@ WIDTH, HEIGHT = 100, 20  # of a sparkline
 Quotation = tuple[str, str, str]  # the marked words, between what stands before and after them
 
 
-def quotations(findings: Findings, why: str) -> dict[int, list[Quotation]]:
-    """By cluster, the best first."""
-    tallies = findings.tallies[findings.tallies["kind"] == "cluster"]
+def quotations(findings: Findings, why: str, kind: str = "cluster") -> dict[int, list[Quotation]]:
+    """By id, the best first."""
+    tallies = findings.tallies[findings.tallies["kind"] == kind]
     return {
         cluster: [(one["before"], one["words"], one["after"]) for one in quoted if one["why"] == why]
         for cluster, quoted in zip(tallies["id"].tolist(), tallies["quotations"], strict=True)
@@ -43,13 +43,14 @@ class Verdict:
 
 
 def leading(findings: Findings, groups: Groups, tone: str) -> list[Verdict]:
-    """The clusters that most texts mention in this tone."""
-    tallies, quoted = findings.tallies, quotations(findings, tone)
-    rows = tallies[(tallies["kind"] == "cluster") & (tallies[tone] > 0)].nlargest(LEADING, tone).to_dict("records")
+    """The codes, or failing those the clusters, that most texts mention in this tone."""
+    kind = "cluster" if findings.codes.empty else "code"
+    tallies, quoted = findings.tallies, quotations(findings, tone, kind)
+    rows = tallies[(tallies["kind"] == kind) & (tallies[tone] > 0)].nlargest(LEADING, tone).to_dict("records")
     return [
         Verdict(group, row[tone], row["mentions"], next(map(excerpt, quoted[group.id]), None))
         for row in rows
-        if (group := groups.get(("cluster", row["id"])))
+        if (group := groups.get((kind, row["id"])))
     ]
 
 
@@ -64,7 +65,7 @@ class Spell:
 
 
 def spells(findings: Findings, groups: Groups) -> list[Spell]:
-    """The strongest first. A theme's burst goes by a cluster's that holds half of it, as that says more."""
+    """Codes first, and then the strongest. A theme's burst goes by a cluster's that holds half of it."""
     rows = [
         row | {"group": group}
         for row in findings.bursts.to_dict("records")
@@ -81,7 +82,7 @@ def spells(findings: Findings, groups: Groups) -> list[Spell]:
             found[found.index(same)] = spell
         elif group.kind == "cluster":
             same.others.append(group)
-    return found[:MOST_BURSTS]
+    return sorted(found, key=lambda spell: spell.group.kind != "code")[:MOST_BURSTS]
 
 
 def _coincide(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:
@@ -106,18 +107,19 @@ class Sparkline:
 
 
 def sparklines(run: RunResult, themes: Sequence[Group], found: Sequence[Spell]) -> Iterator[tuple[int, Sparkline]]:
-    """Each theme's share of the texts of each period."""
+    """Each theme's or code's share of the texts of each period, by its `theme`."""
     axis, sizes = pd.DatetimeIndex(run.timeline.axis), run.timeline.sizes
     totals = sizes.groupby("period")["size"].sum().reindex(axis).dropna() if len(axis) else pd.Series()
     if len(totals) < 3:
         return
     theme_of = sizes["cluster"].map(run.clusters.set_index("cluster")["theme"])
-    step = WIDTH / len(axis)
+    step, of_codes = WIDTH / len(axis), run.findings.code_timeline
     for theme in themes:
-        own = sizes[theme_of == theme.id].groupby("period")["size"].sum()
+        rows = of_codes[of_codes["id"] == theme.id] if theme.kind == "code" else sizes[theme_of == theme.id]
+        own = rows.groupby("period")["size"].sum()
         if peak := (shares := own.reindex(totals.index, fill_value=0) / totals).max():
             x, y = (axis.get_indexer(totals.index) + 0.5) * step, HEIGHT - 1 - (HEIGHT - 2) * shares / peak
-            ends = [[one.burst["start"], one.burst["end"]] for one in found if one.group.theme == theme.id]
+            ends = [[one.burst["start"], one.burst["end"]] for one in found if one.group.theme == theme.theme]
             places = (axis.searchsorted(pair, "right") for pair in ends)
             bands = [(round((first - 1) * step, 1), round((last - first + 1) * step, 1)) for first, last in places]
-            yield theme.id, Sparkline(" ".join(f"{a:.1f},{b:.1f}" for a, b in np.column_stack([x, y])), bands, peak)
+            yield theme.theme, Sparkline(" ".join(f"{a:.1f},{b:.1f}" for a, b in np.column_stack([x, y])), bands, peak)

@@ -16,7 +16,7 @@ from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import EDITS, if_stored
 from shoal.artefacts.model import SavedModel, is_model, read_model
 from shoal.artefacts.schemas import SCHEMAS
-from shoal.artefacts.spreadsheet import write_spreadsheet
+from shoal.artefacts.spreadsheet import Extras, write_spreadsheet
 from shoal.artefacts.tables import read_about, read_names, stream_rows, table_writer
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
@@ -26,6 +26,7 @@ from shoal.progress import Advance, progress, say
 from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.results.mentions import MentionFinder, ToneReader, read_subjects
 from shoal.results.result import Result, open_results
+from shoal.results.stored_coder import stored_coder
 from shoal.topics.corrections import Corrections, Placed
 from shoal.topics.edits import Edits
 from shoal.topics.questions import question_column
@@ -54,7 +55,13 @@ def assign_files(
 
     corrections = _corrections(result)
     tell_unapplied(corrections.unapplied)
-    finder = _mention_finder(result, model)
+    finder, coder = _mention_finder(result, model), stored_coder(result)
+
+    def encode(texts: list[str]) -> Int8s | None:
+        """None leaves it to the model. A coder with the same encoder needs the vectors too."""
+        if own:
+            return own[0].encode(texts, own[1])[1]
+        return model.encoder.encode(texts)[1] if coder and model.encoder and coder.shares(model.encoder) else None
 
     notes, count, unplaced = Notes(), 0, 0
     # The CSV is written last, as its header needs the columns of every file.
@@ -68,8 +75,8 @@ def assign_files(
             progress("Assigning") as advance,
         ):
             read = ((batch, batch["text"].to_pylist()) for batch in read_corpus(source, inputs, notes))
-            batches = ((batch, texts, own[0].encode(texts, own[1])[1] if own else None) for batch, texts in read)
-            for batch, (clusters, confidence) in assign_batches(model, batches, advance):
+            batches = (((batch, made := encode(texts)), texts, made) for batch, texts in read)
+            for (batch, made), (clusters, confidence) in assign_batches(model, batches, advance):
                 rows = np.arange(count, count := count + len(batch))
                 cleaned = pa.array(map(model.vocabulary.cleaner, batch["text"].to_pylist()), batch["text"].type)
                 questions = _questions(batch, notes)
@@ -78,12 +85,14 @@ def assign_files(
                 raw = pa.table({"row": np.arange(len(batch)), **texts, "cluster": clusters})
                 mentions = _by_text(pd.DataFrame(finder().find(raw)), corrections, placed)
                 known = {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence}
-                write(known | placed.columns() | {"mentions": mentions})
+                codes = coder.code(batch, cleaned.to_pylist(), made, placed, notes) if coder else [None] * len(batch)
+                write(known | placed.columns() | {"mentions": mentions, "codes": codes})
                 write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
             names, theme_names = _names(result, corrections) if result else ({}, {})
-            write_spreadsheet(stream_rows(table), columns, notes.columns, names, theme_names, bool(finder().tone), out)
+            extras = Extras(bool(finder().tone), bool(coder))
+            write_spreadsheet(stream_rows(table), columns, notes.columns, names, theme_names, extras, out)
     notes.tell()
     return count, unplaced
 

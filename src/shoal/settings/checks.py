@@ -20,6 +20,8 @@ def check_settings(settings: Settings) -> None:
         _check_device(encoding)
         if encoding.path and not encoding.path.exists():
             raise ShoalError(f"encodings.{name}.encoder: there is no file {encoding.path}. Give its full path.")
+    if settings.coded_corpus:
+        _check_device(settings.encodings[settings.coded_encoding])
     for name, study in settings.studies.items():
         for variant in study.variants:
             settings.variant(study, variant, f"studies.{name}.variants")

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, field_validator, model_validator
 
+from shoal.coding.settings import CodeSettings
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 from shoal.evaluation.settings import Design, RetrievalSettings
@@ -168,6 +169,7 @@ class Settings(Section):
     methods: dict[Name, dict[str, Any]]
     retrieval: RetrievalSettings
     describe: DescribeSettings
+    codes: CodeSettings = CodeSettings()
     report: Report = Report()
     refresh: Refresh = Refresh()
     schedules: dict[Name, Schedule] = Field(default_factory=dict)
@@ -176,6 +178,22 @@ class Settings(Section):
     def own_corpora(self) -> list[str]:
         """The active corpora whose files the user supplies."""
         return [corpus for corpus in self.active if corpus not in self.downloads]
+
+    @property
+    def coded_corpus(self) -> str | None:
+        """None unless there is a codebook, or a column of people's codes."""
+        corpus = self.codes.corpus or "".join(self.active[:1])
+        return corpus if corpus and (self.codes.codebook or self.corpora[corpus].source.coded) else None
+
+    @property
+    def coded_encoding(self) -> str:
+        found = [name for name, encoding in self.encodings.items() if encoding.corpus == self.coded_corpus]
+        if not found:
+            raise ShoalError(
+                f"Codes need a vector for each text of {self.coded_corpus}. Give --codebook to `shoal cluster`, "
+                f"or in params.yaml add under encodings: {self.coded_corpus}: {{corpus: {self.coded_corpus}}}"
+            )
+        return found[0]
 
     @property
     def fits(self) -> dict[str, Run]:
@@ -226,6 +244,8 @@ class Settings(Section):
     def _check_references(self) -> Self:
         for corpus in self.active:
             _require(corpus, self.corpora, "active", "corpora")
+        if self.codes.corpus:
+            _require(self.codes.corpus, self.active, "codes.corpus", "active")
         for corpus in self.downloads:
             _require(corpus, self.active, "downloads", "active")
             source = self.corpora[corpus].source

@@ -42,10 +42,11 @@ def plan_own_texts(
         "word2vec": {},
         "describe": {},
         "describe.llm": {},
+        "codes": {},
         "report": {},
         f"methods.{method}": method_defaults(method),
     }
-    encodes = get_method(method).needs_text_vectors
+    encodes = get_method(method).needs_text_vectors or bool(source.coded or changes.get("codes.codebook"))
     encoding = {key: value for key, value in changes.items() if encodes and key in EncoderSettings.model_fields}
     if "encoder" in changes and not encodes:
         raise ShoalError(f"{method} takes no encoder and no vectors. Leave them out, or use the method blend.")
@@ -66,6 +67,8 @@ def plan_own_texts(
             )
         sections[section][name] = value
 
+    if codebook := sections["codes"].get("codebook"):
+        sections["codes"]["codebook"] = str(Path(str(codebook)).expanduser().resolve())
     if (pretrained := sections["word2vec"].get("pretrained")) not in (None, "minilm"):
         sections["word2vec"]["pretrained"] = str(Path(str(pretrained)).expanduser().resolve())
     runs = {OWN: {**plan_run(OWN, method), "k": "labels" if learns and k == "auto" else k, "seed": seed}}
@@ -83,6 +86,7 @@ def plan_own_texts(
             "methods": {method: sections[f"methods.{method}"]},
             "retrieval": {},
             "describe": {"llm": sections["describe.llm"], **sections["describe"]},
+            "codes": sections["codes"],
             "report": sections["report"],
         }
     )

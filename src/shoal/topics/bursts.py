@@ -3,13 +3,21 @@
 This is a scan statistic (Kulldorff 1997), in time alone. Every run of periods is a window to test.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.topics.timeline import SMALLEST_CHANGE, Times, choose_unit, period_number, period_start, without_strays
+from shoal.topics.timeline import (
+    SMALLEST_CHANGE,
+    Memberships,
+    Times,
+    choose_unit,
+    period_number,
+    period_start,
+    without_strays,
+)
 
 FALSE_ALARMS = 0.05  # the most that the chance of any burst can be, if dates have nothing to do with the texts
 PERIODS = 300  # at most
@@ -31,9 +39,9 @@ class Burst:
     strength: float  # the logarithm of the likelihood ratio, which still tells bursts apart where p is 0
 
 
-def find_bursts(times: Times, groups: Mapping[str, Ints], places: Ints) -> tuple[list[Burst], str | None]:
-    """The strongest first, and the unit of their periods. The arguments are those of `find_shifts`."""
-    rows = np.flatnonzero(~np.isnat(times) & np.all([ids >= 0 for ids in groups.values()], axis=0))
+def find_bursts(times: Times, groups: Memberships, places: Ints) -> tuple[list[Burst], str | None]:
+    """The strongest first, and the unit of their periods. Copies are equal in `places`, and -1 does not count."""
+    rows = np.flatnonzero(~np.isnat(times) & (places >= 0))
     if not len(rows):
         return [], None
     usual = without_strays(np.sort(times[rows].astype("M8[s]")))
@@ -44,12 +52,12 @@ def find_bursts(times: Times, groups: Mapping[str, Ints], places: Ints) -> tuple
     first, last = np.triu_indices(len(numbers))
     windows = np.stack([first, last + 1])[:, last - first < LONGEST * len(numbers)]  # (2, windows)
     every, all_votes = np.bincount(periods), np.bincount(periods, votes).astype(float)
-    tests = windows.shape[1] * sum(len(np.unique(ids[rows])) for ids in groups.values())
-    bursts = []
-    for kind, ids in groups.items():
-        order = np.argsort(ids[rows], kind="stable")
-        present, starts = np.unique(ids[rows][order], return_index=True)
-        for group, own in zip(present.tolist(), np.split(order, starts[1:]), strict=True):
+    tests, bursts = windows.shape[1] * sum(len(np.unique(ids)) for _, ids in groups.values()), []
+    for kind, (members, ids) in groups.items():
+        order = np.flatnonzero(np.isin(members, rows))
+        order = order[np.argsort(ids[order], kind="stable")]
+        present, starts = np.unique(ids[order], return_index=True)
+        for group, own in zip(present.tolist(), np.split(rows.searchsorted(members[order]), starts)[1:], strict=True):
             counts, own_votes = (np.bincount(periods[own], weights, len(numbers)) for weights in (None, votes[own]))
             spells, calm = list(_scan(own_votes.astype(float), all_votes, windows, tests)), np.ones(len(numbers), bool)
             for spell, _, _ in spells:

@@ -1,14 +1,15 @@
 """Themes and clusters by another column: their sizes in each category, or the mean of a number."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shoal.arrays import Floats, Ints
+from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import fold
+from shoal.topics.timeline import Memberships
 
 MOST_VALUES = 12  # with "other"
 OTHER, BLANK = "other", "(blank)"
@@ -28,20 +29,21 @@ class Slice:
     high: float | None = None
 
 
-def slice_by(column: str, cells: pa.ChunkedArray, groups: Mapping[str, Ints]) -> Iterator[Slice]:
-    """`groups` has each text's id for each kind, and all leave out the same texts by -1. The totals come first."""
-    counted = next(iter(groups.values())) >= 0
+def slice_by(column: str, cells: pa.ChunkedArray, counted: Bools, groups: Memberships) -> Iterator[Slice]:
+    """The totals come first."""
     encoded = cells.cast(pa.large_string()).filter(counted).fill_null("").combine_chunks().dictionary_encode()
     codes, spellings = np.asarray(encoded.indices), pd.Series(encoded.dictionary.to_pylist(), dtype=str).str.strip()
     sizes = np.bincount(codes, minlength=len(spellings))
     numbers = _as_numbers(spellings, sizes)
     places, values = _as_categories(spellings, sizes) if numbers is None else (codes, [])
-    for kind, ids in {"all": np.zeros(len(counted), int), **groups}.items():
+    everything, among_counted = (np.flatnonzero(counted), np.zeros(len(codes), int)), np.cumsum(counted) - 1
+    for kind, (rows, ids) in {"all": everything, **groups}.items():
+        own = codes[among_counted[rows]]
         if numbers is None:
-            cell_sizes = pd.DataFrame({"id": ids[counted], "place": places[codes]}).value_counts().sort_index()
+            cell_sizes = pd.DataFrame({"id": ids, "place": places[own]}).value_counts().sort_index()
             found = [(group, values[place], size, ()) for (group, place), size in cell_sizes.items()]
         else:
-            means = pd.Series(numbers[codes]).groupby(ids[counted]).agg(["count", "mean", "min", "max"])
+            means = pd.Series(numbers[own]).groupby(ids).agg(["count", "mean", "min", "max"])
             found = [(group, None, size, figures) for group, size, *figures in means.itertuples() if size]
         for group, value, size, figures in found:
             yield Slice(column, value, kind, None if kind == "all" else int(group), int(size), *figures)

@@ -1,14 +1,17 @@
 """Mentions under the user's edits: how many texts mention each cluster and theme, in what tone, and in what words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from shoal.arrays import Bools, Floats, Ints
+from shoal.arrays import Floats, Ints
 from shoal.topics.corrections import Edited
 from shoal.topics.settings import TONES
+
+Quoted = list[tuple[int, dict[str, str]]]  # each with its group
 
 QUOTED = 3  # for each reason
 CURT, GLANCE = 30, 120  # characters. A shorter or a longer mention is quoted less readily.
@@ -24,35 +27,52 @@ def edit_mentions(
     return (mentions.drop_duplicates(["row", "cluster"]) if merged_into else mentions).astype({"theme": int})
 
 
-def tally(mentions: pd.DataFrame, edited: Edited) -> Iterator[dict[str, Any]]:
+def tally(mentions: pd.DataFrame, codes: pd.DataFrame | None, edited: Edited) -> Iterator[dict[str, Any]]:
     """Texts are counted, so one that praises a theme twice counts once, and one may praise it and complain too."""
-    quotations = _quotations(mentions, edited)
-    subsets = {"mentions": mentions} | {tone: mentions[mentions["tone"] == tone] for tone in TONES}
-    for kind in ("theme", "cluster"):
-        counts = {name: some.drop_duplicates(["row", kind])[kind].value_counts() for name, some in subsets.items()}
-        for group, row in pd.DataFrame(counts).fillna(0).astype(int).sort_index().iterrows():
-            yield {"kind": kind, "id": group, **row, "quotations": quotations.get(group, []) * (kind == "cluster")}
+    rows, most = mentions["row"].to_numpy(), max((len(one.examples) for one in edited.clusters), default=0)
+    is_own, typical = edited.placed.counted[rows] == mentions["cluster"], 1 - edited.described.traits.remoteness[rows]
+    clusters = mentions.assign(id=mentions["cluster"], merit=np.where(is_own, typical, mentions["likeness"]))
+    # A cluster's examples are known. These only add the marks to those that are about it in part.
+    marked = _quote("typical", clusters[is_own], typical[is_own], most, edited)
+    quoted = [(cluster, one) for cluster, one in marked if one["before"] or one["after"]]
+    quoted += _quote("also", clusters[~is_own], _worth(clusters[~is_own]), QUOTED, edited)
+    yield from _tallies("theme", mentions.assign(id=mentions["theme"]), [])
+    yield from _tallies("cluster", clusters, quoted + _verdicts(clusters, edited))
+    if codes is not None:
+        codes = codes[codes["cleaned_start"].notna()].assign(merit=lambda some: some["probability"])
+        quoted = _quote("typical", codes, _worth(codes), QUOTED, edited)
+        yield from _tallies("code", codes, quoted + _verdicts(codes, edited))
 
 
-def _quotations(mentions: pd.DataFrame, edited: Edited) -> Mapping[Any, list[dict[str, str]]]:
-    """For each cluster: its typical texts that are about it only in part, and the best for each other reason."""
-    rows, traits, found = mentions["row"].to_numpy(), edited.described.traits, dict[Any, list[dict[str, str]]]()
-    clusters, spans = mentions["cluster"].to_numpy(), mentions[["cleaned_start", "cleaned_end"]].to_numpy()
-    is_own, typical = edited.placed.counted[rows] == clusters, 1 - traits.remoteness[rows]
-    length = np.maximum(spans[:, 1] - spans[:, 0], 1)
-    merit = np.where(is_own, typical, mentions["likeness"]) * np.minimum(GLANCE / length, length / CURT).clip(0, 1)
+def _tallies(kind: str, passages: pd.DataFrame, quoted: Quoted) -> Iterator[dict[str, Any]]:
+    subsets = {"mentions": passages} | {tone: passages[passages["tone"] == tone] for tone in TONES}
+    counts = {name: some.drop_duplicates(["row", "id"])["id"].value_counts() for name, some in subsets.items()}
+    quotations = defaultdict[Any, list[dict[str, str]]](list)
+    for group, quotation in quoted:
+        quotations[group].append(quotation)
+    for group, row in pd.DataFrame(counts).fillna(0).astype(int).sort_index().iterrows():
+        yield {"kind": kind, "id": group, **row, "quotations": quotations[group]}
 
-    def add(why: str, wanted: Bools, order: Floats, most: int) -> None:
-        places = np.flatnonzero(wanted)[np.argsort(-order[wanted], kind="stable")]
-        ranked = pd.DataFrame({"cluster": clusters[places], "copy": traits.copy[rows[places]]}, places)
-        for place in ranked.drop_duplicates().groupby("cluster").head(most).index:
-            text, (start, end) = edited.assignments["cleaned"][rows[place]].as_py(), spans[place]
-            if why != "typical" or text[start:end] != text:
-                pieces = {"before": text[:start], "words": text[start:end], "after": text[end:]}
-                found.setdefault(clusters[place], []).append({"why": why, **pieces})
 
-    add("typical", is_own, typical, max((len(one.examples) for one in edited.clusters), default=0))
-    add("also", ~is_own, merit, QUOTED)
+def _verdicts(passages: pd.DataFrame, edited: Edited) -> Quoted:
+    found = Quoted()
     for tone, sign in (("negative", -1), ("positive", 1)):
-        add(tone, np.asarray(mentions["tone"] == tone), merit * sign * mentions["lean"].to_numpy(), QUOTED)
+        some = passages[passages["tone"] == tone]
+        found += _quote(tone, some, _worth(some) * sign * some["lean"].to_numpy(), QUOTED, edited)
+    return found
+
+
+def _worth(passages: pd.DataFrame) -> Floats:
+    length = np.maximum(passages["cleaned_end"] - passages["cleaned_start"], 1)
+    return np.asarray(passages["merit"] * np.minimum(GLANCE / length, length / CURT).clip(0, 1))
+
+
+def _quote(why: str, passages: pd.DataFrame, order: Floats, most: int, edited: Edited) -> Quoted:
+    """The first of each group by `order`, without copies."""
+    ranked = passages[["id", "row", "cleaned_start", "cleaned_end"]].iloc[np.argsort(-order, kind="stable")]
+    ranked = ranked.assign(copy=edited.described.traits.copy[ranked["row"]]).drop_duplicates(["id", "copy"])
+    found = Quoted()
+    for group, row, start, end, _ in ranked.groupby("id").head(most).astype(int).to_numpy().tolist():
+        text = edited.assignments["cleaned"][row].as_py()
+        found.append((group, {"why": why, "before": text[:start], "words": text[start:end], "after": text[end:]}))
     return found

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from shoal.arrays import Bools, Floats, Ints
 
 Times = NDArray[np.datetime64]
+# For each kind of group: the rows that count and are in one, and its id. A row may have several codes.
+Memberships = Mapping[str, tuple[Ints, Ints]]
 
 UNITS = {"hour": "h", "day": "D", "week": "W", "month": "M", "year": "Y"}
 READABLE = 72  # periods
@@ -50,6 +53,13 @@ def count_by_period(times: Times, clusters: Ints) -> Timeline:
     return Timeline(
         period_start(cells[:, 0], unit), cells[:, 1].astype(np.int32), sizes, unit, axis.astype(str).tolist()
     )
+
+
+def count_codes_by_period(times: Times, rows: Ints, codes: Ints, unit: str | None) -> pd.DataFrame:
+    """`period`, `id` and `size`, in the timeline's unit."""
+    dated = ~np.isnat(times[rows])
+    periods = period_start(period_number(times[rows[dated]].astype("M8[s]"), unit or "year"), unit or "year")
+    return pd.DataFrame({"period": periods, "id": codes[dated]}).groupby(["period", "id"], as_index=False).size()
 
 
 def without_strays(times: Times) -> Times:

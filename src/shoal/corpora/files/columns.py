@@ -47,9 +47,9 @@ class RoleFinder:
             key, label, time = (
                 None if given is None else self._find_one(given, flag, chunk) for flag, given in options.items()
             )
-            text = []
+            text, taken = [], [key, label, time, *_named(source.coded or "", chunk.columns, chunk.aliases)]
             for given in source.text or [None]:
-                found = self._evident(chunk, [key, label, time]) if given is None else self.find(given, "--text", chunk)
+                found = self._evident(chunk, taken) if given is None else self.find(given, "--text", chunk)
                 register(_lasting_name(found, chunk), self._notes.text_columns)
                 text += found
             self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), key, label, time or chunk.time)
@@ -145,16 +145,22 @@ def find_columns(given: str, flag: str, names: Sequence[str], aliases: Aliases, 
     )
 
 
-def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any]) -> list[str]:
+def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any], flag: str = "--by") -> list[str]:
     """None for a corpus that is not the user's own files, and so has no header."""
     names = list(dict.fromkeys([*notes["header"], *notes["columns"]]))
     aliases = notes.get("aliases", {})  # An earlier release stored none.
-    found = [name for given in by if names for name in find_columns(given, "--by", names, aliases, "The input")]
+    found = [name for given in by if names for name in find_columns(given, flag, names, aliases, "The input")]
     for name in found:
         if name not in notes["columns"]:
             others = ", ".join(notes["columns"]) or "none"
-            raise ShoalError(f'--by cannot take "{name}", which holds the texts or the ids. Other columns: {others}.')
+            raise ShoalError(f'{flag} cannot take "{name}", which holds the texts or the ids. Other columns: {others}.')
     return list(dict.fromkeys(found))
+
+
+def find_other_column(given: str, flag: str, notes: Mapping[str, Any]) -> str:
+    if len(found := find_slicing_columns([given], notes, flag)) != 1:
+        raise ShoalError(f'{flag} takes one column, and the input has {len(found)} called "{given}".')
+    return found[0]
 
 
 def evident_text_columns(chunk: Chunk, taken: Collection[str | None]) -> list[str]:

@@ -39,7 +39,7 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
     finder = RoleFinder(source, notes)
     times = Times(source.date_order, lambda: _time_cells(source, paths))
     where, rows_read = Where(source.where, finder.find), 0
-    for chunk in _read_chunks(source, paths, notes):
+    for chunk in read_chunks(source, paths, notes):
         keep = np.logical_or.reduce([chunk.is_filled(name) for name in chunk.columns])
         if blank := int((~keep).sum()):
             notes.skipped[BLANK] += blank
@@ -69,7 +69,7 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
 def _time_cells(source: Source, paths: Sequence[Path]) -> Iterator[tuple[str, pa.Array]]:
     notes = Notes()
     finder = RoleFinder(source.model_copy(update={"text": (source.time,)}), notes)
-    for chunk in _read_chunks(source, paths, notes):
+    for chunk in read_chunks(source, paths, notes):
         yield chunk.file, chunk.column(finder.roles(chunk).text[0])
 
 
@@ -83,7 +83,7 @@ def _check_lengths(chunk: Chunk, names: list[str]) -> None:
             )
 
 
-def _read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[Chunk]:
+def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[Chunk]:
     for file in find_inputs(paths, notes):
         is_empty = True
         for chunk in _chunks(file, source, notes):

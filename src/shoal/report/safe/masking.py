@@ -115,6 +115,8 @@ def _findings(findings: Findings, name: Callable[[str], str]) -> Findings:
         candidates=_apply(findings.candidates, text=mask),
         unapplied_edits=_each(findings.unapplied_edits),
         naming=_each(findings.naming),
+        codes=_apply(findings.codes, code=mask, theme=mask),
+        coding={**findings.coding, "notes": _each(findings.coding.get("notes", ()))},
         where=_each(findings.where),
         slices=_apply(findings.slices, column=mask, value=mask),
         unusual=_apply(findings.unusual, text=mask),

@@ -117,7 +117,17 @@ def _findings(findings: Findings) -> Findings:
         tallies=_tallies(findings.tallies),
         bursts=_bursts(findings.bursts),
         summaries={},
+        codes=_codes(findings.codes),
+        coding={key: _count(value) if type(value) is int else value for key, value in findings.coding.items()}
+        | {"notes": []},
+        code_timeline=findings.code_timeline[findings.code_timeline["size"] >= FEWEST],
     )
+
+
+def _codes(codes: pd.DataFrame) -> pd.DataFrame:
+    """A code's name is the user's own. A small count takes its range and its checks with it."""
+    figures, is_small = codes.columns.difference(["id", "code", "theme"]), codes["count"].map(_count).isna()
+    return codes.assign(**{figure: codes[figure].mask(is_small) for figure in figures})
 
 
 def _tallies(tallies: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,20 @@
+"""`shoal codebook`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shoal.cli import options
+
+
+def codebook(
+    folder: options.ResultFolder,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new .csv or .yaml file to write.")],
+    run: options.RunName = None,
+) -> None:
+    """Write a result's clusters, with your edits, as a first codebook."""
+    from shoal.results.first_codebook import write_first_codebook
+    from shoal.results.result import open_results
+
+    print(f"Wrote {write_first_codebook(open_results(folder).run(run), out):,} codes to {out}.")

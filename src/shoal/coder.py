@@ -1,0 +1,196 @@
+"""`shoal.Coder`: a codebook behind scikit-learn's interface."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from shoal.arrays import Floats, Int8s, Ints
+from shoal.artefacts.codebook import read_codebook
+from shoal.artefacts.coder import is_coder, read_coder, write_coder
+from shoal.artefacts.tables import read_table, write_table
+from shoal.atomic import replacing_folder
+from shoal.coding.codebook import SEPARATOR, Codebook, codebook_in_use, entries_of
+from shoal.coding.coder import TEXTS_AT_ONCE, Coded, FittedCoder, fit_coder
+from shoal.coding.settings import CodeSettings, PerText
+from shoal.coding.tables import code_fits, count_codes, given_codes, raw_codes
+from shoal.corpora.source import Source
+from shoal.errors import ShoalError
+from shoal.in_memory import encode, strings
+from shoal.methods.registry import DEFAULT_METHOD
+from shoal.progress import progress, say
+from shoal.settings.plan import OWN, plan_own_texts
+from shoal.text.vocabulary import preprocess
+from shoal.vectors.settings import EncoderSettings
+
+COUNTS = "code_counts.parquet"
+
+
+class Coder(BaseEstimator):  # type: ignore[misc]
+    """Give texts the codes of a codebook, as `shoal cluster --codebook` does.
+
+    `codebook` is a file, a list of names, a list or DataFrame of entries, or a mapping of names to descriptions.
+    Without one, the codes are those in `y`. `settings` takes `encoder`, `device`, and those under `preprocess.`.
+    After `fit`, `classes_` has the codes' names, `codes_` a row for each code of each text, and `counts_` the counts.
+    """
+
+    def __init__(
+        self,
+        codebook: Any = None,
+        *,
+        per_text: PerText = "auto",
+        language: str = "auto",
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.codebook = codebook
+        self.per_text = per_text
+        self.language = language
+        self.settings = settings
+
+    def fit(
+        self, texts: Iterable[str | None], y: Iterable[Any] | None = None, random: ArrayLike | Literal["auto"] = "auto"
+    ) -> Self:
+        """`y` has a list of codes for each text, or None where nobody has coded it. An empty list means no code.
+
+        `random` says whether the coded texts were drawn at random: True, False, or one of those for each text.
+        With "auto", they are taken to be if they resemble the others.
+        """
+        texts, settings = list(strings(texts)), CodeSettings.parse({"per_text": self.per_text})
+        lists = _lists(y, len(texts))
+        codebook, doubts = self._read_codebook(lists)
+        given = {row: codebook.find(own, f"Item {row} of y") for row, own in lists.items()}
+        plan = plan_own_texts("", Source(reader="files"), DEFAULT_METHOD, "auto", self.language, 0, self._changes())
+        drawn = _drawn(random, given, len(texts))
+        vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
+        encoder, vectors = encode(texts, None, plan, vocabulary, tokens)
+
+        def fetch(rows: Ints) -> tuple[list[str], Int8s]:
+            return [vocabulary.cleaner(texts[row]) for row in rows], vectors[rows]
+
+        fit = fit_coder(codebook, vocabulary, encoder, len(texts), fetch, given, drawn, settings.per_text)
+        raws, fits = [], []
+        for first in range(0, len(texts), TEXTS_AT_ONCE):
+            rows = np.arange(first, min(first + TEXTS_AT_ONCE, len(texts)))
+            found = fit.code(first, *fetch(rows))
+            raws.append(pd.DataFrame(raw_codes(first, found, given)))
+            fits.append(pd.DataFrame(code_fits(first, found, given, fit.drawn)))
+        raw, how = pd.concat(raws, ignore_index=True), pd.concat(fits, ignore_index=True)["coded"]
+        self._coder, self.classes_ = fit.coder, np.array(codebook.names, object)
+        self.codes_ = given_codes(raw, codebook.names)[["row", "code", "probability", "source"]].reset_index(drop=True)
+        self.counts_ = count_codes(
+            raw, how, np.ones(len(texts), bool), asdict(codebook)["codes"], fit.coder.model.unused
+        )
+        self.notes_ = [*doubts, *fit.notes]
+        for note in self.notes_:
+            say(note)
+        return self
+
+    def predict(self, texts: Iterable[str | None]) -> list[list[str]]:
+        """Each text's codes, the likeliest first."""
+        return [
+            [self.classes_[code] for code in np.argsort(-chances, kind="stable") if given[code]]
+            for found in self._coded(texts)
+            for chances, given in zip(found.chances, found.given, strict=True)
+        ]
+
+    def predict_proba(self, texts: Iterable[str | None]) -> Floats:
+        """(texts, codes), in the order of `classes_`."""
+        chances = [found.chances for found in self._coded(texts)]
+        return np.concatenate([np.zeros((0, len(self.classes_)), np.float32), *chances])
+
+    def score(self, texts: Iterable[str | None], y: Iterable[Any]) -> float:
+        """Micro F1 over the texts that are coded in `y`. With one code a text, that is the accuracy."""
+        lists, find = _lists(y, len(texts := list(texts))), self._fitted().codebook.find
+        found = self.predict(texts[row] for row in lists)
+        pairs = [
+            ({*find(own, f"Item {row} of y")}, {*find(ours, "")})
+            for (row, own), ours in zip(lists.items(), found, strict=True)
+        ]
+        return 2 * sum(len(a & b) for a, b in pairs) / max(sum(len(a) + len(b) for a, b in pairs), 1)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a coder that `shoal.load` reads. An earlier coder there is replaced."""
+        with replacing_folder(Path(folder), "coder", is_coder) as draft:
+            write_coder(self._fitted(), draft)
+            if hasattr(self, "counts_"):
+                write_table({name: self.counts_[name] for name in self.counts_}, draft / COUNTS)
+
+    def _coded(self, texts: Iterable[str | None]) -> Iterator[Coded]:
+        coder, rest = self._fitted(), strings(texts)
+        with progress("Coding") as advance:
+            while some := list(islice(rest, TEXTS_AT_ONCE)):
+                vectors = coder.encoder.encode(some, advance=advance)[1]
+                yield coder.code(list(map(coder.vocabulary.cleaner, some)), vectors)
+
+    def _fitted(self) -> FittedCoder:
+        check_is_fitted(self)
+        return self._coder
+
+    def _read_codebook(self, lists: Mapping[int, Sequence[str]]) -> tuple[Codebook, list[str]]:
+        if self.codebook is None:
+            return codebook_in_use(Counter(chain(*lists.values())), "y, which stands in for a codebook,")
+        if isinstance(self.codebook, str | PathLike):
+            return read_codebook(Path(self.codebook)), []
+        document = self.codebook
+        if isinstance(document, pd.DataFrame):
+            document = document.astype(object).where(document.notna(), None).to_dict("records")
+        return Codebook.of(entries_of(document, "The codebook"), "The codebook"), []
+
+    def _changes(self) -> dict[str, Any]:
+        for key in self.settings or {}:
+            if key not in EncoderSettings.model_fields and not key.startswith(("preprocess.", "word2vec.")):
+                raise ShoalError(f'"{key}" would do nothing in a Coder. It takes encoder, device and preprocess.*.')
+        return dict(self.settings or {})
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_coder")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def load_coder(folder: Path) -> Coder:
+    fitted = read_coder(folder)
+    per_text: PerText = "one" if fitted.model.is_one else "several"
+    settings, language = {"encoder": fitted.encoder.name}, fitted.vocabulary.tokenizer.language
+    coder = Coder(asdict(fitted.codebook)["codes"], per_text=per_text, language=language, settings=settings)
+    coder._coder, coder.classes_ = fitted, np.array(fitted.codebook.names, object)
+    if (folder / COUNTS).exists():
+        coder.counts_ = read_table(folder / COUNTS).to_pandas()
+    return coder
+
+
+def _lists(y: Iterable[Any] | None, texts: int) -> dict[int, list[str]]:
+    """By row, for the texts that are coded. A bare name, or names with ; between them, stands for a list."""
+    if isinstance(y, str | Mapping | pd.DataFrame):
+        raise ShoalError(f"y must have a list of codes, or None, for each text, and not be a {type(y).__name__}.")
+    if len(items := [None] * texts if y is None else list(y)) != texts:
+        raise ShoalError(f"There are {texts:,} texts, but y has {len(items):,} items. Use None where there is no code.")
+    return {
+        row: list(map(str, item)) if pd.api.types.is_list_like(item) else str(item).split(SEPARATOR)
+        for row, item in enumerate(items)
+        if pd.api.types.is_list_like(item) or not (pd.isna(item) or item == "")
+    }
+
+
+def _drawn(random: ArrayLike | Literal["auto"], given: Mapping[int, object], texts: int) -> set[int] | None:
+    if isinstance(random, str) and random == "auto":
+        return None
+    if (marks := np.asarray(random)).dtype != bool or marks.shape not in ((), (texts,)):
+        raise ShoalError('random must be "auto", True, False, or True or False for each text.')
+    drawn = set(np.flatnonzero(marks).tolist()) if marks.ndim else set(given) if marks else set()
+    if drawn - given.keys():
+        raise ShoalError(f"Item {min(drawn - given.keys())} was drawn, but is not coded. Use [] if no code applies.")
+    return drawn

@@ -1,0 +1,1 @@
+"""A codebook and a few coded texts to codes, counts and their margins."""

@@ -1,0 +1,80 @@
+"""A text as the coder sees it: its sentence vector, and the runs of three to five letters in its words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+from scipy import sparse
+
+from shoal.arrays import Bools, Floats, Int8s, Ints
+from shoal.text.tfidf import tfidf
+from shoal.text.words import split_words
+from shoal.vectors.geometry import centred, unit
+
+MOST_GRAMS, MOST_WORDS, LONGEST_WORD = 30_000, 400, 30
+
+
+@dataclass(frozen=True)
+class Points:
+    vectors: Floats  # (texts, dimensions): centred, of unit length
+    grams: sparse.csr_array  # (texts, grams): TF-IDF, of unit length
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return type(self)(self.vectors[rows], self.grams[rows])
+
+    def joined(self, other: Self) -> Self:
+        return type(self)(np.vstack([self.vectors, other.vectors]), sparse.vstack([self.grams, other.grams], "csr"))
+
+    def sums(self, weights: Floats) -> Floats:
+        """From (texts, codes) to (dimensions + grams, codes)."""
+        return np.vstack([self.vectors.T @ weights, self.grams.T @ weights]).astype(np.float32)
+
+    def times(self, coefficients: Floats) -> Floats:
+        """From (dimensions + grams, codes) to (texts, codes). In double precision, no batch rounds a text otherwise."""
+        by_meaning, by_grams = np.split(coefficients, [self.vectors.shape[1]])
+        return np.asarray(self.vectors @ by_meaning.astype(np.float64) + self.grams @ by_grams)
+
+
+@dataclass(frozen=True)
+class Space:
+    mean: Floats  # of the corpus's vectors
+    hashes: Ints  # of the grams that count, ascending
+    idf: Floats
+
+    @classmethod
+    def of(cls, texts: Sequence[str], vectors: Int8s) -> Self:
+        hashes, counts = np.unique(np.fromiter(chain.from_iterable(map(_grams, texts)), np.int64), return_counts=True)
+        kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_GRAMS, np.sum(counts > 1))])
+        idf = 1 + np.log((1 + len(texts)) / (1 + counts[kept]))
+        return cls(unit(vectors.astype(np.float32)).sum(axis=0) / (len(texts) + 1), hashes[kept], idf.astype("f4"))
+
+    def points(self, texts: Sequence[str], vectors: Int8s) -> Points:
+        found = [_grams(text) for text in texts]
+        hashes, rows = np.fromiter(chain(*found), np.int64), np.repeat(np.arange(len(found)), list(map(len, found)))
+        places = self.hashes.searchsorted(hashes)
+        known = np.append(self.hashes, -1)[places] == hashes
+        ones = np.ones(known.sum(), np.float32)
+        grams = sparse.csr_array((ones, (rows[known], places[known])), (len(found), len(self.hashes)))
+        return Points(centred(unit(vectors.astype(np.float32)), self.mean), tfidf(grams, self.idf))
+
+    def mixed(self, sums: Floats, gram_share: float) -> Floats:
+        """Coefficients that give a mix of the two cosines with each column of `sums`."""
+        by_meaning, by_grams = (unit(part.T).T for part in np.split(sums, [len(self.mean)]))
+        return np.vstack([(1 - gram_share) * by_meaning, gram_share * by_grams])
+
+
+def _grams(text: str) -> set[int]:
+    return set().union(*map(_grams_of_word, split_words(text)[:MOST_WORDS]))
+
+
+@lru_cache(maxsize=2**15)
+def _grams_of_word(word: str) -> tuple[int, ...]:
+    word = f" {word[:LONGEST_WORD]} "
+    return tuple(crc32(word[at : at + size].encode()) for size in (3, 4, 5) for at in range(len(word) - size + 1))

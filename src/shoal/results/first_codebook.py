@@ -1,0 +1,38 @@
+"""Turn a run's clusters into a codebook."""
+
+from pathlib import Path
+
+from shoal.artefacts.codebook import write_codebook
+from shoal.artefacts.grouping import read_grouping
+from shoal.coding.codebook import LONGEST_NAME, MOST_CODES, SEPARATOR
+from shoal.corpora.files.columns import bare
+from shoal.errors import ShoalError
+from shoal.results.edits import read_corrections, read_edited, tell_unapplied
+from shoal.results.result import Result
+
+EXAMPLES, KEYWORDS = 4, 6
+
+
+def write_first_codebook(result: Result, out: Path) -> int:
+    """Under the edits as they are now. Keywords go in the description, since as rules they would catch too much."""
+    if out.exists():
+        raise ShoalError(f"{out} exists, and may hold your work. Choose another file.")
+    settings, grouping = result.of.settings, read_grouping(result.path("grouping"))
+    corrections = read_corrections(result.of.edits, settings, result.name, grouping)
+    tell_unapplied(corrections.unapplied)
+    edited = read_edited(settings, lambda artefact, _: result.path(artefact), result.name, corrections)
+    themes, entries = {one.theme: one.name for one in edited.themes}, dict[str, dict[str, object]]()
+    for one in sorted((one for one in edited.clusters if one.cluster in edited.theme_of), key=lambda one: -one.size):
+        name = one.name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
+        name += f" ({one.cluster})" * (bare(name) in ("", *entries))
+        entries[bare(name)] = {
+            "name": name,
+            "description": ", ".join(one.keywords[:KEYWORDS]),
+            "theme": themes[edited.theme_of[one.cluster]],
+            "examples": [" ".join(text.split()) for text in one.examples[:EXAMPLES]],
+            "keywords": [],
+        }
+    if len(entries) > MOST_CODES:
+        raise ShoalError(f"There are {len(entries):,} clusters, and a codebook may have {MOST_CODES}. Ask for fewer.")
+    write_codebook(list(entries.values()), out)
+    return len(entries)
