@@ -114,7 +114,12 @@ def test_a_candidate_fills_a_large_share():
 
 
 def totals(cells):
-    slices = slice_by("column", column(cells), {"cluster": np.zeros(len(cells), int)})
+    slices = slice_by(
+        "column",
+        column(cells),
+        np.ones(len(cells), bool),
+        {"cluster": (np.arange(len(cells)), np.zeros(len(cells), int))},
+    )
     return {one.value: one.mean or one.size for one in slices if one.kind == "all"}
 
 

@@ -82,8 +82,8 @@ class Codebook:
             elif bare(spelling) not in NO_CODE:
                 hint = f' Separate codes with "{SEPARATOR}".' if "," in spelling else did_you_mean(spelling, self.names)
                 raise ShoalError(
-                    f'{where}: "{spelling.strip()[:LONGEST_NAME]}" is not in the codebook.{hint} Correct it, add it as a code, '
-                    'or list it under "formerly" of the code that took its place.'
+                    f'{where}: "{spelling.strip()[:LONGEST_NAME]}" is not in the codebook.{hint} Correct it, '
+                    'add it as a code, or list it under "formerly" of the code that took its place.'
                 )
         return sorted(found)
 
@@ -137,7 +137,7 @@ def codebook_in_use(spellings: Counter[str], source: str) -> tuple[Codebook, lis
             sizes[names.setdefault(key, " ".join(spelling.split()))] += count
     codebook = Codebook.of(entries_of(sorted(sizes), source), source)
     doubts = [
-        f'The code "{name}" is given {sizes[name]} time(s), and "{like[0]}" {sizes[like[0]]}. If they are one, correct it.'
+        f'"{name}" ({sizes[name]:,}) and "{like[0]}" ({sizes[like[0]]:,}) are two codes. If they are one, correct it.'
         for name in codebook.names
         if (like := get_close_matches(name, [other for other in sizes if sizes[other] >= 4 * sizes[name]], 1, 0.88))
     ]

@@ -112,7 +112,7 @@ def fit_coder(
     for row, own in enumerate([*lists, *([code] for _, code in examples)]):
         codes[row, own] = 1
     typical = np.append(np.isin(taught, list(drawn)), np.zeros(len(examples), bool))
-    if not typical.any():
+    if typical.sum() < FEWEST:
         typical[:] = len(points) >= FEWEST and resembles(points.vectors, others)
     is_one = per_text == "one" or (per_text == "auto" and _has_one_each(lists))
     model, unseen = fit_model(space, sample, _names(codebook, place), points, codes, typical, is_one)

@@ -8,7 +8,7 @@ from shoal.arrays import Bools, Floats
 
 Z = 1.96
 FEWEST = 30  # texts drawn at random, for any interval
-DOUBT = 0.3  # errors that a sample which shows none is taken to have
+DOUBT = 0.5  # errors that a sample which shows none is taken to have
 SHUFFLES, MOST_COMPARED = 500, 1000
 
 
@@ -39,22 +39,23 @@ def estimate_counts(
     """Prediction-powered inference (Angelopoulos et al. 2023): the model's total, plus its mean error on a sample.
 
     `known` counts people's codes. The next three are (texts drawn at random, codes), from a model that had not seen
-    the text. A rare code shows few errors by luck, so the interval is a score interval, as Wilson's is.
+    the text. A rare code shows few errors by luck, so the interval leans with their skew (Johnson 1978).
     """
     drawn, unchecked = len(truth), np.full(len(known), np.nan)
     if drawn < FEWEST:
-        ends = unchecked if rest.texts else known
-        return Estimate(known + rest.given, ends, ends, unchecked, unchecked)
+        exact = unchecked if rest.texts else known
+        return Estimate(known + rest.given, exact, exact, unchecked, unchecked)
     errors, weight = truth - chances, rest.texts / drawn  # A drawn text stands for so many.
     more = np.clip(rest.chances + rest.texts * errors.mean(axis=0), 0, rest.texts)
-    variance = (errors.var(axis=0, ddof=1) + rest.doubts / max(rest.texts, 1)) / 2 + DOUBT / drawn
+    seen = errors.var(axis=0, ddof=1)
+    variance = np.maximum(seen, (seen + rest.doubts / max(rest.texts, 1)) / 2) + DOUBT / drawn
     margin = Z * np.sqrt(variance * weight * (rest.texts + drawn))
-    # Where the sample and the model disagree, the truth tends to lie on the sample's side of a symmetric interval.
-    skew = weight * (1 - 2 * more / max(rest.texts, 1)) * (errors**3).sum(axis=0).clip(0) / (variance * drawn)
-    low, high = (known + np.clip(more + skew + side * margin, 0, rest.texts) for side in (-1, 1))
+    skew = weight * (2 * Z**2 + 1) / 6 * ((errors - errors.mean(axis=0)) ** 3).mean(axis=0) / variance
+    ends = np.minimum(more + skew - margin, more), np.maximum(more + skew + margin, more)
+    low, high = (known + np.clip(end, 0, rest.texts) for end in ends)
     with np.errstate(invalid="ignore"):
         precision, recall = ((truth & given).sum(axis=0) / each.sum(axis=0) for each in (given, truth))
-    checked = np.floor(np.minimum(low, known + more)), np.ceil(high), precision, recall
+    checked = np.floor(low), np.ceil(high), precision, recall
     return Estimate(np.rint(known + np.where(unused, rest.given, more)), *np.where(unused, np.nan, checked))
 
 

@@ -23,7 +23,7 @@ SEVERAL = (-1.5, 3.0, 1.0, 3.0, 0.45)
 SLOPES = np.array([1.0, 0, 0, 0])  # of the signals, until coded texts say otherwise
 WEIGHTS = np.array([1.0, 3, 0, 0, 0, 0])  # of the evidence, likewise
 FIRMNESS = 2.0  # of both
-UNUSED = 8  # A code that no coded text has, where the guess expects so many, was not on the coders' list.
+UNUSED = 5  # A code that no coded text has, though the guess gives it to so many, was not on the coders' list.
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class CodeModel:
         return self.calibrated(_evidence(signals, fitted, self.commonness))
 
     def signals(self, points: Points, scores: Floats) -> Floats:
-        """(texts, codes, 4): the guess as a chance; a name's cosine, and its excess; and how much of it is spelt out."""
+        """(texts, codes, 4): the guess as a chance; a name's cosine, its excess, and how much is spelt out."""
         width = points.vectors.shape[1]
         cosines = points.vectors @ self.names[:width].astype(np.float64)
         spelt = ((points.grams > 0).astype(np.float32) @ self.names[width:]) ** 3
@@ -120,7 +120,7 @@ def _corrected(
         """What the regression on all other texts misses of each."""
         return np.asarray(inverse @ targets.astype(np.float32) / inverse.diagonal()[:, None])
 
-    unused = (codes[typical].sum(axis=0) == 0) & (signals[typical, :, 0].sum(axis=0) >= UNUSED)
+    unused = (codes[typical].sum(axis=0) == 0) & ((signals[typical, :, 0] > 0.5).sum(axis=0) >= UNUSED)
     used = typical[:, None] & ~unused
     left = np.stack([missed(signal)[used] for signal in signals.transpose(2, 0, 1)], axis=1)
     pull = FIRMNESS * np.eye(len(SLOPES))

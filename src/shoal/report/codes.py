@@ -66,7 +66,8 @@ def _standing(coding: Mapping[str, Any], is_checked: bool) -> str:
     )
     if is_checked:
         how = "drawn at random" if coding["is_declared"] else "taken to be drawn at random, as they resemble the rest"
-        said = f"Each count is corrected by {drawn} that people coded, {how}. Its range holds the true count 95 times in 100."
+        said = f"Each count is corrected by {drawn} that people coded, {how}. "
+        said += "Such a range holds the true count about 95 times in 100."
     elif coding["is_whole"]:
         return "People coded every text, so these counts are theirs."
     else:

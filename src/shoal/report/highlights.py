@@ -37,8 +37,7 @@ def excerpt(quotation: Quotation, around: int = AROUND) -> Quotation:
 @dataclass(frozen=True)
 class Verdict:
     group: Group
-    count: float  # of the texts that mention it in this tone
-    mentions: float  # in any tone
+    count: float  # of the texts that mention it in this tone. A code's is corrected as its own count is.
     quotation: Quotation | None
 
 
@@ -46,12 +45,16 @@ def leading(findings: Findings, groups: Groups, tone: str) -> list[Verdict]:
     """The codes, or failing those the clusters, that most texts mention in this tone."""
     kind = "cluster" if findings.codes.empty else "code"
     tallies, quoted = findings.tallies, quotations(findings, tone, kind)
-    rows = tallies[(tallies["kind"] == kind) & (tallies[tone] > 0)].nlargest(LEADING, tone).to_dict("records")
-    return [
-        Verdict(group, row[tone], row["mentions"], next(map(excerpt, quoted[group.id]), None))
-        for row in rows
+    found = [
+        Verdict(
+            group,
+            row[tone] * (group.size / row["mentions"] if kind == "code" else 1),
+            next(map(excerpt, quoted[group.id]), None),
+        )
+        for row in tallies[tallies["kind"] == kind].to_dict("records")
         if (group := groups.get((kind, row["id"])))
     ]
+    return sorted((one for one in found if one.count >= 1), key=lambda one: -one.count)[:LEADING]
 
 
 @dataclass(frozen=True)

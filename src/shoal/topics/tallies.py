@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shoal.arrays import Floats, Ints
+from shoal.text.words import split_words
 from shoal.topics.corrections import Edited
 from shoal.topics.settings import TONES
+from shoal.topics.verdicts import BLAME, PRAISE
 
 Quoted = list[tuple[int, dict[str, str]]]  # each with its group
 
-QUOTED = 3  # for each reason
+QUOTED, CONTENDERS = 3, 30  # for each reason
 CURT, GLANCE = 30, 120  # characters. A shorter or a longer mention is quoted less readily.
 
 
@@ -56,9 +60,12 @@ def _tallies(kind: str, passages: pd.DataFrame, quoted: Quoted) -> Iterator[dict
 
 def _verdicts(passages: pd.DataFrame, edited: Edited) -> Quoted:
     found = Quoted()
-    for tone, sign in (("negative", -1), ("positive", 1)):
+    for tone, sign, words in (("negative", -1, BLAME | {"too"}), ("positive", 1, PRAISE)):
         some = passages[passages["tone"] == tone]
-        found += _quote(tone, some, _worth(some) * sign * some["lean"].to_numpy(), QUOTED, edited)
+        best = _quote(tone, some, _worth(some) * sign * some["lean"].to_numpy(), CONTENDERS, edited)
+        # The model is wrong at times, and seldom where the words agree with it.
+        best.sort(key=lambda pair: (pair[0], words.isdisjoint(split_words(pair[1]["words"]))))
+        found += [pair for _, own in groupby(best, itemgetter(0)) for pair in islice(own, QUOTED)]
     return found
 
 

@@ -25,7 +25,7 @@ CONTENT = regex.compile(
         (?:(?:complaint|problem|issue|fault|concern|improvement)s?|changes?\ needed|need\ to\ (?:improve|change))\b
     | ^\W*(?:absolutely\ )?nothing\b(?!\ (?:was|is|works|worked|has|gets|got|ever|happens|happened|but)\b)
     | ^\W*(?:no|not\ really)\W+(?:not\ really\W+)?(?:everything|all)\b
-    | \bsecond\ to\ none\b
+    | \bsecond\ to\ none\b | \bnothing\ (?:that\ )?(?:i\ (?:can|could)\ think|(?:comes|springs)\ to\ mind)
     """,
     _FLAGS,
 )

@@ -1,0 +1,98 @@
+from collections import Counter
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from shoal.artefacts.codebook import read_codebook, write_codebook
+from shoal.coding.codebook import Code, Codebook, codebook_in_use
+from shoal.coding.people import CodedColumns
+from shoal.errors import ShoalError
+
+CODES = (
+    Code("Café", "Food, drink", "Site", ("Cold tea", "No cake"), ("coffee*", "hot drink")),
+    Code("007"),
+    Code("no"),
+)
+TABLE = pd.DataFrame(
+    [["Café", "Food, drink", "Site", "Cold tea; No cake", "coffee*, hot drink"], ["007", *[""] * 4], ["no", *[""] * 4]],
+    columns=["Name", "Description", "Theme", "Examples", "Keywords"],
+)
+YAML = """
+- {name: Café, description: "Food, drink", theme: Site, examples: [Cold tea, No cake], keywords: [coffee*, hot drink]}
+- 007
+- no
+"""
+SAVES = {
+    "plain.csv": lambda path: TABLE.to_csv(path, index=False),
+    "excel.csv": lambda path: TABLE.to_csv(path, index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"),
+    "unicode.txt": lambda path: TABLE.to_csv(path, index=False, sep="\t", encoding="utf-16"),
+    "book.xlsx": lambda path: TABLE.to_excel(path, index=False),
+    "book.yaml": lambda path: path.write_text(YAML, encoding="utf-8"),
+}
+
+
+@pytest.mark.parametrize("file", SAVES)
+def test_every_format_gives_the_same_codes(file, tmp_path):
+    SAVES[file](tmp_path / file)
+    assert read_codebook(tmp_path / file).codes == CODES
+
+
+@pytest.mark.parametrize("file", ["first.csv", "first.yaml"])
+def test_a_written_codebook_reads_back_and_holds_no_formula(file, tmp_path):
+    entry = {"name": "=1+1", "description": "a: b", "theme": "", "examples": ["-x; y", "z"], "keywords": []}
+    write_codebook([entry], tmp_path / file)
+    assert read_codebook(tmp_path / file).codes == (Code("=1+1", "a: b", "", ("-x; y", "z")),)
+    assert "\n=" not in (tmp_path / file).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("a.csv", "name,theme\nLate delivery,A\nlate_Delivery,B\n", r"line 3: .* also the name at .*line 2"),
+        ("a.csv", "name,theme\nLate,A\n,B\n", "line 3: this code has no name"),
+        ("a.csv", "topic,theme\nLate,A\n", 'no column "name"'),
+        ("a.csv", "name,theme\n", "no codes"),
+        ("a.yaml", "- name: Late\n  exmaples: [a]\n", 'code 1: .* Did you mean "examples"'),
+        ("a.yaml", "- Late; lost\n", 'no ";"'),
+        ("a.yaml", "- {name: Late, keywords: ['*']}\n", "a keyword needs a word"),
+        ("a.yaml", "- [a\n", "line 2"),
+        ("a.yaml", "format: 2\ncodes: [Late]\n", "format"),
+    ],
+)
+def test_a_mistake_names_its_place(file, content, message, tmp_path):
+    (tmp_path / file).write_text(content)
+    with pytest.raises(ShoalError, match=message):
+        read_codebook(tmp_path / file)
+
+
+def test_a_keyword_is_whole_words_and_no_pattern():
+    rule = Code("x", keywords=("car", "refund*", "c++", "price tag", "退款")).rule
+    texts = ["my CAR.", "Refunded", "in c++ too", "price  tag", "我要退款吗", "care", "scar", "cc", "price"]
+    assert [bool(rule.search(text)) for text in texts] == [True] * 5 + [False] * 4
+
+
+def people(columns, names=None):
+    rows = [list(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    extra, codebook = (
+        pa.array(rows, pa.map_(pa.string(), pa.string())),
+        Codebook((Code("Late", formerly=("7",)), Code("Rude"))),
+    )
+    return CodedColumns.among(list(columns), codebook, names, extra).read(extra, pa.array(list("abcd")))
+
+
+def test_people_code_by_names_or_by_columns_of_ones():
+    given = {0: [0, 1], 2: [], 3: [0]}
+    assert people({"Codes": ["rude; LATE;", " ", "none", "7"]}, "Codes") == given
+    assert people({"late": ["1", "", "0", "1.0"], "Rude": ["x", "", "0", ""]}) == given
+    assert people({"Late": ["Monday", "Friday", "", "1"]}) == {}
+    with pytest.raises(ShoalError, match='id c, column "Late": "2" is neither'):
+        people({"Late": ["1", "0", "2", "1"]})
+    with pytest.raises(ShoalError, match=r'id a, .* Separate codes with ";"'):
+        people({"Codes": ["Late, Rude", "", "", ""]}, "Codes")
+
+
+def test_without_a_codebook_spellings_merge_and_a_likely_slip_is_pointed_out():
+    codebook, (doubt,) = codebook_in_use(Counter({"Billing": 9, " billing": 2, "Biling": 1, "none": 4}), "")
+    assert codebook.names == ["Biling", "Billing"]
+    assert '"Biling"' in doubt

@@ -1,0 +1,86 @@
+"""`shoal.Coder`, with the real encoder."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+import shoal
+
+INTENTS = ["card_arrival", "change_pin", "exchange_rate", "terminate_account", "age_limit"]
+
+
+@pytest.fixture(scope="module")
+def bank(mirror):
+    table = pd.read_csv(mirror / "banking77/test.csv").query("category in @INTENTS").sample(frac=1, random_state=0)
+    return table["text"].tolist(), table["category"].tolist()
+
+
+@pytest.fixture(scope="module")
+def named(bank):
+    return shoal.Coder(INTENTS, per_text="one").fit(bank[0])
+
+
+def test_names_alone_code_the_texts_and_leave_the_counts_unchecked(named, bank):
+    assert named.score(*bank) > 0.95
+    assert named.counts_["count"].sum() == len(named.codes_) == 200
+    assert named.counts_[["low", "high", "precision", "recall"]].isna().all(axis=None)
+    assert "no example" in named.notes_[0]
+
+
+def test_a_saved_coder_gives_a_text_the_same_codes_alone_and_in_a_batch(named, bank, tmp_path):
+    named.save(tmp_path / "coder")
+    loaded, texts = shoal.load(tmp_path / "coder"), [*bank[0][:20], "", None]
+    assert {file.suffix for file in (tmp_path / "coder").iterdir()} == {".json", ".parquet", ".safetensors"}
+    assert np.array_equal(np.vstack([loaded.predict_proba([text]) for text in texts]), named.predict_proba(texts))
+    assert loaded.predict(iter(texts)) == [[code] for code in named.codes_["code"][:20]] + [[], []]
+    assert loaded.counts_["count"].tolist() == named.counts_["count"].tolist()
+    assert pickle.loads(pickle.dumps(named)).predict(texts) == loaded.predict(texts)
+    with pytest.raises(NotFittedError):
+        clone(named).predict(texts)
+
+
+def test_a_text_gets_several_codes_or_none_and_a_person_beats_a_rule(bank):
+    codebook = dict.fromkeys(INTENTS, "") | {"Swearing": {"keywords": ["damn*", "for goodness sake"]}}
+    texts = [*bank[0], "Damn, how do I change my PIN?", "damned thing", "The opera was moving", "Amsterdamn"]
+    coder = shoal.Coder(codebook).fit(texts, [None] * 201 + [["AGE LIMIT"], None, None])
+    found = coder.codes_[coder.codes_["row"] >= 200][["row", "code", "source"]].to_numpy().tolist()
+    assert found[:2] == [[200, "Swearing", "rule"], [200, "change_pin", "model"]]
+    assert [row for row in found[2:] if row[0] in (201, 202) or row[2] == "rule"] == [[201, "age_limit", "person"]]
+
+
+def test_only_texts_drawn_at_random_give_an_interval(bank):
+    texts, codes = bank
+    y = [f"code {INTENTS.index(code)}" if row < 60 else None for row, code in enumerate(codes)]
+    counts = shoal.Coder().fit(texts, y).counts_
+    assert ((counts["low"] <= 40) & (counts["high"] >= 40) & (counts["high"] - counts["low"] < 15)).all()
+    assert counts["recall"].mean() > 0.85
+    assert shoal.Coder().fit(texts, y, random=False).counts_["low"].isna().all()
+    lopsided = shoal.Coder(INTENTS).fit(texts, [code if code in INTENTS[:2] else None for code in codes])
+    assert lopsided.counts_["low"].isna().all()
+    assert "differ from the others" in lopsided.notes_[0]
+    assert lopsided.counts_["count"].tolist() == pytest.approx([40] * 5, abs=4)
+
+
+def test_a_codebook_in_another_language_is_pointed_out(bank):
+    coder = shoal.Coder(["Wechselkurs", "Geheimzahl ändern", "Konto kündigen"]).fit(bank[0][:40])
+    assert "another language" in coder.notes_[0]
+
+
+@pytest.mark.parametrize(
+    ("coder", "arguments", "message"),
+    [
+        (shoal.Coder(), {}, "has no codes"),
+        (shoal.Coder(["Billing"]), {"y": [["Biling"], None]}, 'Item 0 of y: "Biling" is not .* Did you mean "Billing"'),
+        (shoal.Coder(["Billing"]), {"y": [None]}, "2 texts, but y has 1"),
+        (shoal.Coder(["Billing"]), {"random": [True, False]}, "Item 0 was drawn, but is not coded"),
+        (shoal.Coder(["Billing"], per_text="two"), {}, "per_text"),
+        (shoal.Coder(["Billing"], settings={"drafts": 2}), {}, "would do nothing"),
+    ],
+)
+def test_mistakes_are_explained(coder, arguments, message):
+    with pytest.raises(shoal.ShoalError, match=message):
+        coder.fit(["a bill", "a parcel"], **arguments)
