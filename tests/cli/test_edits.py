@@ -11,7 +11,7 @@ import pytest
 import shoal
 from planted import planted
 from projects import shoal_
-from shoal.artefacts.tables import read_about
+from shoal.artefacts.tables import read_about, write_table
 from shoal.results.result import open_results
 from shoal.stages import describe
 
@@ -132,8 +132,9 @@ def imported_by(statement):
 def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
     edit(out, rename_clusters=f"{ids_of(out)['login']}: Access")
     shutil.rmtree(out / "model")
-    for table in ("tokens", "vocabulary"):
-        (out / f"details/{table}.parquet").unlink()
+    (out / "details/tokens.parquet").unlink()
+    vocabulary = out / "details/vocabulary.parquet"  # Its footer says whether the texts were cleaned.
+    write_table({"term": [], "spelling": []}, vocabulary, read_about(vocabulary))
     imported = imported_by(
         "from shoal.results.result import open_results; from shoal.stages import brief; "
         f"result = open_results(Path({str(out)!r})); brief.main(result.settings, result.paths, 'texts')"

@@ -39,14 +39,24 @@ def test_no_scored_label_reaches_training(result):
     assert np.array_equal(blind.confidence_, shoal.read("assignments", folder=result)["confidence"])
 
 
-def test_the_report_shades_words_and_sentences(result, page):
+def first_example(result, page):
     page.goto((result / "report.html").as_uri())
     page.locator(".cluster summary").first.click()
-    example = page.locator(".cluster[open] .typical li").first
-    assert example.text_content() in TEXTS
-    assert example.locator(".sentence").count() == 2
+    return page.locator(".cluster[open] .typical li").first
+
+
+def test_the_report_shades_the_words_that_cleaning_left(result, page):
+    example = first_example(result, page)
+    assert example.text_content() in [f"{text}." for text in WORDS]
     colours = example.locator("mark").evaluate_all("marks => marks.map(m => getComputedStyle(m).backgroundColor)")
     assert len(set(colours)) > 1
+
+
+def test_the_report_shades_sentences_and_shows_markup_as_text(result, page, tmp_path):
+    shoal_("cluster", result.parent / "tickets.csv", *OPTIONS, "--set", "preprocess.clean=false", "--out", tmp_path)
+    example = first_example(tmp_path, page)
+    assert example.text_content() in TEXTS
+    assert example.locator(".sentence").count() == 2
 
 
 def test_labels_are_asked_for(result, tmp_path):
