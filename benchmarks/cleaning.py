@@ -3,7 +3,7 @@
     python benchmarks/cleaning.py MIRROR [--parts wrapped plain cost] [--seeds 3]
 
 wrapped: banking77's test file in each kind of wrapper. plain: each benchmark corpus, with and without cleaning.
-cost: the CPU time of cleaning, as a share of a whole `shoal cluster`.
+cost: the CPU time of cleaning, as a share of a whole `shoal cluster` of the plain texts without it.
 """
 
 import argparse
@@ -95,6 +95,12 @@ def ami(texts: list[str], labels: Ints, seeds: int, clean: bool = True) -> float
     return float(np.mean([adjusted_mutual_info_score(labels, outcome.clusters) for outcome in outcomes]))
 
 
+def seconds_to_clean(texts: list[str]) -> float:
+    started = time.process_time()
+    list(map(learn_cleaner(texts, len(texts)), texts))
+    return time.process_time() - started
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
@@ -111,20 +117,14 @@ def main() -> None:
             print(f"{corpus}: {changed:,} texts change, and AMI goes from {before:.3f} to {after:.3f}", flush=True)
         else:
             print(f"{corpus}: no text changes", flush=True)
-    for corpus, kind in (
-        ("googlenews", "none"),
-        ("banking77", "none"),
-        ("banking77", "four signatures"),
-        ("banking77", "HTML"),
-    ):
-        if "cost" in given.parts:
-            texts, started = list(map(WRAPPERS[kind], read_labelled(given.mirror, corpus)[0])), time.process_time()
-            list(map(learn_cleaner(texts, len(texts)), texts))
-            seconds = time.process_time() - started
-            with TemporaryDirectory() as folder:
-                pd.DataFrame({"text": texts}).to_csv(file := Path(folder, "texts.csv"), index=False)
-                whole = run_shoal("cluster", file, "--out", Path(folder, "result")).cpu
-            print(f"{corpus}, wrapped in {kind}: {seconds / (whole - seconds):.1%} of {whole:.1f} s of CPU", flush=True)
+    for corpus, kinds in (("googlenews", ["none"]), ("banking77", WRAPPERS)) if "cost" in given.parts else ():
+        texts = read_labelled(given.mirror, corpus)[0]
+        with TemporaryDirectory() as folder:
+            pd.DataFrame({"text": texts}).to_csv(file := Path(folder, "texts.csv"), index=False)
+            whole = run_shoal("cluster", file, "--set", "preprocess.clean=false", "--out", Path(folder, "result")).cpu
+        for kind in kinds:
+            share = seconds_to_clean(list(map(WRAPPERS[kind], texts))) / whole
+            print(f"{corpus}, wrapped in {kind}: {share:.1%} of {whole:.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ _HTML = regex.compile(
 )
 _UNSEEN = "head, style, script, [hidden], [style*='display:none'], [style*='display: none']"
 _QUOTED = ".gmail_quote, .yahoo_quoted, blockquote[type=cite], .gmail_signature, .moz-signature"
+_OWN_BREAK, _GAP = re.compile(r"(?i)<(?:br|p|div)\b"), regex.compile(r"\s*\n\s*")
 _BLOCKS = "p, div, br, tr, td, th, li, h1, h2, h3, h4, h5, h6, pre, blockquote, hr"
 
 _MARKUP = regex.compile(
@@ -39,7 +40,8 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE,
 )
-_SIGN_OF_MARKUP = re.compile(r"[\n{\[<*~`_]|![^\s!]|^(?:#|h\d|bq)")  # Most texts have none, which is quicker to see.
+# Most texts have none, which is quicker to see.
+_SIGN_OF_MARKUP = re.compile(r"[{\[<*~`_]|![^\s!]|^[ \t]*(?:#|h\d|bq|[-=|: ]{4})", re.MULTILINE)
 _EMOJI = regex.compile(
     r"<a?:\w+:\d+>|(?:(?<![\w:])|(?<!:)(?=:[a-z]+_))(?::(?:[+-]1|100|[a-z][a-z0-9_+-]{0,60}):){1,30}(?![\w:])"
 )
@@ -83,7 +85,7 @@ def strip_html(text: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     # Breaks in the source are spaces, unless it has none of its own.
-    source = text.replace("\n", " ") if regex.search(r"(?i)<(?:br|p|div)\b", text) and "<pre" not in text else text
+    source = text.replace("\n", " ") if _OWN_BREAK.search(text) and "<pre" not in text else text
     page = LexborHTMLParser(source.encode(errors="replace"))
     for unwanted in (_UNSEEN, _QUOTED):
         for node in reversed(page.css(unwanted)):
@@ -92,7 +94,7 @@ def strip_html(text: str) -> str:
     for node in page.css(_BLOCKS):
         node.insert_before("\n")
         node.insert_after("\n")
-    return regex.sub(r"\s*\n\s*", "\n", unescape(page.text()).replace("\xa0", " "))
+    return _GAP.sub("\n", unescape(page.text()).replace("\xa0", " "))
 
 
 def strip_markup(text: str) -> str:

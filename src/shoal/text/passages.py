@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby, pairwise
@@ -52,6 +52,11 @@ class Split:
         """By their first word. None leaves its segment, or a label would take the words that often follow it."""
         return {at: self.words[at : at + RUN] for start, end in self.segments for at in range(start, end + 1 - RUN)}
 
+    def outside(self, spans: Collection[Span]) -> set[str]:
+        """The words that say something, apart from those in these spans."""
+        covered = {at for span in spans for at in range(*span)}
+        return {word for at, word in enumerate(self.words) if at not in covered and _says(word)}
+
 
 @dataclass(frozen=True)
 class Passages:
@@ -75,12 +80,12 @@ class Passages:
             return text, []
         for start, end in spans:
             is_gone[start:end] = [True] * (end - start)
+        turns = [at for at in range(1, len(is_gone)) if is_gone[at] != is_gone[at - 1]]
         # A word goes with the punctuation after it, and with any that it has before it.
-        cuts = [0, *(_after_gap(text, *pair) for pair in pairwise(starts)), len(text)]
+        cuts = [0, *(_after_gap(text, starts[at - 1], starts[at]) for at in turns), len(text)]
         left, gone = "", []
-        for goes, group in groupby(range(len(is_gone)), is_gone.__getitem__):
-            places = list(group)
-            part = text[cuts[places[0]] : cuts[places[-1] + 1]]
+        for at, cut in zip([0, *turns], pairwise(cuts), strict=True):
+            goes, part = is_gone[at], text[slice(*cut)]
             left += "\n" * ("\n" in part) if goes else part
             gone += [" ".join(part.split())] * goes
         return left, gone
@@ -105,24 +110,24 @@ def learn_passages(copies: Mapping[str, int]) -> Passages:
     alone = _count_alone(texts, found, by_words)
     rests = defaultdict[Words, list[set[str]]](list)  # of each candidate: what its texts say besides
     for text, own in zip(texts, found, strict=True):
-        for words in dict(own):
-            # A far rarer candidate is no wrapper of this one's text, but its content.
-            covered = {at for other, span in own if 2 * counts[other] >= counts[words] for at in range(*span)}
-            rests[words].append({word for at, word in enumerate(text.words) if at not in covered and _says(word)})
+        # A far rarer candidate is no wrapper of this one's text, but its content.
+        wrappers = {
+            words: tuple(span for other, span in own if 2 * counts[other] >= counts[words]) for words in dict(own)
+        }
+        besides = {spans: text.outside(spans) for spans in set(wrappers.values())}
+        for words, spans in wrappers.items():
+            rests[words].append(besides[spans])
     if not rests:
         return Passages()
     frequencies = Counter(chain.from_iterable(set(text.words) for text in texts))
-
-    def weight(word: str) -> float:
-        return log(1 + len(texts) / frequencies[word])
-
-    usual = _likeness([set(text.words) for text in texts[:: 1 + len(texts) // 1000]], weight)
+    weights = {word: log(1 + len(texts) / count) for word, count in frequencies.items()}
+    usual = _likeness([set(text.words) for text in texts[:: 1 + len(texts) // 1000]], weights)
     return Passages(
         frozenset(
             words
             for words, rest in rests.items()
             if not _is_an_answer(words, rest, alone[words])
-            and (len(words) >= LONG or _likeness(rest, weight) <= 2 * usual + 0.02)  # Otherwise it is their subject.
+            and (len(words) >= LONG or _likeness(rest, weights) <= 2 * usual + 0.02)  # Otherwise it is their subject.
         )
     )
 
@@ -176,12 +181,12 @@ def _is_an_answer(words: Words, rests: Sequence[Collection[str]], copies_alone: 
     return alone > MOST_ALONE * len(rests) or copies_alone > max(most, 1)
 
 
-def _likeness(texts: Sequence[Collection[str]], weight: Callable[[str], float]) -> float:
+def _likeness(texts: Sequence[Collection[str]], weights: Mapping[str, float]) -> float:
     """The mean cosine of two of these sets of words."""
     texts, sums = [text for text in texts if text], defaultdict[str, float](float)
     for text in texts[:1000]:
-        length = sum(weight(word) ** 2 for word in text) ** 0.5
+        length = sum(weights[word] ** 2 for word in text) ** 0.5
         for word in text:
-            sums[word] += weight(word) / length
+            sums[word] += weights[word] / length
     count = min(len(texts), 1000)
     return (sum(value**2 for value in sums.values()) - count) / max(count * (count - 1), 1)
