@@ -1,22 +1,30 @@
 """Drive real projects with real DVC and git."""
 
+import io
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, redirect_stderr
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 from dvc.repo import Repo
 from typer.testing import CliRunner
 
 from planted import planted
+from shoal.artefacts.layout import Layout
 from shoal.cli import app
+from shoal.pipeline.definition import CALL
 from shoal.pipeline.links import link_code
-from shoal.settings.params import parse_yaml, write_yaml
+from shoal.pipeline.processes import Processes
+from shoal.pipeline.record import using_dvc
+from shoal.pipeline.runner import call_scripts
+from shoal.project import workspace
+from shoal.settings.params import load_settings, parse_yaml, write_yaml
 
 CHECKOUT = Path(__file__).parents[1]
 ENV = {
@@ -31,6 +39,31 @@ ENV = {
 CHEAP = ["--method", "kmeans_tfidf", "--language", "none", "--set", "describe.map_texts=0"]
 
 
+def call_here(root, command):
+    """What `python -m shoal.stages` does, without its second or two of imports. Returns what the stage said."""
+    with using_dvc(root), redirect_stderr(io.StringIO()) as said:
+        call_scripts(*CALL.fullmatch(command).groups(), load_settings(Path()), Layout(Path()))
+    return said.getvalue().splitlines()
+
+
+class ThisProcess(Processes):
+    """Only the user's own stages get a child. To test the others' children, start `shoal run` as a command."""
+
+    def _start_server(self):
+        return None
+
+    def perform(self, stage, log):
+        if stage.is_shoals:
+            for line in (line for command in stage.commands for line in call_here(self.root, command)):
+                log(line)
+        else:
+            super().perform(stage, log)
+
+
+def stages_here():
+    return patch.object(workspace, "Processes", ThisProcess)
+
+
 class Project:
     def __init__(self, root, **env):
         self.root, self.env = root, {**ENV, **env}
@@ -40,8 +73,8 @@ class Project:
         return self.root / "data/raw/texts"
 
     def shoal(self, *arguments):
-        """In this process. Returns all that it printed."""
-        with chdir(self.root):
+        """In this process, stages and all. Returns all that it printed."""
+        with chdir(self.root), stages_here():
             return shoal_(*arguments).output
 
     def refresh(self, *options):
@@ -68,6 +101,23 @@ class Project:
     def repro(self, *arguments):
         """The stages that ran."""
         return set(re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", *arguments)))
+
+    def repro_here(self, *targets):
+        """The same, with DVC and the stages in this process."""
+        ran = set()
+
+        def run(stage, **_):
+            ran.add(stage.addressing)
+            call_here(self.root, stage.cmd)
+
+        with (
+            using_dvc(self.root),
+            patch.dict(os.environ, self.env),
+            patch("dvc.stage.run.cmd_run", run),
+            Repo() as repo,
+        ):
+            repo.reproduce(list(targets))
+        return ran
 
     def commit(self):
         self.run("git", "add", "--all")

@@ -38,6 +38,15 @@ def project(first, tmp_path):
     return first.copy(tmp_path / "project")
 
 
+@pytest.fixture(scope="module")
+def second(first, tmp_path_factory):
+    """A copy, with more texts and a second version."""
+    project = first.copy(tmp_path_factory.mktemp("second") / "project")
+    add_texts(project)
+    project.refresh()
+    return project
+
+
 def versions(project):
     return [version.name for version in list_versions(project.root)]
 
@@ -95,9 +104,9 @@ def test_a_refresh_with_nothing_to_do_starts_no_dvc_and_misses_no_change(project
     assert "Recorded v3" in project.refresh()
 
 
-def test_a_copy_of_a_project_does_not_take_the_originals_state_for_its_own(project):
-    add_texts(project)
-    assert "Recorded v2" in project.refresh()
+def test_a_copy_of_a_project_does_not_take_the_originals_state_for_its_own(second):
+    assert versions(second) == ["v1", "v2"]
+    assert len(assignments(second)) == 260
 
 
 def test_a_half_copied_file_fails_the_refresh_and_loses_nothing(project):
@@ -158,8 +167,8 @@ def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(pro
     assert shoal.read("clusters", folder=project.root).set_index("cluster")["name"][1] == "Mine"
     assert "Mine" in project.run("git", "show", "v2:edits.yaml")
     assert (after["cluster"] == 3).sum() == 40
-    assert "260 texts, 3 clusters" in project.run("shoal", "versions")
-    differences = project.run("shoal", "diff", "v1", "v2")
+    assert "260 texts, 3 clusters" in project.shoal("versions")
+    differences = project.shoal("diff", "v1", "v2")
     for line in ("corpora.texts.texts: 180 -> 260", "appeared: 0 -> 40 texts", "merged into 1: 60 -> 0 texts"):
         assert line in differences
 
@@ -227,9 +236,8 @@ def test_the_gate_sees_texts_go_though_as_many_come_and_a_pull_puts_them_back(pr
 
 
 @pytest.mark.parametrize("last_step", ["dvc checkout", "git status"])
-def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(project, last_step):
-    add_texts(project)
-    project.refresh()
+def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(second, last_step, tmp_path):
+    project = second.copy(tmp_path / "project")
     project.commit()
     for command in ("git checkout v1", "dvc checkout", "git checkout main", last_step):
         project.run(*command.split())

@@ -18,7 +18,7 @@ from werkzeug.serving import make_server
 
 import shoal
 from planted import planted
-from projects import Project, damage, new_project, write_tickets
+from projects import Project, damage, new_project, stages_here, write_tickets
 from shoal.project.refresh import refresh
 from shoal.results.storage import Storage
 from shoal.results.versions import list_versions
@@ -159,7 +159,8 @@ def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_
     for each, row in ((a, "9001,my invoice from a,north\n"), (b, "9002,my invoice from b,north\n")):
         with (each.raw / "monday.csv").open("a") as file:
             file.write(row)
-    assert [refresh(each.root, scheduled=True).latest for each in (a, b)] == ["v2", "v3"]
+    with stages_here():
+        assert [refresh(each.root, scheduled=True).latest for each in (a, b)] == ["v2", "v3"]
     assert shared_tags(a) == tags(b)
     assert [file.name for file in b.raw.iterdir()] == ["monday.csv"]
     assert ids(b) - ids(b, "v1") == {"9001", "9002"}
