@@ -11,6 +11,7 @@ import html
 import random
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,8 +23,14 @@ from labelled import DESIGN, HELD_OUT, features_of, read_labelled
 from process import run_shoal
 from shoal.arrays import Ints
 from shoal.methods.blend.method import BLEND
+from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.text.cleaning import learn_cleaner
+from shoal.text.settings import PreprocessSettings
+from shoal.text.vocabulary import preprocess
+from shoal.vectors.choice import choose_encoder
+from shoal.vectors.settings import EncoderSettings, Word2VecSettings
+from shoal.vectors.word2vec import train_word2vec
 
 chance = random.Random(0)
 pick = chance.choice
@@ -90,8 +97,17 @@ WRAPPERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def ami(texts: list[str], labels: Ints, seeds: int, clean: bool = True) -> float:
-    outcomes = fit_corpus(BLEND, BLEND.settings(), features_of(texts, clean=clean), len(set(labels)), range(seeds))
+def uncleaned(texts: list[str], cleaned: Features, changed: list[int]) -> Features:
+    """Only the texts that cleaning changed are encoded again."""
+    vocabulary, tokens = preprocess(texts, PreprocessSettings(clean=False))
+    words, vectors = partial(train_word2vec, tokens, Word2VecSettings()), np.array(cleaned.vectors)
+    encoder, _ = choose_encoder(EncoderSettings(), words, vocabulary, tokens)
+    vectors[changed] = encoder.encode([texts[row] for row in changed])[1]
+    return Features(tokens, vectors=vectors)
+
+
+def ami(features: Features, labels: Ints, seeds: int) -> float:
+    outcomes = fit_corpus(BLEND, BLEND.settings(), features, len(set(labels)), range(seeds))
     return float(np.mean([adjusted_mutual_info_score(labels, outcome.clusters) for outcome in outcomes]))
 
 
@@ -109,12 +125,14 @@ def main() -> None:
     given = parser.parse_args()
     texts, labels = read_labelled(given.mirror, "banking77")
     for kind, wrap in WRAPPERS.items() if "wrapped" in given.parts else ():
-        print(f"{kind}: AMI {ami(list(map(wrap, texts)), labels, given.seeds):.3f}", flush=True)
+        print(f"{kind}: AMI {ami(features_of(list(map(wrap, texts))), labels, given.seeds):.3f}", flush=True)
     for corpus in DESIGN + HELD_OUT if "plain" in given.parts else ():
         texts, labels = read_labelled(given.mirror, corpus)
-        if changed := sum(map(str.__ne__, texts, map(learn_cleaner(texts, len(texts)), texts))):
-            before, after = (ami(texts, labels, given.seeds, clean) for clean in (False, True))
-            print(f"{corpus}: {changed:,} texts change, and AMI goes from {before:.3f} to {after:.3f}", flush=True)
+        cleaner = learn_cleaner(texts, len(texts))
+        if changed := [row for row, text in enumerate(texts) if cleaner(text) != text]:
+            cleaned = features_of(texts)
+            before, after = (ami(each, labels, given.seeds) for each in (uncleaned(texts, cleaned, changed), cleaned))
+            print(f"{corpus}: {len(changed):,} texts change, and AMI goes from {before:.3f} to {after:.3f}", flush=True)
         else:
             print(f"{corpus}: no text changes", flush=True)
     for corpus, kinds in (("googlenews", ["none"]), ("banking77", WRAPPERS)) if "cost" in given.parts else ():
