@@ -4,6 +4,7 @@ import sys
 import warnings
 from functools import cache
 from importlib import import_module
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -89,21 +90,22 @@ def fit(where="auto", **settings):
 
 
 def test_blend_on_the_card_matches_the_tuned_path_on_googlenews(card, news, monkeypatch):
+    """The paths break ties between neighbours differently, which can move one seed's ACC as another seed would."""
     texts, labels = news
-    tokens, outcomes = preprocess(texts, PreprocessSettings())[1], []
+    tokens = preprocess(texts, PreprocessSettings())[1]
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     tuned, half = load_transformer(ENGLISH).encode(texts), load_transformer(ENGLISH, card).encode(texts[::20])
     cosines = (tuned[::20] * half).sum(axis=1)
     assert np.quantile(cosines, 0.01) >= 0.998  # What is left is the CPU's rounding to eight bits.
     assert cosines.min() >= 0.997
+    features, means = Features(tokens, vectors=quantise(tuned)), {}
     for where in ("cpu", "cuda"):
-        features = Features(tokens, vectors=quantise(tuned))
-        outcomes += fit_corpus(blend.BLEND, blend.BlendSettings(device=where), features, len(set(labels)), [0])
-    on_cpu, on_card = (accuracy(labels, outcome.clusters) for outcome in outcomes)
-    assert on_card == pytest.approx(on_cpu, abs=0.01)
-    assert np.array_equal(
-        outcomes[1].clustering.model.on("cpu").assign(features)[0], outcomes[1].clustering.model.assign(features)[0]
-    )
+        outcomes = fit_corpus(blend.BLEND, blend.BlendSettings(device=where), features, len(set(labels)), range(3))
+        means[where] = fmean(accuracy(labels, outcome.clusters) for outcome in outcomes)
+    print(f"Cosines: mean {cosines.mean():.4f}, least {cosines.min():.5f}. ACC: {means}")
+    assert means["cuda"] == pytest.approx(means["cpu"], abs=0.01)
+    model = outcomes[0].clustering.model
+    assert np.array_equal(model.on("cpu").assign(features)[0], model.assign(features)[0])
 
 
 @given(st.integers(2, 40), st.integers(1, 500), st.integers(0, 99))
