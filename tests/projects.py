@@ -13,6 +13,7 @@ from unittest.mock import patch
 
 import pandas as pd
 from dvc.repo import Repo
+from dvc.stage.run import cmd_run
 from typer.testing import CliRunner
 
 from planted import planted
@@ -102,13 +103,13 @@ class Project:
         """The stages that ran."""
         return set(re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", *arguments)))
 
-    def repro_here(self, *targets):
-        """The same, with DVC and the stages in this process."""
+    def repro_here(self, *targets, **options):
+        """The same, with DVC and Shoal's stages in this process."""
         ran = set()
 
-        def run(stage, **_):
+        def run(stage, **how):
             ran.add(stage.addressing)
-            call_here(self.root, stage.cmd)
+            call_here(self.root, stage.cmd) if CALL.fullmatch(stage.cmd) else cmd_run(stage, **how)
 
         with (
             using_dvc(self.root),
@@ -116,7 +117,7 @@ class Project:
             patch("dvc.stage.run.cmd_run", run),
             Repo() as repo,
         ):
-            repo.reproduce(list(targets))
+            repo.reproduce(list(targets), **options)
         return ran
 
     def commit(self):

@@ -13,7 +13,7 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import CHEAP, Project, write_tickets
+from projects import CHEAP, Project, shoal_, write_tickets
 
 QUICK = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5"}
 FLAKY_STAGES = """
@@ -63,20 +63,21 @@ class Served:
     def runs(self, *states):
         return self.find("flow_runs", flow_runs={"state": {"type": {"any_": states}}})
 
-    def until(self, condition, seconds=300):
+    def until(self, condition, seconds=300, seconds_between=0.3):
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < deadline, self.log.read_text()
-            time.sleep(0.3)
+            time.sleep(seconds_between)
         return found
 
     def run_that_ended(self, message):
         def ended():
             assert self.process.poll() is None, self.log.read_text()
-            assert not self.runs("FAILED", "CRASHED"), self.log.read_text()
-            return [run for run in self.runs("COMPLETED") if run["state"]["message"].startswith(message)]
+            runs = self.runs("COMPLETED", "FAILED", "CRASHED")
+            assert {run["state_type"] for run in runs} <= {"COMPLETED"}, self.log.read_text()
+            return [run for run in runs if run["state"]["message"].startswith(message)]
 
-        return self.until(ended)[0]["id"]
+        return self.until(ended, seconds_between=1)[0]["id"]  # Each question costs the server time.
 
     def tasks(self, run):
         tasks = self.find("task_runs", flow_runs={"id": {"any_": [run]}})
@@ -107,7 +108,7 @@ def project(tmp_path_factory):
     tmp_path = tmp_path_factory.mktemp("serve")
     tickets = write_tickets(tmp_path / "monday.csv", planted()[0])
     options = ["--text", "Subject", "--id", "Id", "-k", "3"]
-    Project(tmp_path).run("shoal", "init", "tickets", str(tickets), *options, *CHEAP)
+    shoal_("init", tmp_path / "tickets", tickets, *options, *CHEAP)
     project = Project(tmp_path / "tickets", **QUICK)
     project.env.pop("PREFECT_API_URL", None)
     often = {"cron": "* * * * * */3", "timezone": "Europe/Paris", "jobs": 2}

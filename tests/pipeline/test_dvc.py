@@ -27,7 +27,7 @@ def built(tmp_path_factory):
     corpus = {"source": {"reader": "googlenews"}, "preprocess": {"language": "none"}}
     project.set(describe__map_texts=0, encodings={})
     project.set(downloads=[], active=["news"], vectors={"news": {"corpus": "news"}}, runs=RUNS, corpora__news=corpus)
-    project.repro()
+    project.repro_here()
     project.commit()
     return project
 
@@ -53,8 +53,8 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     before = shoal.read("assignments", run="adv", folder=project.root)
     project.set(methods__arl_adv__epsilon=3.5)
     assert "methods.arl_adv.epsilon" in project.run("dvc", "params", "diff")
-    ran = project.repro()
-    assert ran == {"check", "cluster@adv", "evaluate@adv", "describe@adv", "brief", "report"}
+    ran = project.repro_here()
+    assert ran == {"check", "cluster@adv", "evaluate@adv", "describe@adv", "name", "mention", "brief", "report"}
     assert not shoal.read("assignments", run="adv", folder=project.root).equals(before)
     pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", folder=project.root), before)
 
@@ -66,7 +66,6 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
         ("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}),
         ("topics/describe.py", {"describe@adv", "describe@gsdmm", "brief"}),
         ("report/templates/page.css", {"report"}),
-        ("cli/search.py", set()),
     ],
 )
 def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, expected):
@@ -75,8 +74,9 @@ def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, ex
     shutil.copytree(CHECKOUT / "stages", package / "stages")
     project.env["PYTHONPATH"] = str(package.parent)
     project.run("python", "-m", "shoal.stages", "link")
-    with (package / file).open("a") as source:
-        source.write("# edited\n")
+    for edited in (file, "cli/search.py"):  # No stage reads the second.
+        with (package / edited).open("a") as source:
+            source.write("# edited\n")
     assert project.repro("check") == {"check"}
     assert project.stale() == expected
 
@@ -93,17 +93,17 @@ def test_an_encoding_without_an_encoder_takes_the_word_vectors_that_pretrain_kep
     kept = project.root / ".shoal/word2vec/news"
     written = kept.stat().st_mtime_ns
     project.set(encodings={"news": {"corpus": "news", "encoder": "none"}})
-    assert project.repro("encode@news") == {"check", "encode@news"}
+    assert project.repro_here("encode@news") == {"check", "encode@news"}
     assert kept.stat().st_mtime_ns == written
     project.set(word2vec__epochs=2)
-    project.repro("encode@news")
+    project.repro_here("encode@news")
     assert kept.stat().st_mtime_ns > written
 
 
 def test_labels_do_not_reach_the_cluster_stage(project):
     news = project.root / "data/raw/news/News"
     news.write_text(news.read_text().replace('"clusterNo": "login"', '"clusterNo": "billing"', 1))
-    assert project.repro("cluster@adv") == {"ingest@news"}
+    assert project.repro_here("cluster@adv") == {"ingest@news"}
 
 
 def test_a_killed_stage_is_redone_with_the_same_result(project, built):
@@ -119,7 +119,7 @@ def test_a_killed_stage_is_redone_with_the_same_result(project, built):
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
     assert not (run / "epochs.parquet").exists()
-    assert "cluster@adv" in project.repro()
+    assert "cluster@adv" in project.repro_here()
     assert (project.root / "dvc.lock").read_text() == (built.root / "dvc.lock").read_text()
 
 

@@ -10,13 +10,13 @@ from shoal.stages import cluster, evaluate
 
 def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     project = fresh_clone(tmp_path, SHOAL_MIRROR=str(mirror))
-    project.run("shoal", "use", "quick")
+    project.shoal("use", "quick")
     runs = load_settings(tmp_path).runs
     kept = {"googlenews-arl_adv": runs["googlenews-arl_adv"].model_dump(exclude_defaults=True)}
     only = ["googlenews"]
     project.set(downloads=only, active=only, vectors={"googlenews": {"corpus": "googlenews"}}, runs=kept, protocols={})
     project.set(describe__map_texts=100, retrieval__queries=300, encodings={})
-    project.repro()
+    project.repro_here()
 
     adversarial = json.loads((tmp_path / "reports/metrics.json").read_text())["runs"]["googlenews-arl_adv"]
     assert adversarial["nmi"] > 0.895  # The paper has .905.

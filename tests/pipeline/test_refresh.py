@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -80,7 +81,7 @@ def test_of_two_refreshes_at_once_one_records_a_version_and_the_other_finds_noth
 def test_the_runner_records_what_dvc_itself_does(project, first):
     (project.root / "dvc.lock").unlink()
     shutil.rmtree(project.root / ".dvc/cache")
-    assert project.repro() == locked(first).keys()
+    assert project.repro_here() == locked(first).keys()
     assert locked(project) == locked(first)
 
 
@@ -178,7 +179,7 @@ def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(pro
     clone = Project(tmp_path / "clone")
     clone.run("dvc", "remote", "add", "--local", "--default", "store", str(tmp_path / "remote/store"))
     clone.run("dvc", "pull")
-    assert "cluster@texts" in clone.repro("--force", "--single-item", "link", "check", "cluster@texts")
+    assert "cluster@texts" in clone.repro_here("link", "check", "cluster@texts", force=True, single_item=True)
     again = shoal.read("raw_assignments", rev="workspace", folder=clone.root)
     pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", folder=project.root))
 
@@ -257,13 +258,14 @@ def test_dvcs_experiments_and_comparisons_work(project):
     assert re.search(r"corpora.texts.texts +180 +260", project.run("dvc", "metrics", "diff"))
 
 
-def test_a_cache_for_a_group_stays_writable_for_the_group(project, tmp_path):
+def test_a_cache_for_a_group_stays_writable_for_the_group(project, tmp_path, request):
     (cache := tmp_path / "cache").mkdir()
     cache.chmod(0o2775)
     project.run("dvc", "cache", "dir", str(cache))
     project.run("dvc", "config", "cache.shared", "group")
     add_texts(project)
-    project.run("sh", "-c", "umask 077; shoal run")
+    request.addfinalizer(partial(os.umask, os.umask(0o077)))
+    project.refresh()
     assert {oct(folder.stat().st_mode & 0o2777) for folder in cache.rglob("*") if folder.is_dir()} == {"0o2775"}
     assert all(file.stat().st_mode & 0o040 for file in cache.rglob("*"))
 

@@ -1,4 +1,4 @@
-"""Two people share a project through a bare git remote and an S3 server."""
+"""Two people share a project through a bare git remote, and an S3 server or a folder."""
 
 import logging
 import os
@@ -53,12 +53,15 @@ def bucket(s3):
 
 
 @pytest.fixture
-def a(first, bucket, tmp_path):
-    """It has pushed one version."""
+def a(first, request, tmp_path):
+    """It has pushed one version: to the bucket if the test has one, and otherwise to a folder, in half the time."""
     a = first.copy(tmp_path / "a")
     a.env |= KEYS
-    remote = f"url = s3://{bucket.name}/store\nendpointurl = {bucket.meta.client.meta.endpoint_url}\n"
-    (a.root / ".dvc/config").write_text(f"[core]\nanalytics = false\nremote = s3\n['remote \"s3\"']\n{remote}")
+    remote = f"url = {tmp_path / 'store'}\n"
+    if "bucket" in request.fixturenames:
+        bucket = request.getfixturevalue("bucket")
+        remote = f"url = s3://{bucket.name}/store\nendpointurl = {bucket.meta.client.meta.endpoint_url}\n"
+    (a.root / ".dvc/config").write_text(f"[core]\nanalytics = false\nremote = team\n['remote \"team\"']\n{remote}")
     a.run("git", "init", "--bare", "--initial-branch=main", "../origin")
     a.run("git", "remote", "add", "origin", "../origin")
     a.commit()
@@ -118,13 +121,15 @@ def test_a_clone_refreshes_at_once_and_git_pull_makes_dvc_gc_safe(a, b, bucket):
     assert {each.key for each in bucket.objects.all()} == stored
 
 
+@pytest.mark.usefixtures("bucket")
 def test_a_clone_works_with_plain_dvc(a, b):
     new = add(b, 1)
     b.run("dvc", "pull")
-    b.repro("cluster@texts")
+    b.repro_here("cluster@texts")
     assert set(shoal.read("raw_assignments", rev="workspace", folder=b.root)["id"]) == ids(a) | new
 
 
+@pytest.mark.usefixtures("bucket")
 def test_a_shallow_clone_is_told_how_to_get_the_versions_and_a_refresh_gets_them(a):
     shallow = clone(a, "shallow", "--depth", "1")
     assert "`shoal pull`" in shallow.shoal("versions")
@@ -132,21 +137,31 @@ def test_a_shallow_clone_is_told_how_to_get_the_versions_and_a_refresh_gets_them
     assert ids(shallow) == ids(a)
 
 
-@pytest.mark.parametrize("habit", ["shoal pull", "shoal push", "git fetch --tags --force"])
-def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, habit):
+def fork_and_join(a, b, habit):
+    """Both record a v2. B shares theirs first, and A then follows `habit`."""
     everything = ids(a) | add(a, 1, "new") | add(b, 2, "new")
     for each in (a, b):
         assert "Recorded v2" in each.refresh()
     ours, theirs = tags(a)["v2"], tags(b)["v2"]
     b.shoal("push")
-    a.run(*habit.split())
+    habit()
     a.refresh()
     a.shoal("push")
     assert "The latest version is v3" in b.shoal("pull")
     assert tags(a) == tags(b) == shared_tags(a)
     assert list(tags(b).items())[1:3] == [("v2", theirs), (f"v2-{ours[:7]}", ours)]
-    assert ids(b) == everything
     assert len(ids(b, f"v2-{ours[:7]}")) == 196
+    return everything
+
+
+@pytest.mark.parametrize("command", ["pull", "push"])
+def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, command):
+    assert fork_and_join(a, b, lambda: a.shoal(command)) == ids(b)
+
+
+@pytest.mark.usefixtures("bucket")
+def test_a_forced_fetch_of_the_other_next_version_loses_no_text(a, b):
+    assert fork_and_join(a, b, lambda: a.run("git", "fetch", "--tags", "--force")) == ids(b)
     assert "Nothing changed since v3" in b.refresh()
 
 
@@ -179,6 +194,7 @@ def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
     assert len(ids(b, "v1")) == 180
 
 
+@pytest.mark.usefixtures("bucket")
 def test_a_damaged_cache_is_mended_from_the_folder_and_the_remote(a):
     storage, text = Storage(a.root), (a.raw / "monday.csv").read_text()
     for folder in (".shoal/refresh", "data/runs"):
@@ -211,6 +227,7 @@ def test_a_project_without_remotes_is_told_what_to_add(first):
         first.shoal("push")
 
 
+@pytest.mark.usefixtures("bucket")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SHOAL_SHARING_SEEDS", "1"))))
 def test_whatever_two_people_do_and_whenever_they_are_killed_no_text_is_lost_and_no_shared_name_changes(a, b, seed):
     chance, added, names = random.Random(seed), ids(a), {}

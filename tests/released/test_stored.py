@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import shoal
-from projects import EXPORT, Project, add_export_stage, shoal_
+from projects import EXPORT, Project, add_export_stage, shoal_, stages_here
 from shoal.artefacts.files import FORMAT
 from shoal.artefacts.layout import Layout
 from shoal.pipeline import definition
@@ -121,7 +121,7 @@ def test_a_projects_own_pipeline_still_runs_under_dvc(project):
     as_the_release_left_it(project)
     add_export_stage(project)
     then, pipeline = shoal.read("assignments"), (project.root / "dvc.yaml").read_text()
-    ran = project.repro()
+    ran = project.repro("ingest@texts") | project.repro_here()
     assert {"ingest@texts", "retrieve@texts", "brief@texts", "export"} <= ran
     assert "check" not in ran  # So nothing of today's could prepare the way for the first stage.
     assert_goes_on(project, then, "workspace")
@@ -137,7 +137,8 @@ def test_a_refresh_upgrades_a_projects_pipeline_and_keeps_its_ids_edits_and_stag
     as_the_release_left_it(project)
     add_export_stage(project)
     then, pipeline = shoal.read("assignments"), (project.root / "dvc.yaml").read_text()
-    assert refresh(project.root, scheduled=True).latest == "v3"
+    with stages_here():
+        assert refresh(project.root, scheduled=True).latest == "v3"
     assert (project.root / "dvc.yaml").read_text() == pipeline
     assert_goes_on(project, then, "v3")
 
