@@ -460,3 +460,9 @@ def test_long_texts_come_in_smaller_batches(write, tmp_path, monkeypatch):
     for path in (save_copies(tmp_path / "a.parquet", text, 50), write("a.txt", f"{text}\n" * 50), lines):
         sizes = [len(batch) for batch in read_corpus(Source(reader="files"), [path], Notes())]
         assert (sum(sizes), max(sizes)) == (50, 10)
+
+
+def test_an_empty_time_column_is_reported(write, notes):
+    file = write("a.csv", "Created,Comment\n,The app is slow\n,My parcel is late\n")
+    assert load(file, notes=notes, text=["Comment"], time="Created")["time"] == [None, None]
+    assert notes.remarks == ['The column "Created" holds no dates, so no text has a time.']

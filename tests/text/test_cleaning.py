@@ -65,6 +65,8 @@ def test_an_export_is_cleaned_to_the_plain_texts(name):
         "2024-03-01T09:05:00Z <ann> {}",
         "2024-03-01 09:05:00 - Ann Lee (Additional comments)\n{}",
         "01/Mar/24 9:05 AM;5b10ac8d82;{}",
+        " 01/Mar/24 9:05 AM;5b10ac8d82;{}",
+        "\x1b[1;32m{}\x1b[0m",
         "Ann Lee  9:05 AM\n{}",
         "Ann Lee (Mar 1, 2024 9:05 AM): {}",
         "{}\r\n\r\nAm 01.03.2024 um 09:05 schrieb Hilfe <hilfe@example.com>:\r\n> Ihre Bestellung ist da",

@@ -30,16 +30,17 @@ _CONTRACTIONS = """i'm i've i'd i'll you're you've you'd you'll we're we've we'd
     can't couldn't shouldn't haven't hasn't hadn't im ive dont doesnt didnt does did doing having just s t"""
 
 
-def stop_words(language: str) -> set[str]:
+@cache
+def stop_words(language: str) -> frozenset[str]:
     if language != "en":
         entries = map(split_words, stopwordsiso.stopwords(language))
-        listed = {words[0] for words in entries if len(words) == 1}
+        listed = frozenset(words[0] for words in entries if len(words) == 1)
         # ICU keeps a Chinese pronoun and its possessive particle together.
         return listed | {f"{word}的" for word in listed} if language == "zh" else listed
     # stopwordsiso's English list is so long that it would remove "computer", "problem" and "world".
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    return (set(ENGLISH_STOP_WORDS) - set(_CONTENT_WORDS.split())) | set(_CONTRACTIONS.split())
+    return (frozenset(ENGLISH_STOP_WORDS) - set(_CONTENT_WORDS.split())) | set(_CONTRACTIONS.split())
 
 
 @cache

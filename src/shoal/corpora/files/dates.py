@@ -63,9 +63,10 @@ class Times:
         self._orders: dict[str, DateOrder] = {}
         self._unread, self._first_unread, self._any_read = 0, "", False
         self._contrary, self._first_contrary = 0, ""
+        self._column: str | None = None
 
     def read(self, chunk: Chunk, column: str) -> pa.Array:
-        cells = chunk.trimmed(column)
+        cells, self._column = chunk.trimmed(column), column
         with suppress(pa.ArrowInvalid):  # The usual case, ISO 8601 throughout, needs no Python.
             times = pc.if_else(pc.equal(cells, ""), None, cells).cast(_SECONDS)
             self._any_read |= times.null_count < len(times)
@@ -94,6 +95,8 @@ class Times:
     def report(self, notes: Notes) -> None:
         if self._unread and not self._any_read:
             raise _no_dates(self._first_unread)
+        if self._column and not self._any_read:
+            notes.remarks.append(f'The column "{self._column}" holds no dates, so no text has a time.')
         if self._unread:
             notes.remarks.append(
                 f"{self._first_unread} is not a date. Rows left without a time for that reason: {self._unread:,}."
