@@ -10,12 +10,29 @@ gc.set_threshold(100_000)  # As the `shoal` command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-SLOWEST = ["test_refresh.py", "test_sharing.py", "test_dvc.py", "test_googlenews.py", "test_serve.py"]
+SLOWEST = [
+    "test_sharing.py",
+    "test_refresh.py",
+    "test_card.py",
+    "test_dvc.py",
+    "test_serve.py",
+    "test_googlenews.py",
+    "test_wheel.py",
+    "test_stored.py",
+    "test_workers.py",
+]
 
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no core is left alone with one at the end."""
     items.sort(key=lambda item: SLOWEST.index(item.path.name) if item.path.name in SLOWEST else len(SLOWEST))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_imports():
+    """The encode stage collects garbage, and would each time go through every library that any test has imported."""
+    gc.collect()
+    gc.freeze()
 
 
 def missing(reason):
