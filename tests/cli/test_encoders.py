@@ -38,9 +38,15 @@ def cluster(tmp_path):
 
 @pytest.fixture
 def encoded(monkeypatch):
-    """Every text that reaches the sentence encoder."""
-    seen, embed = [], SentenceEncoder.embed
-    monkeypatch.setattr(SentenceEncoder, "embed", lambda *given: seen.extend(given[1]) or embed(*given))
+    """Every text that the encode stage gives the sentence encoder. Later stages give it candidates for names."""
+    seen, embed, stage = [], SentenceEncoder.embed, encode.main
+
+    def watched(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(SentenceEncoder, "embed", lambda *given: seen.extend(given[1]) or embed(*given))
+            stage(*arguments)
+
+    monkeypatch.setattr(encode, "main", watched)
     return seen
 
 
