@@ -3,7 +3,7 @@
     python benchmarks/cleaning.py MIRROR [--parts wrapped plain cost] [--seeds 3]
 
 wrapped: banking77's test file in each kind of wrapper. plain: each benchmark corpus, with and without cleaning.
-cost: the CPU time of cleaning, as a share of a whole `shoal cluster` of the plain texts without it.
+cost: the CPU time of cleaning, as a share of a whole `shoal cluster` of the same file without it.
 """
 
 import argparse
@@ -135,14 +135,13 @@ def main() -> None:
             print(f"{corpus}: {len(changed):,} texts change, and AMI goes from {before:.3f} to {after:.3f}", flush=True)
         else:
             print(f"{corpus}: no text changes", flush=True)
-    for corpus, kinds in (("googlenews", ["none"]), ("banking77", WRAPPERS)) if "cost" in given.parts else ():
-        texts = read_labelled(given.mirror, corpus)[0]
+    costs = [("googlenews", "none"), *(("banking77", kind) for kind in WRAPPERS)]
+    for corpus, kind in costs if "cost" in given.parts else ():
+        texts = list(map(WRAPPERS[kind], read_labelled(given.mirror, corpus)[0]))
         with TemporaryDirectory() as folder:
             pd.DataFrame({"text": texts}).to_csv(file := Path(folder, "texts.csv"), index=False)
             whole = run_shoal("cluster", file, "--set", "preprocess.clean=false", "--out", Path(folder, "result")).cpu
-        for kind in kinds:
-            share = seconds_to_clean(list(map(WRAPPERS[kind], texts))) / whole
-            print(f"{corpus}, wrapped in {kind}: {share:.1%} of {whole:.1f} s of CPU", flush=True)
+        print(f"{corpus}, wrapped in {kind}: {seconds_to_clean(texts) / whole:.1%} of {whole:.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":
