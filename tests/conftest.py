@@ -1,10 +1,13 @@
 import gc
 import os
+import pickle
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from ruamel.yaml import YAML
 
 gc.set_threshold(100_000)  # As the `shoal` command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -33,6 +36,21 @@ def frozen_imports():
     """The encode stage collects garbage, and would each time go through every library that any test has imported."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def yaml_parsed_once():
+    """A refresh parses the same few files some 70 times, mostly inside DVC. Each caller gets its own copy."""
+    load = YAML.load
+    parsed = cache(lambda text: pickle.dumps(load(YAML(typ="safe"), text)))
+
+    def remembering(yaml, text):
+        is_plain = yaml.typ == ["safe"] and isinstance(text, str | bytes)
+        return pickle.loads(parsed(text)) if is_plain else load(yaml, text)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(YAML, "load", remembering)
+        yield
 
 
 def missing(reason):
