@@ -3,7 +3,7 @@
     python benchmarks/cleaning.py MIRROR [--parts wrapped plain cost] [--seeds 3]
 
 wrapped: banking77's test file in each kind of wrapper. plain: each benchmark corpus, with and without cleaning.
-cost: the CPU time of cleaning, as a share of a whole `shoal cluster`.
+cost: the CPU time of cleaning, as a share of a whole `shoal cluster` of the same file without it.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import html
 import random
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,8 +23,14 @@ from labelled import DESIGN, HELD_OUT, features_of, read_labelled
 from process import run_shoal
 from shoal.arrays import Ints
 from shoal.methods.blend.method import BLEND
+from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.text.cleaning import learn_cleaner
+from shoal.text.settings import PreprocessSettings
+from shoal.text.vocabulary import preprocess
+from shoal.vectors.choice import choose_encoder
+from shoal.vectors.settings import EncoderSettings, Word2VecSettings
+from shoal.vectors.word2vec import train_word2vec
 
 chance = random.Random(0)
 pick = chance.choice
@@ -90,9 +97,24 @@ WRAPPERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def ami(texts: list[str], labels: Ints, seeds: int, clean: bool = True) -> float:
-    outcomes = fit_corpus(BLEND, BLEND.settings(), features_of(texts, clean=clean), len(set(labels)), range(seeds))
+def uncleaned(texts: list[str], cleaned: Features, changed: list[int]) -> Features:
+    """Only the texts that cleaning changed are encoded again."""
+    vocabulary, tokens = preprocess(texts, PreprocessSettings(clean=False))
+    words, vectors = partial(train_word2vec, tokens, Word2VecSettings()), np.array(cleaned.vectors)
+    encoder, _ = choose_encoder(EncoderSettings(), words, vocabulary, tokens)
+    vectors[changed] = encoder.encode([texts[row] for row in changed])[1]
+    return Features(tokens, vectors=vectors)
+
+
+def ami(features: Features, labels: Ints, seeds: int) -> float:
+    outcomes = fit_corpus(BLEND, BLEND.settings(), features, len(set(labels)), range(seeds))
     return float(np.mean([adjusted_mutual_info_score(labels, outcome.clusters) for outcome in outcomes]))
+
+
+def seconds_to_clean(texts: list[str]) -> float:
+    started = time.process_time()
+    list(map(learn_cleaner(texts, len(texts)), texts))
+    return time.process_time() - started
 
 
 def main() -> None:
@@ -103,28 +125,23 @@ def main() -> None:
     given = parser.parse_args()
     texts, labels = read_labelled(given.mirror, "banking77")
     for kind, wrap in WRAPPERS.items() if "wrapped" in given.parts else ():
-        print(f"{kind}: AMI {ami(list(map(wrap, texts)), labels, given.seeds):.3f}", flush=True)
+        print(f"{kind}: AMI {ami(features_of(list(map(wrap, texts))), labels, given.seeds):.3f}", flush=True)
     for corpus in DESIGN + HELD_OUT if "plain" in given.parts else ():
         texts, labels = read_labelled(given.mirror, corpus)
-        if changed := sum(map(str.__ne__, texts, map(learn_cleaner(texts, len(texts)), texts))):
-            before, after = (ami(texts, labels, given.seeds, clean) for clean in (False, True))
-            print(f"{corpus}: {changed:,} texts change, and AMI goes from {before:.3f} to {after:.3f}", flush=True)
+        cleaner = learn_cleaner(texts, len(texts))
+        if changed := [row for row, text in enumerate(texts) if cleaner(text) != text]:
+            cleaned = features_of(texts)
+            before, after = (ami(each, labels, given.seeds) for each in (uncleaned(texts, cleaned, changed), cleaned))
+            print(f"{corpus}: {len(changed):,} texts change, and AMI goes from {before:.3f} to {after:.3f}", flush=True)
         else:
             print(f"{corpus}: no text changes", flush=True)
-    for corpus, kind in (
-        ("googlenews", "none"),
-        ("banking77", "none"),
-        ("banking77", "four signatures"),
-        ("banking77", "HTML"),
-    ):
-        if "cost" in given.parts:
-            texts, started = list(map(WRAPPERS[kind], read_labelled(given.mirror, corpus)[0])), time.process_time()
-            list(map(learn_cleaner(texts, len(texts)), texts))
-            seconds = time.process_time() - started
-            with TemporaryDirectory() as folder:
-                pd.DataFrame({"text": texts}).to_csv(file := Path(folder, "texts.csv"), index=False)
-                whole = run_shoal("cluster", file, "--out", Path(folder, "result")).cpu
-            print(f"{corpus}, wrapped in {kind}: {seconds / (whole - seconds):.1%} of {whole:.1f} s of CPU", flush=True)
+    costs = [("googlenews", "none"), *(("banking77", kind) for kind in WRAPPERS)]
+    for corpus, kind in costs if "cost" in given.parts else ():
+        texts = list(map(WRAPPERS[kind], read_labelled(given.mirror, corpus)[0]))
+        with TemporaryDirectory() as folder:
+            pd.DataFrame({"text": texts}).to_csv(file := Path(folder, "texts.csv"), index=False)
+            whole = run_shoal("cluster", file, "--set", "preprocess.clean=false", "--out", Path(folder, "result")).cpu
+        print(f"{corpus}, wrapped in {kind}: {seconds_to_clean(texts) / whole:.1%} of {whole:.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":

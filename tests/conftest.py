@@ -1,19 +1,56 @@
+import gc
 import os
+import pickle
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from ruamel.yaml import YAML
 
+gc.set_threshold(100_000)  # As the `shoal` command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-SLOWEST = ["test_refresh.py", "test_sharing.py", "test_dvc.py", "test_googlenews.py", "test_serve.py"]
+SLOWEST = [
+    "test_sharing.py",
+    "test_refresh.py",
+    "test_card.py",
+    "test_dvc.py",
+    "test_serve.py",
+    "test_googlenews.py",
+    "test_wheel.py",
+    "test_stored.py",
+    "test_workers.py",
+]
 
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no core is left alone with one at the end."""
     items.sort(key=lambda item: SLOWEST.index(item.path.name) if item.path.name in SLOWEST else len(SLOWEST))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_imports():
+    """The encode stage collects garbage, and would each time go through every library that any test has imported."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def yaml_parsed_once():
+    """A refresh parses the same few files some 70 times, mostly inside DVC. Each caller gets its own copy."""
+    load = YAML.load
+    parsed = cache(lambda text: pickle.dumps(load(YAML(typ="safe"), text)))
+
+    def remembering(yaml, text):
+        is_plain = yaml.typ == ["safe"] and isinstance(text, str | bytes)
+        return pickle.loads(parsed(text)) if is_plain else load(yaml, text)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(YAML, "load", remembering)
+        yield
 
 
 def missing(reason):

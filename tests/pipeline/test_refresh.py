@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +37,15 @@ def first(tmp_path_factory):
 def project(first, tmp_path):
     """It has one version."""
     return first.copy(tmp_path / "project")
+
+
+@pytest.fixture(scope="module")
+def second(first, tmp_path_factory):
+    """A copy, with more texts and a second version."""
+    project = first.copy(tmp_path_factory.mktemp("second") / "project")
+    add_texts(project)
+    project.refresh()
+    return project
 
 
 def versions(project):
@@ -71,7 +81,7 @@ def test_of_two_refreshes_at_once_one_records_a_version_and_the_other_finds_noth
 def test_the_runner_records_what_dvc_itself_does(project, first):
     (project.root / "dvc.lock").unlink()
     shutil.rmtree(project.root / ".dvc/cache")
-    assert project.repro() == locked(first).keys()
+    assert project.repro_here() == locked(first).keys()
     assert locked(project) == locked(first)
 
 
@@ -95,9 +105,9 @@ def test_a_refresh_with_nothing_to_do_starts_no_dvc_and_misses_no_change(project
     assert "Recorded v3" in project.refresh()
 
 
-def test_a_copy_of_a_project_does_not_take_the_originals_state_for_its_own(project):
-    add_texts(project)
-    assert "Recorded v2" in project.refresh()
+def test_a_copy_of_a_project_does_not_take_the_originals_state_for_its_own(second):
+    assert versions(second) == ["v1", "v2"]
+    assert len(assignments(second)) == 260
 
 
 def test_a_half_copied_file_fails_the_refresh_and_loses_nothing(project):
@@ -158,8 +168,8 @@ def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(pro
     assert shoal.read("clusters", folder=project.root).set_index("cluster")["name"][1] == "Mine"
     assert "Mine" in project.run("git", "show", "v2:edits.yaml")
     assert (after["cluster"] == 3).sum() == 40
-    assert "260 texts, 3 clusters" in project.run("shoal", "versions")
-    differences = project.run("shoal", "diff", "v1", "v2")
+    assert "260 texts, 3 clusters" in project.shoal("versions")
+    differences = project.shoal("diff", "v1", "v2")
     for line in ("corpora.texts.texts: 180 -> 260", "appeared: 0 -> 40 texts", "merged into 1: 60 -> 0 texts"):
         assert line in differences
 
@@ -169,7 +179,7 @@ def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(pro
     clone = Project(tmp_path / "clone")
     clone.run("dvc", "remote", "add", "--local", "--default", "store", str(tmp_path / "remote/store"))
     clone.run("dvc", "pull")
-    assert "cluster@texts" in clone.repro("--force", "--single-item", "link", "check", "cluster@texts")
+    assert "cluster@texts" in clone.repro_here("link", "check", "cluster@texts", force=True, single_item=True)
     again = shoal.read("raw_assignments", rev="workspace", folder=clone.root)
     pd.testing.assert_frame_equal(again, shoal.read("raw_assignments", rev="v2", folder=project.root))
 
@@ -227,9 +237,8 @@ def test_the_gate_sees_texts_go_though_as_many_come_and_a_pull_puts_them_back(pr
 
 
 @pytest.mark.parametrize("last_step", ["dvc checkout", "git status"])
-def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(project, last_step):
-    add_texts(project)
-    project.refresh()
+def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(second, last_step, tmp_path):
+    project = second.copy(tmp_path / "project")
     project.commit()
     for command in ("git checkout v1", "dvc checkout", "git checkout main", last_step):
         project.run(*command.split())
@@ -249,13 +258,14 @@ def test_dvcs_experiments_and_comparisons_work(project):
     assert re.search(r"corpora.texts.texts +180 +260", project.run("dvc", "metrics", "diff"))
 
 
-def test_a_cache_for_a_group_stays_writable_for_the_group(project, tmp_path):
+def test_a_cache_for_a_group_stays_writable_for_the_group(project, tmp_path, request):
     (cache := tmp_path / "cache").mkdir()
     cache.chmod(0o2775)
     project.run("dvc", "cache", "dir", str(cache))
     project.run("dvc", "config", "cache.shared", "group")
     add_texts(project)
-    project.run("sh", "-c", "umask 077; shoal run")
+    request.addfinalizer(partial(os.umask, os.umask(0o077)))
+    project.refresh()
     assert {oct(folder.stat().st_mode & 0o2777) for folder in cache.rglob("*") if folder.is_dir()} == {"0o2775"}
     assert all(file.stat().st_mode & 0o040 for file in cache.rglob("*"))
 

@@ -16,6 +16,7 @@ _HTML = regex.compile(
 )
 _UNSEEN = "head, style, script, [hidden], [style*='display:none'], [style*='display: none']"
 _QUOTED = ".gmail_quote, .yahoo_quoted, blockquote[type=cite], .gmail_signature, .moz-signature"
+_OWN_BREAK, _GAP = re.compile(r"(?i)<(?:br|p|div)\b"), regex.compile(r"\s*\n\s*")
 _BLOCKS = "p, div, br, tr, td, th, li, h1, h2, h3, h4, h5, h6, pre, blockquote, hr"
 
 _MARKUP = regex.compile(
@@ -31,6 +32,7 @@ _MARKUP = regex.compile(
     | !\[[^\[\]\n]{0,200}\]\([^()\n]{1,2000}\)                                                     # Markdown
     | \[(?P<kept>[^\[\]\n]{1,999})\]\((?:https?:|mailto:|[/\#])[^()\n]{0,2000}\)
     | <!--\s[^<>]{0,999}-->
+    | \x1b\[[\d;]{0,30}[A-Za-z]                                                                   # a terminal's colours
     | \[(?:image|cid):[^\[\]\n]{1,200}\]                                                           # plain-text mail
     | \[(?:quote|url|color|size|img|b|i|u)(?:=[^\[\]\n]{1,999})?\](?=.{0,999}\[/)          # BBCode
     | \[/(?:quote|url|color|size|img|b|i|u)\]
@@ -39,7 +41,8 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE,
 )
-_SIGN_OF_MARKUP = re.compile(r"[\n{\[<*~`_]|![^\s!]|^(?:#|h\d|bq)")  # Most texts have none, which is quicker to see.
+# Most texts have none, which is quicker to see.
+_SIGN_OF_MARKUP = re.compile(r"[{\[<*~`_]|![^\s!]|^[ \t]*(?:#|h\d|bq|[-=|: ]{4})", re.MULTILINE)
 _EMOJI = regex.compile(
     r"<a?:\w+:\d+>|(?:(?<![\w:])|(?<!:)(?=:[a-z]+_))(?::(?:[+-]1|100|[a-z][a-z0-9_+-]{0,60}):){1,30}(?![\w:])"
 )
@@ -53,7 +56,7 @@ _TIME = rf"(?:{_DAY}(?:T|,?[ ](?:at[ ]|-[ ])?){_CLOCK}|{_CLOCK}(?:,?[ ]{_DAY})?)
 _AUTHOR = r"[^\s:\[\]()]{1,40}(?:[ ][^\s:\[\]()]{1,20}){0,3}(?:[ ]\([^()\n]{1,30}\))?"
 _NAME = r"\p{Lu}[\w.'-]{0,30}(?:[ ]\p{Lu}[\w.'-]{0,30}){0,3}"
 _STAMP = regex.compile(
-    rf"""^\p{{Cf}}?(?:
+    rf"""^[\p{{Cf}} ]?(?:
       [\[(]{_TIME}[\])][ ]?[-–]?[ ]?(?:{_AUTHOR}:(?=\s)|<[^<>\s]{{1,40}}>)?      # [09:05] Ann:
     | {_TIME}(?:[ ]?[-–|][ ]|[ \t])(?:{_AUTHOR}:(?=\s)|<[^<>\s]{{1,40}}>)        # 01/03/24, 09:05 - Ann:
     | {_TIME}[ ]-[ ]{_NAME}(?:[ ]\([^()\n]{{1,30}}\))?$                          # ServiceNow
@@ -83,7 +86,7 @@ def strip_html(text: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     # Breaks in the source are spaces, unless it has none of its own.
-    source = text.replace("\n", " ") if regex.search(r"(?i)<(?:br|p|div)\b", text) and "<pre" not in text else text
+    source = text.replace("\n", " ") if _OWN_BREAK.search(text) and "<pre" not in text else text
     page = LexborHTMLParser(source.encode(errors="replace"))
     for unwanted in (_UNSEEN, _QUOTED):
         for node in reversed(page.css(unwanted)):
@@ -92,7 +95,7 @@ def strip_html(text: str) -> str:
     for node in page.css(_BLOCKS):
         node.insert_before("\n")
         node.insert_after("\n")
-    return regex.sub(r"\s*\n\s*", "\n", unescape(page.text()).replace("\xa0", " "))
+    return _GAP.sub("\n", unescape(page.text()).replace("\xa0", " "))
 
 
 def strip_markup(text: str) -> str:
