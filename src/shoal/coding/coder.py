@@ -53,7 +53,7 @@ class FittedCoder:
         by_rule = np.zeros(chances.shape, bool)
         for code, rule in enumerate(rules):
             by_rule[:, code] = rule is not None and [bool(rule.search(text)) for text in cleaned]
-        given = chances > self.model.threshold
+        given = chances > self.model.thresholds
         if self.model.is_one:
             given = np.arange(len(rules)) == (chances + by_rule).argmax(axis=1)[:, None]
             chances, by_rule = chances * ~by_rule.any(axis=1, keepdims=True), by_rule & given

@@ -74,8 +74,10 @@ def fit_guess(
 def _balanced(soft: Floats, sizes: Floats) -> Floats:
     """Sinkhorn's steps towards the `sizes` that a sample shows, taken the further the larger that is."""
     logs, balanced, trust = np.zeros(len(sizes)), soft, min(sizes.mean() / (sizes.mean() + 1), 0.9)
+    shares = soft.mean(axis=0) + 1e-9
+    wanted = np.where(sizes > 0, (sizes + 0.5) / (sizes + 0.5).sum(), shares)  # A code that it lacks may be new.
     for _ in range(6 if trust else 0):
-        logs = trust * (logs + np.log((sizes + 0.5) / (balanced.mean(axis=0) + 1e-9)))
+        logs = trust * (logs + np.log(wanted / (balanced.mean(axis=0) + 1e-9)))
         balanced = soft * np.exp(logs - logs.max())
         balanced /= balanced.sum(axis=1, keepdims=True)
     return balanced

@@ -23,6 +23,7 @@ SEVERAL = (-1.5, 3.0, 1.0, 3.0, 0.45)
 SLOPES = np.array([1.0, 0, 0, 0])  # of the signals, until coded texts say otherwise
 WEIGHTS = np.array([1.0, 3, 0, 0, 0, 0])  # of the evidence, likewise
 FIRMNESS = 2.0  # of both
+GUESSED = 0.3  # the threshold of a code that goes by the guess alone
 UNUSED = 5  # A code that no coded text has, though the guess gives it to so many, was not on the coders' list.
 
 
@@ -39,7 +40,7 @@ class CodeModel:
     commonness: Floats  # (codes,): the logarithm of a code's size, against the others'
     weights: Floats
     unused: Bools  # (codes,). These go by the guess alone.
-    threshold: float
+    thresholds: Floats  # (codes,)
 
     def chances(self, points: Points) -> Floats:
         """(texts, codes)"""
@@ -93,12 +94,13 @@ def fit_model(
     spelling = Points(names.vectors, sparse.csr_array(names.grams.power(2))).sums(np.eye(count, dtype=np.float32))
     zeros = np.zeros(count)
     model = CodeModel(
-        space, guess, remembered, spelling, is_one, SLOPES, 0 * spelling, zeros, zeros, WEIGHTS, zeros > 0, 0.5
+        space, guess, remembered, spelling, is_one, SLOPES, 0 * spelling, zeros, zeros, WEIGHTS, zeros > 0, zeros
     )
     held_out = scores
     if len(taught):
         model, held_out = _corrected(model, taught, model.signals(taught, scores), codes, typical)
-    return replace(model, threshold=_best_threshold(model.chances(sample))), held_out
+    threshold = _best_threshold(model.chances(sample))
+    return replace(model, thresholds=np.where(model.unused, GUESSED, threshold)), held_out
 
 
 def _folds(codes: Floats) -> NDArray[np.int64]:
