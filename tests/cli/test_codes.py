@@ -74,9 +74,7 @@ def test_a_changed_codebook_is_applied_without_a_refit_and_a_renamed_code_keeps_
     differences = shoal_("diff", first, out).output
     assert "New PIN (was Change PIN): " in differences
     assert "Minimum age is new" in differences
-    assert (
-        shoal.read("code_counts", folder=out).set_index("code")["count"]["Minimum age"] > 18
-    )  # of 25 that nobody coded
+    assert shoal.read("code_counts", folder=out).set_index("code")["count"]["Minimum age"] > 18
     assert "?" not in (out / "report.html").read_text(encoding="utf-8").split("<main>")[1].split("<script")[0]
     codebook.write_text(RENAMED.replace("Minimum age", "Age"))
     shoal_("report", out)

@@ -51,19 +51,18 @@ def parameters(name, function):
 def python():
     for name in shoal.__all__:
         value = getattr(shoal, name)
-        if inspect.isfunction(value) or value is shoal.Clusterer:
+        if inspect.isfunction(value) or value in (shoal.Clusterer, shoal.Coder):
             yield from parameters(f"shoal.{name}", value)
         else:
             yield f"shoal.{name} is a {value.__base__.__name__}"
-    for name, value in vars(shoal.Clusterer).items():
-        if inspect.isfunction(value) and not name.startswith("_"):
-            yield from parameters(f"shoal.Clusterer.{name}", value)
-    fitted = shoal.Clusterer(1, method="kmeans_tfidf", language="none").fit(["red apple"])
-    yield from (
-        f"shoal.Clusterer.{name}"
-        for name in (*vars(fitted), *vars(shoal.Clusterer))
-        if re.fullmatch(r"[a-z]\w*_", name)
-    )
+    clusterer = shoal.Clusterer(1, method="kmeans_tfidf", language="none")
+    for estimator in (clusterer, shoal.Coder(["apple"], language="none", settings={"encoder": "none"})):
+        kind = type(estimator.fit(["red apple", "green apple"]))
+        for name, value in (vars(estimator) | vars(kind)).items():
+            if inspect.isfunction(value) and not name.startswith("_"):
+                yield from parameters(f"shoal.{kind.__name__}.{name}", value)
+            elif re.fullmatch(r"[a-z]\w*_", name):
+                yield f"shoal.{kind.__name__}.{name}"
     for flow in (refresh_flow, sweep_flow):
         yield from parameters(f"{flow.fn.__module__}.{flow.fn.__name__} ({flow.name})", flow.fn)
 

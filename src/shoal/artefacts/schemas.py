@@ -37,13 +37,6 @@ _COLUMNS = {
     "parts": _VECTORS,
     "raw_assignments": _ASSIGNED,
     "assignments": {**_ASSIGNED, "theme": _INT, "aside": _TEXT},
-    "assigned": {
-        **_ASSIGNED,
-        "theme": _INT,
-        "aside": _TEXT,
-        "mentions": pa.list_(pa.struct(_MENTION)),
-        "codes": pa.list_(pa.struct(_CODE)),
-    },
     "grouping": {"cluster": _INT, "theme": _INT},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
@@ -144,3 +137,6 @@ _COLUMNS = {
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }
 SCHEMAS = {name: pa.schema(columns) for name, columns in _COLUMNS.items()}
+# What `shoal assign` writes.
+_LISTS = {"mentions": pa.list_(pa.struct(_MENTION)), "codes": pa.list_(pa.struct(_CODE))}
+ASSIGNED = pa.schema(_COLUMNS["assignments"] | _LISTS)

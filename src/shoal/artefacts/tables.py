@@ -23,10 +23,12 @@ Columns = Mapping[str, Any]
 
 
 @contextmanager
-def table_writer(path: Path, about: object = None, schema: str | None = None) -> Iterator[Callable[[Columns], None]]:
+def table_writer(
+    path: Path, about: object = None, schema: pa.Schema | None = None
+) -> Iterator[Callable[[Columns], None]]:
     """Yield a function that appends rows, given by column. `about` is kept as JSON in the metadata."""
     metadata = {"shoal.format": str(FORMAT), "shoal.about": json.dumps(about)}
-    declared = SCHEMAS[schema or path.stem].with_metadata(metadata)
+    declared = (schema or SCHEMAS[path.stem]).with_metadata(metadata)
     with replacing(path) as draft, pq.ParquetWriter(draft, declared, compression="zstd") as writer:
         yield lambda columns: writer.write_table(pa.table(dict(columns), schema=declared), ROW_GROUP)
 

@@ -15,7 +15,7 @@ from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import EDITS, if_stored
 from shoal.artefacts.model import SavedModel, is_model, read_model
-from shoal.artefacts.schemas import SCHEMAS
+from shoal.artefacts.schemas import ASSIGNED, SCHEMAS
 from shoal.artefacts.spreadsheet import Extras, write_spreadsheet
 from shoal.artefacts.tables import read_about, read_names, stream_rows, table_writer
 from shoal.corpora.notes import Notes
@@ -70,7 +70,7 @@ def assign_files(
         table = out if out.suffix.lower() == ".parquet" else Path(scratch, "assignments.parquet")
         columns = Path(scratch, "columns.parquet")
         with (
-            table_writer(table, schema="assigned") as write,
+            table_writer(table, schema=ASSIGNED) as write,
             table_writer(columns) as write_columns,
             progress("Assigning") as advance,
         ):
