@@ -118,5 +118,5 @@ def _write_codes(codes: Codes | None, paths: Layout, name: str, edited: Edited, 
         )
         tables = dict(zip(tables, (codes.given, codes.counts, sizes, proposed), strict=True))
     for table, rows in tables.items():
-        columns = {column: rows[column] if len(rows) else [] for column in SCHEMAS[table].names}
+        columns: dict[str, object] = {column: rows[column] if len(rows) else [] for column in SCHEMAS[table].names}
         write_table(columns, paths(table, name), codes.about if codes and table == "code_counts" else None)

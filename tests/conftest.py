@@ -65,8 +65,9 @@ def mirror():
     return Path(os.environ["SHOAL_MIRROR"]).resolve()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright's event loop must not outlive a file, as other tests start their own."""
     from playwright.sync_api import sync_playwright
 
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)

@@ -65,22 +65,22 @@ class Coder(BaseEstimator):  # type: ignore[misc]
         `random` says whether the coded texts were drawn at random: True, False, or one of those for each text.
         With "auto", they are taken to be if they resemble the others.
         """
-        texts, settings = list(strings(texts)), CodeSettings.parse({"per_text": self.per_text})
-        lists = _lists(y, len(texts))
+        corpus, settings = list(strings(texts)), CodeSettings.parse({"per_text": self.per_text})
+        lists = _lists(y, len(corpus))
         codebook, doubts = self._read_codebook(lists)
         given = {row: codebook.find(own, f"Item {row} of y") for row, own in lists.items()}
         plan = plan_own_texts("", Source(reader="files"), DEFAULT_METHOD, "auto", self.language, 0, self._changes())
-        drawn = _drawn(random, given, len(texts))
-        vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
-        encoder, vectors = encode(texts, None, plan, vocabulary, tokens)
+        drawn = _drawn(random, given, len(corpus))
+        vocabulary, tokens = preprocess(corpus, plan.corpora[OWN].preprocess)
+        encoder, vectors = encode(corpus, None, plan, vocabulary, tokens)
 
         def fetch(rows: Ints) -> tuple[list[str], Int8s]:
-            return [vocabulary.cleaner(texts[row]) for row in rows], vectors[rows]
+            return [vocabulary.cleaner(corpus[row]) for row in rows], vectors[rows]
 
-        fit = fit_coder(codebook, vocabulary, encoder, len(texts), fetch, given, drawn, settings.per_text)
+        fit = fit_coder(codebook, vocabulary, encoder, len(corpus), fetch, given, drawn, settings.per_text)
         raws, fits = [], []
-        for first in range(0, len(texts), TEXTS_AT_ONCE):
-            rows = np.arange(first, min(first + TEXTS_AT_ONCE, len(texts)))
+        for first in range(0, len(corpus), TEXTS_AT_ONCE):
+            rows = np.arange(first, min(first + TEXTS_AT_ONCE, len(corpus)))
             found = fit.code(first, *fetch(rows))
             raws.append(pd.DataFrame(raw_codes(first, found, given)))
             fits.append(pd.DataFrame(code_fits(first, found, given, fit.drawn)))
@@ -88,7 +88,7 @@ class Coder(BaseEstimator):  # type: ignore[misc]
         self._coder, self.classes_ = fit.coder, np.array(codebook.names, object)
         self.codes_ = given_codes(raw, codebook.names)[["row", "code", "probability", "source"]].reset_index(drop=True)
         self.counts_ = count_codes(
-            raw, how, np.ones(len(texts), bool), asdict(codebook)["codes"], fit.coder.model.unused
+            raw, how, np.ones(len(corpus), bool), asdict(codebook)["codes"], fit.coder.model.unused
         )
         self.notes_ = [*doubts, *fit.notes]
         for note in self.notes_:
@@ -176,7 +176,8 @@ def _lists(y: Iterable[Any] | None, texts: int) -> dict[int, list[str]]:
     """By row, for the texts that are coded. A bare name, or names with ; between them, stands for a list."""
     if isinstance(y, str | Mapping | pd.DataFrame):
         raise ShoalError(f"y must have a list of codes, or None, for each text, and not be a {type(y).__name__}.")
-    if len(items := [None] * texts if y is None else list(y)) != texts:
+    items: list[Any] = [None] * texts if y is None else list(y)
+    if len(items) != texts:
         raise ShoalError(f"There are {texts:,} texts, but y has {len(items):,} items. Use None where there is no code.")
     return {
         row: list(map(str, item)) if pd.api.types.is_list_like(item) else str(item).split(SEPARATOR)

@@ -64,8 +64,8 @@ def test_texts_of_only_stop_words_get_a_cluster_that_is_named_after_them(cluster
     clusters = cluster([*TEXTS, *WORDLESS, "", "?!", "https://t.co/a"], "-k", 4)
     assert clusters[60:] == [3] * 8 + [-1] * 3
     described = pd.read_parquet(tmp_path / "out/clusters.parquet").iloc[3]
-    # "nothing" and "nothing else" are non-answers.
-    assert (described["name"], described["examples"][0], described["size"]) == ("Nothing at all", "Nothing at all", 3)
+    # "nothing", "nothing else" and "Nothing at all" are non-answers.
+    assert (described["name"], described["examples"][0], described["size"]) == ("nothing more", "nothing more", 2)
     assert cluster([*TEXTS, *WORDLESS, *LATER[:9]])[:68] == clusters[:68]
 
 

@@ -27,7 +27,8 @@ SETTINGS = "settings/models.py"
 ENTRY = r"\.\$\{.*?}|\.attention"  # the part of a param that picks one run, corpus or method
 # Settings that are read, but should not rerun the stage.
 NO_CAUSE = {
-    "code": {"codes.codebook", "codes.per_text", "codes.random"},  # It depends on a copy of them, in .shoal/codes.
+    # It depends on a copy of them, in .shoal/codes.
+    "code": {"codes.codebook", "codes.corpus", "codes.per_text", "codes.random"},
     "ingest": {"describe.by"},  # only checked, to fail early
     # Only recorded. They take effect through the tokens and vectors, and most runs have no use for some of them.
     "cluster": {"corpora.preprocess", "word2vec", "vectors.set", "encodings", "encodings.encoder"},

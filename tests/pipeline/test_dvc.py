@@ -64,7 +64,7 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     [
         ("methods/baselines/gsdmm.py", {"cluster@gsdmm", "describe@gsdmm"}),
         ("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}),
-        ("topics/describe.py", {"describe@adv", "describe@gsdmm", "brief"}),
+        ("topics/describe.py", {"describe@adv", "describe@gsdmm", "name", "mention", "brief"}),
         ("report/templates/page.css", {"report"}),
     ],
 )

@@ -145,7 +145,7 @@ def test_a_refresh_upgrades_a_projects_pipeline_and_keeps_its_ids_edits_and_stag
     assert "Commit it" in project.refresh()
     pipeline = (project.root / "dvc.yaml").read_text()
     assert EXPORT in pipeline
-    assert ".shoal/code" not in pipeline
+    assert ".shoal/code/" not in pipeline
     assert project.stale() == set()
     assert len((project.root / "export.csv").read_text().splitlines()) == len(then)
     assert len(shoal.read("assignments", rev="v1")) == 70

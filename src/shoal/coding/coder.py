@@ -87,16 +87,14 @@ def fit_coder(
 ) -> Fit:
     """`drawn` are the coded rows that were drawn at random. With None, all are if they resemble the other texts."""
     random, coded, notes = np.random.default_rng(0), np.array(sorted(given), np.int64), list[str]()
-    sampled, taught = (
-        np.sort(random.choice(*each, replace=False))
-        for each in ((texts, min(texts, SAMPLE)), (coded, min(len(coded), MOST_TAUGHT)))
-    )
+    sampled = np.sort(random.choice(texts, min(texts, SAMPLE), replace=False))
+    taught = np.sort(random.permutation(coded)[:MOST_TAUGHT])
     sample_texts, vectors = fetch(sampled)
     if not vectors.any():
         raise ShoalError("No text has anything to go on, so none can be coded.")
     space = Space.of(sample_texts, vectors)
     sample, points = space.points(sample_texts, vectors), space.points(*fetch(taught))
-    others, sample = sample.vectors[~np.isin(sampled, coded)], sample.take(vectors.any(axis=1))
+    others, sample = sample.vectors[~np.isin(sampled, coded)], sample.take(np.flatnonzero(vectors.any(axis=1)))
     if drawn is None:
         drawn = given if resembles(points.vectors, others) else ()
         notes += [_UNLIKE] * (not drawn and len(given) >= FEWEST)

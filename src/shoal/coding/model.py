@@ -96,7 +96,7 @@ def fit_model(
     model = CodeModel(
         space, guess, remembered, spelling, is_one, SLOPES, 0 * spelling, zeros, zeros, WEIGHTS, zeros > 0, zeros
     )
-    held_out = scores
+    held_out: Floats = scores
     if len(taught):
         model, held_out = _corrected(model, taught, model.signals(taught, scores), codes, typical)
     threshold = _best_threshold(model.chances(sample))

@@ -66,7 +66,8 @@ def count_codes(
     is_open, predicted = ~is_coded[rows], raw["predicted"].to_numpy(bool)
     sums = (total(is_open, weights) for weights in (predicted, chances, chances * (1 - chances)))
     rest = Uncoded(int(np.sum(counted & ~is_coded)), *sums)
-    estimate = estimate_counts(total(is_theirs), rest, *map(of_drawn, (is_theirs, chances, predicted)), unused)
+    truth, unseen, guessed = map(of_drawn, (is_theirs, chances, predicted))
+    estimate = estimate_counts(total(is_theirs), rest, truth, unseen, guessed, unused)
     given = (total(is_theirs) + rest.given).astype(int)
     return pd.DataFrame(
         {
