@@ -1,10 +1,11 @@
 """The coder beside the plain cosine and logistic regression, on the same vectors, with one set of defaults.
 
-    python benchmarks/codebooks.py MIRROR [--parts names examples coded proposals] [--draws 5]
+    python benchmarks/codebooks.py MIRROR [--parts names examples coded proposals memory] [--draws 5]
 
 names: accuracy from the codes' names alone. examples: with coded rows from banking77's training file, evenly and not.
 coded: micro F1 on the other texts with 300 drawn at random, and the counts' intervals beside Wilson's from those 300.
 proposals: how many of the intents that a codebook lacks fill most of a proposed cluster.
+memory: `shoal assign` with a coder, on 100,000 titles and on a million. Word vectors stand in for the slow encoder.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import warnings
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from labelled import features_of
+from process import run_shoal
 from shoal.arrays import Bools, Int8s, Ints
 from shoal.coding.codebook import Codebook, entries_of
 from shoal.coding.coder import fit_coder
@@ -178,8 +181,25 @@ def proposals(mirror: Path, draws: int) -> None:
         )
 
 
+def memory(mirror: Path, _: int) -> None:
+    titles = pd.read_parquet(mirror / "stackexchange-titles/titles.parquet").sample(1_000_000, random_state=0)
+    site = next(column for column in titles if column != "title")
+    with TemporaryDirectory() as scratch:
+        file, result = Path(scratch, "titles.parquet"), Path(scratch, "result")
+        titles[:3000].to_parquet(file, index=False)
+        run_shoal(
+            "cluster", file, "--text", "title", "--coded", site, "--set", "encoder=none", "-k", 20, "--out", result
+        )
+        for size in (100_000, 1_000_000):
+            titles[["title"]][:size].to_parquet(file, index=False)
+            print(
+                f"{size:,} texts: {run_shoal('assign', result, file, '--out', Path(scratch, 'coded.parquet'))}",
+                flush=True,
+            )
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (names, examples, coded, proposals)}
+    parts = {part.__name__: part for part in (names, examples, coded, proposals, memory)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

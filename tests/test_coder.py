@@ -65,6 +65,13 @@ def test_only_texts_drawn_at_random_give_an_interval(bank):
     assert lopsided.counts_["count"].tolist() == pytest.approx([40] * 5, abs=4)
 
 
+def test_a_code_that_has_nothing_to_do_with_the_texts_gets_few_of_them(bank):
+    counts = shoal.Coder(pd.DataFrame({"Name": ["Opera tickets", "Volcano", "Change PIN"]})).fit(bank[0]).counts_
+    opera, volcano, pin = counts["count"]
+    assert opera + volcano <= 10
+    assert pin == 40
+
+
 def test_a_codebook_in_another_language_is_pointed_out(bank):
     coder = shoal.Coder(["Wechselkurs", "Geheimzahl ändern", "Konto kündigen"]).fit(bank[0][:40])
     assert "another language" in coder.notes_[0]

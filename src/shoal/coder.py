@@ -24,6 +24,7 @@ from shoal.coding.codebook import SEPARATOR, Codebook, codebook_in_use, entries_
 from shoal.coding.coder import TEXTS_AT_ONCE, Coded, FittedCoder, fit_coder
 from shoal.coding.settings import CodeSettings, PerText
 from shoal.coding.tables import code_fits, count_codes, given_codes, raw_codes
+from shoal.corpora.files.chunk import spell
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.in_memory import encode, strings
@@ -143,7 +144,10 @@ class Coder(BaseEstimator):  # type: ignore[misc]
             return read_codebook(Path(self.codebook)), []
         document = self.codebook
         if isinstance(document, pd.DataFrame):
-            document = document.astype(object).where(document.notna(), None).to_dict("records")
+            document = (
+                document.astype(object).where(document.notna(), None).rename(columns=lambda name: str(name).lower())
+            )
+            document = document.to_dict("records")
         return Codebook.of(entries_of(document, "The codebook"), "The codebook"), []
 
     def _changes(self) -> dict[str, Any]:
@@ -180,7 +184,7 @@ def _lists(y: Iterable[Any] | None, texts: int) -> dict[int, list[str]]:
     if len(items) != texts:
         raise ShoalError(f"There are {texts:,} texts, but y has {len(items):,} items. Use None where there is no code.")
     return {
-        row: list(map(str, item)) if pd.api.types.is_list_like(item) else str(item).split(SEPARATOR)
+        row: list(map(spell, item)) if pd.api.types.is_list_like(item) else spell(item).split(SEPARATOR)
         for row, item in enumerate(items)
         if pd.api.types.is_list_like(item) or not (pd.isna(item) or item == "")
     }

@@ -11,6 +11,7 @@ from typing import Any, Self
 import regex
 
 from shoal.corpora.files.columns import bare
+from shoal.corpora.notes import printable
 from shoal.errors import ShoalError, did_you_mean
 
 MOST_CODES, LONGEST_NAME, MOST_EXAMPLES = 500, 200, 2000
@@ -118,7 +119,7 @@ def _code(entry: Mapping[str, Any], place: str) -> Code:
 def _text(value: object, place: str, key: str) -> str:
     if isinstance(value, Mapping | list | tuple):
         raise ShoalError(f'{place}: its {key} must be one text. In YAML, put quotes around a text that has ": ".')
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else printable(re.sub(r"\x1b\[[\d;]*m", "", str(value))).strip()
 
 
 def _items(value: object, place: str, key: str) -> tuple[str, ...]:

@@ -18,8 +18,9 @@ from shoal.vectors.geometry import quantise
 FOLDS = 4
 GRAM_SHARE, CONSTANT, RIDGE = 0.5, 0.05, 0.4  # of the kernel
 SHARPNESS = 15  # from the guess's scores to chances, with one code a text
-# With several: the weights of 1, a name's cosine, its lag behind the best name's, its spelling, and that chance.
-SEVERAL = (-1.5, 3.0, 1.0, 3.0, 0.45)
+# With several, the weights of: 1, a name's cosine, its lag behind the best name's, its spelling, that chance, and how
+# far the plain cosine falls short of what related phrases have.
+SEVERAL, RELATED = (-1.5, 3.0, 1.0, 3.0, 0.45, 15.0), 0.2
 SLOPES = np.array([1.0, 0, 0, 0])  # of the signals, until coded texts say otherwise
 WEIGHTS = np.array([1.0, 3, 0, 0, 0, 0])  # of the evidence, likewise
 FIRMNESS = 2.0  # of both
@@ -56,7 +57,10 @@ class CodeModel:
         chance = softmax(SHARPNESS * scores, axis=1)
         if not self.is_one:
             lags = cosines - cosines.max(axis=1, keepdims=True)
-            chance = expit(np.stack([np.ones_like(lags), cosines, lags, spelt, np.log(chance + 1e-4)], -1) @ SEVERAL)
+            # Seen from the corpus's mean, a name that has nothing to do with it is still like its outlying texts.
+            plain = self.space.uncentred(points.vectors) @ self.space.uncentred(self.names[:width].T).T
+            columns = 1, cosines, lags, spelt, np.log(chance + 1e-4), np.minimum(plain - RELATED, 0)
+            chance = expit(np.stack(np.broadcast_arrays(*columns), axis=-1) @ SEVERAL)
         return np.stack([chance, cosines, np.maximum(cosines - 0.2, 0), spelt], axis=-1)
 
     def calibrated(self, evidence: Floats) -> Floats:

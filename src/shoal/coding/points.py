@@ -64,6 +64,12 @@ class Space:
         grams = sparse.csr_array((ones, (rows[known], places[known])), (len(found), len(self.hashes)))
         return Points(centred(unit(vectors.astype(np.float32)), self.mean), tfidf(grams, self.idf))
 
+    def uncentred(self, vectors: Floats) -> Floats:
+        """The directions that were centred to give these."""
+        along = vectors.astype(np.float64) @ self.mean
+        distances = np.sqrt(along**2 + max(1 - self.mean @ self.mean, 0)) - along
+        return np.asarray((self.mean + distances[:, None] * vectors) * vectors.any(axis=1, keepdims=True))
+
     def mixed(self, sums: Floats, gram_share: float) -> Floats:
         """Coefficients that give a mix of the two cosines with each column of `sums`."""
         by_meaning, by_grams = (unit(part.T).T for part in np.split(sums, [len(self.mean)]))
