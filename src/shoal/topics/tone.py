@@ -15,7 +15,7 @@ from shoal.text.words import plain_text, split_words
 from shoal.topics.edits import NOTHING
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
-from shoal.topics.verdicts import BLAME, CONTENT, PRAISE, REQUEST
+from shoal.topics.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST
 from shoal.vectors.transformer.classifier import Classifier, load_classifier
 from shoal.vectors.transformer.hub import ENGLISH_TONE, MULTILINGUAL_TONE
 
@@ -74,8 +74,10 @@ def judge(passage: str, lean: float, question: str) -> str:
     asked = asks_for(question)
     if asked > 0 and " ".join(split_words(passage)) in NOTHING:
         return "negative"
-    is_content, is_request = CONTENT.search(passage), REQUEST.search(CONTENT.sub("", passage))
-    if bool(is_content) != bool(is_request):
-        return "positive" if is_content else "negative"
+    if CONTENT.search(passage):
+        if not EXCEPTION.search(passage):  # "Nothing, except the food" is for the model.
+            return "positive"
+    elif REQUEST.search(passage):
+        return "negative"
     lean += PROMPTED * asked
     return TONES[1 + (lean > CLEAR) - (lean < -CLEAR)]

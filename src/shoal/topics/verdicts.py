@@ -25,10 +25,14 @@ CONTENT = regex.compile(
         (?:(?:complaint|problem|issue|fault|concern|improvement)s?|changes?\ needed|need\ to\ (?:improve|change))\b
     | ^\W*(?:absolutely\ )?nothing\b(?!\ (?:was|is|works|worked|has|gets|got|ever|happens|happened|but)\b)
     | ^\W*(?:no|not\ really)\W+(?:not\ really\W+)?(?:everything|all)\b
+    | (?:not|n['’]?t)\ (?:think|know|see)\b [^.,;]{0,50} \b(?:any\ better|done\ better|be\ improved|be\ better)
+    | \bnothing\b [^.,;]{0,30} \bdifferently | \bfaultless\b
+    | ^\W*(?:no\W+)?(?:not\ (?:much|a\ lot|really|that\ i\ know\ of)|\w+\ nothing|do(?:\ not|n['’]?t)\ think\ so)\W*$
     | \bsecond\ to\ none\b | \bnothing\ (?:that\ )?(?:i\ (?:can|could)\ think|(?:comes|springs)\ to\ mind)
     """,
     _FLAGS,
 )
+EXCEPTION = regex.compile(r"\b(?:but|except|other than|apart from|only|just|maybe|perhaps|though)\b", regex.IGNORECASE)
 REQUEST = regex.compile(
     r"""
       ^\W*(?:(?:maybe|perhaps|please|just|only)\W+)*
