@@ -105,3 +105,8 @@ def test_a_project_keeps_each_codebook_and_reruns_only_what_follows_it(inputs, t
     assert [shoal.read("codes", rev=rev)["code"].nunique() for rev in ("v1", "v2")] == [3, 4]
     assert len(shoal.read("codes")) == 160
     assert git(root, "show", "v2:codebook.csv") == RENAMED.strip()
+
+    git(tmp_path, "clone", "--quiet", str(root), "mate")
+    (tmp_path / "mate/.dvc/config.local").write_text(f"[core]\nremote = a\n['remote \"a\"']\nurl = {root}/.dvc/cache\n")
+    monkeypatch.chdir(tmp_path / "mate")
+    assert "v2 was made with another codebook.csv" in shoal_("pull").output

@@ -17,6 +17,7 @@ from shoal.text.parts import MOST_PARTS, spans_as_typed, split_parts
         ("I was charged 1,200 pounds for this room", []),
         ("Thanks. https://example.com/a", []),
         ("New cases of the deadly virus emerge in town http://cnn.it/a,b?c=Dd", []),
+        ("Return the (name, value) header pairs without modification", []),
         ("", []),
     ],
 )

@@ -67,7 +67,7 @@ class Space:
     def uncentred(self, vectors: Floats) -> Floats:
         """The directions that were centred to give these."""
         along = vectors.astype(np.float64) @ self.mean
-        distances = np.sqrt(along**2 + max(1 - self.mean @ self.mean, 0)) - along
+        distances = np.sqrt(along**2 + max(1 - float(self.mean @ self.mean), 0)) - along
         return np.asarray((self.mean + distances[:, None] * vectors) * vectors.any(axis=1, keepdims=True))
 
     def mixed(self, sums: Floats, gram_share: float) -> Floats:

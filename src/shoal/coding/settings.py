@@ -1,6 +1,6 @@
 """How texts are coded."""
 
-from pathlib import PurePath
+from pathlib import Path
 from typing import Literal
 
 from pydantic import field_validator
@@ -16,9 +16,15 @@ class CodeSettings(Section):
     per_text: PerText = "auto"
     random: bool | str = "auto"  # whether the coded rows were drawn at random, or a column that marks those that were
 
+    @property
+    def own_files(self) -> list[str]:
+        """The codebook, if it is inside the project."""
+        path = Path(self.codebook).expanduser()
+        return [path.as_posix()] if path.parts and not path.is_absolute() else []
+
     @field_validator("codebook")
     @classmethod
     def _stay_inside(cls, codebook: str) -> str:
-        if ".." in PurePath(codebook).parts:
+        if ".." in Path(codebook).parts:
             raise ValueError("give a path inside the project, or a full one.")
         return codebook

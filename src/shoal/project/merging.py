@@ -13,6 +13,7 @@ from shoal.project.inputs import list_files
 from shoal.project.versions import TAKEN, ends
 from shoal.results.storage import Storage, md5_of
 from shoal.results.versions import Version, list_versions
+from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS
 
 Files = set[tuple[Path, str]]  # each with its hash
@@ -23,9 +24,10 @@ LINES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")  # Two people can add to t
 class Inputs:
     """The folders of a project's own corpora. Each step can be killed and done again, and overwrites nothing new."""
 
-    def __init__(self, storage: Storage, corpora: Iterable[str]) -> None:
+    def __init__(self, storage: Storage, settings: Settings) -> None:
         self.root, self._storage = storage.root, storage
-        self._folders = [Layout(Path()).raw(corpus) for corpus in corpora]
+        self._folders = [Layout(Path()).raw(corpus) for corpus in settings.own_corpora]
+        self._decisions = [PARAMS, EDITS, *settings.codes.own_files]
 
     def bring_up_to_date(self, put_back: bool = False) -> list[Version]:
         """Returns the versions that the folder now follows. A file that is gone stays gone, unless `put_back`."""
@@ -66,9 +68,10 @@ class Inputs:
                 self._storage.copy(path, md5, self.root / path)
         if came:
             say(f"Files taken from {version.name}: {len(came):,}.")
-        for name in map(Path, (PARAMS, EDITS)):
+        for name in map(Path, self._decisions):
             known = [read_files(self.root, commit, name) for commit in (*last, "HEAD")]
-            if read_files(self.root, version.commit, name) not in [*known, {name: (self.root / name).read_bytes()}]:
+            ours = {name: (self.root / name).read_bytes()} if (self.root / name).exists() else {}
+            if read_files(self.root, version.commit, name) not in [*known, ours]:
                 say(
                     f"{version.name} was made with another {name}, and the next version made here will use yours. "
                     f"To take theirs, run `git pull`, or `git checkout {version.name} -- {name}`."

@@ -94,7 +94,7 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
 
     with workspace.processes() as processes:
         try:
-            Inputs(storage, settings.own_corpora).bring_up_to_date()
+            Inputs(storage, settings).bring_up_to_date()
         except LostError as error:
             if not force:
                 raise ShoalError(f"{error} Have whoever recorded it run `shoal push`, to a DVC remote.") from None
@@ -111,7 +111,7 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
             with _unless_lost(force):
                 reasons = list(objections(root, followed, Layout(workspace.root), settings))
             hold_back(reasons, last.name, Layout(workspace.root).page)
-        _record(workspace, record, definition, head, followed)
+        _record(workspace, record, settings, head, followed)
     _sound_outputs(storage, ends(root)[0])
 
     with replacing(root / LATEST_PAGE) as draft:
@@ -176,11 +176,11 @@ def _locked_stages(path: Path) -> Any:
     return parse_values(path.read_bytes(), path)["stages"]
 
 
-def _record(workspace: Workspace, record: DvcRecord, definition: Definition, head: str, after: list[Version]) -> None:
-    inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in definition.settings.own_corpora)]
+def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, after: list[Version]) -> None:
+    inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
     names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
-    names += definition.own_files
+    names += settings.codes.own_files
     metrics = read_json(Layout(workspace.root).metrics)
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())

@@ -33,7 +33,7 @@ def pull(root: Path) -> str:
         mend_refs(root)
         fetch_versions(root)
         storage = Storage(root)
-        followed = Inputs(storage, load_settings(root).own_corpora).bring_up_to_date(put_back=True)
+        followed = Inputs(storage, load_settings(root)).bring_up_to_date(put_back=True)
         if not followed:
             raise ShoalError("There is no version, here or on the git remote. Make one with `shoal run`.")
         if len(followed) == 1:

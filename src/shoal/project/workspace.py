@@ -43,12 +43,6 @@ class Definition:
     files: dict[str, str]
     settings: Settings
 
-    @property
-    def own_files(self) -> list[str]:
-        """The codebook, if it is inside the project. Like the edits, it counts without a commit."""
-        path = Path(self.settings.codes.codebook).expanduser()
-        return [path.as_posix()] if path.parts and not path.is_absolute() else []
-
 
 def read_definition(root: Path, commit: str | None) -> Definition:
     files = {
@@ -83,7 +77,7 @@ class Workspace:
         self.take(Path(EDITS))  # Like the texts, edits count without a commit.
         if codebook := definition.settings.codes.codebook:
             self.watch.add([Layout(self.project).codebook(codebook)])
-            for name in definition.own_files:
+            for name in definition.settings.codes.own_files:  # It too counts without a commit.
                 if not (self.project / name).is_file():
                     raise ShoalError(f"There is no codebook at {self.project / name}.")
                 self.take(Path(name))

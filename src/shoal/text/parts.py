@@ -16,7 +16,7 @@ _TURN = regex.compile(
     r"[;；]|\s[-–—]\s|,?\s(?=(?:but|however|although|though|whereas|except|aber|jedoch|mais|pero|maar|mas|но)\b)|(?=但是)",
     regex.IGNORECASE,
 )
-_PAUSE = regex.compile(r",(?!\d)|，|\.{2,}|//|\s(?=(?:and|und|et)\s|&\s)", regex.IGNORECASE)
+_PAUSE = regex.compile(r",(?!\d|[^()]{0,40}\))|，|\.{2,}|//|\s(?=(?:and|und|et)\s|&\s)", regex.IGNORECASE)
 _JOINT = regex.compile(
     rf"{_PAUSE.pattern}|\s(?=(?:because|when|while|after|before|so|which|with|plus|also|until|if|since)\s)|\s\(|:\s",
     regex.IGNORECASE,
