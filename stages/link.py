@@ -20,6 +20,6 @@ def main(settings: Settings, paths: Layout) -> None:
         from shoal.results.storage import Storage
 
         with taking_turns(project, "refresh"):
-            Inputs(Storage(project), settings).bring_up_to_date()
+            Inputs(Storage(project), corpora, settings.codes.own_files).bring_up_to_date()
         for corpus in corpora if project != paths.root.resolve() else ():
             snapshot(Layout(project).raw(corpus), paths.raw(corpus), settings.refresh.settle_seconds)

@@ -13,7 +13,6 @@ from shoal.project.inputs import list_files
 from shoal.project.versions import TAKEN, ends
 from shoal.results.storage import Storage, md5_of
 from shoal.results.versions import Version, list_versions
-from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS
 
 Files = set[tuple[Path, str]]  # each with its hash
@@ -24,10 +23,10 @@ LINES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")  # Two people can add to t
 class Inputs:
     """The folders of a project's own corpora. Each step can be killed and done again, and overwrites nothing new."""
 
-    def __init__(self, storage: Storage, settings: Settings) -> None:
+    def __init__(self, storage: Storage, corpora: Iterable[str], own_files: Iterable[str]) -> None:
         self.root, self._storage = storage.root, storage
-        self._folders = [Layout(Path()).raw(corpus) for corpus in settings.own_corpora]
-        self._decisions = [PARAMS, EDITS, *settings.codes.own_files]
+        self._folders = [Layout(Path()).raw(corpus) for corpus in corpora]
+        self._decisions = [PARAMS, EDITS, *own_files]
 
     def bring_up_to_date(self, put_back: bool = False) -> list[Version]:
         """Returns the versions that the folder now follows. A file that is gone stays gone, unless `put_back`."""

@@ -94,7 +94,7 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
 
     with workspace.processes() as processes:
         try:
-            Inputs(storage, settings).bring_up_to_date()
+            Inputs(storage, settings.own_corpora, settings.codes.own_files).bring_up_to_date()
         except LostError as error:
             if not force:
                 raise ShoalError(f"{error} Have whoever recorded it run `shoal push`, to a DVC remote.") from None

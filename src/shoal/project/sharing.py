@@ -33,7 +33,8 @@ def pull(root: Path) -> str:
         mend_refs(root)
         fetch_versions(root)
         storage = Storage(root)
-        followed = Inputs(storage, load_settings(root)).bring_up_to_date(put_back=True)
+        settings = load_settings(root)
+        followed = Inputs(storage, settings.own_corpora, settings.codes.own_files).bring_up_to_date(put_back=True)
         if not followed:
             raise ShoalError("There is no version, here or on the git remote. Make one with `shoal run`.")
         if len(followed) == 1:
