@@ -96,3 +96,10 @@ def test_without_a_codebook_spellings_merge_and_a_likely_slip_is_pointed_out():
     codebook, (doubt,) = codebook_in_use(Counter({"Billing": 9, " billing": 2, "Biling": 1, "none": 4}), "")
     assert codebook.names == ["Biling", "Billing"]
     assert '"Biling"' in doubt
+
+
+def test_a_lone_column_with_a_codes_name_is_not_taken_for_peoples_coding():
+    extra = pa.array([[("Refund", "yes")], [("Refund", "no")]], pa.map_(pa.string(), pa.string()))
+    reader = CodedColumns.among(["Refund"], Codebook(tuple(map(Code, ["Refund", "Late", "Rude"]))), None, extra)
+    assert reader.read(extra, pa.array(["a", "b"])) == {}
+    assert "Left out: Refund" in reader.remarks[0]

@@ -116,9 +116,8 @@ def _corrected(
     model: CodeModel, taught: Points, signals: Floats, codes: Floats, typical: Bools
 ) -> tuple[CodeModel, Floats]:
     """Ridge regression fits what the signals leave over. Leaving one text out has a closed form (Allen 1974)."""
-    kernel = (1 - GRAM_SHARE) * taught.vectors @ taught.vectors.T + GRAM_SHARE * (
-        taught.grams @ taught.grams.T
-    ).toarray()
+    kernel = (1 - GRAM_SHARE) * taught.vectors @ taught.vectors.T
+    kernel += GRAM_SHARE * (taught.grams @ taught.grams.T).toarray()
     constant = CONSTANT * typical.mean()
     inverse = np.linalg.inv(kernel + np.float32(constant) + RIDGE * np.eye(len(kernel), dtype=np.float32))
 
@@ -152,7 +151,7 @@ def _corrected(
 
 
 def _evidence(signals: Floats, fitted: Floats, commonness: Floats) -> Floats:
-    """(texts, codes, 6). With no coded text, the first is all that differs between codes in effect."""
+    """(texts, codes, 6). The first is the guess, which is all that counts where no text is coded."""
     chance, lags = signals[..., 0], fitted - fitted.max(axis=1, keepdims=True)
     columns = logit(chance.clip(1e-5, 0.98)), fitted - chance, chance, lags, commonness, 1
     return np.stack(np.broadcast_arrays(*columns), axis=-1)

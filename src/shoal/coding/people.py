@@ -23,6 +23,7 @@ class CodedColumns:
     codebook: Codebook
     names: str | None  # the column of names
     marks: Mapping[str, int]  # the columns of 0 and 1, each with its code
+    remarks: Sequence[str]
 
     @classmethod
     def among(cls, columns: Sequence[str], codebook: Codebook, names: str | None, first: pa.Array) -> Self:
@@ -32,7 +33,11 @@ class CodedColumns:
             cells = [fold(cell) for cell in filled(first, column).values()]
             if column == names or 2 * sum(cell in YES + NO for cell in cells) < len(cells):
                 del marks[column]
-        return cls(codebook, names, marks)
+        listed = ", ".join(list(marks)[:5]) + ", …" * (len(marks) > 5)
+        if 2 * len(set(marks.values())) < len(codebook.codes):  # A lone "Refund: yes" is a fact, and no coding.
+            remark = f"Columns of 0 and 1 count as people's codes only if half the codes have one. Left out: {listed}."
+            return cls(codebook, names, {}, [remark] * bool(marks))
+        return cls(codebook, names, marks, [f"These columns of 0 and 1 were read as people's codes: {listed}."])
 
     def read(self, extra: pa.Array, ids: pa.Array) -> Given:
         """For a batch, by its own rows. A row with only zeros, or with "none", is coded and has no code."""

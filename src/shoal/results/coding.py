@@ -31,7 +31,13 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
     coded = settings.corpora[corpus].source.coded
     column = find_other_column(coded, "--coded", notes) if coded else None
     codebook, doubts = _codebook(settings, paths, corpus, column)
-    given = _given(paths, corpus, codebook, column, notes["columns"])
+    reader = CodedColumns.among(notes["columns"], codebook, column, next(_rows(paths, corpus))[1])
+    given = {
+        first + row: codes
+        for first, extra, ids in _rows(paths, corpus)
+        for row, codes in reader.read(extra, ids).items()
+    }
+    doubts += reader.remarks
     if column and not given:
         doubts.append(f'The column "{column}" has no codes yet.')
     drawn = _drawn(settings.codes.random, paths, corpus, given, notes)
@@ -93,14 +99,6 @@ def _rows(paths: Layout, corpus: str) -> Iterator[tuple[int, pa.Array, pa.Array]
     ):
         yield first, extra, ids
         first += len(ids)
-
-
-def _given(paths: Layout, corpus: str, codebook: Codebook, names: str | None, columns: list[str]) -> Given:
-    given, reader = Given(), None
-    for first, extra, ids in _rows(paths, corpus):
-        reader = reader or CodedColumns.among(columns, codebook, names, extra)
-        given |= {first + row: codes for row, codes in reader.read(extra, ids).items()}
-    return given
 
 
 def _drawn(random: bool | str, paths: Layout, corpus: str, given: Given, notes: dict[str, Any]) -> set[int] | None:
