@@ -62,9 +62,10 @@ stages:
         - data/encodings/${key}: {persist: true}  # so that only new texts are encoded
 
   code:
-    desc: Apply the codebook, if there is one. .shoal/codes holds it, and the settings under codes.
+    desc: Apply the codebook, if there is one. .shoal/codes holds it, coded.yaml, and the settings under codes.
     cmd: python -m shoal.stages code
-    deps: [data/corpus, data/tokens, data/encodings, .shoal/codes/codebook, .shoal/codes/settings, .shoal/stamps/code]
+    deps: [data/corpus, data/tokens, data/encodings, .shoal/codes/codebook, .shoal/codes/coded, .shoal/codes/settings,
+           .shoal/stamps/code]
     params: [active, corpora, encodings]
     outs: [data/codes]
 

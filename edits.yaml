@@ -21,6 +21,13 @@ move:
   # 5: 2
   # 8: Staff
 
+# A new id from 10000, for the texts of a cluster that have any of these words. The others stay.
+split:
+  # 10000: {of: 3, words: [lost, missing, "never came"], name: Lost parcels}
+
+move_texts:
+  # - {to: 5, text: "Where is my refund?"}
+
 # What is set aside keeps its rows, but counts in no share.
 set_aside_clusters:
   # - 4

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
@@ -20,10 +19,11 @@ from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.settings.models import Settings
 from shoal.topics.bursts import find_bursts
 from shoal.topics.codes import Codes, edit_codes
-from shoal.topics.corrections import Edited, Placed, changes_since, totals, unusual_texts
+from shoal.topics.corrections import Placed
 from shoal.topics.distinct import first_of_each
+from shoal.topics.edited import Edited, changes_since, totals, unusual_texts
 from shoal.topics.slices import slice_by
-from shoal.topics.tallies import edit_mentions, tally
+from shoal.topics.tallies import edit_mentions, tally, whole_mentions
 from shoal.topics.timeline import count_by_period, count_codes_by_period, find_shifts
 from shoal.topics.turnover import find_turnover
 
@@ -42,7 +42,7 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     edited = read_edited(settings, paths, name, corrections)
     raw, placed, theme_of = edited.assignments, edited.placed, edited.theme_of
     raw_mentions, has_tone = _read_mentions(paths, name, raw)
-    mentions = edit_mentions(raw_mentions, corrections.merged_into, theme_of, placed.counted)
+    mentions = edit_mentions(raw_mentions, raw, corrections, placed, theme_of)
     codes = _read_codes(paths, corpus, placed, mentions)
     groups, counted = {"theme": placed.themes, "cluster": placed.counted}, placed.counted >= 0
     members = {kind: (np.flatnonzero(counted), ids[counted]) for kind, ids in groups.items()}
@@ -62,7 +62,7 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     if previous := read_previous(paths.previous(name)):
         names = read_names(previous.folder / "clusters.parquet")
         changes = changes_since(earlier := previous.table("raw_assignments"), names, edited)
-        news = {"since": previous.name, **vars(find_turnover(earlier, raw))}
+        news = {"since": previous.name, "since_date": previous.date, **vars(find_turnover(earlier, raw))}
 
     def write(table: str, rows: Iterable[object], about: object = None) -> None:
         write_rows([vars(row) for row in rows], paths(table, name), about)
@@ -97,9 +97,7 @@ def _read_mentions(paths: Layout, name: str, raw: pa.Table) -> tuple[pd.DataFram
     """And whether they have tones. Where the mention stage has not been, a text mentions its own cluster alone."""
     if path := if_stored(paths, "raw_mentions", name):
         return read_table(path).drop_columns("key").to_pandas(), bool(read_about(path))
-    ends = {"end": pc.utf8_length(raw["text"]), "cleaned_end": pc.utf8_length(raw["cleaned"])}
-    whole = pa.table({"row": raw["row"], "cluster": raw["cluster"], **ends}).to_pandas()
-    return whole.assign(start=0, cleaned_start=0, tone=None, likeness=0.0, lean=0.0), False
+    return whole_mentions(raw), False
 
 
 def _read_codes(paths: Layout, corpus: str, placed: Placed, mentions: pd.DataFrame) -> Codes | None:

@@ -17,8 +17,11 @@ def main(settings: Settings, paths: Layout) -> None:
     check_edits(paths.edits, settings.runs)
     if settings.codes.codebook:
         from shoal.artefacts.codebook import read_codebook
+        from shoal.artefacts.coded import read_coded
 
-        read_codebook(paths.codebook(settings.codes.codebook))
+        codebook = read_codebook(paths.codebook(settings.codes.codebook))
+        for entry in read_coded(paths.coded).coded:
+            entry.places(codebook)
     link_code(paths.root)
     prepare_inputs(paths.root, settings)
     for name, stamp in stamps().items():

@@ -17,6 +17,7 @@ SLOWEST = [
     "test_sharing.py",
     "test_refresh.py",
     "test_card.py",
+    "test_app.py",
     "test_dvc.py",
     "test_serve.py",
     "test_googlenews.py",

@@ -69,7 +69,12 @@ def test_a_mistake_names_its_place(file, content, message, tmp_path):
 def test_a_keyword_is_whole_words_and_no_pattern():
     rule = Code("x", keywords=("car", "refund*", "c++", "price tag", "退款")).rule
     texts = ["my CAR.", "Refunded", "in c++ too", "price  tag", "我要退款吗", "care", "scar", "cc", "price"]
-    assert [bool(rule.search(text)) for text in texts] == [True] * 5 + [False] * 4
+    assert list(map(rule, texts)) == [True] * 5 + [False] * 4
+    assert list(map(Code("x", keywords=("late AND bag*",)).rule, ["Bags came late", "late", "bag"])) == [
+        True,
+        False,
+        False,
+    ]
 
 
 def people(columns, names=None):

@@ -2,14 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 
-from shoal.report.content import CorpusSummary, Findings, RunResult, SizesOverTime
-from shoal.report.explorer import sample_texts
+from shoal.report.content import CorpusSummary, Findings, RunResult, Sample, SizesOverTime
 
 NAN = float("nan")
-TEXTS = ["My cat purrs", "我家的猫很可爱", "The dog barks", "Un CHIEN très âgé", "the", "The dog barks", " "]
+TEXTS = ["My cat purrs", "我家的猫很可爱", "The dog barks", "Un CHIEN très âgé", "the"]
 
 
 @pytest.fixture
@@ -23,7 +21,7 @@ def corpus():
         empty=3,
         skipped={"no text": 1, "more than one label": 1200},
         remarks=["Read as Windows-1252."],
-        sample=sample_texts(pa.table({"row": range(len(TEXTS)), "text": TEXTS}), first=range(5)),
+        sample=Sample(np.arange(5), TEXTS),
     )
 
 

@@ -95,17 +95,17 @@ def test_one_unlabelled_run_says_what_became_of_the_texts(page, show, corpus, un
 
 def test_the_list_sorts_and_opens_by_keyboard(page, show, corpus, unlabelled):
     show([corpus], [unlabelled])
-    page.focus("#search")
-    for key in ["Tab", "Tab", "Enter"]:
-        page.keyboard.press(key)
+    page.focus("#sort [value=name]")
+    page.keyboard.press("Enter")
     assert texts(page, ".cluster .name") == ["cats", "dogs"]
-    for key in ["Enter", "Tab", "Tab", "Tab", "Enter"]:
+    for key in ["Enter", "Tab", "Tab", "ArrowDown", "Enter"]:
         page.keyboard.press(key)
     assert texts(page, ".cluster .name") == ["dogs", "cats"]
-    assert texts(page, ".typical li:visible") == ["My cat purrs", "猫が好き"]
-    assert texts(page, ".borderline li:visible") == ["A lion?"]
+    assert texts(page, ".typical li") == ["My cat purrs", "猫が好き"]
+    assert texts(page, ".borderline li") == ["A lion?"]
     page.keyboard.press("Escape")
-    assert page.locator(".cluster[open]").count() == 0
+    assert page.locator(".cluster[aria-pressed=true]").count() == 0
+    assert texts(page, ":focus .name") == ["cats"]
 
 
 def test_a_dot_has_its_clusters_colour_shows_its_text_and_selects(page, show, corpus, unlabelled):
@@ -118,7 +118,7 @@ def test_a_dot_has_its_clusters_colour_shows_its_text_and_selects(page, show, co
     page.hover("canvas")
     assert texts(page, "#tip:visible > *") == ["dogs", "The dog barks"]
     page.click("canvas")
-    assert texts(page, ".cluster[open] .name") == ["dogs"]
+    assert texts(page, "#results h3") == ["dogs"]
 
 
 def test_search_ignores_case_and_accents_and_needs_no_spaces(page, show, corpus, unlabelled):
@@ -132,15 +132,19 @@ def test_search_ignores_case_and_accents_and_needs_no_spaces(page, show, corpus,
     assert search("猫很") == (["cats"], ["猫很"])
     assert search("felin") == (["cats"], [])
     assert search("(.*") == ([], [])
-    assert search("the") == (["dogs"], ["The", "the"])
-    assert texts(page, "#results h3, #results small") == ["3 texts found", "dogs · 2 copies", "no cluster"]
+    assert search("do") == search('"barks dog"') == ([], [])
+    assert search("do*") == (["dogs"], ["dog"])
+    assert search("“dog  BARKS") == (["dogs"], ["dog barks"])
     assert search("") == (["dogs", "cats"], [])
-    assert "covers every text" in texts(page, "#coverage")[0]
 
 
 def test_a_sample_is_stated(page, show, corpus, unlabelled):
-    show([replace(corpus, sample=replace(corpus.sample, distinct=1100))], [unlabelled])
-    assert "sample of 5 of the 1,100 distinct texts" in texts(page, "#coverage")[0]
+    show([corpus], [unlabelled])
+    assert "sample of 5 of the 1,203 texts" in texts(page, "#coverage")[0]
+    page.click(".cluster")
+    assert texts(page, "#status, #pager output") == ["900 texts, 75.0% of all texts", "1 to 2 of 2 in the sample"]
+    page.fill("#search", "chien")
+    assert texts(page, "#status, .cluster .count") == ["1 text in the sample, 25.0% of all texts", "1"]
 
 
 def test_sizes_over_time_follow_the_selection(page, show, corpus, unlabelled, findings):
@@ -158,8 +162,8 @@ def test_sizes_over_time_follow_the_selection(page, show, corpus, unlabelled, fi
 
     assert [read("Home"), read("ArrowRight")] == ["Jan 2024: 598 texts", "Feb 2024: 0 texts"]
     page.click(".cluster .name:text-is('cats')")
-    assert read("Home") == "Jan 2024: 299 texts, 50.0% of all"
-    assert texts(page, "#timeline small") == ["Not drawn: 3 texts with no date; 1 text dated far from the rest."]
+    assert read("Home") == "Jan 2024: 299 texts, 50.0% of all texts"
+    assert texts(page, "#timeline small") == ["Not drawn: 1 text with no date, or dated far from the rest."]
 
 
 def test_markup_in_any_text_stays_text(page, show, corpus, run, baseline):
@@ -172,18 +176,17 @@ def test_markup_in_any_text_stays_text(page, show, corpus, run, baseline):
         [replace(run, name=text, corpus=text, method=text, clusters=clusters), replace(baseline, corpus=text)],
         title=text,
     )
-    page.fill("#search", "</script>")
-    page.click(".cluster summary")
+    page.click(".cluster")
     page.hover("canvas")
     assert page.locator(".markup").count() == 0
-    assert texts(page, "h1, #run :checked, .cluster .name, .examples li, #results p, #tip span") == [text] * 8
+    assert texts(page, "h1, #run :checked, .cluster .name, .examples li, #texts p, #tip span") == [text] * 8
 
 
 def test_the_page_fits_a_phone(page, show, corpus, full):
     page.set_viewport_size({"width": 360, "height": 700})
     findings = replace(full.findings, themes=full.findings.themes.assign(name="w" * 300), where=["w" * 300])
     show([corpus], [replace(full, clusters=full.clusters.assign(examples=[["w" * 300]] * 3), findings=findings)])
-    page.click(".cluster summary")
+    page.click(".cluster")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#cluster-list").evaluate("list => list.scrollWidth <= list.clientWidth")
 
@@ -216,11 +219,11 @@ def test_a_briefings_links_open_the_explorer_at_their_own_run(page, show, corpus
     show([corpus], [baseline, replace(full, epochs=baseline.epochs)])
     page.click(".run > summary:has-text('pets-arl')")
     page.click(".run[open] .themes a:text-is('dogs')")
-    assert texts(page, "#run :checked, .cluster[open] :is(.name, .theme)") == ["pets-arl", "dogs", "in Barking"]
+    assert texts(page, "#run :checked, .chip") == ["pets-arl", "Cluster: dogs"]
     page.click(".run[open] .themes a:text-is('Purring')")
     assert texts(page, ".cluster .name") == ["cats"]
-    page.fill("#search", "a")
-    assert texts(page, "#results p") == ["My cat purrs"]
+    page.fill("#search", "*a*")
+    assert texts(page, "#texts p") == ["My cat purrs"]
     page.click("#clear")
     assert texts(page, ".cluster .name") == ["dogs", "cats"]
 
@@ -229,10 +232,11 @@ def test_what_is_set_aside_can_be_found_and_has_no_share(page, show, corpus, unl
     clusters = unlabelled.clusters.assign(aside=[False, False, True], theme=[1, None, None])
     findings = replace(findings, base=300, themes=findings.themes[1:])
     show([corpus], [replace(unlabelled, clusters=clusters, findings=findings, assigned=np.array([0, 0, 2, 2, ASIDE]))])
-    assert texts(page, ".cluster :is(.theme, .size)") == ["in Purring", "300 100.0%", "set aside", "900"]
+    assert texts(page, ".cluster :is(.theme:visible, .size)") == ["300 100.0%", "set aside", "900"]
     assert texts(page, ".themes a") == ["Purring", "cats"]
     page.fill("#search", "the")
-    assert texts(page, "#results small") == ["dogs · 2 copies", "set aside"]
+    page.click("#about :text-is('Show')")
+    assert texts(page, "#texts small") == ["dogs", "set aside"]
 
 
 def test_the_explorer_works_without_quotations(page, show, corpus, full):
@@ -240,8 +244,8 @@ def test_the_explorer_works_without_quotations(page, show, corpus, full):
     assert texts(page, ".cluster :is(.name, .size)") == ["dogs", "900 75.0%", "Cluster 0", "<5"]
     page.locator("canvas").hover(position={"x": 22, "y": 22})
     assert texts(page, "#tip:visible > *") == ["dogs", "900 texts"]
-    page.fill("#search", "dog")
-    assert texts(page, ".cluster .name, #results:visible") == ["dogs"]
+    page.fill("#search", "dogs")
+    assert texts(page, "#status, .cluster .name, #texts li") == ["900 texts, 75.0% of all texts", "dogs"]
 
 
 def test_markup_in_a_briefing_stays_text(page, show, corpus, full):

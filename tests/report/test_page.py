@@ -34,7 +34,7 @@ def test_a_run_may_have_no_briefing(corpus, baseline, unlabelled):
     assert sections(render_page("Pets", [corpus], [plain])) == ["clusters", "scores", "reading"]
     assert "briefings" not in sections(render_page("Pets", [corpus], [plain, replace(plain, name="again")]))
     html = render_page("Pets", [corpus], [plain, unlabelled])
-    assert re.findall(r'class="briefing" data-run="(.*?)"', html) == [unlabelled.name]
+    assert set(re.findall(r'href="#clusters\?run=(.*?)&', html)) == {unlabelled.name}
     assert "are left out" not in html.split('id="briefings"')[1].split("<details")[0]
 
 

@@ -4,13 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from shoal.report.content import SizesOverTime
-from shoal.report.explorer import sample_texts
+from shoal.report.content import Sample, SizesOverTime
 from shoal.report.page import render_page
 from shoal.report.safe.masking import mask
 
@@ -51,7 +49,7 @@ def plant(corpus, run, text, name, word):
         changes=pd.DataFrame([{"kind": "appeared", "cluster": 0, "name": name, "before": 0, "after": 300, "other": 0}]),
         findings=findings,
     )
-    sample = sample_texts(pa.table({"row": range(5), "text": [text, "a", "b", "c", "d"]}), first=range(5))
+    sample = Sample(np.arange(5), [text, "a", "b", "c", "d"], columns={f"{text} column": [text] * 5})
     return replace(corpus, remarks=[text], sample=sample), run
 
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 from shoal.report.content import Sample, SizesOverTime
-from shoal.report.explorer import sample_texts
 from shoal.report.figures import draw_trainings
 from shoal.report.page import render_page
+from shoal.report.rows import sample_texts
 
 COSTLY = '<\x01"&😀' * 20_000  # 100,000 characters, each of several bytes in JSON or in HTML
 
@@ -18,7 +18,12 @@ COSTLY = '<\x01"&😀' * 20_000  # 100,000 characters, each of several bytes in 
 def build(corpus, run, *, runs, clusters, texts, text):
     """The page's bytes and its embedded data."""
     rows = np.arange(texts)
-    corpus = replace(corpus, texts=texts, sample=Sample(rows, [text] * texts, rows + 1, texts), remarks=[text] * 500)
+    corpus = replace(
+        corpus,
+        texts=texts,
+        sample=Sample(rows, [text] * texts, rows.astype("M8[s]"), {text: [text] * texts}),
+        remarks=[text] * 500,
+    )
     lists = {name: [[text] * 10] * clusters for name in ("keywords", "examples", "borderline")}
     axis = np.arange(72).astype("M8[D]").astype("M8[s]")
     sizes = pd.DataFrame({"period": axis, "cluster": 0, "size": 10**6})
@@ -62,7 +67,12 @@ def test_curves_stop_at_their_budget(run):
     assert 0 < sum(len(svg) for training in drawn for svg in training.figures.values()) <= 25_000
 
 
-def test_the_sample_starts_with_the_maps_texts_and_counts_copies_once():
-    sample = sample_texts(pa.table({"row": range(7), "text": ["a", "b", "a", " ", None, "c", "a"]}), first=[5, 0, 5])
-    assert (sample.texts, sample.rows.tolist(), sample.copies.tolist()) == (["c", "a", "b"], [5, 0, 1], [1, 3, 1])
-    assert sample.distinct == 3
+def test_the_sample_starts_with_the_maps_texts_and_keeps_the_others_when_the_corpus_grows():
+    def draw(ids, **options):
+        table = pa.table({"id": ids, "text": ids, "time": pa.nulls(len(ids), pa.timestamp("s"))})
+        return sample_texts(table, most=100, **options).texts
+
+    ids = [str(number) for number in range(1010)]
+    assert draw(ids, first=[5, 0, 5])[:2] == ["5", "0"]
+    assert len(set(draw(ids[:1000])) & set(draw(ids[10:]))) >= 95
+    assert 30 < sum(int(one) < 500 for one in draw(ids)) < 70

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,14 +56,9 @@ def _from_yaml(path: Path) -> Iterator[Entry]:
 
 def _from_table(path: Path) -> Iterator[Entry]:
     for chunk in read_chunks(Source(reader="files", header=True), [path], Notes()):
-        keys = {column: re.sub(r"\(?\d+\)?$", "", bare(column)) for column in chunk.columns}
-        fields = {column: HEADINGS[key] for column, key in keys.items() if key in HEADINGS}
-        for column in (column for other in OTHER_NAMES for column, key in keys.items() if key == other):
-            fields[column] = "formerly" if "name" in fields.values() else "name"
-        if "name" not in fields.values():
-            raise ShoalError(f'{chunk.file} has no column "name". Head the codes so. Its columns: {", ".join(keys)}.')
-        for column in (column for column in keys if column not in fields and chunk.is_filled(column).any()):
-            say(f'{chunk.file}: the column "{column}" is not used.{did_you_mean(keys[column], FIELDS)}')
+        fields = column_fields(chunk.columns, chunk.file)
+        for column in (column for column in chunk.columns if column not in fields and chunk.is_filled(column).any()):
+            say(f'{chunk.file}: the column "{column}" is not used.{did_you_mean(bare(column), FIELDS)}')
         cells = {column: chunk.columns[column].to_pylist() for column in fields}
         for row in range(len(chunk.numbers)):
             entry = dict[str, str]()
@@ -72,6 +67,17 @@ def _from_table(path: Path) -> Iterator[Entry]:
                     entry[field] = f"{entry[field]}\n{cell}" if field in entry else cell
             if entry:
                 yield chunk.place(row), entry
+
+
+def column_fields(columns: Iterable[str], file: object) -> dict[str, str]:
+    """What each column holds, of those that are used."""
+    keys = {column: re.sub(r"\(?\d+\)?$", "", bare(column)) for column in columns}
+    fields = {column: HEADINGS[key] for column, key in keys.items() if key in HEADINGS}
+    for column in (column for other in OTHER_NAMES for column, key in keys.items() if key == other):
+        fields[column] = "formerly" if "name" in fields.values() else "name"
+    if "name" not in fields.values():
+        raise ShoalError(f'{file} has no column "name". Head the codes so. Its columns: {", ".join(keys)}.')
+    return fields
 
 
 def write_codebook(entries: Sequence[Mapping[str, Any]], path: Path) -> None:

@@ -4,24 +4,32 @@ import hashlib
 from collections.abc import Collection
 from pathlib import Path
 from string import Template
+from typing import TypeVar
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from shoal.artefacts.files import check_format, write_text
+from shoal.artefacts.files import FORMAT, check_format, write_text
+from shoal.artefacts.yaml_text import YamlText
 from shoal.errors import ShoalError
+from shoal.settings.section import Section
 from shoal.topics.edits import NON_ANSWERS, Edits
 
 TEMPLATE = Path(__file__).with_name("blank_edits.yaml")
 NON_ANSWERS_A_LINE = 6
 FIRST_BLANK = "942cae4e0b424eb3adc7ee33ca17f13e9acfd53460ecae6f409b2e512b645cca"  # the first release's, by SHA-256
 
+Decisions = TypeVar("Decisions", bound=Section)
+
 
 def read_edits(path: Path) -> Edits:
-    """A missing or empty file has no edits."""
+    return parse_decisions(Edits, path.read_bytes() if path.exists() else b"", path)
+
+
+def parse_decisions(kind: type[Decisions], content: bytes, path: Path) -> Decisions:
+    """A file that people write in. An empty one says nothing."""
     try:
-        # The base loader leaves every value a text: no, null and 123 included.
-        document = YAML(typ="base", pure=True).load(path.read_bytes()) if path.exists() else None
+        document = YAML(typ="base").load(content)  # It leaves every value a text: no, null and 123 included.
     except YAMLError as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         if not mark:
@@ -31,14 +39,22 @@ def read_edits(path: Path) -> Edits:
             "and put quotes around a text with punctuation."
         ) from None
     if not document:
-        return Edits()
+        return kind()
     if not isinstance(document, dict) or "format" not in document:
         raise ShoalError(f'{path} lacks the line "format: 1". Put it at the top.')
     check_format(document.pop("format"), path)
     try:
-        return Edits.parse(document)
+        return kind.parse(document)
     except ShoalError as error:
         raise ShoalError(f"{path}: {error}") from None
+
+
+def decisions_text(content: bytes | None, blank: str) -> YamlText:
+    """Such a file, to be added to."""
+    text = YamlText(content if content and content.strip() else blank.encode())
+    if text.is_empty:  # It has only comments.
+        text.put(None, "format", FORMAT)
+    return text
 
 
 def check_edits(path: Path, runs: Collection[str]) -> Edits:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shoal.errors import AbsentError
 
-EDITS, LATEST_PAGE = "edits.yaml", Path("reports/latest.html")
+EDITS, CODED, LATEST_PAGE = "edits.yaml", "coded.yaml", Path("reports/latest.html")
 PRIVATE = ".shoal"  # in a project: what only this copy of it needs
 PREVIOUS_MARKER = "previous.json"
 BRIEFING = (
@@ -98,6 +98,10 @@ class Layout:
     @property
     def edits(self) -> Path:
         return self.root / EDITS
+
+    @property
+    def coded(self) -> Path:
+        return self.edits.with_name(CODED)
 
     @property
     def page(self) -> Path:

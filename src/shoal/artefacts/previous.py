@@ -19,6 +19,7 @@ class PreviousState:
     folder: Path
     name: str  # such as v3, for people to read
     warm: bool  # False if the run has changed so much that only the ids carry over
+    date: str | None = None  # on which it was made. The first release kept none.
 
     @property
     def encodings(self) -> Path:

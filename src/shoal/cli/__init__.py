@@ -17,6 +17,7 @@ from shoal.cli import (
     pull,
     push,
     report,
+    review,
     run,
     search,
     serve,
@@ -46,6 +47,7 @@ def shoal(
 for command in (
     cluster.cluster,
     report.report,
+    review.review,
     assign.assign,
     search.search,
     codebook.codebook,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 def push() -> None:
     """Send every version to the project's git and DVC remotes, and repair what they have lost."""
-    from shoal.artefacts.layout import EDITS
+    from shoal.artefacts.layout import CODED, EDITS
     from shoal.git import has_uncommitted_edits
     from shoal.progress import say
     from shoal.project import sharing
@@ -13,6 +13,6 @@ def push() -> None:
 
     root = find_project(Path.cwd())
     print(f"The remotes hold every version, up to {sharing.push(root)}.")
-    for name in (PARAMS, EDITS):
+    for name in (PARAMS, EDITS, CODED):
         if has_uncommitted_edits(root, name):
             say(f"{name} has uncommitted edits. Commit and push them, or the others' versions will not use them.")

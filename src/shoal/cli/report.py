@@ -14,9 +14,9 @@ def report(
     title: options.Title = None,
     codebook: options.Codebook = None,
 ) -> None:
-    """Apply DIR/edits.yaml and any change of codebook, and redraw the report. No cluster is refitted."""
+    """Apply DIR/edits.yaml and any change of codes, and redraw the report. No cluster is refitted."""
     from shoal.errors import ShoalError
-    from shoal.pipeline.folder import redraw
+    from shoal.pipeline.folder import REDRAWN, redraw
     from shoal.progress import say
     from shoal.results.result import is_result, open_results
     from shoal.settings.params import load_settings
@@ -25,8 +25,7 @@ def report(
     wanted = finished.settings if is_result(folder) else load_settings(folder)
     if codebook and not is_result(folder):
         raise ShoalError("In a project, name the codebook as codes.codebook in params.yaml, and run `shoal run`.")
-    sections = {"describe": wanted.describe.model_dump(), "report": wanted.report.model_dump()}
-    sections["codes"] = finished.settings.codes.model_dump()
+    sections = wanted.model_dump(include=REDRAWN)
     for key, value in options.briefing_changes(context.params).items():
         section, _, name = key.partition(".")
         sections[section][name] = value

@@ -2,17 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
-import regex
-
 from shoal.corpora.files.columns import bare
 from shoal.corpora.notes import printable
 from shoal.errors import ShoalError, did_you_mean
+from shoal.text.keywords import check_keyword, keyword_rule
 
 MOST_CODES, LONGEST_NAME, MOST_EXAMPLES = 500, 200, 2000
 SEPARATOR, NO_CODE = ";", ("none", "")  # "-" is bare of everything.
@@ -35,13 +34,9 @@ class Code:
     def wording(self) -> str:
         return self.name.replace("_", " ")
 
-    @cached_property
-    def rule(self) -> regex.Pattern[str] | None:
-        """Whole words, in any case. A * stands for the rest of a word. Scripts without spaces match anywhere."""
-        letter = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
-        words = (r"\s+".join(map(regex.escape, each.split())).replace(r"\*", r"\w*") for each in self.keywords)
-        pattern = rf"(?V1i)(?<!{letter})(?:{'|'.join(words)})(?!{letter})"
-        return regex.compile(pattern) if self.keywords else None
+    @property
+    def rule(self) -> Callable[[str], bool] | None:
+        return keyword_rule(self.keywords) if self.keywords else None
 
 
 @dataclass(frozen=True)
@@ -111,8 +106,11 @@ def _code(entry: Mapping[str, Any], place: str) -> Code:
     if SEPARATOR in name or len(name) > LONGEST_NAME:
         raise ShoalError(f'{place}: a name may have up to {LONGEST_NAME} characters, and no "{SEPARATOR}". Change it.')
     code = Code(name, description, theme, *(_items(entry.get(key), place, key) for key in LISTS))
-    if any(not keyword.strip("* ") or keyword.count("*") > 2 for keyword in code.keywords):
-        raise ShoalError(f'{place}: a keyword needs a word, and may have two * at most, as in "refund*".')
+    try:
+        for keyword in code.keywords:
+            check_keyword(keyword)
+    except ValueError as error:
+        raise ShoalError(f"{place}: {error}") from None
     return code
 
 

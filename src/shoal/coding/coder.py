@@ -1,7 +1,7 @@
 """From a codebook, texts and people's codes to a coder; and from a coder to the codes of any text."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,7 +52,7 @@ class FittedCoder:
             chances[place] = own
         by_rule = np.zeros(chances.shape, bool)
         for code, rule in enumerate(rules):
-            by_rule[:, code] = rule is not None and [bool(rule.search(text)) for text in cleaned]
+            by_rule[:, code] = rule is not None and list(map(rule, cleaned))
         given = chances > self.model.thresholds
         if self.model.is_one:
             given = np.arange(len(rules)) == (chances + by_rule).argmax(axis=1)[:, None]
@@ -84,8 +84,12 @@ def fit_coder(
     given: Given,
     drawn: Collection[int] | None,
     per_text: PerText,
+    certain: Mapping[int, bool] | None = None,
 ) -> Fit:
-    """`drawn` are the coded rows that were drawn at random. With None, all are if they resemble the other texts."""
+    """`drawn` are the coded rows that were drawn at random. With None, all are if they resemble the other texts.
+
+    `certain` says, whatever `drawn` does, whether some of them were.
+    """
     random, coded, notes = np.random.default_rng(0), np.array(sorted(given), np.int64), list[str]()
     sampled = np.sort(random.choice(texts, min(texts, SAMPLE), replace=False))
     taught = np.sort(random.permutation(coded)[:MOST_TAUGHT])
@@ -95,9 +99,11 @@ def fit_coder(
     space = Space.of(sample_texts, vectors)
     sample, points = space.points(sample_texts, vectors), space.points(*fetch(taught))
     others, sample = sample.vectors[~np.isin(sampled, coded)], sample.take(np.flatnonzero(vectors.any(axis=1)))
+    certain = certain or {}
     if drawn is None:
-        drawn = given if resembles(points.vectors, others) else ()
-        notes += [_UNLIKE] * (not drawn and len(given) >= FEWEST)
+        drawn = given if resembles(points.vectors[~np.isin(taught, list(certain))], others) else ()
+        notes += [_UNLIKE] * (not drawn and len(given) - len(certain) >= FEWEST)
+    drawn = {row for row in given if certain.get(row, row in drawn)}
 
     def place(phrases: Sequence[str]) -> Points:
         if isinstance(encoder, OwnEncoder) or not phrases:  # Then only their spelling counts.
@@ -116,7 +122,7 @@ def fit_coder(
     model, unseen = fit_model(space, sample, _names(codebook, place), points, codes, typical, is_one)
     notes += _doubts(codebook, vocabulary, encoder, codes.sum(axis=0), model.unused)
     coder = FittedCoder(codebook, model, vocabulary, encoder)
-    return Fit(coder, dict(zip(taught.tolist(), unseen, strict=False)), set(drawn), notes)
+    return Fit(coder, dict(zip(taught.tolist(), unseen, strict=False)), drawn, notes)
 
 
 _UNLIKE = "The coded texts differ from the others by more than a random draw would, so they cannot check the counts."

@@ -46,6 +46,22 @@ def given_codes(raw: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return codes.sort_values(["row", "probability"], ascending=[True, False], kind="stable")
 
 
+def with_people(
+    raw: pd.DataFrame, how: pd.Series, given: Given, drawn: Collection[int], taken_back: Collection[int]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Both tables with these codes in place of those of the rows `taken_back`, and the model as it was."""
+    rows, how = [*given, *taken_back], how.astype(object)
+    how[rows] = None
+    how[list(given)] = [DRAWN if row in drawn else PICKED for row in given]
+    theirs = pd.DataFrame(
+        [(row, code) for row, codes in given.items() for code in codes], columns=["row", "id"], dtype=int
+    )
+    is_changed = raw["row"].isin(rows)
+    changed = raw[is_changed].drop(columns="source").merge(theirs.assign(source="person"), "outer")
+    changed = changed.assign(probability=changed["probability"].fillna(0), predicted=changed["predicted"].eq(True))
+    return pd.concat([raw[~is_changed], changed], ignore_index=True), how
+
+
 def count_codes(
     raw: pd.DataFrame, how: pd.Series, counted: Bools, codes: Sequence[Mapping[str, Any]], unused: Bools
 ) -> pd.DataFrame:

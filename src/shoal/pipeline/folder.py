@@ -3,14 +3,13 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shoal.artefacts.edits import ensure_edits, is_untouched, read_edits
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import BRIEFING, CODING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
+from shoal.artefacts.layout import BRIEFING, CODED, CODING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
 from shoal.artefacts.spreadsheet import Extras, with_lists, write_spreadsheet
 from shoal.artefacts.tables import read_about, read_names, stream_rows
 from shoal.atomic import replacing_folder
@@ -26,14 +25,20 @@ from shoal.settings.plan import OWN
 from shoal.topics.edits import FIRST_OWN_THEME, Edits
 from shoal.topics.themes import Grouping
 
+REDRAWN = {"describe", "codes", "report"}  # the settings that can change without a refit
+
 
 def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:
     """Returns the report's path."""
     with replacing_folder(out, "result", is_result) as draft:
         paths = ResultLayout(draft, inputs)
-        _keep_edits([ResultLayout(out).edits, *([previous.of.edits] if previous else [])], paths)
+        _keep_edits(edits := [ResultLayout(out).edits, *([previous.of.edits] if previous else [])], paths)
         if is_result(out):
             _check_replacement(open_results(out), settings, previous)
+        if coded := [path for file in edits if (path := file.with_name(CODED)).exists()]:
+            shutil.copyfile(coded[0], paths.coded)
+            if coded[0].read_bytes() != coded[-1].read_bytes():
+                say(f"{coded[0]} is kept, so the codes in {coded[-1]} are not used. Copy over those that you want.")
         write_settings(settings, paths.params)
         ensure_previous(paths.previous())
         if (answers := ResultLayout(out)("written_names")).exists():  # They may have been paid for.
@@ -59,7 +64,7 @@ class Draft(Layout):
     def __call__(self, artefact: str, owner: str) -> Path:
         if artefact in self.remade:
             return super().__call__(artefact, owner)
-        return self.finished.fetch(self.finished.paths(artefact, owner))
+        return self.finished.path(artefact, owner)
 
     def previous(self, run: str) -> Path:
         return self.finished.fetch(self.finished.paths.previous(run))
@@ -77,7 +82,7 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
     """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
     with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
         draft, paths = Draft(Path(scratch), finished), finished.paths
-        if isinstance(paths, ResultLayout) and settings.coded_corpus and _has_new_codes(settings, finished):
+        if _has_new_codes(settings, draft):
             draft = replace(draft, remade=BRIEFING + CODING)
             call_scripts("code", None, settings, draft)
         run_in_turn(planned_stages(settings, after="check", reading=EDITS), settings, draft)
@@ -90,22 +95,21 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
             moves |= {spreadsheet: paths.spreadsheet, params: paths.params, draft.metrics: paths.metrics}
         page.parent.mkdir(exist_ok=True)
         for source, target in (moves | {draft.page: page}).items():
-            if source.is_dir() and target.exists():
-                target.replace(draft.root / "replaced")
-            source.replace(target)
+            if target.exists() and not source.is_file():  # It is a folder, or there are no codes any more.
+                target.replace(draft.root / f"replaced-{target.name}")
+            if source.exists():
+                source.replace(target)
     return page
 
 
-def _has_new_codes(settings: Settings, finished: Results) -> bool:
+def _has_new_codes(settings: Settings, draft: Draft) -> bool:
     """A codebook that has since gone changes nothing."""
-    from shoal.artefacts.codebook import read_codebook
-    from shoal.artefacts.coder import read_coder
+    from shoal.results.teaching import taught_by, was_taught_by
 
-    if settings.codes != finished.settings.codes:
-        return True
-    if not (file := finished.paths.codebook(settings.codes.codebook)).is_file():
+    named = settings.codes.codebook
+    if named and named == draft.finished.settings.codes.codebook and not draft.codebook(named).is_file():
         return False
-    return read_codebook(file) != read_coder(finished.paths("coder", OWN)).codebook
+    return taught_by(settings, draft) != was_taught_by(draft, settings.coded_corpus or settings.active[0])
 
 
 def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
@@ -152,7 +156,7 @@ def _check_replacement(old: "Results", settings: Settings, previous: "Result | N
 
 def _ids_beyond(edits: Edits, grouping: Grouping) -> list[str]:
     """The clusters and themes that are edited, and that a refresh from `grouping` could give to something new."""
-    clusters = {*edits.rename_clusters, *edits.move, *edits.set_aside_clusters, *chain(*edits.merge)}
+    clusters = edits.clusters - edits.split.keys()
     themes = {*edits.rename_themes, *(int(theme) for theme in edits.move.values() if theme.isdecimal())}
     return [
         *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),

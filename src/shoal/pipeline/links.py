@@ -56,11 +56,12 @@ def prepare_inputs(root: Path, settings: Settings) -> None:
             write_text(encoding.encoder, root / PRIVATE / "encoders" / name)
     # The first release's params.yaml has no `codes`, and DVC refuses to depend on a setting that is missing.
     write_text(settings.codes.model_dump_json(), root / PRIVATE / "codes/settings")
-    if settings.codes.codebook:
-        _link(root / PRIVATE / "codes/codebook", Layout(root.resolve()).codebook(settings.codes.codebook))
-    else:
-        (root / PRIVATE / "codes/codebook").unlink(missing_ok=True)
-        write_text("", root / PRIVATE / "codes/codebook")
+    here = Layout(root.resolve())
+    for name, file in {"codebook": here.codebook(settings.codes.codebook), "coded": here.coded}.items():
+        if file.is_file():
+            _link(root / PRIVATE / "codes" / name, file)
+        else:
+            write_text("", root / PRIVATE / "codes" / name)
     for folder in (*READ_WHOLE, "previous"):
         (root / "data" / folder).mkdir(parents=True, exist_ok=True)
     for run in settings.runs:

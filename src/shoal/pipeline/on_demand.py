@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 from shoal.artefacts.edits import read_edits
 from shoal.artefacts.files import FORMAT, read_json, reading
-from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import EDITS, Layout, ResultLayout
 from shoal.artefacts.model import MANIFEST
 from shoal.artefacts.overview import Overview, gather_overview, read_overview
@@ -24,6 +23,7 @@ from shoal.settings.params import write_yaml
 from shoal.settings.plan import OWN
 
 Options = Mapping[str, object]  # over the settings under `report`
+REGROUPING = {"merge", "split", "move_texts"}  # `predict` gives the model's own ids, and its tables must go by those.
 
 
 class NoTablesError(ShoalError, AttributeError):
@@ -58,14 +58,14 @@ class _FromStages(ABC):
     @cached_property
     def overview(self) -> Overview:
         with self._opened() as result:
-            if not _has_merges(result):
+            if not _is_regrouped(result):
                 return gather_overview(lambda artefact, _: result.path(artefact), result.name)
             with _redrawn(result, {}) as paths:
                 return gather_overview(paths, result.name)
 
     def page(self, options: Options) -> str:
         with self._opened() as result:
-            if not options and not _has_merges(result):
+            if not options and not _is_regrouped(result):
                 return _read_page(result.of.fetch(result.of.paths.page))
             with _redrawn(result, options) as paths:
                 return _read_page(paths.page)
@@ -115,11 +115,11 @@ Origin = FromModel | FromFit | FromResult
 
 @contextmanager
 def _redrawn(result: Result, options: Options) -> Iterator[Layout]:
-    """As `shoal report` would, but elsewhere, and without the merges, which take away ids that the model gives."""
+    """As `shoal report` would, but elsewhere, and without the edits that put a text in another cluster."""
     finished = result.of
     report = Report.parse({**finished.settings.report.model_dump(), **options}, "report")
     settings = finished.settings.model_copy(update={"report": report})
-    edits = read_edits(finished.fetch(finished.paths.edits)).model_dump(mode="json", exclude={"merge"})
+    edits = read_edits(finished.fetch(finished.paths.edits)).model_dump(mode="json", exclude=REGROUPING)
     with _scratch() as root:
         write_yaml({"format": FORMAT, **edits}, root / EDITS)
         draft = Draft(root, replace(finished, edits=root / EDITS))
@@ -127,8 +127,8 @@ def _redrawn(result: Result, options: Options) -> Iterator[Layout]:
         yield draft
 
 
-def _has_merges(result: Result) -> bool:
-    return result.names().keys() != read_grouping(result.path("grouping")).themes.keys()
+def _is_regrouped(result: Result) -> bool:
+    return not result.table("assignments")["cluster"].equals(result.table("raw_assignments")["cluster"])
 
 
 def _manifest(result: Result) -> object:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.layout import EDITS, PRIVATE, Layout
+from shoal.artefacts.layout import CODED, EDITS, PRIVATE, Layout
 from shoal.atomic import replacing
 from shoal.git import ancestry, git, read_files
 from shoal.progress import say
@@ -26,7 +26,7 @@ class Inputs:
     def __init__(self, storage: Storage, corpora: Iterable[str], own_files: Iterable[str]) -> None:
         self.root, self._storage = storage.root, storage
         self._folders = [Layout(Path()).raw(corpus) for corpus in corpora]
-        self._decisions = [PARAMS, EDITS, *own_files]
+        self._decisions = [PARAMS, EDITS, CODED, *own_files]
 
     def bring_up_to_date(self, put_back: bool = False) -> list[Version]:
         """Returns the versions that the folder now follows. A file that is gone stays gone, unless `put_back`."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shoal.artefacts.files import read_json, write_text
-from shoal.artefacts.layout import EDITS, LATEST_PAGE, Layout
+from shoal.artefacts.layout import CODED, EDITS, LATEST_PAGE, Layout
 from shoal.atomic import replacing
 from shoal.errors import ShoalError
 from shoal.git import git, ignored
@@ -180,7 +180,7 @@ def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: s
     inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
     names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
-    names += settings.codes.own_files
+    names += [*settings.codes.own_files, *[CODED] * Layout(workspace.root).coded.exists()]
     metrics = read_json(Layout(workspace.root).metrics)
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from shoal.artefacts.edits import ensure_edits
 from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import EDITS, PRIVATE, Layout
+from shoal.artefacts.layout import CODED, EDITS, PRIVATE, Layout
 from shoal.errors import ShoalError
 from shoal.git import git
 from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages, upgraded
@@ -74,7 +74,8 @@ class Workspace:
         for name, content in definition.files.items():
             write_text(content, self.root / name)
         ensure_edits(self.project / EDITS)
-        self.take(Path(EDITS))  # Like the texts, edits count without a commit.
+        for name in (EDITS, CODED):  # Like the texts, they count without a commit.
+            self.take(Path(name))
         if codebook := definition.settings.codes.codebook:
             self.watch.add([Layout(self.project).codebook(codebook)])
             for name in definition.settings.codes.own_files:  # It too counts without a commit.

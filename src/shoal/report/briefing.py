@@ -22,10 +22,10 @@ from shoal.report.highlights import (
     sparklines,
     spells,
 )
+from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MOST_COLUMNS
 
 LONGEST_NAME = 80  # characters
-MOST_COLUMNS, MOST_VALUES = 6, 12
-LONGEST_COLUMN, LONGEST_VALUE = 100, 130  # characters
+MOST_VALUES = 12
 MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
@@ -224,6 +224,7 @@ class News:
     """What is new since the previous result, as the page lists it."""
 
     run: RunResult
+    since: str
     rows: list[dict[Any, Any]]
     unlisted: int
 
@@ -238,4 +239,5 @@ def news(runs: Sequence[RunResult]) -> Iterator[News]:
             row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
             typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []
             row["example"] = shorten("".join(typical), LONGEST_EXAMPLE)
-        yield News(run, rows, len(run.changes) - len(rows))
+        since = f"{run.since} ({_span([run.since_date], 'day')})" if run.since_date else str(run.since)
+        yield News(run, since, rows, len(run.changes) - len(rows))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from shoal.arrays import Ints
+from shoal.arrays import Floats, Ints
 
 FEWEST = 5  # A report without quotations withholds a smaller count, which is then NaN.
 ASIDE = -2  # in place of the cluster of a text that is set aside
@@ -18,12 +19,27 @@ SCORES = ("nmi", "ari", "acc")
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct texts of a corpus, ordered so that the page may stop anywhere."""
+    """Rows of a corpus, ordered so that the page may stop anywhere."""
 
-    rows: Ints  # where each first occurs
+    rows: Ints
     texts: Sequence[str]
-    copies: Ints
-    distinct: int  # in the whole corpus
+    times: NDArray[np.datetime64] | None = None
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the cells of each --by column
+
+    def in_order(self) -> "Sample":
+        order = np.argsort(self.rows)
+        columns = {name: [cells[place] for place in order] for name, cells in self.columns.items()}
+        times = None if self.times is None else self.times[order]
+        return Sample(self.rows[order], [self.texts[place] for place in order], times, columns)
+
+
+@dataclass(frozen=True)
+class Tags:
+    """What a run knows of the sample's texts, besides their clusters. Each table has `row`, an id and `tone`."""
+
+    remoteness: Floats  # from 0 for the most typical text of a cluster to 1
+    mentions: pd.DataFrame
+    codes: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -132,7 +148,7 @@ class RunResult:
     quality: silhouette and coherence, each None where it is undefined.
     assigned: the cluster of each text in the corpus's sample, or ASIDE.
     points: row, x, y. Empty without a map.
-    since: the name of the previous result, if there was one. came, went: how many texts did since then.
+    since: the name of the previous result, if there was one. came, went: how many texts did since its date.
     changes: kind, cluster, name, before, after, other.
     overrides: the settings that the run has of its own.
     cluster_of: the cluster of every row.
@@ -154,6 +170,7 @@ class RunResult:
     timeline: SizesOverTime
     findings: Findings
     since: str | None = None
+    since_date: str | None = None
     came: float = 0
     went: float = 0
     changes: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -161,6 +178,7 @@ class RunResult:
     cluster_of: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     closest_words: pd.DataFrame = field(default_factory=pd.DataFrame)
     briefed: bool = True
+    tags: Tags | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The data behind the map, the list and the search. A corpus's texts are embedded once, for all its runs."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,26 +9,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from shoal.arrays import Ints
 from shoal.report.briefing import MOST_THEMES, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
-from shoal.report.content import CorpusSummary, RunResult, Sample, SizesOverTime, found_clusters
+from shoal.report.codes import codes_of
+from shoal.report.content import CorpusSummary, RunResult, SizesOverTime, found_clusters
 from shoal.report.highlights import Quotation, excerpt
+from shoal.report.rows import corpus_rows, fitting_rows, run_rows
+from shoal.topics.timeline import period_number, period_start
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
-LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last
-GRID = 999  # steps across the map
-POINT = len("49999,999,999,")
-KEYS = 200  # bytes for the keys and counts of a run or corpus
-MOST_TEXTS = 50_000
+KEYS = 300  # bytes for the keys and counts of a run or corpus
 
 LONGEST_NAME, LONGEST_KEYWORD = 120, 40  # characters
 
 
-def explorer_data(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], budget: int) -> dict[str, Any]:
+def explorer_data(
+    corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], budget: int, quotes: bool
+) -> dict[str, Any]:
     """Embedded, the result takes at most `budget` bytes."""
     used = [corpus for corpus in corpora if any(run.corpus == corpus.name for run in runs)]
     budget -= KEYS * len(runs) + sum(KEYS + size(corpus.name) for corpus in used)
@@ -36,11 +35,21 @@ def explorer_data(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], b
     samples = []
     for corpus in used:
         own = [run for run in runs if run.corpus == corpus.name]
-        samples.append(_texts(corpus, own, budget // len(used)))
-        rows = corpus.sample.rows[: len(samples[-1]["texts"])]
+        places, length = fitting_rows(corpus, own, budget // len(used), quotes)
+        samples.append(corpus_rows(corpus, places, length, quotes))
         for run in own:
-            entries[run.name] |= {"assigned": run.assigned[: len(rows)].tolist(), "points": _points(run.points, rows)}
+            entries[run.name] |= run_rows(run, corpus.sample, places)
     return {"corpora": samples, "runs": list(entries.values())}
+
+
+def whole_data(corpus: CorpusSummary, run: RunResult) -> dict[str, Any]:
+    """With no budget."""
+    rows = corpus_rows(corpus, np.arange(len(corpus.sample.rows)), sys.maxsize, quotes=True)
+    return {"corpora": [rows], "runs": [whole_run(corpus, run)]}
+
+
+def whole_run(corpus: CorpusSummary, run: RunResult) -> dict[str, Any]:
+    return describe_run(run, sys.maxsize) | run_rows(run, corpus.sample, np.arange(len(corpus.sample.rows)))
 
 
 @dataclass(frozen=True)
@@ -58,13 +67,16 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
     """A run's clusters and their sizes over time as plain values, in as much detail as the budget allows."""
     found, (timeline, trends) = found_clusters(run), _over_time(run.timeline)
     found = found.sort_values("aside", kind="stable")
-    themes = [[theme.id, theme.name] for theme in themes_of(run)[:MOST_THEMES]]
+    themes = [[theme.id, theme.name, _count(theme.size)] for theme in themes_of(run)[:MOST_THEMES]]
+    codes = [[code.id, code.name] for code in codes_of(run.findings) if run.tags]
     entry = {
         "name": run.name,
         "corpus": run.corpus,
         "found": len(found),
         "base": _count(run.findings.base),
         "themes": themes[: how_many_fit(map(size, themes), budget // 8)],
+        "codes": codes[: how_many_fit(map(size, codes), budget // 8)],
+        "hasTone": bool(run.tags and run.findings.has_tone),
         "timeline": timeline if size(timeline) <= budget // 2 else None,
     }
     budget -= size(entry)
@@ -149,54 +161,8 @@ def _over_time(timeline: SizesOverTime) -> tuple[dict[str, Any] | None, dict[int
     whole = {
         "unit": timeline.unit,
         "axis": list(timeline.axis),
+        "end": str(period_start(period_number(axis, str(timeline.unit)) + 1, str(timeline.unit))[-1]),
         "sizes": counts.sum(axis=0).tolist(),
         "strays": int(sizes["size"][~drawn].sum()),
     }
     return whole, dict(zip(clusters.tolist(), counts.tolist(), strict=True))
-
-
-def _texts(corpus: CorpusSummary, runs: Sequence[RunResult], budget: int) -> dict[str, Any]:
-    sample = corpus.sample
-    # Besides itself a text costs its number of copies and, in each run, its cluster and perhaps a point.
-    extras = np.char.str_len(sample.copies.astype(str)) + 1
-    for run in runs:
-        extras += size(int(run.assigned.max(initial=10))) + POINT * np.isin(sample.rows, run.points["row"])
-    for length in LENGTHS:
-        sizes = (size(shorten(text, length)) + extra for text, extra in zip(sample.texts, extras.tolist(), strict=True))
-        count = how_many_fit(sizes, budget)
-        if count == sample.distinct:
-            break
-    return {
-        "name": corpus.name,
-        "distinct": sample.distinct,
-        "cut": length if any(len(text) > length for text in sample.texts[:count]) else None,
-        "texts": [shorten(text, length) for text in sample.texts[:count]],
-        "copies": sample.copies[:count].tolist(),
-    }
-
-
-def _points(points: pd.DataFrame, rows: Ints) -> list[int]:
-    """Triples, end to end: a text's place among `rows`, and its x and y on the grid."""
-    places = pd.Index(rows).get_indexer(points["row"])
-    positions = points[["x", "y"]].to_numpy(np.float64)[places >= 0]
-    if not len(positions):
-        return []
-    positions -= (positions.min(axis=0) + positions.max(axis=0)) / 2
-    steps = np.rint(GRID * (0.5 + positions / np.maximum(np.ptp(positions, axis=0), 1e-12)))
-    triples: list[int] = np.column_stack([places[places >= 0], steps]).astype(int).ravel().tolist()
-    return triples
-
-
-def sample_texts(corpus: pa.Table, first: Sequence[int] = ()) -> Sample:
-    """Distinct texts that are not blank, from a table of row and text: the rows in `first`, then others at random."""
-    codes = pc.index_in(corpus["text"], corpus["text"].unique())  # Arrow cannot group by over 2 GiB of strings.
-    places, copies = np.unique(np.asarray(codes), return_index=True, return_counts=True)[1:]
-    is_filled = pc.and_not(pc.not_equal(corpus["text"], ""), pc.utf8_is_space(corpus["text"]))
-    kept = np.asarray(is_filled.fill_null(False))[places]
-    places, copies = places[kept], copies[kept]
-    rows = corpus["row"].to_numpy()[places]
-    leading = pd.Index(rows).get_indexer(first)
-    order = pd.unique(np.concatenate([leading[leading >= 0], np.random.default_rng(0).permutation(len(rows))]))
-    chosen = order[:MOST_TEXTS]
-    texts = corpus["text"].take(places[chosen]).to_pylist()  # Whole, since half an address could not be masked.
-    return Sample(rows[chosen], texts, copies[chosen], len(rows))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
-from shoal.report.explorer import explorer_data
+from shoal.report.explorer import explorer_data, whole_data, whole_run
 from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
 from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
@@ -20,6 +21,8 @@ from shoal.report.safe.masking import masked
 from shoal.report.safe.unquoted import unquoted
 from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, scale, share, thousands
 from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
+from shoal.topics.settings import TONES
+from shoal.topics.slices import OTHER
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
@@ -36,6 +39,14 @@ class Rendered:
     html: str
 
 
+@dataclass(frozen=True)
+class App:
+    """What `shoal review` adds to the page of one run."""
+
+    html: str
+    script: str  # It shares the explorer's scope.
+
+
 def render_page(
     title: str,
     corpora: Sequence[CorpusSummary],
@@ -45,8 +56,9 @@ def render_page(
     mask: bool = False,
     quotes: bool = True,
     heading: str = "",
+    app: App | None = None,
 ) -> str:
-    """At most `PAGE` bytes, and the same ones for the same values. A section with nothing to show is left out."""
+    """The same bytes for the same values: at most `PAGE`, unless it is an app's. An empty section is left out."""
     title, corpora, runs = _safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MOST_RUNS
@@ -68,6 +80,7 @@ def render_page(
         "abridged": abridged,
         "shown": [name for name, content in sections.items() if content],
         "alone": alone,
+        "app": app,
         "masked": mask,
         "quotes": quotes,
         "heading": shorten(mask_text(heading) if mask else heading, LONGEST_TITLE),
@@ -79,10 +92,21 @@ def render_page(
         "undrawn": sum(not run.epochs.empty for run in runs) - sum(map(len, sections["training"].values())),
     }
     template = _templates().get_template("page.html")
-    room = PAGE - len(template.render(values, data="").encode(errors="replace"))
-    page = template.render(values, data=embed(explorer_data(corpora, sections["clusters"], room)))
+    if app:
+        data = whole_data(corpora[0], runs[0])
+    else:
+        room = PAGE - len(template.render(values, data="").encode(errors="replace"))
+        data = explorer_data(corpora, sections["clusters"], room, quotes)
+    page = template.render(values, data=embed(data))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
     return page.encode(errors="replace").decode()
+
+
+def render_update(corpus: CorpusSummary, run: RunResult) -> dict[str, Any]:
+    """All that an edit can change in an app's page."""
+    (briefing,) = _briefings([run], BRIEFINGS, alone=True, quotes=True)
+    changes = _templates().get_template("changes.html").render(changes=list(news([run])), alone=True)
+    return {"briefing": briefing.html, "changes": changes, "run": whole_run(corpus, run)}
 
 
 def _safe_content(
@@ -147,6 +171,11 @@ def _briefings(runs: Sequence[RunResult], budget: int, alone: bool, quotes: bool
         yield Rendered(run, html)
 
 
+def _address(run: RunResult, alone: bool, selection: Mapping[str, object]) -> str:
+    """A link to the explorer. selection.js reads it."""
+    return "#clusters?" + urlencode({**({} if alone else {"run": run.name}), **selection}, errors="replace")
+
+
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -160,5 +189,6 @@ def _templates() -> Environment:
     templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
     templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
+    templates.globals.update(TONES=TONES, OTHER=OTHER, address=_address)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

@@ -83,7 +83,7 @@ def assign_files(
                 placed = corrections.place(batch["text"], clusters, cleaned=cleaned, questions=questions)
                 texts = {"text": batch["text"], "cleaned": cleaned, "question": questions}
                 raw = pa.table({"row": np.arange(len(batch)), **texts, "cluster": clusters})
-                mentions = _by_text(pd.DataFrame(finder().find(raw)), corrections, placed)
+                mentions = _by_text(pd.DataFrame(finder().find(raw)), raw, corrections, placed)
                 known = {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence}
                 codes = coder.code(batch, cleaned.to_pylist(), made, placed, notes) if coder else [None] * len(batch)
                 write(known | placed.columns() | {"mentions": mentions, "codes": codes})
@@ -121,11 +121,13 @@ def _questions(batch: pa.RecordBatch, notes: Notes) -> pa.Array:
     return pa.repeat([*notes.text_columns, ""][0], len(batch))
 
 
-def _by_text(raw: pd.DataFrame, corrections: Corrections, placed: Placed) -> list[list[dict[Any, Any]]]:
+def _by_text(
+    raw: pd.DataFrame, texts: pa.Table, corrections: Corrections, placed: Placed
+) -> list[list[dict[Any, Any]]]:
     themes = corrections.themes or dict.fromkeys(raw["cluster"], 0)  # A bare model has no themes.
     theme_of = {cluster: theme for cluster, theme in themes.items() if cluster not in corrections.aside}
     lists: list[list[dict[Any, Any]]] = [[] for _ in placed.counted]
-    for mention in edit_mentions(raw, corrections.merged_into, theme_of, placed.counted).to_dict("records"):
+    for mention in edit_mentions(raw, texts, corrections, placed, theme_of).to_dict("records"):
         lists[mention["row"]].append(mention)
     return lists
 

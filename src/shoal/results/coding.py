@@ -1,6 +1,6 @@
 """Fit a coder to a stored corpus, and stream the corpus through it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -10,11 +10,12 @@ import pyarrow as pa
 from shoal.arrays import Int8s, Ints
 from shoal.artefacts.cleaned import stream_cleaned
 from shoal.artefacts.codebook import read_codebook
+from shoal.artefacts.coded import CodedText, find_rows, read_coded
 from shoal.artefacts.coder import write_coder
 from shoal.artefacts.encodings import read_encoder, stream_encodings
 from shoal.artefacts.files import read_json
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import count_rows, stream_arrays, table_writer
+from shoal.artefacts.layout import CODED, Layout
+from shoal.artefacts.tables import count_rows, stream_arrays, stream_column, table_writer
 from shoal.artefacts.tokens import read_vocabulary
 from shoal.coding.codebook import Codebook, codebook_in_use
 from shoal.coding.coder import TEXTS_AT_ONCE, fit_coder
@@ -23,6 +24,7 @@ from shoal.coding.tables import code_fits, raw_codes
 from shoal.corpora.files.columns import find_other_column
 from shoal.errors import ShoalError
 from shoal.progress import progress, say
+from shoal.results.teaching import taught_by
 from shoal.settings.models import Settings
 
 
@@ -40,7 +42,14 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
     doubts += reader.remarks
     if column and not given:
         doubts.append(f'The column "{column}" has no codes yet.')
-    drawn = _drawn(settings.codes.random, paths, corpus, given, notes)
+    drawn, listed = _drawn(settings.codes.random, paths, corpus, given, notes), read_coded(paths.coded)
+    count = count_rows(typed := paths("texts", corpus))
+    entries, absent = find_rows(
+        listed.coded, zip(stream_column(typed, "id"), stream_column(typed, "text"), strict=True)
+    )
+    is_declared = drawn is not None or given.keys() <= entries.keys()
+    given |= {row: entry.places(codebook) for row, entry in entries.items()}
+    doubts += _doubts_about(entries.values(), absent, count)
 
     def blocks() -> Iterator[tuple[int, list[str], Int8s]]:
         texts, first = chain.from_iterable(stream_cleaned(paths, corpus)), 0
@@ -57,16 +66,19 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
             vectors.append(some[places])
         return texts, np.concatenate(vectors)
 
-    vocabulary, count = read_vocabulary(paths("vocabulary", corpus)), count_rows(paths("texts", corpus))
+    vocabulary = read_vocabulary(paths("vocabulary", corpus))
     encoder = read_encoder(paths("encodings", name), vocabulary)
     say(f"Codes: {len(codebook.codes):,}. Texts that people have coded: {len(given):,}.")
-    fit = fit_coder(codebook, vocabulary, encoder, count, fetch, given, drawn, settings.codes.per_text)
+    certain = {row: bool(entry.drawn_from) for row, entry in entries.items()}
+    fit = fit_coder(codebook, vocabulary, encoder, count, fetch, given, drawn, settings.codes.per_text, certain)
     write_coder(fit.coder, paths("coder", corpus))
     about = {
         "codes": [{key: getattr(code, key) for key in ("name", "theme", "formerly")} for code in codebook.codes],
         "unused": fit.coder.model.unused.tolist(),
         "is_one": fit.coder.model.is_one,
-        "is_declared": drawn is not None,
+        "is_declared": is_declared,
+        "taught_by": taught_by(settings, paths),
+        "listed": sorted(entries),
         "column": column,
         "notes": [*doubts, *fit.notes],
     }
@@ -82,6 +94,16 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
             advance(len(texts))
     for sentence in (*doubts, *fit.notes):
         say(sentence)
+
+
+def _doubts_about(entries: Iterable[CodedText], absent: int, count: int) -> Iterator[str]:
+    if absent:
+        yield f"Texts in {CODED} that no row has, and that are not used: {absent:,}."
+    if 0 < (drawn_from := max((entry.drawn_from or 0 for entry in entries), default=0)) < count:
+        yield (
+            f"The texts that check the counts were drawn from {drawn_from:,}, and there are now {count:,}. The ranges "
+            "take it that the model does as well on the newer ones. Draw more in `shoal review` to check those too."
+        )
 
 
 def _codebook(settings: Settings, paths: Layout, corpus: str, column: str | None) -> tuple[Codebook, list[str]]:

@@ -10,7 +10,8 @@ from shoal.progress import say
 from shoal.results.descriptions import read_assignments, read_clustered, read_description, with_questions
 from shoal.results.written_names import read_written
 from shoal.settings.models import Settings
-from shoal.topics.corrections import Corrections, Edited, apply_edits
+from shoal.topics.corrections import Corrections
+from shoal.topics.edited import Edited, apply_edits
 from shoal.topics.themes import Grouping
 
 

@@ -1,5 +1,6 @@
 """Turn a run's clusters into a codebook."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from shoal.artefacts.codebook import write_codebook
@@ -14,7 +15,7 @@ EXAMPLES, KEYWORDS = 4, 6
 
 
 def write_first_codebook(result: Result, out: Path) -> int:
-    """Under the edits as they are now. Keywords go in the description, since as rules they would catch too much."""
+    """Under the edits as they are now."""
     if out.exists():
         raise ShoalError(f"{out} exists, and may hold your work. Choose another file.")
     settings, grouping = result.of.settings, read_grouping(result.path("grouping"))
@@ -25,14 +26,20 @@ def write_first_codebook(result: Result, out: Path) -> int:
     for one in sorted((one for one in edited.clusters if one.cluster in edited.theme_of), key=lambda one: -one.size):
         name = one.name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
         name += f" ({one.cluster})" * (bare(name) in ("", *entries))
-        entries[bare(name)] = {
-            "name": name,
-            "description": ", ".join(one.keywords[:KEYWORDS]),
-            "theme": themes[edited.theme_of[one.cluster]],
-            "examples": [" ".join(text.split()) for text in one.examples[:EXAMPLES]],
-            "keywords": [],
-        }
+        entries[bare(name)] = code_for(name, one.keywords, themes[edited.theme_of[one.cluster]], one.examples)
     if len(entries) > MOST_CODES:
         raise ShoalError(f"There are {len(entries):,} clusters, and a codebook may have {MOST_CODES}. Ask for fewer.")
     write_codebook(list(entries.values()), out)
     return len(entries)
+
+
+def code_for(name: str, keywords: Sequence[str], theme: str, examples: Sequence[str]) -> dict[str, object]:
+    """A cluster as an entry. Its keywords go in the description, since as rules they would catch too much."""
+    lines = [" ".join(text.split()) for text in examples[:EXAMPLES]]
+    return {
+        "name": name,
+        "description": ", ".join(keywords[:KEYWORDS]),
+        "theme": theme,
+        "examples": lines,
+        "keywords": [],
+    }

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,9 +29,14 @@ class Results:
     paths: Layout
     edits: Path  # as it is in the folder now, whatever the version
     fetch: Callable[[Path], Path] = Path
+    recorded: str | None = None  # the date of a version
 
     def run(self, name: str | None = None) -> "Result":
         return Result(self, choose(name, self.settings.runs, "run"))
+
+    def path(self, artefact: str, owner: str) -> Path:
+        path = self.paths(artefact, owner)
+        return self.fetch(path.parent) / path.name if artefact == "encodings" else self.fetch(path)  # with its encoder
 
     def metrics(self) -> dict[str, Any]:
         return read_json(self.fetch(self.paths.metrics))
@@ -51,7 +57,7 @@ class Result:
         owner = self.settings.corpus if belongs_to_corpus(artefact) else self.name
         if artefact == "encodings" and self.settings.encoding:
             owner = self.settings.encoding
-        return self.of.fetch(self.of.paths(artefact, owner))
+        return self.of.path(artefact, owner)
 
     def table(self, name: str) -> "pd.DataFrame":
         from shoal.artefacts.tables import read_table
@@ -73,7 +79,8 @@ class Result:
             shutil.copyfile(self.path(table), folder / f"{table}.parquet")
         with suppress(ShoalError, FileNotFoundError):  # Earlier releases have none.
             shutil.copyfile(self.path("written_names"), folder / "written_names.parquet")
-        write_json({"name": self.of.name, "warm": warm}, folder / PREVIOUS_MARKER)
+        made = self.of.recorded or date.fromtimestamp(self.path("raw_assignments").stat().st_mtime).isoformat()
+        write_json({"name": self.of.name, "warm": warm, "date": made}, folder / PREVIOUS_MARKER)
 
 
 def is_result(folder: Path) -> bool:
@@ -98,9 +105,9 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
     here = Layout(folder)
     if rev is None or rev == WORKSPACE:
         return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), here, here.edits)
-    fetch = Revision(folder, rev).fetch
+    fetch = (revision := Revision(folder, rev)).fetch
     settings = parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}")
-    return Results(rev, settings, Layout(Path()), here.edits, fetch)
+    return Results(rev, settings, Layout(Path()), here.edits, fetch, revision.date)
 
 
 def read(

@@ -1,5 +1,6 @@
 """Code new texts with a result's coder."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,14 +8,16 @@ import pandas as pd
 import pyarrow as pa
 
 from shoal.arrays import Int8s
+from shoal.artefacts.coded import CodedText, read_coded
 from shoal.artefacts.coder import read_coder
-from shoal.artefacts.layout import if_stored
+from shoal.artefacts.layout import CODED, if_stored
 from shoal.artefacts.tables import read_about
 from shoal.coding.coder import TEXTS_AT_ONCE, FittedCoder
 from shoal.coding.people import CodedColumns
 from shoal.coding.tables import given_codes, raw_codes
 from shoal.corpora.files.columns import bare
 from shoal.corpora.notes import Notes
+from shoal.progress import say
 from shoal.results.result import Result
 from shoal.topics.corrections import Placed
 from shoal.vectors.encoder import Encoder
@@ -26,6 +29,7 @@ class StoredCoder:
 
     coder: FittedCoder
     column: str | None  # of people's codes. They win in new files too.
+    listed: Mapping[str, CodedText]  # by text. So do these.
 
     def shares(self, encoder: Encoder) -> bool:
         return encoder.fingerprint == self.coder.encoder.fingerprint
@@ -37,6 +41,9 @@ class StoredCoder:
         codebook, lists = self.coder.codebook, list[list[dict[Any, Any]]]([] for _ in cleaned)
         column = next((name for name in notes.columns if bare(name) == bare(self.column or "")), None)
         given = CodedColumns.among(notes.columns, codebook, column, batch["extra"]).read(batch["extra"], batch["id"])
+        for row, text in enumerate(batch["text"].to_pylist() if self.listed else ()):
+            if entry := self.listed.get(" ".join(text.split())):
+                given[row] = entry.places(codebook)
         vectors = self.coder.encoder.encode(batch["text"].to_pylist())[1] if vectors is None else vectors
         for first in range(0, len(cleaned), TEXTS_AT_ONCE):
             rows = slice(first, first + TEXTS_AT_ONCE)
@@ -50,4 +57,7 @@ class StoredCoder:
 def stored_coder(result: Result | None) -> StoredCoder | None:
     if not result or not (folder := if_stored(lambda artefact, _: result.path(artefact), "coder", result.name)):
         return None
-    return StoredCoder(read_coder(folder), read_about(result.path("raw_codes"))["column"])
+    about, listed = read_about(result.path("raw_codes")), read_coded(result.of.edits.with_name(CODED))
+    if listed.mark != about["taught_by"]["coded"]:
+        say(f"The model has not learnt all of {CODED} yet. Run `shoal report`, or in a project `shoal run`.")
+    return StoredCoder(read_coder(folder), about["column"], {entry.text: entry for entry in listed.coded})

@@ -70,6 +70,7 @@ class Revision:
             self._commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
         except ShoalError:
             raise ShoalError(f'{root} has no revision "{rev}". `shoal versions` lists the versions.') from None
+        self.date = git(root, "log", "-1", "--format=%cs", self._commit, "--")
         if is_writable := os.access(root, os.W_OK):
             (readers := self.root / PRIVATE / "readers").mkdir(parents=True, exist_ok=True)
             for folder in readers.iterdir():

@@ -1,37 +1,25 @@
-"""Apply a user's edits to one run. Only what they change is described again, and no model or vector is needed."""
+"""Which of a user's edits apply to a run, and where they put each text."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
 from shoal.corpora.files.columns import fold
 from shoal.errors import did_you_mean
-from shoal.topics.changes import Change, find_changes
+from shoal.text.keywords import keyword_rule
 from shoal.topics.describe import (
-    Described,
-    Description,
-    Theme,
-    describe_clusters,
-    describe_themes,
-    find_candidates,
     is_non_answer,
-    keyword_names,
 )
-from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
-from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits
+from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
 from shoal.topics.questions import asks_for
-from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import Grouping
 
 NON_ANSWER, EDIT = "non-answer", "edit"  # why a text is set aside
-MUCH_THE_SAME = 0.8  # A group keeps its name while this share of the texts that it had, and has, are the same.
 
 
 @dataclass(frozen=True)
@@ -58,9 +46,17 @@ class Corrections:
         self.unapplied: list[str] = []
         self.merged_into: dict[int, int] = {}
         self.themes = dict(grouping.themes)  # of the clusters that are left
+        self.parts: dict[int, Part] = {}
+        for cluster, part in sorted(edits.split.items()):
+            self._split(cluster, part)
+        self.moved = {
+            one.text: one.to
+            for one in edits.move_texts
+            if self._check(f'"{one.text}" is not moved to cluster {one.to}', self._fault_of_cluster(one.to))
+        }
         for group in edits.merge:
             self._merge(group)
-        self.names = {
+        self.names = {cluster: part.name for cluster, part in self.parts.items() if part.name} | {
             cluster: name
             for cluster, name in edits.rename_clusters.items()
             if self._check(f'Cluster {cluster} is not renamed "{name}"', self._fault_of_cluster(cluster))
@@ -90,18 +86,42 @@ class Corrections:
 
         `non_answers` are the texts on the default list, if those are known.
         """
-        clusters = _translate(raw_clusters, lambda cluster: self.merged_into.get(cluster, cluster))
+        clusters, is_moved = self._parted(raw_clusters, cleaned or texts), np.zeros(len(raw_clusters), bool)
+        if self.moved:
+            is_moved = (places := _find(list(self.moved), texts, cleaned)) >= 0
+            clusters = np.where(is_moved, np.array([*self.moved.values()])[places], clusters)
+        clusters = self._merged(clusters)
         if non_answers is None or set(self.edits.non_answers) != set(NON_ANSWERS):
             non_answers = is_non_answer(cleaned or texts, self.edits.non_answers)
         if questions is not None and non_answers.any():
             non_answers = non_answers & ~self._answer_their_question(cleaned or texts, questions, non_answers)
-        unwanted = non_answers
-        for form in filter(None, (texts, cleaned)) if self.edits.set_aside_texts else ():
-            unwanted = unwanted | np.asarray(pc.is_in(_spaced(form), pa.array(self.edits.set_aside_texts)))
+        unwanted = non_answers = non_answers & ~is_moved
+        if self.edits.set_aside_texts:
+            unwanted = unwanted | (_find(self.edits.set_aside_texts, texts, cleaned) >= 0)
         is_shelved = np.isin(clusters, self.aside)
         counted, shelved = (np.where(rows & ~unwanted, clusters, -1) for rows in (~is_shelved, is_shelved))
-        themes = _translate(counted, lambda cluster: self.themes.get(cluster, -1))
+        themes = translate(counted, lambda cluster: self.themes.get(cluster, -1))
         return Placed(clusters, themes, counted, shelved, non_answers, unwanted | is_shelved)
+
+    def place_passages(self, raw_clusters: Ints, passage: Callable[[int], str]) -> Ints:
+        """For mentions in texts that are mainly about something else. `passage` gives the words of each."""
+        near = np.isin(raw_clusters, [cluster for part in self.parts.values() for cluster in part.of])
+        clusters, passages = (
+            raw_clusters.copy(),
+            pa.array(map(passage, np.flatnonzero(near).tolist()), pa.large_string()),
+        )
+        clusters[near] = self._parted(raw_clusters[near], passages)
+        return self._merged(clusters)
+
+    def _parted(self, raw_clusters: Ints, texts: pa.ChunkedArray) -> Ints:
+        clusters = raw_clusters.copy()
+        for cluster, part in self.parts.items():
+            rows = np.flatnonzero(np.isin(clusters, part.of))
+            clusters[rows[np.fromiter(map(keyword_rule(part.words), texts.take(rows).to_pylist()), bool)]] = cluster
+        return clusters
+
+    def _merged(self, clusters: Ints) -> Ints:
+        return translate(clusters, lambda cluster: self.merged_into.get(cluster, cluster))
 
     def _answer_their_question(self, texts: pa.ChunkedArray, questions: pa.ChunkedArray, among: Bools) -> Bools:
         listed = {fold(question): answers for question, answers in self.edits.answers.items()}
@@ -122,14 +142,20 @@ class Corrections:
         ]
 
     def absent_texts(self, texts: pa.ChunkedArray) -> list[str]:
-        """A sentence for each text that is to be set aside, and is not among these."""
-        wanted = self.edits.set_aside_texts
-        found = pc.is_in(pa.array(wanted), _spaced(texts)).to_pylist() if wanted else []
+        """A sentence for each text that is to be set aside or moved, and is not among these."""
+        wanted = dict.fromkeys(self.moved, "moved") | dict.fromkeys(self.edits.set_aside_texts, "set aside")
+        found = set(pc.filter(same := _spaced(texts), pc.is_in(same, pa.array(list(wanted), same.type))).to_pylist())
         return [
-            f'"{text}" is not set aside: no row has exactly this text.'
-            for text, is_there in zip(wanted, found, strict=True)
-            if not is_there
+            f'"{text}" is not {wanted[text]}: no row has exactly this text.' for text in wanted if text not in found
         ]
+
+    def _split(self, cluster: int, part: Part) -> None:
+        """It needs only one of its clusters, and joins the theme of the first."""
+        faults = {whole: self._fault_of_cluster(whole) for whole in part.of}
+        left = [whole for whole, fault in faults.items() if not fault]
+        fault = "the model has that id, so give it another" if cluster in self.themes else ""
+        if self._check(f"Cluster {cluster} is not split off {part.of[0]}", fault or faults[part.of[0]] * (not left)):
+            self.parts[cluster], self.themes[cluster] = part, self.themes[left[0]]
 
     def _merge(self, group: list[int]) -> None:
         """The first id goes on even if its own cluster is gone, so that its other edits hold for the rest."""
@@ -177,144 +203,22 @@ class Corrections:
         return "" if exists else f"there is no such {kind}"
 
 
-def _translate(ids: Ints, new_id: Callable[[int], int]) -> Ints:
+def translate(ids: Ints, new_id: Callable[[int], int]) -> Ints:
     """`ids` may hold -1, which finds the table's last entry."""
     return np.array([*map(new_id, range(ids.max(initial=-1) + 1)), -1], np.int32)[ids]
 
 
+def _find(wanted: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
+    """Each text's place among the `wanted`, as typed or else as cleaned; or -1."""
+
+    def places(forms: pa.ChunkedArray) -> Ints:
+        return np.array(pc.index_in(_spaced(forms), pa.array(wanted, forms.type)).fill_null(-1))
+
+    found = places(texts)
+    if cleaned and len(rows := np.flatnonzero(np.asarray(pc.not_equal(texts, cleaned)) & (found < 0))):
+        found[rows] = places(cleaned.take(rows))
+    return found
+
+
 def _spaced(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), pa.scalar(" ", texts.type))
-
-
-@dataclass(frozen=True)
-class Edited:
-    """A run's clusters and themes as users see them."""
-
-    assignments: pa.Table  # before any edit, with each text also `cleaned`, and its `question`
-    described: Described
-    corrections: Corrections
-    placed: Placed
-    clusters: list[Description]  # in order of id
-    theme_of: dict[int, int]  # It lacks the clusters in which no text counts.
-    themes: list[Theme]
-
-
-def apply_edits(
-    assignments: pa.Table,
-    described: Described,
-    corrections: Corrections,
-    settings: DescribeSettings,
-    read_clustered: Callable[[], Clustered],
-) -> Edited:
-    """`read_clustered` is called only if a cluster or a theme has gained or lost texts."""
-    raw, traits = np.asarray(assignments["cluster"]), described.traits
-    placed = corrections.place(
-        assignments["text"], raw, traits.non_answer, assignments["cleaned"], assignments["question"]
-    )
-    before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.shelved)
-    changed = set(np.union1d(before[before != now], now[before != now]).tolist()) - {-1}
-
-    @cache
-    def words() -> tuple[Clustered, DistinctTexts, dict[int, Ints]]:
-        clustered = read_clustered()
-        distinct = distinct_texts(traits.copy, clustered.tokens, now)
-        return clustered, distinct, distinct.members(now)
-
-    clusters = [one for one in described.clusters if one.cluster not in changed]
-    if changed:
-        clustered, distinct, members = words()
-        members = {cluster: places for cluster, places in members.items() if cluster in changed}
-        given = {} if described.is_full else keyword_names(clustered, distinct, members, clusters)
-        given |= _lasting({one.cluster: one.name for one in described.clusters}, before, now) | corrections.names
-        again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given, clusters)
-        clusters += [one.shaded_as(described.clusters) for one in again]
-    theme_of = {
-        one.cluster: corrections.themes[one.cluster] for one in clusters if one.cluster not in corrections.aside
-    }
-    clusters += [_emptied(cluster, placed) for cluster in corrections.themes.keys() - {one.cluster for one in clusters}]
-    clusters = [
-        one.renamed(corrections.names.get(one.cluster)) for one in sorted(clusters, key=lambda one: one.cluster)
-    ]
-
-    themes_before = _translate(before, lambda cluster: corrections.grouping.themes.get(cluster, -1))
-    headings = _lasting(described.headings, themes_before, placed.themes)
-    themes = [
-        replace(theme, name=corrections.theme_names.get(theme.theme, theme.name))
-        for theme in describe_themes(clusters, theme_of, headings)
-    ]
-    return Edited(assignments, described, corrections, placed, clusters, theme_of, themes)
-
-
-def _lasting(names: Mapping[int, str], before: Ints, now: Ints) -> dict[int, str]:
-    """The names of the groups that the edits have left much the same."""
-    length = max(names, default=0) + 1
-    had, has, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, now, now[before == now]))
-    return {one: name for one, name in names.items() if kept[one] >= MUCH_THE_SAME * max(had[one], has[one], 1)}
-
-
-def _emptied(cluster: int, placed: Placed) -> Description:
-    """A cluster all of whose texts are set aside."""
-    name = "Non-answers" if placed.is_non_answer[placed.clusters == cluster].all() else "Set aside"
-    return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[], terms=[])
-
-
-def totals(edited: Edited) -> dict[str, Any]:
-    """Where the rows went, which the first four add up to, and what the user may want to edit next."""
-    texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
-    aside = edited.assignments.filter(placed.is_aside)
-    return {
-        "base": int(np.sum(placed.counted >= 0)),
-        "non_answers": int(placed.is_non_answer.sum()),
-        "set_aside": int(np.sum(placed.is_aside & ~placed.is_non_answer)),
-        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside)),
-        "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside),
-        "unapplied_edits": [
-            *corrections.unapplied,
-            *corrections.absent_texts(pa.chunked_array(aside["text"].chunks + aside["cleaned"].chunks, texts.type)),
-            *corrections.absent_questions(edited.assignments["question"]),
-            *_renamed_but_empty(edited),
-            *_namesakes(edited.themes),
-        ],
-    }
-
-
-def unusual_texts(edited: Edited) -> dict[str, Any]:
-    """The columns of their table, without the texts that are set aside."""
-    scores, clusters = edited.described.traits.unusual, edited.placed.counted
-    rows = np.flatnonzero(~np.isnan(scores) & (clusters >= 0))
-    rows = rows[np.argsort(-scores[rows], kind="stable")[: edited.described.unusual]]
-    texts = edited.assignments["cleaned"].take(rows)
-    return {"row": rows, "text": texts, "cluster": clusters[rows], "score": scores[rows].astype("f4")}
-
-
-def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -> list[Change]:
-    """The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change."""
-    texts = edited.assignments["text"]
-    # A text goes by the first of today's rows that has it, or by -1.
-    rows = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
-    non_answers = edited.described.traits.non_answer[rows]
-    non_answers[rows < 0] = is_non_answer(earlier["text"].filter(rows < 0), NON_ANSWERS)
-    cleaned = pc.coalesce(edited.assignments["cleaned"].take(pa.array(rows, mask=rows < 0)), earlier["text"])
-    questions = edited.assignments["question"].take(np.maximum(rows, 0))
-    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned, questions)
-    before = pd.DataFrame({"text": rows, "cluster": placed.counted})
-    after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
-    return find_changes(before, after, {**names, **{one.cluster: one.name for one in edited.clusters}})
-
-
-def _renamed_but_empty(edited: Edited) -> list[str]:
-    return [
-        f'Theme {theme} is not renamed "{name}": all its texts are set aside, or in other themes.'
-        for theme, name in edited.corrections.theme_names.items()
-        if theme < FIRST_OWN_THEME and theme not in edited.theme_of.values()
-    ]
-
-
-def _namesakes(themes: Sequence[Theme]) -> list[str]:
-    """A name that Shoal gave can change with the texts, so a move cannot go by it."""
-    return [
-        f'What is moved to "{own.name}" is not in theme {other.theme}, which has that name too. Write {other.theme}.'
-        for own in themes
-        for other in themes
-        if other.theme < FIRST_OWN_THEME <= own.theme and own.name.casefold() == other.name.casefold()
-    ]

@@ -196,7 +196,7 @@ def describe_clusters(
     others: Sequence[Description] = (),
     namer: Namer | None = None,
 ) -> list[Description]:
-    """Those with no name in `given` get a phrase that none of the `others` has.
+    """Those with no name in `given` get a phrase that neither they nor the `others` have.
 
     Copies of a text add to its cluster's size, and not to its keywords.
     """
@@ -209,7 +209,8 @@ def describe_clusters(
     if namer:
         phrases = {cluster: names for cluster, names in shortlists.items() if names and names[0].share}
         shortlists |= namer.rank(phrases, {cluster: len(members[cluster]) for cluster in phrases})
-    names, descriptions = choose_names(shortlists, _names_of(others)), []
+    taken = [Name(name, frozenset(_terms(name, vocabulary)), 0) for name in given.values() if shortlists]
+    names, descriptions = choose_names(shortlists, _names_of(others) + taken), []
     for cluster, places in members.items():
         rows = distinct.rows[places]
         order = -distinct.copies[places] if distinct.is_wordless(places) else remoteness[rows]
@@ -224,10 +225,14 @@ def describe_clusters(
             keywords=_keywords(vocabulary, distinct, places, settings.keywords),
             examples=[texts[row] for row in typical],
             borderline=[texts[row] for row in borderline],
-            terms=[vocabulary.terms[word] for word in vocabulary.encode([name]).ids],
+            terms=_terms(name, vocabulary),
         )
         descriptions.append(description.renamed(given.get(cluster)))
     return descriptions
+
+
+def _terms(name: str, vocabulary: Vocabulary) -> list[str]:
+    return [vocabulary.terms[word] for word in vocabulary.encode([name]).ids]
 
 
 def _exemplars(distinct: DistinctTexts, members: Members) -> dict[int, Floats]:

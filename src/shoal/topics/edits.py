@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, field_validator
 
 from shoal.settings.section import Section
+from shoal.text.keywords import check_keyword
 
 NON_ANSWERS = (
     "-", "n/a", "not applicable", "none", "nil", "null", "no", "nope", "nothing", "nothing else", "nothing to add",
@@ -28,6 +29,7 @@ NOTHING = (
 
 MARK_LENGTH = 6
 FIRST_OWN_THEME = 1000  # The user's themes are numbered out of the way of those that a refresh may add.
+FIRST_OWN_CLUSTER = 10_000  # So are the parts of a split.
 
 
 def _one_line(text: str) -> str:
@@ -37,7 +39,26 @@ def _one_line(text: str) -> str:
 
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
+PartId = Annotated[int, Field(ge=FIRST_OWN_CLUSTER, lt=10 * FIRST_OWN_CLUSTER)]
 Line = Annotated[str, AfterValidator(_one_line)]
+
+
+class Part(Section):
+    """The texts of some clusters, before any merge, that have any of some words."""
+
+    of: Annotated[list[Id], Field(min_length=1)]
+    words: Annotated[list[Annotated[Line, AfterValidator(check_keyword)]], Field(min_length=1)]
+    name: Line | None = None
+
+    @field_validator("of", "words", mode="before")
+    @classmethod
+    def _accept_one(cls, items: Any) -> Any:
+        return [items] if isinstance(items, str) else items
+
+
+class MovedText(Section):
+    to: Id
+    text: Line
 
 
 class Edits(Section):
@@ -49,6 +70,8 @@ class Edits(Section):
     rename_themes: dict[Id, Line] = Field(default_factory=dict)
     merge: list[list[Id]] = Field(default_factory=list)
     move: dict[Id, Line] = Field(default_factory=dict)
+    split: dict[PartId, Part] = Field(default_factory=dict)
+    move_texts: list[MovedText] = Field(default_factory=list)
     set_aside_clusters: list[Id] = Field(default_factory=list)
     set_aside_texts: list[Line] = Field(default_factory=list)
     non_answers: list[Line] = Field(default_factory=lambda: list(NON_ANSWERS))
@@ -78,6 +101,20 @@ class Edits(Section):
             _require_text(item, f"item {place}")
         return items
 
+    @field_validator("split", mode="before")
+    @classmethod
+    def _require_parts(cls, parts: Any) -> Any:
+        if parts != "" and not (isinstance(parts, dict) and all(isinstance(one, dict) for one in parts.values())):
+            raise ValueError('write an indented line such as "10000: {of: 3, words: [lost, missing]}" for each part.')
+        return parts or {}
+
+    @field_validator("move_texts", mode="before")
+    @classmethod
+    def _require_moves(cls, moves: Any) -> Any:
+        if moves != "" and not (isinstance(moves, list) and all(isinstance(one, dict) for one in moves)):
+            raise ValueError('write an indented line such as - {to: 3, text: "Where is it?"} for each text.')
+        return moves or []
+
     @field_validator("merge", mode="before")
     @classmethod
     def _require_groups(cls, groups: Any) -> Any:
@@ -89,12 +126,19 @@ class Edits(Section):
 
     @property
     def uses_ids(self) -> bool:
-        return any((self.rename_clusters, self.rename_themes, self.merge, self.move, self.set_aside_clusters))
+        return bool(self.clusters or self.rename_themes)
+
+    @property
+    def clusters(self) -> set[int]:
+        """All that are named."""
+        named = {*self.rename_clusters, *self.move, *self.set_aside_clusters, *(one.to for one in self.move_texts)}
+        return named.union(*self.merge, *(part.of for part in self.split.values()))
 
     @property
     def mark(self) -> str:
         """A digest, by which a table says which edits it was written under."""
-        return mark_of([self.model_dump_json(exclude=None if self.answers else {"answers"})])
+        unused = {later for later in ("answers", "split", "move_texts") if not getattr(self, later)}
+        return mark_of([self.model_dump_json(exclude=unused)])  # The first release's marks still hold.
 
     def without_ids(self) -> "Edits":
         return Edits(set_aside_texts=self.set_aside_texts, non_answers=self.non_answers, answers=self.answers)

@@ -31,11 +31,9 @@ class Slice:
 
 def slice_by(column: str, cells: pa.ChunkedArray, counted: Bools, groups: Memberships) -> Iterator[Slice]:
     """The totals come first."""
-    encoded = cells.cast(pa.large_string()).filter(counted).fill_null("").combine_chunks().dictionary_encode()
-    codes, spellings = np.asarray(encoded.indices), pd.Series(encoded.dictionary.to_pylist(), dtype=str).str.strip()
-    sizes = np.bincount(codes, minlength=len(spellings))
+    codes, spellings, sizes = _spellings(cells.filter(counted))
     numbers = _as_numbers(spellings, sizes)
-    places, values = _as_categories(spellings, sizes) if numbers is None else (codes, [])
+    places, values = _as_categories(spellings, sizes, MOST_VALUES) if numbers is None else (codes, [])
     everything, among_counted = (np.flatnonzero(counted), np.zeros(len(codes), int)), np.cumsum(counted) - 1
     for kind, (rows, ids) in {"all": everything, **groups}.items():
         own = codes[among_counted[rows]]
@@ -49,6 +47,20 @@ def slice_by(column: str, cells: pa.ChunkedArray, counted: Bools, groups: Member
             yield Slice(column, value, kind, None if kind == "all" else int(group), int(size), *figures)
 
 
+def spell_alike(cells: pa.ChunkedArray) -> pa.Array:
+    """Each cell by the commonest spelling of its value."""
+    codes, spellings, sizes = _spellings(cells)
+    places, values = _as_categories(spellings, sizes, len(spellings))
+    return pa.array(values, pa.large_string()).take(places[codes])
+
+
+def _spellings(cells: pa.ChunkedArray) -> tuple[Ints, pd.Series, Ints]:
+    """Each cell's place among them, they themselves, and how many cells have each."""
+    encoded = cells.cast(pa.large_string()).fill_null("").combine_chunks().dictionary_encode()
+    codes, spellings = np.asarray(encoded.indices), pd.Series(encoded.dictionary.to_pylist(), dtype=str).str.strip()
+    return codes, spellings, np.bincount(codes, minlength=len(spellings))
+
+
 def _as_numbers(spellings: pd.Series, sizes: Ints) -> Floats | None:
     """NaN for cells such as "n/a". None unless most filled cells are numbers, and so is every one with a digit."""
     is_number = spellings.str.fullmatch(_NUMBER).to_numpy(bool)
@@ -57,7 +69,7 @@ def _as_numbers(spellings: pd.Series, sizes: Ints) -> Floats | None:
     return np.asarray(spellings.where(is_number).str.replace(",", ".").astype(float))
 
 
-def _as_categories(spellings: pd.Series, sizes: Ints) -> tuple[Ints, list[str]]:
+def _as_categories(spellings: pd.Series, sizes: Ints, most: int) -> tuple[Ints, list[str]]:
     """Each spelling's place among the values, commonest first. Case and spacing make no new value."""
     table = pd.DataFrame({"key": spellings.map(fold), "spelling": spellings, "size": sizes})
     values = (
@@ -66,8 +78,8 @@ def _as_categories(spellings: pd.Series, sizes: Ints) -> tuple[Ints, list[str]]:
         .agg({"spelling": "first", "size": "sum"})
         .sort_values("size", ascending=False, kind="stable")["spelling"]
     )
-    is_capped = len(values) > MOST_VALUES
+    is_capped = len(values) > most
     if is_capped:
-        values = values.drop(OTHER, errors="ignore")[: MOST_VALUES - 1]
+        values = values.drop(OTHER, errors="ignore")[: most - 1]
     places = values.index.get_indexer(table["key"])
     return np.where(places < 0, len(values), places), [value or BLANK for value in values] + [OTHER] * is_capped

@@ -47,11 +47,12 @@ def count_by_period(times: Times, clusters: Ints) -> Timeline:
         return Timeline(times, clusters, np.zeros(0, np.int64), None, [])
     usual = without_strays(np.sort(times))
     unit = choose_unit(usual)
-    cells, sizes = np.unique(np.column_stack([period_number(times, unit), clusters]), axis=0, return_counts=True)
+    width = int(clusters.max()) + 2  # One number for each pair sorts ten times as fast as the pairs do.
+    cells, sizes = np.unique(period_number(times, unit) * width + clusters + 1, return_counts=True)
     first, last = period_number(usual[[0, -1]], unit)
     axis = period_start(np.arange(max(first, last + 1 - LONGEST_AXIS), last + 1), unit)
     return Timeline(
-        period_start(cells[:, 0], unit), cells[:, 1].astype(np.int32), sizes, unit, axis.astype(str).tolist()
+        period_start(cells // width, unit), (cells % width - 1).astype(np.int32), sizes, unit, axis.astype(str).tolist()
     )
 
 

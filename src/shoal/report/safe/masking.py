@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -68,13 +69,14 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
     skipped = dict.fromkeys(_each(corpus.skipped), 0)
     for reason, rows in corpus.skipped.items():
         skipped[mask(reason)] += rows
+    columns = {mask(name): list(map(cache(mask), cells)) for name, cells in corpus.sample.columns.items()}
     corpus = replace(
         corpus,
         skipped=skipped,
         remarks=_each(corpus.remarks),
         removed=[replace(one, passage=one.passage and mask(one.passage)) for one in corpus.removed],
         columns=_each(corpus.columns),
-        sample=replace(corpus.sample, texts=texts),
+        sample=replace(corpus.sample, texts=texts, columns=columns),
         label_of=corpus.label_of.map(mask, na_action="ignore").astype("category"),
     )
     return corpus, [_run(run, hidden) for run in runs]

@@ -22,13 +22,14 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
     sample, common = corpus.sample, _common_words(corpus.sample)
     drawn = [_drawn(run, sample) for run in runs]
     kept = np.any([np.zeros(len(sample.rows), bool), *drawn], axis=0)
-    blank = Sample(sample.rows[kept], [""] * kept.sum(), np.ones(kept.sum(), np.int64), sample.distinct)
+    blank = Sample(sample.rows[kept], [""] * kept.sum())
     removed = [replace(one, passage=None) for one in corpus.removed if one.texts >= FEWEST]
     return replace(corpus, sample=blank, remarks=[], removed=removed), [
         replace(
             run,
             clusters=_clusters(run.clusters, common),
             assigned=np.where(dots, run.assigned, -1)[kept],
+            tags=None,
             points=run.points[run.points["row"].isin(sample.rows[dots])],
             timeline=_timeline(run.timeline),
             changes=_changes(run.changes),
@@ -43,9 +44,7 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
 
 def _common_words(sample: Sample) -> set[str]:
     """A word that few texts use is as good as a quotation from them."""
-    texts_with = Counter[str]()
-    for text, copies in zip(sample.texts, sample.copies.tolist(), strict=True):
-        texts_with.update(dict.fromkeys(words_of(text), copies))
+    texts_with = Counter(word for text in sample.texts for word in words_of(text))
     return {word for word, texts in texts_with.items() if texts >= FEWEST}
 
 

@@ -4,23 +4,24 @@ const canvas = find("#map canvas");
 let dots = [];
 let names = [];
 
-function drawMap({ run, corpus, theme, found, selected }) {
+function drawMap({ run, corpus, view }) {
   find("#map").hidden = !run.points.length;
   find("#tip").hidden = true;
   if (!run.points.length) return;
   const count = run.points.length / 3;
   find("#map figcaption").textContent =
-    `${count < corpus.distinct ? `${thousands(count)} of the ${thousands(corpus.distinct)} distinct texts` : counted(count, "distinct text")}` +
+    `${count < corpus.total ? `${thousands(count)} of the ${thousands(corpus.total)} texts` : counted(count, "text")}` +
     ". Near dots are alike; long distances mean little.";
   const { clientWidth: width, clientHeight: height } = canvas;
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
 
+  const chosen = new Set(QUOTES ? view.texts : view.chosen);
   dots = Array.from({ length: count }, (_, index) => {
     const [place, x, y] = run.points.slice(3 * index, 3 * index + 3);
     const cluster = run.byId.get(run.assigned[place]);
-    const lit = (!selected || cluster === selected) && inTheme(cluster, theme) && (!found || (QUOTES ? found.texts.has(place) : found.clusters.has(cluster)));
+    const lit = !view.isNarrowed || chosen.has(QUOTES ? place : cluster);
     const position = { x: MARGIN + (x / GRID) * (width - 2 * MARGIN), y: MARGIN + (y / GRID) * (height - 2 * MARGIN) };
     return { ...position, cluster, lit, text: corpus.texts[place] };
   });
@@ -28,11 +29,11 @@ function drawMap({ run, corpus, theme, found, selected }) {
   context.globalAlpha = 0.85;
   for (const dot of dots.filter((dot) => !dot.lit)) drawDot(context, dot, radius, "#dfe4e5");
   for (const dot of dots.filter((dot) => dot.lit)) {
-    drawDot(context, dot, radius + (selected || found ? 0.8 : 0), dot.cluster?.colour ?? GREY);
+    drawDot(context, dot, radius + (view.isNarrowed ? 0.8 : 0), dot.cluster?.colour ?? GREY);
   }
   context.globalAlpha = 1;
   // Where every dot counts, a name goes beside its dots and not over them.
-  drawNames(context, run.clusters, width, count < 200 || found || selected ? [-15, 15] : [0, -10, 10, -21, 21]);
+  drawNames(context, run.clusters, width, count < 200 || view.isNarrowed ? [-15, 15] : [0, -10, 10, -21, 21]);
 }
 
 function drawDot(context, { x, y }, radius, colour) {
@@ -98,3 +99,9 @@ function drawTip(event) {
 
 canvas.addEventListener("mousemove", drawTip);
 canvas.addEventListener("mouseleave", () => (find("#tip").hidden = true));
+canvas.addEventListener("click", (event) => {
+  const id = pointedAt(event)?.cluster?.id;
+  selectAndShow({ cluster: id === undefined || id === state.selection.cluster ? null : id });
+});
+drawers.push(drawMap);
+new ResizeObserver(() => drawMap(state)).observe(canvas);

@@ -1,37 +1,41 @@
-// Search by substring, so that a script without spaces needs no splitting.
+// Search for whole words and quoted phrases. A script without spaces matches anywhere.
 const PLAIN = { "ς": "σ", "ø": "o", "ł": "l", "đ": "d", "œ": "oe", "æ": "ae", "’": "'" };
 // Accents, and the optional vowels of Hebrew and Arabic. Marks in Hindi, Thai or Japanese make another word, and stay.
 const ACCENTS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g;
-const RESULTS_AT_ONCE = 50;
+const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"].map((script) => `\\p{scx=${script}}`);
+const LETTER = `(?:(?![${UNSPACED.join("")}])[\\p{L}\\p{M}\\p{N}])`;
+const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, "u"), new RegExp(`${LETTER}$`, "u")];
 
 function fold(text) {
+  if (!/[^\0-\x7f]/.test(text)) return text.toLowerCase();
   const bare = text.normalize("NFKD").replace(ACCENTS, "").normalize("NFC");
   return bare.toUpperCase().toLowerCase().replace(/[ςøłđœæ’]/g, (letter) => PLAIN[letter]);
 }
 
-// The texts and clusters that hold every term, and the number of such texts in each cluster. Null for no query.
-function search(query, { run, corpus, theme }) {
-  const terms = fold(query).split(/\s+/).filter(Boolean);
-  if (!terms.length) return null;
-  const matches = (folded) => terms.every((term) => folded.includes(term));
-  corpus.folded ??= corpus.texts.map(fold);
-  const texts = new Set([...corpus.texts.keys()].filter((place) => matches(corpus.folded[place]) && inTheme(run.byId.get(run.assigned[place]), theme)));
-  const hits = new Map();
-  for (const place of texts) hits.set(run.assigned[place], (hits.get(run.assigned[place]) ?? 0) + corpus.copies[place]);
-  const named = (cluster) => inTheme(cluster, theme) && matches((cluster.folded ??= fold([cluster.name, ...cluster.keywords].join(" "))));
-  return { terms, texts, hits, clusters: new Set(run.clusters.filter((cluster) => hits.has(cluster.id) || named(cluster))) };
+// Each word or phrase of a query. A quotation mark that is never closed runs to the end.
+function termsOf(query) {
+  const found = query.matchAll(/["“”„«»]([^"“”„«»]*)["“”„«»]?|([^\s"“”„«»]+)/g);
+  return [...found].map(([, phrase, word]) => (phrase ?? word).trim().replace(/\*+/g, "*")).filter((term) => /[^*\s]/.test(term));
 }
 
-function highlight(text, terms) {
+function patternOf(typed) {
+  const term = fold(typed);
+  const words = term.replace(/[\\^$.+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "[^\\p{L}\\p{N}]+").replaceAll("*", `${LETTER}*`);
+  const [before, after] = [STARTS_WORD.test(term) || term[0] === "*" ? `(?<!${LETTER})` : "", ENDS_WORD.test(term) ? `(?!${LETTER})` : ""];
+  // Most texts lack even the piece, which is much quicker to see.
+  return { piece: term.split(/[*\s]/).find(Boolean) ?? "", pattern: new RegExp(before + words + after, "gu") };
+}
+
+const hasAll = (folded, patterns) => patterns.every(({ piece, pattern }) => folded.includes(piece) && folded.search(pattern) >= 0);
+
+function highlight(text, patterns) {
+  if (!patterns.length) return [text];
   const letters = text.match(/\P{M}\p{M}*|\p{M}+/gu) ?? [];
   const folded = letters.map(fold);
   const owners = folded.flatMap((letter, place) => Array(letter.length).fill(place));
-  const whole = folded.join("");
   const marked = letters.map(() => false);
-  for (const term of terms) {
-    for (let at = whole.indexOf(term); at >= 0; at = whole.indexOf(term, at + 1)) {
-      marked.fill(true, owners[at], owners[at + term.length - 1] + 1);
-    }
+  for (const { 0: found, index } of patterns.flatMap(({ pattern }) => [...folded.join("").matchAll(pattern)])) {
+    marked.fill(true, owners[index], owners[index + found.length - 1] + 1);
   }
   const stretches = [];
   letters.forEach((letter, place) => {
@@ -39,32 +43,4 @@ function highlight(text, terms) {
     stretches.at(-1).text += letter;
   });
   return stretches.map((stretch) => (stretch.marked ? element("mark", {}, stretch.text) : stretch.text));
-}
-
-function drawResults({ run, corpus, found, selected }) {
-  find("#results").hidden = !found || !QUOTES;
-  const [list, more] = [find("#results ul"), find("#results button")];
-  list.replaceChildren();
-  if (!found) return;
-  const places = [...found.texts].filter((place) => !selected || run.assigned[place] === selected.id);
-  // The shorter a text, the more of it is about the query.
-  places.sort((a, b) => corpus.copies[b] - corpus.copies[a] || corpus.texts[a].length - corpus.texts[b].length);
-  const total = places.reduce((sum, place) => sum + corpus.copies[place], 0);
-  const sampled = corpus.texts.length < corpus.distinct ? " of the sample" : "";
-  find("#results h3").textContent = `${counted(total, "text")}${sampled} found${selected ? ` in “${selected.name}”` : ""}`;
-
-  function drawResult(place) {
-    const [id, copies] = [run.assigned[place], corpus.copies[place]];
-    const name = run.byId.get(id)?.name ?? (id === ASIDE ? "set aside" : id < 0 ? "no cluster" : `cluster ${id}`);
-    const source = element("small", {}, copies > 1 ? `${name} · ${thousands(copies)} copies` : name);
-    const item = element("li", {}, element("p", { dir: "auto" }, ...highlight(corpus.texts[place], found.terms)), source);
-    item.style.setProperty("--colour", run.byId.get(id)?.colour ?? GREY);
-    return item;
-  }
-
-  more.onclick = () => {
-    list.append(...places.splice(0, RESULTS_AT_ONCE).map(drawResult));
-    more.hidden = !places.length;
-  };
-  more.onclick();
 }

@@ -1,54 +1,64 @@
-// Sizes over time, of all texts or of the selected cluster.
-const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+// The selection over time, as counts or as shares of each period's texts.
+let [showsShares, current] = [false, -1];
 
-// Read from the digits: a Date would move the period into the reader's time zone.
-function periodName(start, unit) {
-  const [year, month, day, hour] = start.split(/[-T:]/);
-  const date = `${Number(day)} ${MONTHS[month - 1]} ${year}`;
-  return { hour: `${date}, ${hour}:00`, day: date, week: date, month: `${MONTHS[month - 1]} ${year}`, year }[unit];
-}
-
-function drawTimeline({ run, selected }) {
+function drawTimeline({ run, corpus, selection, view }) {
   find("#timeline").hidden = !run.timeline;
+  find("#pictures").hidden = !run.points.length && !run.timeline;
   if (!run.timeline) return;
   const part = (selector) => find(`#timeline ${selector}`);
-  const { unit, axis, sizes: totals, strays } = run.timeline;
-  const sizes = selected ? axis.map((_, place) => selected.trend[place] ?? 0) : totals;
-  const top = Math.max(...sizes, 1);
+  const [{ unit, axis }, { series, totals }] = [run.timeline, view];
+  const isCounted = selection.cluster !== ASIDE && run.byId.get(selection.cluster)?.theme !== null;
+  const isPart = isCounted && (view.isAbout || Object.keys(selection.by).length > 0);
+  const asShares = showsShares && isPart;
+  const heights = asShares ? series.map((size, place) => size / (totals[place] || 1)) : series;
+  const top = Math.max(...heights) || 1;
+  const [first, last] = [selection.from ? minutesOf(selection.from) : -Infinity, selection.to ? minutesOf(selection.to, "23:59") : Infinity];
 
-  function reading(place) {
-    const share = selected && totals[place] ? `, ${percent(sizes[place], totals[place])} of all` : "";
-    return `${unit === "week" ? "Week of " : ""}${periodName(axis[place], unit)}: ${QUOTES || sizes[place] ? counted(sizes[place], "text") + share : `fewer than ${FEWEST} texts`}`;
-  }
-
-  let current = -1;
   function read(place) {
     bars[current]?.classList.remove("current");
     current = Math.min(Math.max(place, 0), axis.length - 1);
     bars[current].classList.add("current");
-    part("output").textContent = reading(current);
+    const size = QUOTES || series[current] ? series[current] : null;
+    const share = isPart && size && totals[current] ? `, ${percent(size, totals[current])} of ${wholeName(state)}` : "";
+    part("output").textContent = `${unit === "week" ? "Week of " : ""}${periodName(axis[current], unit)}: ${counted(size, "text")}${share}`;
   }
 
-  const bars = sizes.map((size, place) => {
-    const bar = element("span", { onmouseenter: () => read(place) });
-    bar.style.setProperty("--height", size ? `max(1px, ${(100 * size) / top}%)` : "0px");
+  // With Shift, the period is added to those already selected.
+  function choose(place, { shiftKey }) {
+    if (!corpus.times) return;
+    const stamp = (minutes) => stampOf(minutes).slice(0, unit === "hour" ? 16 : 10);
+    const [start, end] = [run.edges[place], run.edges[place + 1] - 1];
+    if (start === first && end === last) return select({ from: null, to: null });
+    const widens = shiftKey && selection.from && selection.to;
+    select({ from: stamp(widens ? Math.min(start, first) : start), to: stamp(widens ? Math.max(end, last) : end) });
+  }
+
+  const bars = heights.map((height, place) => {
+    const bar = element("span", { onmouseenter: () => read(place), onclick: (event) => choose(place, event) });
+    bar.classList.toggle("outside", run.edges[place + 1] <= first || run.edges[place] > last);
+    bar.style.setProperty("--height", height ? `max(1px, ${(100 * height) / top}%)` : "0px");
     return bar;
   });
   part(".bars").replaceChildren(...bars);
-  part(".bars").style.setProperty("--colour", selected?.colour ?? "var(--accent)");
+  part(".bars").style.setProperty("--colour", run.byId.get(selection.cluster)?.colour ?? "var(--accent)");
   part(".bars").onkeydown = (event) => {
     const place = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: axis.length }[event.key];
+    if (event.key === "Enter" && bars[current]) choose(current, event);
     if (place === undefined) return;
     event.preventDefault();
     read(place);
   };
   const ticks = new Set([0, axis.length > 12 || axis.length % 2 ? axis.length >> 1 : 0, axis.length - 1]);
   part(".ticks").replaceChildren(...[...ticks].map((place) => element("span", {}, periodName(axis[place], unit))));
-  part("b").textContent = `${selected ? `“${selected.name}”` : "All texts"}, by ${unit}`;
-  part(".top").textContent = thousands(top);
-  part("output").textContent = "";
-  const undated = run.base - strays - totals.reduce((sum, size) => sum + size, 0);
-  const missing = [undated && `${counted(undated, "text")} with no date`, strays && `${counted(strays, "text")} dated far from the rest`];
-  const undrawn = QUOTES ? missing.filter(Boolean).join("; ") : `texts with no date, and counts under ${FEWEST}`;
-  part("small").textContent = undrawn && `Not drawn: ${undrawn}.`;
+  const subject = criteria(state).filter(([, change]) => !("from" in change)).map(([words]) => words).join(" · ") || "All texts";
+  part("b").textContent = `${subject}, by ${unit}${asShares ? `, as a share of ${wholeName(state)}` : ""}${view.isOfSample ? " (sample)" : ""}`;
+  Object.assign(part("button"), { hidden: !isPart, textContent: asShares ? "Show counts" : "Show shares" });
+  part(".top").textContent = asShares ? percent(top, 1) : thousands(top);
+  part("output").textContent = corpus.times ? "Choose a bar to select its period; with Shift, several." : "";
+  if (document.activeElement === part(".bars") && bars[current]) read(current);
+  const undrawn = QUOTES ? view.undrawn && `${counted(view.undrawn, "text")} with no date, or dated far from the rest` : `texts with no date, and counts under ${FEWEST}`;
+  part("small").textContent = undrawn ? `Not drawn: ${undrawn}.` : "";
 }
+
+drawers.push(drawTimeline);
+find("#shares").addEventListener("click", () => ((showsShares = !showsShares), drawTimeline(state)));

@@ -1,0 +1,146 @@
+"""Change one entry of a YAML file that people write in, and leave all else as they typed it, comments too."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.nodes import MappingNode, ScalarNode
+from ruamel.yaml.reader import Reader
+
+_PLAIN = re.compile(r"(?!(?:null|true|false)$)[^\W\d_][\w.-]*(?: [\w.-]+){0,5}", re.IGNORECASE)
+
+
+class YamlText:
+    """A `section` is a key at the top, or None for the top itself. The content must be valid YAML."""
+
+    def __init__(self, content: bytes) -> None:
+        text = content.decode(Reader(io.BytesIO(content)).encoding or "utf-8").removeprefix("\ufeff")
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._set(re.sub(r"\r\n?", "\n", text).removesuffix("\n") + "\n")
+
+    def __bytes__(self) -> bytes:
+        return self._text.replace("\n", self._newline).encode()
+
+    @property
+    def values(self) -> Any:
+        return YAML(typ="base").load(self._text)
+
+    @property
+    def is_empty(self) -> bool:
+        return self._root is None
+
+    def put(self, section: str | None, key: object, value: object) -> None:
+        for name, old in self._block(section)[1]:
+            if name and _is_same(name.value, key):
+                start, end = (
+                    self._at(name.end_mark),
+                    max(self._end(old), self._text.index(":", self._at(name.end_mark)) + 1),
+                )
+                return self._replace(start, end, f": {flow(value)}", old)
+        return self._add(section, f"{flow(key)}: {flow(value)}")
+
+    def append(self, section: str | None, item: object) -> None:
+        self._add(section, f"- {flow(item)}")
+
+    def drop(self, section: str, is_unwanted: Callable[[Any], bool]) -> None:
+        """By the key of each entry of a mapping, or by the value of each item of a list."""
+        for name, node in reversed(self._block(section)[1] if self._find(section) else []):
+            if is_unwanted(_value(name or node)):
+                start = self._at((name or node).start_mark)
+                self._replace(start if name else self._text.rindex("-", 0, start), self._end(node), "", node)
+
+    def _add(self, section: str | None, entry: str) -> None:
+        head, entries = self._block(section)
+        if entries:
+            (name, first), last = entries[0], entries[-1][1]
+            start = self._at((name or first).start_mark)
+            start = start if name else self._text.rindex("-", 0, start)
+            indent, after = self._text[self._text.rfind("\n", 0, start) + 1 : start], self._end(last)
+        else:
+            indent, after = ("  ", self._at(head.end_mark)) if head else ("", len(self._text) - 1)
+        rest = re.compile(r".*\n(?: +#.*\n)*").match(self._text, after)
+        assert rest
+        self._set(f"{self._text[: rest.end()]}{indent}{entry}\n{self._text[rest.end() :]}")
+
+    def _find(self, section: str) -> Any:
+        pairs = self._root.value if isinstance(self._root, MappingNode) else ()
+        return next(((name, node) for name, node in pairs if name.value == section), None)
+
+    def _block(self, section: str | None) -> tuple[Any, list[tuple[Any, Any]]]:
+        """The section's key, and its entries, once each has a line of its own. An item of a list has no name."""
+        if section and not self._find(section):
+            self._add(None, f"{section}:")
+        head, node = self._find(section) if section else (None, self._root)
+        if node is None or (isinstance(node, ScalarNode) and not node.value and not node.style):
+            return head, []
+        if isinstance(node, ScalarNode):
+            entries = [(None, node)] * bool(node.value)
+        else:
+            entries = node.value if isinstance(node, MappingNode) else [(None, item) for item in node.value]
+            if not node.flow_style:
+                return head, entries
+        lines = [f"{flow(name.value)}: " if name else "- " for name, _ in entries]
+        spread = "".join(
+            f"\n{'  ' * bool(head)}{line}{flow(_value(one))}" for line, (_, one) in zip(lines, entries, strict=True)
+        )
+        start = self._at(head.end_mark if head else node.start_mark)
+        self._replace(start, self._end(node), ":" * bool(head) + spread, node)
+        return self._block(section)
+
+    def _replace(self, start: int, end: int, new: str, node: Any) -> None:
+        """The comments in what goes are kept, on lines of their own."""
+        gaps, line_end = self._text[start:end], self._text.index("\n", end)
+        for leaf in reversed(list(_leaves(node))):
+            gaps = gaps[: self._at(leaf.start_mark) - start] + " " + gaps[self._end(leaf) - start :]
+        comments = "".join(f"\n  {comment}" for comment in re.findall(r"(?<=\s)#.*", gaps))
+        line_start = self._text.rfind("\n", 0, start) + 1
+        line = self._text[line_start:start] + new + self._text[end:line_end]
+        kept = (line if line.strip() else "") + comments
+        self._set(self._text[:line_start] + (kept.lstrip("\n") + "\n") * bool(kept) + self._text[line_end + 1 :])
+
+    def _set(self, text: str) -> None:
+        self._text, self._root = text, YAML(typ="base").compose(text)
+        self._starts = [0, *(found.end() for found in re.finditer("[\n\x85\u2028\u2029]", text))]
+
+    def _at(self, mark: Any) -> int:
+        return int(self._starts[mark.line] + mark.column)
+
+    def _end(self, node: Any) -> int:
+        """Of its last character. To the parser, a block goes on up to whatever follows it."""
+        if isinstance(node, ScalarNode) or node.flow_style:
+            return len(self._text[: self._at(node.end_mark)].rstrip())
+        return self._end(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])
+
+
+def _is_same(typed: str, key: object) -> bool:
+    return int(typed) == key if isinstance(key, int) and typed.isdecimal() else typed == key
+
+
+def _leaves(node: Any) -> Iterator[Any]:
+    if isinstance(node, ScalarNode):
+        yield node
+    else:
+        for child in node.value:
+            for part in child if isinstance(child, tuple) else [child]:
+                yield from _leaves(part)
+
+
+def _value(node: Any) -> Any:
+    if isinstance(node, MappingNode):
+        return {name.value: _value(child) for name, child in node.value}
+    return node.value if isinstance(node, ScalarNode) else [_value(child) for child in node.value]
+
+
+def flow(value: object) -> str:
+    """On one line."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{flow(key)}: {flow(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(flow, value))}]"
+    if not isinstance(value, str) or _PLAIN.fullmatch(value):
+        return str(value)
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)

@@ -1,0 +1,36 @@
+// The selection as CSV: its texts or, on a page without any, its clusters.
+
+// As in assignments.csv, an apostrophe goes before a cell that a spreadsheet would run as a formula.
+function asCell(value) {
+  const text = String(value ?? "");
+  const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) && !/^[+-]?\d+([.,]\d+)?$/.test(text);
+  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
+}
+
+function selectedTable({ run, corpus, view }) {
+  const themeOf = (id) => run.themeNames.get(run.byId.get(id)?.theme);
+  if (!QUOTES) {
+    const rows = view.chosen.map(({ id, name, size }) => [id, name, themeOf(id), size ?? `<${FEWEST}`]);
+    return [["cluster", "cluster_name", "theme_name", "texts"], ...rows];
+  }
+  const columns = [
+    ["row", (place) => corpus.rows[place]],
+    ["text", (place) => corpus.texts[place]],
+    ["cluster", (place) => (run.assigned[place] < 0 ? "" : run.assigned[place])],
+    ["cluster_name", (place) => clusterName(run, run.assigned[place])],
+    ["theme_name", (place) => themeOf(run.assigned[place])],
+    corpus.times && ["time", (place) => (corpus.times[place] === null ? "" : stampOf(corpus.times[place]).replace("T", " "))],
+    ...corpus.columns.map(({ name, values, places }) => [name, (place) => values[places[place]]]),
+    run.hasTone && ["tone", (place) => toneOf(run, place)],
+    run.codes.length && ["codes", (place) => codesOf(run, place).join("; ")],
+  ].filter(Boolean);
+  return [columns.map(([name]) => name), ...ordered.map((place) => columns.map(([, cell]) => cell(place)))];
+}
+
+find("#download").addEventListener("click", () => {
+  const lines = selectedTable(state).map((row) => `${row.map(asCell).join(",")}\r\n`);
+  const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("")], { type: "text/csv" }));  // Excel needs the BOM.
+  const isSample = QUOTES && state.corpus.texts.length < state.corpus.total;
+  element("a", { href, download: isSample ? "selection-sample.csv" : "selection.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+});

@@ -1,0 +1,47 @@
+// What is known of a cluster as a whole: its tallies, and the texts that were picked to stand for it.
+const SHADING = "The deeper a word’s shade, or a sentence’s underline, the more attention the network gave it.";
+
+// A shaded example is a list of sentences: [weight, [text, weight], ...].
+function drawSentence([weight, ...pieces]) {
+  const weighed = (node, value) => (node.style.setProperty("--weight", value), node);
+  const nodes = pieces.map(([text, value]) => (value ? weighed(element("mark", {}, text), value) : text));
+  return weighed(element("span", { className: "sentence" }, ...nodes), weight);
+}
+
+function drawExample(text) {
+  if (!text.marked) return Array.isArray(text) ? text.map(drawSentence) : [text];
+  const [before, words, after] = text.marked;
+  return before || after ? [before, element("mark", {}, words), after] : [words];
+}
+
+function drawExamples(kind, heading, texts) {
+  const items = texts.map((text) => element("li", { dir: "auto" }, ...drawExample(text)));
+  return texts.length ? [element("h4", {}, heading), element("ul", { className: kind }, ...items)] : [];
+}
+
+// Its tallies and examples know nothing of a filter, so they are not shown beside one.
+function aboutCluster({ theme, size, tally, summary, keywords, typical, borderline, quoted, colour }, isFiltered) {
+  const line = (className, words) => (words ? [element("p", { className, dir: "auto" }, words)] : []);
+  if (isFiltered) return line("tally", summary);
+  const sentences = [
+    summary,
+    tally && tally.mentions !== size && `Mainly about it: ${counted(size, "text")}. Mention it at all: ${counted(tally.mentions, "text")}.`,
+    (tally?.negative || tally?.positive) && `Complain: ${counted(tally.negative, "text")}. Praise: ${counted(tally.positive, "text")}.`,
+  ];
+  const because = (reason) => quoted.filter(([why]) => why === reason).map(([, ...marked]) => ({ marked }));
+  const isShaded = Array.isArray(typical[0]);
+  const examples = element(
+    "details",
+    { className: "examples", open: isShaded },
+    element("summary", {}, "Picked examples"),
+    ...drawExamples("typical", "Typical: nearest the centre", typical),
+    ...drawExamples("complaints", "Complaints", because("negative")),
+    ...drawExamples("praise", "Praise", because("positive")),
+    ...drawExamples("also", "Mentioned in texts that are mainly about something else", because("also")),
+    ...drawExamples("borderline", "Borderline: the least certain", borderline),
+    ...line("hint", isShaded && SHADING),
+  );
+  examples.style.setProperty("--colour", colour);
+  const where = theme === null ? "Set aside" : `In the theme “${state.run.themeNames.get(theme) ?? theme}”`;
+  return [...line("hint", `${where}. Keywords: ${keywords.join(", ") || "none"}.`), ...line("tally", sentences.filter(Boolean).join(" ")), ...(typical.length ? [examples] : [])];
+}

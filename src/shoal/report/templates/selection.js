@@ -1,0 +1,111 @@
+// The one selection that everything draws, and its place in the address.
+const data = JSON.parse(find("#cluster-data").textContent);
+const NOTHING = { q: "", theme: null, cluster: null, code: null, tone: null, mentions: false, by: {}, from: null, to: null };
+const state = { run: null, corpus: null, selection: NOTHING, view: null };
+const drawers = [];  // Each is called with the state, and with whether the selection is a new one.
+
+function openRun(run) {
+  const corpus = data.corpora.find((one) => one.name === run.corpus);
+  Object.assign(state, { run, corpus });
+  if (run.byId) return;
+  run.byId = new Map(run.clusters.map((cluster) => [cluster.id, cluster]));
+  run.themeNames = new Map(run.themes);
+  run.codeNames = new Map(run.codes);
+  for (const cluster of run.clusters) cluster.colour = cluster.theme === null ? GREY : colourOf(cluster.id);
+  [run.mentionsOf, run.codesOf] = [run.mentions, run.coded].map((triples = []) => {
+    const lists = Array(run.assigned.length);
+    for (let at = 0; at < triples.length; at += 3) (lists[triples[at]] ??= []).push({ id: triples[at + 1], tone: TONES[triples[at + 2] - 1] });
+    return lists;
+  });
+  if (!run.timeline) return;
+  run.edges = [...run.timeline.axis, run.timeline.end].map((stamp) => minutesOf(stamp));
+  run.periods = corpus.times && periodsOf(corpus.times, run.edges);
+}
+
+// An address may be older than the page, so what the run no longer has is left out.
+function known(wanted, { run, corpus }) {
+  const among = (value, values) => (values.has(value) ? value : null);
+  const stamp = (value) => (corpus.times && /^\d{4}-\d\d-\d\d(T\d\d:\d\d)?$/.test(value) && !isNaN(minutesOf(value)) ? value : null);
+  const [theme, cluster] = [among(wanted.theme, run.themeNames), QUOTES && wanted.cluster === ASIDE ? ASIDE : among(wanted.cluster, run.byId)];
+  const by = Object.entries(wanted.by).filter(([name, value]) => corpus.columns.some((one) => one.name === name && one.values.includes(value)));
+  return {
+    q: wanted.q,
+    theme: cluster === null || run.byId.get(cluster)?.theme === theme ? theme : null,
+    cluster,
+    code: among(wanted.code, run.codeNames),
+    tone: among(wanted.tone, new Set(run.hasTone ? TONES : [])),
+    mentions: Boolean(wanted.mentions && run.mentions && (cluster ?? theme ?? ASIDE) !== ASIDE),
+    by: Object.fromEntries(by),
+    from: stamp(wanted.from),
+    to: stamp(wanted.to),
+  };
+}
+
+// A code goes by its name, as its number changes with the codebook.
+function addressOf({ run, selection: { by, code, ...plain } }) {
+  const pairs = [
+    ["run", data.runs.length > 1 && run.name],
+    ["code", run.codeNames.get(code)],
+    ...Object.entries(plain),
+    ...Object.entries(by).map(([name, value]) => [`by.${name}`, value]),
+  ];
+  return `#clusters?${new URLSearchParams(pairs.filter(([, value]) => value || value === 0))}`;
+}
+
+function follow(address, isNew = true) {
+  const given = new URLSearchParams(address.replace(/^#clusters\?/, ""));
+  const number = (key) => (given.get(key) ? Number(given.get(key)) : null);
+  openRun(data.runs.find((run) => run.name === given.get("run")) ?? data.runs[0]);
+  const by = [...given].filter(([key]) => key.startsWith("by.")).map(([key, value]) => [key.slice(3), value]);
+  const code = state.run.codes.find(([, name]) => name === given.get("code"))?.[0];
+  draw({ ...NOTHING, ...Object.fromEntries(given), theme: number("theme"), cluster: number("cluster"), code, by: Object.fromEntries(by) }, isNew);
+}
+
+function draw(wanted, isNew) {
+  state.selection = known(wanted, state);
+  state.view = count(state);
+  keepingFocus(() => drawers.forEach((drawer) => drawer(state, isNew)));
+}
+
+// Typing on makes no new step for the back button.
+function select(changes) {
+  const isTyping = state.selection.q && changes.q;
+  draw({ ...state.selection, ...changes }, true);
+  if (addressOf(state) !== location.hash) history[isTyping ? "replaceState" : "pushState"](null, "", addressOf(state));
+}
+
+function showTexts() {
+  find(narrow.matches ? "#selection" : "#clusters .controls").scrollIntoView();
+  find("#results h3").focus({ preventScroll: true });
+}
+
+// On a phone, the texts are out of sight of the list and the map.
+function selectAndShow(changes) {
+  select(changes);
+  if (narrow.matches && state.view.isNarrowed) showTexts();
+}
+
+function start() {
+  const isSelection = (hash) => hash.startsWith("#clusters?");
+  follow(isSelection(location.hash) ? location.hash : "");
+  if (isSelection(location.hash)) {
+    history.scrollRestoration = "manual";
+    showTexts();
+  }
+  addEventListener("popstate", () => (isSelection(location.hash) || !location.hash) && follow(location.hash));
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const [address, target] = [link.getAttribute("href"), document.getElementById(link.hash.slice(1))];
+    event.preventDefault();  // A jump within the page must not take the selection out of the address.
+    if (isSelection(address)) {
+      follow(address);
+      select({});
+      showTexts();
+    } else if (target) {
+      if (target.tabIndex < 0) target.tabIndex = -1;
+      target.scrollIntoView();
+      target.focus({ preventScroll: true });
+    }
+  });
+}

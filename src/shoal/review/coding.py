@@ -1,0 +1,159 @@
+"""Make codes, offer texts to code, and record what a person decides."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, NonNegativeInt
+
+from shoal.artefacts.cleaned import read_cleaned
+from shoal.artefacts.codebook import read_codebook
+from shoal.artefacts.coded import BLANK, CodedTexts, find_rows, read_coded
+from shoal.artefacts.edits import decisions_text, parse_decisions
+from shoal.artefacts.layout import if_stored
+from shoal.artefacts.new_codes import with_codes
+from shoal.artefacts.tables import read_about, read_table
+from shoal.artefacts.yaml_text import YamlText
+from shoal.coding.codebook import Codebook, entries_of
+from shoal.coding.counts import FEWEST
+from shoal.coding.offers import draw, pick
+from shoal.coding.tables import DRAWN, count_codes, with_people
+from shoal.errors import ShoalError
+from shoal.report.content import ASIDE
+from shoal.results.first_codebook import code_for
+from shoal.review.corrections import Editor, Name
+from shoal.review.desk import CODEBOOK, Desk
+from shoal.review.files import Change, Contents
+from shoal.settings.section import Section
+from shoal.topics.edits import Id
+
+LIKELY = 9
+
+
+class MakeCode(Section):
+    kind: Literal["make_code"]
+    name: Name
+    description: Annotated[str, Field(max_length=2000)] = ""
+    cluster: Id | None = None  # whose typical texts are its examples
+    keywords: list[str] = Field(default_factory=list)
+
+    def change(self, desk: Desk, seen: Contents) -> Change:
+        settings, entry = desk.settings, dict[str, Any]()
+        coded = settings.model_copy(update={"codes": settings.codes.model_copy(update={"codebook": CODEBOOK})})
+        if coded.coded_corpus != desk.corpus or not coded.coded_encoding:
+            raise ShoalError(f"Codes are for the corpus {coded.coded_corpus}. Set codes.corpus to {desk.corpus} first.")
+        if self.cluster is not None:
+            editor, clusters = Editor(desk, seen), desk.run().clusters.set_index("cluster")
+            name, one = editor.cluster(self.cluster), clusters.loc[self.cluster]
+            entry = code_for(
+                name, one["keywords"], "" if one["aside"] else editor.theme(int(one["theme"])), one["examples"]
+            )
+        entry |= {key: value for key, value in self.model_dump(exclude={"kind", "cluster"}).items() if value}
+        # Without a codebook, the codes so far are those in the column of people's codes.
+        table = (
+            None if settings.codes.codebook or seen[desk.codebook] else if_stored(desk.paths, "raw_codes", desk.corpus)
+        )
+        earlier = (
+            [{"name": code["name"]} for code in read_about(table)["codes"]] if table and settings.coded_corpus else []
+        )
+        content = with_codes(desk.codebook, [*earlier, {key: value for key, value in entry.items() if value}])
+        with TemporaryDirectory(dir=desk.paths.root) as scratch:
+            (trial := Path(scratch, desk.codebook.name)).write_bytes(content)
+            try:
+                read_codebook(trial)
+            except ShoalError as error:
+                raise ShoalError(str(error).replace(f"{scratch}/", "")) from None
+        contents, words = {desk.codebook: content}, f"Added the code “{self.name}” to {desk.codebook.name}."
+        if not settings.codes.codebook:
+            (params := YamlText(seen[desk.params] or b"")).put("codes", "codebook", CODEBOOK)
+            contents[desk.params] = bytes(params)
+            words += " Commit params.yaml, or a schedule will not use it." * desk.is_project
+        return Change(words, contents)
+
+
+class CodeText(Section):
+    kind: Literal["code_text"]
+    row: NonNegativeInt
+    codes: list[str]
+    is_drawn: bool
+
+    def change(self, desk: Desk, seen: Contents) -> Change:
+        sheet, file = Sheet.of(desk), decisions_text(seen[desk.paths.coded], BLANK)
+        names = [sheet.codebook.names[place] for place in sheet.codebook.find(self.codes, "This text")]
+        if self.is_drawn and self.row != sheet.draw():
+            raise ShoalError("That is not the text that was drawn, so it cannot check the counts.")
+        entry = {"text": desk.text(self.row), "codes": names, "id": desk.texts["id"][self.row].as_py()}
+        file.append("coded", entry | ({"drawn_from": len(desk.texts)} if self.is_drawn else {}))
+        parse_decisions(CodedTexts, bytes(file), desk.paths.coded)
+        return Change(f"Coded a text as {'; '.join(names) or 'none'}.", {desk.paths.coded: bytes(file)})
+
+
+class Wish(Section):
+    mode: Literal["teach", "check"]
+    skipped: list[NonNegativeInt] = Field(default_factory=list)
+
+
+class Sheet:
+    """The codes as they were last learnt, under all that people have coded since."""
+
+    def __init__(self, desk: Desk, about: dict[str, Any]) -> None:
+        self.desk, self.about = desk, about
+        self.codebook = Codebook.of(entries_of(about["codes"], "The codebook"), "The codebook")
+        corpus = zip(desk.texts["id"].to_pylist(), desk.texts["text"].to_pylist(), strict=True)
+        entries, given = find_rows(read_coded(desk.paths.coded).coded, corpus)[0], {}
+        for row, entry in entries.items():
+            with suppress(ShoalError):  # It has a code that is not learnt yet.
+                given[row] = entry.places(self.codebook)
+        raw, fits = (read_table(desk.paths(name, desk.corpus)).to_pandas() for name in ("raw_codes", "code_fits"))
+        drawn = {row for row, entry in entries.items() if entry.drawn_from}
+        self.raw, self.how = with_people(raw, fits["coded"], given, drawn, about["listed"])
+        run = desk.run()
+        assert run.tags
+        self.clusters, self.remoteness = run.cluster_of, run.tags.remoteness
+        self.counts = ~np.isin(run.assigned, [ASIDE, *run.clusters["cluster"][run.clusters["aside"]]])
+        self.is_open = self.counts & self.how.isna().to_numpy()
+        self.is_open[list(entries)] = False
+
+    @classmethod
+    def of(cls, desk: Desk) -> Self:
+        if not (table := if_stored(desk.paths, "raw_codes", desk.corpus)):
+            raise ShoalError("There are no codes yet. Select a cluster, or search, and choose “Make a code”.")
+        return cls(desk, read_about(table))
+
+    def draw(self) -> int | None:
+        return draw(self.desk.lots, self.is_open) if self.is_open.any() else None
+
+    def offer(self, wish: Wish) -> dict[str, Any]:
+        """A text that is to check the counts comes with no hint of the model's guess."""
+        is_open = self.is_open & ~np.isin(np.arange(len(self.is_open)), wish.skipped)
+        if wish.mode == "check":
+            row = self.draw()
+        else:
+            row = (
+                pick(self.raw, self.clusters, self.remoteness, is_open, self.how.notna().to_numpy())
+                if is_open.any()
+                else None
+            )
+        likely = self.raw[self.raw["row"] == row].sort_values(["predicted", "probability"], ascending=False)
+        likely = likely[: LIKELY * (wish.mode == "teach")]
+        cleaned = read_cleaned(self.desk.paths, self.desk.corpus, self.desk.texts["text"])
+        return {
+            "row": row,
+            "text": None if row is None else cleaned[row].as_py(),
+            "codes": self.codebook.names,
+            "likely": likely[["id", "probability", "predicted"]].to_dict("records"),
+            "isOne": self.about["is_one"],
+            "drawn": int(np.sum((self.how == DRAWN).to_numpy(bool) & self.counts)),
+            "coded": int(self.how.notna().sum()),
+            "fewest": FEWEST,
+            "margins": self._margins(),
+        }
+
+    def _margins(self) -> list[dict[Any, Any]]:
+        raw = self.raw[self.counts[self.raw["row"]]]
+        counts = count_codes(raw, self.how, self.counts, self.about["codes"], np.array(self.about["unused"]))
+        table = counts.sort_values("count", ascending=False, kind="stable")[["code", "count", "low", "high"]]
+        return list(table.astype(object).where(pd.notna(table), None).to_dict("records"))

@@ -1,0 +1,175 @@
+"""One run under the user's edits. Only what they change is described again, and no model or vector is needed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shoal.arrays import Ints
+from shoal.topics.changes import Change, find_changes
+from shoal.topics.corrections import Corrections, Placed, translate
+from shoal.topics.describe import (
+    Described,
+    Description,
+    Theme,
+    describe_clusters,
+    describe_themes,
+    find_candidates,
+    is_non_answer,
+    keyword_names,
+)
+from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
+from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS
+from shoal.topics.settings import DescribeSettings
+
+MUCH_THE_SAME = 0.8  # A group keeps its name while this share of the texts that it had, and has, are the same.
+
+
+@dataclass(frozen=True)
+class Edited:
+    """A run's clusters and themes as users see them."""
+
+    assignments: pa.Table  # before any edit, with each text also `cleaned`, and its `question`
+    described: Described
+    corrections: Corrections
+    placed: Placed
+    clusters: list[Description]  # in order of id
+    theme_of: dict[int, int]  # It lacks the clusters in which no text counts.
+    themes: list[Theme]
+
+
+def apply_edits(
+    assignments: pa.Table,
+    described: Described,
+    corrections: Corrections,
+    settings: DescribeSettings,
+    read_clustered: Callable[[], Clustered],
+) -> Edited:
+    """`read_clustered` is called only if a cluster or a theme has gained or lost texts."""
+    raw, traits = np.asarray(assignments["cluster"]), described.traits
+    placed = corrections.place(
+        assignments["text"], raw, traits.non_answer, assignments["cleaned"], assignments["question"]
+    )
+    before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.shelved)
+    changed = set(np.union1d(before[before != now], now[before != now]).tolist()) - {-1}
+
+    @cache
+    def words() -> tuple[Clustered, DistinctTexts, dict[int, Ints]]:
+        clustered = read_clustered()
+        distinct = distinct_texts(traits.copy, clustered.tokens, now)
+        return clustered, distinct, distinct.members(now)
+
+    clusters = [one for one in described.clusters if one.cluster not in changed]
+    if changed:
+        clustered, distinct, members = words()
+        members = {cluster: places for cluster, places in members.items() if cluster in changed}
+        given = {} if described.is_full else keyword_names(clustered, distinct, members, clusters)
+        given |= _lasting({one.cluster: one.name for one in described.clusters}, before, now) | corrections.names
+        again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given, clusters)
+        clusters += [one.shaded_as(described.clusters) for one in again]
+    theme_of = {
+        one.cluster: corrections.themes[one.cluster] for one in clusters if one.cluster not in corrections.aside
+    }
+    clusters += [_emptied(cluster, placed) for cluster in corrections.themes.keys() - {one.cluster for one in clusters}]
+    clusters = [
+        one.renamed(corrections.names.get(one.cluster)) for one in sorted(clusters, key=lambda one: one.cluster)
+    ]
+
+    themes_before = translate(before, lambda cluster: corrections.grouping.themes.get(cluster, -1))
+    headings = _lasting(described.headings, themes_before, placed.themes)
+    themes = [
+        replace(theme, name=corrections.theme_names.get(theme.theme, theme.name))
+        for theme in describe_themes(clusters, theme_of, headings)
+    ]
+    return Edited(assignments, described, corrections, placed, clusters, theme_of, themes)
+
+
+def _lasting(names: Mapping[int, str], before: Ints, now: Ints) -> dict[int, str]:
+    """The names of the groups that the edits have left much the same."""
+    length = max(names, default=0) + 1
+    had, has, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, now, now[before == now]))
+    return {one: name for one, name in names.items() if kept[one] >= MUCH_THE_SAME * max(had[one], has[one], 1)}
+
+
+def _emptied(cluster: int, placed: Placed) -> Description:
+    """A cluster all of whose texts are set aside, or elsewhere."""
+    own = placed.is_non_answer[placed.clusters == cluster]
+    name = "Empty" if not len(own) else "Non-answers" if own.all() else "Set aside"
+    return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[], terms=[])
+
+
+def totals(edited: Edited) -> dict[str, Any]:
+    """Where the rows went, which the first four add up to, and what the user may want to edit next."""
+    texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
+    is_elsewhere = np.isin(placed.clusters, [corrections.merged_into.get(to, to) for to in corrections.moved.values()])
+    near = edited.assignments.filter(placed.is_aside | is_elsewhere)
+    return {
+        "base": int(np.sum(placed.counted >= 0)),
+        "non_answers": int(placed.is_non_answer.sum()),
+        "set_aside": int(np.sum(placed.is_aside & ~placed.is_non_answer)),
+        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside)),
+        "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside),
+        "unapplied_edits": [
+            *corrections.unapplied,
+            *corrections.absent_texts(pa.chunked_array(near["text"].chunks + near["cleaned"].chunks, texts.type)),
+            *corrections.absent_questions(edited.assignments["question"]),
+            *_empty_parts(edited),
+            *_renamed_but_empty(edited),
+            *_namesakes(edited.themes),
+        ],
+    }
+
+
+def unusual_texts(edited: Edited) -> dict[str, Any]:
+    """The columns of their table, without the texts that are set aside."""
+    scores, clusters = edited.described.traits.unusual, edited.placed.counted
+    rows = np.flatnonzero(~np.isnan(scores) & (clusters >= 0))
+    rows = rows[np.argsort(-scores[rows], kind="stable")[: edited.described.unusual]]
+    texts = edited.assignments["cleaned"].take(rows)
+    return {"row": rows, "text": texts, "cluster": clusters[rows], "score": scores[rows].astype("f4")}
+
+
+def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -> list[Change]:
+    """The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change."""
+    texts = edited.assignments["text"]
+    # A text goes by the first of today's rows that has it, or by -1.
+    rows = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
+    non_answers = edited.described.traits.non_answer[rows]
+    non_answers[rows < 0] = is_non_answer(earlier["text"].filter(rows < 0), NON_ANSWERS)
+    cleaned = pc.coalesce(edited.assignments["cleaned"].take(pa.array(rows, mask=rows < 0)), earlier["text"])
+    questions = edited.assignments["question"].take(np.maximum(rows, 0))
+    placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned, questions)
+    before = pd.DataFrame({"text": rows, "cluster": placed.counted})
+    after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
+    return find_changes(before, after, {**names, **{one.cluster: one.name for one in edited.clusters}})
+
+
+def _empty_parts(edited: Edited) -> list[str]:
+    return [
+        f"Cluster {one.cluster} is empty: no text of cluster {part.of[0]} has any of its words."
+        for one in edited.clusters
+        if not one.size and (part := edited.corrections.parts.get(one.cluster))
+    ]
+
+
+def _renamed_but_empty(edited: Edited) -> list[str]:
+    return [
+        f'Theme {theme} is not renamed "{name}": all its texts are set aside, or in other themes.'
+        for theme, name in edited.corrections.theme_names.items()
+        if theme < FIRST_OWN_THEME and theme not in edited.theme_of.values()
+    ]
+
+
+def _namesakes(themes: Sequence[Theme]) -> list[str]:
+    """A name that Shoal gave can change with the texts, so a move cannot go by it."""
+    return [
+        f'What is moved to "{own.name}" is not in theme {other.theme}, which has that name too. Write {other.theme}.'
+        for own in themes
+        for other in themes
+        if other.theme < FIRST_OWN_THEME <= own.theme and own.name.casefold() == other.name.casefold()
+    ]
