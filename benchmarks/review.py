@@ -3,14 +3,15 @@
     python benchmarks/review.py titles.parquet OTHER_CHECKOUT WORK
 
 OTHER_CHECKOUT needs its own `.venv`. WORK keeps the two fits for the next time. Each step is timed in the page, from
-the event to the frame after the last thing that it redraws. A correction's time includes its write to the disk, and
-the new briefing.
+the event to the frame after the last thing that it redraws. A correction's time includes its write to the disk. The
+briefing, further up the page, is redrawn afterwards, and is timed apart.
 """
 
 import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import median
 
@@ -31,10 +32,12 @@ TIMED = """async ([selector, event, value]) => {
 
 def timed(page: Page, selector: str, event: str = "click", value: str | None = None) -> float:
     """A step that changes nothing in the page has failed."""
+    page.wait_for_timeout(2000)  # as a person would, to look at the last step
     before = page.inner_text("body")
     seconds = float(page.evaluate(TIMED, [selector, event, value]))
     assert page.inner_text("body") != before, selector
     assert not page.locator("#said.fault").count(), page.inner_text("#said")
+    assert not page.inner_text("#ask .fault"), page.inner_text("#ask .fault")
     return seconds
 
 
@@ -62,7 +65,10 @@ def correct(page: Page, turn: int) -> dict[str, float]:
         return timed(page, "#ask .main")
 
     page.click(f".cluster >> nth={turn}")
-    times = {"rename": answer("#tools :text-is('Rename')", f"Turn {turn}"), "merge": answer("#tools :text-is('Merge')")}
+    times = {"rename": answer("#tools :text-is('Rename')", f"Turn {turn}")}
+    started = time.perf_counter()
+    page.wait_for_selector(f".briefing a:text-is('Turn {turn}')", state="attached")
+    times |= {"the briefing after that": time.perf_counter() - started, "merge": answer("#tools :text-is('Merge')")}
     times |= {"move": answer("#tools :text-is('Move')"), "set a text aside": answer("#texts button >> nth=0")}
     page.click("#texts button >> nth=0")
     page.select_option("#ask select", index=1)

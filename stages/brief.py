@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from shoal.artefacts.files import read_json
 from shoal.artefacts.grouping import read_grouping
@@ -15,7 +14,7 @@ from shoal.artefacts.tables import read_about, read_cells, read_names, read_tabl
 from shoal.corpora.files.columns import find_slicing_columns
 from shoal.corpora.notes import printable
 from shoal.progress import say
-from shoal.results.edits import read_corrections, read_edited, tell_unapplied
+from shoal.results.edits import read_corrections, read_edited, read_mentions, tell_unapplied
 from shoal.settings.models import Settings
 from shoal.topics.bursts import find_bursts
 from shoal.topics.codes import Codes, edit_codes
@@ -23,7 +22,7 @@ from shoal.topics.corrections import Placed
 from shoal.topics.distinct import first_of_each
 from shoal.topics.edited import Edited, changes_since, totals, unusual_texts
 from shoal.topics.slices import slice_by
-from shoal.topics.tallies import edit_mentions, tally, whole_mentions
+from shoal.topics.tallies import edit_mentions, tally
 from shoal.topics.timeline import count_by_period, count_codes_by_period, find_shifts
 from shoal.topics.turnover import find_turnover
 
@@ -41,7 +40,7 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
 
     edited = read_edited(settings, paths, name, corrections)
     raw, placed, theme_of = edited.assignments, edited.placed, edited.theme_of
-    raw_mentions, has_tone = _read_mentions(paths, name, raw)
+    raw_mentions, has_tone = read_mentions(paths, name, raw)
     mentions = edit_mentions(raw_mentions, raw, corrections, placed, theme_of)
     codes = _read_codes(paths, corpus, placed, mentions)
     groups, counted = {"theme": placed.themes, "cluster": placed.counted}, placed.counted >= 0
@@ -54,10 +53,6 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     shifts = find_shifts(times, groups, places, settings.describe.period, settings.describe.baseline)
     bursts, burst_unit = find_bursts(times, members, places)
     timeline = count_by_period(times, placed.counted)
-    clusters = [
-        vars(one) | {"theme": theme_of.get(one.cluster), "aside": one.cluster not in theme_of}
-        for one in edited.clusters
-    ]
     about, changes, news = totals(edited), [], dict[str, object](since=None)
     if previous := read_previous(paths.previous(name)):
         names = read_names(previous.folder / "clusters.parquet")
@@ -72,7 +67,7 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
         | placed.columns(),
         paths("assignments", name),
     )
-    write_rows(clusters, paths("clusters", name), {"edits_mark": corrections.edits.mark})
+    write_rows(edited.cluster_rows(), paths("clusters", name), {"edits_mark": corrections.edits.mark})
     write("themes", edited.themes, about | {"where": settings.corpora[corpus].source.where})
     write_table(unusual_texts(edited), paths("unusual", name))
     write("slices", (one for column, cells in by.items() for one in slice_by(column, cells, counted, members)))
@@ -91,13 +86,6 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     for one in about["candidates"]:
         say(f'{one["size"]:,} rows say "{printable(one["text"])[:80]}". If that is no answer, list it in {EDITS}.')
     tell_unapplied(about["unapplied_edits"])
-
-
-def _read_mentions(paths: Layout, name: str, raw: pa.Table) -> tuple[pd.DataFrame, bool]:
-    """And whether they have tones. Where the mention stage has not been, a text mentions its own cluster alone."""
-    if path := if_stored(paths, "raw_mentions", name):
-        return read_table(path).drop_columns("key").to_pandas(), bool(read_about(path))
-    return whole_mentions(raw), False
 
 
 def _read_codes(paths: Layout, corpus: str, placed: Placed, mentions: pd.DataFrame) -> Codes | None:

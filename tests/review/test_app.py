@@ -137,7 +137,7 @@ def test_a_correction_shows_at_once_and_can_be_undone(tab, result, ids, width):
         assert is_in_view(tab, "#tools")
         use(tab, "Rename", name=HOSTILE)
         assert texts(tab, "#results h3, :focus") == [HOSTILE, "Rename"]
-        assert HOSTILE[:30] in tab.inner_text(".briefing")
+        expect(tab.locator(".briefing")).to_contain_text(HOSTILE[:30])
         assert tab.locator(".markup").count() == 0
         use(tab, "Merge", cluster=str(ids["billing"]))
         assert sorted(sizes(tab).values()) == [61, 120]
@@ -165,7 +165,8 @@ def test_a_correction_shows_at_once_and_can_be_undone(tab, result, ids, width):
 
 def test_another_page_in_the_browser_can_neither_read_nor_write(tab, result, first_fit):
     attempts = """async ([address, body]) => {
-      const ways = [[address, {}], [address + "do", { method: "POST", body, headers: { "Content-Type": "application/json" } }],
+      const headers = { "Content-Type": "application/json" };
+      const ways = [[address, {}], [address + "do", { method: "POST", body, headers }],
         [address + "do", { method: "POST", body, mode: "no-cors" }]];
       return Promise.all(ways.map((way) => fetch(...way).then((answer) => answer.text(), () => "")));
     }"""

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 
 import openpyxl
 import pytest
@@ -19,11 +20,13 @@ from shoal.artefacts.edits import read_edits
 from shoal.artefacts.new_codes import with_codes
 from shoal.artefacts.yaml_text import YamlText
 from shoal.coding.codebook import Code
+from shoal.results import coding
 
 LAYOUTS = [
     "# one\nformat: 1\nnames:  # two\n  # three\n\n# four\nitems:\n  # five\n",
     "format: 1  # one\nnames: {1: a,  # two\n  2: 'b # c'}  # three\nitems: [x,  # four\n  y]\n# five",
-    "format: 1\r\nnames:\r\n    1: >-  \r\n      é😀\r\n    # one\r\n    2: b  # two\r\n# three\r\nitems:\r\n- x  # four\r\n- y\r\n# five\r\n",
+    "format: 1\r\nnames:\r\n    1: >-  \r\n      é😀\r\n    # one\r\n    2: b  # two\r\n"
+    "# three\r\nitems:\r\n- x  # four\r\n- y\r\n# five\r\n",
     "\ufeff---\n# one\nformat: 1 # two\nitems: x # three\n# four\n# five\n",
 ]
 STEPS = st.tuples(st.sampled_from(["put", "append", "drop key", "drop item"]), st.integers(1, 3), st.text(min_size=1))
@@ -57,7 +60,10 @@ def test_an_entry_changes_and_every_comment_stays(layout, steps):
         ("codes.yaml", "- Café  # mine\n"),
         ("codes.yaml", "Café:  # mine\n"),
         ("codes.yaml", "codes: [Café]  # mine\n".encode("utf-16")),
-        ("codes.csv", "Name;Notes\r\nCafé;mine: la qualité du café a été très médiocre à côté du thé\r\n".encode("cp1252")),
+        (
+            "codes.csv",
+            "Name;Notes\r\nCafé;mine: la qualité du café a été très médiocre à côté du thé\r\n".encode("cp1252"),
+        ),
         ("codes.xlsx", None),
     ],
 )
@@ -128,6 +134,20 @@ def test_a_random_draw_cannot_be_steered_and_its_margins_narrow_and_are_the_repo
     counts = shoal.read("code_counts", folder=result)
     assert counts["code"].map(topics.value_counts()).between(counts["low"], counts["high"]).all()
     assert "corrected by 45 texts that people coded, drawn at random" in (result / "report.html").read_text()
+
+
+def test_a_code_that_is_made_while_the_model_learns_is_learnt_next(result, monkeypatch):
+    def meanwhile(*arguments):
+        monkeypatch.undo()
+        assert tab.do("make_code", name="login").is_success
+        return coding.fit_coder(*arguments)
+
+    monkeypatch.setattr(coding, "fit_coder", meanwhile)
+    with reviewing(result) as address:
+        (tab := Tab(address)).do("make_code", name="billing").raise_for_status()
+        while tab.client.post("/poll", json={"view": "", "learn": True}).json()["isLearning"]:
+            time.sleep(0.2)
+        assert tab.client.post("/offer", json={"mode": "teach"}).json()["codes"] == ["billing", "login"]
 
 
 def test_a_killed_app_loses_nothing_and_the_next_one_writes_the_report_as_it_stops(result):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -139,3 +141,20 @@ def test_a_column_is_a_number_only_if_nothing_would_be_misread(cells, expected):
 def test_a_long_tail_of_values_is_other():
     found = totals(["Other"] * 3 + [f"town {number}" for number in range(20)])
     assert (len(found), found["other"], sum(found.values())) == (12, 12, 23)
+
+
+def test_parts_take_texts_in_order_of_id_and_a_moved_text_goes_where_it_is_told():
+    edits = Edits.parse(
+        {
+            "split": {10001: {"of": "0", "words": ["late", "lost"]}, 10000: {"of": [0, 7], "words": "lost AND bag*"}},
+            "move_texts": [{"to": 1, "text": "late again"}, {"to": 10001, "text": "n/a"}],
+            "merge": [[1, 0]],
+            "set_aside_texts": ["thanks"],
+        }
+    )
+    typed = ["Lost my bags", "lost it", "later", "<b>late</b>  again", "late", "n/a", "<i>thanks</i>"]
+    cleaned = pa.chunked_array([[re.sub("<.*?>", "", text) for text in typed]])
+    corrections = Corrections(edits, Grouping({0: 0, 1: 1}, 2, 2, "", ""))
+    placed = corrections.place(pa.chunked_array([typed]), np.array([0, 0, 0, 0, 1, -1, 1]), cleaned=cleaned)
+    assert placed.counted.tolist() == [10000, 10001, 1, 1, 1, 10001, -1]
+    assert (placed.themes.tolist(), corrections.unapplied) == ([0, 0, 1, 1, 1, 0, -1], [])

@@ -85,7 +85,11 @@ def stream_column(path: Path, name: str) -> Iterator[Any]:
 
 def read_cells(columns: Path, name: str) -> pa.ChunkedArray:
     """One of the user's other columns."""
-    cells = [pc.map_lookup(extra, name, "first") for extra in stream_arrays(columns, "extra")]
+    cells = []
+    for extra in stream_arrays(columns, "extra"):  # Arrow's map_lookup takes ten times as long.
+        found, places = np.flatnonzero(pc.equal(extra.keys, name))[::-1], np.full(len(extra), -1)
+        places[np.asarray(extra.offsets).searchsorted(found, "right") - 1] = found
+        cells.append(extra.items.take(pa.array(places, mask=places < 0)))
     return pa.chunked_array(cells, pa.string())
 
 

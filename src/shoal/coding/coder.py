@@ -88,7 +88,7 @@ def fit_coder(
 ) -> Fit:
     """`drawn` are the coded rows that were drawn at random. With None, all are if they resemble the other texts.
 
-    `certain` says, whatever `drawn` does, whether some of them were.
+    `certain` says, whatever `drawn` does, whether some of them were. Those are taken to be spread over the corpus.
     """
     random, coded, notes = np.random.default_rng(0), np.array(sorted(given), np.int64), list[str]()
     sampled = np.sort(random.choice(texts, min(texts, SAMPLE), replace=False))
@@ -115,7 +115,7 @@ def fit_coder(
     codes = np.zeros((len(points), len(codebook.codes)), np.float32)
     for row, own in enumerate([*lists, *([code] for _, code in examples)]):
         codes[row, own] = 1
-    typical = np.append(np.isin(taught, list(drawn)), np.zeros(len(examples), bool))
+    typical = np.append(np.isin(taught, [*drawn, *certain]), np.zeros(len(examples), bool))
     if typical.sum() < FEWEST:
         typical[:] = len(points) >= FEWEST and resembles(points.vectors, others)
     is_one = per_text == "one" or (per_text == "auto" and _has_one_each(lists))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from shoal.arrays import Bools, Floats, Ints
+from shoal.arrays import Bools, Ints
 
 
 def draw(lots: Ints, is_open: Bools) -> int:
@@ -11,13 +11,13 @@ def draw(lots: Ints, is_open: Bools) -> int:
     return int(np.flatnonzero(is_open)[lots[is_open].argmin()])
 
 
-def pick(chances: pd.DataFrame, clusters: Ints, remoteness: Floats, is_open: Bools, is_coded: Bools) -> int:
-    """To teach: from the cluster with the most doubt for each text coded in it, one that is doubtful and typical.
+def pick(chances: pd.DataFrame, clusters: Ints, is_open: Bools, is_coded: Bools) -> int:
+    """To teach. Clusters get turns in proportion to the model's doubt in them (Sainte-Laguë), and so do their texts.
 
+    The picks thus stay much like the corpus, which the model needs in order to learn how common each code is.
     `chances` has the `row` and `probability` of each code that a text may have.
     """
-    likeliest = np.zeros(len(clusters))
-    np.maximum.at(likeliest, chances["row"].to_numpy(), chances["probability"].to_numpy())
-    doubt, own = (1.001 - likeliest) * is_open, np.unique(clusters, return_inverse=True)[1]
-    cluster = (np.bincount(own, doubt) / (1 + np.bincount(own, is_coded))).argmax()
-    return int(np.argmax(doubt * (own == cluster) * (1.5 - remoteness)))
+    chance, own = chances["probability"].to_numpy(), np.unique(clusters, return_inverse=True)[1]
+    doubt = (np.bincount(chances["row"], chance * (1 - chance), len(clusters)) + 1e-3) * is_open
+    cluster = (np.bincount(own, doubt) / (0.5 + np.bincount(own, is_coded))).argmax()
+    return int(np.argmax(doubt * (own == cluster) / np.random.default_rng(0).exponential(size=len(own))))

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
-from shoal.report.explorer import explorer_data, whole_data, whole_run
+from shoal.report.explorer import explorer_data, whole_data
 from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
 from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
@@ -102,11 +102,11 @@ def render_page(
     return page.encode(errors="replace").decode()
 
 
-def render_update(corpus: CorpusSummary, run: RunResult) -> dict[str, Any]:
-    """All that an edit can change in an app's page."""
+def render_briefing(run: RunResult) -> dict[str, str]:
+    """The markup that an edit can change in an app's page."""
     (briefing,) = _briefings([run], BRIEFINGS, alone=True, quotes=True)
     changes = _templates().get_template("changes.html").render(changes=list(news([run])), alone=True)
-    return {"briefing": briefing.html, "changes": changes, "run": whole_run(corpus, run)}
+    return {"briefing": briefing.html, "changes": changes}
 
 
 def _safe_content(

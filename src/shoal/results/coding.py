@@ -30,6 +30,7 @@ from shoal.settings.models import Settings
 
 def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
     notes, name = read_json(paths("notes", corpus)), settings.coded_encoding
+    marks = taught_by(settings, paths)  # First, as `shoal review` may add to the files meanwhile.
     coded = settings.corpora[corpus].source.coded
     column = find_other_column(coded, "--coded", notes) if coded else None
     codebook, doubts = _codebook(settings, paths, corpus, column)
@@ -77,7 +78,7 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
         "unused": fit.coder.model.unused.tolist(),
         "is_one": fit.coder.model.is_one,
         "is_declared": is_declared,
-        "taught_by": taught_by(settings, paths),
+        "taught_by": marks,
         "listed": sorted(entries),
         "column": column,
         "notes": [*doubts, *fit.notes],

@@ -4,14 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
+
 from shoal.artefacts.edits import check_edits
-from shoal.artefacts.layout import EDITS, Paths
+from shoal.artefacts.layout import EDITS, Paths, if_stored
+from shoal.artefacts.tables import read_about, read_table
 from shoal.progress import say
 from shoal.results.descriptions import read_assignments, read_clustered, read_description, with_questions
 from shoal.results.written_names import read_written
 from shoal.settings.models import Settings
 from shoal.topics.corrections import Corrections
 from shoal.topics.edited import Edited, apply_edits
+from shoal.topics.tallies import whole_mentions
 from shoal.topics.themes import Grouping
 
 
@@ -41,6 +46,13 @@ def read_edited(settings: Settings, paths: Paths, name: str, corrections: Correc
     return apply_edits(
         assignments, described, corrections, settings.describe, lambda: read_clustered(run, paths, assignments)
     )
+
+
+def read_mentions(paths: Paths, name: str, raw: pa.Table) -> tuple[pd.DataFrame, bool]:
+    """And whether they have tones. Where the mention stage has not been, a text mentions its own cluster alone."""
+    if path := if_stored(paths, "raw_mentions", name):
+        return read_table(path).drop_columns("key").to_pandas(), bool(read_about(path))
+    return whole_mentions(raw), False
 
 
 def tell_unapplied(sentences: Iterable[str]) -> None:

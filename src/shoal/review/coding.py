@@ -111,8 +111,7 @@ class Sheet:
         drawn = {row for row, entry in entries.items() if entry.drawn_from}
         self.raw, self.how = with_people(raw, fits["coded"], given, drawn, about["listed"])
         run = desk.run()
-        assert run.tags
-        self.clusters, self.remoteness = run.cluster_of, run.tags.remoteness
+        self.clusters = run.cluster_of
         self.counts = ~np.isin(run.assigned, [ASIDE, *run.clusters["cluster"][run.clusters["aside"]]])
         self.is_open = self.counts & self.how.isna().to_numpy()
         self.is_open[list(entries)] = False
@@ -132,11 +131,7 @@ class Sheet:
         if wish.mode == "check":
             row = self.draw()
         else:
-            row = (
-                pick(self.raw, self.clusters, self.remoteness, is_open, self.how.notna().to_numpy())
-                if is_open.any()
-                else None
-            )
+            row = pick(self.raw, self.clusters, is_open, self.how.notna().to_numpy()) if is_open.any() else None
         likely = self.raw[self.raw["row"] == row].sort_values(["predicted", "probability"], ascending=False)
         likely = likely[: LIKELY * (wish.mode == "teach")]
         cleaned = read_cleaned(self.desk.paths, self.desk.corpus, self.desk.texts["text"])

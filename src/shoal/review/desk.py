@@ -11,22 +11,27 @@ from tempfile import TemporaryDirectory
 from threading import RLock, Thread
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import psutil
 
+from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import BRIEFING, CODING, PRIVATE, Layout, ResultLayout, if_stored
 from shoal.artefacts.tables import count_rows, read_table
 from shoal.errors import ShoalError, first_line
 from shoal.pipeline.folder import REDRAWN, Draft, redraw
 from shoal.pipeline.runner import call_scripts
-from shoal.report.content import RunResult
-from shoal.report.page import App, render_page, render_update
+from shoal.report.content import ASIDE, RunResult
+from shoal.report.explorer import whole_run
+from shoal.report.page import App, render_page
+from shoal.results.edits import read_corrections, read_edited, read_mentions
 from shoal.results.reported import read_run, read_summary
 from shoal.results.result import open_results
 from shoal.results.teaching import taught_by, was_taught_by
 from shoal.review.files import ConflictError, Journal, read_contents, stamp_of
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, parse_settings
+from shoal.topics.tallies import edit_mentions
 
 MOST_TEXTS = 1_000_000
 CODEBOOK = "codebook.yaml"  # for a folder that names none
@@ -62,7 +67,7 @@ class Desk:
             )
         self._fit, self.texts = self._fit_stamp(), read_table(self.result.path("texts"))
         self._parsed: tuple[bytes, Settings] | None = None
-        self._drawn: tuple[str, RunResult] | None = None
+        self._drawn: tuple[tuple[str, int], RunResult] | None = None
         self._learner: Thread | None = None
         self._lessons, self._tried, self.trouble = 0, "", ""
         summary = read_summary(self.settings, self.paths, self.corpus, maxsize)
@@ -106,7 +111,7 @@ class Desk:
         last = self.journal.last
         return {
             "stamp": stamp_of(self.contents()),
-            "view": self._view(),
+            "view": str(self._view()),
             "undo": last and last.words,
             "isLearning": bool(self._learner),
             "trouble": self.trouble,
@@ -116,8 +121,27 @@ class Desk:
         settings = self.settings
         return render_page(settings.profile, [self._summary], [self.run()], heading=settings.report.title, app=app)
 
-    def update(self) -> dict[str, Any]:
-        return render_update(self._summary, self.run())
+    def explorer(self, is_quick: bool) -> dict[str, Any]:
+        """A quick one, just after an edit, has every text in its place, but no tallies yet."""
+        if not is_quick or not self._drawn or self._drawn[0] == self._view() or self._drawn[0][1] != self._lessons:
+            return whole_run(self._summary, self.run())
+        last, name, paths, settings = self._drawn[1], self.result.name, self.paths, self.settings
+        corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
+        edited = read_edited(settings, paths, name, corrections)
+        texts, placed, themes = (
+            edited.assignments,
+            edited.placed,
+            pd.DataFrame(map(vars, edited.themes), columns=last.findings.themes.columns),
+        )
+        mentions = edit_mentions(read_mentions(paths, name, texts)[0], texts, corrections, placed, edited.theme_of)
+        run = replace(
+            last,
+            clusters=pd.DataFrame(edited.cluster_rows()),
+            assigned=np.where(placed.is_aside & (placed.shelved < 0), ASIDE, placed.clusters),
+            findings=replace(last.findings, themes=themes, tallies=last.findings.tallies[:0]),
+            tags=last.tags and replace(last.tags, mentions=mentions[["row", "cluster", "tone"]]),
+        )
+        return whole_run(self._summary, run)
 
     def run(self) -> RunResult:
         if not self._drawn or self._drawn[0] != self._view():
@@ -154,9 +178,9 @@ class Desk:
         finally:
             self._learner = None
 
-    def _view(self) -> str:
+    def _view(self) -> tuple[str, int]:
         """It changes when the page would."""
-        return f"{stamp_of(read_contents([self.paths.edits]))}-{self._lessons}"
+        return stamp_of(read_contents([self.paths.edits])), self._lessons
 
     def _fit_stamp(self) -> int:
         """A version never changes, but `shoal cluster` and `dvc repro` replace a folder's files."""

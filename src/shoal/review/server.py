@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from shoal.errors import ShoalError
 from shoal.report.budget import embed
-from shoal.report.page import App
+from shoal.report.page import App, render_briefing
 from shoal.review.coding import CodeText, MakeCode, Sheet, Wish
 from shoal.review.corrections import Merge, Move, MoveText, RenameCluster, RenameTheme, SetAside, Split
 from shoal.review.desk import Desk
@@ -85,7 +85,12 @@ def make_app(desk: Desk, port: int) -> FastAPI:
             if poll.learn:
                 desk.learn()
             status = desk.status()
-            return _json(status | ({} if status["view"] == poll.view else desk.update()))
+            return _json(status | ({} if status["view"] == poll.view else {"run": desk.explorer(is_quick=True)}))
+
+    @app.post("/briefing")
+    def briefing() -> Response:
+        with desk.lock:
+            return _json(render_briefing(desk.run()) | {"run": desk.explorer(is_quick=False)})
 
     @app.post("/do")
     def do(order: Order) -> Response:

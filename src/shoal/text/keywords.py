@@ -1,6 +1,7 @@
 """The words that a user lists for a code, or for a part of a cluster, as a test of a text."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import regex
 
@@ -8,7 +9,8 @@ BOTH = " AND "
 _LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
 
 
-def keyword_rule(keywords: Iterable[str]) -> Callable[[str], bool]:
+@lru_cache(maxsize=1024)
+def keyword_rule(keywords: tuple[str, ...]) -> Callable[[str], bool]:
     """Whether a text has any of them: whole words, in any case. Scripts without spaces match anywhere.
 
     A * stands for the rest of a word, and "late AND bag" needs both.

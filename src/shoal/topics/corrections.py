@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,8 @@ class Corrections:
         clusters = raw_clusters.copy()
         for cluster, part in self.parts.items():
             rows = np.flatnonzero(np.isin(clusters, part.of))
-            clusters[rows[np.fromiter(map(keyword_rule(part.words), texts.take(rows).to_pylist()), bool)]] = cluster
+            has_word = partial(_has_word, tuple(part.words))
+            clusters[rows[np.fromiter(map(has_word, texts.take(rows).to_pylist()), bool)]] = cluster
         return clusters
 
     def _merged(self, clusters: Ints) -> Ints:
@@ -208,13 +210,19 @@ def translate(ids: Ints, new_id: Callable[[int], int]) -> Ints:
     return np.array([*map(new_id, range(ids.max(initial=-1) + 1)), -1], np.int32)[ids]
 
 
+@lru_cache(maxsize=2**17)
+def _has_word(words: tuple[str, ...], text: str) -> bool:
+    """`shoal review` asks the same again after every correction."""
+    return keyword_rule(words)(text)
+
+
 def _find(wanted: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
     """Each text's place among the `wanted`, as typed or else as cleaned; or -1."""
 
     def places(forms: pa.ChunkedArray) -> Ints:
-        return np.array(pc.index_in(_spaced(forms), pa.array(wanted, forms.type)).fill_null(-1))
+        return np.asarray(pc.index_in(_spaced(forms), pa.array(wanted, forms.type)).fill_null(-1))
 
-    found = places(texts)
+    found = places(texts).copy()
     if cleaned and len(rows := np.flatnonzero(np.asarray(pc.not_equal(texts, cleaned)) & (found < 0))):
         found[rows] = places(cleaned.take(rows))
     return found

@@ -42,6 +42,12 @@ class Edited:
     theme_of: dict[int, int]  # It lacks the clusters in which no text counts.
     themes: list[Theme]
 
+    def cluster_rows(self) -> list[dict[str, Any]]:
+        themes = self.theme_of
+        return [
+            vars(one) | {"theme": themes.get(one.cluster), "aside": one.cluster not in themes} for one in self.clusters
+        ]
+
 
 def apply_edits(
     assignments: pa.Table,

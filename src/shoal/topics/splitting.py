@@ -12,8 +12,8 @@ from scipy import sparse
 from shoal.arrays import Bools, Floats
 from shoal.text.words import split_words
 
-MOST_TERMS = 6  # of a part
-FEWEST, LEAST_SHARE = 2, 0.03  # texts that a term must gain for its part, and their share of it
+MOST_TERMS = 8  # of a part
+FEWEST, LEAST_SHARE = 2, 0.015  # texts that a term must gain for its part, and their share of it
 
 
 def propose_parts(

@@ -19,7 +19,7 @@ function openRun(run) {
   });
   if (!run.timeline) return;
   run.edges = [...run.timeline.axis, run.timeline.end].map((stamp) => minutesOf(stamp));
-  run.periods = corpus.times && periodsOf(corpus.times, run.edges);
+  run.periods = corpus.times && ((corpus.periods ??= {})[run.edges] ??= periodsOf(corpus.times, run.edges));
 }
 
 // An address may be older than the page, so what the run no longer has is left out.

@@ -68,6 +68,11 @@ function remarks({ run, selection, view }) {
   ].filter(Boolean);
 }
 
+function drawAbout({ run, selection }) {
+  const cluster = run.byId.get(selection.cluster);
+  find("#about").replaceChildren(...(cluster ? aboutCluster(cluster, criteria(state).length > 1 + (selection.theme !== null)) : []), ...remarks(state));
+}
+
 let orderedFor = null;
 drawers.push(({ run, corpus, selection, view }, isNew) => {
   if (orderedFor !== (orderedFor = corpus.name + run.name)) {
@@ -77,7 +82,7 @@ drawers.push(({ run, corpus, selection, view }, isNew) => {
   const [cluster, top] = [run.byId.get(selection.cluster), find("#results .scroll").scrollTop];
   find("#results h3").textContent = cluster?.name ?? run.themeNames.get(selection.theme) ?? run.codeNames.get(selection.code) ?? (view.isNarrowed ? "Selected texts" : "All texts");
   find("#order").hidden = !QUOTES;
-  find("#about").replaceChildren(...(cluster ? aboutCluster(cluster, criteria(state).length > 1 + (selection.theme !== null)) : []), ...remarks(state));
+  drawAbout(state);
   ordered = inOrder(state);
   turnTo(isNew ? 0 : page);
   find("#results .scroll").scrollTop = isNew ? 0 : top;

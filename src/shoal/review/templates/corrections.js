@@ -34,7 +34,7 @@ function clusterMenu(near, first = []) {
   const { run } = state;
   const menu = menuOf("cluster", first);
   for (const [theme, label] of run.themes.toSorted(([a], [b]) => (b === near?.theme) - (a === near?.theme))) {
-    const own = run.clusters.filter((one) => one.theme === theme && one !== near);
+    const own = run.clusters.filter((one) => one.theme === theme && one.id !== near?.id);
     if (own.length) menu.append(element("optgroup", { label }, ...own.map((one) => new Option(`${one.name} (${thousands(one.size)})`, one.id))));
   }
   return menu;

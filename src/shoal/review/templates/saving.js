@@ -24,7 +24,7 @@ function inTurn(work, isQuiet = false) {
   return done;
 }
 
-function take({ run, briefing, changes, said, ...status }) {
+function take({ run, said, ...status }) {
   if (status.trouble && status.trouble !== desk.trouble) say(status.trouble, true);
   if (said) say(said);
   desk = status;
@@ -32,13 +32,22 @@ function take({ run, briefing, changes, said, ...status }) {
   find("#learning").hidden = !desk.isLearning;
   if (!run) return;
   shownView = desk.view;
-  const [address, top] = [addressOf(state), find("#clusters").getBoundingClientRect().top];
-  // The briefing is the server's own markup, in which every text is escaped.
-  find(".briefing").outerHTML = briefing;
-  find("#changes h2")?.parentElement.replaceChildren(find("#changes h2"), document.createRange().createContextualFragment(changes));
+  const address = addressOf(state);
   data.runs[0] = run;
   follow(address, false);
-  scrollBy(0, find("#clusters").getBoundingClientRect().top - top);
+  requestAnimationFrame(() => setTimeout(() => inTurn(drawBriefing, true).catch(complain)));
+}
+
+// It is out of sight while corrections are made, so it comes second. It is the server's markup, with every text escaped.
+async function drawBriefing() {
+  const { briefing, changes, run } = await post("/briefing");
+  openRun((data.runs[0] = run));
+  state.view = count(state);
+  keepingFocus(() => drawAbout(state));
+  const top = find("#clusters").getBoundingClientRect().top;
+  find(".briefing").outerHTML = briefing;
+  find("#changes")?.replaceChildren(find("#changes h2"), document.createRange().createContextualFragment(changes));
+  if (top < innerHeight) scrollBy(0, find("#clusters").getBoundingClientRect().top - top);
 }
 
 // While texts are being coded, the model learns only when it is asked to.
