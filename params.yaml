@@ -227,6 +227,8 @@ refresh:
   settle_seconds: 3
   share: false
   gate: {max_input_drop: 0.0, max_score_drop: 0.1}
+  keep: null
+  pack_above: null
 
 schedules:
   nightly: {cron: "0 2 * * *", timezone: UTC}

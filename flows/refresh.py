@@ -1,5 +1,6 @@
 """The refresh flow: rerun what is stale, check it, and record a version."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from prefect import State, flow
 from prefect.states import Completed, Failed
 
 from shoal.errors import ShoalError
-from shoal.flows.tasks import as_task, attach_lists, attach_table
+from shoal.flows.tasks import as_event, as_task, attach_lists, attach_table
 from shoal.project.gate import score_rows
 from shoal.project.refresh import Refreshed, refresh
 from shoal.results.diff import describe_differences
@@ -20,9 +21,9 @@ def refresh_flow(project: str = ".", jobs: int = 1) -> State[Any]:
     """Refresh a project under its committed settings."""
     try:
         root = find_project(Path(project))
-        done = refresh(root, jobs, scheduled=True, show=as_task)
+        done = refresh(root, jobs, scheduled=True, show=as_task, emit=partial(as_event, root))
         _attach(root, done)
-    except ShoalError as error:
+    except (ShoalError, OSError) as error:
         return Failed(message=str(error))
     return Completed(message=f"{done.outcome}.")
 

@@ -8,18 +8,23 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from prefect import get_run_logger, task
+from prefect import State, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.events import emit_event
+from prefect.states import Failed
 
+from shoal.errors import ShoalError
 from shoal.pipeline.definition import Stage
 from shoal.pipeline.processes import Log
+from shoal.project.alerts import Finding, inert
 
 DOWNLOAD_DELAYS = [10.0, 60.0, 300.0]  # seconds before each retry
 
 
 def as_task(stage: Stage, run: Callable[[Log], None]) -> None:
     delays = DOWNLOAD_DELAYS if stage.kind == "download" else []
+    errors = list[ShoalError]()  # Raised inside a task, one would be logged with a traceback.
 
     @task(
         name=stage.name,
@@ -28,10 +33,23 @@ def as_task(stage: Stage, run: Callable[[Log], None]) -> None:
         retries=len(delays),
         retry_delay_seconds=delays or 0,
     )
-    def run_stage() -> None:
-        run(get_run_logger().info)
+    def run_stage() -> State[Any] | None:
+        try:
+            run(get_run_logger().info)
+        except ShoalError as error:
+            errors.append(error)
+            if len(errors) <= len(delays):  # Prefect tries again only if it is raised.
+                raise
+            return Failed(message="The flow run has the cause.")
+        return None
 
-    run_stage()
+    if run_stage(return_state=True).is_failed():
+        raise errors[-1] if errors else ShoalError(f"The stage {stage.name} failed. Its task has the traceback.")
+
+
+def as_event(root: Path, finding: Finding) -> None:
+    resource = {"prefect.resource.id": f"shoal.project.{project_name(root)}", "prefect.resource.name": root.name}
+    emit_event(f"shoal.refresh.{finding.kind}", resource, payload={"message": inert(finding.words)})
 
 
 def attach_table(root: Path, kind: str, title: str, rows: list[dict[str, Any]]) -> None:

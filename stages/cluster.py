@@ -1,7 +1,12 @@
 """Fit one method on one corpus, once for each seed. This stage never opens the labels that score it."""
 
 from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shoal.arrays import Int8s
 from shoal.artefacts.encodings import recall
@@ -24,24 +29,29 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     run = settings.runs[name]
     prepared, texts, previous = read_prepared(run, paths), read_table(paths("texts", run.corpus)), None
     if state := read_previous(paths.previous(name)):
-        previous = _previous_fit(state, run, paths, texts["text"].to_pylist(), prepared)
+        previous = _previous_fit(state, run, paths, texts["text"], prepared)
 
     model, outcomes = fit_model(settings, run, prepared, previous)
     write_fit(model, outcomes, prepared.features, texts, run.timed, paths, name)
 
 
-def _previous_fit(state: PreviousState, run: Run, paths: Layout, texts: list[str], prepared: Prepared) -> Previous:
-    """This run and the one before it each assign the other's texts, with the vectors that are already stored."""
-    vocabulary, encoder = prepared.vocabulary, prepared.encoder
+def _previous_fit(
+    state: PreviousState, run: Run, paths: Layout, texts: pa.ChunkedArray, prepared: Prepared
+) -> Previous:
+    """This run and the one before it each assign the other's texts. Of those that both have, all is known already."""
+    vocabulary, encoder, method = prepared.vocabulary, prepared.encoder, get_method(run.method)
     model, earlier = state.model(), state.table("raw_assignments")
-    earlier_texts = earlier["text"].to_pylist()
+    then, now = (
+        np.asarray(pc.index_in(these, those).fill_null(-1)) for these, those in permutations([texts, earlier["text"]])
+    )
+    came, went = texts.filter(then < 0).to_pylist(), earlier["text"].filter(now < 0).to_pylist()
     today = [paths("encodings", run.encoding)] if run.encoding else []
     # Each model's own table comes first: own vectors of one width may still be from two encoders.
-    earlier_vectors = _vectors(encoder, earlier_texts, [*today, state.encodings])
-    vectors = _vectors(model.encoder, texts, [state.encodings, *today])
-    features = get_method(run.method).features(earlier_texts, vocabulary, vectors=earlier_vectors)
+    gone = method.features(went, vocabulary, vectors=_vectors(encoder, went, [*today, state.encodings]))
+    features = prepared.features.joined(gone).take(np.where(now < 0, len(texts) + np.cumsum(now < 0) - 1, now))
     warm = state.warm and (encoder and encoder.name) == (model.encoder and model.encoder.name)
-    return as_previous(model, features, earlier["cluster"].to_numpy(), texts, warm, vectors)
+    vectors = _vectors(model.encoder, came, [state.encodings, *today])
+    return as_previous(model, features, earlier["cluster"].to_numpy(), came, warm, vectors, then)
 
 
 def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Path]) -> Int8s | None:
@@ -49,7 +59,7 @@ def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Pat
     if encoder is None:
         return None
     known = KnownVectors(encoder.dimensions)
-    for table in tables:
+    for table in tables if texts else ():
         recall(encoder, table, known)
     try:
         with progress("Encoding, to match clusters with the earlier ones", len(texts)) as advance:

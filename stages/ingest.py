@@ -10,6 +10,7 @@ from shoal.corpora.files.columns import find_slicing_columns
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.split import stratified_split
+from shoal.corpora.window import window_start, within
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
 from shoal.text.words import split_words
@@ -17,13 +18,17 @@ from shoal.text.words import split_words
 
 def main(settings: Settings, paths: Layout, corpus: str) -> None:
     source, notes, count = settings.corpora[corpus].source, Notes(), 0
+    batches, start = read_corpus(source, paths.inputs(corpus), notes), None
+    if source.window:
+        start = window_start(read_corpus(source, paths.inputs(corpus), Notes()), source.window)
+        batches = within(batches, start, notes)
     with (
         table_writer(paths("texts", corpus)) as texts,
         table_writer(paths("labels", corpus)) as labels,
         table_writer(paths("columns", corpus)) as columns,
         progress("Reading") as advance,
     ):
-        for batch in read_corpus(source, paths.inputs(corpus), notes):
+        for batch in batches:
             rows = np.arange(count, count := count + len(batch))
             texts({"row": rows, "id": batch["id"], "text": batch["text"]})
             labels({"row": rows, "label": batch["label"]})
@@ -33,7 +38,7 @@ def main(settings: Settings, paths: Layout, corpus: str) -> None:
     label_count = int(read_label_codes(paths("labels", corpus)).max(initial=-1)) + 1
     _set_aside_training_labels(paths, corpus, source.train_fraction, notes)
     write_json({"labels": label_count}, paths("label_count", corpus))
-    write_json(vars(notes), paths("notes", corpus))
+    write_json(vars(notes) | ({} if start is None else {"window_start": str(start)}), paths("notes", corpus))
     say(f"Texts read: {count:,}." + (f" Labels: {label_count:,}." if label_count else ""))
     notes.tell()
 

@@ -1,25 +1,35 @@
 import gc
+import json
+import logging
 import os
 import pickle
 import shutil
+import uuid
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
 
 import pytest
 from hypothesis import settings
 from ruamel.yaml import YAML
+
+from services import KEYS, Postgres, http_server
 
 gc.set_threshold(100_000)  # As the `shoal` command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 SLOWEST = [
+    "test_serve.py",
     "test_sharing.py",
     "test_refresh.py",
     "test_card.py",
+    "test_forget.py",
     "test_app.py",
     "test_dvc.py",
-    "test_serve.py",
+    "test_storage.py",
+    "test_sources.py",
     "test_googlenews.py",
     "test_wheel.py",
     "test_stored.py",
@@ -82,3 +92,53 @@ def browser():
 def page(browser):
     with browser.new_context() as context:
         yield context.new_page()
+
+
+@pytest.fixture(scope="module")
+def s3():
+    import boto3
+    from moto.server import create_backend_app
+    from werkzeug.serving import make_server
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = make_server("127.0.0.1", 0, create_backend_app("s3"), threaded=True)
+    Thread(target=server.serve_forever, daemon=True).start()
+    with pytest.MonkeyPatch.context() as patch:
+        for key, value in KEYS.items():
+            patch.setenv(key, value)
+        yield boto3.resource("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{server.port}")
+    server.shutdown()
+
+
+@pytest.fixture
+def bucket(s3):
+    return s3.create_bucket(Bucket=uuid.uuid4().hex)
+
+
+@pytest.fixture
+def postgres():
+    found = [*map(Path, filter(None, [shutil.which("initdb")])), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
+    if not found:
+        missing("needs PostgreSQL: initdb on PATH, or Debian's package")
+    with TemporaryDirectory() as folder:  # Another user must be able to reach it.
+        (server := Postgres(found[0].parent, Path(folder))).start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def alerts(monkeypatch):
+    """What a webhook has received."""
+    received = []
+
+    def take(request):
+        received.append(json.loads(request.rfile.read(int(request.headers["Content-Length"]))))
+        request.send_response(200)
+        request.end_headers()
+
+    with http_server(do_POST=take) as host:
+        monkeypatch.setenv("SHOAL_NOTIFY", f"json://{host}/zqxj-hook")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield received

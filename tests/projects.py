@@ -17,6 +17,7 @@ from dvc.stage.run import cmd_run
 from typer.testing import CliRunner
 
 from planted import planted
+from services import KEYS
 from shoal.artefacts.layout import Layout
 from shoal.cli import app
 from shoal.pipeline.definition import CALL
@@ -219,3 +220,23 @@ def shoal_(*arguments):
     result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result
+
+
+def give_remotes(project, bucket=None):
+    """A bare git repository beside it, and a DVC remote in the bucket, or else in a folder."""
+    remote = f"url = {project.root.with_name('store')}\n"
+    if bucket:
+        remote = f"url = s3://{bucket.name}/store\nendpointurl = {bucket.meta.client.meta.endpoint_url}\n"
+    (project.root / ".dvc/config").write_text(
+        f"[core]\nanalytics = false\nremote = team\n['remote \"team\"']\n{remote}"
+    )
+    project.env |= KEYS
+    project.run("git", "init", "--bare", "--initial-branch=main", "../origin")
+    project.run("git", "remote", "add", "origin", "../origin")
+    project.commit()
+    project.run("git", "push", "--set-upstream", "origin", "main")
+
+
+def clone(a, name, *options):
+    a.run("git", "clone", *options, (a.root.parent / "origin").as_uri(), f"../{name}")
+    return Project(a.root.with_name(name), **KEYS)

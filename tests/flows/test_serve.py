@@ -1,6 +1,7 @@
-"""`shoal serve` with a real Prefect server."""
+"""`shoal serve` with a real Prefect server, reading PostgreSQL, pushing to S3 and calling a webhook."""
 
 import json
+import os
 import re
 import socket
 import subprocess
@@ -8,12 +9,13 @@ import time
 import urllib.request
 from contextlib import suppress
 
+import pandas as pd
 import psutil
 import pytest
 
 import shoal
 from planted import planted
-from projects import CHEAP, Project, shoal_, write_tickets
+from projects import CHEAP, Project, clone, give_remotes, shoal_
 
 QUICK = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5"}
 FLAKY_STAGES = """
@@ -70,14 +72,19 @@ class Served:
             time.sleep(seconds_between)
         return found
 
-    def run_that_ended(self, message):
+    def run_that_ended(self, message, state="COMPLETED"):
         def ended():
             assert self.process.poll() is None, self.log.read_text()
             runs = self.runs("COMPLETED", "FAILED", "CRASHED")
-            assert {run["state_type"] for run in runs} <= {"COMPLETED"}, self.log.read_text()
-            return [run for run in runs if run["state"]["message"].startswith(message)]
+            unexpected = [run for run in runs if not re.match("Recorded|Nothing|The source", run["state"]["message"])]
+            assert not unexpected, self.log.read_text()
+            return [run for run in runs if run["state_type"] == state and run["state"]["message"].startswith(message)]
 
         return self.until(ended, seconds_between=1)[0]["id"]  # Each question costs the server time.
+
+    def events(self):
+        wanted = {"event": {"prefix": ["shoal."]}}
+        return sorted(event["event"] for event in self.find("events", filter=wanted)["events"])
 
     def tasks(self, run):
         tasks = self.find("task_runs", flow_runs={"id": {"any_": [run]}})
@@ -103,17 +110,25 @@ def users_state(project):
     return project.run("git", "rev-parse", "HEAD"), files
 
 
+def insert(postgres, texts, start):
+    table = pd.DataFrame({"id": range(start, start + len(texts)), "subject": texts, "sent": pd.Timestamp("2025-01-02")})
+    table.to_sql("tickets", postgres.engine, if_exists="append", index=False)
+
+
 @pytest.fixture
-def project(tmp_path_factory):
-    tmp_path = tmp_path_factory.mktemp("serve")
-    tickets = write_tickets(tmp_path / "monday.csv", planted()[0])
-    options = ["--text", "Subject", "--id", "Id", "-k", "3"]
-    shoal_("init", tmp_path / "tickets", tickets, *options, *CHEAP)
-    project = Project(tmp_path / "tickets", **QUICK)
+def project(tmp_path_factory, postgres, bucket, alerts, monkeypatch):
+    root = tmp_path_factory.mktemp("serve") / "tickets"
+    insert(postgres, planted()[0], 0)
+    monkeypatch.setenv("TICKETS", postgres.url)
+    query = "SELECT id, subject, sent::date FROM tickets WHERE subject NOT LIKE '%:test%';"
+    shoal_("init", root, "env:TICKETS", "--query", query, "--id", "id", "--time", "sent", "-k", "3", *CHEAP)
+    project = Project(root, **QUICK, **{name: os.environ[name] for name in ("TICKETS", "SHOAL_NOTIFY", "no_proxy")})
     project.env.pop("PREFECT_API_URL", None)
     often = {"cron": "* * * * * */3", "timezone": "Europe/Paris", "jobs": 2}
-    project.set(refresh__settle_seconds=0, schedules={"often": often, "leap": {"cron": "0 0 29 2 *"}})
-    project.commit()
+    project.set(
+        refresh__settle_seconds=0, refresh__share=True, schedules={"often": often, "leap": {"cron": "0 0 29 2 *"}}
+    )
+    give_remotes(project, bucket)
     return project
 
 
@@ -129,12 +144,17 @@ def served(project):
         served.process.wait(60)
 
 
-def test_a_served_project_records_a_version_each_time_its_input_grows_until_it_is_stopped(served, project, tmp_path):
+def test_a_served_project_records_a_version_each_time_its_input_grows_until_it_is_stopped(
+    served, project, postgres, alerts, tmp_path
+):
     """One test, as a server takes long to start."""
     it_prints_the_address_and_the_next_runs(served)
-    it_records_each_version(served, project, tmp_path)
-    only_downloads_are_retried(served, tmp_path)
-    stopping_in_mid_run_leaves_no_process(served, project, tmp_path)
+    it_says_once_that_the_database_is_down_and_then_catches_up(served, postgres, alerts)
+    it_records_and_pushes_each_version(served, project)
+    only_downloads_are_retried_and_a_bad_input_has_no_traceback(served, tmp_path)
+    stopping_in_mid_run_leaves_no_process(served, project, postgres)
+    files = (file for file in project.root.parent.rglob("*") if file.is_file() and not file.is_symlink())
+    assert [file for file in files if b"zqxj" in file.read_bytes()] == []
 
 
 def it_prints_the_address_and_the_next_runs(served):
@@ -144,17 +164,30 @@ def it_prints_the_address_and_the_next_runs(served):
     assert "uncommitted edits" in output
 
 
-def it_records_each_version(served, project, tmp_path):
-    # The file comes after the first run has taken its inputs, and in time for the second.
-    served.until(lambda: served.find("task_runs") or served.runs("FAILED", "CRASHED"))
-    tuesday = write_tickets(tmp_path / "tuesday.csv", planted(per_topic=10, seed=1)[0], start=180)
-    tuesday.rename(project.root / "data/raw/texts/tuesday.csv")
-    first, second = served.run_that_ended("Recorded v1"), served.run_that_ended("Recorded v2")
+def it_says_once_that_the_database_is_down_and_then_catches_up(served, postgres, alerts):
+    served.until(lambda: served.find("task_runs") or served.runs("FAILED", "CRASHED"))  # The first run has its rows.
+    insert(postgres, planted(30, ("kitchen",), seed=1)[0], 180)
+    postgres.stop()
+    served.run_that_ended("The source env:TICKETS could not be read", "FAILED")
+    postgres.start()
+    served.run_that_ended("Recorded v2")
+    failure, news = (f"{alert['title']}: {alert['message']}" for alert in alerts)
+    assert "tickets: the refresh failed: The source env:TICKETS could not be read: connection failed" in failure
+    assert re.search(
+        r"v2 has a new topic, “.*(oven|recipe|butter|flour|garlic|simmer|pepper|skillet|dough|roast).*”: 30 texts", news
+    )
+    served.until(lambda: served.events() == ["shoal.refresh.failed", "shoal.refresh.new-topic"], seconds=30)
+    assert "Traceback" not in served.log.read_text()
 
-    v1, v2 = (shoal.read("assignments", rev=rev, folder=project.root).set_index("id") for rev in ("v1", "v2"))
+
+def it_records_and_pushes_each_version(served, project):
+    first, second = served.run_that_ended("Recorded v1"), served.run_that_ended("Recorded v2")
+    theirs = clone(project, "theirs").root
+    v1, v2 = (shoal.read("assignments", rev=rev, folder=theirs).set_index("id") for rev in ("v1", "v2"))
     assert (len(v1), len(v2)) == (180, 210)
     assert v1["cluster"].nunique() == 3
     assert v2["cluster"][v1.index].equals(v1["cluster"])
+    assert [len(pd.read_parquet(file)) for file in sorted(project.raw.rglob("*.parquet"))] == [180, 30]
     assert users_state(project) == served.state_before
 
     stages = {"ingest@texts", "preprocess@texts", "cluster@texts", "describe@texts", "brief", "report"}
@@ -162,20 +195,21 @@ def it_records_each_version(served, project, tmp_path):
     logs = served.find("logs", logs={"task_run_id": {"any_": [served.tasks(second)["ingest@texts"]]}})
     assert any("210" in log["message"] for log in logs), logs
     assert served.artifacts(first).keys() == {"scores"}
-    assert json.loads(served.artifacts(second)["scores"])[0]["clusters"] == 3
+    assert json.loads(served.artifacts(second)["scores"])[0]["clusters"] == 4
     assert r"180 \-\> 210" in served.artifacts(second)["changes"]
     assert served.runs("CANCELLED"), "Runs that fell due during another should have been dropped."
 
 
-def only_downloads_are_retried(served, tmp_path):
+def only_downloads_are_retried_and_a_bad_input_has_no_traceback(served, tmp_path):
     client = Project(tmp_path, PREFECT_API_URL=served.api, PREFECT_HOME=str(tmp_path), DO_NOT_TRACK="1")
     (tmp_path / "flaky.py").write_text(FLAKY_STAGES)
     output = client.run("python", "flaky.py")
     assert "ingest@tickets failed [('download@news', 3), ('ingest@tickets', 1)]" in output
+    assert "Traceback" not in output.partition("ingest@tickets")[2]
 
 
-def stopping_in_mid_run_leaves_no_process(served, project, tmp_path):
-    write_tickets(tmp_path / "wednesday.csv", planted(per_topic=10, seed=2)[0], start=210).rename(project.raw / "w.csv")
+def stopping_in_mid_run_leaves_no_process(served, project, postgres):
+    insert(postgres, planted(per_topic=10, seed=2)[0], 210)
     served.until(lambda: any("shoal.pipeline.processes" in command for command in at_work_in(project.root)))
     served.process.terminate()
     assert served.process.wait(60) == 0

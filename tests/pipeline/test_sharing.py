@@ -1,41 +1,21 @@
 """Two people share a project through a bare git remote, and an S3 server or a folder."""
 
-import logging
 import os
 import random
 import shutil
 import signal
 import time
-import uuid
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 
-import boto3
 import pytest
-from moto.server import create_backend_app
-from werkzeug.serving import make_server
 
 import shoal
 from planted import planted
-from projects import Project, damage, new_project, stages_here, write_tickets
+from projects import clone, damage, give_remotes, new_project, stages_here, write_tickets
 from shoal.project.refresh import refresh
 from shoal.results.storage import Storage
 from shoal.results.versions import list_versions
-
-KEYS = {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up", "AWS_EC2_METADATA_DISABLED": "true"}
-
-
-@pytest.fixture(scope="module")
-def s3():
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = make_server("127.0.0.1", 0, create_backend_app("s3"), threaded=True)
-    Thread(target=server.serve_forever, daemon=True).start()
-    with pytest.MonkeyPatch.context() as patch:
-        for key, value in KEYS.items():
-            patch.setenv(key, value)
-        yield boto3.resource("s3", "us-east-1", endpoint_url=f"http://127.0.0.1:{server.port}")
-    server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -48,24 +28,10 @@ def first(tmp_path_factory):
 
 
 @pytest.fixture
-def bucket(s3):
-    return s3.create_bucket(Bucket=uuid.uuid4().hex)
-
-
-@pytest.fixture
 def a(first, request, tmp_path):
     """It has pushed one version: to the bucket if the test has one, and otherwise to a folder, in half the time."""
     a = first.copy(tmp_path / "a")
-    a.env |= KEYS
-    remote = f"url = {tmp_path / 'store'}\n"
-    if "bucket" in request.fixturenames:
-        bucket = request.getfixturevalue("bucket")
-        remote = f"url = s3://{bucket.name}/store\nendpointurl = {bucket.meta.client.meta.endpoint_url}\n"
-    (a.root / ".dvc/config").write_text(f"[core]\nanalytics = false\nremote = team\n['remote \"team\"']\n{remote}")
-    a.run("git", "init", "--bare", "--initial-branch=main", "../origin")
-    a.run("git", "remote", "add", "origin", "../origin")
-    a.commit()
-    a.run("git", "push", "--set-upstream", "origin", "main")
+    give_remotes(a, request.getfixturevalue("bucket") if "bucket" in request.fixturenames else None)
     assert "Pushed v1 to origin" in a.shoal("push")
     return a
 
@@ -73,11 +39,6 @@ def a(first, request, tmp_path):
 @pytest.fixture
 def b(a):
     return clone(a, "b")
-
-
-def clone(a, name, *options):
-    a.run("git", "clone", *options, (a.root.parent / "origin").as_uri(), f"../{name}")
-    return Project(a.root.with_name(name), **KEYS)
 
 
 def add(project, number, name=None):

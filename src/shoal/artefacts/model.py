@@ -73,14 +73,18 @@ def as_previous(
     today: Sequence[str],
     warm: bool,
     vectors: Int8s | None = None,
+    rows: Ints | None = None,
 ) -> Previous:
     """An earlier fit, as today's needs it.
 
     `features` are the earlier texts', for today's method, vocabulary and encoder. `vectors` are today's texts', from
-    the earlier encoder.
+    the earlier encoder. With `rows`, each of today's among the earlier ones or -1, only the new texts are given.
     """
-    assigned, _ = model.clustering.assign(model._features(today, vectors))
-    return Previous(features, clusters, assigned, model.clustering.next_id, model.k if warm else None, model.counted)
+    rows = np.full(len(today), -1) if rows is None else rows
+    assigned, k = clusters[rows], model.k if warm else None
+    if len(today):
+        assigned[rows < 0] = model.clustering.assign(model._features(today, vectors))[0]
+    return Previous(features, clusters, assigned, model.clustering.next_id, k, model.counted, rows < 0)
 
 
 def is_model(folder: Path) -> bool:

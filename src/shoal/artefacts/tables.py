@@ -18,6 +18,7 @@ from shoal.artefacts.schemas import SCHEMAS
 from shoal.atomic import replacing
 
 ROW_GROUP = 65_536
+UNIQUE = {"row", "id", "text", "key", "vector", "confidence", "remoteness", "copy", "wording", "likeness", "time"}
 
 Columns = Mapping[str, Any]
 
@@ -29,8 +30,27 @@ def table_writer(
     """Yield a function that appends rows, given by column. `about` is kept as JSON in the metadata."""
     metadata = {"shoal.format": str(FORMAT), "shoal.about": json.dumps(about)}
     declared = (schema or SCHEMAS[path.stem]).with_metadata(metadata)
-    with replacing(path) as draft, pq.ParquetWriter(draft, declared, compression="zstd") as writer:
+    with replacing(path) as draft, pq.ParquetWriter(draft, declared, **_layout(declared)) as writer:
         yield lambda columns: writer.write_table(pa.table(dict(columns), schema=declared), ROW_GROUP)
+
+
+def _layout(schema: pa.Schema) -> dict[str, Any]:
+    """Pages end where their content says, so rows that stay give the same bytes when others come and go.
+
+    A dictionary would undo that, and gains nothing where most values differ.
+    """
+    columns = [column.path for column in _leaves(schema)]
+    return {
+        "compression": "zstd",
+        "use_dictionary": [path for path in columns if path not in UNIQUE],
+        "column_encoding": {"row": "DELTA_BINARY_PACKED"} if "row" in columns else None,
+        "use_content_defined_chunking": {"min_chunk_size": 2**16, "max_chunk_size": 2**18},
+    }
+
+
+def _leaves(schema: pa.Schema) -> Any:
+    pq.write_metadata(schema, footer := pa.BufferOutputStream())
+    return pq.read_metadata(pa.BufferReader(footer.getvalue())).schema
 
 
 def write_table(columns: Columns, path: Path, about: object = None) -> None:

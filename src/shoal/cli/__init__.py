@@ -13,6 +13,7 @@ from shoal.cli import (
     cluster,
     codebook,
     diff,
+    forget,
     init,
     pull,
     push,
@@ -58,6 +59,7 @@ for command in (
     diff.diff,
     push.push,
     pull.pull,
+    forget.forget,
     sweep.sweep,
     use.use,
 ):

@@ -15,6 +15,7 @@ def assign(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
     text: options.Text = None,
     id: options.Id = None,
+    query: options.Query = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
     sheet: options.Sheet = None,
@@ -24,8 +25,11 @@ def assign(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Put new texts into existing clusters."""
+    from shoal.corpora.origins.fetch import fetched
     from shoal.results.assign import assign_files
 
-    options.refuse_output_among_inputs(out, [*inputs, vectors] if vectors else inputs)
-    assigned, unplaced = assign_files(folder, run, options.source_from(context.params), inputs, out, vectors)
+    parsed = options.parse_inputs(inputs, query)
+    options.refuse_output_among_inputs(out, [*parsed, vectors] if vectors else parsed)
+    with fetched(parsed, out) as files:
+        assigned, unplaced = assign_files(folder, run, options.source_from(context.params), files, out, vectors)
     print(f"Wrote {assigned:,} texts to {out}. With nothing to go on, in cluster -1: {unplaced:,}.")

@@ -24,6 +24,8 @@ def _choices(
     label: options.Label = None,
     time: options.Time = None,
     where: options.Where = None,
+    query: options.Query = None,
+    window: options.Window = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     delimiter: options.Delimiter = None,
@@ -102,7 +104,7 @@ def _parse_changes(choices: dict[str, Any]) -> dict[str, Any]:
 def _inherit(earlier: "Result", choices: dict[str, Any], given: frozenset[str]) -> dict[str, Any]:
     run, settings = earlier.settings, earlier.of.settings
     corpus = settings.corpora[run.corpus]
-    before = corpus.source.model_dump(exclude={"reader", "files"}) | {"language": corpus.preprocess.language}
+    before = corpus.source.model_dump(exclude={"reader", "files", "origins"}) | {"language": corpus.preprocess.language}
     before |= {"method": run.method, "k": run.k, "seed": run.seed}
     merged = choices | {name: value for name, value in before.items() if name not in given}
     recipe = {key: value for key, value in settings.recipe(run).items() if "." in key or merged["method"] == run.method}

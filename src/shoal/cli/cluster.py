@@ -24,11 +24,14 @@ def cluster(
     **choices: Any,
 ) -> None:
     """Cluster the texts in some files, and write a report, the assignments and a model."""
+    from shoal.corpora.origins.fetch import fetched
     from shoal.pipeline.folder import cluster_files
     from shoal.results.result import open_results
 
-    options.refuse_output_among_inputs(out, inputs)
-    title = ", ".join(path.resolve().name for path in inputs[:3]) + (", ..." if inputs[3:] else "")
+    options.refuse_output_among_inputs(out, parsed := options.parse_inputs(inputs, choices["query"]))
+    names = [one.resolve().name if isinstance(one, Path) else one.url for one in parsed]
     earlier = open_results(previous).run() if previous else None
     given = frozenset(name for name in choices if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT")
-    print(f"The report is {cluster_files(inputs, out, plan(title, choices, earlier, given), earlier)}")
+    settings = plan(", ".join(names[:3]) + (", ..." if names[3:] else ""), choices, earlier, given)
+    with fetched(parsed, out) as files:
+        print(f"The report is {cluster_files(files, out, settings, earlier)}")

@@ -14,6 +14,7 @@ from shoal.errors import ShoalError
 from shoal.workers import VARIABLE, count_workers
 
 if TYPE_CHECKING:
+    from shoal.corpora.origins.origin import Origin
     from shoal.corpora.source import Source
 
 
@@ -59,7 +60,10 @@ def _use_scheduler(address: str | None) -> None:
         count_workers()
 
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT", help="Files, or folders of them.")]
+INPUT = typer.Argument(
+    metavar="INPUT", help="Files, folders, or URLs of buckets or databases. env:NAME is a URL in that variable."
+)
+Inputs = Annotated[list[str], INPUT]
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `shoal cluster`, or a project.")]
 RunName = Annotated[str | None, typer.Option("--run", help="Which run, in a project that has several.")]
 Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="How many stages may run side by side.")]
@@ -74,6 +78,9 @@ Label = Annotated[
     str | None, _reading("--label", metavar="COL", help="Known labels: to score by, and for attention to learn from.")
 ]
 Time = Annotated[str | None, _reading("--time", metavar="COL", help="Dates, to show sizes over time.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
+Query = Annotated[str | None, _reading(metavar="SQL", help="What to read, if the inputs are databases.")]
+Window = Annotated[int | None, _reading(metavar="DAYS", help="Take only the texts of the last so many days.")]
 Where = Annotated[list[str] | None, _reading(metavar="COL=VALUE", help="Take only such rows. May be repeated.")]
 DateOrder = Annotated[str | None, _reading(metavar="ORDER", help="day-first or month-first, for 01/02/2025.")]
 Encoding = Annotated[str | None, _reading(metavar="NAME", help="The encoding, if it is misjudged.")]
@@ -110,6 +117,14 @@ def source_from(options: dict[str, Any]) -> "Source":
     return Source.parse({"reader": "files", **given})
 
 
+def parse_inputs(inputs: Sequence[str], query: str | None) -> list["Path | Origin"]:
+    from shoal.corpora.origins.origin import Origin, is_origin
+
+    if query and not any(map(is_origin, inputs)):
+        raise ShoalError("--query needs a database's URL as the input, such as postgresql://host/name.")
+    return [Origin.parse({"url": one, "query": query}, "INPUT") if is_origin(one) else Path(one) for one in inputs]
+
+
 def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
@@ -118,7 +133,8 @@ def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     return changes | ({"codes.codebook": str(Path(file).resolve())} if (file := options.get("codebook")) else {})
 
 
-def refuse_output_among_inputs(output: Path, inputs: Sequence[Path]) -> None:
+def refuse_output_among_inputs(output: Path, given: Sequence["Path | Origin"]) -> None:
+    inputs = [one for one in given if isinstance(one, Path)]
     links = [folder for path in inputs for folder, _ in walk(path) if folder.is_symlink()]
     for path in (*inputs, *links):
         if output.resolve().is_relative_to(path.resolve()):

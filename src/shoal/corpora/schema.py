@@ -11,3 +11,5 @@ SCHEMA = pa.schema(
         pa.field("extra", pa.map_(pa.string(), pa.string())),  # The user's other columns, as typed.
     ]
 )
+
+ERASED = "(erased)"  # the id of a text that `shoal forget` has emptied. It keeps its row, so that no other moves.

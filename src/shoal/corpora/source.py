@@ -4,8 +4,9 @@ import io
 import re
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from shoal.corpora.origins.origin import Origin
 from shoal.settings.section import Section
 
 Reader = Literal[
@@ -27,6 +28,8 @@ _FILE_OPTIONS = (
     "delimiter",
     "sheet",
     "header",
+    "origins",
+    "window",
 )
 
 
@@ -52,7 +55,7 @@ class RemoteFile(Section):
 class Source(Section):
     """A corpus's format. `files`, if given, replaces the catalogue's files for that reader.
 
-    The settings from `text` to `header` are for the reader "files", which detects what is not given.
+    The settings from `text` to `window` are for the reader "files", which detects what is not given.
     A column is given by its name, a unique part of its name, or its position from 1.
     """
 
@@ -69,6 +72,8 @@ class Source(Section):
     delimiter: str | None = None  # one character, or "none" for one text a line
     sheet: tuple[str, ...] = ()
     header: bool | None = None
+    origins: tuple[Origin, ...] = ()  # that a project fetches from
+    window: PositiveInt | None = None  # days up to the newest text. Older texts are left out.
     train_fraction: float = Field(0.0, ge=0, le=1)  # of the labels: these are for training, and score nothing
 
     @field_validator("files")

@@ -46,6 +46,15 @@ class Features:
             None if self.vectors is None else self.vectors[rows],
         )
 
+    def joined(self, other: "Features") -> "Features":
+        if not len(other):
+            return self
+        return Features(
+            self.tokens.joined(other.tokens),
+            None if self.sentences is None or other.sentences is None else self.sentences.joined(other.sentences),
+            None if self.vectors is None or other.vectors is None else np.vstack([self.vectors, other.vectors]),
+        )
+
     def distinct(self) -> tuple[Ints, Ints]:
         """As `Tokens.distinct`, where texts also differ by how they divide into sentences, and by their vectors."""
         first, places = self.tokens.distinct()

@@ -129,7 +129,9 @@ class _Fitter:
 
     def plan(self, settings: Section, k: int | Literal["auto"], first_seed: int) -> _Plan:
         previous = self.previous
-        k, counted = _settle_k(k, self.features, previous)
+        rows = previous.rows_to_search() if previous and self.taught is None else None
+        searched = self.features if rows is None else self.features.take(rows)
+        k, counted = _settle_k(k, self.features, searched, previous)
         # A method that learns from labels follows today's labels, not yesterday's clusters.
         if self.taught is not None:
             if (given := self.labels_given) > (usable := int(self.taught.max()) + 1):
@@ -138,7 +140,9 @@ class _Fitter:
                 k = usable if k == given else k
         elif previous and previous.k and previous.is_a_good_start(k):
             # New topics are looked for in a fresh fit, which has some clusters to spare for them.
-            (fresh,) = self.method.fit_with_fallback(self._problem(k + max(3, k // 10)), settings, [first_seed])
+            problem = self._problem(k + max(3, k // 10))
+            problem = problem if rows is None else replace(problem, features=searched, weights=problem.weights[rows])
+            (fresh,) = self.method.fit_with_fallback(problem, settings, [first_seed])
             start = starting_clusters(compare(fresh.model, self.features, previous), self.features, previous)
             return _Plan(settings, previous.k, counted, start)
         return _Plan(settings, k, counted)
@@ -171,15 +175,19 @@ class _Fitter:
         return np.where(self.places >= 0, values[self.places], empty)
 
 
-def _settle_k(k: int | Literal["auto"], features: Features, previous: Previous | None) -> tuple[int, int | None]:
-    """k and, if it is auto, the count that it goes back to."""
+def _settle_k(
+    k: int | Literal["auto"], features: Features, searched: Features, previous: Previous | None
+) -> tuple[int, int | None]:
+    """k and, if it is auto, the count that it goes back to. The `searched` texts show whether that has moved."""
     if k == "auto":
-        count = count_clusters(features)
+        count = count_clusters(searched)
         if previous and previous.k:
             # The first release counted by another rule. Neither that nor a count that wavers is a reason to refit.
             then = previous.counted or count_clusters(previous.features)
             if then / 2 <= count <= 2 * then:
                 return previous.k, then
+        if searched is not features:
+            return _settle_k(k, features, features, previous)
         return count, count
     if (distinct := len(features)) < k:
         message = f"{k} clusters were asked for, but the number of texts that differ in their content is {distinct}."

@@ -16,6 +16,7 @@ FEWEST = 5  # Fewer distinct texts than this are no topic.
 SIGNIFICANCE = 0.01
 UNRELATED, SAME_TOPIC = 0.2, 0.7  # likenesses
 K_DRIFT = 1.25
+FEWEST_OTHERS, OTHERS_A_CLUSTER, OTHERS_A_TEXT = 10_000, 60, 4
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,25 @@ class Previous:
     next_id: int  # No id below this may be given out again.
     k: int | None  # the number of clusters that it was asked for, or None if it is not to be started from
     counted: int | None = None  # what `-k auto` found when that k was settled
+    is_new: Bools | None = None  # of today's texts
 
     def distinct(self, today_rows: Ints) -> "Previous":
         rows = self.features.distinct()[0]
         earlier = self.features.take(rows)
-        return replace(self, features=earlier, clusters=self.clusters[rows], today=self.today[today_rows])
+        is_new = None if self.is_new is None else self.is_new[today_rows]
+        return replace(
+            self, features=earlier, clusters=self.clusters[rows], today=self.today[today_rows], is_new=is_new
+        )
+
+    def rows_to_search(self) -> Ints | None:
+        """Where few texts are new, new topics are looked for among those and a sample of the others. None is all."""
+        if self.is_new is None or self.k is None:
+            return None
+        others = max(FEWEST_OTHERS, OTHERS_A_CLUSTER * self.k, OTHERS_A_TEXT * int(self.is_new.sum()))
+        if 2 * (others + self.is_new.sum()) > len(self.is_new):
+            return None
+        drawn = np.random.default_rng(0).permutation(np.flatnonzero(~self.is_new))[:others]
+        return np.union1d(drawn, np.flatnonzero(self.is_new))
 
     def is_a_good_start(self, k: int) -> bool:
         """Not if k has drifted, the corpus has more than doubled, or the model knows too few of today's texts."""

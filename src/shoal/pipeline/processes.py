@@ -62,14 +62,15 @@ class Processes:
             child.wait()
 
     def _follow(self, child: subprocess.Popen[str], stage: Stage, log: Log) -> None:
-        lines = []
+        lines, has_failed = [], False
         for line in map(str.rstrip, child.stdout or ()):
             if line.endswith(self._done):
                 self._idle.append(child)
                 return
             if line:
                 lines.append(line)
-                log(line)
+                if not (has_failed := has_failed or (stage.is_shoals and line.startswith("Error: "))):
+                    log(line)  # The error itself is raised below.
         if (code := child.wait()) < 0:
             hint = " Memory may have run out." if -code == signal.SIGKILL else ""
             raise ShoalError(f"The stage {stage.name} was ended by {signal.Signals(-code).name}.{hint}")

@@ -125,8 +125,8 @@ class DvcRecord(Record):
         return [each for each in found if each not in made]
 
     def reads_only_the_folder(self) -> bool:
-        """Whether files in the folder are all that can make a stage stale."""
-        stages = self._stages.values()
+        """Whether files in the folder are all that can make a stage stale. A refresh fetches before it looks."""
+        stages = [theirs for ours, theirs in self._stages.items() if not (ours.is_shoals and ours.kind == "fetch")]
         return all(not each.is_callback and not each.always_changed for each in stages) and all(
             dep.is_in_repo for each in stages for dep in each.deps
         )

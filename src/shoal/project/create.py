@@ -11,10 +11,12 @@ from shoal.corpora.files.folders import visible_files
 from shoal.errors import ShoalError
 from shoal.git import git, identity
 from shoal.pipeline.definition import TEMPLATE
-from shoal.settings.models import Schedule, Settings
+from shoal.project.sources import STAGE
+from shoal.settings.models import Refresh, Schedule, Settings
 from shoal.settings.params import PARAMS, PIPELINE, write_settings
 from shoal.settings.plan import OWN
 
+PACK_ABOVE = 16  # MiB. A project from the first release has no such setting, and stays as plain DVC reads it.
 HERE = Path(__file__).parent
 TEMPLATES = {PIPELINE: TEMPLATE, "prefect.yaml": HERE / "deployments.yaml", "data/README.md": HERE / "data.md"}
 SMALL_FILES = {
@@ -42,14 +44,21 @@ def create_project(root: Path, inputs: Sequence[Path], settings: Settings) -> No
 def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     raw = Layout(root).raw(OWN)
     raw.mkdir(parents=True)
+    fetched = {origin.folder for origin in settings.corpora[OWN].source.origins}
     for number, source in enumerate(inputs, start=1):
-        _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
+        if source.name in fetched:
+            shutil.copytree(source, raw / source.name, dirs_exist_ok=True)
+        else:
+            _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
     for name, template in TEMPLATES.items():
         shutil.copyfile(template, root / name)
+    if fetched:
+        write_text(TEMPLATE.read_text(encoding="utf-8").replace("\nstages:\n", f"\nstages:\n{STAGE}"), root / PIPELINE)
     if given := settings.codes.codebook:
         shutil.copyfile(given, copy := root / f"codebook{Path(given).suffix.lower()}")
         settings = settings.model_copy(update={"codes": settings.codes.model_copy(update={"codebook": copy.name})})
-    write_settings(settings.model_copy(update={"schedules": {"nightly": Schedule(cron="0 2 * * *")}}), root / PARAMS)
+    lasting = {"schedules": {"nightly": Schedule(cron="0 2 * * *")}, "refresh": Refresh(pack_above=PACK_ABOVE)}
+    write_settings(settings.model_copy(update=lasting), root / PARAMS)
     ensure_edits(Layout(root).edits)
     for name, content in SMALL_FILES.items():
         write_text(content, root / name)

@@ -8,14 +8,20 @@ from typing import TYPE_CHECKING, Any
 from shoal.artefacts.files import read_json
 from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
-from shoal.results.result import open_results
+from shoal.results.result import Results, open_results
 from shoal.results.versions import Version
 from shoal.settings.models import Gate, Settings
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from shoal.topics.turnover import Turnover
 
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
+
+
+class HeldBackError(ShoalError):
+    """The refresh ran to its end, and was not good enough."""
 
 
 def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -36,17 +42,30 @@ def objections(root: Path, followed: Sequence[Version], now: Layout, settings: S
                 from shoal.artefacts.tables import read_table
                 from shoal.topics.turnover import find_turnover
 
-                turnover = find_turnover(texts := read_table(before), read_table(after))
+                turnover = find_turnover(texts := _meant_to_stay(then, now, corpus), read_table(after))
                 since = "" if version == followed[0] else f"since {version.name}, "
                 yield from (since + each for each in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
         if version == followed[0]:
             yield from fallen_scores(then.metrics(), read_json(now.metrics), settings.refresh.gate)
 
 
+def _meant_to_stay(then: Results, now: Layout, corpus: str) -> "pa.Table":
+    """A version's texts, without those that the window has since passed."""
+    import numpy as np
+
+    from shoal.artefacts.tables import read_table
+    from shoal.corpora.window import is_within
+
+    texts = read_table(then.path("texts", corpus))
+    if start := read_json(now("notes", corpus)).get("window_start"):
+        return texts.filter(is_within(read_table(then.path("columns", corpus), ["time"])["time"], np.datetime64(start)))
+    return texts
+
+
 def hold_back(reasons: Sequence[str], latest: str, page: Path) -> None:
     if reasons:
         cure = " If files are missing by mistake, `shoal pull` puts them back." * ("max_input_drop" in str(reasons))
-        raise ShoalError(
+        raise HeldBackError(
             f"The gate held this refresh back, so {latest} is still the latest version: {'; '.join(reasons)}. "
             f"Its report is {page}.{cure} To accept it as it is, run `shoal run --force`."
         )

@@ -27,6 +27,10 @@ class Watch:
     def add(self, paths: Iterable[Path]) -> None:
         self._states |= {str(path): _state(path) for path in paths}
 
+    def look_again(self, folder: Path) -> None:
+        """At those under a folder that the caller has changed itself."""
+        self.add([Path(path) for path in self._states if Path(path).is_relative_to(folder)])
+
     def save(self, note: Path, key: str) -> None:
         write_json({"key": key, "states": self._states}, note)
 

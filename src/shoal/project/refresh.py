@@ -16,10 +16,16 @@ from shoal.pipeline.definition import Stage, upgraded
 from shoal.pipeline.links import PACKAGE, SCRIPTS, ensure_previous, link_code, prepare_inputs
 from shoal.pipeline.record import DvcRecord, check_out
 from shoal.progress import say
+from shoal.project.alerts import Emit, attempt, no_events
+from shoal.project.erasure.pending import catch_up
+from shoal.project.erasure.records import read_marks
 from shoal.project.gate import hold_back, objections
 from shoal.project.inputs import copy, is_unchanged, remove
 from shoal.project.merging import Inputs
+from shoal.project.packing import locked_outputs, note_unneeded, stored_hashes
 from shoal.project.remotes import fetch_versions, push_data, share_versions
+from shoal.project.retention import thin_out, tidy_cache, tidy_remote
+from shoal.project.sources import fetch_sources
 from shoal.project.versions import ends, mend_refs, record_version
 from shoal.project.workspace import (
     DEFINITION,
@@ -33,9 +39,9 @@ from shoal.project.workspace import (
     taking_turns,
 )
 from shoal.results.result import Results, open_results
-from shoal.results.storage import Hashes, LostError, Storage
+from shoal.results.storage import Hashes, LostError, Storage, storage_config
 from shoal.results.versions import Version, list_versions
-from shoal.settings.models import Settings
+from shoal.settings.models import Refresh, Settings
 from shoal.settings.params import PIPELINE, parse_values
 
 
@@ -49,20 +55,24 @@ class Refreshed:
         return f"Nothing changed since {self.latest}" if self.latest == self.earlier else f"Recorded {self.latest}"
 
 
-def refresh(root: Path, jobs: int = 1, *, scheduled: bool, force: bool = False, show: Show = print_stage) -> Refreshed:
+def refresh(
+    root: Path, jobs: int = 1, *, scheduled: bool, force: bool = False, show: Show = print_stage, emit: Emit = no_events
+) -> Refreshed:
     """A scheduled refresh uses the committed settings, and leaves the user's outputs as they are."""
-    with taking_turns(root, "refresh") as workspace:
+    with taking_turns(root, "refresh") as workspace, attempt(root, emit, recorded := list[str]()):
+        mend_refs(root)
+        catch_up(root)
         head, note = git(root, "rev-parse", "HEAD"), workspace.root.with_suffix(".json")
         workspace.watch.add([PACKAGE, SCRIPTS, *(root / name for name in (*DEFINITION, ".git/logs/HEAD"))])
         definition = read_definition(root, head if scheduled else None)
-        share = definition.settings.refresh.share
-        mend_refs(root)
-        if share or not list_versions(root):  # A shallow clone has none, though the team has.
+        settings = definition.settings.refresh
+        if settings.share or not list_versions(root):  # A shallow clone has none, though the team has.
             try:
                 fetch_versions(root)
             except ShoalError as error:
                 say(f"Going on without the team's versions: {error}")
         earlier = next((version.name for version in reversed(list_versions(root))), None)
+        fetch_sources(root, definition.settings)
 
         def key() -> str:
             commits = [version.commit for version in list_versions(root, side=True)]
@@ -72,15 +82,32 @@ def refresh(root: Path, jobs: int = 1, *, scheduled: bool, force: bool = False, 
             # Starting DVC, only to find nothing stale, would take several times as long as this.
             if not is_unchanged(note, key()):
                 note.unlink(missing_ok=True)
-                if _refresh(workspace, definition, head, force, jobs, show).reads_only_the_folder():
+                try:
+                    record = _refresh(workspace, definition, head, force, jobs, show, recorded)
+                finally:
+                    _free_space(workspace, settings)
+                if record.reads_only_the_folder():
+                    workspace.watch.look_again(Path(storage_config(root)["cache"]["dir"]))
                     workspace.watch.save(note, key())
-            if not share:
+            if not settings.share:
                 push_data(root)
-            if not share or share_versions(root):
+            if not settings.share or share_versions(root):
+                tidy_remote(root, settings.pack_above)
                 return Refreshed(list_versions(root)[-1].name, earlier)
 
 
-def _refresh(workspace: Workspace, definition: Definition, head: str, force: bool, jobs: int, show: Show) -> DvcRecord:
+def _free_space(workspace: Workspace, settings: Refresh) -> None:
+    """What a failed refresh stored is kept until the one after it, which can use it."""
+    root = workspace.project
+    thin_out(root, settings.keep)
+    tidy_cache(root, settings.pack_above)
+    if settings.keep or settings.pack_above is not None:
+        note_unneeded(root, stored_hashes(Storage(root), [locked_outputs(workspace.root / LOCK)]))
+
+
+def _refresh(
+    workspace: Workspace, definition: Definition, head: str, force: bool, jobs: int, show: Show, recorded: list[str]
+) -> DvcRecord:
     root, watch, settings = workspace.project, workspace.watch, definition.settings
     watch.add(encoding.path for encoding in settings.encodings.values() if encoding.path)
     storage, last = Storage(root), None
@@ -101,6 +128,8 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
         followed = ends(root)
         outputs = _sound_outputs(storage, followed[0]) if followed else {}
         workspace.fill(definition)
+        if _keep_erased_out(root, settings):
+            workspace.fill(definition)
         if followed:
             with _unless_lost(force):
                 last = _restore(workspace, storage, outputs)
@@ -111,7 +140,7 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
             with _unless_lost(force):
                 reasons = list(objections(root, followed, Layout(workspace.root), settings))
             hold_back(reasons, last.name, Layout(workspace.root).page)
-        _record(workspace, record, settings, head, followed)
+        recorded.append(_record(workspace, record, settings, head, followed))
     _sound_outputs(storage, ends(root)[0])
 
     with replacing(root / LATEST_PAGE) as draft:
@@ -120,6 +149,15 @@ def _refresh(workspace: Workspace, definition: Definition, head: str, force: boo
         _check_out(workspace, record, definition)
     watch.add([root / LATEST_PAGE, *storage.checked()])
     return record
+
+
+def _keep_erased_out(root: Path, settings: Settings) -> bool:
+    """A new export may have them again. It has been copied by now, so it is no longer being written."""
+    if not (marks := read_marks(root)):
+        return False
+    from shoal.project.erasure.inputs import keep_out
+
+    return sum(keep_out(root, corpus, settings.corpora[corpus].source, marks) for corpus in settings.own_corpora) > 0
 
 
 @contextmanager
@@ -151,7 +189,7 @@ def _restore(workspace: Workspace, storage: Storage, outputs: dict[Path, Hashes]
     lock, previous = last.fetch(LOCK), last.fetch(PREVIOUS)
     shutil.copyfile(lock, root / LOCK)
     shutil.copytree(previous, root / PREVIOUS, copy_function=shutil.copyfile)
-    for output in (Path(out["path"]) for stage in _locked_stages(lock).values() for out in stage.get("outs", ())):
+    for output in locked_outputs(lock):
         # Outside these two folders, what is there has just come from git.
         if output in outputs and (output.parts[0] in ("data", "reports") or not (root / output).exists()):
             for extra in [file for file in (root / output).rglob("*") if file.relative_to(root) not in outputs[output]]:
@@ -176,7 +214,7 @@ def _locked_stages(path: Path) -> Any:
     return parse_values(path.read_bytes(), path)["stages"]
 
 
-def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, after: list[Version]) -> None:
+def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, after: list[Version]) -> str:
     inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
     names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
@@ -185,7 +223,7 @@ def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: s
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())
     summary = f"{texts:,} texts, " + (f"{runs[0]['clusters']:,} clusters" if len(runs) == 1 else f"{len(runs)} runs")
-    record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary, after)
+    return record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary, after)
 
 
 def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:
@@ -203,10 +241,9 @@ def _check_out(workspace: Workspace, record: DvcRecord, definition: Definition) 
         write_text(pipeline, root / PIPELINE)
         workspace.watch.add([root / PIPELINE])
         say(f"{PIPELINE} now has this release's stages. Commit it.")
-    locked = _locked_stages(root / LOCK).values() if (root / LOCK).exists() else ()
-    stored = {out["path"] for stage in locked for out in stage.get("outs", ())}
+    stored = locked_outputs(root / LOCK)
     for leftover in record.leftovers(root):
-        if str(leftover) in stored:  # DVC's cache has it.
+        if leftover in stored:  # DVC's cache has it.
             remove(root / leftover)
     uncached = [path for path in record.outputs(cached=False) if not (workspace.root / path).parent.is_symlink()]
     for path in (*uncached, PREVIOUS):

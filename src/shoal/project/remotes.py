@@ -11,6 +11,9 @@ from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
 from shoal.git import git
 from shoal.progress import progress, say
+from shoal.project.erasure.records import others_records, publish
+from shoal.project.packing import Plan
+from shoal.project.retention import THINNED, mark_of, thin_out, thinned
 from shoal.project.versions import adopt, ends
 from shoal.results.storage import FOLDER, LostError, Storage
 from shoal.results.versions import TAGS, Version, list_versions
@@ -37,15 +40,37 @@ def check_remotes(storage: Storage) -> None:
 
 def fetch_versions(root: Path) -> list[str]:
     """Returns the names that are new here."""
-    if not (remote := git_remote(root)):
+    if not (remote := fetch_refs(root)):
         return []
-    options = ["--no-tags", "--prune", "--no-prune-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap="]
-    if git(root, "rev-parse", "--is-shallow-repository") == "true":  # Only its history says what follows what.
-        options.append("--unshallow")
-    git(root, "fetch", *options, remote, f"+{TAGS}/v*:{SHARED}/v*", f"+{BRANCH}*:{SHARED}/branch*")
-    if new := adopt(root, list_versions(root, side=True, refs=SHARED)):
+    given_up = thinned(root)
+    if new := adopt(root, [one for one in list_versions(root, side=True, refs=SHARED) if mark_of(one) not in given_up]):
         say(f"Fetched {_names(new)} from {remote}.")
+    thin_out(root, keep=None)
     return new
+
+
+def fetch_refs(root: Path) -> str | None:
+    """Without moving any tag of this clone's. Returns the remote's name."""
+    if remote := git_remote(root):
+        options = ["--no-tags", "--prune", "--no-prune-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap="]
+        if git(root, "rev-parse", "--is-shallow-repository") == "true":  # Only its history says what follows what.
+            options.append("--unshallow")
+        refs = [f"+{TAGS}/v*:{SHARED}/v*", f"+{BRANCH}*:{SHARED}/branch*", f"+{THINNED}/*:{SHARED}/thinned/*"]
+        git(root, "fetch", *options, remote, *refs)
+        for ref in _shared_thinned(root) - thinned(root):
+            git(root, "update-ref", ref, ref.replace(THINNED, f"{SHARED}/thinned"))
+    return remote
+
+
+def fetch_everything(root: Path) -> None:
+    """The branches too."""
+    fetch_versions(root)
+    if remote := git_remote(root):
+        git(root, "fetch", "--no-tags", "--no-write-fetch-head", remote)
+
+
+def _shared_thinned(root: Path) -> set[str]:
+    return set(git(root, "for-each-ref", f"--format={THINNED}/%(refname:strip=-1)", f"{SHARED}/thinned").split())
 
 
 def share_versions(root: Path, every: bool = False) -> bool:
@@ -74,6 +99,11 @@ def _push_names(root: Path, versions: Sequence[Version]) -> None:
     shared, tip = list_versions(root, side=True, refs=SHARED), git(root, "for-each-ref", f"{SHARED}/branch")[:40]
     new = [version.name for version in versions if version not in shared]
     refs = [f"{TAGS}/{name}" for name in new]
+    given_up = thinned(root)
+    refs += [
+        *sorted(given_up - _shared_thinned(root)),
+        *(f":{TAGS}/{one.name}" for one in shared if mark_of(one) in given_up),
+    ]
     if (latest := ends(root)[:1]) and latest[0] in versions and latest[0].commit != tip:
         refs += [f"--force-with-lease={BRANCH}:{tip}", f"{latest[0].commit}:{BRANCH}"]
     if refs:  # Git refuses to move a tag, so of two people with the same name only one gets through.
@@ -90,6 +120,10 @@ def _push_data(root: Path) -> dict[str, str]:
     upload, needs, lost = Upload(storage), dict[str, dict[str, Path]](), dict[str, str]()
     try:
         storage.remote.fs.exists(storage.remote.oid_to_path("0" * 32))  # Otherwise every thread opens a connection.
+        if others_records(storage):
+            raise ShoalError("another clone has just erased texts, which this one must do first")
+        publish(storage)
+        upload.learn_what_is_packed()
         with ThreadPool(TRANSFERS) as pool, progress("Checking the DVC remote") as advance:
             for version in reversed(versions):  # The newest matters most.
                 outputs = storage.outputs(version.commit, only_shared=True).items()
@@ -121,8 +155,21 @@ class Upload:
     def __init__(self, storage: Storage) -> None:
         self._storage, self._note = storage, storage.root / PRIVATE / "remote.json"
         self.sent, self._causes, self._read = set[str](), dict[str, str | None](), dict[str, str]()
+        self._packed: dict[str, set[str]] = {}
         with suppress(ShoalError):
             self._read = read_json(self._note)["read"]
+
+    def learn_what_is_packed(self) -> None:
+        """Plain DVC must find the latest version's outputs whole."""
+        storage = self._storage
+        if storage.shelf.bases or storage.remote_shelf.bases:
+            latest = Plan(storage, None).latest
+            self._packed = {
+                one: bases
+                for shelf in storage.shelves()
+                for one, bases in shelf.bases.items()
+                if bases and one not in latest
+            }
 
     def output(self, path: Path, md5: str) -> str | None:
         """Send all of it that can be found, and say what cannot."""
@@ -147,8 +194,14 @@ class Upload:
         write_json({"read": dict(self._read)}, self._note)
 
     def _send(self, path: Path, md5: str) -> bool:
-        if self._is_there(md5):
+        if self._is_there(md5) or (md5 in self._packed and self._storage.remote_shelf.bases[md5]):
             return False
+        here, there = self._storage.shelves()
+        for base in self._packed.get(md5, ()):
+            if content := here.read(here.packed(md5, base)):
+                there.write(there.packed(md5, base), content, self._storage.scratch)
+                self._read[md5] = ""
+                return True
         remote, file = self._storage.remote, self._storage.fetch(path, md5)
         remote.fs.makedirs(remote.fs.parent(place := remote.oid_to_path(md5)), exist_ok=True)
         remote.fs.put_file(str(file), place)

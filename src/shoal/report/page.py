@@ -59,7 +59,7 @@ def render_page(
     app: App | None = None,
 ) -> str:
     """The same bytes for the same values: at most `PAGE`, unless it is an app's. An empty section is left out."""
-    title, corpora, runs = _safe_content(title, corpora, runs, mask, quotes)
+    title, corpora, runs = safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MOST_RUNS
     corpora = corpora[:MOST_RUNS]
@@ -109,7 +109,7 @@ def render_briefing(run: RunResult) -> dict[str, str]:
     return {"briefing": briefing.html, "changes": changes}
 
 
-def _safe_content(
+def safe_content(
     title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], mask: bool, quotes: bool
 ) -> tuple[str, list[CorpusSummary], list[RunResult]]:
     """The one place where the options for sending a report take effect."""

@@ -99,7 +99,13 @@ def _write_text_vectors(model: Model, features: Features, path: Path) -> None:
     """The model's vectors for a sample of the distinct texts with words, the same for every run on a corpus."""
     rows = np.random.default_rng(0).permutation(features.tokens.distinct()[0])[:SAMPLE]
     vectors = model.text_vectors(features.take(rows)) if len(rows) else None
-    write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(vectors.astype("f4"))}, path)
+    write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(_rounded(vectors))}, path)
+
+
+def _rounded(vectors: Floats) -> Floats:
+    """To 8 bits of the largest value, which is all that a map needs. They change with every version."""
+    step = 2.0 ** np.ceil(np.log2(np.abs(np.nan_to_num(vectors)).max(initial=1e-30))) / 128
+    return np.asarray(np.rint(vectors / step) * step + 0.0, np.float32)
 
 
 def _write_closest_words(clustering: Clustering, spellings: Sequence[str], path: Path) -> None:

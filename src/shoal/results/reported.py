@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from shoal.arrays import Ints
 from shoal.artefacts.cleaned import read_cleaned, read_removed
 from shoal.artefacts.files import read_json
-from shoal.artefacts.layout import Layout, if_stored
+from shoal.artefacts.layout import Paths, if_stored
 from shoal.artefacts.tables import read_about, read_cells, read_names, read_table
 from shoal.artefacts.tokens import read_tokens
 from shoal.corpora.files.columns import find_slicing_columns
@@ -21,7 +21,7 @@ from shoal.vectors.settings import CUT
 WRITTEN = "A language model wrote names and summaries here, from a few texts of each cluster."
 
 
-def read_summary(settings: Settings, paths: Layout, corpus: str, most: int = MOST_TEXTS) -> CorpusSummary:
+def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST_TEXTS) -> CorpusSummary:
     """Its sample has at most `most` texts."""
     tokens, notes = read_tokens(paths("tokens", corpus)), read_json(paths("notes", corpus))
     maps = [read_table(paths("map", name)) for name, run in settings.runs.items() if run.corpus == corpus]
@@ -50,14 +50,14 @@ def read_summary(settings: Settings, paths: Layout, corpus: str, most: int = MOS
     )
 
 
-def _cuts(settings: Settings, paths: Layout, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
+def _cuts(settings: Settings, paths: Paths, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
     models = (paths("model", name) / "model.json" for name, run in settings.runs.items() if run.corpus == corpus)
     limits = {limit for model in models if (limit := (read_json(model)["encoder"] or {}).get("reads"))}
     cuts = {limit: pc.sum(pc.greater(pc.utf8_length(cleaned), limit)).as_py() for limit in sorted(limits)}
     return [CUT.format(limit=limit, count=count) for limit, count in cuts.items() if count]
 
 
-def read_run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunResult:
+def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunResult:
     def table(artefact: str) -> pd.DataFrame:
         return read_table(paths(artefact, name)).to_pandas()
 
@@ -89,7 +89,7 @@ def read_run(paths: Layout, name: str, run: Run, corpus: CorpusSummary) -> RunRe
     )
 
 
-def _tags(paths: Layout, name: str, rows: Ints) -> Tags:
+def _tags(paths: Paths, name: str, rows: Ints) -> Tags:
     traits = if_stored(paths, "traits", name)  # What the first release stored has none.
     mentions, codes = (read_table(paths(table, name)).to_pandas() for table in ("mentions", "codes"))
     ids = read_table(paths("code_counts", name), ["code", "id"]).to_pandas().set_index("code")["id"]
@@ -100,7 +100,7 @@ def _tags(paths: Layout, name: str, rows: Ints) -> Tags:
     )
 
 
-def _findings(paths: Layout, name: str) -> Findings:
+def _findings(paths: Paths, name: str) -> Findings:
     artefacts = ("themes", "slices", "shifts", "unusual", "tallies", "bursts")
     tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
     about, compared, shifts = read_about(paths("themes", name)), read_about(paths("shifts", name)), tables["shifts"]

@@ -120,11 +120,19 @@ def read(
     `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
     the latest version is read, or the folder if there is no version.
     """
+    import numpy as np
+    import pyarrow.compute as pc
+
     from shoal.artefacts.schemas import SCHEMAS
     from shoal.artefacts.tables import read_table
+    from shoal.corpora.schema import ERASED
 
     root = Path(folder) if is_result(Path(folder)) else find_project(Path(folder))
     results, table = open_results(root, rev), choose(name, SCHEMAS, "table")
     if run in results.settings.studies or run in results.settings.protocols:
         return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
-    return results.run(run).table(table)
+    rows = (result := results.run(run)).table(table)
+    if "row" not in rows:
+        return rows
+    erased = np.flatnonzero(pc.equal(read_table(result.path("texts"), ["id"])["id"], ERASED))
+    return rows[~rows["row"].isin(erased)] if len(erased) else rows

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from shoal.artefacts.files import read_json, write_json
 from shoal.artefacts.layout import PRIVATE
 from shoal.atomic import replacing
 from shoal.errors import ShoalError
-from shoal.progress import say
+from shoal.progress import progress, say
+from shoal.results.shelf import Shelf, digest, unpack
 
 FOLDER = ".dir"  # It ends the hash of a folder, whose content is the list of its files.
 
@@ -70,6 +71,35 @@ class Storage:
         with Repo(str(self.root), config=self.config) as repo:
             return repo.cloud.get_remote_odb()
 
+    @cached_property
+    def shelf(self) -> Shelf:
+        from dvc.fs import localfs
+        from dvc_data.hashfile.db import get_odb
+
+        return Shelf(get_odb(localfs, str(self.place("000").parents[1]), shared=self.config["cache"].get("shared")))
+
+    @cached_property
+    def remote_shelf(self) -> Shelf:
+        return Shelf(self.remote)
+
+    def shelves(self) -> list[Shelf]:
+        return [self.shelf, self.remote_shelf] if self.remote_name else [self.shelf]
+
+    @property
+    def scratch(self) -> Path:
+        return self.root / PRIVATE / "scratch"
+
+    @contextmanager
+    def reaching_remote(self, task: str) -> Iterator[None]:
+        try:
+            yield
+        except ShoalError:
+            raise
+        except Exception as error:  # Each kind of storage has its own errors.
+            if not self.remote_name:
+                raise
+            raise ShoalError(f'The DVC remote "{self.remote_name}" did not {task} ({error}).') from None
+
     def outputs(self, commit: str, only_shared: bool = False) -> Hashes:
         """What DVC tracks in a commit; with `only_shared`, what belongs on the default remote."""
         note = self.root / PRIVATE / "outputs" / commit  # A commit never changes, and DVC is slow to read one.
@@ -102,7 +132,7 @@ class Storage:
 
     def fetch(self, path: Path, md5: str) -> Path:
         """The cache's file. If it is missing or damaged, it is replaced from the project's folders or the remote."""
-        if md5 not in self._sound:
+        if md5 not in self._sound or not self._sound[md5].exists():  # It may have been packed since.
             is_sound = md5_of(place := self.place(md5)) == md5.removesuffix(FOLDER)
             self._sound[md5] = place if is_sound else self._replace(path, md5)
         return self._sound[md5]
@@ -119,11 +149,7 @@ class Storage:
                 shutil.copyfile(source, draft)
 
     def _replace(self, path: Path, md5: str) -> Path:
-        from dvc.fs import localfs
-        from dvc_data.hashfile.db import get_odb
-
-        place = self._spare / md5 if self._spare else self.place(md5)
-        cache = get_odb(localfs, str(place.parents[1]), shared=self.config["cache"].get("shared"))
+        place, cache = self._spare / md5 if self._spare else self.place(md5), self.shelf.odb
         cache.makedirs(str(place.parent))
         was_damaged = self.place(md5).exists()
         try:
@@ -152,14 +178,35 @@ class Storage:
             elif md5_of(near) == md5:
                 shutil.copyfile(near, draft)
                 yield
-        if self.remote_name:
-            try:
-                self.remote.fs.get_file(self.remote.oid_to_path(md5), str(draft))
-            except (FileNotFoundError, NotADirectoryError):
-                return
-            except Exception as error:  # Each kind of storage has its own errors.
-                raise ShoalError(f'The DVC remote "{self.remote_name}" did not give {path} ({error}).') from None
+        if content := self._unpacked(md5, [self.shelf]):
+            draft.write_bytes(content)
             yield
+        if not self.remote_name:
+            return
+        with self.reaching_remote(f"give {path}"):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                self.remote.fs.get_file(self.remote.oid_to_path(md5), str(draft))
+                yield
+            if content := self._unpacked(md5, [self.remote_shelf, self.shelf]):
+                draft.write_bytes(content)
+                yield
+
+    def _unpacked(self, md5: str, shelves: list[Shelf]) -> bytes | None:
+        """A packed file rests on a newer one, which may be packed too. Follow them to one that is whole, and back."""
+        steps, seen, content = list[tuple[Shelf, str]](), {md5}, None
+        while content is None:
+            found = ((shelf, base) for shelf in shelves for base in sorted(shelf.bases[md5] - seen))
+            if not (step := next(found, None)):
+                return None
+            steps.append((step[0], step[0].packed(md5, md5 := step[1])))
+            seen.add(md5)
+            wholes = (shelf.read(shelf.whole(md5)) for shelf in dict.fromkeys([self.shelf, *shelves]))
+            content = next((whole for whole in wholes if whole is not None and digest(whole) == md5), None)
+        with progress("Unpacking", len(steps)) as advance:
+            for shelf, place in reversed(steps):
+                content = unpack(shelf.read(place) or b"", content)
+                advance(1)
+        return content
 
     def _read_outputs(self, commit: str) -> dict[str, Any]:
         from dvc.exceptions import DvcException

@@ -152,6 +152,8 @@ class Refresh(Section):
     settle_seconds: NonNegativeFloat = 3.0
     share: bool = False  # True pulls the team's versions before a refresh, and pushes after it.
     gate: Gate = Gate()
+    keep: Annotated[int, Field(ge=2)] | None = None  # the last so many versions, and the first of each month
+    pack_above: NonNegativeFloat | None = None  # MiB. A larger version is kept as its differences from the next.
 
 
 class Settings(Section):

@@ -56,6 +56,10 @@ class Tokens:
         positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
         return type(self)(self.ids[positions], offsets, self.n_words)
 
+    def joined(self, other: Self) -> Self:
+        offsets = np.concatenate([self.offsets, other.offsets[1:] + len(self.ids)])
+        return type(self)(np.concatenate([self.ids, other.ids]), offsets, self.n_words)
+
     def renumber(self, new_ids: Ints, n_words: int) -> Self:
         """Give word i the id `new_ids[i]`, and drop it where that is -1."""
         ids = new_ids[self.ids]

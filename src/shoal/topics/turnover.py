@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Ints
+from shoal.corpora.schema import ERASED
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Turnover:
 
 def find_turnover(before: pa.Table, after: pa.Table) -> Turnover:
     """Of two tables of `id` and `text`. Copies count, order does not, and a text that was only corrected stays."""
+    before, after = (table.filter(pc.not_equal(table["id"], ERASED)) for table in (before, after))
     texts = pa.chunked_array([*before["text"].chunks, *after["text"].chunks], after["text"].type)
     codes = np.asarray(pc.index_in(texts, texts.unique()))
     old, new = codes[: len(before)], codes[len(before) :]

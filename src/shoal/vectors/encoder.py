@@ -157,8 +157,12 @@ class PhraseEncoder:
         return unit(vectors.astype(np.float32))
 
     def used(self) -> Iterator[tuple[Ints, Int8s]]:
-        """The keys and vectors of the phrases that were asked for, in blocks."""
-        keys = np.unique(np.concatenate(self._asked))
+        """The keys and vectors of the phrases that were asked for, in blocks.
+
+        They are in the order of their last use, which is the corpus's, and so much the same in the next version.
+        """
+        asked = np.concatenate(self._asked)[::-1]
+        keys = asked[np.sort(np.unique(asked, return_index=True)[1])][::-1].copy()
         for start in range(0, len(keys), TEXTS_AT_ONCE):
             yield (some := keys[start : start + TEXTS_AT_ONCE]), self.known.find(some)[0]
 

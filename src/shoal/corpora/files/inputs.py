@@ -143,10 +143,18 @@ def _start(file: Input) -> bytes:
         return stream.read(8)
 
 
-def _if_known(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
-    """A file that the user did not name must show its kind, so that a LICENSE is not taken for texts."""
+def is_known(path: Path) -> bool:
+    return _shows_its_kind(_on_disk(path))
+
+
+def _shows_its_kind(file: Input) -> bool:
+    """A file that the user did not name must, so that a LICENSE is not taken for texts."""
     is_named = file.suffix in _KINDS or _TWEETS.fullmatch(PurePath(file.name).name)
-    if is_named or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))):
+    return bool(is_named or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))))
+
+
+def _if_known(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
+    if _shows_its_kind(file):
         yield from _unpack(file, unknown, notes)
     else:
         unknown.append(file.name)

@@ -161,8 +161,10 @@ class Blender:
         self.k, self.settings, self.features = problem.k, settings, problem.features.take(rows)
         self.start = None if problem.start is None else problem.start[rows]
         self.mean, self.words = directions(self.features).mean(axis=0), np.unique(self.features.tokens.ids)
-        self.graph = link_sample(problem.features, rows, settings.word_share, self.k, products)
-        self.texts = Texts(self.graph.vectors, presence(self.features, self.words), problem.weights[rows], products)
+        if self.start is None:  # Only drafts need the graph, which is most of the work.
+            self.graph = link_sample(problem.features, rows, settings.word_share, self.k, products)
+        vectors = self.graph.vectors if self.start is None else centred(directions(self.features), self.mean)
+        self.texts = Texts(vectors, presence(self.features, self.words), problem.weights[rows], products)
 
     def fit(self, seed: int) -> Fit:
         clusters = self._draft(seed) if self.start is None else self._complete(self.start)

@@ -1,0 +1,69 @@
+"""Where texts are fetched from. Credentials are in the environment, and in nothing that is stored or said."""
+
+import hashlib
+import os
+import re
+from typing import Self
+from urllib.parse import quote, unquote
+
+from pydantic import PositiveFloat, field_validator, model_validator
+
+from shoal.errors import ShoalError
+from shoal.settings.section import Section
+
+_URL, _VARIABLE = re.compile(r"[a-zA-Z][\w+.-]+://.*", re.DOTALL), re.compile(r"env:(\w+)")
+_SECRET = r"pass|pwd|secret|token|key|sig|credential|auth"
+_IN_URL = re.compile(rf"://[^/:]*:(.+)@|://([^/:@]{{20,}})@|[?&;][\w-]*(?:{_SECRET})[\w-]*=([^&;]+)", re.IGNORECASE)
+DATABASES = ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "mssql", "oracle")
+
+
+def is_origin(given: str) -> bool:
+    return bool(_URL.fullmatch(given) or _VARIABLE.fullmatch(given))
+
+
+class Origin(Section):
+    url: str  # or env:NAME, for the variable that holds it
+    query: str | None = None  # SQL
+    timeout: PositiveFloat = 300  # seconds without any progress
+
+    @field_validator("url")
+    @classmethod
+    def _refuse_secrets(cls, url: str) -> str:
+        if not is_origin(url):
+            raise ValueError("give a URL such as s3://bucket/folder, or env:NAME for a variable that holds one.")
+        if _IN_URL.search(url):
+            raise ValueError(
+                "this URL holds a password or a key, which would be stored with every version. "
+                "Put the URL in an environment variable, and give env:NAME instead."
+            )
+        return url
+
+    @model_validator(mode="after")
+    def _require_a_query(self) -> Self:
+        if re.split("[+:]", self.url)[0] in DATABASES and not self.query:
+            raise ValueError(
+                f'{self.url} is a database. Say what to read, as in --query "SELECT id, body FROM tickets".'
+            )
+        return self
+
+    @property
+    def folder(self) -> str:
+        """Where its files go, among a corpus's inputs."""
+        return f"from-{hashlib.sha256(self.url.encode()).hexdigest()[:8]}"
+
+    def address(self) -> str:
+        if not (variable := _VARIABLE.fullmatch(self.url)):
+            return self.url
+        if not _URL.fullmatch(address := os.environ.get(variable[1], "").strip()):
+            raise ShoalError(f"The environment variable {variable[1]} {'holds no URL' if address else 'is not set'}.")
+        return address
+
+
+def without_secrets(message: str, address: str = "") -> str:
+    """Libraries quote what they were given. Any variable with a telling name is taken for a secret."""
+    secrets = {value for name, value in os.environ.items() if re.search(_SECRET, name, re.IGNORECASE) and name != "PWD"}
+    secrets = {secret for secret in secrets if len(secret) > 5}
+    secrets |= {part for found in _IN_URL.finditer(address) for part in found.groups() if part}
+    for secret in sorted({spell(one) for one in secrets for spell in (str, quote, unquote)}, key=len, reverse=True):
+        message = message.replace(secret, "***")
+    return message

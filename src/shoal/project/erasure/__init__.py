@@ -1,0 +1,1 @@
+"""Erase texts from everything that a project has kept."""

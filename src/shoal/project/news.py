@@ -1,0 +1,48 @@
+"""What a version found that the one before it had not, in the words that its report may show."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from shoal.artefacts.layout import if_stored
+from shoal.artefacts.tables import read_about, read_table
+from shoal.report.briefing import build_briefing, news
+from shoal.report.page import safe_content
+from shoal.report.sentences import counted, share
+from shoal.results.reported import read_run, read_summary
+from shoal.results.result import Results, open_results
+
+
+def news_of(root: Path, version: str) -> Iterator[tuple[str, str]]:
+    """Each new topic and each new burst, as its kind and a sentence. A first version has none."""
+    now = open_results(root, version)
+    for name, settings in now.settings.runs.items():
+        if not settings.briefing or not (since := read_about(changes := now.path("changes", name))["since"]):
+            continue
+        bursts = _new_bursts(open_results(root, since), now, name)
+        if bursts.empty and "appeared" not in read_table(changes)["kind"].to_pylist():
+            continue
+        corpus, report = read_summary(now.settings, now.path, settings.corpus), now.settings.report
+        run = read_run(now.path, name, settings, corpus)
+        (run,) = safe_content("", [corpus], [run], report.mask, report.quotes)[2]
+        where = version if len(now.settings.runs) == 1 else f"{version}, in {name},"
+        for row in (row for row in next(news([run])).rows if row["kind"] == "appeared"):
+            example = f", such as “{row['example']}”" if row["example"] else ""
+            yield "new-topic", f"{where} has a new topic, “{row['name']}”: {counted(row['after'], 'text')}{example}."
+        starts = set(zip(bursts["kind"], bursts["id"], bursts["start"], strict=True))
+        for spell in build_briefing(run).spells:
+            if ((burst := spell.burst)["kind"], burst["id"], burst["start"]) in starts:
+                usual = share(burst["expected"], burst["total"]) or "a few"
+                figures = f"{counted(burst['count'], 'text')}, {share(burst['count'], burst['total'])} of all"
+                rose = f"“{spell.group.name}” rose {spell.when}"
+                yield "burst", f"{where} has a burst. {rose}: {figures}, against {usual} at other times."
+
+
+def _new_bursts(then: Results, now: Results, name: str) -> pd.DataFrame:
+    """A burst that goes on, or whose ends have moved, has been told already."""
+    bursts: pd.DataFrame = read_table(now.path("bursts", name)).to_pandas()
+    if not (earlier := if_stored(then.path, "bursts", name)):
+        return bursts[:0]
+    pairs = bursts.reset_index().merge(read_table(earlier).to_pandas(), on=["kind", "id"], suffixes=("", "_then"))
+    return bursts.drop(pairs["index"][(pairs["start"] <= pairs["end_then"]) & (pairs["end"] >= pairs["start_then"])])

@@ -1,0 +1,37 @@
+"""Bring a project's inputs up to date: with what is new in its sources, and without what has been erased."""
+
+from pathlib import Path
+
+from shoal.artefacts.layout import Layout
+from shoal.corpora.files.folders import visible_files
+from shoal.errors import ShoalError
+from shoal.project.erasure.records import read_marks
+from shoal.settings.models import Settings
+
+STAGE = """\
+  fetch:
+    desc: Fetch what is new in the sources, which DVC cannot watch. It stands first, so that it runs first.
+    cmd: python -m shoal.stages fetch
+    always_changed: true
+
+"""
+
+
+def fetch_sources(root: Path, settings: Settings) -> None:
+    marks = read_marks(root)
+    for corpus in settings.own_corpora:
+        source, inputs = settings.corpora[corpus].source, Layout(root).raw(corpus)
+        for origin in source.origins:
+            from shoal.corpora.origins.fetch import fetch
+
+            if origin.query and not source.id:
+                raise ShoalError(
+                    f"The source {origin.url} needs a column of ids, to tell which rows are new. Give --id."
+                )
+            fetch(origin, inputs, source.id, marks.has_id)
+        if source.origins and not visible_files(inputs):
+            raise ShoalError(f"The source {source.origins[0].url} has no texts yet.")
+        if source.origins and marks:
+            from shoal.project.erasure.inputs import keep_out
+
+            keep_out(root, corpus, source, marks, only=[inputs / origin.folder for origin in source.origins])

@@ -1,0 +1,18 @@
+"""Fetch what is new in each corpus's buckets and databases. A refresh has done so before its stages start."""
+
+from pathlib import Path
+
+from shoal.artefacts.layout import Layout
+from shoal.settings.models import Settings
+
+
+def main(settings: Settings, paths: Layout) -> None:
+    # A version that is checked out has inputs of its own, which DVC tracks.
+    if (paths.root / ".git").exists() and not any(
+        Path(f"{paths.raw(one)}.dvc").exists() for one in settings.own_corpora
+    ):
+        from shoal.project.sources import fetch_sources
+        from shoal.project.workspace import taking_turns
+
+        with taking_turns(paths.root, "refresh"):
+            fetch_sources(paths.root, settings)

@@ -1,0 +1,151 @@
+"""Texts from buckets and databases, a rolling window, and what people are told."""
+
+import json
+import re
+import sqlite3
+import time
+from contextlib import chdir, closing
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import shoal
+from planted import planted
+from projects import CHEAP, Project, shoal_
+from services import http_server
+from shoal import ShoalError
+from shoal.corpora.origins.fetch import fetch
+from shoal.corpora.origins.origin import Origin
+from shoal.corpora.window import window_start
+from shoal.project.alerts import inert
+
+
+def fetched(origin, folder, id_column="id", **options):
+    fetch(origin := Origin(url=origin, **options), folder, id_column, lambda one: one == "13")
+    return sorted(file for file in (folder / origin.folder).rglob("*") if file.is_file() and file.name[0] != ".")
+
+
+def test_only_new_rows_are_fetched_even_one_that_is_committed_late(tmp_path):
+    def ids_after(*rows):
+        with closing(sqlite3.connect(tmp_path / "db")) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS t (id, body)")
+            database.executemany("INSERT INTO t VALUES (?, ?)", rows)
+        files = fetched(f"sqlite:///{tmp_path}/db", tmp_path, query="SELECT * FROM t WHERE body != ':x' -- all")
+        return [pd.read_parquet(file)["id"].tolist() for file in files]
+
+    assert ids_after((5, "five"), (7, "seven")) == ids_after() == [["5", "7"]]
+    assert ids_after((6, "late"), (13, "erased"), (8, "eight")) == [["5", "7"], ["6", "8"]]
+    with pytest.raises(ShoalError, match=r'sqlite.*could not be read: A row has nothing in "id"'):
+        ids_after((9, "nine"), (None, "no id"))
+    assert len(list(tmp_path.rglob("*.parquet"))) == 2
+
+
+def test_a_bucket_gives_what_is_new_or_changed_and_what_it_loses_stays(bucket, tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", bucket.meta.client.meta.endpoint_url)
+    url = f"s3://{bucket.name}/in"
+    for name in ("in/a.txt", "in/b.txt", "in/old/c.txt", "inbox/d.txt"):
+        bucket.put_object(Key=name, Body=b"red apple\ngreen apple\n")
+    a = fetched(url, tmp_path)[0].stat()
+    bucket.put_object(Key="in/b.txt", Body=b"red grape\ngreen grape\n")
+    bucket.Object("in/old/c.txt").delete()
+    files = fetched(url, tmp_path)
+    assert [file.read_text()[4:9] for file in files] == ["apple", "grape", "apple"]
+    assert files[0].stat().st_ino == a.st_ino
+    shoal_("cluster", url, "-k", 2, *CHEAP, "--out", tmp_path / "out/result")
+    assert len(shoal.read("assignments", folder=tmp_path / "out/result")) == 4
+    assert [entry.name for entry in (tmp_path / "out").iterdir()] == ["result"]
+
+
+@pytest.mark.parametrize(("pause", "cause"), [(0, ""), (3, "sent nothing for 1 seconds")], ids=["cut", "slow"])
+def test_a_source_that_is_cut_off_or_slow_fails_by_name_and_leaves_nothing(tmp_path, monkeypatch, pause, cause):
+    def begin(request):
+        request.send_response(200)
+        request.send_header("Content-Length", "1000")
+        request.end_headers()
+
+    def half(request):
+        begin(request)
+        request.wfile.write(b"text\nhalf of it\n")
+        time.sleep(pause)
+
+    with http_server(do_HEAD=begin, do_GET=half) as host:
+        monkeypatch.setenv("FEED", f"http://{host}/feed.csv?token=zqxj-7319")
+        with pytest.raises(ShoalError, match=f"The source env:FEED could not be read: .*{cause}") as error:
+            fetched("env:FEED", tmp_path, timeout=pause // 3 or 30)
+    assert "zqxj" not in str(error.value)
+    assert [file for file in tmp_path.rglob("*") if file.is_file()] == []
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["postgresql://jo:zq/xj@127.0.0.1/db", "s3://key:zqxj@bucket/a", "https://127.0.0.1/a.csv?X-Amz-Signature=zqxj"],
+)
+def test_a_url_with_a_secret_is_refused_and_not_repeated(tmp_path, url):
+    with pytest.raises(ShoalError, match="env:NAME") as error:
+        shoal_("init", tmp_path / "project", url)
+    assert "zq" not in str(error.value)
+
+
+def test_a_mistyped_date_does_not_move_the_window():
+    days = [*np.arange("2024-01-01", "2024-11-01", dtype="M8[D]"), *np.array(["2025-10-31", "2999-01-01"], "M8[D]")]
+    assert str(window_start([pa.record_batch({"time": np.array(days, "M8[s]")})], 30)) == "2024-10-02"
+
+
+@given(st.text() | st.sampled_from(["@here <!channel> <at>Jo</at>", "*a* _b_ [c](http://example.com) www.example.com"]))
+def test_no_text_can_ping_format_or_link(text):
+    assert not re.search(r"[@<>*_~`\[\]\n\\]|://|\w\.com", inert(text))
+
+
+def test_a_project_follows_a_feed_through_a_window_and_says_what_happened(tmp_path, alerts, monkeypatch):
+    def arrives(name, texts, first_id, day):
+        table = pd.DataFrame({"Id": range(first_id, first_id + len(texts)), "Subject": texts})
+        table.assign(Sent=pd.Timestamp("2025-01-01") + pd.to_timedelta(day, "D")).to_csv(feed / name, index=False)
+
+    (feed := tmp_path / "feed").mkdir()
+    arrives("1.csv", planted(100)[0], 0, np.arange(300) // 10)
+    options = ["--id", "Id", "--time", "Sent", "--window", 30, "-k", 3, "--mask", *CHEAP]
+    shoal_("init", root := tmp_path / "project", feed.as_uri(), *options)
+    (project := Project(root)).set(refresh__settle_seconds=0, refresh__gate__max_score_drop=None)
+    assert "Recorded v1" in project.refresh()
+    assert "Nothing changed" in project.refresh()
+
+    kitchen = [f"{text} @channel jo@example.com" for text in planted(40, ("kitchen",))[0]]
+    arrives("2.csv", kitchen + planted(5, seed=1)[0], 300, 31)
+    assert "Recorded v2" in project.refresh()
+    before, after = (shoal.read("assignments", rev=rev, folder=root).set_index("id")["cluster"] for rev in ("v1", "v2"))
+    assert after.index.tolist() == [str(one) for one in range(20, 355)]
+    assert after[:280].equals(before[20:])
+    (alert,) = alerts
+    assert alert["title"] == "Shoal, project: a new topic, and a burst"
+    assert ": 40 texts, such as " in alert["message"]
+    assert not re.search("channel|jo.example", alert["message"])
+    changes = json.loads(project.shoal("diff", "v1", "v2", "--json"))
+    assert changes["texts"] == {"texts": {"came": 55, "went": 20}}
+    assert [(one["kind"], one["after"]) for one in changes["runs"]["texts"]["clusters"]] == [("appeared", 40)]
+
+    arrives("1.csv", planted(50)[0], 0, 29)  # Texts from inside the window are missing.
+    for _ in range(2):
+        with pytest.raises(ShoalError, match="held this refresh back"):
+            project.refresh()
+    assert [alert["title"] for alert in alerts[1:]] == ["Shoal, project: the refresh was held back"]
+    listed = json.loads(project.shoal("versions", "--json"))
+    assert ([one["name"] for one in listed["versions"]], listed["last_failure"]["outcome"]) == (
+        ["v1", "v2"],
+        "held-back",
+    )
+    assert "held this refresh back" in project.shoal("versions")
+
+    monkeypatch.setenv("SHOAL_NOTIFY", "no-such-service://zqxj")
+    arrives("3.csv", planted(30, ("garden",))[0], 400, 32)
+    output = project.refresh("--force")
+    assert ("Recorded v3" in output, "did not reach address 1" in output, "zqxj" in output) == (True, True, False)
+    assert json.loads(project.shoal("versions", "--json"))["last_failure"] is None
+
+    arrives("4.csv", ["a last invoice"], 500, 32)
+    assert "ingest@texts" in project.repro_here()
+    with chdir(root):
+        assert shoal.read("texts", rev="workspace")["id"].iloc[-1] == "500"
