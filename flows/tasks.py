@@ -1,6 +1,7 @@
 """What Prefect shows of a flow run: a task for each stage, and its results as artifacts."""
 
 import hashlib
+import logging
 import re
 import socket
 import string
@@ -12,6 +13,7 @@ from prefect import State, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
+from prefect.exceptions import FailedRun
 from prefect.states import Failed
 
 from shoal.errors import ShoalError
@@ -20,6 +22,15 @@ from shoal.pipeline.processes import Log
 from shoal.project.alerts import Finding, inert
 
 DOWNLOAD_DELAYS = [10.0, 60.0, 300.0]  # seconds before each retry
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A flow that ends as Failed has logged why. Prefect's engine would say so again, with a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
+
+
+for _logger in ("prefect.flow_runs", "prefect.engine"):
+    logging.getLogger(_logger).addFilter(_is_news)
 
 
 def as_task(stage: Stage, run: Callable[[Log], None]) -> None:

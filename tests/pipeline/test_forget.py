@@ -114,7 +114,7 @@ def test_an_erased_text_is_nowhere_and_stays_away_and_every_other_row_is_intact(
     assert texts[1] in (a.root / "reports/latest.html").read_text()
 
     assert "Another clone has erased" in b.shoal("push")
-    write_tickets(a.raw / "again.csv", [texts[0], SECRET], 6)
+    write_tickets(a.raw / "again.csv", [texts[6], SECRET], 6)
     assert "Recorded v4" in a.refresh()
     assert set(tables(a, "v4")["texts"]["id"]) == {*before["v2"]["texts"]["id"], "0200", "0201", "0202"} - {"0007"}
     assert traces(a.root, b.root, *remotes) == []

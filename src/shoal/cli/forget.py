@@ -47,18 +47,12 @@ def forget(
         print("To be erased" + ("" if marks.ids else ", with every copy, since the project has no --id") + ":")
         for one in ids:
             print(*(f"  {one}: {printable(text)[:100]}" for text in sorted(found.typed[one])), sep="\n")
-        remotes = [
-            f'the {kind} remote "{name}"'
-            for kind, name in (("DVC", Storage(root).remote_name), ("git", git_remote(root)))
-            if name
-        ]
-        print(
-            f"From the versions: {', '.join(reversed(found.versions)) or 'none'}. They keep their names, and get new commits."
-        )
-        print(f"From the inputs: {', '.join(map(str, found.files)) or 'none'}.")
-        print(
-            f"And from {', '.join(['the reports', 'the workspaces', 'the cache', 'any commit that quotes them', *remotes])}."
-        )
+        print(f"From these versions, which get new commits: {', '.join(reversed(found.versions)) or 'none'}.")
+        print(f"From these inputs: {', '.join(map(str, found.files)) or 'none'}.")
+        print("And from the reports, the workspaces, the cache, and any commit that quotes them.")
+        for kind, name in (("DVC", Storage(root).remote_name), ("git", git_remote(root))):
+            if name:
+                print(f'And from the {kind} remote "{name}".')
         for other in sorted(set(found.shared.values())):
             print(f"The text {other} has the same words, and will keep them. Add its id if it should go too.")
         print(LIMITS)

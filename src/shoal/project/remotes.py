@@ -34,7 +34,7 @@ def git_remote(root: Path) -> str | None:
 def check_remotes(storage: Storage) -> None:
     if not git_remote(storage.root):
         raise ShoalError("Sharing versions needs a git remote. Add one with `git remote add origin URL`.")
-    if not storage.remote_name and Path(storage.config["cache"]["dir"]).is_relative_to(storage.root):
+    if not storage.is_shared:
         raise ShoalError("Sharing versions needs a DVC remote. Add one with `dvc remote add --default NAME URL`.")
 
 

@@ -63,6 +63,11 @@ class Storage:
     def remote_name(self) -> str | None:
         return str(self.config["core"]["remote"]) if "remote" in self.config else None
 
+    @property
+    def is_shared(self) -> bool:
+        """Through a remote, or a cache outside the project."""
+        return bool(self.remote_name) or not Path(self.config["cache"]["dir"]).is_relative_to(self.root)
+
     @cached_property
     def remote(self) -> Any:
         """DVC's object database for the default remote."""

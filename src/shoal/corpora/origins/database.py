@@ -24,7 +24,7 @@ def fetch_rows(
 
     New rows are found by their ids, and not by a high-water mark, which would miss a row that is committed late.
     """
-    from sqlalchemy import NullPool, column, create_engine, literal_column, select, text
+    from sqlalchemy import ColumnClause, NullPool, Select, column, create_engine, literal_column, select, text
 
     rows = text(query.strip().rstrip(";").replace(":", r"\:") + "\n")  # A colon is no parameter.
     with create_engine(address, poolclass=NullPool, hide_parameters=True).connect() as connection:  # It never commits.
@@ -33,9 +33,10 @@ def fetch_rows(
             result = connection.execute(rows)
             names, blocks = list(result.keys()), result.partitions(ROWS_AT_ONCE)
         else:
-            every = select(literal_column("*")).select_from(source := rows.columns().subquery("texts"))
+            source = rows.columns().subquery("texts")
+            every: Select[Any] = select(literal_column("*")).select_from(source)
             with connection.execute(every.where(text("1 = 0"))) as result:
-                key = column(_find_id(id_column, names := list(result.keys())))
+                key: ColumnClause[Any] = column(_find_id(id_column, names := list(result.keys())))
             seen, new = {one.strip() for file in files for one in _ids_in(file, id_column)}, []
             for ids in connection.execute(select(key).select_from(source)).scalars().partitions(ROWS_AT_ONCE):
                 _require_ids(spelt := [_spell(one).strip() for one in ids], id_column)

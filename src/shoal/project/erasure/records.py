@@ -55,6 +55,8 @@ def read_marks(root: Path) -> Marks:
 def others_records(storage: Storage) -> dict[str, Record]:
     """By name, those that have not been carried out in this clone."""
     done, found = {file.name for file in (home(storage.root) / ERASURES).glob("*.json")}, {}
+    if not storage.is_shared:
+        return {}
     with storage.reaching_remote("say which texts have been erased"):
         for shelf in storage.shelves():
             for name in set(shelf.names(ERASURES)) - done:

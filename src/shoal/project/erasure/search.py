@@ -67,11 +67,11 @@ def find(root: Path, marks: Marks, versions: Sequence[Version]) -> Found:
                             found.add(its_id, text)
             found.files += [file.relative_to(root)] * bool(rows)
     for corpus, state in _corpora(root, versions):
-        if len(rows := marked_rows(state.path("texts", corpus), marks)):
+        if len(marked := marked_rows(state.path("texts", corpus), marks)):
             texts = read_table(state.path("texts", corpus))
-            for row in texts.take(rows).to_pylist():
+            for row in texts.take(marked).to_pylist():
                 found.add(row["id"], row["text"])
-            found.texts |= set(read_cleaned(state.path, corpus, texts["text"]).take(rows).to_pylist())
+            found.texts |= set(read_cleaned(state.path, corpus, texts["text"]).take(marked).to_pylist())
             found.versions += [state.name] * (state.name != WORKSPACE)
     found.texts = {text for text in found.texts if text.strip()}
     for corpus, state in _corpora(root, versions) if found.texts else ():
@@ -86,7 +86,9 @@ def find(root: Path, marks: Marks, versions: Sequence[Version]) -> Found:
 def typed_by_people(root: Path) -> Iterator[str]:
     """The texts that the folder's edits and codes name."""
     edits = read_edits(root / EDITS)
-    yield from (*edits.set_aside_texts, *(one.text for one in (*edits.move_texts, *read_coded(root / CODED).coded)))
+    yield from edits.set_aside_texts
+    yield from (moved.text for moved in edits.move_texts)
+    yield from (coded.text for coded in read_coded(root / CODED).coded)
     for name in load_settings(root).codes.own_files:
         yield from (example for code in read_codebook(root / name).codes for example in code.examples)
 

@@ -18,6 +18,12 @@ TELLING = 16  # characters. A shorter text is looked for only as a whole value, 
 UNTOUCHED = ("dvc.lock", "dvc.yaml", "params.yaml")
 
 
+def _spellings(text: str) -> tuple[str, ...]:
+    """As plain text, HTML, CSV, JSON, and JSON within a page."""
+    in_page = json.dumps(text, ensure_ascii=False)[1:-1].replace("<", r"\u003c")
+    return text, html.escape(text), text.replace('"', '""'), json.dumps(text)[1:-1], in_page
+
+
 class Wordings:
     """They must be the words of no other text."""
 
@@ -31,10 +37,7 @@ class Wordings:
 
     @cached_property
     def _in_bytes(self) -> re.Pattern[bytes]:
-        """As plain text, CSV, JSON or HTML would spell them."""
-        spellings = (str, html.escape, lambda text: text.replace('"', '""'), lambda text: json.dumps(text)[1:-1])
-        spellings += (lambda text: json.dumps(text, ensure_ascii=False)[1:-1].replace("<", r"\u003c"),)
-        forms = {spell(text) for text in self.texts if len(text) >= TELLING for spell in spellings}
+        forms = {form for text in self.texts if len(text) >= TELLING for form in _spellings(text)}
         words = (map(re.escape, form.encode(errors="replace").split()) for form in sorted(forms, key=len, reverse=True))
         return re.compile(b"|".join(rb"(?:\s|\\[nrt])+".join(each) for each in words) or b"(?!)")
 
