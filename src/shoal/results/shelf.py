@@ -21,7 +21,11 @@ def digest(content: bytes) -> str:
 def pack(content: bytes, base: bytes) -> bytes:
     """The differences of `content` from `base`."""
     keys, window = zstd.CompressionParameter, max((len(content) + len(base)).bit_length(), 20)
-    options: dict[int, int] = {keys.compression_level: 7, keys.window_log: window, keys.enable_long_distance_matching: 1}
+    options: dict[int, int] = {
+        keys.compression_level: 7,
+        keys.window_log: window,
+        keys.enable_long_distance_matching: 1,
+    }
     return bytes(zstd.compress(content, options=options, zstd_dict=_as_prefix(base)))
 
 
