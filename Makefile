@@ -3,7 +3,7 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do $$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test pytest lint gpu
+.PHONY: run test test-slow pytest lint gpu
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -11,8 +11,13 @@ run: .venv/installed
 
 test: lint pytest
 
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
 pytest: .venv/installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/installed
+	$(PYTEST) -m slow
 
 # mypy and import-linter read the package as the wheel lays it out, with the stages and flows inside it.
 lint: .venv/installed

@@ -188,7 +188,7 @@ stages:
     cmd: python -m shoal.stages report
     deps: [data/corpus, data/tokens, data/runs, data/scores, data/retrieval, data/topics, data/names, data/briefings,
            .shoal/stamps/report]
-    params: [profile, active, corpora, runs, studies, protocols, report]
+    params: [profile, active, corpora, runs, studies, protocols, describe, report]
     outs: [reports/index.html, reports/metrics.json, reports/plots, reports/tables]
 
 metrics:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 from hypothesis import settings
 from ruamel.yaml import YAML
 
@@ -22,9 +23,9 @@ settings.load_profile("seeded")
 
 SLOWEST = [
     "test_serve.py",
-    "test_sharing.py",
-    "test_refresh.py",
     "test_card.py",
+    "test_refresh.py",
+    "test_sharing.py",
     "test_forget.py",
     "test_app.py",
     "test_dvc.py",
@@ -47,6 +48,13 @@ def frozen_imports():
     """The encode stage collects garbage, and would each time go through every library that any test has imported."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def empty_memory_file_system():
+    """DVC leaves files there, and searches all of them whenever it hashes a folder."""
+    MemoryFileSystem.store.clear()
+    MemoryFileSystem.pseudo_dirs[:] = [""]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,6 @@
 """Codebooks, from the command line to the page and to a project's versions."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -75,7 +76,8 @@ def test_a_changed_codebook_is_applied_without_a_refit_and_a_renamed_code_keeps_
     assert "New PIN (was Change PIN): " in differences
     assert "Minimum age is new" in differences
     assert shoal.read("code_counts", folder=out).set_index("code")["count"]["Minimum age"] > 18
-    assert "?" not in (out / "report.html").read_text(encoding="utf-8").split("<main>")[1].split("<script")[0]
+    page = (out / "report.html").read_text(encoding="utf-8").split("<main>")[1].split("<script")[0]
+    assert "?" not in re.sub("<[^>]*>", "", page)  # Many of the texts are questions.
     codebook.write_text(RENAMED.replace("Minimum age", "Age"))
     shoal_("report", out)
     assert "Age" in set(shoal.read("codes", folder=out)["code"])
@@ -92,6 +94,7 @@ def test_clusters_become_a_first_codebook_under_the_edits(first, tmp_path):
         shoal_("codebook", out, "--out", tmp_path / "first.csv")
 
 
+@pytest.mark.slow
 def test_a_project_keeps_each_codebook_and_reruns_only_what_follows_it(inputs, tmp_path, monkeypatch):
     options = ["--codebook", inputs / "codebook.csv", "--set", "codes.per_text=one"]
     shoal_("init", root := tmp_path / "project", inputs / "bank.csv", *QUICK, *options)

@@ -1,6 +1,7 @@
 """Corrections, non-answers and slices, from the command line."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -186,7 +187,10 @@ def test_a_description_that_is_missing_or_from_other_settings_is_made_again(out)
         path.unlink()
         del before[path]
     shoal_("report", out)
-    assert contents(out) == before
+    after = contents(out)
+    for files in (before, after):  # Without traits, the page lists a cluster's texts in the file's order.
+        files[out / "report.html"] = re.sub(rb'"ranks":\[.*?]', b"", files[out / "report.html"])
+    assert after == before
 
 
 def test_a_run_without_a_briefing_or_a_map_has_every_table_and_takes_edits(out):

@@ -41,8 +41,8 @@ def test_no_scored_label_reaches_training(result):
 
 def first_example(result, page):
     page.goto((result / "report.html").as_uri())
-    page.locator(".cluster summary").first.click()
-    return page.locator(".cluster[open] .typical li").first
+    page.locator(".cluster").first.click()
+    return page.locator("#about .typical li").first
 
 
 def test_the_report_shades_the_words_that_cleaning_left(result, page):

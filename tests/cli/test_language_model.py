@@ -166,6 +166,7 @@ def test_a_refused_key_leaves_the_quoted_names_and_is_written_nowhere(server, cl
     assert not [file for file in out.rglob("*.*") if KEY.encode() in file.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_team_mate_gets_the_answers_from_the_last_version(server, tmp_path):
     a = new_project(tmp_path / "a", *server.options)
     a.run("git", "init", "--bare", "--initial-branch=main", "../origin")

@@ -28,7 +28,7 @@ ENTRY = r"\.\$\{.*?}|\.attention"  # the part of a param that picks one run, cor
 # Settings that are read, but should not rerun the stage.
 NO_CAUSE = {
     # It depends on a copy of them, in .shoal/codes.
-    "code": {"codes.codebook", "codes.corpus", "codes.per_text", "codes.random"},
+    "code": {"codes", "codes.codebook", "codes.corpus", "codes.per_text", "codes.random"},
     "ingest": {"describe.by"},  # only checked, to fail early
     # Only recorded. They take effect through the tokens and vectors, and most runs have no use for some of them.
     "cluster": {"corpora.preprocess", "word2vec", "vectors.set", "encodings", "encodings.encoder"},
@@ -125,7 +125,7 @@ def settings_read(node, variable="settings"):
     return (
         settings_read(methods[parts[0]], "self")
         if parts[0] in methods
-        else {".".join(parts).removesuffix(".model_dump")}
+        else {".".join(parts).partition(".model_dump")[0]}
     )
 
 

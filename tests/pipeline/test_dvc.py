@@ -63,8 +63,10 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     ("file", "expected"),
     [
         ("methods/baselines/gsdmm.py", {"cluster@gsdmm", "describe@gsdmm"}),
-        ("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}),
-        ("topics/describe.py", {"describe@adv", "describe@gsdmm", "name", "mention", "brief"}),
+        pytest.param("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}, marks=pytest.mark.slow),
+        pytest.param(
+            "topics/describe.py", {"describe@adv", "describe@gsdmm", "name", "mention", "brief"}, marks=pytest.mark.slow
+        ),
         ("report/templates/page.css", {"report"}),
     ],
 )

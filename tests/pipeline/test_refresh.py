@@ -233,10 +233,11 @@ def test_the_gate_sees_texts_go_though_as_many_come_and_a_pull_puts_them_back(pr
     project.shoal("pull")
     assert "Recorded v2" in project.refresh()
     assert "texts: 180 came and 0 went" in project.shoal("diff", "v1", "v2")
-    assert "Since v1, 180 texts came and 0 went." in (project.root / "reports/latest.html").read_text()
+    page = (project.root / "reports/latest.html").read_text()
+    assert re.search(r"Since v1 \(\d+ \w+ \d{4}\), 180 texts came and 0 went\.", page)
 
 
-@pytest.mark.parametrize("last_step", ["dvc checkout", "git status"])
+@pytest.mark.parametrize("last_step", ["dvc checkout", pytest.param("git status", marks=pytest.mark.slow)])
 def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(second, last_step, tmp_path):
     project = second.copy(tmp_path / "project")
     project.commit()
@@ -247,6 +248,7 @@ def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(second, last_s
     assert len(assignments(project)) == 261
 
 
+@pytest.mark.slow
 def test_dvcs_experiments_and_comparisons_work(project):
     add_texts(project)
     project.run("dvc", "metrics", "diff")
@@ -258,6 +260,7 @@ def test_dvcs_experiments_and_comparisons_work(project):
     assert re.search(r"corpora.texts.texts +180 +260", project.run("dvc", "metrics", "diff"))
 
 
+@pytest.mark.slow
 def test_a_cache_for_a_group_stays_writable_for_the_group(project, tmp_path, request):
     (cache := tmp_path / "cache").mkdir()
     cache.chmod(0o2775)
@@ -293,6 +296,7 @@ def test_the_users_own_stages_run_and_are_recorded(project, monkeypatch):
     assert project.stale() == set()
 
 
+@pytest.mark.slow
 def test_a_sweep_compares_its_values_and_runs_no_stage_after_the_report(project):
     project.add_stages("  publish: {cmd: exit 1, deps: [reports/index.html]}\n")
     table = sweep(project.root, "runs.texts.k", [2, 4], 2, scheduled=False)

@@ -37,6 +37,7 @@ def test_the_wheel_holds_every_file_of_the_package(wheel):
     assert {path.as_posix() for path in files} - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 
+@pytest.mark.slow
 def test_a_project_runs_from_the_wheel_and_an_upgrade_makes_it_stale(wheel, tmp_path):
     outside, venv = Project(tmp_path), tmp_path / "venv"
     outside.run(sys.executable, "-m", "venv", "--without-pip", venv)

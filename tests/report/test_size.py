@@ -43,7 +43,11 @@ def build(corpus, run, *, runs, clusters, texts, text):
     return len(page.encode()), json.loads(re.search('id="cluster-data">(.*?)</script>', page)[1])
 
 
-@pytest.mark.parametrize(("runs", "text"), [(1, COSTLY), (100, COSTLY), (100, "a")], ids=["long", "both", "many"])
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [(1, COSTLY), pytest.param(100, COSTLY, marks=pytest.mark.slow), pytest.param(100, "a", marks=pytest.mark.slow)],
+    ids=["long", "both", "many"],
+)
 def test_the_page_stays_under_ten_megabytes_with_something_of_every_run(corpus, baseline, runs, text):
     size, data = build(corpus, baseline, runs=runs, clusters=5000, texts=10_000, text=text)
     assert 5_000_000 < size < 10_000_000

@@ -80,7 +80,7 @@ def cosines(model, folder, texts):
 
 
 @pytest.mark.usefixtures("mirror")
-@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
+@pytest.mark.parametrize("name", [ENGLISH, pytest.param(MULTILINGUAL, marks=pytest.mark.slow)])
 def test_the_default_models_agree_with_sentence_transformers(name):
     model = load_transformer(name)
     assert isinstance(model, QuantisedBert)
