@@ -24,6 +24,9 @@ corpora:
   trec:
     source: {reader: trec}
     preprocess: {language: en, min_count: 3}
+  trec_subset:
+    source: {reader: trec_subset}
+    preprocess: {language: en, min_count: 3}
   googlenews:
     source: {reader: googlenews}
     preprocess: {language: en, min_count: 1}  # The paper's vocabulary is the one with no cut.

@@ -12,7 +12,8 @@ from shoal.corpora.public.download import Entry, download, entries
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 
-BODY = b"otter opens bakery\n" * 5000
+BODY = b'{"Id": "7", "clusterNo": 3, "textCleaned": "otter opens bakery"}\n' * 2000
+LOGIN = b"<!DOCTYPE html>\n<html><head><title>Sign in</title></head>\n<body><p>Please sign in.</p></body></html>\n"
 SHA256 = hashlib.sha256(BODY).hexdigest()
 
 
@@ -26,6 +27,10 @@ class Handler(BaseHTTPRequestHandler):
             self.server.finished.wait(5)
         elif isinstance(reply, int):
             self.send_error(reply)
+        elif isinstance(reply, bytes):  # With no length, so that the transfer seems whole.
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(reply)
         else:
             self.send_response(200)
             self.send_header("Content-Length", "unknown" if reply == "garbled" else str(len(BODY)))
@@ -130,6 +135,23 @@ def test_wrong_local_copies_are_reported_and_not_used(get, write, monkeypatch, c
 def test_a_file_without_a_known_checksum_is_said_to_be_unchecked(get, capsys):
     get(sha256=None)
     assert "No checksum is known for News" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("reply", [LOGIN, BODY[:70_000], b""], ids=["login", "half", "empty"])
+@pytest.mark.parametrize(("reader", "name"), [("googlenews", "News"), ("drugs_full", "a.zip"), ("files", "a.jsonl")])
+def test_a_download_without_a_checksum_is_cached_only_if_it_can_be_read(reply, reader, name, get, server, tmp_path):
+    server.replies = [reply, "whole"]
+    with pytest.raises(ShoalError, match=f"{name} cannot be read as news"):
+        download("news", Source(reader=reader, files={name: {"url": server.url}}), tmp_path / "out")
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+    assert get(sha256=None) == get(sha256=None) == BODY
+    assert server.requests == 2
+
+
+def test_a_cached_file_that_cannot_be_read_is_named(get, write, cache):
+    write(cache / "News", LOGIN)
+    with pytest.raises(ShoalError, match=f"cannot be read as news: {cache / 'News'}"):
+        get(sha256=None)
 
 
 def test_a_folder_that_cannot_be_written_is_an_error(get, write):

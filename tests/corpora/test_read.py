@@ -31,13 +31,37 @@ def test_json_lines_may_have_a_bom_crlf_and_blank_lines(reader, read, write, not
 def test_event_is_json_lines_or_one_array(content, read, write, notes):
     rows = read("event", write("Event_docarr.txt", content).parent)
     assert rows == [("1", "Kites over the bay", "0"), ("2", "cut emoji \ufffd", None)]
-    assert notes.remarks == ["Event was published with 26,619 texts and 69 labels; this copy has 2 and 1."]
+    assert notes.remarks == ["The paper's event has 26,619 texts and 69 labels; this copy has 2 and 1."]
 
 
 def test_event_with_the_published_counts_gets_no_remark(read, write, notes):
     records = [{"docid": i, "topic": i % 69, "text": "kite"} for i in range(26_619)]
     read("event", write("Event_docarr.txt", json.dumps(records)))
     assert notes.remarks == []
+
+
+def trec_tweets(*topics):
+    """Each topic is its tweets' relevances."""
+    tweets = [(topic, relevance) for topic, relevances in enumerate(topics) for relevance in relevances]
+    records = ({"tweetId": i, "clusterNo": t, "text": f"kite {t}", "relevance": r} for i, (t, r) in enumerate(tweets))
+    return "\n".join(map(json.dumps, records))
+
+
+def test_the_trec_subset_drops_a_relevance_above_1_and_then_the_small_topics(read, write, notes):
+    rows = read("trec_subset", write("TREC", trec_tweets([1] * 9 + ["1", 2], [1] * 9 + [2, "2"])).parent)
+    assert rows == [(str(number), "kite 0", "0") for number in range(10)]
+    assert notes.skipped == {"relevance above 1": 3, "its topic has fewer than 10 texts": 9}
+    assert notes.remarks == ["The paper's trec_subset has 11,142 texts and 128 labels; this copy has 10 and 1."]
+
+
+def test_the_trec_subset_with_the_published_counts_gets_no_remark(read, write, notes):
+    assert len(read("trec_subset", write("TREC", trec_tweets(*[[1] * 87] * 127, [1] * 93, [1] * 9)))) == 11_142
+    assert notes.remarks == []
+
+
+def test_a_relevance_that_is_no_number_is_named(read, write):
+    with pytest.raises(ShoalError, match='line 2: "relevance" must be a number, not "high"'):
+        read("trec_subset", write("TREC", trec_tweets([1, "high"])))
 
 
 def test_crisislex_keeps_related_tweets_under_their_file_name(read, write, notes):

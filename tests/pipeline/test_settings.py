@@ -23,6 +23,14 @@ def test_a_profile_is_valid_and_can_be_switched_back_without_a_trace(project, pr
     assert "# The paper's 50 does not work" in before
 
 
+def test_the_papers_own_files_get_the_same_experiments_as_their_stand_ins(project):
+    paper, own = (use_profile(project.root, profile) for profile in ("paper", "paper_files"))
+    assert set(own.active) == {"googlenews", "trec_subset", "event", "stackoverflow", "drugs_full"}
+    assert own.runs["event-arl_adv"].seeds == 10
+    assert [len(each) for each in (own.runs, own.studies, own.protocols)] == [56, 9, 10]
+    assert [len(each) for each in (paper.runs, paper.studies, paper.protocols)] == [56, 9, 10]
+
+
 def test_a_written_cron_line_can_be_edited_to_start_with_a_star(tmp_path):
     params = tmp_path / "params.yaml"
     write_settings(load_settings(CHECKOUT), params)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 
-def use(profile: Annotated[str, typer.Argument(help="demo, quick or paper.")]) -> None:
+def use(profile: Annotated[str, typer.Argument(help="demo, quick, paper or paper_files.")]) -> None:
     """Write a profile's corpora and runs into params.yaml."""
     from shoal.pipeline.links import link_code
     from shoal.settings.params import find_project

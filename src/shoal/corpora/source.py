@@ -10,8 +10,8 @@ from shoal.corpora.origins.origin import Origin
 from shoal.settings.section import Section
 
 Reader = Literal[
-    "docstrings", "trec", "googlenews", "event", "crisislex", "stackoverflow", "stackexchange_dump", "drugs",
-    "drugs_full", "files",
+    "docstrings", "trec", "trec_subset", "googlenews", "event", "crisislex", "stackoverflow", "stackexchange_dump",
+    "drugs", "drugs_full", "files",
 ]  # fmt: skip
 DateOrder = Literal["day-first", "month-first"]
 NO_DELIMITER = "none"

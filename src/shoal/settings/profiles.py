@@ -14,14 +14,12 @@ PROFILES = Path(__file__).with_name("profiles.yaml")
 
 def use_profile(root: Path, name: str) -> Settings:
     """Write a profile's corpora and runs into params.yaml, and leave its other settings and comments."""
-    profiles = parse_yaml(PROFILES.read_bytes(), PROFILES)
-    choose(name, profiles, "profile")
     runs: dict[str, dict[str, Any]] = {}
     studies: dict[str, dict[str, Any]] = {}
     protocols: dict[str, dict[str, Any]] = {}
     protocol_vectors: dict[str, dict[str, Any]] = {}
     encoders: dict[str, str] = {}
-    for entry in profiles[name]:
+    for entry in _entries(name):
         if protocol := entry.pop("protocol", None):
             pretrained = entry.pop("pretrained", None)
             for corpus in entry.pop("corpora"):
@@ -61,6 +59,17 @@ def use_profile(root: Path, name: str) -> Settings:
     settings = Settings.parse(params)
     write_yaml(params, root / PARAMS)
     return settings
+
+
+def _entries(name: str) -> list[dict[str, Any]]:
+    profiles = parse_yaml(PROFILES.read_bytes(), PROFILES)
+    choose(name, profiles, "profile")
+    if isinstance(profile := profiles[name], list):
+        return profile
+    entries = _entries(profile["like"])
+    for entry in entries:
+        entry["corpora"] = [profile["swap"].get(corpus, corpus) for corpus in entry["corpora"]]
+    return entries
 
 
 def _protocol_input(corpus: str, representation: str | None, pretrained: str | None) -> tuple[str, dict[str, Any]]:

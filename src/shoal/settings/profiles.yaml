@@ -124,3 +124,7 @@ paper:
     algorithms: [kmeans]
     pretrained: minilm
     set: {recipe: paper}
+# Another profile, with some of its corpora swapped.
+paper_files:
+  like: paper
+  swap: {trec: trec_subset, crisislex: event, drugs: drugs_full}

@@ -10,10 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from shoal.atomic import replacing
+from shoal.corpora.notes import Notes
 from shoal.corpora.public.docstrings import write_docstrings
+from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
@@ -90,19 +93,41 @@ def _gather(corpus: str, source: Source, folder: Path) -> None:
     places = [*_mirror_folders(corpus, source), cache]
     found = {entry: _first_good_copy(entry, places) for entry in entries(source)}
 
-    missing = [entry for entry, path in found.items() if path is None]
-    for done, entry in enumerate(missing):
-        try:
-            fetch(entry, cache / entry.name)
-        except FetchError as error:
-            raise ShoalError(_instructions(corpus, str(error), missing[done:], cache)) from None
+    with TemporaryDirectory() as waiting:
+        paths = {entry: copy or Path(cache if entry.checksum else waiting, entry.name) for entry, copy in found.items()}
+        missing = [entry for entry, copy in found.items() if copy is None]
+        for done, entry in enumerate(missing):
+            try:
+                fetch(entry, paths[entry])
+            except FetchError as error:
+                lacking = [each for each in missing[:done] if each.checksum is None] + missing[done:]
+                raise _failure(f"Could not download {entry.name} for {corpus}: {error}.", lacking, cache) from None
 
-    for entry, copy in found.items():
-        path = copy or cache / entry.name
-        if entry.checksum is None:
-            say(f"No checksum is known for {entry.name}, so {path} is used unchecked. It has {sha256(path)}.")
-        with replacing(folder / entry.name) as partial:
-            shutil.copyfile(path, partial)
+        unchecked = [entry for entry in found if entry.checksum is None]
+        if unchecked and (fault := _fault(source, list(paths.values()))):
+            names = ", ".join(entry.name for entry in unchecked)
+            raise _failure(f"{names} cannot be read as {corpus}: {fault}", unchecked, cache)
+        for entry in unchecked:
+            say(f"No checksum is known for {entry.name}, so it was only read through. It has {sha256(paths[entry])}.")
+            if entry in missing:
+                _copy(paths[entry], cache / entry.name)
+        for entry, path in paths.items():
+            _copy(path, folder / entry.name)
+
+
+def _fault(source: Source, paths: Sequence[Path]) -> ShoalError | None:
+    """A server may answer 200 with a login page, or with half a file. Cached, that would fail every later run."""
+    try:
+        for _ in read_corpus(source, paths, Notes()):
+            pass
+    except ShoalError as error:
+        return error
+    return None
+
+
+def _copy(source: Path, target: Path) -> None:
+    with replacing(target) as partial:
+        shutil.copyfile(source, partial)
 
 
 def _mirror_folders(corpus: str, source: Source) -> list[Path]:
@@ -126,11 +151,11 @@ def _first_good_copy(entry: Entry, places: Sequence[Path]) -> Path | None:
     return None
 
 
-def _instructions(corpus: str, cause: str, missing: Sequence[Entry], cache: Path) -> str:
-    moves = "".join(f"\n  {entry.url}\n    as {cache / entry.name}" for entry in missing)
-    return (
-        f"Could not download {missing[0].name} for {corpus}: {cause}.\n"
-        f"Try again later, or get the following another way, save it as shown, and rerun:{moves}"
+def _failure(cause: str, lacking: Sequence[Entry], cache: Path) -> ShoalError:
+    cache.mkdir(parents=True, exist_ok=True)  # The user is about to be told to put files there.
+    moves = "".join(f"\n  {entry.url}\n    as {cache / entry.name}" for entry in lacking)
+    return ShoalError(
+        f"{cause}\nTry again later, or get the following another way, save it as shown, and rerun:{moves}"
     )
 
 

@@ -4,6 +4,7 @@ import html
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice, zip_longest
@@ -28,7 +29,8 @@ from shoal.corpora.source import Reader, Source
 from shoal.errors import ShoalError
 
 BATCH_ROWS = 65_536
-EVENT_TEXTS, EVENT_LABELS = 26_619, 69
+PUBLISHED_COUNTS = {"event": (26_619, 69), "trec_subset": (11_142, 128)}  # texts and labels, in Zhang et al. 2021
+MOST_RELEVANCE, FEWEST_OF_A_TOPIC = 1, 10
 
 _CRISIS_COLUMNS = ("Tweet ID", "Tweet Text", "Informativeness")
 _REVIEW_ID_COLUMNS = ("uniqueID", "ID", "")
@@ -51,6 +53,8 @@ def read_published(source: Source, paths: Sequence[Path], notes: Notes) -> Itera
     reader, patterns = _READERS[source.reader]
     files = [file for path in paths for file in _files(path, source, patterns)]
     rows = reader(files, notes)
+    if source.reader in PUBLISHED_COUNTS:
+        rows = _counted(rows, source.reader, notes)
     batch = list(islice(rows, BATCH_ROWS))
     if not batch:
         skipped = "".join(f" Skipped {count:,}: {reason}." for reason, count in notes.skipped.items())
@@ -114,27 +118,43 @@ def _only(files: Sequence[Path], prefix: str) -> Path:
     return matches[0]
 
 
-def read_event(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
-    """The Event tweets of Zhang et al. 2021."""
-    texts, labels = 0, set()
-    for row in _json_rows(("docid", "text", "topic"), files, notes):
-        texts += 1
-        labels.add(row.label)
+def read_trec_subset(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
+    """The TREC tweets of Zhang et al. 2021, chosen as the authors' reader chooses them."""
+    rows = []
+    for path in files:
+        for place, record in _json_records(path, notes):
+            if not re.fullmatch(r"-?\d+(\.\d+)?", relevance := _field(record, "relevance", place)):
+                raise ShoalError(f'{place}: "relevance" must be a number, not "{relevance}".')
+            if float(relevance) > MOST_RELEVANCE:
+                notes.skipped[f"relevance above {MOST_RELEVANCE}"] += 1
+            else:
+                rows.append(_row(record, ("tweetId", "text", "clusterNo"), place))
+    sizes = Counter(row.label for row in rows)
+    for row in rows:
+        if sizes[row.label] < FEWEST_OF_A_TOPIC:
+            notes.skipped[f"its topic has fewer than {FEWEST_OF_A_TOPIC} texts"] += 1
+        else:
+            yield row
+
+
+def _counted(rows: Iterator[Row], reader: str, notes: Notes) -> Iterator[Row]:
+    sizes: Counter[str | None] = Counter()
+    for row in rows:
+        sizes[row.label] += 1
         yield row
-    labels.discard(None)
-    if (texts, len(labels)) != (EVENT_TEXTS, EVENT_LABELS):
-        notes.remarks.append(
-            f"Event was published with {EVENT_TEXTS:,} texts and {EVENT_LABELS} labels; "
-            f"this copy has {texts:,} and {len(labels):,}."
-        )
+    found = sizes.total(), len(sizes.keys() - {None})
+    if found != PUBLISHED_COUNTS[reader]:
+        remark = "The paper's {} has {:,} texts and {} labels; this copy has {:,} and {:,}."
+        notes.remarks.append(remark.format(reader, *PUBLISHED_COUNTS[reader], *found))
 
 
 def _json_rows(fields: tuple[str, str, str], files: Sequence[Path], notes: Notes) -> Iterator[Row]:
-    id_field, text_field, label_field = fields
-    for path in files:
-        for place, record in _json_records(path, notes):
-            label = _field(record, label_field, place)
-            yield Row(_field(record, id_field, place), _field(record, text_field, place), label or None)
+    return (_row(record, fields, place) for path in files for place, record in _json_records(path, notes))
+
+
+def _row(record: Any, fields: tuple[str, str, str], place: str) -> Row:
+    id_, text, label = (_field(record, name, place) for name in fields)
+    return Row(id_, text, label or None)
 
 
 def _json_records(path: Path, notes: Notes) -> Iterator[tuple[str, Any]]:
@@ -249,8 +269,9 @@ _read_mstream = partial(_json_rows, ("Id", "textCleaned", "clusterNo"))
 _READERS: dict[Reader, tuple[Callable[[Sequence[Path], Notes], Iterator[Row]], tuple[str, ...]]] = {
     "docstrings": (partial(_json_rows, ("id", "text", "label")), ("*.jsonl",)),
     "trec": (_read_mstream, ("Tweets", "*.jsonl")),
+    "trec_subset": (read_trec_subset, ("TREC", "*.jsonl")),
     "googlenews": (_read_mstream, ("News", "*.jsonl")),
-    "event": (read_event, ("Event_docarr.txt", "*.json", "*.jsonl")),
+    "event": (partial(_json_rows, ("docid", "text", "topic")), ("Event_docarr.txt", "*.json", "*.jsonl")),
     "crisislex": (read_crisislex, ("*.csv",)),
     "stackoverflow": (read_stackoverflow, ("title*", "label*")),
     "stackexchange_dump": (read_dump, ("*Posts.xml",)),

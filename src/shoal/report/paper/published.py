@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
+from shoal.corpora.public.readers import PUBLISHED_COUNTS
 from shoal.report.content import CorpusSummary, RunResult, Variant
 from shoal.report.tables.table import Note, Published, Row
 
@@ -37,6 +38,7 @@ ABLATIONS = {
 COUNTERPARTS = {
     "googlenews": "GoogleNews",
     "trec": "TREC",
+    "trec_subset": "TREC",
     "event": "Event",
     "crisislex": "Event",
     "stackoverflow": "StackOverflow",
@@ -70,11 +72,12 @@ def titled_runs(corpus: CorpusSummary, runs: Sequence[RunResult]) -> list[tuple[
 
 
 def published(corpus: CorpusSummary, row: str, measures: Iterable[str], comparable: bool = True) -> Published | None:
-    """Those of the measures that the paper gives for a row. Only GoogleNews is the same corpus as ours."""
+    """Those of the measures that the paper gives for a row."""
     counterpart = COUNTERPARTS.get(corpus.reader, "")
     figures = _figures().get((counterpart, row), {})
     values = {measure: figures[measure] for measure in measures if measure in figures}
-    same = corpus.reader == "googlenews" and not corpus.replaced
+    has_its_counts = PUBLISHED_COUNTS.get(corpus.reader) == (corpus.texts, corpus.labels)
+    same = (corpus.reader == "googlenews" or has_its_counts) and not corpus.replaced
     return Published(counterpart, comparable and same, values) if values else None
 
 
