@@ -77,6 +77,33 @@ def test_auto_keeps_the_last_k_unless_its_own_count_has_doubled(counted, expecte
     assert np.array_equal(found.clusters, before) == (expected == 3)
 
 
+def slide(features, clusters, rows, step, k):
+    """The clusters of `rows + step`, after a refresh from those of `rows`."""
+    today = np.concatenate([clusters[step:], np.full(step, -1)])
+    previous = Previous(features.take(rows), clusters, today, clusters.max() + 1, k, None, today < 0)
+    return fit_corpus(BLEND, BLEND.settings(), features.take(rows + step), k, [0], previous=previous)[0].clusters
+
+
+@pytest.mark.parametrize("step", [0, 30])
+def test_clusters_that_no_longer_suit_their_texts_are_renewed_bit_by_bit_but_only_as_texts_leave(step):
+    features, labels = blobs([120] * 12)
+    rows = np.arange(720)
+    clusters = (labels[rows] // 2).astype(np.int32)  # Each has two topics, and six more have all but died out.
+    clusters[-6:] = range(6, 12)
+    kept = []
+    for _ in range(12 if step else 3):
+        before, clusters, rows = clusters, slide(features, clusters, rows, step, 12), rows + step
+        kept.append(np.mean(before[step:] == clusters[: len(rows) - step]))
+    assert min(kept[1:]) > 0.8  # The first refresh also puts right the six texts above.
+    assert (accuracy(labels[rows], clusters) > 0.8) == bool(step)
+
+
+def test_clusters_that_suit_their_texts_stay_as_texts_leave():
+    features, labels = blobs([80] * 12)
+    rows = np.arange(600)
+    assert np.array_equal(slide(features, labels[rows].astype(np.int32), rows, 30, 12), labels[rows + 30])
+
+
 def test_texts_beyond_the_sample_are_assigned():
     features, labels = blobs([300] * 4)
     assert accuracy(labels, fit(features, 4, sample=100).clusters) > 0.98

@@ -80,11 +80,12 @@ def as_previous(
     `features` are the earlier texts', for today's method, vocabulary and encoder. `vectors` are today's texts', from
     the earlier encoder. With `rows`, each of today's among the earlier ones or -1, only the new texts are given.
     """
+    is_new = None if rows is None else rows < 0
     rows = np.full(len(today), -1) if rows is None else rows
     assigned, k = clusters[rows], model.k if warm else None
     if len(today):
         assigned[rows < 0] = model.clustering.assign(model._features(today, vectors))[0]
-    return Previous(features, clusters, assigned, model.clustering.next_id, k, model.counted, rows < 0)
+    return Previous(features, clusters, assigned, model.clustering.next_id, k, model.counted, is_new)
 
 
 def is_model(folder: Path) -> bool:

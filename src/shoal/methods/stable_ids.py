@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from scipy.special import pdtr
+from scipy.special import entr, pdtr
 
 from shoal.arrays import Bools, Ints
 from shoal.methods.centres import evidence
@@ -16,6 +16,10 @@ FEWEST = 5  # Fewer distinct texts than this are no topic.
 SIGNIFICANCE = 0.01
 UNRELATED, SAME_TOPIC = 0.2, 0.7  # likenesses
 K_DRIFT = 1.25
+MOST_RENEWED = 0.05  # of the texts, in one refresh
+CLOSE_ENOUGH = 0.85  # NMI with a fresh fit
+WITHERED = 0.5  # of the mean size
+SPLIT = 0.6  # of a fresh cluster, in one old one
 FEWEST_OTHERS, OTHERS_A_CLUSTER, OTHERS_A_TEXT = 10_000, 60, 4
 
 
@@ -48,6 +52,11 @@ class Previous:
             return None
         drawn = np.random.default_rng(0).permutation(np.flatnonzero(~self.is_new))[:others]
         return np.union1d(drawn, np.flatnonzero(self.is_new))
+
+    @property
+    def gone(self) -> int:
+        """How many of its texts are not among today's."""
+        return 0 if self.is_new is None else max(0, len(self.features) - int((~self.is_new).sum()))
 
     def is_a_good_start(self, k: int) -> bool:
         """Not if k has drifted, the corpus has more than doubled, or the model knows too few of today's texts."""
@@ -92,7 +101,58 @@ def starting_clusters(fresh: Comparison, features: Features, previous: Previous)
     for cluster in np.flatnonzero(fresh.is_growing & ~fresh.is_new):
         if len(rows := _outgrown(fresh.clusters == cluster, ids, vectors)):
             ids[rows] = previous.next_id + cluster
+    if previous.gone:
+        ids = _renewed(_from_zero(ids), fresh.clusters, min(previous.gone, MOST_RENEWED * len(ids)))
+    return _from_zero(ids)
+
+
+def _from_zero(ids: Ints) -> Ints:
     return np.where(ids >= 0, np.searchsorted(np.unique(ids[ids >= 0]), ids), -1)
+
+
+def _renewed(ids: Ints, fresh: Ints, allowance: float) -> Ints:
+    """Move about `allowance` texts to where a fresh fit has them. A cluster that splits replaces a withered one.
+
+    Without this, the clusters of a rolling window keep the shape of texts that left long ago.
+    """
+    shared = _table(fresh, ids, (fresh.max() + 1, ids.max() + 1))
+    if _agreement(shared) >= CLOSE_ENOUGH:
+        return ids
+    goals, sizes, fresh_sizes = _partners(shared), shared.sum(axis=0), shared.sum(axis=1)
+    smallest = np.argsort(sizes, kind="stable")
+    withered = smallest[(sizes[smallest] < WITHERED * sizes.mean()) & ~np.isin(smallest, goals)]
+    is_matched = goals >= 0
+    # A cluster that is gathered from many would be announced as a new topic.
+    is_split = ~is_matched & (shared.max(axis=1) >= SPLIT * fresh_sizes)
+    strays = fresh_sizes - np.where(is_matched, shared[np.arange(len(goals)), goals], 0)
+    gains = np.array([_gain(row, sizes, goal) for row, goal in zip(shared, goals, strict=True)])
+
+    best = np.argsort(-gains / np.maximum(strays, 1), kind="stable")
+    best = best[((is_matched | is_split) & (gains > 0))[best]]
+    best = best[is_matched[best] | (np.cumsum(is_split[best]) <= len(withered))]
+    # A move that overshoots is made by chance, in proportion, or a night's allowance would never buy a whole cluster.
+    chance = np.random.default_rng(int(ids.sum()) + len(ids)).random()
+    best = best[np.cumsum(strays[best]) - chance * strays[best] <= allowance]
+
+    ids = np.where(np.isin(fresh, best), np.where(is_matched[fresh], goals[fresh], len(sizes) + fresh), ids)
+    return np.where(np.isin(ids, withered[: is_split[best].sum()]), -1, ids)
+
+
+def _agreement(shared: Ints) -> float:
+    """NMI, from a table of counts."""
+    joint = shared / shared.sum()
+    apart = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
+    return float(2 * (1 - entr(joint).sum() / apart)) if apart > 0 else 1.0
+
+
+def _gain(row: Ints, sizes: Ints, goal: int) -> float:
+    """The fall in variation of information (Meilă 2007), times the texts, if a fresh cluster's all go to `goal`.
+
+    A `goal` of -1 is a new cluster.
+    """
+    after = np.append(sizes - row, 0)
+    after[goal] += row.sum()
+    return float(2 * (entr(row).sum() - entr(row.sum())) - entr(sizes).sum() + entr(after).sum())
 
 
 def _outgrown(in_fresh: Bools, ids: Ints, vectors: sparse.csr_array) -> Ints:
@@ -138,9 +198,13 @@ def _join_pieces(counts: sparse.csr_array, clusters: Ints) -> Ints:
 
 def inherit_ids(comparison: Comparison) -> Ints:
     """The previous id of each cluster that goes on, and -1 for the others."""
+    return _partners(np.where(comparison.is_new[:, None], 0, comparison.shared))
+
+
+def _partners(shared: Ints) -> Ints:
+    """For each row, one to one, the column with which it shares most of the smaller of the two; -1 if none."""
     from scipy.optimize import linear_sum_assignment
 
-    shared = np.where(comparison.is_new[:, None], 0, comparison.shared)
     ids = np.full(len(shared), -1, np.int32)
     for cluster, old in zip(*linear_sum_assignment(shared, maximize=True), strict=True):
         if shared[cluster, old] > min(shared[cluster].sum(), shared[:, old].sum()) / 2:
