@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from shoal.errors import ShoalError
@@ -18,6 +18,18 @@ def git(folder: Path, *arguments: str, **env: str) -> str:
     if done.returncode:
         raise ShoalError(f"git failed in {folder}: {(done.stderr or done.stdout).strip()}")
     return done.stdout.strip()
+
+
+def push(root: Path, remote: str, leases: Sequence[str], refs: Sequence[str]) -> None:
+    """All of the refs or none. On a host that cannot promise that, one at a time, until one is refused."""
+    command = ["push", "--no-follow-tags", *leases]
+    try:
+        git(root, *command, "--atomic", remote, *refs, LC_ALL="C")
+    except ShoalError as error:
+        if "does not support --atomic" not in str(error):
+            raise
+        for ref in refs:
+            git(root, *command, remote, ref)
 
 
 def identity(folder: Path) -> list[str]:

@@ -13,7 +13,7 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import Project, clone, give_remotes, shoal_, write_tickets
+from projects import Project, clone, give_remotes, new_project, shoal_, write_tickets
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
@@ -78,6 +78,7 @@ def test_an_erased_text_is_nowhere_and_stays_away_and_every_other_row_is_intact(
     moves = f"move_texts:\n  - {{to: 0, text: {json.dumps(SECRET)}}}  # Jo's\n  - {{to: 0, text: {texts[0]}}}\n"
     (a.root / "edits.yaml").write_text(f"format: 1\n{moves}")
     give_remotes(a)
+    a.run("git", "-C", remotes[0], "config", "receive.advertiseAtomic", "false")  # as on some hosts
     a.refresh()
     pd.read_csv(export, dtype=str)[5:9].assign(Id=["0100", "0101", "0007", "0102"]).to_excel(
         a.raw / "tuesday.xlsx", index=False
@@ -118,6 +119,22 @@ def test_an_erased_text_is_nowhere_and_stays_away_and_every_other_row_is_intact(
     assert "Recorded v4" in a.refresh()
     assert set(tables(a, "v4")["texts"]["id"]) == {*before["v2"]["texts"]["id"], "0200", "0201", "0202"} - {"0007"}
     assert traces(a.root, b.root, *remotes) == []
+
+
+def test_a_clone_that_catches_up_on_an_erasure_spares_the_packed_versions_that_it_has_not_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(packing, "SMALLEST", 4000)
+    a = new_project(tmp_path / "a")
+    a.set(refresh__gate__max_score_drop=None, refresh__share=True, refresh__pack_above=0)
+    give_remotes(a)
+    a.refresh()
+    (b := clone(a, "b")).shoal("pull")
+    a.shoal("forget", "--id", "0007", "--yes")
+    for number in (1, 2):
+        write_tickets(a.raw / f"new-{number}.csv", planted(2, seed=number)[0], 1000 * number)
+        a.refresh()
+    assert "Another clone has erased" in b.shoal("pull")
+    for name in ("texts", "tokens", "assignments", "clusters"):
+        pd.testing.assert_frame_equal(*(shoal.read(name, rev="v2", folder=one.root) for one in (a, b)))
 
 
 @pytest.mark.parametrize("name", ["in.csv", "in.txt", "in.jsonl", "in.json", "in.csv.gz", "in.zip", "in.parquet"])

@@ -289,8 +289,13 @@ def test_the_users_own_stages_run_and_are_recorded(project, monkeypatch):
 
     script = project.root / "scripts/export.py"
     script.write_text(script.read_text().replace("len(ids)", "(len(ids) + 1)"))
+    script.chmod(0o755)
+    (project.root / ".git/info/attributes").write_text("rows.json filter=crypt\n")
+    project.run("git", "config", "filter.crypt.clean", "tr a-z n-za-m")
     assert "Recorded v3" in project.refresh()
     assert "+ 1" in project.run("git", "show", "v3:scripts/export.py")
+    assert project.run("git", "ls-tree", "v3", "scripts/export.py").startswith("100755")
+    assert project.run("git", "show", "v3:rows.json") == '{"ebjf": 181}'
     assert json.loads((project.root / "rows.json").read_text()) == {"rows": 181}
     assert len((project.root / "export.csv").read_text().splitlines()) == 180
     assert project.stale() == set()

@@ -55,6 +55,7 @@ def forget(
                 print(f'And from the {kind} remote "{name}".')
         for other in sorted(set(found.shared.values())):
             print(f"The text {other} has the same words, and will keep them. Add its id if it should go too.")
+        print("An input that is a workbook or an archive becomes Parquet, and loses what Shoal does not read of it.")
         print(LIMITS)
         if not yes and not (sys.stdin.isatty() and typer.confirm("This cannot be undone. Erase them?")):
             print("Nothing was erased. To go ahead, add --yes.")

@@ -231,7 +231,13 @@ def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:
     paths = [workspace.root / path for path in (*workspace.own_inputs(record), *record.outputs(cached=False))]
     files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
     names = {str(file.relative_to(workspace.root)) for file in files if "__pycache__" not in file.parts}
-    return sorted(names - ignored(workspace.project, names))
+    kept = names - ignored(workspace.project, names)
+    given = set(workspace.own_inputs(record)) - {*record.outputs(cached=False), *record.outputs(cached=True)}
+    read = {name for name in kept if any(map(Path(name).is_relative_to, given))}
+    if untracked := read - set(git(workspace.project, "ls-files", "-z").split("\0")):
+        listed = ", ".join(sorted(untracked))
+        say(f"The version records {listed}, which git does not track. Put any secret one in .gitignore.")
+    return sorted(kept)
 
 
 def _check_out(workspace: Workspace, record: DvcRecord, definition: Definition) -> None:

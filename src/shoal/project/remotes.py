@@ -9,7 +9,7 @@ from pathlib import Path
 from shoal.artefacts.files import read_json, write_json
 from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
-from shoal.git import git
+from shoal.git import git, push
 from shoal.progress import progress, say
 from shoal.project.erasure.records import others_records, publish
 from shoal.project.packing import Plan
@@ -105,9 +105,9 @@ def _push_names(root: Path, versions: Sequence[Version]) -> None:
         *(f":{TAGS}/{one.name}" for one in shared if mark_of(one) in given_up),
     ]
     if (latest := ends(root)[:1]) and latest[0] in versions and latest[0].commit != tip:
-        refs += [f"--force-with-lease={BRANCH}:{tip}", f"{latest[0].commit}:{BRANCH}"]
+        refs.append(f"{latest[0].commit}:{BRANCH}")
     if refs:  # Git refuses to move a tag, so of two people with the same name only one gets through.
-        git(root, "push", "--atomic", "--no-follow-tags", remote := str(git_remote(root)), *refs)
+        push(root, remote := str(git_remote(root)), [f"--force-with-lease={BRANCH}:{tip}"], refs)
         if new:
             say(f"Pushed {_names(new)} to {remote}.")
 

@@ -1,6 +1,7 @@
 """Record versions, and keep them in one line. They are made without touching the user's branch, index or files."""
 
 import re
+import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +22,11 @@ def record_version(root: Path, base: str, files: Mapping[str, Path], summary: st
         index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
         git(root, "read-tree", base, **index)
         for path, file in files.items():
-            blob = git(root, "hash-object", "-w", "--no-filters", str(file))
-            git(root, "update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", **index)
+            # Line ends stay, as DVC has hashed them. A filter must run, as it may be what encrypts the file.
+            is_filtered = git(root, "check-attr", "filter", "--", path).rpartition(" ")[2] != "unspecified"
+            blob = git(root, "hash-object", "-w", f"--path={path}" if is_filtered else "--no-filters", str(file))
+            mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+            git(root, "update-index", "--add", "--cacheinfo", f"{mode},{blob},{path}", **index)
         tree = git(root, "write-tree", **index)
     parents = [word for parent in (*(version.commit for version in after), base) for word in ("-p", parent)]
     commit = git(root, *identity(root), "commit-tree", "--no-gpg-sign", *parents, "-m", summary, "-m", MARK, tree)

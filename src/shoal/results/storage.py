@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +50,12 @@ def md5_of(file: Path) -> str | None:
         return None
     with file.open("rb") as content:
         return hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def listing(folder: Path, hashes: Mapping[Path, str | None]) -> bytes:
+    """A folder's list of files, as DVC stores it."""
+    named = sorted((file.relative_to(folder).as_posix(), md5) for file, md5 in hashes.items())
+    return json.dumps([{"md5": md5, "relpath": name} for name, md5 in named]).encode()
 
 
 class Storage:
@@ -177,13 +183,12 @@ class Storage:
         """Write each candidate to `draft` in turn."""
         for near in (self.root / path, self.root / PRIVATE / "refresh" / path):
             if md5.endswith(FOLDER) and near.is_dir():
-                names = sorted(file.relative_to(near).as_posix() for file in near.rglob("*") if file.is_file())
-                draft.write_text(json.dumps([{"md5": md5_of(near / name), "relpath": name} for name in names]))
+                draft.write_bytes(listing(near, {file: md5_of(file) for file in near.rglob("*") if file.is_file()}))
                 yield
             elif md5_of(near) == md5:
                 shutil.copyfile(near, draft)
                 yield
-        if content := self._unpacked(md5, [self.shelf]):
+        if content := self.unpacked(md5, [self.shelf]):
             draft.write_bytes(content)
             yield
         if not self.remote_name:
@@ -192,11 +197,11 @@ class Storage:
             with suppress(FileNotFoundError, NotADirectoryError):
                 self.remote.fs.get_file(self.remote.oid_to_path(md5), str(draft))
                 yield
-            if content := self._unpacked(md5, [self.remote_shelf, self.shelf]):
+            if content := self.unpacked(md5, [self.remote_shelf, self.shelf]):
                 draft.write_bytes(content)
                 yield
 
-    def _unpacked(self, md5: str, shelves: list[Shelf]) -> bytes | None:
+    def unpacked(self, md5: str, shelves: list[Shelf]) -> bytes | None:
         """A packed file rests on a newer one, which may be packed too. Follow them to one that is whole, and back."""
         steps, seen, content = list[tuple[Shelf, str]](), {md5}, None
         while content is None:

@@ -128,7 +128,14 @@ def _purge(shelf: Shelf, eraser: Eraser, gone: set[str], pack_above: float | Non
     plan = Plan(Storage(eraser.storage.root), pack_above)
     vars(shelf).pop("bases", None)
     plan.others -= gone
-    plan.carry_out(shelf, gone | shelf.bases.keys())
+
+    def is_spoilt(one: str) -> bool:
+        content = None if shelf.bases[one] & gone else eraser.storage.unpacked(one, [shelf])
+        return content is None or holds_any(content, eraser.wordings, eraser.keys)
+
+    # A packed file that no version here needs may be that of a version which this clone has yet to fetch.
+    strays = [one for one, bases in shelf.bases.items() if bases and one not in plan.needed]
+    plan.carry_out(shelf, gone | set(filter(is_spoilt, strays)))
     for name in shelf.wholes().keys() - plan.needed.keys():
         if not name.endswith(FOLDER) and holds_any(shelf.read(shelf.whole(name)) or b"", eraser.wordings, eraser.keys):
             shelf.remove(shelf.whole(name))

@@ -10,7 +10,7 @@ from dulwich.objects import Blob, Tag
 from dulwich.repo import Repo
 
 from shoal.errors import ShoalError
-from shoal.git import git
+from shoal.git import git, push
 from shoal.project.erasure.wordings import Wordings
 
 Replaced = Mapping[str, str]  # the new object for each old one
@@ -109,15 +109,7 @@ def push_rewritten(root: Path, remote: str, replaced: Replaced, purge: bool) -> 
     if moves:
         leases = [f"--force-with-lease={ref}:{old}" for old, ref in moves]
         try:
-            git(
-                root,
-                "push",
-                "--atomic",
-                "--no-follow-tags",
-                *leases,
-                remote,
-                *(f"{_last(replaced, old)}:{ref}" for old, ref in moves),
-            )
+            push(root, remote, leases, [f"{_last(replaced, old)}:{ref}" for old, ref in moves])
         except ShoalError as error:
             raise ShoalError(
                 f"The git remote must let its tags and branches be rewritten, this once. {error}"

@@ -42,7 +42,11 @@ def keep_out(root: Path, corpus: str, source: Source, marks: Marks, only: Sequen
             changed = True
             say(
                 f"Took erased rows out of {file.relative_to(root)}"
-                + (", which is now Parquet." if file.name not in replacements else ".")
+                + (
+                    ", which is now Parquet, with only the tables that Shoal reads."
+                    if file.name not in replacements
+                    else "."
+                )
             )
     return changed
 

@@ -1,6 +1,5 @@
 """Make the files of a version, or of the folder, again without the erased texts."""
 
-import json
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from shoal.project.packing import locked_outputs
 from shoal.project.workspace import LOCK
 from shoal.results.result import Results, open_results
 from shoal.results.shelf import digest
-from shoal.results.storage import FOLDER, Storage
+from shoal.results.storage import FOLDER, Storage, listing
 from shoal.results.versions import Version
 from shoal.settings.models import Settings
 from shoal.settings.params import dump_yaml, load_settings, parse_yaml
@@ -58,15 +57,7 @@ class Eraser:
         old, changed = storage.outputs(version.commit, True), dict[Path, str]()
         for output in (output for output in old if any(path.is_relative_to(output) for path in stored)):
             own = {path: one for path, one in (hashes | stored).items() if one and path.is_relative_to(output)}
-            listing = sorted(
-                ({"md5": one, "relpath": path.relative_to(output).as_posix()} for path, one in own.items()),
-                key=lambda entry: entry["relpath"],
-            )
-            changed[output] = (
-                self._store(json.dumps(listing, sort_keys=True).encode(), FOLDER)
-                if old[output].endswith(FOLDER)
-                else own[output]
-            )
+            changed[output] = self._store(listing(output, own), FOLDER) if old[output].endswith(FOLDER) else own[output]
         replaced = {hashes[path] for path in stored if path in hashes} | {old[output] for output in changed}
         return dict(self._records(version, changed)), replaced
 
