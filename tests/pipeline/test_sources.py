@@ -19,7 +19,8 @@ from projects import CHEAP, Project, shoal_
 from services import http_server
 from shoal import ShoalError
 from shoal.corpora.origins.fetch import fetch
-from shoal.corpora.origins.origin import Origin
+from shoal.corpora.origins.origin import Origin, without_secrets
+from shoal.corpora.source import Source
 from shoal.corpora.window import window_start
 from shoal.project.alerts import inert
 
@@ -42,6 +43,39 @@ def test_only_new_rows_are_fetched_even_one_that_is_committed_late(tmp_path):
     with pytest.raises(ShoalError, match=r'sqlite.*could not be read: A row has nothing in "id"'):
         ids_after((9, "nine"), (None, "no id"))
     assert len(list(tmp_path.rglob("*.parquet"))) == 2
+
+
+def test_binary_ids_stay_distinct(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "db")) as database, database:
+        database.execute("CREATE TABLE t (id, body)")
+        database.executemany("INSERT INTO t VALUES (?, ?)", [(b"\xfe\x01", "é".encode()), (b"\xff\x01", "two")])
+    for _ in range(2):
+        (file,) = fetched(f"sqlite:///{tmp_path}/db", tmp_path, query="SELECT * FROM t")
+    assert pd.read_parquet(file).to_dict("list") == {"id": ["fe01", "ff01"], "body": ["é", "two"]}
+
+
+def test_two_queries_on_one_url_are_refused():
+    with pytest.raises(ValueError, match="UNION"):
+        Source(reader="files", origins=[{"url": "env:DB", "query": f"SELECT * FROM {name}"} for name in "ab"])
+
+
+def test_a_large_file_comes_from_a_server_that_gives_no_ranges(tmp_path):
+    body = b"a line of text\n" * 800_000
+
+    def begin(request):
+        request.send_response(200)
+        request.send_header("Content-Length", str(len(body)))
+        request.end_headers()
+
+    with http_server(do_HEAD=begin, do_GET=lambda request: begin(request) or request.wfile.write(body)) as host:
+        (file,) = fetched(f"http://{host}/feed.txt", tmp_path)
+    assert file.read_bytes() == body
+
+
+def test_an_error_loses_each_part_of_a_password_and_keeps_its_paths(monkeypatch):
+    monkeypatch.setenv("OLDPWD", "/home/ana")
+    error = 'no host "zqxj-word@127.0.0.1", see /home/ana/log'
+    assert without_secrets(error, "postgresql://ana:P@zqxj-word@127.0.0.1/db") == error.replace("zqxj-word", "***")
 
 
 def test_a_bucket_gives_what_is_new_or_changed_and_what_it_loses_stays(bucket, tmp_path, monkeypatch):
@@ -82,7 +116,12 @@ def test_a_source_that_is_cut_off_or_slow_fails_by_name_and_leaves_nothing(tmp_p
 
 @pytest.mark.parametrize(
     "url",
-    ["postgresql://jo:zq/xj@127.0.0.1/db", "s3://key:zqxj@bucket/a", "https://127.0.0.1/a.csv?X-Amz-Signature=zqxj"],
+    [
+        "postgresql://jo:zq/xj@127.0.0.1/db",
+        "s3://key:zqxj@bucket/a",
+        "https://127.0.0.1/a.csv?X-Amz-Signature=zqxj",
+        "mssql+pyodbc://?odbc_connect=SERVER%3D127.0.0.1%3BPWD%3Dzqxj",
+    ],
 )
 def test_a_url_with_a_secret_is_refused_and_not_repeated(tmp_path, url):
     with pytest.raises(ShoalError, match="env:NAME") as error:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
@@ -103,6 +104,14 @@ class Source(Section):
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
         return _spelt(column)
+
+    @field_validator("origins")
+    @classmethod
+    def _require_distinct_urls(cls, origins: tuple[Origin, ...]) -> tuple[Origin, ...]:
+        for url, count in Counter(origin.url for origin in origins).items():
+            if count > 1:  # They would share a folder, and each take the other's ids for its own.
+                raise ValueError(f"{url} is given {count} times. Give it once, and join any queries with UNION.")
+        return origins
 
     @field_validator("delimiter")
     @classmethod

@@ -31,7 +31,8 @@ def fetch_files(address: str, had: Mapping[str, str], folder: Path, marks: dict[
         if had.get(str(name)) == marks[str(name)] and about.keys() & SIGNS[1:]:  # A size alone shows too little.
             continue
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with system.open(path, "rb") as theirs, (folder / name).open("wb") as ours:
+        streaming = {"block_size": 0} if address.startswith("http") else {}  # Not every server gives ranges.
+        with system.open(path, "rb", **streaming) as theirs, (folder / name).open("wb") as ours:
             while block := theirs.read(BLOCK):
                 ours.write(block)
                 limits.check_size(str(name), ours.tell())

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ def fetch_rows(
     from sqlalchemy import ColumnClause, NullPool, Select, column, create_engine, literal_column, select, text
 
     rows = text(query.strip().rstrip(";").replace(":", r"\:") + "\n")  # A colon is no parameter.
+    address = re.sub(r"^postgres://", "postgresql://", address)  # as hosts and libpq spell it
     with create_engine(address, poolclass=NullPool, hide_parameters=True).connect() as connection:  # It never commits.
         connection = connection.execution_options(yield_per=ROWS_AT_ONCE)
         if not (files := sorted(had.glob("*.parquet"))) or not id_column:
@@ -82,7 +83,10 @@ def _require_ids(ids: Iterable[str], id_column: str) -> None:
 
 def _spell(value: object) -> str:
     if isinstance(value, bytes | memoryview):
-        return bytes(value).decode(errors="replace")
+        try:
+            return bytes(value).decode()
+        except UnicodeDecodeError:  # such as a UUID, of which no byte may be lost
+            return value.hex()
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return value.isoformat(" ", "seconds") if isinstance(value, datetime) else "" if value is None else str(value)
+    return "" if value is None else str(value)

@@ -95,7 +95,7 @@ def _follow(steps: Iterator[None], origin: Origin) -> None:
 
 def _cause(error: Exception, address: str) -> str:
     if isinstance(error, ModuleNotFoundError):
-        return f"it needs the package {error.name}. Install that."
+        return f"it needs the module {error.name}. Install the package that has it."
     if isinstance(error, FileNotFoundError):
         return "nothing is at that address."
     return first_line(without_secrets(str(getattr(error, "orig", None) or error), address) or error)

@@ -13,7 +13,8 @@ from shoal.settings.section import Section
 
 _URL, _VARIABLE = re.compile(r"[a-zA-Z][\w+.-]+://.*", re.DOTALL), re.compile(r"env:(\w+)")
 _SECRET = r"pass|pwd|secret|token|key|sig|credential|auth"
-_IN_URL = re.compile(rf"://[^/:]*:(.+)@|://([^/:@]{{20,}})@|[?&;][\w-]*(?:{_SECRET})[\w-]*=([^&;]+)", re.IGNORECASE)
+_IN_URL = re.compile(rf"://[^/:]*:(.+)@|://([^/:@]{{20,}})@|[?&;=][\w-]*(?:{_SECRET})[\w-]*=([^&;]+)", re.IGNORECASE)
+_HARMLESS = re.compile(r"(OLD)?PWD|GIT_AUTHOR_\w+")
 DATABASES = ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "mssql", "oracle")
 
 
@@ -31,7 +32,7 @@ class Origin(Section):
     def _refuse_secrets(cls, url: str) -> str:
         if not is_origin(url):
             raise ValueError("give a URL such as s3://bucket/folder, or env:NAME for a variable that holds one.")
-        if _IN_URL.search(url):
+        if _secrets_in(url):
             raise ValueError(
                 "this URL holds a password or a key, which would be stored with every version. "
                 "Put the URL in an environment variable, and give env:NAME instead."
@@ -59,11 +60,18 @@ class Origin(Section):
         return address
 
 
+def _secrets_in(url: str) -> set[str]:
+    """ODBC's settings come escaped. A driver takes what follows an @ in a password for part of the host."""
+    found = {
+        part for form in (url, unquote(url)) for match in _IN_URL.finditer(form) for part in match.groups() if part
+    }
+    return found | {secret.partition("@")[2] for secret in found if len(secret.partition("@")[2]) > 2}
+
+
 def without_secrets(message: str, address: str = "") -> str:
     """Libraries quote what they were given. Any variable with a telling name is taken for a secret."""
-    secrets = {value for name, value in os.environ.items() if re.search(_SECRET, name, re.IGNORECASE) and name != "PWD"}
-    secrets = {secret for secret in secrets if len(secret) > 5}
-    secrets |= {part for found in _IN_URL.finditer(address) for part in found.groups() if part}
+    names = [name for name in os.environ if re.search(_SECRET, name, re.IGNORECASE) and not _HARMLESS.fullmatch(name)]
+    secrets = {os.environ[name] for name in names if len(os.environ[name]) > 5} | _secrets_in(address)
     for secret in sorted({spell(one) for one in secrets for spell in (str, quote, unquote)}, key=len, reverse=True):
         message = message.replace(secret, "***")
     return message
