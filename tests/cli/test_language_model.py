@@ -270,6 +270,20 @@ def test_options_that_are_refused_are_left_out_from_then_on(server):
     assert ["response_format" in one for one in server.requests] == [True, False, False, False]
 
 
+def test_a_reasoning_model_gets_room_to_think_and_may_answer_in_blocks(server):
+    cut_short = {"choices": [{"message": {"content": None}, "finish_reason": "length"}]}
+    blocks = [{"type": "thinking", "thinking": "{hm}"}, {"type": "text", "text": '{"name": "Bills"}'}]
+    server.script = [lambda handler: handler.reply(200, json.dumps(cut_short)), says(blocks)]
+    with closing(Endpoint(LanguageModel(url=server.url, model="tiny"))) as endpoint:
+        assert endpoint.ask("Name it.", "- invoice", {}) == {"name": "Bills"}
+    assert ["max_tokens" in request for request in server.requests] == [True, False]
+
+
+def test_a_proxy_that_cannot_be_used_is_a_notice(server, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"socks://127.0.0.1:{server.server_port}")
+    assert "a proxy variable" in ask(server.url.replace("127.0.0.1", "127.1"))[1]  # so spelt, it is not exempt
+
+
 def test_a_key_that_no_header_can_hold_is_not_sent_or_shown(server, monkeypatch):
     monkeypatch.setenv("SHOAL_LLM_KEY", "first-half\nsecond-half")
     notice = ask(server.url)[1]

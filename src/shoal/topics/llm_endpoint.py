@@ -49,11 +49,16 @@ class Endpoint:
         if status != 200:
             raise self._failure(_explain(status), is_final=not _is_busy(status))
         try:
-            content = json.loads(body)["choices"][0]["message"]["content"]
+            content = (choice := json.loads(body)["choices"][0])["message"]["content"]
+            if isinstance(content, list):  # Some reasoning models give blocks of thought and of text.
+                content = "".join(block["text"] for block in content if block["type"] == "text")
         except (ValueError, LookupError, TypeError, RecursionError):
             raise self._failure("the reply was no chat completion (check describe.llm.url)") from None
         self.failures = 0
-        answer = _find_object(str(content))
+        if self.takes_options and choice.get("finish_reason") == "length" and "{" not in _after_thoughts(content):
+            self.takes_options = False  # Its thinking has used up MOST_TOKENS.
+            return self.ask(instruction, question, schema)
+        answer = _find_object(_after_thoughts(content))
         if len(self._key) >= SHORTEST_KEY and any(self._key in str(value) for value in answer.values()):
             raise NoAnswerError("the answer repeated the key")
         return answer
@@ -91,13 +96,17 @@ class Endpoint:
     def _open(self) -> httpx.Client:
         if not (self._key.isascii() and self._key.isprintable()):
             raise self._failure(f"{KEY_VARIABLE} has a character that no key has", is_final=True)
-        return httpx.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=httpx.Timeout(self.settings.timeout, connect=CONNECTING),
-            follow_redirects=False,
-            # What is meant for this machine goes through no proxy.
-            trust_env=urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1"),
-        )
+        try:
+            return httpx.Client(
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                timeout=httpx.Timeout(self.settings.timeout, connect=CONNECTING),
+                follow_redirects=False,
+                # What is meant for this machine goes through no proxy.
+                trust_env=urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1"),
+            )
+        except (ImportError, ValueError, OSError):
+            fault = "a proxy variable or SSL_CERT_FILE cannot be used (SOCKS needs the package socksio)"
+            raise self._failure(fault, is_final=True) from None
 
     def _failure(self, fault: str, is_final: bool = False) -> NoAnswerError:
         self.failures, self.fault = MOST_FAILURES if is_final else self.failures + 1, fault
@@ -116,9 +125,12 @@ def _explain(status: int) -> str:
     return f"the endpoint answered HTTP {status}{hints.get(status, '')}"
 
 
+def _after_thoughts(content: object) -> str:
+    return str(content).rpartition("</think>")[2]
+
+
 def _find_object(content: str) -> dict[str, Any]:
-    """Models put thoughts, greetings and code fences around it."""
-    content = content.rpartition("</think>")[2]
+    """Models put greetings and code fences around it."""
     try:
         return dict(json.JSONDecoder().raw_decode(content, content.index("{"))[0])
     except (ValueError, RecursionError):
