@@ -103,6 +103,11 @@ def test_without_a_codebook_spellings_merge_and_a_likely_slip_is_pointed_out():
     assert '"Biling"' in doubt
 
 
+def test_a_minus_sign_or_a_hyphen_between_numbers_makes_another_code():
+    codebook = codebook_in_use(Counter(["-1", "1", "1-11", "11-1", "Covid-19", "covid 19", "-"]), "Codes")[0]
+    assert codebook.names == ["-1", "1", "1-11", "11-1", "Covid-19"]
+
+
 def test_a_lone_column_with_a_codes_name_is_not_taken_for_peoples_coding():
     extra = pa.array([[("Refund", "yes")], [("Refund", "no")]], pa.map_(pa.string(), pa.string()))
     reader = CodedColumns.among(["Refund"], Codebook(tuple(map(Code, ["Refund", "Late", "Rude"]))), None, extra)

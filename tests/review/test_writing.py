@@ -76,10 +76,33 @@ def test_a_code_is_added_to_a_codebook_of_any_form_and_the_users_notes_stay(tmp_
         book.active.append(["Café", "mine"])
         book.save(path)
     entry = {"name": "=Late: #1", "examples": ["slow; very slow"], "keywords": ["late AND bag*", "delay"]}
-    path.write_bytes(with_codes(path, [entry]))
+    path.write_bytes(with_codes(path, [entry], tmp_path))
     added = Code("=Late: #1", examples=("slow; very slow",), keywords=("late AND bag*", "delay"))
     assert read_codebook(path).codes == (Code("Café"), added)
     assert b"mine" in path.read_bytes() if content else openpyxl.load_workbook(path).active["B2"].value == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.csv", "By Ann\r\n\r\nname,,x,x\r\nFees,,1,2\r\n", "Late,,,\r\n"),
+        ("a.yaml", "- name: Fees\n  examples: [Why a fee?, At 10:30]\n", "- {name: Late}\n"),
+    ],
+)
+def test_adding_a_code_only_adds_a_line(tmp_path, name, before, after):
+    (path := tmp_path / name).write_bytes(before.encode())
+    assert with_codes(path, [{"name": "Late"}], tmp_path).decode("utf-8-sig") == before + after
+
+
+def test_a_code_is_refused_where_it_would_change_another(tmp_path):
+    (mapping := tmp_path / "a.yaml").write_text("Refunds: Wants money back\n")
+    with pytest.raises(shoal.ShoalError, match="also the name"):
+        with_codes(mapping, [{"name": "Refunds", "keywords": ["refund"]}], tmp_path)
+    (book := openpyxl.Workbook()).active.append(["Name", "Description"])
+    book.active.append(["Fees", '=A2&" of any kind"'])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(shoal.ShoalError, match="formulas"):
+        with_codes(tmp_path / "a.xlsx", [{"name": "Late"}], tmp_path)
 
 
 def test_a_second_tab_and_a_hand_edit_are_never_overwritten(result):

@@ -16,7 +16,8 @@ _PLAIN = re.compile(r"(?!(?:null|true|false)$)[^\W\d_][\w.-]*(?: [\w.-]+){0,5}",
 class YamlText:
     """A `section` is a key at the top, or None for the top itself. The content must be valid YAML."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, is_lenient: bool = False) -> None:
+        self._pure = is_lenient  # The slow parser, which reads codebooks, takes [Why?] without quotes.
         text = content.decode(Reader(io.BytesIO(content)).encoding or "utf-8").removeprefix("\ufeff")
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._set(re.sub(r"\r\n?", "\n", text).removesuffix("\n") + "\n")
@@ -26,7 +27,7 @@ class YamlText:
 
     @property
     def values(self) -> Any:
-        return YAML(typ="base").load(self._text)
+        return YAML(typ="base", pure=self._pure).load(self._text)
 
     @property
     def is_empty(self) -> bool:
@@ -108,7 +109,7 @@ class YamlText:
         self._set(self._text[:line_start] + (kept.lstrip("\n") + "\n") * bool(kept) + self._text[line_end + 1 :])
 
     def _set(self, text: str) -> None:
-        self._text, self._root = text, YAML(typ="base").compose(text)
+        self._text, self._root = text, YAML(typ="base", pure=self._pure).compose(text)
         self._starts = [0, *(found.end() for found in re.finditer("[\n\x85\u2028\u2029]", text))]
 
     def _at(self, mark: Any) -> int:

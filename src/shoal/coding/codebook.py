@@ -8,17 +8,22 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
 
-from shoal.corpora.files.columns import bare
+from shoal.corpora.files.columns import fold
 from shoal.corpora.notes import printable
 from shoal.errors import ShoalError, did_you_mean
 from shoal.text.keywords import check_keyword, keyword_rule
 
 MOST_CODES, LONGEST_NAME, MOST_EXAMPLES = 500, 200, 2000
-SEPARATOR, NO_CODE = ";", ("none", "")  # "-" is bare of everything.
+SEPARATOR, NO_CODE = ";", ("none", "")  # The key of "-" is empty.
 LISTS = ("examples", "keywords", "formerly")
 FIELDS = ("name", "description", "theme", *LISTS)
 
 Entry = tuple[str, Mapping[str, Any]]  # where it stands, and what it says
+
+
+def code_key(name: str) -> str:
+    """Case, spaces, hyphens and underscores make no difference, but -1 is not 1, nor is 1-11 the same as 11-1."""
+    return re.sub(r"[\s_]|(?<=[^\W\d])-|-(?!\d)", "", fold(name))
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Codebook:
         codes, seen = list[Code](), dict[str, str]()
         for place, entry in entries:
             codes.append(code := _code(entry, place))
-            for key, name in {bare(name): name for name in (code.name, *code.formerly)}.items():
+            for key, name in {code_key(name): name for name in (code.name, *code.formerly)}.items():
                 if seen.setdefault(key, place) != place:
                     raise ShoalError(
                         f'{place}: "{name}" is also the name at {seen[key]}. Merge the two, or rename one.'
@@ -67,15 +72,14 @@ class Codebook:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        return {bare(name): place for place, code in enumerate(self.codes) for name in (code.name, *code.formerly)}
+        return {code_key(name): place for place, code in enumerate(self.codes) for name in (code.name, *code.formerly)}
 
     def find(self, spellings: Iterable[str], where: str) -> list[int]:
-        """Case, spaces, hyphens and underscores make no difference."""
         found = set()
         for spelling in spellings:
-            if bare(spelling) in self.places:
-                found.add(self.places[bare(spelling)])
-            elif bare(spelling) not in NO_CODE:
+            if code_key(spelling) in self.places:
+                found.add(self.places[code_key(spelling)])
+            elif code_key(spelling) not in NO_CODE:
                 hint = f' Separate codes with "{SEPARATOR}".' if "," in spelling else did_you_mean(spelling, self.names)
                 raise ShoalError(
                     f'{where}: "{spelling.strip()[:LONGEST_NAME]}" is not in the codebook.{hint} Correct it, '
@@ -101,7 +105,7 @@ def _code(entry: Mapping[str, Any], place: str) -> Code:
     for key in entry.keys() - FIELDS:
         raise ShoalError(f'{place}: a code has no "{key}".{did_you_mean(str(key), FIELDS)} Known: {", ".join(FIELDS)}.')
     name, description, theme = (_text(entry.get(key), place, key) for key in FIELDS[:3])
-    if not bare(name):
+    if not code_key(name):
         raise ShoalError(f"{place}: this code has no name. Give it one, or delete it.")
     if SEPARATOR in name or len(name) > LONGEST_NAME:
         raise ShoalError(f'{place}: a name may have up to {LONGEST_NAME} characters, and no "{SEPARATOR}". Change it.')
@@ -132,7 +136,7 @@ def codebook_in_use(spellings: Counter[str], source: str) -> tuple[Codebook, lis
     """The codes that people gave, each by its commonest spelling, and a sentence on each that looks misspelt."""
     names, sizes = dict[str, str](), Counter[str]()
     for spelling, count in spellings.most_common():
-        if (key := bare(spelling)) not in NO_CODE:
+        if (key := code_key(spelling)) not in NO_CODE:
             sizes[names.setdefault(key, " ".join(spelling.split()))] += count
     codebook = Codebook.of(entries_of(sorted(sizes), source), source)
     doubts = [

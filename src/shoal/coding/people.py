@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.coding.codebook import SEPARATOR, Codebook
-from shoal.corpora.files.columns import bare, fold
+from shoal.coding.codebook import SEPARATOR, Codebook, code_key
+from shoal.corpora.files.columns import fold
 from shoal.errors import ShoalError
 
 YES, NO = ("1", "1.0", "x", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
@@ -28,7 +28,7 @@ class CodedColumns:
     @classmethod
     def among(cls, columns: Sequence[str], codebook: Codebook, names: str | None, first: pa.Array) -> Self:
         """A column that has a code's name is one of 0 and 1 if most cells of the `first` rows agree."""
-        marks = {column: codebook.places[bare(column)] for column in columns if bare(column) in codebook.places}
+        marks = {column: codebook.places[code_key(column)] for column in columns if code_key(column) in codebook.places}
         for column in list(marks):
             cells = [fold(cell) for cell in filled(first, column).values()]
             if column == names or 2 * sum(cell in YES + NO for cell in cells) < len(cells):

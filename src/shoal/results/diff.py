@@ -7,7 +7,7 @@ from typing import Any
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import if_stored
 from shoal.artefacts.tables import read_about, read_table
-from shoal.corpora.files.columns import bare
+from shoal.coding.codebook import code_key
 from shoal.results.result import Result, Results
 from shoal.topics.changes import find_changes
 from shoal.topics.turnover import Turnover, find_turnover
@@ -85,7 +85,7 @@ def _code_changes(before: Result, after: Result) -> Iterator[CodeChange]:
         old = name if name in counts_before else None
         for other in gone if old is None else ():
             shared, either = texts[name] & texts_before[other], texts[name] | texts_before[other]
-            if bare(other) in map(bare, [name, *formerly[name]]) or len(shared) > len(either) / 2:
+            if code_key(other) in map(code_key, [name, *formerly[name]]) or len(shared) > len(either) / 2:
                 gone.remove(old := other)
                 break
         if old is None:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from shoal.artefacts.codebook import write_codebook
 from shoal.artefacts.grouping import read_grouping
-from shoal.coding.codebook import LONGEST_NAME, MOST_CODES, SEPARATOR
-from shoal.corpora.files.columns import bare
+from shoal.coding.codebook import LONGEST_NAME, MOST_CODES, SEPARATOR, code_key
 from shoal.errors import ShoalError
 from shoal.results.edits import read_corrections, read_edited, tell_unapplied
 from shoal.results.result import Result
@@ -25,8 +24,8 @@ def write_first_codebook(result: Result, out: Path) -> int:
     themes, entries = {one.theme: one.name for one in edited.themes}, dict[str, dict[str, object]]()
     for one in sorted((one for one in edited.clusters if one.cluster in edited.theme_of), key=lambda one: -one.size):
         name = one.name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
-        name += f" ({one.cluster})" * (bare(name) in ("", *entries))
-        entries[bare(name)] = code_for(name, one.keywords, themes[edited.theme_of[one.cluster]], one.examples)
+        name += f" ({one.cluster})" * (code_key(name) in ("", *entries))
+        entries[code_key(name)] = code_for(name, one.keywords, themes[edited.theme_of[one.cluster]], one.examples)
     if len(entries) > MOST_CODES:
         raise ShoalError(f"There are {len(entries):,} clusters, and a codebook may have {MOST_CODES}. Ask for fewer.")
     write_codebook(list(entries.values()), out)

@@ -1,16 +1,14 @@
 """Make codes, offer texts to code, and record what a person decides."""
 
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from pydantic import Field, NonNegativeInt
 
 from shoal.artefacts.cleaned import read_cleaned
-from shoal.artefacts.codebook import read_codebook
 from shoal.artefacts.coded import BLANK, CodedTexts, find_rows, read_coded
 from shoal.artefacts.edits import decisions_text, parse_decisions
 from shoal.artefacts.layout import if_stored
@@ -59,13 +57,8 @@ class MakeCode(Section):
         earlier = (
             [{"name": code["name"]} for code in read_about(table)["codes"]] if table and settings.coded_corpus else []
         )
-        content = with_codes(desk.codebook, [*earlier, {key: value for key, value in entry.items() if value}])
-        with TemporaryDirectory(dir=desk.paths.root) as scratch:
-            (trial := Path(scratch, desk.codebook.name)).write_bytes(content)
-            try:
-                read_codebook(trial)
-            except ShoalError as error:
-                raise ShoalError(str(error).replace(f"{scratch}/", "")) from None
+        entries = [*earlier, {key: value for key, value in entry.items() if value}]
+        content = with_codes(desk.codebook, entries, desk.paths.root)
         contents, words = {desk.codebook: content}, f"Added the code “{self.name}” to {desk.codebook.name}."
         if not settings.codes.codebook:
             (params := YamlText(seen[desk.params] or b"")).put("codes", "codebook", CODEBOOK)
@@ -113,7 +106,8 @@ class Sheet:
         run = desk.run()
         self.clusters = run.cluster_of
         self.counts = ~np.isin(run.assigned, [ASIDE, *run.clusters["cluster"][run.clusters["aside"]]])
-        self.is_open = self.counts & self.how.isna().to_numpy()
+        has_words = np.asarray(pc.not_equal(pc.utf8_trim_whitespace(desk.texts["text"]), ""))
+        self.is_open = self.counts & self.how.isna().to_numpy() & has_words
         self.is_open[list(entries)] = False
 
     @classmethod

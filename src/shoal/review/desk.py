@@ -42,7 +42,7 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
     """It holds texts, so it is inside the folder that they came from. Those that a crash has left are removed."""
     open_results(folder)
     (parent := folder / PRIVATE / "review").mkdir(parents=True, exist_ok=True)
-    for left in parent.iterdir():
+    for left in parent.glob("[0-9]*-*"):
         if not psutil.pid_exists(int(left.name.partition("-")[0])):
             shutil.rmtree(left, ignore_errors=True)
     with TemporaryDirectory(prefix=f"{os.getpid()}-", dir=parent, ignore_cleanup_errors=True) as scratch:

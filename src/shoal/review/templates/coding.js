@@ -11,7 +11,8 @@ const mode = () => find("[name=mode]:checked").value;
 function tick(id) {
   if (id === undefined) return;
   if (coding.ticked.delete(id)) return drawChoices();
-  if (coding.offer.isOne) coding.ticked.clear();
+  // A check must be able to show that texts have several codes after all.
+  if (coding.offer.isOne && mode() === "teach") coding.ticked.clear();
   coding.ticked.add(id);
   codeFilter.value = "";
   drawChoices();
