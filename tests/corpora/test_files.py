@@ -452,3 +452,12 @@ def test_a_real_survey_needs_its_question_chosen(mirror, notes):
         load(path)
     table = load(path, notes=notes, text="5", time="submitted")
     assert (len(table["text"]), len(notes.columns), table["time"].count(None)) == (1706, 36, 0)
+
+
+@pytest.mark.parametrize("other", ["\t", ";", "|"])
+def test_texts_that_all_hold_another_delimiter_do_not_overrule_the_header(other, write, read):
+    texts = [f"The parcel came {days} days late{other}{other}" for days in range(12)]
+    texts[5] = f"Cut the price{other} we are told{other}"
+    rows = [[f"90{number}", "2025-01-03 00:28:21", text] for number, text in enumerate(texts)]
+    found = read("files", write("feed.csv", as_csv([["id", "time", "text"], *rows])))
+    assert [text for _, text, _ in found] == texts

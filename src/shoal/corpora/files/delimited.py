@@ -68,7 +68,7 @@ def _is_spaced(rows: list[list[str]]) -> bool:
 def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
     """The delimiter that cuts most rows into the same number of fields; None if there is one column."""
     named = named_columns(source)
-    fits: dict[str, tuple[bool, bool, float, bool, int]] = {}
+    fits: dict[str, tuple[bool, bool, float, bool, float, int]] = {}
     for delimiter in _DELIMITERS:
         # A project that has been reading whole lines names them "column 1", and must not get the ids instead.
         feed = [] if unnamed(1) in source.text else _feed_rows(sample, delimiter)
@@ -76,11 +76,13 @@ def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
-        width, count = widths.most_common(1)[0]
+        width = widths.most_common(1)[0][0]
         index = find_header(rows, source.model_copy(update={"header": None}))
         header = rows[index] if index is not None else []
-        headed = len(header) > 1 and header_score(header, rows[(index or 0) + 1 :], named) >= 1
-        share, spaced = count / len(rows[index if headed else 0 :]), _is_spaced(rows)
+        score = header_score(header, rows[(index or 0) + 1 :], named) if len(header) > 1 else 0
+        headed = score >= 1
+        table, spaced = rows[index if headed else 0 :], _is_spaced(rows)
+        share = sum(len(row) == width for row in table) / len(table)
         if not is_table:
             is_fit = share >= 0.9 and (headed or (delimiter == "\t" and any(row[0] for row in rows)))
             is_fit |= bool(feed) and not spaced
@@ -91,7 +93,7 @@ def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
         else:  # Commas with a space after them are punctuation.
             is_fit = share >= 0.5 and not (spaced and delimiter != "\t" and (share < 1 or width == 2))
         if is_fit:
-            fits[delimiter] = (headed and not spaced, bool(feed) and not spaced, share, not spaced, width)
+            fits[delimiter] = (headed and not spaced, bool(feed) and not spaced, share, not spaced, score, width)
     return max(fits, key=lambda delimiter: fits[delimiter], default=None)
 
 
