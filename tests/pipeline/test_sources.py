@@ -45,6 +45,18 @@ def test_only_new_rows_are_fetched_even_one_that_is_committed_late(tmp_path):
     assert len(list(tmp_path.rglob("*.parquet"))) == 2
 
 
+def test_the_same_source_is_given_the_same_name_each_time(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "db")) as database:
+        pd.DataFrame({"body": ["my card is late", "where is my refund"]}).to_sql("t", database)
+    said = [
+        shoal_("init", tmp_path / name, f"sqlite:///{tmp_path}/db", "--query", "SELECT * FROM t", "--id", "index")
+        for name in "ab"
+    ]
+    first, second = (re.search(r"Took the texts of (\S+)", each.output)[1] for each in said)
+    assert first == second
+    assert first.startswith("from-")
+
+
 def test_binary_ids_stay_distinct(tmp_path):
     with closing(sqlite3.connect(tmp_path / "db")) as database, database:
         database.execute("CREATE TABLE t (id, body)")

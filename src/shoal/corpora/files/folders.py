@@ -8,6 +8,8 @@ from typing import NoReturn
 
 from shoal.errors import ShoalError
 
+FETCHED = ".fetched-"  # How the name starts of a temporary folder for fetched files.
+
 
 def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
     """Each visible folder, with the names of its visible files.
@@ -28,6 +30,12 @@ def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
 
 def visible_files(root: Path) -> list[Path]:
     return sorted(folder / name for folder, names in walk(root) for name in names)
+
+
+def lasting_name(path: Path) -> str:
+    """Without a temporary folder, which would make two runs' reports differ."""
+    scratch = next((folder for folder in path.parents if folder.name.startswith(FETCHED)), None)
+    return str(path.relative_to(scratch) if scratch else path).encode(errors="replace").decode()
 
 
 def refuse_unreadable(error: OSError) -> NoReturn:

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Literal
 
 from shoal.corpora.files import limits
-from shoal.corpora.files.folders import visible_files
+from shoal.corpora.files.folders import lasting_name, visible_files
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT, opened
 from shoal.errors import ShoalError
@@ -75,7 +75,7 @@ def find_inputs(paths: Sequence[Path], notes: Notes) -> Iterator[Input]:
     for path in paths:
         if path.is_dir():
             files = [file for file in visible_files(path) if not _is_hidden(file.relative_to(path))]
-            unknown += [_without_surrogates(file) for file in files if not file.is_file()]
+            unknown += [lasting_name(file) for file in files if not file.is_file()]
             for file in _without_bookkeeping([_on_disk(file) for file in files if file.is_file()], notes):
                 yield from _if_known(file, unknown, notes)
         elif path.is_file():
@@ -122,19 +122,15 @@ def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in path.parts)
 
 
-def _without_surrogates(name: object) -> str:
-    return str(name).encode(errors="replace").decode()
-
-
 def _on_disk(path: Path) -> Input:
-    return Input(_without_surrogates(path), path.suffix.lower(), partial(_open_on_disk, path))
+    return Input(lasting_name(path), path.suffix.lower(), partial(_open_on_disk, path))
 
 
 @contextmanager
 def _open_on_disk(path: Path) -> Iterator[IO[bytes]]:
     with opened(path) as file:
         if path.suffix.lower() in _KINDS:
-            limits.check_size(str(path), path.stat().st_size)
+            limits.check_size(lasting_name(path), path.stat().st_size)
         yield file
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 from shoal.atomic import replacing
-from shoal.corpora.files.folders import visible_files
+from shoal.corpora.files.folders import FETCHED, visible_files
 from shoal.corpora.origins.bucket import fetch_files
 from shoal.corpora.origins.database import fetch_rows
 from shoal.corpora.origins.origin import Origin, without_secrets
@@ -58,7 +58,7 @@ def fetched(inputs: Sequence[Path | Origin], beside: Path) -> Iterator[list[Path
         yield [one for one in inputs if isinstance(one, Path)]
         return
     (parent := beside.resolve().parent).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".fetched-", dir=parent) as scratch:
+    with TemporaryDirectory(prefix=FETCHED, dir=parent) as scratch:
         for origin in (one for one in inputs if isinstance(one, Origin)):
             fetch(origin, Path(scratch), None, lambda _: False)
             if not visible_files(Path(scratch, origin.folder)):
