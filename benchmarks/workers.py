@@ -13,9 +13,9 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-import pandas as pd
 from distributed import LocalCluster
 
+import shoal
 from process import run, run_shoal
 from titles import OPTIONS, export_titles
 
@@ -61,7 +61,7 @@ def main() -> None:
                     started = time.perf_counter()
                     command(scheduler)
                     seconds.append(time.perf_counter() - started)
-                    tables.append(pd.read_parquet("data/runs/texts/raw_assignments.parquet"))
+                    tables.append(shoal.read("assignments"))
             print(
                 f"{command.__name__}: {seconds[0]:.0f} s alone, {seconds[1]:.0f} s with the workers "
                 f"({seconds[1] / seconds[0]:.2f}). Equal assignments: {tables[0].equals(tables[1])}",
