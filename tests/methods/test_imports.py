@@ -8,11 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from shoal.methods.baselines import sampling
 from shoal.methods.centres import kmeans
 
 HEAVY = {"torch", "numba", "sklearn", "gensim", "nltk", "onnx", "scipy.stats"}
+ON_A_SECOND_THREAD = {
+    "topics.map": "shoal.topics.map.map_texts(None, sparse.csr_array(np.random.default_rng(0).random((120, 9))))",
+    "review.server": """
+from shoal.text.language import stemmer, stop_words
+from shoal.topics.splitting import propose_parts
+stop_words("en")
+propose_parts(["lost cards", "late refunds"] * 4, None, stemmer("en"), 2)
+""",
+}
 
 
 def run(code, **options):
@@ -42,6 +52,20 @@ for name in METHODS:
     get_method(name).settings()
 """)
     assert not modules & HEAVY
+
+
+@pytest.mark.parametrize("work", ON_A_SECOND_THREAD)
+def test_no_library_with_circular_imports_is_left_for_two_threads_to_import_at_once(work):
+    late = run(f"""
+import sys
+import numpy as np
+from scipy import sparse
+import shoal.{work}
+early = set(sys.modules)
+{ON_A_SECOND_THREAD[work]}
+print(*sys.modules.keys() - early)
+""")
+    assert not {name.partition(".")[0] for name in late} & {"sklearn", "nltk", "scipy"}
 
 
 def test_no_module_changes_a_warning_filter_as_it_is_imported():

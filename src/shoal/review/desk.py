@@ -11,9 +11,12 @@ from tempfile import TemporaryDirectory
 from threading import RLock, Thread
 from typing import Any
 
+# The learner and a request could both be first to need scikit-learn, whose circular imports are unsafe in two threads.
+import nltk.stem  # noqa: F401
 import numpy as np
 import pandas as pd
 import psutil
+import sklearn.cluster  # noqa: F401
 
 from shoal.artefacts.grouping import read_grouping
 from shoal.artefacts.layout import BRIEFING, CODING, PRIVATE, Layout, ResultLayout, if_stored

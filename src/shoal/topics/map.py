@@ -1,7 +1,13 @@
-"""Place texts on a plane, with similar ones close together."""
+"""Place texts on a plane, with similar ones close together.
+
+The map is drawn in a second thread, so nothing here is imported late: of two threads that enter scikit-learn's
+circular imports at once, one can be handed half a module.
+"""
 
 import numpy as np
+from openTSNE import TSNE, affinity, nearest_neighbors
 from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats
@@ -34,9 +40,6 @@ def _reduce(tfidf: sparse.csr_array) -> Floats:
     if used.shape[0] <= DIMENSIONS:
         squares, left = np.linalg.eigh((used @ used.T).toarray())
         return np.asarray(left * np.sqrt(np.maximum(squares, 0)))
-
-    from sklearn.utils.extmath import randomized_svd
-
     left, values, _ = randomized_svd(used, min(DIMENSIONS, used.shape[1]), n_iter=3, random_state=0)
     return np.asarray(left * values)
 
@@ -49,8 +52,6 @@ def _principal_plane(vectors: Floats) -> Floats:
 
 def _tsne(vectors: Floats, start: Floats) -> Floats:
     """A third of the usual steps, each a coarse one: enough to read by eye, in a few seconds."""
-    from openTSNE import TSNE, affinity, nearest_neighbors
-
     # Left to choose its own index, openTSNE imports pynndescent wherever that is installed: 100 MB, to no purpose.
     perplexity = min(PERPLEXITY, (len(vectors) - 1) // 3)
     neighbours = nearest_neighbors.Sklearn(vectors, 3 * perplexity)
