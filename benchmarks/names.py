@@ -1,7 +1,8 @@
-"""How well clusters' names fit their texts, beside the names that another checkout gives the same clusters.
+"""How well clusters' names fit their texts, beside the names that the first release gives the same clusters.
 
     python benchmarks/names.py MIRROR OTHER_CHECKOUT [--corpora patients airlines] [--show]
 
+OTHER_CHECKOUT is a checkout of commit 3cc6833.
 The judge is an encoder that had no part in choosing the names. A text counts if it is nearer to its own cluster's name
 than to any other. Non-answers are left out, and 1,000 texts of each corpus are judged.
 """
@@ -32,20 +33,21 @@ from shoal.vectors.transformer.model import load_transformer
 
 JUDGED = 1000
 
-# Run with the other checkout's code.
+# Run with the first release's code.
 PEER = """
 import json, sys
-import numpy as np, pyarrow as pa
+import numpy as np
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.describe import describe_run, find_answers
-from shoal.topics.distinct import Clustered
+from shoal.topics.describe import describe_clusters
+from shoal.topics.distinct import distinct_texts
 from shoal.topics.settings import DescribeSettings
 
 texts, clusters = json.load(sys.stdin)
-clustered = Clustered(texts, np.array(clusters), np.ones(len(texts)), *preprocess(texts, PreprocessSettings()))
-described = describe_run(find_answers(clustered, pa.chunked_array([texts]), None), {}, DescribeSettings(), True, None)
-print(json.dumps([one.name for one in described.clusters]))
+clusters, (vocabulary, tokens) = np.array(clusters), preprocess(texts, PreprocessSettings())
+distinct = distinct_texts(texts, tokens, clusters)
+described = describe_clusters(texts, distinct, vocabulary, clusters, np.ones(len(texts)), DescribeSettings())
+print(json.dumps([one.name for one in described]))
 """
 
 
@@ -62,7 +64,7 @@ def measure(texts: list[str], other: Path, show: bool) -> tuple[float, float]:
     answers = find_answers(clustered, pa.chunked_array([texts]), features.vectors)
     theme_of = find_themes(answers.distinct, answers.clusters, DescribeSettings().themes)
     described = describe_run(answers, theme_of, DescribeSettings(), True, None, load_transformer(ENGLISH).encode)
-    given, env = json.dumps([texts, found.clusters.tolist()]), os.environ | {"PYTHONPATH": str(other / "src")}
+    given, env = json.dumps([texts, answers.clusters.tolist()]), os.environ | {"PYTHONPATH": str(other / "src")}
     theirs = json.loads(subprocess.check_output([sys.executable, "-c", PEER], input=given, env=env, text=True))
     for theme in describe_themes(described.clusters, theme_of, described.headings) if show else ():
         print(f"{theme.name} ({theme.size})")
