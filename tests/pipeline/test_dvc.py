@@ -91,6 +91,12 @@ def test_a_project_whose_environment_has_moved_links_the_new_one(project, tmp_pa
     assert project.stale() == set()
 
 
+def test_no_file_of_a_stage_is_empty_which_dvc_would_warn_of(built):
+    stages = parse_yaml((built.root / "dvc.lock").read_bytes(), "dvc.lock")["stages"].values()
+    paths = {built.root / each["path"] for stage in stages for each in stage["outs"] + stage.get("deps", [])}
+    assert [path for path in paths if path.is_file() and not path.stat().st_size] == []
+
+
 def test_an_encoding_without_an_encoder_takes_the_word_vectors_that_pretrain_kept(project):
     kept = project.root / ".shoal/word2vec/news"
     written = kept.stat().st_mtime_ns

@@ -16,6 +16,7 @@ READ_WHOLE = (  # under data/
     "corpus", "tokens", "encodings", "codes", "runs", "scores", "retrieval", "topics", "names", "mentions", "briefings",
 )  # fmt: skip
 PACKAGE, SCRIPTS = Path(__file__).resolve().parents[1], Path(str(files("shoal.stages")))
+STAND_IN = "DVC warns of an empty file.\n"
 
 
 def link_code(root: Path) -> None:
@@ -23,7 +24,7 @@ def link_code(root: Path) -> None:
     _link(root / PRIVATE / "installed/stages", SCRIPTS)
     # DVC fails on a link that dangles, but takes a path through one as deleted. This one leads to the package and
     # back, so the link stage runs again when the environment is gone.
-    write_text("", (marks := root.resolve() / PRIVATE / "marks") / "done")
+    write_text(STAND_IN, (marks := root.resolve() / PRIVATE / "marks") / "done")
     if (linked := root / PRIVATE / "linked").is_dir() and not linked.is_symlink():  # `dvc pull` makes one.
         shutil.rmtree(linked)
     _link(linked, PACKAGE.joinpath(*[".."] * len(PACKAGE.parents), *marks.parts[1:]))
@@ -61,7 +62,7 @@ def prepare_inputs(root: Path, settings: Settings) -> None:
         if file.is_file():
             _link(root / PRIVATE / "codes" / name, file)
         else:
-            write_text("", root / PRIVATE / "codes" / name)
+            write_text(STAND_IN, root / PRIVATE / "codes" / name)
     for folder in (*READ_WHOLE, "previous"):
         (root / "data" / folder).mkdir(parents=True, exist_ok=True)
     for run in settings.runs:
