@@ -13,11 +13,11 @@ import numpy as np
 
 from labelled import features_of, read_labelled
 from shoal.arrays import Int8s, Ints
-from shoal.artefacts.model import SavedModel, as_previous
 from shoal.evaluation.scores import score
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import DEFAULT_METHOD, get_method
+from shoal.store.model import SavedModel, as_previous
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.vectors.settings import Word2VecSettings

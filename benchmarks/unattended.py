@@ -20,10 +20,10 @@ import pandas as pd
 
 import shoal
 from process import Cost, run_python, run_shoal
-from shoal.artefacts.encodings import read_encodings
 from shoal.evaluation.scores import score
-from shoal.results.result import open_results
+from shoal.run.result import open_results
 from shoal.settings.models import Refresh
+from shoal.store.encodings import read_encodings
 from titles import OPTIONS, export_titles
 
 REFRESHES, WINDOW, KEEP = 60, 182, 10

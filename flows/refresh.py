@@ -11,8 +11,8 @@ from shoal.errors import ShoalError
 from shoal.flows.tasks import as_event, as_task, attach_lists, attach_table
 from shoal.project.gate import score_rows
 from shoal.project.refresh import Refreshed, refresh
-from shoal.results.diff import describe_differences
-from shoal.results.result import open_results
+from shoal.run.diff import describe_differences
+from shoal.run.result import open_results
 from shoal.settings.params import find_project
 
 

@@ -12,13 +12,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
 from shoal.flows.tether import GRACE_SECONDS, tethered
 from shoal.git import has_uncommitted_edits
 from shoal.progress import say
 from shoal.settings.models import Schedule
 from shoal.settings.params import PARAMS, load_settings
+from shoal.store.layout import PRIVATE
 
 if TYPE_CHECKING:
     from shoal.flows.deployments import Deployments

@@ -9,11 +9,11 @@ if __name__ == "__main__":
     gc.set_threshold(100_000)  # At the usual 700, collecting is much of the time that imports take.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # Its idle threads would spin for a tenth of a second.
 
-    from shoal.artefacts.layout import Layout
     from shoal.errors import friendly_exit
     from shoal.pipeline.links import stand_in_for_format_1
     from shoal.pipeline.runner import call_scripts
     from shoal.settings.params import load_settings
+    from shoal.store.layout import Layout
 
     with friendly_exit():
         settings = load_settings(Path())

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from shoal.artefacts.files import read_json
-from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import EDITS, Layout, if_stored
-from shoal.artefacts.previous import read_previous
-from shoal.artefacts.schemas import SCHEMAS
-from shoal.artefacts.tables import read_about, read_cells, read_names, read_table, write_rows, write_table
+from shoal.briefing.edited import read_corrections, read_edited, read_mentions, tell_unapplied
 from shoal.corpora.files.columns import find_slicing_columns
 from shoal.corpora.notes import printable
+from shoal.formats import read_json
 from shoal.progress import say
-from shoal.results.edits import read_corrections, read_edited, read_mentions, tell_unapplied
 from shoal.settings.models import Settings
+from shoal.store.grouping import read_grouping
+from shoal.store.layout import EDITS, Layout, if_stored
+from shoal.store.previous import read_previous
+from shoal.store.schemas import SCHEMAS
+from shoal.store.tables import read_about, read_cells, read_names, read_table, write_rows, write_table
 from shoal.topics.bursts import find_bursts
 from shoal.topics.codes import Codes, edit_codes
 from shoal.topics.corrections import Placed

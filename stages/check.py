@@ -1,14 +1,14 @@
 """Refuse bad settings and edits before DVC deletes any result, and stamp the code that other stages depend on."""
 
-from shoal.artefacts.edits import check_edits
-from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import PRIVATE, Layout
+from shoal.edits.file import check_edits
+from shoal.formats import write_text
 from shoal.pipeline.definition import read_pipeline
 from shoal.pipeline.links import link_code, prepare_inputs
 from shoal.pipeline.stamps import stamps
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
+from shoal.store.layout import PRIVATE, Layout
 
 
 def main(settings: Settings, paths: Layout) -> None:
@@ -16,8 +16,8 @@ def main(settings: Settings, paths: Layout) -> None:
     check_settings(settings)
     check_edits(paths.edits, settings.runs)
     if settings.codes.codebook:
-        from shoal.artefacts.codebook import read_codebook
-        from shoal.artefacts.coded import read_coded
+        from shoal.coding.codebook_file import read_codebook
+        from shoal.coding.coded import read_coded
 
         codebook = read_codebook(paths.codebook(settings.codes.codebook))
         for entry in read_coded(paths.coded).coded:

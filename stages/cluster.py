@@ -9,17 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Int8s
-from shoal.artefacts.encodings import recall
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import as_previous
-from shoal.artefacts.previous import PreviousState, read_previous
-from shoal.artefacts.tables import read_table
 from shoal.errors import ShoalError
 from shoal.methods.registry import get_method
 from shoal.methods.stable_ids import Previous
 from shoal.progress import progress, say
-from shoal.results.fit import Prepared, fit_model, read_prepared, write_fit
+from shoal.run.fit import Prepared, fit_model, read_prepared, write_fit
 from shoal.settings.models import Run, Settings
+from shoal.store.encodings import recall
+from shoal.store.layout import Layout
+from shoal.store.model import as_previous
+from shoal.store.previous import PreviousState, read_previous
+from shoal.store.tables import read_table
 from shoal.vectors.encoder import Encoder, OwnEncoder
 from shoal.vectors.known import KnownVectors
 from shoal.workers import scheduler

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from shoal.artefacts.grouping import read_grouping, write_grouping
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.previous import read_previous
-from shoal.artefacts.tables import read_table, write_rows, write_table
+from shoal.briefing.descriptions import make_description, read_answers, read_assignments, write_description
 from shoal.cores import meanwhile
-from shoal.results.descriptions import make_description, read_answers, read_assignments, write_description
 from shoal.settings.models import Settings
+from shoal.store.grouping import read_grouping, write_grouping
+from shoal.store.layout import Layout
+from shoal.store.previous import read_previous
+from shoal.store.tables import read_table, write_rows, write_table
 from shoal.topics.map import map_texts
 from shoal.topics.quality import measure_quality
 from shoal.topics.themes import find_themes, settle_themes

@@ -1,8 +1,8 @@
 """Fetch one corpus's files."""
 
-from shoal.artefacts.layout import Layout
 from shoal.corpora.public.download import download
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
 
 
 def main(settings: Settings, paths: Layout, corpus: str) -> None:

@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from shoal.artefacts.cleaned import stream_cleaned
-from shoal.artefacts.encodings import recall, would_repeat, write_encodings
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import stream_batches
-from shoal.artefacts.tokens import read_tokens, read_vocabulary
 from shoal.errors import ShoalError
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
 from shoal.stages.pretrain import vectors_for
+from shoal.store.cleaned import stream_cleaned
+from shoal.store.encodings import recall, would_repeat, write_encodings
+from shoal.store.layout import Layout
+from shoal.store.tables import stream_batches
+from shoal.store.tokens import read_tokens, read_vocabulary
 from shoal.text.cleaning import Cleaner
 from shoal.vectors.choice import choose_encoder
 from shoal.vectors.encoder import Encoder, SentenceEncoder

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from shoal.arrays import Ints
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, read_table, write_rows
 from shoal.evaluation.scores import score
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_label_codes, read_table, write_rows
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

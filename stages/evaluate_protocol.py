@@ -1,9 +1,9 @@
 """Score each fraction and algorithm of one protocol against the labels of the texts that it clustered."""
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_about, read_label_codes, stream_rows, write_rows
 from shoal.evaluation.scores import measure
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_about, read_label_codes, stream_rows, write_rows
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

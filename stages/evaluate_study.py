@@ -1,9 +1,9 @@
 """Score each variant and seed of one study against its corpus's labels."""
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, write_rows
 from shoal.settings.models import Settings
 from shoal.stages.evaluate import scored
+from shoal.store.layout import Layout
+from shoal.store.tables import read_label_codes, write_rows
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from shoal.artefacts.layout import Layout
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
 
 
 def main(settings: Settings, paths: Layout) -> None:

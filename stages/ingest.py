@@ -3,16 +3,16 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from shoal.artefacts.files import write_json
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, read_table, stream_column, table_writer, write_table
 from shoal.corpora.files.columns import find_slicing_columns
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.split import stratified_split
 from shoal.corpora.window import window_start, within
+from shoal.formats import write_json
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_label_codes, read_table, stream_column, table_writer, write_table
 from shoal.text.words import split_words
 
 

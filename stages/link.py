@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from shoal.artefacts.layout import Layout
 from shoal.pipeline.links import link_code
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
 
 
 def main(settings: Settings, paths: Layout) -> None:
@@ -17,7 +17,7 @@ def main(settings: Settings, paths: Layout) -> None:
         from shoal.project.inputs import snapshot
         from shoal.project.merging import Inputs
         from shoal.project.workspace import taking_turns
-        from shoal.results.storage import Storage
+        from shoal.run.storage import Storage
 
         with taking_turns(project, "refresh"):
             Inputs(Storage(project), corpora, settings.codes.own_files).bring_up_to_date()

@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from shoal.artefacts.encodings import read_encoder, read_encodings, recall, would_repeat, write_encodings
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import ROW_GROUP, table_writer
-from shoal.artefacts.tokens import read_tokens, read_vocabulary
+from shoal.briefing.descriptions import read_assignments, with_questions
+from shoal.briefing.mentions import MentionFinder, ToneReader, write_subjects
+from shoal.edits.model import NON_ANSWERS
 from shoal.errors import ShoalError
 from shoal.progress import progress
-from shoal.results.descriptions import read_assignments, with_questions
-from shoal.results.mentions import MentionFinder, ToneReader, write_subjects
 from shoal.settings.models import Settings
+from shoal.store.encodings import read_encoder, read_encodings, recall, would_repeat, write_encodings
+from shoal.store.layout import Layout
+from shoal.store.tables import ROW_GROUP, table_writer
+from shoal.store.tokens import read_tokens, read_vocabulary
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import is_non_answer
 from shoal.topics.distinct import spread
-from shoal.topics.edits import NON_ANSWERS
 from shoal.topics.mentions import learn_subjects
 from shoal.topics.tone import choose_tone_model
 from shoal.vectors.encoder import Encoder, phrase_encoder

@@ -1,15 +1,15 @@
 """Have a language model name the clusters and themes of each run with a briefing, if describe.llm says which."""
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import table_writer
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import table_writer
 
 
 def main(settings: Settings, paths: Layout) -> None:
     paths.keep_only("written_names", settings.runs)
     for name, run in settings.runs.items():
         if settings.describe.llm.url and run.briefing:
-            from shoal.results.llm_naming import name_run
+            from shoal.briefing.llm_naming import name_run
 
             name_run(settings, paths, name)
         else:

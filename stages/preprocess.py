@@ -2,12 +2,12 @@
 
 from itertools import chain
 
-from shoal.artefacts.cleaned import stream_cleaned, write_cleaned
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import count_rows, stream_batches, stream_column, write_rows
-from shoal.artefacts.tokens import write_tokens, write_vocabulary
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
+from shoal.store.cleaned import stream_cleaned, write_cleaned
+from shoal.store.layout import Layout
+from shoal.store.tables import count_rows, stream_batches, stream_column, write_rows
+from shoal.store.tokens import write_tokens, write_vocabulary
 from shoal.text.cleaning import Cleaner, Tally, learn_cleaner
 from shoal.text.language import unload_identifier
 from shoal.text.vocabulary import learn_vocabulary

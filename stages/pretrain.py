@@ -3,10 +3,10 @@
 import hashlib
 
 from shoal.arrays import Floats
-from shoal.artefacts.layout import PRIVATE, Layout
-from shoal.artefacts.tokens import read_tokens, read_vocabulary
-from shoal.artefacts.weights import read_arrays, write_arrays
 from shoal.settings.models import Settings
+from shoal.store.layout import PRIVATE, Layout
+from shoal.store.tokens import read_tokens, read_vocabulary
+from shoal.store.weights import read_arrays, write_arrays
 from shoal.vectors.settings import Word2VecSettings
 from shoal.vectors.word2vec import word_vectors
 

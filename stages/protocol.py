@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import stream_column, stream_rows, write_rows
-from shoal.artefacts.tokens import read_tokens, read_vocabulary
-from shoal.artefacts.weights import read_arrays
 from shoal.evaluation.splits import Split
 from shoal.evaluation.trials import represent, try_algorithms, try_controls
 from shoal.methods.contract import Features
 from shoal.progress import say
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import stream_column, stream_rows, write_rows
+from shoal.store.tokens import read_tokens, read_vocabulary
+from shoal.store.weights import read_arrays
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

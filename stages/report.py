@@ -1,16 +1,16 @@
 """Gather every run into one page, metrics.json, the plots' data and the tables."""
 
-from shoal.artefacts.files import write_json, write_text
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_about, read_table
+from shoal.briefing.reported import read_run, read_summary
+from shoal.formats import write_json, write_text
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
 from shoal.report.metrics import curve_files, metrics
 from shoal.report.page import render_page
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.section import ProtocolResult, protocol_tables
 from shoal.report.tables.export import table_files
-from shoal.results.reported import read_run, read_summary
 from shoal.settings.models import Protocol, Run, Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_about, read_table
 
 
 def main(settings: Settings, paths: Layout) -> None:

@@ -1,10 +1,10 @@
 """Measure how much one run's clusters help retrieval, beside two controls."""
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, read_table, write_rows
-from shoal.artefacts.tokens import read_tokens
 from shoal.evaluation.retrieval import evaluate_retrieval
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_label_codes, read_table, write_rows
+from shoal.store.tokens import read_tokens
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

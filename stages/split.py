@@ -1,10 +1,10 @@
 """Draw one protocol's sample and split it. Only the labels of the texts to train on are passed on."""
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, write_rows
-from shoal.artefacts.tokens import read_tokens
 from shoal.evaluation.splits import make_splits
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_label_codes, write_rows
+from shoal.store.tokens import read_tokens
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

@@ -4,13 +4,13 @@ import json
 from contextlib import closing
 from itertools import islice
 
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import write_rows
 from shoal.methods.fitting import fit_variants
 from shoal.methods.registry import get_method
 from shoal.progress import say
-from shoal.results.fit import read_prepared
+from shoal.run.fit import read_prepared
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import write_rows
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

@@ -18,7 +18,6 @@ from typer.testing import CliRunner
 
 from planted import planted
 from services import KEYS
-from shoal.artefacts.layout import Layout
 from shoal.cli import app
 from shoal.pipeline.definition import CALL
 from shoal.pipeline.links import link_code
@@ -27,6 +26,7 @@ from shoal.pipeline.record import using_dvc
 from shoal.pipeline.runner import call_scripts
 from shoal.project import workspace
 from shoal.settings.params import load_settings, parse_yaml, write_yaml
+from shoal.store.layout import Layout
 
 CHECKOUT = Path(__file__).parents[1]
 ENV = {

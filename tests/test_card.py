@@ -18,9 +18,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import shoal
 from planted import planted
 from shoal import ShoalError, device
-from shoal.artefacts.encodings import read_encodings
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import write_table
 from shoal.corpora.source import Source
 from shoal.evaluation.scores import accuracy
 from shoal.methods.blend import method as blend
@@ -30,6 +27,9 @@ from shoal.methods.graph import card as card_module
 from shoal.methods.graph.card import CardProducts
 from shoal.methods.graph.products import ON_CPU
 from shoal.settings.plan import OWN, plan_own_texts
+from shoal.store.encodings import read_encodings
+from shoal.store.layout import Layout
+from shoal.store.tables import write_table
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.vectors import encoder

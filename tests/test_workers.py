@@ -23,17 +23,17 @@ import shoal
 from planted import planted
 from projects import shoal_, write_tickets
 from shoal import ShoalError, ShoalWarning, workers
-from shoal.artefacts.layout import ResultLayout
 from shoal.corpora.source import Source
 from shoal.methods import fitting
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import get_method
 from shoal.methods.resources import require_memory
-from shoal.results import assign as assigning
+from shoal.run import assign as assigning
 from shoal.settings.models import Study
 from shoal.settings.plan import OWN, plan_own_texts
 from shoal.stages import encode, ingest, preprocess, study
+from shoal.store.layout import ResultLayout
 from shoal.text import vocabulary
 from shoal.text.settings import PreprocessSettings
 from shoal.vectors import encoder

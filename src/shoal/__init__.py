@@ -8,7 +8,7 @@ from shoal.errors import ShoalError, ShoalWarning
 if TYPE_CHECKING:
     from shoal.coder import Coder
     from shoal.estimator import Clusterer, load
-    from shoal.results.result import read
+    from shoal.run.result import read
 
 __version__ = "0.1.0"
 __all__ = ["Clusterer", "Coder", "ShoalError", "ShoalWarning", "load", "read"]
@@ -17,7 +17,7 @@ _HOMES = {
     "Clusterer": "shoal.estimator",
     "Coder": "shoal.coder",
     "load": "shoal.estimator",
-    "read": "shoal.results.result",
+    "read": "shoal.run.result",
 }
 
 

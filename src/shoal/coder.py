@@ -16,11 +16,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from shoal.arrays import Floats, Int8s, Ints
-from shoal.artefacts.codebook import read_codebook
-from shoal.artefacts.coder import is_coder, read_coder, write_coder
-from shoal.artefacts.tables import read_table, write_table
 from shoal.atomic import replacing_folder
 from shoal.coding.codebook import SEPARATOR, Codebook, codebook_in_use, entries_of
+from shoal.coding.codebook_file import read_codebook
 from shoal.coding.coder import TEXTS_AT_ONCE, Coded, FittedCoder, fit_coder
 from shoal.coding.settings import CodeSettings, PerText
 from shoal.coding.tables import code_fits, count_codes, given_codes, raw_codes
@@ -31,6 +29,8 @@ from shoal.in_memory import encode, strings
 from shoal.methods.registry import DEFAULT_METHOD
 from shoal.progress import progress, say
 from shoal.settings.plan import OWN, plan_own_texts
+from shoal.store.coder import is_coder, read_coder, write_coder
+from shoal.store.tables import read_table, write_table
 from shoal.text.vocabulary import preprocess
 from shoal.vectors.settings import EncoderSettings
 

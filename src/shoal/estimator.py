@@ -14,14 +14,11 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from shoal.arrays import Floats, Int8s, Ints
-from shoal.artefacts.coder import is_coder
-from shoal.artefacts.files import write_text
-from shoal.artefacts.model import is_model, read_model, write_model
-from shoal.artefacts.overview import OVERVIEW, has_overview, write_overview
 from shoal.atomic import replacing_folder
 from shoal.coder import load_coder
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, ShoalWarning
+from shoal.formats import write_text
 from shoal.in_memory import encode, strings
 from shoal.methods.contract import Features
 from shoal.methods.registry import DEFAULT_METHOD, get_method
@@ -29,12 +26,15 @@ from shoal.pipeline.on_demand import FromFit, FromModel, FromResult, NoTablesErr
 from shoal.pipeline.unwritten import UnwrittenFit
 from shoal.progress import progress
 from shoal.report.notebook import summarise
-from shoal.results.assign import assign_batches
-from shoal.results.fit import Prepared, fit_model
-from shoal.results.result import is_result, open_results
+from shoal.run.assign import assign_batches
+from shoal.run.fit import Prepared, fit_model
+from shoal.run.result import is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS
 from shoal.settings.plan import OWN, plan_own_texts
+from shoal.store.coder import is_coder
+from shoal.store.model import is_model, read_model, write_model
+from shoal.store.overview import OVERVIEW, has_overview, write_overview
 from shoal.text.vocabulary import preprocess
 from shoal.vectors.own import own_array
 from shoal.vectors.settings import OWN_VECTORS

@@ -12,9 +12,9 @@ import pytest
 import shoal
 from planted import planted
 from projects import shoal_
-from shoal.artefacts.tables import read_about, write_table
-from shoal.results.result import open_results
+from shoal.run.result import open_results
 from shoal.stages import describe
+from shoal.store.tables import read_about, write_table
 
 QUICK = ["--text", "Comment", "--method", "kmeans_tfidf", "--set", "describe.map_texts=0"]
 TOPICS = ("billing", "login", "delivery", "kitchen")
@@ -137,7 +137,7 @@ def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
     vocabulary = out / "details/vocabulary.parquet"  # Its footer says whether the texts were cleaned.
     write_table({"term": [], "spelling": []}, vocabulary, read_about(vocabulary))
     imported = imported_by(
-        "from shoal.results.result import open_results; from shoal.stages import brief; "
+        "from shoal.run.result import open_results; from shoal.stages import brief; "
         f"result = open_results(Path({str(out)!r})); brief.main(result.settings, result.paths, 'texts')"
     )
     assert "Access" in set(read(out, "clusters")["name"]) & set(read(out, "themes")["name"])
@@ -145,7 +145,7 @@ def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
 
 
 def test_the_models_of_edits_and_settings_need_no_numerical_library():
-    imported = imported_by("import shoal.artefacts.edits, shoal.topics.settings")
+    imported = imported_by("import shoal.edits.file, shoal.topics.settings")
     assert not imported & {"numpy", "pandas", "pyarrow"}
 
 

@@ -12,11 +12,11 @@ from sklearn.metrics import adjusted_rand_score
 import shoal
 from planted import planted
 from projects import Project, shoal_, write_tickets
-from shoal.artefacts.encodings import write_encodings
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.model import read_model, write_model
 from shoal.settings.params import load_settings
 from shoal.stages import check, encode, ingest, preprocess
+from shoal.store.encodings import write_encodings
+from shoal.store.layout import Layout
+from shoal.store.model import read_model, write_model
 from shoal.vectors.encoder import SentenceEncoder
 from shoal.vectors.transformer.hub import ENGLISH
 

@@ -17,8 +17,8 @@ import pytest
 import shoal
 from planted import TOPICS, planted
 from projects import CHEAP, Project, new_project, shoal_, write_tickets
-from shoal.artefacts.layout import ResultLayout
-from shoal.results.written_names import read_notice, read_written
+from shoal.briefing.written_names import read_notice, read_written
+from shoal.store.layout import ResultLayout
 from shoal.topics.llm_endpoint import Endpoint
 from shoal.topics.llm_names import Group, is_much_the_same, sketch, write_names
 from shoal.topics.llm_settings import LanguageModel

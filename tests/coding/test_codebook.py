@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from shoal.artefacts.codebook import read_codebook, write_codebook
 from shoal.coding.codebook import Code, Codebook, codebook_in_use
+from shoal.coding.codebook_file import read_codebook, write_codebook
 from shoal.coding.people import CodedColumns
 from shoal.errors import ShoalError
 

@@ -7,10 +7,10 @@ import pytest
 
 from planted import planted
 from shoal import ShoalError, ShoalWarning
-from shoal.artefacts.model import SavedModel, read_model, write_model
 from shoal.evaluation.scores import accuracy
 from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
+from shoal.store.model import SavedModel, read_model, write_model
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.vectors.choice import choose_encoder

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from projects import CHECKOUT
-from shoal.artefacts.layout import Layout
 from shoal.methods.registry import METHODS
 from shoal.pipeline import stamps
 from shoal.pipeline.definition import CALL
 from shoal.settings.params import parse_yaml
+from shoal.store.layout import Layout
 
 PACKAGE = CHECKOUT / "src/shoal"
 PIPELINE = parse_yaml((CHECKOUT / "dvc.yaml").read_bytes(), "dvc.yaml")["stages"]

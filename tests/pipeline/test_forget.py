@@ -21,7 +21,7 @@ from shoal.project import packing
 from shoal.project.erasure import erase
 from shoal.project.erasure.inputs import keep_out
 from shoal.project.erasure.records import Marks, mark
-from shoal.results.shelf import unpack
+from shoal.run.shelf import unpack
 
 SECRET = 'My "invoice" & refund,\nsays Zoë Quillfeather of 9 Marsh Lane: price tax receipt overdue'
 TRACE = re.compile(r"quillfeather.{0,12}of.{0,3}9", re.IGNORECASE)

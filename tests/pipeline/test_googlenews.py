@@ -2,10 +2,10 @@ import json
 
 import shoal
 from projects import fresh_clone
-from shoal.artefacts.layout import Layout
 from shoal.pipeline.links import ensure_previous
 from shoal.settings.params import load_settings
 from shoal.stages import cluster, evaluate
+from shoal.store.layout import Layout
 
 
 def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):

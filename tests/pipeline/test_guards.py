@@ -17,7 +17,7 @@ from shoal.project.gate import fallen_scores, lost_texts
 from shoal.project.remotes import push_data
 from shoal.project.sweep import sweep
 from shoal.project.versions import record_version
-from shoal.results.versions import Revision, list_versions
+from shoal.run.versions import Revision, list_versions
 from shoal.settings.models import Gate
 from shoal.topics.turnover import Turnover, find_turnover
 

@@ -10,14 +10,14 @@ import pytest
 from planted import TOPICS, planted
 from projects import CHECKOUT
 from shoal import ShoalError
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_label_codes, read_table, write_table
-from shoal.artefacts.tokens import read_tokens
 from shoal.evaluation import splits
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings
 from shoal.settings.params import load_settings, parse_yaml
 from shoal.stages import evaluate_protocol, ingest, preprocess, pretrain, protocol, report, split
+from shoal.store.layout import Layout
+from shoal.store.tables import read_label_codes, read_table, write_table
+from shoal.store.tokens import read_tokens
 
 ATTENTION = {"corpus": "notes", "input": "vectors/notes", "set": {"hidden": 8, "epochs": 2}}
 PROTOCOLS = {

@@ -17,8 +17,8 @@ from planted import planted
 from projects import Project, add_export_stage, damage, new_project, shoal_, write_tickets
 from shoal.project.refresh import refresh
 from shoal.project.sweep import sweep
-from shoal.results.storage import Storage, md5_of
-from shoal.results.versions import list_versions
+from shoal.run.storage import Storage, md5_of
+from shoal.run.versions import list_versions
 from shoal.settings.params import load_settings, parse_values
 
 TUESDAY = planted(40, ("garden", "login"), seed=1)[0]

@@ -14,8 +14,8 @@ import shoal
 from planted import planted
 from projects import clone, damage, give_remotes, new_project, stages_here, write_tickets
 from shoal.project.refresh import refresh
-from shoal.results.storage import Storage
-from shoal.results.versions import list_versions
+from shoal.run.storage import Storage
+from shoal.run.versions import list_versions
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from planted import planted
 from projects import clone, damage, give_remotes, new_project, write_tickets
 from shoal.project import packing
 from shoal.project.retention import to_thin
-from shoal.results.shelf import pack, unpack
-from shoal.results.storage import Storage
-from shoal.results.versions import Version, list_versions
+from shoal.run.shelf import pack, unpack
+from shoal.run.storage import Storage
+from shoal.run.versions import Version, list_versions
 
 
 @given(st.binary(), st.binary(), st.binary(min_size=1))

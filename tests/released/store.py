@@ -18,7 +18,7 @@ import pandas as pd
 import shoal
 from planted import TOPICS, planted
 from projects import ENV, shoal_
-from shoal.artefacts.files import FORMAT
+from shoal.formats import FORMAT
 from shoal.methods.registry import METHODS, get_method
 
 TEXTS, LABELS = planted(30)

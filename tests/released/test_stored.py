@@ -13,14 +13,14 @@ import pytest
 
 import shoal
 from projects import EXPORT, Project, add_export_stage, shoal_, stages_here
-from shoal.artefacts.files import FORMAT
-from shoal.artefacts.layout import Layout
+from shoal.formats import FORMAT
 from shoal.pipeline import definition
 from shoal.pipeline.definition import TEMPLATE, read_pipeline, upgraded
 from shoal.pipeline.links import PACKAGE, SCRIPTS
 from shoal.project.refresh import refresh
 from shoal.settings.params import load_settings
 from shoal.stages import check
+from shoal.store.layout import Layout
 
 
 @pytest.fixture(scope="module", params=range(1, FORMAT + 1))

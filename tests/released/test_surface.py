@@ -12,10 +12,8 @@ import typer
 from pydantic import BaseModel
 
 import shoal
-from shoal.artefacts.layout import Layout, ResultLayout
-from shoal.artefacts.schemas import SCHEMAS
-from shoal.artefacts.spreadsheet import OURS
 from shoal.cli import app
+from shoal.edits.model import Edits
 from shoal.flows.refresh import refresh_flow
 from shoal.flows.sweep import sweep_flow
 from shoal.methods.registry import METHODS, get_method
@@ -23,7 +21,9 @@ from shoal.pipeline.links import SCRIPTS
 from shoal.settings.models import Settings
 from shoal.settings.params import parse_yaml
 from shoal.settings.profiles import PROFILES
-from shoal.topics.edits import Edits
+from shoal.store.layout import Layout, ResultLayout
+from shoal.store.schemas import SCHEMAS
+from shoal.store.spreadsheet import OURS
 from shoal.vectors.settings import Doc2VecSettings
 
 PROMISED = Path(__file__).with_name("surface.txt")

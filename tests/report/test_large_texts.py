@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shoal.artefacts.tables import read_table, write_table
 from shoal.report.rows import sample_texts
+from shoal.store.tables import read_table, write_table
 
 
 def test_texts_are_read_with_wide_offsets_and_stored_as_declared(tmp_path):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import shoal
 from projects import Project, shoal_
 from reviewing import DESKTOP, HOSTILE, OPTIONS, PHONE, is_in_view, reviewing, texts, tickets
-from shoal.artefacts.coded import read_coded
+from shoal.coding.coded import read_coded
 
 TOPIC_OF = tickets().set_index("Subject")["Topic"]
 

@@ -8,10 +8,10 @@ import pytest
 
 from projects import shoal_
 from reviewing import DESKTOP, HOSTILE, OPTIONS, PHONE, downloaded, is_in_view, texts, tickets
-from shoal.artefacts.layout import ResultLayout
 from shoal.report.page import render_page
-from shoal.results.result import open_results
+from shoal.run.result import open_results
 from shoal.stages.report import gather
+from shoal.store.layout import ResultLayout
 
 TICKETS = tickets()
 WIDTHS = pytest.mark.parametrize("width", [DESKTOP, PHONE], ids=["desktop", "phone"])

@@ -15,12 +15,12 @@ from ruamel.yaml import YAML
 import shoal
 from projects import shoal_
 from reviewing import Tab, reviewing, tickets
-from shoal.artefacts.codebook import read_codebook
-from shoal.artefacts.edits import read_edits
-from shoal.artefacts.new_codes import with_codes
-from shoal.artefacts.yaml_text import YamlText
+from shoal.briefing import codes as coding
 from shoal.coding.codebook import Code
-from shoal.results import coding
+from shoal.coding.codebook_file import read_codebook
+from shoal.coding.new_codes import with_codes
+from shoal.edits.file import read_edits
+from shoal.edits.yaml_text import YamlText
 
 LAYOUTS = [
     "# one\nformat: 1\nnames:  # two\n  # three\n\n# four\nitems:\n  # five\n",

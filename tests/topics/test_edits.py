@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 from shoal import ShoalError
-from shoal.artefacts.edits import blank_edits, read_edits
+from shoal.edits.file import blank_edits, read_edits
+from shoal.edits.model import NON_ANSWERS, Edits
 from shoal.topics.corrections import Corrections
 from shoal.topics.describe import find_candidates, find_wordings, is_non_answer
-from shoal.topics.edits import NON_ANSWERS, Edits
 from shoal.topics.slices import slice_by
 from shoal.topics.themes import Grouping, settle_themes
 

@@ -8,8 +8,8 @@ import pytest
 
 from planted import planted
 from shoal import ShoalError
-from shoal.artefacts.encodings import read_encodings, write_encodings
 from shoal.methods.contract import Features
+from shoal.store.encodings import read_encodings, write_encodings
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.vocabulary import preprocess

@@ -26,7 +26,7 @@ def assign(
 ) -> None:
     """Put new texts into existing clusters."""
     from shoal.corpora.origins.fetch import fetched
-    from shoal.results.assign import assign_files
+    from shoal.run.assign import assign_files
 
     parsed = options.parse_inputs(inputs, query)
     options.refuse_output_among_inputs(out, [*parsed, vectors] if vectors else parsed)

@@ -11,7 +11,7 @@ from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import say
 
 if TYPE_CHECKING:
-    from shoal.results.result import Result
+    from shoal.run.result import Result
     from shoal.settings.models import Settings
 
 Command = Callable[..., None]
@@ -58,7 +58,7 @@ def plan(
     title: str, choices: dict[str, Any], earlier: "Result | None" = None, given: frozenset[str] = frozenset()
 ) -> "Settings":
     """With an earlier result, the choices that are not `given` are as they were for it."""
-    from shoal.artefacts.codebook import read_codebook
+    from shoal.coding.codebook_file import read_codebook
     from shoal.settings.plan import plan_own_texts
 
     choices = choices | {"changes": _parse_changes(choices)}

@@ -26,7 +26,7 @@ def cluster(
     """Cluster the texts in some files, and write a report, the assignments and a model."""
     from shoal.corpora.origins.fetch import fetched
     from shoal.pipeline.folder import cluster_files
-    from shoal.results.result import open_results
+    from shoal.run.result import open_results
 
     options.refuse_output_among_inputs(out, parsed := options.parse_inputs(inputs, choices["query"]))
     names = [one.resolve().name if isinstance(one, Path) else one.url for one in parsed]

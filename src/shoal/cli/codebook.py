@@ -14,7 +14,7 @@ def codebook(
     run: options.RunName = None,
 ) -> None:
     """Write a result's clusters, with your edits, as a first codebook."""
-    from shoal.results.first_codebook import write_first_codebook
-    from shoal.results.result import open_results
+    from shoal.run.first_codebook import write_first_codebook
+    from shoal.run.result import open_results
 
     print(f"Wrote {write_first_codebook(open_results(folder).run(run), out):,} codes to {out}.")

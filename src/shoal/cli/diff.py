@@ -17,9 +17,9 @@ def diff(
     as_json: options.Json = False,
 ) -> None:
     """Show how the settings, the scores and the clusters changed from A to B."""
-    from shoal.artefacts.files import FORMAT
-    from shoal.results.diff import describe_differences, differences
-    from shoal.results.result import Results, is_result, open_results
+    from shoal.formats import FORMAT
+    from shoal.run.diff import describe_differences, differences
+    from shoal.run.result import Results, is_result, open_results
     from shoal.settings.params import find_project
 
     def find(name: str) -> Results:

@@ -28,8 +28,8 @@ def forget(
     from shoal.project.erasure.search import find, marks_for
     from shoal.project.remotes import fetch_everything, git_remote
     from shoal.project.workspace import taking_turns
-    from shoal.results.storage import Storage
-    from shoal.results.versions import list_versions
+    from shoal.run.storage import Storage
+    from shoal.run.versions import list_versions
     from shoal.settings.params import find_project
 
     root, ids = find_project(Path.cwd()), [one.strip() for one in (*id, *(more or ()))]

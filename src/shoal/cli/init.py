@@ -16,7 +16,6 @@ def init(
     **choices: Any,
 ) -> None:
     """Make a git and DVC project for texts that keep arriving."""
-    from shoal.artefacts.layout import Layout
     from shoal.corpora.files.columns import find_slicing_columns
     from shoal.corpora.notes import Notes
     from shoal.corpora.origins.fetch import fetched
@@ -25,6 +24,7 @@ def init(
     from shoal.errors import ShoalError
     from shoal.project.create import create_project
     from shoal.settings.plan import OWN
+    from shoal.store.layout import Layout
 
     notes, parsed = Notes(), options.parse_inputs(inputs or [], choices["query"])
     options.refuse_output_among_inputs(folder, parsed)

@@ -10,9 +10,9 @@ HELP = "Only fetch and unpack this version, so that plain DVC can read it."
 
 def pull(version: Annotated[str | None, typer.Argument(metavar="VERSION", help=HELP)] = None) -> None:
     """Fetch the team's versions, and put the latest one's texts in the folder, beside your own."""
-    from shoal.artefacts.layout import LATEST_PAGE
     from shoal.project import sharing
     from shoal.settings.params import find_project
+    from shoal.store.layout import LATEST_PAGE
 
     root = find_project(Path.cwd())
     if version:

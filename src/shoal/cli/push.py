@@ -5,11 +5,11 @@ from pathlib import Path
 
 def push() -> None:
     """Send every version to the project's git and DVC remotes, and repair what they have lost."""
-    from shoal.artefacts.layout import CODED, EDITS
     from shoal.git import has_uncommitted_edits
     from shoal.progress import say
     from shoal.project import sharing
     from shoal.settings.params import PARAMS, find_project
+    from shoal.store.layout import CODED, EDITS
 
     root = find_project(Path.cwd())
     print(f"The remotes hold every version, up to {sharing.push(root)}.")

@@ -18,7 +18,7 @@ def report(
     from shoal.errors import ShoalError
     from shoal.pipeline.folder import REDRAWN, redraw
     from shoal.progress import say
-    from shoal.results.result import is_result, open_results
+    from shoal.run.result import is_result, open_results
     from shoal.settings.params import load_settings
 
     finished = open_results(folder)

@@ -14,11 +14,11 @@ def run(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Rerun what is stale, and record a version if anything changed."""
-    from shoal.artefacts.layout import LATEST_PAGE
     from shoal.git import has_uncommitted_edits
     from shoal.progress import say
     from shoal.project.refresh import refresh
     from shoal.settings.params import PARAMS, find_project, load_settings
+    from shoal.store.layout import LATEST_PAGE
 
     root = find_project(Path.cwd())
     done = refresh(root, jobs, scheduled=False, force=force)

@@ -17,12 +17,12 @@ def search(
     run: options.RunName = None,
 ) -> None:
     """Find the texts that best match a query, with their clusters' help (CBDM). Prints row, cluster and text."""
-    from shoal.artefacts.tables import read_table
-    from shoal.artefacts.tokens import read_tokens, read_vocabulary
     from shoal.corpora.notes import printable
     from shoal.errors import ShoalError
     from shoal.evaluation.cbdm import CBDM
-    from shoal.results.result import open_results
+    from shoal.run.result import open_results
+    from shoal.store.tables import read_table
+    from shoal.store.tokens import read_tokens, read_vocabulary
 
     result = open_results(folder).run(run)
     (words,) = read_vocabulary(result.path("vocabulary")).encode([query])

@@ -8,11 +8,11 @@ from shoal.cli import options
 
 def versions(as_json: options.Json = False) -> None:
     """List the project's versions, oldest first, and the last refresh if it failed."""
-    from shoal.artefacts.files import FORMAT
     from shoal.corpora.notes import printable
+    from shoal.formats import FORMAT
     from shoal.progress import say
     from shoal.project.alerts import last_failure
-    from shoal.results.versions import how_to_get_a_version, list_versions
+    from shoal.run.versions import how_to_get_a_version, list_versions
     from shoal.settings.params import find_project
 
     found, failure = list_versions(root := find_project(Path.cwd())), last_failure(root)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shoal.artefacts.files import check_format
+from shoal.formats import check_format
 from shoal.progress import say
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE, parse_values

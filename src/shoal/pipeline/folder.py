@@ -6,23 +6,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shoal.artefacts.edits import ensure_edits, is_untouched, read_edits
-from shoal.artefacts.files import read_json
-from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import BRIEFING, CODED, CODING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
-from shoal.artefacts.spreadsheet import Extras, with_lists, write_spreadsheet
-from shoal.artefacts.tables import read_about, read_names, stream_rows
 from shoal.atomic import replacing_folder
+from shoal.edits.file import ensure_edits, is_untouched, read_edits
+from shoal.edits.model import FIRST_OWN_THEME, Edits
 from shoal.errors import ShoalError
+from shoal.formats import read_json
 from shoal.pipeline.definition import CALL, Stage, planned_stages
 from shoal.pipeline.links import ensure_previous
 from shoal.pipeline.runner import Record, call_scripts, in_turn, run_stages
 from shoal.progress import say
-from shoal.results.result import Result, Results, is_result, open_results
+from shoal.run.result import Result, Results, is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import write_settings
 from shoal.settings.plan import OWN
-from shoal.topics.edits import FIRST_OWN_THEME, Edits
+from shoal.store.grouping import read_grouping
+from shoal.store.layout import BRIEFING, CODED, CODING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
+from shoal.store.spreadsheet import Extras, with_lists, write_spreadsheet
+from shoal.store.tables import read_about, read_names, stream_rows
 from shoal.topics.themes import Grouping
 
 REDRAWN = {"describe", "codes", "report"}  # the settings that can change without a refit
@@ -104,7 +104,7 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
 
 def _has_new_codes(settings: Settings, draft: Draft) -> bool:
     """A codebook that has since gone changes nothing."""
-    from shoal.results.teaching import taught_by, was_taught_by
+    from shoal.briefing.teaching import taught_by, was_taught_by
 
     named = settings.codes.codebook
     if named and named == draft.finished.settings.codes.codebook and not draft.codebook(named).is_file():

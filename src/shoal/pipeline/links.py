@@ -6,11 +6,11 @@ import shutil
 from importlib.resources import files
 from pathlib import Path
 
-from shoal.artefacts.files import write_json, write_text
-from shoal.artefacts.layout import PREVIOUS_MARKER, PRIVATE, Layout
+from shoal.formats import write_json, write_text
 from shoal.methods.registry import METHODS
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
+from shoal.store.layout import PREVIOUS_MARKER, PRIVATE, Layout
 
 READ_WHOLE = (  # under data/
     "corpus", "tokens", "encodings", "codes", "runs", "scores", "retrieval", "topics", "names", "mentions", "briefings",

@@ -8,19 +8,19 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shoal.artefacts.edits import read_edits
-from shoal.artefacts.files import FORMAT, read_json, reading
-from shoal.artefacts.layout import EDITS, Layout, ResultLayout
-from shoal.artefacts.model import MANIFEST
-from shoal.artefacts.overview import Overview, gather_overview, read_overview
+from shoal.edits.file import read_edits
 from shoal.errors import ShoalError
+from shoal.formats import FORMAT, read_json, reading
 from shoal.pipeline.definition import planned_stages
 from shoal.pipeline.folder import Draft, run_in_turn
 from shoal.pipeline.unwritten import UnwrittenFit
-from shoal.results.result import Result, open_results
+from shoal.run.result import Result, open_results
 from shoal.settings.models import Report
 from shoal.settings.params import write_yaml
 from shoal.settings.plan import OWN
+from shoal.store.layout import EDITS, Layout, ResultLayout
+from shoal.store.model import MANIFEST
+from shoal.store.overview import Overview, gather_overview, read_overview
 
 Options = Mapping[str, object]  # over the settings under `report`
 REGROUPING = {"merge", "split", "move_texts"}  # `predict` gives the model's own ids, and its tables must go by those.

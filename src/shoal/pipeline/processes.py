@@ -17,11 +17,11 @@ from typing import Self
 
 import psutil
 
-from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError, friendly_exit
 from shoal.pipeline.definition import CALL, Stage
 from shoal.pipeline.runner import call_scripts
 from shoal.settings.params import load_settings
+from shoal.store.layout import Layout
 
 Log = Callable[[str], None]
 

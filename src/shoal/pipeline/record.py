@@ -11,7 +11,7 @@ from shoal.errors import ShoalError
 from shoal.pipeline.definition import Stage
 from shoal.pipeline.links import READ_WHOLE
 from shoal.pipeline.runner import Graph, Record
-from shoal.results.storage import LostError, Storage
+from shoal.run.storage import LostError, Storage
 from shoal.settings.params import PIPELINE, parse_values, write_yaml
 
 _one_at_a_time = RLock()  # DVC is not made for threads, and finds files from the working folder.

@@ -7,9 +7,9 @@ from importlib import import_module
 from queue import SimpleQueue
 from threading import Thread
 
-from shoal.artefacts.layout import Layout
 from shoal.pipeline.definition import Stage
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
 
 Graph = Mapping[Stage, Collection[Stage]]  # what each stage waits for
 

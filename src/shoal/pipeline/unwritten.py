@@ -6,22 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from shoal.artefacts.cleaned import write_cleaned
-from shoal.artefacts.encodings import write_encodings
-from shoal.artefacts.files import write_json
-from shoal.artefacts.layout import ResultLayout
-from shoal.artefacts.model import SavedModel
-from shoal.artefacts.tables import ROW_GROUP, read_table, table_writer, write_rows, write_table
-from shoal.artefacts.tokens import write_tokens, write_vocabulary
 from shoal.corpora.notes import Notes
+from shoal.formats import write_json
 from shoal.methods.contract import Features
 from shoal.methods.fitting import Outcome
 from shoal.pipeline.links import ensure_previous
 from shoal.progress import progress
-from shoal.results.fit import write_fit
+from shoal.run.fit import write_fit
 from shoal.settings.models import Settings
 from shoal.settings.params import write_settings
 from shoal.settings.plan import OWN
+from shoal.store.cleaned import write_cleaned
+from shoal.store.encodings import write_encodings
+from shoal.store.layout import ResultLayout
+from shoal.store.model import SavedModel
+from shoal.store.tables import ROW_GROUP, read_table, table_writer, write_rows, write_table
+from shoal.store.tokens import write_tokens, write_vocabulary
 from shoal.text.cleaning import Tally
 from shoal.vectors.known import text_keys
 

@@ -12,15 +12,15 @@ from typing import Any
 
 import psutil
 
-from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.layout import PRIVATE
 from shoal.corpora.notes import printable
 from shoal.corpora.origins.origin import without_secrets
 from shoal.errors import ShoalError, first_line
+from shoal.formats import read_json, write_json
 from shoal.progress import say
 from shoal.project.gate import HeldBackError
 from shoal.settings.models import Report
 from shoal.settings.params import load_settings
+from shoal.store.layout import PRIVATE
 
 VARIABLE, NOTE = "SHOAL_NOTIFY", Path(PRIVATE, "attempt.json")
 REMIND = timedelta(hours=20)  # of a failure that goes on

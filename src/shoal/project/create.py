@@ -4,17 +4,17 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from shoal.artefacts.edits import ensure_edits
-from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import Layout
 from shoal.corpora.files.folders import visible_files
+from shoal.edits.file import ensure_edits
 from shoal.errors import ShoalError
+from shoal.formats import write_text
 from shoal.git import git, identity
 from shoal.pipeline.definition import TEMPLATE
 from shoal.project.sources import STAGE
 from shoal.settings.models import Refresh, Schedule, Settings
 from shoal.settings.params import PARAMS, PIPELINE, write_settings
 from shoal.settings.plan import OWN
+from shoal.store.layout import Layout
 
 PACK_ABOVE = 16  # MiB. A project from the first release has no such setting, and stays as plain DVC reads it.
 HERE = Path(__file__).parent

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shoal.artefacts.files import read_json
-from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError
-from shoal.results.result import Results, open_results
-from shoal.results.versions import Version
+from shoal.formats import read_json
+from shoal.run.result import Results, open_results
+from shoal.run.versions import Version
 from shoal.settings.models import Gate, Settings
+from shoal.store.layout import Layout
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,7 +39,7 @@ def objections(root: Path, followed: Sequence[Version], now: Layout, settings: S
         for corpus in (corpus for corpus in settings.active if corpus in then.settings.active):
             before, after = then.fetch(then.paths("texts", corpus)), now("texts", corpus)
             if not filecmp.cmp(before, after, shallow=False):
-                from shoal.artefacts.tables import read_table
+                from shoal.store.tables import read_table
                 from shoal.topics.turnover import find_turnover
 
                 turnover = find_turnover(texts := _meant_to_stay(then, now, corpus), read_table(after))
@@ -53,8 +53,8 @@ def _meant_to_stay(then: Results, now: Layout, corpus: str) -> "pa.Table":
     """A version's texts, without those that the window has since passed."""
     import numpy as np
 
-    from shoal.artefacts.tables import read_table
     from shoal.corpora.window import is_within
+    from shoal.store.tables import read_table
 
     texts = read_table(then.path("texts", corpus))
     if start := read_json(now("notes", corpus)).get("window_start"):

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from shoal.artefacts.files import read_json, write_json
 from shoal.corpora.files.folders import refuse_unreadable, visible_files
 from shoal.errors import ShoalError
+from shoal.formats import read_json, write_json
 from shoal.progress import say
 
 ATTEMPTS = 10

@@ -4,16 +4,16 @@ import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.layout import CODED, EDITS, PRIVATE, Layout
 from shoal.atomic import replacing
+from shoal.formats import read_json, write_json
 from shoal.git import ancestry, git, read_files
 from shoal.progress import say
 from shoal.project.inputs import list_files
 from shoal.project.versions import TAKEN, ends
-from shoal.results.storage import Storage, md5_of
-from shoal.results.versions import Version, list_versions
+from shoal.run.storage import Storage, md5_of
+from shoal.run.versions import Version, list_versions
 from shoal.settings.params import PARAMS
+from shoal.store.layout import CODED, EDITS, PRIVATE, Layout
 
 Files = set[tuple[Path, str]]  # each with its hash
 

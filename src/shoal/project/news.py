@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from shoal.artefacts.layout import if_stored
-from shoal.artefacts.tables import read_about, read_table
+from shoal.briefing.reported import read_run, read_summary
 from shoal.report.briefing import build_briefing, news
 from shoal.report.page import safe_content
 from shoal.report.sentences import counted, share
-from shoal.results.reported import read_run, read_summary
-from shoal.results.result import Results, open_results
+from shoal.run.result import Results, open_results
+from shoal.store.layout import if_stored
+from shoal.store.tables import read_about, read_table
 
 
 def news_of(root: Path, version: str) -> Iterator[tuple[str, str]]:

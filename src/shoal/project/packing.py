@@ -9,17 +9,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
+from shoal.formats import read_json, write_json
 from shoal.git import git
 from shoal.progress import progress
 from shoal.project.versions import ends
 from shoal.project.workspace import LOCK, PREVIOUS
-from shoal.results.shelf import LARGEST, Shelf, digest, pack, unpack
-from shoal.results.storage import FOLDER, Hashes, LostError, Storage
-from shoal.results.versions import list_versions
+from shoal.run.shelf import LARGEST, Shelf, digest, pack, unpack
+from shoal.run.storage import FOLDER, Hashes, LostError, Storage
+from shoal.run.versions import list_versions
 from shoal.settings.params import parse_values
+from shoal.store.layout import PRIVATE
 
 SMALLEST = 2**16  # bytes. A smaller file stays whole, so that `dvc metrics diff` reads any version.
 UNNEEDED = Path(PRIVATE, "unneeded.json")

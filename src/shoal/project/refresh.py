@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shoal.artefacts.files import read_json, write_text
-from shoal.artefacts.layout import CODED, EDITS, LATEST_PAGE, Layout
 from shoal.atomic import replacing
 from shoal.errors import ShoalError
+from shoal.formats import read_json, write_text
 from shoal.git import git, ignored
 from shoal.pipeline.definition import Stage, upgraded
 from shoal.pipeline.links import PACKAGE, SCRIPTS, ensure_previous, link_code, prepare_inputs
@@ -38,11 +37,12 @@ from shoal.project.workspace import (
     read_definition,
     taking_turns,
 )
-from shoal.results.result import Results, open_results
-from shoal.results.storage import Hashes, LostError, Storage, storage_config
-from shoal.results.versions import Version, list_versions
+from shoal.run.result import Results, open_results
+from shoal.run.storage import Hashes, LostError, Storage, storage_config
+from shoal.run.versions import Version, list_versions
 from shoal.settings.models import Refresh, Settings
 from shoal.settings.params import PIPELINE, parse_values
+from shoal.store.layout import CODED, EDITS, LATEST_PAGE, Layout
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,17 @@ from contextlib import suppress
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.layout import PRIVATE
 from shoal.errors import ShoalError
+from shoal.formats import read_json, write_json
 from shoal.git import git, push
 from shoal.progress import progress, say
 from shoal.project.erasure.records import others_records, publish
 from shoal.project.packing import Plan
 from shoal.project.retention import THINNED, mark_of, thin_out, thinned
 from shoal.project.versions import adopt, ends
-from shoal.results.storage import FOLDER, LostError, Storage
-from shoal.results.versions import TAGS, Version, list_versions
+from shoal.run.storage import FOLDER, LostError, Storage
+from shoal.run.versions import TAGS, Version, list_versions
+from shoal.store.layout import PRIVATE
 
 # A plain `git pull` brings only the tags that are on some branch. This one, on the remote, is at the latest version.
 BRANCH = "refs/heads/shoal-versions"

@@ -10,8 +10,8 @@ from shoal.git import git
 from shoal.progress import say
 from shoal.project.packing import UNNEEDED, Plan, note_unneeded, read_unneeded, stored_hashes
 from shoal.project.versions import ends
-from shoal.results.storage import Storage
-from shoal.results.versions import TAGS, Version, list_versions
+from shoal.run.storage import Storage
+from shoal.run.versions import TAGS, Version, list_versions
 
 THINNED = "refs/shoal/thinned"  # They travel with the tags, so that no clone brings a version back.
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from shoal.artefacts.layout import LATEST_PAGE, Layout
 from shoal.errors import ShoalError, choose
 from shoal.progress import progress, say
 from shoal.project.erasure.pending import catch_up
@@ -12,9 +11,10 @@ from shoal.project.remotes import fetch_versions, share_versions
 from shoal.project.retention import tidy_cache, tidy_remote
 from shoal.project.versions import mend_refs
 from shoal.project.workspace import taking_turns
-from shoal.results.storage import Hashes, Storage
-from shoal.results.versions import Version, list_versions
+from shoal.run.storage import Hashes, Storage
+from shoal.run.versions import Version, list_versions
 from shoal.settings.params import load_settings
+from shoal.store.layout import LATEST_PAGE, Layout
 
 
 def push(root: Path) -> str:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from shoal.artefacts.layout import Layout
 from shoal.corpora.files.folders import visible_files
 from shoal.errors import ShoalError
 from shoal.project.erasure.records import read_marks
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
 
 STAGE = """\
   fetch:

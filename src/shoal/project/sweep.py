@@ -12,15 +12,15 @@ from typing import Any
 
 import pandas as pd
 
-from shoal.artefacts.files import read_json, write_text
-from shoal.artefacts.layout import Layout
 from shoal.errors import ShoalError, did_you_mean
+from shoal.formats import read_json, write_text
 from shoal.pipeline.processes import Processes
 from shoal.pipeline.runner import upstream
 from shoal.project.gate import score_rows
 from shoal.project.workspace import Show, Workspace, print_stage, read_definition, taking_turns
 from shoal.settings.checks import check_settings
 from shoal.settings.params import PARAMS, dump_yaml, parse_settings, parse_yaml
+from shoal.store.layout import Layout
 from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from shoal.errors import ShoalError
 from shoal.git import ancestry, git, identity
 from shoal.progress import say
-from shoal.results.versions import MARK, TAGS, Version, list_versions
+from shoal.run.versions import MARK, TAGS, Version, list_versions
 
 TAKEN = "refs/shoal/taken"  # the versions whose inputs this folder has had: those made here, and those merged in
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from shoal.artefacts.edits import ensure_edits
-from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import CODED, EDITS, PRIVATE, Layout
+from shoal.edits.file import ensure_edits
 from shoal.errors import ShoalError
+from shoal.formats import write_text
 from shoal.git import git
 from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages, upgraded
 from shoal.pipeline.links import link_code, prepare_inputs
@@ -19,9 +18,10 @@ from shoal.pipeline.record import DvcRecord
 from shoal.pipeline.runner import Graph, run_stages
 from shoal.progress import say
 from shoal.project.inputs import Watch, copy, remove, snapshot
-from shoal.results.storage import storage_config
+from shoal.run.storage import storage_config
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, PIPELINE, load_settings, parse_settings
+from shoal.store.layout import CODED, EDITS, PRIVATE, Layout
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
 LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")

@@ -8,25 +8,25 @@ import pandas as pd
 import pyarrow.compute as pc
 from pydantic import Field, NonNegativeInt
 
-from shoal.artefacts.cleaned import read_cleaned
-from shoal.artefacts.coded import BLANK, CodedTexts, find_rows, read_coded
-from shoal.artefacts.edits import decisions_text, parse_decisions
-from shoal.artefacts.layout import if_stored
-from shoal.artefacts.new_codes import with_codes
-from shoal.artefacts.tables import read_about, read_table
-from shoal.artefacts.yaml_text import YamlText
 from shoal.coding.codebook import Codebook, entries_of
+from shoal.coding.coded import BLANK, CodedTexts, find_rows, read_coded
 from shoal.coding.counts import FEWEST
+from shoal.coding.new_codes import with_codes
 from shoal.coding.offers import draw, pick
 from shoal.coding.tables import DRAWN, count_codes, with_people
+from shoal.edits.file import decisions_text, parse_decisions
+from shoal.edits.model import Id
+from shoal.edits.yaml_text import YamlText
 from shoal.errors import ShoalError
 from shoal.report.content import ASIDE
-from shoal.results.first_codebook import code_for
 from shoal.review.corrections import Editor, Name
 from shoal.review.desk import CODEBOOK, Desk
 from shoal.review.files import Change, Contents
+from shoal.run.first_codebook import code_for
 from shoal.settings.section import Section
-from shoal.topics.edits import Id
+from shoal.store.cleaned import read_cleaned
+from shoal.store.layout import if_stored
+from shoal.store.tables import read_about, read_table
 
 LIKELY = 9
 

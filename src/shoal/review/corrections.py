@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from shoal.artefacts.edits import blank_edits, decisions_text, parse_decisions
-from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.tables import read_names
+from shoal.edits.file import blank_edits, decisions_text, parse_decisions
+from shoal.edits.model import FIRST_OWN_CLUSTER, FIRST_OWN_THEME, Edits, Id, Line
 from shoal.errors import ShoalError
 from shoal.review.desk import Desk
 from shoal.review.files import Change, Contents
 from shoal.settings.section import Section
+from shoal.store.grouping import read_grouping
+from shoal.store.tables import read_names
 from shoal.topics.corrections import Corrections
-from shoal.topics.edits import FIRST_OWN_CLUSTER, FIRST_OWN_THEME, Edits, Id, Line
 
 Name = Annotated[Line, Field(max_length=200)]
 

@@ -18,22 +18,22 @@ import pandas as pd
 import psutil
 import sklearn.cluster  # noqa: F401
 
-from shoal.artefacts.grouping import read_grouping
-from shoal.artefacts.layout import BRIEFING, CODING, PRIVATE, Layout, ResultLayout, if_stored
-from shoal.artefacts.tables import count_rows, read_table
+from shoal.briefing.edited import read_corrections, read_edited, read_mentions
+from shoal.briefing.reported import read_run, read_summary
+from shoal.briefing.teaching import taught_by, was_taught_by
 from shoal.errors import ShoalError, first_line
 from shoal.pipeline.folder import REDRAWN, Draft, redraw
 from shoal.pipeline.runner import call_scripts
 from shoal.report.content import ASIDE, RunResult
 from shoal.report.explorer import whole_run
 from shoal.report.page import App, render_page
-from shoal.results.edits import read_corrections, read_edited, read_mentions
-from shoal.results.reported import read_run, read_summary
-from shoal.results.result import open_results
-from shoal.results.teaching import taught_by, was_taught_by
 from shoal.review.files import ConflictError, Journal, read_contents, stamp_of
+from shoal.run.result import open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, parse_settings
+from shoal.store.grouping import read_grouping
+from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout, ResultLayout, if_stored
+from shoal.store.tables import count_rows, read_table
 from shoal.topics.tallies import edit_mentions
 
 MOST_TEXTS = 1_000_000

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from shoal.artefacts.encodings import read_encodings
-from shoal.artefacts.tokens import read_vocabulary
+from shoal.briefing.edited import read_edited
+from shoal.edits.model import Id
 from shoal.errors import ShoalError
-from shoal.results.edits import read_edited
 from shoal.review.corrections import Editor, NewPart, Split
 from shoal.review.desk import Desk
 from shoal.settings.section import Section
+from shoal.store.encodings import read_encodings
+from shoal.store.tokens import read_vocabulary
 from shoal.topics.distinct import spread
-from shoal.topics.edits import Id
 from shoal.topics.splitting import propose_parts
 from shoal.vectors.geometry import unit
 

@@ -10,8 +10,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import BaseRepresenter
 
-from shoal.artefacts.files import check_format, write_text
 from shoal.errors import ShoalError
+from shoal.formats import check_format, write_text
 from shoal.settings.models import Settings
 
 PARAMS, PIPELINE = "params.yaml", "dvc.yaml"

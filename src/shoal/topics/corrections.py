@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
 from shoal.corpora.files.columns import fold
+from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
 from shoal.errors import did_you_mean
 from shoal.text.keywords import keyword_rule
 from shoal.topics.describe import (
     is_non_answer,
 )
-from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
 from shoal.topics.questions import asks_for
 from shoal.topics.themes import Grouping
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
+from shoal.edits.model import NON_ANSWERS
 from shoal.progress import progress
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
@@ -27,7 +28,6 @@ from shoal.topics.distinct import (
     spread,
     total,
 )
-from shoal.topics.edits import NON_ANSWERS
 from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
 from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Ints
+from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS
 from shoal.topics.changes import Change, find_changes
 from shoal.topics.corrections import Corrections, Placed, translate
 from shoal.topics.describe import (
@@ -24,7 +25,6 @@ from shoal.topics.describe import (
     keyword_names,
 )
 from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
-from shoal.topics.edits import FIRST_OWN_THEME, NON_ANSWERS
 from shoal.topics.settings import DescribeSettings
 
 MUCH_THE_SAME = 0.8  # A group keeps its name while this share of the texts that it had, and has, are the same.

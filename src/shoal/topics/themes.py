@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 
 from shoal.arrays import Ints
+from shoal.edits.model import mark_of
 from shoal.topics.distinct import DistinctTexts, Points, cluster_sums, products
-from shoal.topics.edits import mark_of
 
 EVENNESS = 0.1  # the power of its size by which a merger's cost grows
 

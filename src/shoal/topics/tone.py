@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from shoal.arrays import Floats
+from shoal.edits.model import NOTHING
 from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.text.parts import Span, clause_around
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text, split_words
-from shoal.topics.edits import NOTHING
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
 from shoal.topics.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST

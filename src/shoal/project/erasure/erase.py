@@ -6,9 +6,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from shoal.artefacts.files import read_json, write_json
-from shoal.artefacts.layout import LATEST_PAGE, PRIVATE
 from shoal.errors import ShoalError
+from shoal.formats import read_json, write_json
 from shoal.git import ancestry, git
 from shoal.progress import progress
 from shoal.project.erasure.history import History, drop_unreachable, push_rewritten
@@ -23,10 +22,11 @@ from shoal.project.packing import Plan
 from shoal.project.remotes import SHARED, fetch_refs, git_remote, push_data
 from shoal.project.versions import ends
 from shoal.project.workspace import taking_turns
-from shoal.results.shelf import LARGEST, Shelf
-from shoal.results.storage import FOLDER, Storage
-from shoal.results.versions import Version, list_versions
+from shoal.run.shelf import LARGEST, Shelf
+from shoal.run.storage import FOLDER, Storage
+from shoal.run.versions import Version, list_versions
 from shoal.settings.params import load_settings
+from shoal.store.layout import LATEST_PAGE, PRIVATE
 
 WORKSPACES = ("refresh", "sweep", "readers", "review", "scratch", "word2vec", "attempt")  # under .shoal
 

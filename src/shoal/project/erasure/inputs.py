@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shoal.arrays import Bools
-from shoal.artefacts.layout import PRIVATE, Layout
 from shoal.atomic import replacing
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.files.columns import RoleFinder
@@ -24,6 +23,7 @@ from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.erasure.records import Marks
+from shoal.store.layout import PRIVATE, Layout
 
 Found = list[tuple[Chunk, Bools]]  # each chunk of a file, and which of its rows are to go
 

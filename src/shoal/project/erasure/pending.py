@@ -6,7 +6,7 @@ from pathlib import Path
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.erasure.records import JOURNAL, Marks, home, others_records
-from shoal.results.storage import Storage
+from shoal.run.storage import Storage
 
 
 def catch_up(root: Path) -> None:

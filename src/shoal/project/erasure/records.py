@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from shoal.artefacts.files import check_format, read_json
+from shoal.formats import check_format, read_json
 from shoal.git import git
-from shoal.results.storage import Storage
+from shoal.run.storage import Storage
 
 ERASURES, JOURNAL = "erasures", "erasing.json"
 

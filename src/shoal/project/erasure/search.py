@@ -6,23 +6,23 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from shoal.artefacts.cleaned import read_cleaned
-from shoal.artefacts.codebook import read_codebook
-from shoal.artefacts.coded import read_coded
-from shoal.artefacts.edits import read_edits
-from shoal.artefacts.layout import CODED, EDITS, Layout
-from shoal.artefacts.tables import read_table
+from shoal.coding.codebook_file import read_codebook
+from shoal.coding.coded import read_coded
 from shoal.corpora.files.columns import RoleFinder
 from shoal.corpora.files.folders import visible_files
 from shoal.corpora.notes import Notes
+from shoal.edits.file import read_edits
 from shoal.errors import ShoalError
 from shoal.progress import progress
 from shoal.project.erasure.inputs import rows_to_erase, texts_of
 from shoal.project.erasure.records import Marks, mark
 from shoal.project.erasure.tables import marked_rows
-from shoal.results.result import WORKSPACE, Results, open_results
-from shoal.results.versions import Version, list_versions
+from shoal.run.result import WORKSPACE, Results, open_results
+from shoal.run.versions import Version, list_versions
 from shoal.settings.params import load_settings
+from shoal.store.cleaned import read_cleaned
+from shoal.store.layout import CODED, EDITS, Layout
+from shoal.store.tables import read_table
 
 
 @dataclass

@@ -7,10 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shoal.arrays import Ints
-from shoal.artefacts.files import write_text
-from shoal.artefacts.layout import CODED, EDITS, LATEST_PAGE, Layout
 from shoal.atomic import replacing
 from shoal.errors import ShoalError
+from shoal.formats import write_text
 from shoal.git import git, read_files
 from shoal.pipeline.definition import planned_stages
 from shoal.pipeline.folder import Draft, run_in_turn
@@ -20,12 +19,13 @@ from shoal.project.erasure.tables import Files, erase_tables
 from shoal.project.erasure.wordings import Wordings
 from shoal.project.packing import locked_outputs
 from shoal.project.workspace import LOCK
-from shoal.results.result import Results, open_results
-from shoal.results.shelf import digest
-from shoal.results.storage import FOLDER, Storage, listing
-from shoal.results.versions import Version
+from shoal.run.result import Results, open_results
+from shoal.run.shelf import digest
+from shoal.run.storage import FOLDER, Storage, listing
+from shoal.run.versions import Version
 from shoal.settings.models import Settings
 from shoal.settings.params import dump_yaml, load_settings, parse_yaml
+from shoal.store.layout import CODED, EDITS, LATEST_PAGE, Layout
 
 PAGE = Layout(Path()).page
 NO_PAGE = (

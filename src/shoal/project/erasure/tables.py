@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shoal.arrays import Ints
-from shoal.artefacts.layout import Layout
-from shoal.artefacts.tables import read_table, table_writer
 from shoal.corpora.schema import ERASED
 from shoal.project.erasure.records import Marks
 from shoal.project.erasure.wordings import Wordings
 from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.tables import read_table, table_writer
 from shoal.text.parts import split_parts
 from shoal.text.words import plain_text
 from shoal.topics.shading import unshaded

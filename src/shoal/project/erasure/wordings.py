@@ -10,9 +10,9 @@ from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
-from shoal.artefacts.layout import CODED, EDITS
-from shoal.artefacts.yaml_text import YamlText
 from shoal.corpora.schema import ERASED
+from shoal.edits.yaml_text import YamlText
+from shoal.store.layout import CODED, EDITS
 
 TELLING = 16  # characters. A shorter text is looked for only as a whole value, since any file could hold it by chance.
 UNTOUCHED = ("dvc.lock", "dvc.yaml", "params.yaml")

@@ -1,0 +1,60 @@
+"""Decide which of a folder's edits are for a run, and read the run under them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from shoal.briefing.descriptions import read_assignments, read_clustered, read_description, with_questions
+from shoal.briefing.written_names import read_written
+from shoal.edits.file import check_edits
+from shoal.progress import say
+from shoal.settings.models import Settings
+from shoal.store.layout import EDITS, Paths, if_stored
+from shoal.store.tables import read_about, read_table
+from shoal.topics.corrections import Corrections
+from shoal.topics.edited import Edited, apply_edits
+from shoal.topics.tallies import whole_mentions
+from shoal.topics.themes import Grouping
+
+
+def read_corrections(path: Path, settings: Settings, run: str, grouping: Grouping) -> Corrections:
+    """The texts to set aside hold for every run, and the ids for one."""
+    edits = check_edits(path, settings.runs)
+    if edits.run not in ("", run):
+        corrections = Corrections(edits.without_ids(), grouping)
+        if edits.uses_ids and edits.run not in settings.runs:
+            corrections.unapplied.append(f'No edit of a cluster or theme is made: there is no run "{edits.run}".')
+        return corrections
+    if edits.uses_ids and not edits.ids:
+        say(f'{path.name} does not say which fit its ids belong to. If it is this one, write "ids: {grouping.ids}".')
+    return Corrections(edits, grouping)
+
+
+def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
+    run = settings.runs[name]
+    assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
+    described = read_description(settings, paths, name, assignments, corrections.grouping)
+    written = read_written(paths, name)
+    names, headings = (
+        {row["id"]: row["name"] for row in written if row["kind"] == kind} for kind in ("cluster", "theme")
+    )
+    clusters = [one.renamed(names.get(one.cluster)) for one in described.clusters]
+    described = replace(described, clusters=clusters, headings=described.headings | headings)
+    return apply_edits(
+        assignments, described, corrections, settings.describe, lambda: read_clustered(run, paths, assignments)
+    )
+
+
+def read_mentions(paths: Paths, name: str, raw: pa.Table) -> tuple[pd.DataFrame, bool]:
+    """And whether they have tones. Where the mention stage has not been, a text mentions its own cluster alone."""
+    if path := if_stored(paths, "raw_mentions", name):
+        return read_table(path).drop_columns("key").to_pandas(), bool(read_about(path))
+    return whole_mentions(raw), False
+
+
+def tell_unapplied(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        say(f"{EDITS}: {sentence}")

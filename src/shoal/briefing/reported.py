@@ -1,0 +1,121 @@
+"""Read from a corpus and a run all that a page shows of them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shoal.arrays import Ints
+from shoal.briefing.written_names import read_notice, read_written
+from shoal.corpora.files.columns import find_slicing_columns
+from shoal.formats import read_json
+from shoal.report.content import ASIDE, CorpusSummary, Findings, Removed, RunResult, SizesOverTime, Tags
+from shoal.report.rows import MOST_TEXTS, sample_texts
+from shoal.settings.models import Run, Settings
+from shoal.store.cleaned import read_cleaned, read_removed
+from shoal.store.layout import Paths, if_stored
+from shoal.store.tables import read_about, read_cells, read_names, read_table
+from shoal.store.tokens import read_tokens
+from shoal.vectors.settings import CUT
+
+WRITTEN = "A language model wrote names and summaries here, from a few texts of each cluster."
+
+
+def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST_TEXTS) -> CorpusSummary:
+    """Its sample has at most `most` texts."""
+    tokens, notes = read_tokens(paths("tokens", corpus)), read_json(paths("notes", corpus))
+    maps = [read_table(paths("map", name)) for name, run in settings.runs.items() if run.corpus == corpus]
+    mapped = [row for points in maps for row in points["row"].to_pylist()]
+    source, labels = settings.corpora[corpus].source, read_json(paths("label_count", corpus))["labels"]
+    label_of = read_table(paths("labels", corpus), ["label"])["label"].dictionary_encode().to_pandas()
+    texts, columns = read_table(paths("texts", corpus), ["id", "text"]), paths("columns", corpus)
+    texts = texts.append_column("time", read_table(columns, ["time"])["time"])
+    by = {column: read_cells(columns, column) for column in find_slicing_columns(settings.describe.by, notes)}
+    cleaned = read_cleaned(paths, corpus, texts["text"])
+    return CorpusSummary(
+        name=corpus,
+        texts=len(tokens),
+        labels=labels,
+        vocabulary=tokens.n_words,
+        mean_length=float(tokens.lengths.mean()),
+        empty=int((tokens.lengths == 0).sum()),
+        skipped=notes["skipped"],
+        remarks=[*notes["remarks"], *_cuts(settings, paths, corpus, cleaned)],
+        sample=sample_texts(texts.set_column(1, "text", cleaned), mapped, by, most),
+        removed=[Removed(**row) for row in read_removed(paths, corpus)],
+        columns=notes["text_columns"],
+        reader=source.reader,
+        replaced=bool(source.files),
+        label_of=label_of if labels else label_of[:0],
+    )
+
+
+def _cuts(settings: Settings, paths: Paths, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
+    models = (paths("model", name) / "model.json" for name, run in settings.runs.items() if run.corpus == corpus)
+    limits = {limit for model in models if (limit := (read_json(model)["encoder"] or {}).get("reads"))}
+    cuts = {limit: pc.sum(pc.greater(pc.utf8_length(cleaned), limit)).as_py() for limit in sorted(limits)}
+    return [CUT.format(limit=limit, count=count) for limit, count in cuts.items() if count]
+
+
+def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunResult:
+    def table(artefact: str) -> pd.DataFrame:
+        return read_table(paths(artefact, name)).to_pandas()
+
+    clusters, assignments = table("clusters"), read_table(paths("assignments", name), ["cluster", "aside"])
+    sampled = assignments.take(corpus.sample.rows).to_pandas()
+    # A cluster that is set aside whole keeps its texts, so that they can still be read there.
+    aside = sampled["aside"].notna() & ~sampled["cluster"].isin(clusters["cluster"][clusters["aside"]])
+    return RunResult(
+        name=name,
+        corpus=corpus.name,
+        method=run.method,
+        k=read_json(paths("model", name) / "model.json")["k"],
+        clusters=clusters,
+        scores=table("scores"),
+        epochs=table("curves"),
+        retrieval=table("retrieval"),
+        quality=read_table(paths("quality", name)).to_pylist()[0],
+        assigned=np.where(aside, ASIDE, sampled["cluster"]),
+        points=table("map"),
+        timeline=SizesOverTime(table("timeline").query("cluster >= 0"), **read_about(paths("timeline", name))),
+        findings=_findings(paths, name),
+        **read_about(paths("changes", name)),
+        changes=table("changes"),
+        overrides=run.set,
+        cluster_of=assignments["cluster"].to_numpy(),
+        closest_words=table("closest_words"),
+        briefed=run.briefing,
+        tags=_tags(paths, name, corpus.sample.rows) if run.briefing else None,
+    )
+
+
+def _tags(paths: Paths, name: str, rows: Ints) -> Tags:
+    traits = if_stored(paths, "traits", name)  # What the first release stored has none.
+    mentions, codes = (read_table(paths(table, name)).to_pandas() for table in ("mentions", "codes"))
+    ids = read_table(paths("code_counts", name), ["code", "id"]).to_pandas().set_index("code")["id"]
+    return Tags(
+        read_table(traits, ["remoteness"])["remoteness"].to_numpy()[rows] if traits else np.zeros(len(rows)),
+        mentions[["row", "cluster", "tone"]],
+        codes.assign(id=codes["code"].map(ids))[["row", "id", "tone"]],
+    )
+
+
+def _findings(paths: Paths, name: str) -> Findings:
+    artefacts = ("themes", "slices", "shifts", "unusual", "tallies", "bursts")
+    tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
+    about, compared, shifts = read_about(paths("themes", name)), read_about(paths("shifts", name)), tables["shifts"]
+    latest, baseline = ((compared or {}).get(size, 0) for size in ("latest_size", "baseline_size"))
+    shifts["rose"] = shifts["latest"] * baseline > shifts["baseline"] * latest
+    about["candidates"] = pd.DataFrame(about["candidates"], columns=["text", "size"])
+    about |= {
+        "has_tone": read_about(paths("tallies", name))["tone"],
+        "burst_unit": read_about(paths("bursts", name))["unit"],
+    }
+    names = {"theme": read_names(paths("themes", name)), "cluster": read_names(paths("clusters", name))}
+    written = [row for row in read_written(paths, name) if names[row["kind"]].get(row["id"]) == row["name"]]
+    about["summaries"] = {(row["kind"], row["id"]): row["summary"] for row in written}
+    about["naming"] = [*[WRITTEN] * bool(written), *filter(None, [read_notice(paths, name)])]
+    codes = {"codes": "code_counts", "code_timeline": "code_timeline", "proposed": "proposed_codes"}
+    tables |= {field: read_table(paths(table, name)).to_pandas() for field, table in codes.items()}
+    about["coding"] = read_about(paths("code_counts", name)) or {}
+    return Findings(**tables, **about, compared=compared)

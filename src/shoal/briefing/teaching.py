@@ -1,0 +1,21 @@
+"""Tell whether stored codes still follow the codebook, the coded texts and the settings."""
+
+from shoal.coding.codebook_file import read_codebook
+from shoal.coding.coded import read_coded
+from shoal.edits.model import mark_of
+from shoal.settings.models import Settings
+from shoal.store.layout import Layout, Paths, if_stored
+from shoal.store.tables import read_about
+
+
+def taught_by(settings: Settings, paths: Layout) -> dict[str, str] | None:
+    """A digest of each, as they are now. None if nothing is to be coded."""
+    if not settings.coded_corpus:
+        return None
+    marks = {"settings": settings.codes.model_dump_json(exclude={"codebook"}), "coded": read_coded(paths.coded).mark}
+    codebook = read_codebook(paths.codebook(settings.codes.codebook)) if settings.codes.codebook else None
+    return marks | {"codebook": mark_of([repr(codebook)])}
+
+
+def was_taught_by(stored: Paths, corpus: str) -> dict[str, str] | None:
+    return read_about(table)["taught_by"] if (table := if_stored(stored, "raw_codes", corpus)) else None

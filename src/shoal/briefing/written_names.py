@@ -1,0 +1,17 @@
+"""Read what a language model wrote about a run. The results of earlier releases have no such table."""
+
+from typing import Any
+
+from shoal.store.layout import Paths, if_stored
+from shoal.store.tables import read_about, read_table
+
+
+def read_written(paths: Paths, run_name: str) -> list[dict[str, Any]]:
+    path = if_stored(paths, "written_names", run_name)
+    return list(read_table(path).to_pylist()) if path else []
+
+
+def read_notice(paths: Paths, run_name: str) -> str | None:
+    """A sentence on the clusters and themes that the model failed to name, if there are any."""
+    path = if_stored(paths, "written_names", run_name)
+    return read_about(path)["notice"] if path else None

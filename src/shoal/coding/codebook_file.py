@@ -1,0 +1,93 @@
+"""Read a codebook from a CSV, Excel or YAML file, and write one."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from shoal.atomic import replacing
+from shoal.coding.codebook import FIELDS, LISTS, Codebook, Entry, entries_of
+from shoal.corpora.files.columns import bare
+from shoal.corpora.files.texts import read_chunks
+from shoal.corpora.notes import Notes
+from shoal.corpora.source import Source
+from shoal.errors import ShoalError, did_you_mean, first_line
+from shoal.formats import FORMAT, as_text, check_format
+from shoal.progress import say
+
+YAML_FILES, LARGEST = (".yaml", ".yml"), 20 * 2**20  # bytes
+HEADINGS = {field: field for field in FIELDS} | {
+    "definition": "description",
+    "example": "examples",
+    "keyword": "keywords",
+}
+OTHER_NAMES = ("code", "label", "id")  # Beside a name, these are what coded rows may call it.
+
+
+def read_codebook(path: Path) -> Codebook:
+    if not path.is_file():
+        raise ShoalError(f"There is no codebook at {path}.")
+    if path.stat().st_size > LARGEST:
+        raise ShoalError(f"{path} has more than {LARGEST >> 20} MiB, which is too much for a codebook.")
+    return Codebook.of(_from_yaml(path) if path.suffix.lower() in YAML_FILES else _from_table(path), str(path))
+
+
+def _from_yaml(path: Path) -> Iterator[Entry]:
+    try:
+        document = YAML(typ="base", pure=True).load(path.read_bytes())  # It leaves every value a text.
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = (
+            f"line {mark.line + 1}: {getattr(error, 'problem', '')}"
+            if mark
+            else f"{first_line(error)}. Save it as UTF-8"
+        )
+        raise ShoalError(f"{path}, {cause}.") from None
+    if isinstance(document, dict) and "codes" in document and document.keys() <= {"codes", "format"}:
+        check_format(document.get("format", FORMAT), path)
+        document = document["codes"]
+    return entries_of(document or [], str(path))
+
+
+def _from_table(path: Path) -> Iterator[Entry]:
+    for chunk in read_chunks(Source(reader="files", header=True), [path], Notes()):
+        fields = column_fields(chunk.columns, chunk.file)
+        for column in (column for column in chunk.columns if column not in fields and chunk.is_filled(column).any()):
+            say(f'{chunk.file}: the column "{column}" is not used.{did_you_mean(bare(column), FIELDS)}')
+        cells = {column: chunk.columns[column].to_pylist() for column in fields}
+        for row in range(len(chunk.numbers)):
+            entry = dict[str, str]()
+            for column, field in fields.items():
+                if cell := re.sub(r"^'(?=\s*[=+\-@])", "", cells[column][row]).strip():  # as `as_text` left it
+                    entry[field] = f"{entry[field]}\n{cell}" if field in entry else cell
+            if entry:
+                yield chunk.place(row), entry
+
+
+def column_fields(columns: Iterable[str], file: object) -> dict[str, str]:
+    """What each column holds, of those that are used."""
+    keys = {column: re.sub(r"\(?\d+\)?$", "", bare(column)) for column in columns}
+    fields = {column: HEADINGS[key] for column, key in keys.items() if key in HEADINGS}
+    for column in (column for other in OTHER_NAMES for column, key in keys.items() if key == other):
+        fields[column] = "formerly" if "name" in fields.values() else "name"
+    if "name" not in fields.values():
+        raise ShoalError(f'{file} has no column "name". Head the codes so. Its columns: {", ".join(keys)}.')
+    return fields
+
+
+def write_codebook(entries: Sequence[Mapping[str, Any]], path: Path) -> None:
+    if path.suffix.lower() not in (".csv", *YAML_FILES):
+        raise ShoalError(f"--out must name a .csv or .yaml file, not {path}.")
+    is_csv = path.suffix.lower() == ".csv"
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file:
+        if is_csv:
+            cells = (
+                [as_text("\n".join(one[key]) if key in LISTS else one[key]) for key in FIELDS[:-1]] for one in entries
+            )
+            csv.writer(file).writerows([FIELDS[:-1], *cells])
+        else:
+            YAML().dump({"format": FORMAT, "codes": [dict(entry) for entry in entries]}, file)

@@ -1,0 +1,69 @@
+"""coded.yaml: the texts that people have coded one at a time, by hand or in `shoal review`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import PositiveInt, field_validator
+
+from shoal.coding.codebook import SEPARATOR, Codebook
+from shoal.edits.file import parse_decisions
+from shoal.edits.model import Line, mark_of
+from shoal.settings.section import Section
+
+BLANK = """\
+# The texts that people have coded, such as: - {text: "Where is my refund?", codes: [Refunds, Waiting]}
+# `id` tells copies of a text apart. `drawn_from` marks a text that was drawn at random, from a corpus of that size.
+format: 1
+
+coded:
+"""
+
+
+class CodedText(Section):
+    text: Line
+    codes: list[str]
+    id: str = ""
+    drawn_from: PositiveInt | None = None
+
+    @field_validator("codes", mode="before")
+    @classmethod
+    def _accept_one_line(cls, codes: Any) -> Any:
+        return codes.split(SEPARATOR) if isinstance(codes, str) else codes
+
+    def places(self, codebook: Codebook) -> list[int]:
+        return codebook.find(self.codes, f'coded.yaml, the text "{self.text[:60]}"')
+
+
+class CodedTexts(Section):
+    coded: tuple[CodedText, ...] = ()
+
+    @field_validator("coded", mode="before")
+    @classmethod
+    def _require_entries(cls, entries: Any) -> Any:
+        if entries != "" and not (isinstance(entries, list) and all(isinstance(one, dict) for one in entries)):
+            raise ValueError('write an indented line such as - {text: "Too slow", codes: [Waiting]} for each text.')
+        return entries or ()
+
+    @property
+    def mark(self) -> str:
+        """A digest, by which a table says what it was taught."""
+        return mark_of([self.model_dump_json()])
+
+
+def read_coded(path: Path) -> CodedTexts:
+    return parse_decisions(CodedTexts, path.read_bytes() if path.exists() else b"", path)
+
+
+def find_rows(entries: Sequence[CodedText], corpus: Iterable[tuple[str, str]]) -> tuple[dict[int, CodedText], int]:
+    """Each entry by its row, and how many have none. `corpus` has each row's id and text.
+
+    An entry is for the copy of its text that has its id, or else for the first. Of two for one row, the later holds.
+    """
+    wanted, copies = {entry.text for entry in entries}, defaultdict[str, dict[str, int]](dict)
+    for row, (its_id, text) in enumerate(corpus if wanted else ()):
+        if (line := " ".join(text.split())) in wanted:
+            copies[line].setdefault(its_id, row)
+    found = [(rows.get(one.id, min(rows.values())), one) for one in entries if (rows := copies.get(one.text))]
+    return dict(found), len(entries) - len(found)

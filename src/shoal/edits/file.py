@@ -1,0 +1,86 @@
+"""Read edits.yaml, and write the one that a user starts from."""
+
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+from string import Template
+from typing import TypeVar
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from shoal.edits.model import NON_ANSWERS, Edits
+from shoal.edits.yaml_text import YamlText
+from shoal.errors import ShoalError
+from shoal.formats import FORMAT, check_format, write_text
+from shoal.settings.section import Section
+
+TEMPLATE = Path(__file__).with_name("blank_edits.yaml")
+NON_ANSWERS_A_LINE = 6
+FIRST_BLANK = "942cae4e0b424eb3adc7ee33ca17f13e9acfd53460ecae6f409b2e512b645cca"  # the first release's, by SHA-256
+
+Decisions = TypeVar("Decisions", bound=Section)
+
+
+def read_edits(path: Path) -> Edits:
+    return parse_decisions(Edits, path.read_bytes() if path.exists() else b"", path)
+
+
+def parse_decisions(kind: type[Decisions], content: bytes, path: Path) -> Decisions:
+    """A file that people write in. An empty one says nothing."""
+    try:
+        document = YAML(typ="base").load(content)  # It leaves every value a text: no, null and 123 included.
+    except YAMLError as error:
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        if not mark:
+            raise ShoalError(f"{path} cannot be read as text. Save it as UTF-8.") from None
+        raise ShoalError(
+            f"{path}, line {mark.line + 1}: {cause}. Indent with spaces as the examples do, give each key once, "
+            "and put quotes around a text with punctuation."
+        ) from None
+    if not document:
+        return kind()
+    if not isinstance(document, dict) or "format" not in document:
+        raise ShoalError(f'{path} lacks the line "format: 1". Put it at the top.')
+    check_format(document.pop("format"), path)
+    try:
+        return kind.parse(document)
+    except ShoalError as error:
+        raise ShoalError(f"{path}: {error}") from None
+
+
+def decisions_text(content: bytes | None, blank: str) -> YamlText:
+    """Such a file, to be added to."""
+    text = YamlText(content if content and content.strip() else blank.encode())
+    if text.is_empty:  # It has only comments.
+        text.put(None, "format", FORMAT)
+    return text
+
+
+def check_edits(path: Path, runs: Collection[str]) -> Edits:
+    edits = read_edits(path)
+    if edits.uses_ids and not edits.run and len(runs) > 1:
+        raise ShoalError(
+            f'{path} has ids, and each run has its own. Add a line "run: NAME", with one of {", ".join(runs)}.'
+        )
+    return edits
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether the file holds nothing of the user's, not even a comment."""
+    if not path.exists():
+        return True
+    content = path.read_bytes().replace(f"\nids: {read_edits(path).ids}\n".encode(), b'\nids: ""\n')
+    return content == blank_edits().encode() or hashlib.sha256(content).hexdigest() == FIRST_BLANK
+
+
+def ensure_edits(path: Path, ids: str = "") -> None:
+    if not path.exists():
+        write_text(blank_edits(ids), path)
+
+
+def blank_edits(ids: str = "") -> str:
+    quoted = [f'"{text}",' for text in NON_ANSWERS]
+    lines = (quoted[start : start + NON_ANSWERS_A_LINE] for start in range(0, len(quoted), NON_ANSWERS_A_LINE))
+    listed = "\n".join("  " + " ".join(line) for line in lines)
+    return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(ids=ids or '""', non_answers=listed)

@@ -1,0 +1,60 @@
+"""Format versions, files of text and JSON, and cells of a CSV."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from shoal.atomic import replacing
+from shoal.errors import ShoalError
+
+FORMAT = 1
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+
+
+def check_format(found: object, place: object, newest: int = FORMAT) -> None:
+    if not str(found).isdecimal():
+        raise ShoalError(f"{place} was not written by Shoal: it has no format version.")
+    if int(str(found)) > newest:
+        raise ShoalError(f"{place} has format {found}, and this Shoal reads up to {newest}. Upgrade Shoal.")
+
+
+@contextmanager
+def reading(place: object, *faults: type[Exception]) -> Iterator[None]:
+    """Turn a missing or damaged file into an error that names it."""
+    damage: tuple[type[Exception], ...] = (OSError, ValueError, *faults)
+    try:
+        yield
+    except ShoalError:
+        raise
+    except FileNotFoundError:
+        raise ShoalError(f"{place} does not exist. Run the command that makes it.") from None
+    except damage as error:
+        raise ShoalError(f"{place} is damaged ({error}). Restore it, or make it again.") from None
+
+
+def write_text(text: str, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(content: Mapping[str, Any], path: Path) -> None:
+    write_text(json.dumps({"format": FORMAT, **content}, indent=2, allow_nan=False) + "\n", path)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(path, TypeError):
+        content = dict(json.loads(path.read_bytes()))
+    check_format(content.pop("format", None), path)
+    return content
+
+
+def as_text(cell: str | None) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
+    if cell and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell or ""

@@ -1,1 +1,0 @@
-"""An open result or version: read, assign, edit, compare."""

@@ -1,0 +1,177 @@
+"""Stream a user's files through a saved model."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shoal.arrays import Floats, Int8s, Ints
+from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
+from shoal.briefing.mentions import MentionFinder, ToneReader, read_subjects
+from shoal.corpora.notes import Notes
+from shoal.corpora.read import read_corpus
+from shoal.corpora.source import Source
+from shoal.edits.model import Edits
+from shoal.errors import ShoalError
+from shoal.formats import read_json
+from shoal.progress import Advance, progress, say
+from shoal.run.result import Result, open_results
+from shoal.run.stored_coder import stored_coder
+from shoal.store.grouping import read_grouping
+from shoal.store.layout import EDITS, if_stored
+from shoal.store.model import SavedModel, is_model, read_model
+from shoal.store.schemas import ASSIGNED, SCHEMAS
+from shoal.store.spreadsheet import Extras, write_spreadsheet
+from shoal.store.tables import read_about, read_names, stream_rows, table_writer
+from shoal.topics.corrections import Corrections, Placed
+from shoal.topics.questions import question_column
+from shoal.topics.tallies import edit_mentions
+from shoal.topics.themes import Grouping
+from shoal.vectors.encoder import phrase_encoder
+from shoal.vectors.own import read_own_vectors
+from shoal.workers import Kept, spread
+
+
+def assign_files(
+    folder: Path, run: str | None, source: Source, inputs: Sequence[Path], out: Path, vectors: Path | None = None
+) -> tuple[int, int]:
+    """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster."""
+    if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
+        raise ShoalError(f"--out must name a .csv or .parquet file, not {out}.")
+    result = None if is_model(folder) else open_results(folder).run(run)
+    if out.exists() and out.stem in SCHEMAS and out.resolve().is_relative_to(folder.resolve()):
+        raise ShoalError(f"{out} is one of {folder}'s own tables. Choose another file.")
+    model = read_model(result.path("model") if result else folder)
+    own = read_own_vectors(vectors) if vectors else None
+    if own:
+        model.check_own_vectors(own[0].dimensions)
+    if result and not source.text:
+        source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
+
+    corrections = _corrections(result)
+    tell_unapplied(corrections.unapplied)
+    finder, coder = _mention_finder(result, model), stored_coder(result)
+
+    def encode(texts: list[str]) -> Int8s | None:
+        """None leaves it to the model. A coder with the same encoder needs the vectors too."""
+        if own:
+            return own[0].encode(texts, own[1])[1]
+        return model.encoder.encode(texts)[1] if coder and model.encoder and coder.shares(model.encoder) else None
+
+    notes, count, unplaced = Notes(), 0, 0
+    # The CSV is written last, as its header needs the columns of every file.
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
+        table = out if out.suffix.lower() == ".parquet" else Path(scratch, "assignments.parquet")
+        columns = Path(scratch, "columns.parquet")
+        with (
+            table_writer(table, schema=ASSIGNED) as write,
+            table_writer(columns) as write_columns,
+            progress("Assigning") as advance,
+        ):
+            read = ((batch, batch["text"].to_pylist()) for batch in read_corpus(source, inputs, notes))
+            batches = (((batch, made := encode(texts)), texts, made) for batch, texts in read)
+            for (batch, made), (clusters, confidence) in assign_batches(model, batches, advance):
+                rows = np.arange(count, count := count + len(batch))
+                cleaned = pa.array(map(model.vocabulary.cleaner, batch["text"].to_pylist()), batch["text"].type)
+                questions = _questions(batch, notes)
+                placed = corrections.place(batch["text"], clusters, cleaned=cleaned, questions=questions)
+                texts = {"text": batch["text"], "cleaned": cleaned, "question": questions}
+                raw = pa.table({"row": np.arange(len(batch)), **texts, "cluster": clusters})
+                mentions = _by_text(pd.DataFrame(finder().find(raw)), raw, corrections, placed)
+                known = {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence}
+                codes = coder.code(batch, cleaned.to_pylist(), made, placed, notes) if coder else [None] * len(batch)
+                write(known | placed.columns() | {"mentions": mentions, "codes": codes})
+                write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
+                unplaced += int(np.sum(clusters < 0))
+        if table != out:
+            names, theme_names = _names(result, corrections) if result else ({}, {})
+            extras = Extras(bool(finder().tone), bool(coder))
+            write_spreadsheet(stream_rows(table), columns, notes.columns, names, theme_names, extras, out)
+    notes.tell()
+    return count, unplaced
+
+
+def _corrections(result: Result | None) -> Corrections:
+    """The edits as they are now. A bare model has only the non-answers."""
+    if result is None:
+        return Corrections(Edits(), Grouping({}, 0, 0, "", ""))
+    return read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
+
+
+def _mention_finder(result: Result | None, model: SavedModel) -> Callable[[], MentionFinder]:
+    """Each batch gets a new one, so that what is remembered does not grow with the input."""
+    stored = if_stored(lambda artefact, _: result.path(artefact), "subjects", result.name) if result else None
+    if not result or not stored:
+        return lambda: MentionFinder(None, model.vocabulary, None, None)
+    subjects, tone = read_subjects(stored), read_about(result.path("raw_mentions"))
+    return lambda: MentionFinder(
+        subjects, model.vocabulary, phrase_encoder(model.encoder), tone and ToneReader(tone["model"], "auto")
+    )
+
+
+def _questions(batch: pa.RecordBatch, notes: Notes) -> pa.Array:
+    if column := question_column(notes.columns):
+        return pc.map_lookup(batch["extra"], column, "first").fill_null("")
+    return pa.repeat([*notes.text_columns, ""][0], len(batch))
+
+
+def _by_text(
+    raw: pd.DataFrame, texts: pa.Table, corrections: Corrections, placed: Placed
+) -> list[list[dict[Any, Any]]]:
+    themes = corrections.themes or dict.fromkeys(raw["cluster"], 0)  # A bare model has no themes.
+    theme_of = {cluster: theme for cluster, theme in themes.items() if cluster not in corrections.aside}
+    lists: list[list[dict[Any, Any]]] = [[] for _ in placed.counted]
+    for mention in edit_mentions(raw, texts, corrections, placed, theme_of).to_dict("records"):
+        lists[mention["row"]].append(mention)
+    return lists
+
+
+def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], dict[int, str]]:
+    """Of the clusters and of the themes, under these edits."""
+    if read_about(result.path("clusters"))["edits_mark"] == corrections.edits.mark:
+        clusters, themes = result.table("clusters").to_dict("records"), read_names(result.path("themes"))
+    else:
+        say(f"{EDITS} has changed since the tables were written, so the clusters and themes are named afresh.")
+        edited = read_edited(result.of.settings, lambda artefact, _: result.path(artefact), result.name, corrections)
+        clusters, themes = [vars(one) for one in edited.clusters], {one.theme: one.name for one in edited.themes}
+    # A cluster that held only non-answers may get a real text now, so what it was called then does not carry over.
+    described = {one["cluster"]: one["name"] for one in clusters if one["size"]}
+    return (
+        {cluster: f"Cluster {cluster}" for cluster in corrections.themes} | described | corrections.names,
+        {theme: f"Theme {theme}" for theme in corrections.themes.values()} | themes | corrections.theme_names,
+    )
+
+
+def assign_batches(
+    model: SavedModel, batches: Iterable[tuple[Kept, list[str], Int8s | None]], advance: Advance
+) -> Iterator[tuple[Kept, tuple[Ints, Floats]]]:
+    """The one way from new texts to their clusters. A batch is whatever should come back with them, its texts, and
+    their vectors if they are the user's own. Vectors that no worker will make are made here."""
+    here = None if model.encoder and model.encoder.uses_workers() else model.encoder
+
+    def jobs() -> Iterator[tuple[tuple[Kept, int], tuple[list[str], Int8s | None]]]:
+        for kept, texts, own in batches:
+            if here and own is None:
+                yield (kept, 0), (texts, here.encode(texts, advance=advance)[1])
+            else:
+                yield (kept, len(texts)), (texts, own)
+
+    for (kept, uncounted), found in spread(model.assign, jobs(), advance):
+        advance(uncounted)
+        yield kept, found
+
+
+def _with_columns_if_present(source: Source, columns: list[str], inputs: Sequence[Path]) -> Source:
+    """Read the text columns that the model was fitted on, if these files have them."""
+    same = source.model_copy(update={"text": tuple(columns)})
+    try:
+        next(read_corpus(same, inputs, Notes()))
+    except ShoalError:
+        return source
+    return same

@@ -1,0 +1,138 @@
+"""Finished runs, whether in a result folder, in a project's folder, or in one of its versions."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shoal.errors import ShoalError, choose
+from shoal.formats import read_json, write_json
+from shoal.run.versions import Revision, how_to_get_a_version, list_versions
+from shoal.settings.models import Run, Settings
+from shoal.settings.params import PARAMS, find_project, parse_settings
+from shoal.store.layout import PREVIOUS_MARKER, Layout, ResultLayout, belongs_to_corpus
+
+if TYPE_CHECKING:  # A refresh imports this module, and reads no table itself.
+    import pandas as pd
+
+WORKSPACE, LATEST = "workspace", "latest"
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str
+    settings: Settings
+    paths: Layout
+    edits: Path  # as it is in the folder now, whatever the version
+    fetch: Callable[[Path], Path] = Path
+    recorded: str | None = None  # the date of a version
+
+    def run(self, name: str | None = None) -> "Result":
+        return Result(self, choose(name, self.settings.runs, "run"))
+
+    def path(self, artefact: str, owner: str) -> Path:
+        path = self.paths(artefact, owner)
+        return self.fetch(path.parent) / path.name if artefact == "encodings" else self.fetch(path)  # with its encoder
+
+    def metrics(self) -> dict[str, Any]:
+        return read_json(self.fetch(self.paths.metrics))
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run."""
+
+    of: Results
+    name: str
+
+    @property
+    def settings(self) -> Run:
+        return self.of.settings.runs[self.name]
+
+    def path(self, artefact: str) -> Path:
+        owner = self.settings.corpus if belongs_to_corpus(artefact) else self.name
+        if artefact == "encodings" and self.settings.encoding:
+            owner = self.settings.encoding
+        return self.of.path(artefact, owner)
+
+    def table(self, name: str) -> "pd.DataFrame":
+        from shoal.store.tables import read_table
+
+        return read_table(self.path(name)).to_pandas()
+
+    def names(self) -> dict[int, str]:
+        from shoal.store.tables import read_names
+
+        return read_names(self.path("clusters"))
+
+    def hand_on(self, successor: Run, folder: Path) -> None:
+        """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
+        warm = all(getattr(successor, key) == getattr(self.settings, key) for key in ("method", "k", "seed"))
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self.path("model"), folder / "model", copy_function=shutil.copyfile)
+        # DVC stores content once, so these copies add nothing to a version.
+        for table in ["raw_assignments", "grouping", "clusters"] + ["encodings"] * bool(self.settings.encoding):
+            shutil.copyfile(self.path(table), folder / f"{table}.parquet")
+        with suppress(ShoalError, FileNotFoundError):  # Earlier releases have none.
+            shutil.copyfile(self.path("written_names"), folder / "written_names.parquet")
+        made = self.of.recorded or date.fromtimestamp(self.path("raw_assignments").stat().st_mtime).isoformat()
+        write_json({"name": self.of.name, "warm": warm, "date": made}, folder / PREVIOUS_MARKER)
+
+
+def is_result(folder: Path) -> bool:
+    return ResultLayout(folder).params.is_file()
+
+
+def open_results(folder: Path, rev: str | None = None) -> Results:
+    """A result folder, or a project at `rev`: by default its latest version, or its folder if it has none."""
+    if is_result(folder):
+        if rev not in (None, LATEST, WORKSPACE):
+            raise ShoalError(f"{folder} is a result folder, which has no versions. Only a project has {rev}.")
+        paths = ResultLayout(folder)
+        return Results("the last run", parse_settings(paths.params.read_bytes(), paths.params), paths, paths.edits)
+    if not (folder / PARAMS).is_file():
+        raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
+    if rev in (None, LATEST):
+        versions = list_versions(folder)
+        has_run = any((folder / mark).exists() for mark in ("data/checked", "dvc.lock"))
+        if not versions and (rev or not has_run):
+            raise ShoalError(f"{folder} has no version yet. {how_to_get_a_version(folder)}")
+        rev = versions[-1].name if versions else None
+    here = Layout(folder)
+    if rev is None or rev == WORKSPACE:
+        return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), here, here.edits)
+    fetch = (revision := Revision(folder, rev)).fetch
+    settings = parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}")
+    return Results(rev, settings, Layout(Path()), here.edits, fetch, revision.date)
+
+
+def read(
+    name: str, run: str | None = None, rev: str | None = None, *, folder: str | PathLike[str] = "."
+) -> "pd.DataFrame":
+    """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
+
+    `run` may be left out if there is only one, and may name a study or a protocol. A corpus's tables, such as
+    "labels", are those of the run's corpus.
+    `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
+    the latest version is read, or the folder if there is no version.
+    """
+    import numpy as np
+    import pyarrow.compute as pc
+
+    from shoal.corpora.schema import ERASED
+    from shoal.store.schemas import SCHEMAS
+    from shoal.store.tables import read_table
+
+    root = Path(folder) if is_result(Path(folder)) else find_project(Path(folder))
+    results, table = open_results(root, rev), choose(name, SCHEMAS, "table")
+    if run in results.settings.studies or run in results.settings.protocols:
+        return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
+    rows = (result := results.run(run)).table(table)
+    if "row" not in rows:
+        return rows
+    erased = np.flatnonzero(pc.equal(read_table(result.path("texts"), ["id"])["id"], ERASED))
+    return rows[~rows["row"].isin(erased)] if len(erased) else rows

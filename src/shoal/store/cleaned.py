@@ -1,0 +1,44 @@
+"""Store a corpus's texts without their wrapping. A text that had none is not stored again."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shoal.store.layout import Paths
+from shoal.store.tables import read_about, read_table, stream_batches, stream_column, table_writer
+
+
+def write_cleaned(batches: Iterable[tuple[Sequence[str], Iterable[str]]], path: Path) -> None:
+    """Each batch has the texts as typed, and as cleaned."""
+    count = 0
+    with table_writer(path) as write:
+        for typed, cleaned in batches:
+            changed = [None if new == old else new for old, new in zip(typed, cleaned, strict=True)]
+            write({"row": np.arange(count, count := count + len(typed)), "text": changed})
+
+
+def read_cleaned(paths: Paths, corpus: str, typed: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not _was_cleaned(paths, corpus):
+        return typed
+    changed = read_table(paths("cleaned", corpus), ["text"])["text"]
+    return typed if changed.null_count == len(changed) else pc.coalesce(changed, typed)
+
+
+def stream_cleaned(paths: Paths, corpus: str) -> Iterator[list[str]]:
+    """A row group at a time, of a corpus that today's preprocess stage has had."""
+    changed = stream_column(paths("cleaned", corpus), "text")
+    for batch in stream_batches(paths("texts", corpus), "text"):
+        yield [new or old for old, new in zip(batch, changed, strict=False)]
+
+
+def read_removed(paths: Paths, corpus: str) -> list[dict[str, Any]]:
+    return list(read_table(paths("removed", corpus)).to_pylist()) if _was_cleaned(paths, corpus) else []
+
+
+def _was_cleaned(paths: Paths, corpus: str) -> bool:
+    """What the first release stored has neither table."""
+    return bool(read_about(paths("vocabulary", corpus)).get("cleaner"))

@@ -1,0 +1,89 @@
+"""Store an encoder, and the vectors that it gave a corpus."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from shoal.arrays import Floats, Int8s, Ints
+from shoal.store.tables import ROW_GROUP, open_table, read_about, table_writer
+from shoal.store.weights import read_arrays, write_arrays
+from shoal.text.vocabulary import Vocabulary
+from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
+from shoal.vectors.known import KnownVectors
+from shoal.vectors.own import own_encoder
+from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS
+
+WORDS = "encoder.safetensors"  # beside the table, for `encoder: none`
+
+
+def describe_encoder(encoder: Encoder) -> dict[str, Any]:
+    about = {"name": encoder.name, "fingerprint": encoder.fingerprint, "dimensions": encoder.dimensions}
+    return about | ({"device": encoder.device, "reads": encoder.reads} if isinstance(encoder, SentenceEncoder) else {})
+
+
+def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vectors: Floats | None) -> Encoder:
+    if about["name"] == OWN_VECTORS:
+        return own_encoder(about["dimensions"])
+    if word_vectors is not None:
+        return WordEncoder(**about, vocabulary=vocabulary, word_vectors=word_vectors, cleaner=vocabulary.cleaner)
+    # The card that a model was fitted on need not be where it is used.
+    return SentenceEncoder(
+        **{**about, "device": "cpu" if about["device"] == "cpu" else "auto"}, cleaner=vocabulary.cleaner
+    )
+
+
+def write_encodings(encoder: Encoder, batches: Iterable[tuple[Ints, Int8s]], path: Path) -> None:
+    """A vector is stored as bytes, which Parquet reads many times faster than a list."""
+    count = 0
+    with table_writer(path, describe_encoder(encoder) | {"made_on": _device_of(encoder)}) as write:
+        for keys, vectors in batches:
+            cells = pa.Array.from_buffers(pa.binary(encoder.dimensions), len(keys), [None, pa.py_buffer(vectors)])
+            write({"row": np.arange(count, count := count + len(keys)), "key": keys, "vector": cells.cast(pa.binary())})
+    if isinstance(encoder, WordEncoder):
+        write_arrays({"vectors": encoder.word_vectors}, path.with_name(WORDS))
+    else:
+        path.with_name(WORDS).unlink(missing_ok=True)
+
+
+def read_encoder(path: Path, vocabulary: Vocabulary) -> Encoder:
+    about = read_about(path)
+    about.pop("made_on", None)
+    word_vectors = read_arrays(path.with_name(WORDS))["vectors"] if about["name"] == NO_ENCODER else None
+    return restore_encoder(about, vocabulary, word_vectors)
+
+
+def read_encodings(path: Path) -> Int8s:
+    """(texts, dimensions)"""
+    with open_table(path) as file:
+        vectors, count = np.empty((file.metadata.num_rows, read_about(path)["dimensions"]), np.int8), 0
+    for _, batch in stream_encodings(path):
+        vectors[count : (count := count + len(batch))] = batch
+    return vectors
+
+
+def would_repeat(encoder: Encoder, path: Path) -> bool:
+    """Whether a table was made on this device, and from as much of each text. The first release marked neither."""
+    return bool(read_about(path).get("made_on") == _device_of(encoder))
+
+
+def _device_of(encoder: Encoder) -> str:
+    return (isinstance(encoder, SentenceEncoder) and encoder.runs_on) or "cpu"
+
+
+def recall(encoder: Encoder, path: Path, known: KnownVectors) -> None:
+    """Add a table's vectors to `known`, if the table exists and is this encoder's, from any device."""
+    if path.exists() and read_about(path)["fingerprint"] == encoder.fingerprint:
+        for keys, vectors in stream_encodings(path):
+            known.add(keys, vectors)
+
+
+def stream_encodings(path: Path) -> Iterator[tuple[Ints, Int8s]]:
+    width = read_about(path)["dimensions"]
+    with open_table(path) as file:
+        for batch in file.iter_batches(ROW_GROUP, columns=["key", "vector"]):
+            cells = batch["vector"].cast(pa.binary(width))
+            vectors = np.frombuffer(cells.buffers()[1], np.int8, len(cells) * width, cells.offset * width)
+            yield np.asarray(batch["key"]), vectors.reshape(len(cells), width)

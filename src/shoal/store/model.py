@@ -1,0 +1,145 @@
+"""The saved model: all that is needed to assign new texts, with nothing pickled."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shoal.arrays import Floats, Int8s, Ints
+from shoal.errors import ShoalError
+from shoal.formats import read_json, reading, write_json
+from shoal.methods.contract import Features
+from shoal.methods.fitting import Clustering
+from shoal.methods.registry import get_method
+from shoal.methods.stable_ids import Previous
+from shoal.progress import Advance
+from shoal.store.encodings import describe_encoder, restore_encoder
+from shoal.store.tokens import read_vocabulary, write_vocabulary
+from shoal.store.weights import read_arrays, write_arrays
+from shoal.text.vocabulary import Vocabulary
+from shoal.vectors.encoder import Encoder, OwnEncoder, WordEncoder
+
+MANIFEST, VOCABULARY, WEIGHTS = "model.json", "vocabulary.parquet", "weights.safetensors"
+ENCODER_WORDS = "encoder.word_vectors"  # among the weights
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    method: str
+    settings: dict[str, Any]
+    k: int
+    seed: int
+    vocabulary: Vocabulary
+    clustering: Clustering
+    encoder: Encoder | None = None  # for a method that needs text vectors
+    counted: int | None = None  # what `-k auto` found when k was settled
+
+    def features(
+        self, texts: Sequence[str], vectors: Int8s | None = None, advance: Advance = lambda _: None
+    ) -> Features:
+        """New texts, as the model takes them. They are encoded, unless their vectors are given."""
+        if not get_method(self.method).assigns:
+            raise ShoalError(f"{self.method} has no model for new texts. Cluster all the texts, or use another method.")
+        return self._features(texts, vectors, advance)
+
+    def assign(self, texts: Sequence[str], vectors: Int8s | None = None) -> tuple[Ints, Floats]:
+        return self.clustering.assign(self.features(texts, vectors))
+
+    def check_own_vectors(self, dimensions: int) -> None:
+        """Refuse the user's vectors for new texts, unless the model was fitted on their like."""
+        if self.encoder is None:
+            raise ShoalError(f"This model's method, {self.method}, takes no vectors. Leave them out.")
+        if not isinstance(self.encoder, OwnEncoder):
+            raise ShoalError(f"This model makes its own vectors (encoder: {self.encoder.name}). Leave yours out.")
+        if dimensions != self.encoder.dimensions:
+            raise ShoalError(
+                f"These vectors have {dimensions:,} numbers each, and the model was fitted on vectors of "
+                f"{self.encoder.dimensions:,}. Make them with the same encoder."
+            )
+
+    def _features(self, texts: Sequence[str], vectors: Int8s | None, advance: Advance = lambda _: None) -> Features:
+        if self.encoder and vectors is None:
+            vectors = self.encoder.encode(texts, advance=advance)[1]
+        return get_method(self.method).features(texts, self.vocabulary, vectors=vectors)
+
+
+def as_previous(
+    model: SavedModel,
+    features: Features,
+    clusters: Ints,
+    today: Sequence[str],
+    warm: bool,
+    vectors: Int8s | None = None,
+    rows: Ints | None = None,
+) -> Previous:
+    """An earlier fit, as today's needs it.
+
+    `features` are the earlier texts', for today's method, vocabulary and encoder. `vectors` are today's texts', from
+    the earlier encoder. With `rows`, each of today's among the earlier ones or -1, only the new texts are given.
+    """
+    is_new = None if rows is None else rows < 0
+    rows = np.full(len(today), -1) if rows is None else rows
+    assigned, k = clusters[rows], model.k if warm else None
+    if len(today):
+        assigned[rows < 0] = model.clustering.assign(model._features(today, vectors))[0]
+    return Previous(features, clusters, assigned, model.clustering.next_id, k, model.counted, is_new)
+
+
+def is_model(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in (MANIFEST, WEIGHTS))
+
+
+def write_model(model: SavedModel, folder: Path) -> None:
+    write_vocabulary(model.vocabulary, folder / VOCABULARY)
+    words = {ENCODER_WORDS: model.encoder.word_vectors} if isinstance(model.encoder, WordEncoder) else {}
+    write_arrays(model.clustering.model.to_arrays() | words, folder / WEIGHTS)
+    manifest = {
+        "method": model.method,
+        "settings": model.settings,
+        "encoder": model.encoder and describe_encoder(model.encoder),
+        "k": model.k,
+        "counted": model.counted,
+        "seed": model.seed,
+        "ids": model.clustering.ids.tolist(),
+        "next_id": model.clustering.next_id,
+        "sha256": checksums(folder),
+    }
+    write_json(manifest, folder / MANIFEST)
+
+
+def read_model(folder: Path) -> SavedModel:
+    if not (folder / MANIFEST).is_file():
+        raise ShoalError(f"{folder} is not a Shoal model: it has no {MANIFEST}.")
+    manifest = read_json(folder / MANIFEST)
+    with reading(folder / MANIFEST, KeyError, TypeError):
+        check_sums(folder, manifest["sha256"])
+        arrays, vocabulary = read_arrays(folder / WEIGHTS), read_vocabulary(folder / VOCABULARY)
+        about, words = manifest["encoder"], arrays.pop(ENCODER_WORDS, None)
+        model = get_method(manifest["method"]).model.from_arrays(arrays)
+        model = model.on("cpu" if manifest["settings"].get("device") == "cpu" else "auto")
+        ids = np.array(manifest["ids"], np.int32).reshape(model.k)
+        return SavedModel(
+            **{key: manifest[key] for key in ("method", "settings", "k", "seed")},
+            counted=manifest.get("counted"),
+            vocabulary=vocabulary,
+            clustering=Clustering(model, ids, manifest["next_id"]),
+            encoder=about and restore_encoder(about, vocabulary, words),
+        )
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    return {name: _sha256(folder / name) for name in (VOCABULARY, WEIGHTS)}
+
+
+def check_sums(folder: Path, expected: dict[str, str]) -> None:
+    for name, found in checksums(folder).items():
+        if found != expected[name]:
+            raise ShoalError(f"{folder / name} is damaged: its checksum is wrong. Restore it, or fit again.")
+
+
+def _sha256(path: Path) -> str:
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,40 @@
+"""The state that a refresh starts from: a declared input of the cluster stage."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from shoal.formats import read_json
+from shoal.store.layout import PREVIOUS_MARKER
+from shoal.store.tables import read_table
+
+if TYPE_CHECKING:
+    from shoal.store.model import SavedModel
+
+
+@dataclass(frozen=True)
+class PreviousState:
+    folder: Path
+    name: str  # such as v3, for people to read
+    warm: bool  # False if the run has changed so much that only the ids carry over
+    date: str | None = None  # on which it was made. The first release kept none.
+
+    @property
+    def encodings(self) -> Path:
+        """It exists if the run had an encoder."""
+        return self.folder / "encodings.parquet"
+
+    def model(self) -> "SavedModel":
+        from shoal.store.model import read_model
+
+        return read_model(self.folder / "model")
+
+    def table(self, name: str) -> pa.Table:
+        return read_table(self.folder / f"{name}.parquet")
+
+
+def read_previous(folder: Path) -> PreviousState | None:
+    marker = read_json(folder / PREVIOUS_MARKER)
+    return None if marker["name"] is None else PreviousState(folder, **marker)
