@@ -2,7 +2,7 @@
 # params.yaml decides what runs; adding a corpus or a run never means editing this file.
 # A stamp is a hash of the code that one script or method imports, so a change of code reruns only what it affects.
 vars:
-  - pipeline_format: 2
+  - pipeline_format: 3
 
 stages:
   link:
@@ -31,9 +31,9 @@ stages:
     foreach: ${active}
     do:
       cmd: python -m shoal.stages ingest ${item}
-      deps: ["data/raw/${item}", .shoal/stamps/ingest]
+      deps: ["data/raw/${item}", .shoal/erased.json, .shoal/stamps/ingest]
       params: ["corpora.${item}.source"]
-      outs: ["data/corpus/${item}"]
+      outs: ["data/corpus/${item}": {persist: true}]  # so that only new texts are stored
 
   preprocess:
     foreach: ${active}
@@ -41,7 +41,7 @@ stages:
       cmd: python -m shoal.stages preprocess ${item}
       deps: ["data/corpus/${item}/texts.parquet", .shoal/stamps/preprocess]
       params: ["corpora.${item}.preprocess"]
-      outs: ["data/tokens/${item}"]
+      outs: ["data/tokens/${item}": {persist: true}]
 
   pretrain:
     foreach: ${vectors}
@@ -58,15 +58,13 @@ stages:
       deps: ["data/corpus/${item.corpus}/texts.parquet", "data/tokens/${item.corpus}", ".shoal/encoders/${key}",
              .shoal/stamps/encode]
       params: ["encodings.${key}", word2vec]
-      outs:
-        - data/encodings/${key}: {persist: true}  # so that only new texts are encoded
+      outs: ["data/encodings/${key}": {persist: true}]  # so that only new texts are encoded
 
   code:
-    desc: Apply the codebook, if there is one. .shoal/codes holds it, coded.yaml, and the settings under codes.
+    desc: Apply the codebook, if there is one. .shoal/codes holds it and coded.yaml.
     cmd: python -m shoal.stages code
-    deps: [data/corpus, data/tokens, data/encodings, .shoal/codes/codebook, .shoal/codes/coded, .shoal/codes/settings,
-           .shoal/stamps/code]
-    params: [active, corpora, encodings]
+    deps: [data/corpus, data/tokens, data/encodings, .shoal/codes/codebook, .shoal/codes/coded, .shoal/stamps/code]
+    params: [active, corpora, encodings, codes]
     outs: [data/codes]
 
   cluster:
@@ -100,6 +98,7 @@ stages:
     do:
       cmd: python -m shoal.stages describe ${key}
       deps:
+        - data/corpus/${item.corpus}/texts.parquet
         - data/tokens/${item.corpus}
         - data/${item.input}
         - data/runs/${key}
@@ -112,7 +111,7 @@ stages:
   name:
     desc: If describe.llm is set, ask a language model for names. Its answers are kept.
     cmd: python -m shoal.stages name
-    deps: [data/tokens, data/runs, data/topics, data/previous, .shoal/stamps/name]
+    deps: [data/corpus, data/tokens, data/runs, data/topics, data/previous, .shoal/stamps/name]
     params: [runs, describe]
     outs: [data/names: {persist: true}]
 

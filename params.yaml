@@ -231,7 +231,7 @@ refresh:
   share: false
   gate: {max_input_drop: 0.0, max_score_drop: 0.1}
   keep: null
-  pack_above: null
+  git_timeout: 60
 
 schedules:
   nightly: {cron: "0 2 * * *", timezone: UTC}

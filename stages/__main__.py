@@ -10,13 +10,10 @@ if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # Its idle threads would spin for a tenth of a second.
 
     from shoal.errors import friendly_exit
-    from shoal.pipeline.links import stand_in_for_format_1
     from shoal.pipeline.runner import call_scripts
     from shoal.settings.params import load_settings
     from shoal.store.layout import Layout
 
     with friendly_exit():
-        settings = load_settings(Path())
-        stand_in_for_format_1(Path())  # After an upgrade, such a file's `check` stage does not run first.
-        call_scripts(sys.argv[1], "".join(sys.argv[2:]), settings, Layout(Path()))
+        call_scripts(sys.argv[1], "".join(sys.argv[2:]), load_settings(Path()), Layout(Path()))
     gc.freeze()  # Nothing is gained by collecting it all on the way out.

@@ -56,7 +56,7 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     about, changes, news = totals(edited), [], dict[str, object](since=None)
     if previous := read_previous(paths.previous(name)):
         names = read_names(previous.folder / "clusters.parquet")
-        changes = changes_since(earlier := previous.table("raw_assignments"), names, edited)
+        changes = changes_since(earlier := previous.assignments(), names, edited)
         news = {"since": previous.name, "since_date": previous.date, **vars(find_turnover(earlier, raw))}
 
     def write(table: str, rows: Iterable[object], about: object = None) -> None:

@@ -2,9 +2,9 @@
 
 from shoal.edits.file import check_edits
 from shoal.formats import write_text
-from shoal.pipeline.definition import read_pipeline
 from shoal.pipeline.links import link_code, prepare_inputs
 from shoal.pipeline.stamps import stamps
+from shoal.pipeline.upgrade import upgrade_folder
 from shoal.settings.checks import check_settings
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE
@@ -12,7 +12,8 @@ from shoal.store.layout import PRIVATE, Layout
 
 
 def main(settings: Settings, paths: Layout) -> None:
-    read_pipeline((paths.root / PIPELINE).read_text(encoding="utf-8"))
+    if PIPELINE in upgrade_folder(paths.root):  # The `dvc repro` that is under way still goes by the old file.
+        write_text(settings.codes.model_dump_json(), paths.root / PRIVATE / "codes/settings")
     check_settings(settings)
     check_edits(paths.edits, settings.runs)
     if settings.codes.codebook:

@@ -27,12 +27,13 @@ from shoal.workers import scheduler
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
     run = settings.runs[name]
-    prepared, texts, previous = read_prepared(run, paths), read_table(paths("texts", run.corpus)), None
+    prepared, previous = read_prepared(run, paths), None
     if state := read_previous(paths.previous(name)):
-        previous = _previous_fit(state, run, paths, texts["text"], prepared)
+        texts = read_table(paths("texts", run.corpus), ["text"])["text"]
+        previous = _previous_fit(state, run, paths, texts, prepared)
 
     model, outcomes = fit_model(settings, run, prepared, previous)
-    write_fit(model, outcomes, prepared.features, texts, run.timed, paths, name)
+    write_fit(model, outcomes, prepared.features, run.timed, paths, name)
 
 
 def _previous_fit(
@@ -40,7 +41,7 @@ def _previous_fit(
 ) -> Previous:
     """This run and the one before it each assign the other's texts. Of those that both have, all is known already."""
     vocabulary, encoder, method = prepared.vocabulary, prepared.encoder, get_method(run.method)
-    model, earlier = state.model(), state.table("raw_assignments")
+    model, earlier = state.model(), state.assignments()
     then, now = (
         np.asarray(pc.index_in(these, those).fill_null(-1)) for these, those in permutations([texts, earlier["text"]])
     )

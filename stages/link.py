@@ -16,10 +16,14 @@ def main(settings: Settings, paths: Layout) -> None:
     if corpora and (project / ".git").exists():
         from shoal.project.inputs import snapshot
         from shoal.project.merging import Inputs
+        from shoal.project.migration import migrate_cache
         from shoal.project.workspace import taking_turns
+        from shoal.run.erasures import write_fingerprints
         from shoal.run.storage import Storage
 
         with taking_turns(project, "refresh"):
+            migrate_cache(project)
+            write_fingerprints(project, paths.root)
             Inputs(Storage(project), corpora, settings.codes.own_files).bring_up_to_date()
         for corpus in corpora if project != paths.root.resolve() else ():
             snapshot(Layout(project).raw(corpus), paths.raw(corpus), settings.refresh.settle_seconds)

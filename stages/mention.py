@@ -13,7 +13,7 @@ from shoal.progress import progress
 from shoal.settings.models import Settings
 from shoal.store.encodings import read_encoder, read_encodings, recall, would_repeat, write_encodings
 from shoal.store.layout import Layout
-from shoal.store.tables import ROW_GROUP, table_writer
+from shoal.store.parquet import ROW_GROUP, table_writer
 from shoal.store.tokens import read_tokens, read_vocabulary
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import is_non_answer

@@ -2,7 +2,7 @@
 
 from shoal.settings.models import Settings
 from shoal.store.layout import Layout
-from shoal.store.tables import table_writer
+from shoal.store.parquet import table_writer
 
 
 def main(settings: Settings, paths: Layout) -> None:

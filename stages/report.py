@@ -20,12 +20,11 @@ def main(settings: Settings, paths: Layout) -> None:
     page = render_page(title, corpora, runs, studies, protocols, mask, quotes, heading)
     write_text(page, paths.page)
     write_json(metrics(corpora, runs, studies, protocols), paths.metrics)
-    if paths.plots:
-        tables = build_tables(corpora, runs, studies) | protocol_tables(protocols)
-        for folder, files in ((paths.plots, curve_files(runs)), (paths.tables, table_files(tables))):
-            folder.mkdir(exist_ok=True)
-            for file, text in files.items():
-                write_text(text, folder / file)
+    tables = build_tables(corpora, runs, studies) | protocol_tables(protocols)
+    for folder, files in ((paths.plots, curve_files(runs)), (paths.tables, table_files(tables))):
+        folder.mkdir(exist_ok=True)
+        for file, text in files.items():
+            write_text(text, folder / file)
 
 
 def gather(

@@ -26,6 +26,7 @@ SLOWEST = [
     "test_card.py",
     "test_refresh.py",
     "test_sharing.py",
+    "test_forget_shared.py",
     "test_forget.py",
     "test_app.py",
     "test_dvc.py",

@@ -240,3 +240,18 @@ def give_remotes(project, bucket=None):
 def clone(a, name, *options):
     a.run("git", "clone", *options, (a.root.parent / "origin").as_uri(), f"../{name}")
     return Project(a.root.with_name(name), **KEYS)
+
+
+def shared_tags(a):
+    lines = a.run("git", "ls-remote", "--tags", "origin").splitlines()
+    return {line.rpartition("/")[2]: line.split()[0] for line in lines}
+
+
+def protect_tags(a):
+    """As a git host does: nothing is pushed by force, and no tag v* is moved or deleted. Returns the hook."""
+    hook = a.root.parent / "origin/hooks/update"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text('#!/bin/sh\ncase "$1 $2" in refs/tags/v*\\ *[!0]*) echo protected; exit 1;; esac\n')
+    hook.chmod(0o755)
+    a.run("git", "-C", "../origin", "config", "receive.denyNonFastForwards", "true")
+    return hook

@@ -24,6 +24,7 @@ from projects import Project, shoal_
 from shoal.pipeline import folder as stages
 from shoal.report.notebook import summarise
 from shoal.report.plot import plot_map
+from shoal.store.tables import read_table
 from shoal.vectors.encoder import Encoder
 
 TEXTS = [*planted(20)[0], "n/a", "<p>refund my <b>invoice</b>, says ann@example.com</p>", "?!"]
@@ -76,8 +77,12 @@ def test_the_tables_and_the_page_are_those_of_the_command(fitted, result, tmp_pa
 
 def test_the_stages_find_every_table_that_the_command_would_have_written(fitted, result):
     with fitted._origin._opened() as ours:
-        for file in result.rglob("*.parquet"):
-            assert_frame_equal(pd.read_parquet(ours.of.paths.root / file.relative_to(result)), pd.read_parquet(file))
+        tables = list(result.glob("details/data/*/texts/*.parquet"))
+        assert len(tables) > 30
+        for table in tables:
+            assert_frame_equal(
+                read_table(ours.of.edits.parent / table.relative_to(result)).to_pandas(), read_table(table).to_pandas()
+            )
 
 
 def test_options_change_one_page_and_not_the_next(fitted, tmp_path):
@@ -100,7 +105,7 @@ def test_the_work_is_done_once_encodes_nothing_and_leaves_no_file(fitted, ran, t
     model.report(tmp_path / "page.html", mask=True)
     assert len(model.clusters_) == 3
     assert ran.count("describe") == 1
-    assert not {"preprocess", "encode", "cluster"} & set(ran)
+    assert not {"encode", "cluster"} & set(ran)
     assert not list(scratch.iterdir())
 
 
@@ -166,7 +171,7 @@ def test_a_result_gives_its_edits_but_for_merges(result, tmp_path):
 
 def test_a_model_whose_result_is_replaced_says_so_and_can_still_be_saved(result, tmp_path):
     model = shoal.load(out := shutil.copytree(result, tmp_path / "out"))
-    cheap(2).fit(TEXTS).save(out / "model")
+    cheap(2).fit(TEXTS).save(out / "details/data/runs/texts/model")
     assert not hasattr(model, "clusters_")
     with pytest.warns(shoal.ShoalWarning, match="saved without its names.*another fit"):
         model.save(tmp_path / "model")

@@ -23,6 +23,7 @@ import shoal
 from planted import planted
 from projects import shoal_, write_tickets
 from shoal import ShoalError, ShoalWarning, workers
+from shoal.atomic import remove
 from shoal.corpora.source import Source
 from shoal.methods import fitting
 from shoal.methods.contract import Features
@@ -33,7 +34,7 @@ from shoal.run import assign as assigning
 from shoal.settings.models import Study
 from shoal.settings.plan import OWN, plan_own_texts
 from shoal.stages import encode, ingest, preprocess, study
-from shoal.store.layout import ResultLayout
+from shoal.store.layout import Layout
 from shoal.text import vocabulary
 from shoal.text.settings import PreprocessSettings
 from shoal.vectors import encoder
@@ -169,8 +170,8 @@ def with_a_death(cluster, monkeypatch, tmp_path):
 
 def staged(folder, method, changes):
     source = Source(reader="files", text=("Subject",))
-    settings, paths = plan_own_texts("", source, method, 5, "en", 0, UNSTEMMED | changes), ResultLayout(folder)
-    ingest.main(settings, ResultLayout(folder, [write_tickets(folder / "tickets.csv", TEXTS)]), OWN)
+    settings, paths = plan_own_texts("", source, method, 5, "en", 0, UNSTEMMED | changes), Layout(folder)
+    ingest.main(settings, Layout(folder, files=[write_tickets(folder / "tickets.csv", TEXTS)]), OWN)
     preprocess.main(settings, paths, OWN)
     return settings, paths
 
@@ -200,11 +201,11 @@ def test_a_study_gives_what_it_gives_here(here_and_there, tmp_path):
 
     def run():
         study.main(settings, paths, OWN)
-        return paths("variants").read_bytes()
+        return paths("variants", OWN).read_bytes()
 
     here, there = here_and_there(run, tasks=4)
     assert here == there
-    assert pd.read_parquet(paths("variants"))["seed"].tolist() == [0, 1, 0, 1]
+    assert pd.read_parquet(paths("variants", OWN))["seed"].tolist() == [0, 1, 0, 1]
 
 
 def test_encoding_gives_what_it_gives_here(here_and_there, with_a_death, tmp_path, monkeypatch):
@@ -213,9 +214,9 @@ def test_encoding_gives_what_it_gives_here(here_and_there, with_a_death, tmp_pat
     settings, paths = staged(tmp_path, "blend", {"encoder": "none", "word2vec.epochs": 1})
 
     def run():
-        paths("encodings").unlink(missing_ok=True)
+        remove(paths("encodings", OWN))
         encode.main(settings, paths, OWN)
-        return paths("encodings").read_bytes()
+        return {file.name: file.read_bytes() for file in paths("encodings", OWN).iterdir()}
 
     here, there = here_and_there(run, tasks=13)
     assert here == there == with_a_death(run, encoder)

@@ -1,5 +1,6 @@
-"""Write a file or a folder so that it appears whole or not at all."""
+"""Write a file or a folder so that it appears whole or not at all, and copy, hash or remove one."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -55,3 +56,26 @@ def _move_missing(source: Path, target: Path) -> None:
     for entry in source.iterdir():
         if not (target / entry.name).exists():
             entry.rename(target / entry.name)
+
+
+def copy_content(source: Path, target: Path) -> None:
+    """Make `target` a copy of a file or a folder, without its permissions, as those in DVC's cache are read-only."""
+    remove(target)
+    for file in filter(Path.is_file, (source, *source.rglob("*"))):
+        (twin := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, twin)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def md5_of(file: Path) -> str | None:
+    """The hash by which DVC stores a file. None if there is no such file."""
+    if not file.is_file():
+        return None
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

@@ -22,8 +22,7 @@ from shoal.formats import write_text
 from shoal.in_memory import encode, strings
 from shoal.methods.contract import Features
 from shoal.methods.registry import DEFAULT_METHOD, get_method
-from shoal.pipeline.on_demand import FromFit, FromModel, FromResult, NoTablesError, Origin
-from shoal.pipeline.unwritten import UnwrittenFit
+from shoal.pipeline.on_demand import FitInMemory, FromFit, FromModel, FromResult, NoTablesError, Origin
 from shoal.progress import progress
 from shoal.report.notebook import summarise
 from shoal.run.assign import assign_batches
@@ -177,7 +176,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         plan = plan_own_texts(TITLE, Source(reader="files"), self.method, self.n_clusters, self.language, seed, changes)
         prepared = _prepare(texts, y, own, plan)
         self._model, (found,) = fit_model(plan, plan.runs[OWN], prepared)
-        self._origin = FromFit(UnwrittenFit(plan, texts, prepared.features, self._model, found))
+        self._origin = FromFit(FitInMemory(plan, texts, prepared.features, self._model, found))
         self.labels_: Ints = found.clusters
         self.confidence_: Floats = found.confidence
         return prepared.features

@@ -2,34 +2,84 @@
 
 import os
 import shutil
+import stat
 import subprocess
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from tempfile import TemporaryDirectory
 
 from shoal.errors import ShoalError
 
+# With these, the same content gives the same commit in every clone.
+AS_SHOAL = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in {"NAME": "Shoal", "EMAIL": "shoal@localhost", "DATE": "2000-01-01T00:00:00Z"}.items()
+}
 
-def git(folder: Path, *arguments: str, **env: str) -> str:
+
+def git(folder: Path, *arguments: str, env: Mapping[str, str] = {}, timeout: float | None = None) -> str:
     if not shutil.which("git"):
         raise ShoalError("A Shoal project needs git, which is not on the path. Install it.")
-    done = subprocess.run(
-        ["git", *arguments], cwd=folder, env=os.environ | env, stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
-    if done.returncode:
-        raise ShoalError(f"git failed in {folder}: {(done.stderr or done.stdout).strip()}")
-    return done.stdout.strip()
+    with subprocess.Popen(
+        ["git", *arguments], cwd=folder, env={**os.environ, **env}, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True
+    ) as process:
+        try:
+            output, errors = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            _end(process.pid)
+            raise ShoalError(f"git {arguments[0]} took more than {timeout:g} seconds (refresh.git_timeout).") from None
+    if process.returncode:
+        raise ShoalError(f"git failed in {folder}: {(errors or output).strip()}")
+    return output.strip()
 
 
-def push(root: Path, remote: str, leases: Sequence[str], refs: Sequence[str]) -> None:
-    """All of the refs or none. On a host that cannot promise that, one at a time, until one is refused."""
-    command = ["push", "--no-follow-tags", *leases]
-    try:
-        git(root, *command, "--atomic", remote, *refs, LC_ALL="C")
-    except ShoalError as error:
-        if "does not support --atomic" not in str(error):
-            raise
-        for ref in refs:
-            git(root, *command, remote, ref)
+def _end(pid: int) -> None:
+    """With the helpers that it has started, such as ssh."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for process in (leader := psutil.Process(pid), *leader.children(recursive=True)):
+            with suppress(psutil.Error):
+                process.terminate()
+
+
+def list_refs(root: Path, pattern: str) -> dict[str, str]:
+    """What each ref points at, by the last part of its name."""
+    lines = git(root, "for-each-ref", "--format=%(refname:strip=-1) %(objectname)", pattern).splitlines()
+    return dict(map(str.split, lines))
+
+
+def commit_files(
+    root: Path,
+    base: str | None,
+    files: Mapping[str, Path | str],
+    parents: Sequence[str],
+    message: Sequence[str],
+    env: Mapping[str, str] = {},
+) -> str:
+    """Commit the tree of `base` with `files` laid over it, each a file or its text. No branch or index is touched."""
+    with TemporaryDirectory() as scratch:
+        index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        git(root, "read-tree", base or "--empty", env=index)
+        for path, given in files.items():
+            file = given if isinstance(given, Path) else Path(scratch, "text")
+            if isinstance(given, str):
+                file.write_text(given, encoding="utf-8")
+            # Line ends stay, as DVC has hashed them. A filter must run, as it may be what encrypts the file.
+            is_filtered = (
+                file is given and git(root, "check-attr", "filter", "--", path).rpartition(" ")[2] != "unspecified"
+            )
+            blob = git(root, "hash-object", "-w", f"--path={path}" if is_filtered else "--no-filters", str(file))
+            mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+            git(root, "update-index", "--add", "--cacheinfo", f"{mode},{blob},{path}", env=index)
+        tree = git(root, "write-tree", env=index)
+    options = [
+        word for flag, values in (("-p", parents), ("-m", message)) for value in values for word in (flag, value)
+    ]
+    return git(root, *identity(root), "commit-tree", "--no-gpg-sign", *options, tree, env=env)
 
 
 def identity(folder: Path) -> list[str]:

@@ -132,9 +132,9 @@ def imported_by(statement):
 
 def test_a_rename_needs_no_word_no_model_and_no_heavy_library(out):
     edit(out, rename_clusters=f"{ids_of(out)['login']}: Access")
-    shutil.rmtree(out / "model")
-    (out / "details/tokens.parquet").unlink()
-    vocabulary = out / "details/vocabulary.parquet"  # Its footer says whether the texts were cleaned.
+    shutil.rmtree(out / "details/data/runs/texts/model")
+    (out / "details/data/tokens/texts/tokens.parquet").unlink()
+    vocabulary = out / "details/data/tokens/texts/vocabulary.parquet"  # Its footer says whether the texts were cleaned.
     write_table({"term": [], "spelling": []}, vocabulary, read_about(vocabulary))
     imported = imported_by(
         "from shoal.run.result import open_results; from shoal.stages import brief; "
@@ -183,13 +183,14 @@ def test_a_description_that_is_missing_or_from_other_settings_is_made_again(out)
     shoal_("report", out)
     assert read(out, "clusters")["keywords"].map(len).max() == 2
     params.write_bytes(before[params])
-    for path in (out / "details/raw_clusters.parquet", out / "details/traits.parquet"):
+    for path in (out / f"details/data/topics/texts/{name}.parquet" for name in ("raw_clusters", "traits")):
         path.unlink()
         del before[path]
     shoal_("report", out)
     after = contents(out)
     for files in (before, after):  # Without traits, the page lists a cluster's texts in the file's order.
-        files[out / "report.html"] = re.sub(rb'"ranks":\[.*?]', b"", files[out / "report.html"])
+        for page in (out / "report.html", out / "details/reports/index.html"):
+            files[page] = re.sub(rb'"ranks":\[.*?]', b"", files[page])
     assert after == before
 
 

@@ -128,9 +128,9 @@ def test_changed_weights_stop_assign_but_not_a_refresh(cluster, tmp_path):
     before = cluster(TEXTS, "-k", 3)
     assert shoal.load(tmp_path / "out").get_params()["settings"]["encoder"] == ENGLISH
     # Make the result one from weights that are gone.
-    model, table = read_model(tmp_path / "out/model"), tmp_path / "out/details/encodings.parquet"
+    model, table = read_model(tmp_path / "out/model"), tmp_path / "out/details/data/encodings/texts/encodings.parquet"
     gone = replace(model.encoder, fingerprint="of other weights")
-    write_model(replace(model, encoder=gone), tmp_path / "out/model")
+    write_model(replace(model, encoder=gone), tmp_path / "out/details/data/runs/texts/model")
     write_encodings(gone, [model.encoder.encode(TEXTS)], table)
     with pytest.raises(shoal.ShoalError, match="has changed since this model was fitted"):
         shoal.load(tmp_path / "out").predict(["late parcel"])

@@ -18,7 +18,7 @@ import shoal
 from planted import TOPICS, planted
 from projects import CHEAP, Project, new_project, shoal_, write_tickets
 from shoal.briefing.written_names import read_notice, read_written
-from shoal.store.layout import ResultLayout
+from shoal.store.layout import result_layout
 from shoal.topics.llm_endpoint import Endpoint
 from shoal.topics.llm_names import Group, is_much_the_same, sketch, write_names
 from shoal.topics.llm_settings import LanguageModel
@@ -121,8 +121,8 @@ def test_written_names_reach_the_tables_and_assign_and_a_rename_wins(server, clu
     cluster(planted()[0], *server.options, "--set", "describe.themes=1")
     assert (names_in(out), names_in(out, "themes")) == (NAMES, {"The whole shop"})
     assert {(one["path"], one["key"]) for one in server.requests} == {("/v1/chat/completions", f"Bearer {KEY}")}
-    assert [row["summary"] for row in read_written(ResultLayout(out), "texts")] == ["People write about it."] * 4
-    assert read_notice(ResultLayout(out), "texts") is None
+    assert [row["summary"] for row in read_written(result_layout(out), "texts")] == ["People write about it."] * 4
+    assert read_notice(result_layout(out), "texts") is None
 
     billing = shoal.read("clusters", folder=out).set_index("name")["cluster"]["All about billing"]
     (out / "edits.yaml").write_text(f"format: 1\nrename_clusters:\n  {billing}: Money\nrename_themes:\n  0: Ours\n")
@@ -151,19 +151,19 @@ def test_with_previous_only_a_new_cluster_is_asked_for(server, cluster, tmp_path
     assert len(server.requests) == 4
 
     cluster(texts, "--previous", tmp_path / "next", "--set", "describe.llm.url=", out="off", k=4)
-    assert read_written(ResultLayout(tmp_path / "off"), "texts") == []
+    assert read_written(result_layout(tmp_path / "off"), "texts") == []
     assert len(server.requests) == 4
 
 
 def test_a_refused_key_leaves_the_quoted_names_and_is_written_nowhere(server, cluster, tmp_path):
     server.script, out = [fails(401)], tmp_path / "out"
     printed = cluster(planted()[0], *server.options)
-    notice = read_notice(ResultLayout(out), "texts")
+    notice = read_notice(result_layout(out), "texts")
     assert re.search("3 of 3 .* HTTP 401 .check SHOAL_LLM_KEY", notice)
     assert notice in printed
     assert names_in(out) == names_in(out, "raw_clusters")
     assert KEY not in printed
-    assert not [file for file in out.rglob("*.*") if KEY.encode() in file.read_bytes()]
+    assert not [file for file in out.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
 
 
 @pytest.mark.slow
@@ -327,6 +327,6 @@ def test_bad_settings_are_refused_and_not_repeated(settings, message):
 def test_a_real_model_names_some_clusters(cluster, tmp_path):
     options = [f"--set=describe.llm.{key}={os.environ[f'SHOAL_TEST_LLM_{key.upper()}']}" for key in ("url", "model")]
     cluster(planted()[0], *options)
-    written = {row["name"] for row in read_written(ResultLayout(tmp_path / "out"), "texts")}
+    written = {row["name"] for row in read_written(result_layout(tmp_path / "out"), "texts")}
     assert written
     assert written <= names_in(tmp_path / "out")

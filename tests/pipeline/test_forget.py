@@ -1,166 +1,124 @@
-"""`shoal forget`, checked by reading everything that the project and its remotes hold."""
+"""`shoal forget` in one clone, checked by reading everything that the project holds."""
 
-import io
 import json
-import re
-import subprocess
-import zipfile
-from unittest.mock import patch
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
+from openpyxl import load_workbook
 
 import shoal
-from planted import planted
-from projects import Project, clone, give_remotes, new_project, shoal_, write_tickets
-from shoal.corpora.notes import Notes
-from shoal.corpora.read import read_corpus
-from shoal.corpora.source import Source
-from shoal.project import packing
-from shoal.project.erasure import erase
-from shoal.project.erasure.inputs import keep_out
-from shoal.project.erasure.records import Marks, mark
-from shoal.run.shelf import unpack
-
-SECRET = 'My "invoice" & refund,\nsays Zoë Quillfeather of 9 Marsh Lane: price tax receipt overdue'
-TRACE = re.compile(r"quillfeather.{0,12}of.{0,3}9", re.IGNORECASE)
-OPTIONS = ["--id", "Id", "--text", "Subject", "-k", 3, "--language", "none", "--set", "encoder=none"]
-OPTIONS += ["--set", "word2vec.dimensions=16", "--set", "word2vec.epochs=10", "--set", "describe.map_texts=0"]
-OPTIONS += ["--set", "describe.examples=40"]  # Every text is quoted.
-ROWED = ("texts", "columns", "tokens", "encodings", "raw_assignments", "assignments", "mentions")
+from erasing import ADDRESS, SECRET, TEXTS, says_erased, start, subjects, tickets, traces
+from projects import CHEAP, Project, shoal_
+from shoal.edits.keys import key_of
 
 
-def unpacked(content):
-    if content.startswith(b"PAR1"):
-        table = pq.ParquetFile(io.BytesIO(content)).read()
-        return str([table.to_pylist(), table.schema.metadata])
-    if content.startswith(b"PK\x03\x04"):
-        return "".join(map(unpacked, map((archive := zipfile.ZipFile(io.BytesIO(content))).read, archive.namelist())))
-    return content.decode(errors="replace")
+def test_an_id_means_the_column_that_is_set_now_even_in_a_version_from_before(tmp_path):
+    table = tickets()
+    table.loc[table["Id"] == 30, "Subject"] = same = "my invoice is wrong"
+    table.loc[table["Id"] == 31, "Subject"] = same
+    project = start(tmp_path / "project", table=table)
+    project.refresh()
+    project.set(corpora__texts__source__id="Id")
+    project.refresh()
+    assert "The text 31 has the same words" in (output := project.shoal("forget", "--id", 15, 30, "--yes"))
+    assert says_erased(output)
+    for rev in ("v1", "v2"):
+        assert subjects(project, rev) == table["Subject"][~table["Id"].isin([15, 30])].tolist()
+    assert traces(project.root) == []
 
 
-def traces(*folders):
-    """Each file, packed file and git object that holds the text. A packed file that cannot be unpacked counts."""
-    found = []
-    for folder in folders:
-        for file in (file for file in folder.rglob("*") if file.is_file() and not file.is_symlink()):
-            content = from_its_differences(file) if file.parent.name == "packed-1" else file.read_bytes()
-            found += [file] * bool(TRACE.search(unpacked(content)))
-        if (folder / ".git").exists() or (folder / "HEAD").exists():
-            objects = subprocess.check_output(["git", "cat-file", "--batch-all-objects", "--batch"], cwd=folder)
-            found += [folder / "git's objects"] * bool(TRACE.search(objects.decode(errors="replace")))
-    return found
+def test_a_workbook_outside_the_project_is_left_whole_and_is_shared_no_further(tmp_path):
+    project = start(tmp_path / "project", "--id", "Id", "--sheet", "Tickets", table=tickets(start=100))
+    (drive := tmp_path / "drive").mkdir()
+    with pd.ExcelWriter(drive / "book.xlsx") as book:
+        tickets(9).to_excel(book, sheet_name="Tickets", index=False)
+        pd.DataFrame({"budget": [1, 2]}).to_excel(book, sheet_name="Budget")
+    tickets(3, 14).to_csv(drive / "lines.csv", index=False)
+    (project.raw / "drive").symlink_to(drive)
+    originals = {file: file.read_bytes() for file in drive.iterdir()}
+    project.refresh()
+
+    output = project.shoal("forget", "--id", 15, "--yes")
+    assert not says_erased(output)
+    assert all(f"data/raw/texts/drive/{name} still has the row" in output for name in ("book.xlsx", "lines.csv"))
+    assert "Recorded v2" in project.refresh()
+    project.repro_here()
+    assert [len(subjects(project, rev)) for rev in ("v1", "v2", "workspace")] == [44] * 3
+    assert {file: file.read_bytes() for file in drive.iterdir()} == originals
+    assert traces(project.root) == []
 
 
-def from_its_differences(file):
-    base = file.name[33:]
-    whole = file.parents[2] / "files/md5" / base[:2] / base[2:]
-    content = unpack(
-        file.read_bytes(),
-        whole.read_bytes() if whole.exists() else from_its_differences(next(file.parent.glob(f"{base}-*"))),
-    )
-    assert content, file
-    return content
+def test_a_cumulative_export_counts_each_text_once_and_does_not_bring_the_erased_one_back(tmp_path):
+    project = start(tmp_path / "project", name="export.xlsx")
+    project.refresh()
+    assert "export.xlsx still has the row" in project.shoal("forget", "--id", 6, "--yes")
+    assert load_workbook(project.raw / "export.xlsx").active.max_row == 37
+    tickets(50).to_excel(project.raw / "export.xlsx", index=False)
+    project.refresh()
+    assert subjects(project) == [text for text in tickets(50)["Subject"] if text != SECRET]
+    assert traces(project.root) == [project.raw / "export.xlsx"]
+
+    (project.raw / "export.xlsx").unlink()
+    project.shoal("pull")
+    assert "Nothing changed since v2" in project.refresh()
+    assert traces(project.root) == []
 
 
-def tables(project, rev):
-    return {name: shoal.read(name, rev=rev, folder=project.root) for name in ROWED}
+def test_an_erased_row_is_not_fetched_again_but_a_new_one_with_its_id_is(tmp_path):
+    def execute(*statement):
+        with closing(sqlite3.connect(tmp_path / "db")) as database, database:
+            database.execute(*statement)
+
+    execute("CREATE TABLE t (id INTEGER PRIMARY KEY, body)")
+    for text in [*TEXTS[:14], SECRET]:
+        execute("INSERT INTO t (body) VALUES (?)", [text])
+    source = [f"sqlite:///{tmp_path}/db", "--query", "SELECT * FROM t", "--id", "id"]
+    shoal_("init", tmp_path / "project", *source, "-k", 3, *CHEAP)
+    (project := Project(tmp_path / "project")).set(refresh__settle_seconds=0, refresh__gate__max_score_drop=None)
+    project.refresh()
+    assert says_erased(project.shoal("forget", "--id", 15, "--yes"))
+    assert "Fetched new rows" not in project.refresh()
+    assert traces(project.root) == []
+
+    execute("DELETE FROM t WHERE id = 15")
+    execute("INSERT INTO t (body) VALUES ('a new ticket about my password')")
+    assert "have the id of an erased text, but other words" in project.refresh()
+    assert shoal.read("texts", folder=project.root).set_index("id")["text"]["15"] == "a new ticket about my password"
 
 
-def test_an_erased_text_is_nowhere_and_stays_away_and_every_other_row_is_intact(tmp_path, monkeypatch):
-    monkeypatch.setattr(packing, "SMALLEST", 4000)
-    texts = planted(20)[0]
-    export = write_tickets(tmp_path / "export/monday.csv", [*texts[:7], SECRET, *texts[7:]])
-    shoal_("init", tmp_path / "a", export, *OPTIONS)
-    a, remotes = Project(tmp_path / "a"), [tmp_path / "origin", tmp_path / "store"]
-    a.set(refresh__settle_seconds=0, refresh__gate__max_score_drop=None, refresh__pack_above=0, refresh__share=True)
-    moves = f"move_texts:\n  - {{to: 0, text: {json.dumps(SECRET)}}}  # Jo's\n  - {{to: 0, text: {texts[0]}}}\n"
-    (a.root / "edits.yaml").write_text(f"format: 1\n{moves}")
-    give_remotes(a)
-    a.run("git", "-C", remotes[0], "config", "receive.advertiseAtomic", "false")  # as on some hosts
-    a.refresh()
-    pd.read_csv(export, dtype=str)[5:9].assign(Id=["0100", "0101", "0007", "0102"]).to_excel(
-        a.raw / "tuesday.xlsx", index=False
-    )
-    a.refresh()
-    (b := clone(a, "b")).set(refresh__share=False)
-    before = {rev: tables(a, rev) for rev in ("v1", "v2")}
-    b.shoal("pull")
-    write_tickets(b.raw / "wednesday.csv", planted(1, seed=2)[0], 200)
-    b.refresh()
-    assert {"origin", "store", "a", "b"} == {
-        trace.relative_to(tmp_path).parts[0] for trace in traces(a.root, b.root, *remotes)
-    }
+def test_a_text_in_git_is_named_with_the_command_and_no_commit_changes(tmp_path):
+    project = start(tmp_path / "project", "--id", "Id")
+    other = tickets()["Subject"][0]
+    moves = f"move_texts:\n  - {{to: 0, text: {json.dumps(SECRET)}}}\n  - {{to: 0, text: {other}}}  # Jo's\n"
+    (project.root / "edits.yaml").write_text(f"format: 1\n{moves}set_aside_texts: [{key_of(SECRET)}]\n")
+    (project.root / "notes.txt").write_text(f"Ask {ADDRESS} about it.")
+    project.run("git", "commit", "-m", "Move two texts", "edits.yaml")
+    project.refresh()
+    commits = project.run("git", "rev-parse", "HEAD", "v1")
 
-    with pytest.raises(shoal.ShoalError, match="the id 9999"):
-        a.shoal("forget", "--id", "0007", "9999", "--yes")
-    shown = a.shoal("forget", "--id", "0007")
-    assert all(
-        words in shown for words in ("Quillfeather", "v1, v2", "tuesday.xlsx", "other people's clones", "Nothing was")
-    )
-    assert len(tables(a, "v1")["texts"]) == 61
-
-    for step in ("History.move_refs", "push_rewritten"):
-        with patch(f"{erase.__name__}.{step}", side_effect=ZeroDivisionError), pytest.raises(ZeroDivisionError):
-            a.shoal("forget", "--id", "0007", "--yes")
-    assert "cut short" in a.shoal("push")
-    assert traces(a.root) == traces(remotes[0]) == traces(remotes[1]) == []
-    assert (a.root / "edits.yaml").read_text().count("{to: 0") == 1
-    assert a.run("git", "status", "--porcelain", "edits.yaml") == ""
-    for project in (a, clone(a, "c")):
-        for rev, old in before.items():
-            for name, table in tables(project, rev).items():
-                pd.testing.assert_frame_equal(table, old[name][old[name]["row"] != 7])
-    assert texts[1] in (a.root / "reports/latest.html").read_text()
-
-    assert "Another clone has erased" in b.shoal("push")
-    write_tickets(a.raw / "again.csv", [texts[6], SECRET], 6)
-    assert "Recorded v4" in a.refresh()
-    assert set(tables(a, "v4")["texts"]["id"]) == {*before["v2"]["texts"]["id"], "0200", "0201", "0202"} - {"0007"}
-    assert traces(a.root, b.root, *remotes) == []
+    output = project.shoal("forget", "--id", 15, "--yes")
+    assert not says_erased(output)
+    assert "notes.txt still has the words" in output
+    assert "Git's history has the words, in edits.yaml" in output
+    assert "git filter-repo" in output
+    assert project.run("git", "rev-parse", "HEAD", "v1") == commits
+    edits = (project.root / "edits.yaml").read_text()
+    assert (edits.count("{to: 0"), "# Jo's" in edits, "key-" in edits) == (1, True, False)
+    assert traces(project.root) == [project.root / "notes.txt", project.root / "git's objects"]
 
 
-def test_a_clone_that_catches_up_on_an_erasure_spares_the_packed_versions_that_it_has_not_seen(tmp_path, monkeypatch):
-    monkeypatch.setattr(packing, "SMALLEST", 4000)
-    a = new_project(tmp_path / "a")
-    a.set(refresh__gate__max_score_drop=None, refresh__share=True, refresh__pack_above=0)
-    give_remotes(a)
-    a.refresh()
-    (b := clone(a, "b")).shoal("pull")
-    a.shoal("forget", "--id", "0007", "--yes")
-    for number in (1, 2):
-        write_tickets(a.raw / f"new-{number}.csv", planted(2, seed=number)[0], 1000 * number)
-        a.refresh()
-    assert "Another clone has erased" in b.shoal("pull")
-    for name in ("texts", "tokens", "assignments", "clusters"):
-        pd.testing.assert_frame_equal(*(shoal.read(name, rev="v2", folder=one.root) for one in (a, b)))
-
-
-@pytest.mark.parametrize("name", ["in.csv", "in.txt", "in.jsonl", "in.json", "in.csv.gz", "in.zip", "in.parquet"])
-def test_a_row_is_taken_out_of_any_kind_of_input_and_the_others_stay(tmp_path, name):
-    rows = [
-        "Première ligne du fichier",
-        " ".join(SECRET.split()) if name == "in.txt" else SECRET,
-        "Dernière ligne du fichier",
-    ]
-    table, path = pd.DataFrame({"text": rows, "n": ["007", "8", "9"]}), tmp_path / "data/raw/texts" / name
-    path.parent.mkdir(parents=True)
-    writers = {
-        ".txt": lambda path: path.write_text("\r\n".join(rows), "utf-16", newline=""),
-        ".jsonl": lambda path: table.to_json(path, orient="records", lines=True),
-        ".json": lambda path: table.to_json(path, orient="records"),
-        ".parquet": table.to_parquet,
-    }
-    writers.get(path.suffix, lambda path: table.to_csv(path, index=False))(path)
-
-    def read():
-        return [
-            row | {"id": None} for batch in read_corpus(source, [path.parent], Notes()) for row in batch.to_pylist()
-        ]
-
-    source = Source(reader="files")
-    first, _, last = read()
-    assert keep_out(tmp_path, "texts", source, Marks(texts=frozenset([mark(SECRET)])))
-    assert read() == [first, last]
-    assert path.exists() == (name in ("in.csv", "in.txt", "in.jsonl", "in.parquet"))
+def test_what_is_in_no_version_is_erased_too(tmp_path):
+    project = start(tmp_path / "project", "--id", "Id", table=tickets(start=100))
+    project.refresh()
+    tickets(9).to_csv(project.raw / "tuesday.csv", index=False)
+    project.repro_here()
+    project.commit()
+    (project.raw / "monday.csv").unlink()
+    with pytest.raises(shoal.ShoalError, match="held this refresh back"):
+        project.refresh()
+    assert says_erased(project.shoal("forget", "--id", 15, "--yes"))
+    assert traces(project.root) == []
+    assert [len(subjects(project, rev)) for rev in ("v1", "HEAD", "workspace")] == [36, 44, 44]
+    assert project.run("dvc", "get", ".", "reports/index.html", "--rev", "v1", "-o", "../page.html") == ""

@@ -14,7 +14,8 @@ from shoal import ShoalError
 from shoal.git import git, identity
 from shoal.project import inputs
 from shoal.project.gate import fallen_scores, lost_texts
-from shoal.project.remotes import push_data
+from shoal.project.git_remote import GitRemote
+from shoal.project.remotes import publish
 from shoal.project.sweep import sweep
 from shoal.project.versions import record_version
 from shoal.run.versions import Revision, list_versions
@@ -103,6 +104,10 @@ def root(tmp_path):
 def add_remote(root, url="../../remote"):
     with (root / ".dvc/config").open("a") as config:
         config.write(f"[core]\nremote = store\n['remote \"store\"']\nurl = {url}\n")
+
+
+def push_data(root):
+    publish(GitRemote(root, 60), with_versions=False)
 
 
 def stored(folder):

@@ -15,9 +15,10 @@ import pytest
 import shoal
 from planted import planted
 from projects import Project, add_export_stage, damage, new_project, shoal_, write_tickets
+from shoal.atomic import md5_of
 from shoal.project.refresh import refresh
 from shoal.project.sweep import sweep
-from shoal.run.storage import Storage, md5_of
+from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
 from shoal.settings.params import load_settings, parse_values
 

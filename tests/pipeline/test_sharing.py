@@ -12,7 +12,7 @@ import pytest
 
 import shoal
 from planted import planted
-from projects import clone, damage, give_remotes, new_project, stages_here, write_tickets
+from projects import clone, damage, give_remotes, new_project, shared_tags, stages_here, write_tickets
 from shoal.project.refresh import refresh
 from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
@@ -57,9 +57,8 @@ def tags(project):
     return {version.name: version.commit for version in list_versions(project.root, side=True)}
 
 
-def shared_tags(a):
-    lines = a.run("git", "ls-remote", "--tags", "origin").splitlines()
-    return {line.rpartition("/")[2]: line.split()[0] for line in lines}
+def shared_versions(a):
+    return {name: commit for name, commit in shared_tags(a).items() if name.startswith("v")}
 
 
 def test_a_clone_refreshes_at_once_and_git_pull_makes_dvc_gc_safe(a, b, bucket):
@@ -109,7 +108,7 @@ def fork_and_join(a, b, habit):
     a.refresh()
     a.shoal("push")
     assert "The latest version is v3" in b.shoal("pull")
-    assert tags(a) == tags(b) == shared_tags(a)
+    assert tags(a) == tags(b) == shared_versions(a)
     assert list(tags(b).items())[1:3] == [("v2", theirs), (f"v2-{ours[:7]}", ours)]
     assert len(ids(b, f"v2-{ours[:7]}")) == 196
     return everything
@@ -139,7 +138,7 @@ def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_
             file.write(row)
     with stages_here():
         assert [refresh(each.root, scheduled=True).latest for each in (a, b)] == ["v2", "v3"]
-    assert shared_tags(a) == tags(b)
+    assert shared_versions(a) == tags(b)
     assert [file.name for file in b.raw.iterdir()] == ["monday.csv"]
     assert ids(b) - ids(b, "v1") == {"9001", "9002"}
 
@@ -182,7 +181,7 @@ def test_no_name_is_shared_before_its_data(a, bucket):
     for command in ("run", "push"):
         with pytest.raises(shoal.ShoalError, match="v2 is recorded here"):
             a.shoal(command)
-    assert list(shared_tags(a)) == ["v1"]
+    assert list(shared_versions(a)) == ["v1"]
     bucket.create()
     a.shoal("push")
     assert len(ids(clone(a, "b"))) == 196
@@ -211,13 +210,13 @@ def test_whatever_two_people_do_and_whenever_they_are_killed_no_text_is_lost_and
             assert process.returncode in (0, -signal.SIGKILL), output
         else:
             each.shoal(command)
-        assert names.items() <= (names := shared_tags(a)).items()
+        assert names.items() <= (names := shared_versions(a)).items()
 
     recorded = {commit: ids(each, name) for each in (a, b) for name, commit in tags(each).items()}
     for each in (a, b):
         each.refresh()
         each.shoal("push")
-    assert names.items() <= shared_tags(a).items()
+    assert names.items() <= shared_versions(a).items()
     third = clone(a, "third")
     assert recorded.items() <= {commit: ids(third, name) for name, commit in tags(third).items()}.items()
     assert ids(third) == added

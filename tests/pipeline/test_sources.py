@@ -26,7 +26,7 @@ from shoal.project.alerts import inert
 
 
 def fetched(origin, folder, id_column="id", **options):
-    fetch(origin := Origin(url=origin, **options), folder, id_column, lambda one: one == "13")
+    fetch(origin := Origin(url=origin, **options), folder, id_column)
     return sorted(file for file in (folder / origin.folder).rglob("*") if file.is_file() and file.name[0] != ".")
 
 
@@ -39,7 +39,7 @@ def test_only_new_rows_are_fetched_even_one_that_is_committed_late(tmp_path):
         return [pd.read_parquet(file)["id"].tolist() for file in files]
 
     assert ids_after((5, "five"), (7, "seven")) == ids_after() == [["5", "7"]]
-    assert ids_after((6, "late"), (13, "erased"), (8, "eight")) == [["5", "7"], ["6", "8"]]
+    assert ids_after((6, "late"), (8, "eight")) == [["5", "7"], ["6", "8"]]
     with pytest.raises(ShoalError, match=r'sqlite.*could not be read: A row has nothing in "id"'):
         ids_after((9, "nine"), (None, "no id"))
     assert len(list(tmp_path.rglob("*.parquet"))) == 2

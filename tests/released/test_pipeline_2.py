@@ -1,15 +1,21 @@
 """What store_pipeline_2.py stored still opens whole."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
+from unittest.mock import patch
 
+import dvc.api
 import numpy as np
 import pandas as pd
 import pytest
 
 import shoal
-from projects import Project, shoal_
+from erasing import unpacked
+from projects import Project, clone, give_remotes, shoal_
+from shoal.pipeline.links import link_code
+from shoal.run.objects import Objects
 
 
 @pytest.fixture
@@ -45,16 +51,24 @@ def test_a_result_gives_every_table_and_is_redrawn_with_its_codes_mentions_and_b
         pd.testing.assert_frame_equal(shoal.read(name, folder=result)[table.columns], table, atol=1e-3)
 
 
-def test_a_packed_project_gives_every_version_and_goes_on_without_its_erased_text(stored, monkeypatch):
-    project = Project(stored / "project")
-    project.run("git", "reset")
-    assert any((project.root / ".dvc/cache/shoal/packed-1").iterdir())
-    assert project.run("git", "tag").split() == ["v1", "v3", "v4"]
+@pytest.fixture
+def project(stored, monkeypatch):
+    (project := Project(stored / "project")).run("git", "reset")
+    monkeypatch.setenv("FEED", (stored / "feed").as_uri())
+    return project
+
+
+def assert_every_version_is_whole(project, stored):
     for file in stored.glob("expected/*/*.parquet"):
         assert_holds(file, folder=project.root, rev=file.parent.name)
 
+
+def test_a_packed_project_gives_every_version_and_goes_on_without_its_erased_text(project, stored):
+    assert any((project.root / ".dvc/cache/shoal/packed-1").iterdir())
+    assert project.run("git", "tag").split() == ["v1", "v3", "v4"]
+    assert_every_version_is_whole(project, stored)
+
     then = shoal.read("assignments", folder=project.root).set_index("id")["cluster"]
-    monkeypatch.setenv("FEED", (stored / "feed").as_uri())
     (stored / "feed/0.csv").touch()  # It has the erased row, and is fetched again.
     (stored / "feed/new.csv").write_text("Id,Subject,Codes,Day\n900,refund my invoice,,2026-02-09\n")
     assert "Recorded v5" in project.refresh()
@@ -63,3 +77,42 @@ def test_a_packed_project_gives_every_version_and_goes_on_without_its_erased_tex
     assert (now["cluster"][then.index] == then).mean() > 0.95
     codes = shoal.read("codes", folder=project.root)
     assert codes.loc[codes["row"] == now["row"]["50"], "source"].tolist() == ["person"]
+    assert not any(b"Zebulon" in file.read_bytes() for file in project.raw.rglob("*.csv"))
+
+
+def test_a_migration_that_is_killed_loses_nothing_and_plain_dvc_then_reads_every_version(project, stored):
+    shutil.copytree(project.root / ".dvc/cache", stored / "store")  # The release packed the remote as it did the cache.
+    give_remotes(project)
+    for step in ("put", "remove", "put", "remove"):  # On the remote, and then in the cache.
+        whole = getattr(Objects, step)
+
+        def once(*given, whole=whole):
+            whole(*given)
+            raise SystemExit(9)
+
+        with patch.object(Objects, step, once), pytest.raises(AssertionError):
+            project.shoal("push")
+    assert_every_version_is_whole(project, stored)
+    project.shoal("push")
+    assert [*stored.glob("store/shoal/packed-1/*"), *project.root.glob(".dvc/cache/shoal/*/*")] == []
+    fresh = clone(project, "fresh")
+    for rev in ("v1", "v3", "v4"):
+        assert "<html" in dvc.api.read("reports/index.html", repo=str(fresh.root), rev=rev, remote="team")
+    assert_every_version_is_whole(fresh, stored)
+
+
+def test_a_text_is_erased_from_packed_versions(project, stored):
+    text = shoal.read("texts", folder=project.root).set_index("id")["text"]["50"]
+    assert "coded.yaml" in project.shoal("forget", "--id", 50, "--yes")
+    assert "50" not in set(shoal.read("assignments", rev="v1", folder=project.root)["id"])
+    files = [file for file in project.root.rglob("*") if file.is_file() and ".git" not in file.parts]
+    assert [file for file in files if text in unpacked(file.read_bytes())] == []
+
+
+def test_dvc_repro_upgrades_the_pipeline_and_runs_it(project):
+    link_code(project.root)
+    project.repro_here()
+    assert "pipeline_format: 3" in (project.root / "dvc.yaml").read_text()
+    project.repro_here()
+    assert project.stale() == {"fetch"}
+    assert len(shoal.read("assignments", rev="workspace", folder=project.root)) == 119

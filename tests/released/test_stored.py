@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import tarfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -12,21 +11,23 @@ import pandas as pd
 import pytest
 
 import shoal
+from erasing import says_erased, unpacked
 from projects import EXPORT, Project, add_export_stage, shoal_, stages_here
 from shoal.formats import FORMAT
 from shoal.pipeline import definition
-from shoal.pipeline.definition import TEMPLATE, read_pipeline, upgraded
+from shoal.pipeline.definition import TEMPLATE, read_pipeline
 from shoal.pipeline.links import PACKAGE, SCRIPTS
+from shoal.pipeline.upgrade import upgrade_folder
 from shoal.project.refresh import refresh
 from shoal.settings.params import load_settings
 from shoal.stages import check
 from shoal.store.layout import Layout
 
 
-@pytest.fixture(scope="module", params=range(1, FORMAT + 1))
-def stored(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
-    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as tar:
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as tar:
         tar.extractall(folder, filter="data")
     Project(folder / "project").run("git", "reset")
     return folder
@@ -117,22 +118,6 @@ def assert_goes_on(project, then, rev):
     assert "Mine" in shoal.read("clusters", rev=rev, folder=project.root)["name"].tolist()
 
 
-def test_a_projects_own_pipeline_still_runs_under_dvc(project):
-    as_the_release_left_it(project)
-    add_export_stage(project)
-    then, pipeline = shoal.read("assignments"), (project.root / "dvc.yaml").read_text()
-    ran = project.repro("ingest@texts") | project.repro_here()
-    assert {"ingest@texts", "retrieve@texts", "brief@texts", "export"} <= ran
-    assert "check" not in ran  # So nothing of today's could prepare the way for the first stage.
-    assert_goes_on(project, then, "workspace")
-    assert project.stale() == set()
-    assert (project.root / "dvc.yaml").read_text() == pipeline
-    assert all(find_spec(f"shoal.stages.{stage}") for stage in re.findall(r"-m shoal\.stages (\w+)", pipeline))
-    code = set(re.findall(r"- (\.shoal/(?:code|stages)/\S+)", pipeline))
-    assert len(code) > 30
-    assert [path for path in code if not (project.root / path).exists()] == []
-
-
 def test_a_refresh_upgrades_a_projects_pipeline_and_keeps_its_ids_edits_and_stages(project):
     as_the_release_left_it(project)
     add_export_stage(project)
@@ -146,6 +131,7 @@ def test_a_refresh_upgrades_a_projects_pipeline_and_keeps_its_ids_edits_and_stag
     pipeline = (project.root / "dvc.yaml").read_text()
     assert EXPORT in pipeline
     assert ".shoal/code/" not in pipeline
+    assert project.repro_here() == set()
     assert project.stale() == set()
     assert len((project.root / "export.csv").read_text().splitlines()) == len(then)
     assert len(shoal.read("assignments", rev="v1")) == 70
@@ -168,21 +154,31 @@ def test_a_project_is_shared_with_its_old_versions_and_a_clone_goes_on_from_them
     assert len(shoal.read("assignments", rev="v1", folder=clone.root)) == 70
 
 
-def test_a_pipeline_whose_stages_the_user_edited_is_left_as_it_is_and_still_refreshes(project):
-    pipeline, then = project.root / "dvc.yaml", shoal.read("assignments")
-    pipeline.write_text(edited := pipeline.read_text().replace("  report:\n", "  report:\n    desc: Ours\n"))
-    assert "stays at format 1" in project.refresh()
+def test_a_pipeline_whose_stages_the_user_edited_is_left_as_it_is_and_the_cure_is_named(project):
+    pipeline = project.root / "dvc.yaml"
+    pipeline.write_text(edited := pipeline.read_text().replace("  report:\n", "  report:\n    frozen: true\n"))
+    with pytest.raises(shoal.ShoalError, match=r"have been edited.*Replace those stages"):
+        project.refresh()
     assert pipeline.read_text() == edited
-    assert project.stale() == set()
-    assert_goes_on(project, then, "v3")
 
 
 def test_a_pipeline_that_dvc_has_rewritten_is_upgraded_too(project):
-    check.main(load_settings(project.root), Layout(project.root))
     project.run("dvc", "stage", "add", "-n", "copy", "-d", "reports/index.html", "-o", "page.html", "cp reports/* .")
-    stages = read_pipeline(upgraded((project.root / "dvc.yaml").read_text()))["stages"]
+    upgrade_folder(project.root)
+    stages = read_pipeline((project.root / "dvc.yaml").read_text())["stages"]
     assert stages.pop("copy")["outs"] == ["page.html"]
     assert stages == read_pipeline(TEMPLATE.read_text())["stages"]
+
+
+def test_a_text_is_erased_from_the_versions_of_the_first_release(project):
+    before = {rev: shoal.read("assignments", rev=rev) for rev in ("v1", "v2")}
+    its_id, text = before["v1"].drop_duplicates("text", keep=False).iloc[3][["id", "text"]]
+    assert says_erased(project.shoal("forget", "--id", its_id, "--yes"))
+    for rev, table in before.items():
+        pd.testing.assert_frame_equal(shoal.read("assignments", rev=rev), table[table["id"] != its_id])
+    files = [file for file in project.root.rglob("*") if file.is_file()]
+    assert [file for file in files if text in unpacked(file.read_bytes())] == []
+    assert "Recorded v3" in project.refresh()
 
 
 def test_a_pipeline_or_a_version_from_a_later_release_is_refused(project):

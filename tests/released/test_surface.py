@@ -1,6 +1,7 @@
-"""surface.txt lists all that a user's program may rely on. Lines may be added to it, but none changed or removed.
+"""surface.txt lists what the user docs show, on which a user's program may rely.
 
-`python tests/released/test_surface.py` prints the surface as it is now.
+A line goes only with a break, which CHANGELOG.md must explain. `python tests/released/test_surface.py` prints the
+surface as it is now.
 """
 
 import inspect
@@ -17,16 +18,21 @@ from shoal.edits.model import Edits
 from shoal.flows.refresh import refresh_flow
 from shoal.flows.sweep import sweep_flow
 from shoal.methods.registry import METHODS, get_method
-from shoal.pipeline.links import SCRIPTS
 from shoal.settings.models import Settings
 from shoal.settings.params import parse_yaml
 from shoal.settings.profiles import PROFILES
-from shoal.store.layout import Layout, ResultLayout
+from shoal.store.layout import RESULT_CSV, Layout, published
 from shoal.store.schemas import SCHEMAS
 from shoal.store.spreadsheet import OURS
 from shoal.vectors.settings import Doc2VecSettings
 
+ROOT = Path(__file__).parents[2]
 PROMISED = Path(__file__).with_name("surface.txt")
+MANUAL = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")))
+# Those that docs/artefacts.md lists for users. The others pass between stages, and change freely.
+TABLES = re.findall(
+    r"(?m)^\|[^|]*\| `(\w+)` \|", (ROOT / "docs/artefacts.md").read_text().partition("## Tables between")[0]
+)
 
 
 def commands():
@@ -87,18 +93,25 @@ def settings():
     yield from keys(Doc2VecSettings, "params.yaml protocols.*.set.")
     yield from keys(Edits, "edits.yaml ")
     yield from (f"profile {name}" for name in parse_yaml(PROFILES.read_bytes(), PROFILES))
-    yield from (f"stage {script.stem}" for script in SCRIPTS.glob("[a-z]*.py"))  # what a dvc.yaml may call
 
 
 def files():
-    for name, schema in SCHEMAS.items():
-        yield f"table {name} at {Layout(Path())(name, '*')} or {ResultLayout(Path())(name)}"
-        yield from (f"table {name}.{field.name} {field.type}" for field in schema)
+    for name in TABLES:
+        yield f"table {name} at {Layout(Path())(name, '*')}"
+        yield from (f"table {name}.{field.name} {field.type}" for field in SCHEMAS[name])
+    yield from (f"result/{name}" for name in (*published(Layout(Path()), "*").values(), RESULT_CSV))
     yield from (f"assignments.csv {place} {name}" for place, name in enumerate(OURS))
 
 
+def is_shown(line):
+    """A setting counts if the manual has its name."""
+    return not line.startswith("params.yaml") or re.search(
+        rf"\b{re.split(r'[. ]', line.partition(':')[0])[-1]}\b", MANUAL
+    )
+
+
 def surface():
-    return sorted({*commands(), *python(), *settings(), *files()})
+    return sorted(filter(is_shown, {*commands(), *python(), *settings(), *files()}))
 
 
 def test_all_that_was_promised_is_still_there():

@@ -11,7 +11,7 @@ from reviewing import DESKTOP, HOSTILE, OPTIONS, PHONE, downloaded, is_in_view, 
 from shoal.report.page import render_page
 from shoal.run.result import open_results
 from shoal.stages.report import gather
-from shoal.store.layout import ResultLayout
+from shoal.store.layout import result_layout
 
 TICKETS = tickets()
 WIDTHS = pytest.mark.parametrize("width", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -96,7 +96,7 @@ def test_the_keyboard_reaches_search_first_and_keeps_its_place(tab, first_fit):
 
 
 def test_tone_mentions_and_codes_select_the_texts_that_they_count(tab, first_fit, ids, tmp_path):
-    (corpus,), (run,), *_ = gather(open_results(first_fit).settings, ResultLayout(first_fit))
+    (corpus,), (run,), *_ = gather(open_results(first_fit).settings, result_layout(first_fit))
     login, billing = (TICKETS.index[TICKETS["Topic"] == topic] for topic in ("login", "billing"))
     said = [(row, ids["login"], "negative") for row in [*login[:4], *billing[:3]]]
     said += [(row, ids["billing"], "positive") for row in billing[:5]]
@@ -147,7 +147,7 @@ def test_what_changed_says_how_many_came_since_when_and_leads_to_the_cluster(tab
     pd.concat([TICKETS, more]).drop(columns="Topic").to_csv(export := tmp_path / "tickets.csv", index=False)
     shoal_("cluster", export, *OPTIONS, "--previous", first_fit, "--out", tmp_path / "next")
     tab.goto((tmp_path / "next/report.html").as_uri())
-    then = date.fromtimestamp((first_fit / "details/raw_assignments.parquet").stat().st_mtime)
+    then = date.fromtimestamp((first_fit / "details/data/runs/texts/raw_assignments.parquet").stat().st_mtime)
     assert texts(tab, "#changes .note")[0].startswith(f"Since the last run ({then.day} {then:%b %Y}), 40 texts came")
     tab.click("#changes tbody a")
     assert (tab.url.partition("#")[2], total(tab)) == (f"clusters?cluster={ids['login']}", 100)

@@ -8,7 +8,8 @@ from shoal import ShoalError
 from shoal.methods.arl.method import ArlModel
 from shoal.methods.fitting import Clustering
 from shoal.store.model import SavedModel, read_model, write_model
-from shoal.store.tables import read_label_codes, read_table, table_writer, write_table
+from shoal.store.parquet import table_writer
+from shoal.store.tables import read_label_codes, read_table, write_table
 from shoal.store.tokens import read_tokens, write_tokens
 from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens

@@ -24,7 +24,8 @@ from shoal.store.cleaned import stream_cleaned
 from shoal.store.coder import write_coder
 from shoal.store.encodings import read_encoder, stream_encodings
 from shoal.store.layout import CODED, Layout
-from shoal.store.tables import count_rows, stream_arrays, stream_column, table_writer
+from shoal.store.parquet import table_writer
+from shoal.store.tables import count_rows, stream_arrays, stream_column
 from shoal.store.tokens import read_vocabulary
 
 

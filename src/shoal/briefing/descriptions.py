@@ -12,6 +12,7 @@ from shoal.errors import ShoalError
 from shoal.formats import read_json
 from shoal.settings.models import Run, Settings
 from shoal.store.cleaned import read_cleaned
+from shoal.store.corpus import read_raw_assignments
 from shoal.store.layout import Paths
 from shoal.store.tables import read_about, read_cells, read_table, write_rows, write_table
 from shoal.store.tokens import read_tokens, read_vocabulary
@@ -28,7 +29,7 @@ from shoal.vectors.settings import NO_ENCODER
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
     """Before any edit, with each text also `cleaned`."""
-    table = read_table(paths("raw_assignments", name))
+    table = read_raw_assignments(paths("raw_assignments", name), paths("texts", run.corpus))
     return table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
 
 

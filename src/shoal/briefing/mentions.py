@@ -84,6 +84,7 @@ class MentionFinder:
 
 def write_subjects(subjects: Subjects, path: Path) -> None:
     words = {part: getattr(subjects.words, part) for part in ("data", "indices", "indptr")}
+    words["indices"] = words["indices"].astype(np.int32)
     write_arrays({name: array for name, array in vars(subjects).items() if name != "words"} | words, path)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-HELP = "Only fetch and unpack this version, so that plain DVC can read it."
+HELP = "Only fetch this version's data into DVC's cache."
 
 
 def pull(version: Annotated[str | None, typer.Argument(metavar="VERSION", help=HELP)] = None) -> None:
@@ -16,7 +16,7 @@ def pull(version: Annotated[str | None, typer.Argument(metavar="VERSION", help=H
 
     root = find_project(Path.cwd())
     if version:
-        sharing.unpack(root, version)
-        print(f"The cache holds {version} whole.")
+        sharing.pull_version(root, version)
+        print(f"The cache holds {version}.")
         return
     print(f"The latest version is {sharing.pull(root)}. The report is {root / LATEST_PAGE}")

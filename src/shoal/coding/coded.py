@@ -9,11 +9,13 @@ from pydantic import PositiveInt, field_validator
 
 from shoal.coding.codebook import SEPARATOR, Codebook
 from shoal.edits.file import parse_decisions
+from shoal.edits.keys import as_key, key_of
 from shoal.edits.model import Line, mark_of
 from shoal.settings.section import Section
 
 BLANK = """\
 # The texts that people have coded, such as: - {text: "Where is my refund?", codes: [Refunds, Waiting]}
+# `shoal review` writes a key in place of the text, so that no text goes into git.
 # `id` tells copies of a text apart. `drawn_from` marks a text that was drawn at random, from a corpus of that size.
 format: 1
 
@@ -61,9 +63,9 @@ def find_rows(entries: Sequence[CodedText], corpus: Iterable[tuple[str, str]]) -
 
     An entry is for the copy of its text that has its id, or else for the first. Of two for one row, the later holds.
     """
-    wanted, copies = {entry.text for entry in entries}, defaultdict[str, dict[str, int]](dict)
+    wanted, copies = {as_key(entry.text) for entry in entries}, defaultdict[str, dict[str, int]](dict)
     for row, (its_id, text) in enumerate(corpus if wanted else ()):
-        if (line := " ".join(text.split())) in wanted:
-            copies[line].setdefault(its_id, row)
-    found = [(rows.get(one.id, min(rows.values())), one) for one in entries if (rows := copies.get(one.text))]
+        if (key := key_of(text)) in wanted:
+            copies[key].setdefault(its_id, row)
+    found = [(rows.get(one.id, min(rows.values())), one) for one in entries if (rows := copies.get(as_key(one.text)))]
     return dict(found), len(entries) - len(found)

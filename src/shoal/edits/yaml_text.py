@@ -53,12 +53,6 @@ class YamlText:
                 start = self._at((name or node).start_mark)
                 self._replace(start if name else self._text.rindex("-", 0, start), self._end(node), "", node)
 
-    def rewrite(self, reword: Callable[[str], str]) -> None:
-        """Every text in it, at any depth."""
-        for leaf in reversed(list(_leaves(self._root))):
-            if (new := reword(leaf.value)) != leaf.value:
-                self._replace(self._at(leaf.start_mark), self._end(leaf), flow(new), leaf)
-
     def _add(self, section: str | None, entry: str) -> None:
         head, entries = self._block(section)
         if entries:

@@ -1,7 +1,5 @@
-"""dvc.yaml: which scripts its stages call, in what order, and how an earlier release's copy is brought up to date."""
+"""dvc.yaml: which scripts its stages call, and in what order."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,14 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from shoal.formats import check_format
-from shoal.progress import say
 from shoal.settings.models import Settings
 from shoal.settings.params import PIPELINE, parse_values
 
-FORMAT = 2
+FORMAT = 3
 TEMPLATE = Path(__file__).with_name("stages.yaml")  # In a checkout, a link to its dvc.yaml.
 CALL = re.compile(r"python -m shoal\.stages ([\w,]+)(?: ([\w-]+))?")  # the scripts, and the entry of params.yaml
-FORMAT_1_STAGES = "b8f76c01b30342944d6fbe15c0bcb5e914ff2ed9e8fba7cb8d40e0ad185afee5"  # their SHA-256
 
 
 @dataclass(frozen=True)
@@ -61,36 +57,10 @@ def shoals_stages(pipeline: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_pipeline(text: str) -> Any:
     pipeline = parse_values(text.encode(), PIPELINE)
-    check_format(_format(pipeline), PIPELINE, FORMAT)
+    check_format(format_of(pipeline), PIPELINE, FORMAT)
     return pipeline
 
 
-def upgraded(text: str) -> str:
-    """A project's dvc.yaml with today's stages in place of its release's. All that the user added stays as typed."""
-    if _format(pipeline := read_pipeline(text)) == FORMAT:
-        return text
-    old, template = shoals_stages(pipeline), TEMPLATE.read_text(encoding="utf-8")
-    new = shoals_stages(read_pipeline(template))
-    own = {name: stage for name, stage in pipeline["stages"].items() if name not in old}
-    is_as_released = hashlib.sha256(json.dumps(old, sort_keys=True).encode()).hexdigest() == FORMAT_1_STAGES
-    if is_as_released and own.keys().isdisjoint(new):
-        blocks = "".join(_blocks(new).findall(template))
-        draft = re.sub(r"(?m)^stages:.*\n", lambda heading: heading[0] + blocks, _blocks(old).sub("", text), count=1)
-        draft = re.sub(r"pipeline_format: \d+", f"pipeline_format: {FORMAT}", draft)
-        if re.search(r"(?m)^  check:", text) and read_pipeline(draft)["stages"] == new | own:
-            return draft
-    say(
-        f"Shoal's stages in {PIPELINE} have been edited, so it stays at format 1, which is slower. "
-        f"To upgrade it, replace them with those of {TEMPLATE}, and set pipeline_format to {FORMAT}."
-    )
-    return text
-
-
-def _format(pipeline: Any) -> object:
+def format_of(pipeline: Any) -> object:
     entries = pipeline.get("vars", []) if isinstance(pipeline, dict) else []
     return next((one["pipeline_format"] for one in entries if isinstance(one, dict) and "pipeline_format" in one), None)
-
-
-def _blocks(stages: Mapping[str, Any]) -> re.Pattern[str]:
-    """The lines of each of these stages, with the blank ones that follow."""
-    return re.compile(rf"^  (?:{'|'.join(stages)}):.*\n(?:(?:    .*)?\n)*", re.MULTILINE)

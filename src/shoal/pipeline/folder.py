@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shoal.atomic import replacing_folder
+from shoal.atomic import copy_content, replacing_folder
 from shoal.edits.file import ensure_edits, is_untouched, read_edits
 from shoal.edits.model import FIRST_OWN_THEME, Edits
 from shoal.errors import ShoalError
@@ -17,10 +17,21 @@ from shoal.pipeline.runner import Record, call_scripts, in_turn, run_stages
 from shoal.progress import say
 from shoal.run.result import Result, Results, is_result, open_results
 from shoal.settings.models import Settings
-from shoal.settings.params import write_settings
+from shoal.settings.params import PARAMS, write_settings
 from shoal.settings.plan import OWN
 from shoal.store.grouping import read_grouping
-from shoal.store.layout import BRIEFING, CODED, CODING, EDITS, LATEST_PAGE, Layout, ResultLayout, if_stored
+from shoal.store.layout import (
+    BRIEFING,
+    CODED,
+    CODING,
+    EDITS,
+    LATEST_PAGE,
+    RESULT_CSV,
+    RESULT_PAGE,
+    Layout,
+    published,
+    result_layout,
+)
 from shoal.store.spreadsheet import Extras, with_lists, write_spreadsheet
 from shoal.store.tables import read_about, read_names, stream_rows
 from shoal.topics.themes import Grouping
@@ -31,27 +42,45 @@ REDRAWN = {"describe", "codes", "report"}  # the settings that can change withou
 def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:
     """Returns the report's path."""
     with replacing_folder(out, "result", is_result) as draft:
-        paths = ResultLayout(draft, inputs)
-        _keep_edits(edits := [ResultLayout(out).edits, *([previous.of.edits] if previous else [])], paths)
+        paths = result_layout(draft, inputs)
+        _keep_edits(edits := [out / EDITS, *([previous.of.edits] if previous else [])], paths)
         if is_result(out):
-            _check_replacement(open_results(out), settings, previous)
+            _check_replacement(replaced := open_results(out), settings, previous)
+            if answers := replaced.run().stored("written_names"):  # They may have been paid for.
+                copy_content(answers, paths("written_names", OWN))
         if coded := [path for file in edits if (path := file.with_name(CODED)).exists()]:
             shutil.copyfile(coded[0], paths.coded)
             if coded[0].read_bytes() != coded[-1].read_bytes():
                 say(f"{coded[0]} is kept, so the codes in {coded[-1]} are not used. Copy over those that you want.")
-        write_settings(settings, paths.params)
-        ensure_previous(paths.previous())
-        if (answers := ResultLayout(out)("written_names")).exists():  # They may have been paid for.
-            shutil.copyfile(answers, paths("written_names"))
+        prepare_result(paths, settings)
         if previous:
-            previous.hand_on(settings.runs[OWN], paths.previous())
+            previous.hand_on(settings.runs[OWN], paths.previous(OWN))
             has_vectors = bool(previous.settings.encoding and settings.encodings)
-            for kept in ["raw_mentions"] + ["encodings", "parts"] * has_vectors:
-                if last := if_stored(lambda artefact, _: previous.path(artefact), kept, OWN):
-                    shutil.copyfile(last, paths(kept))  # Its stage starts from its last output.
+            for kept in ["raw_mentions", "encodings", "parts"] if has_vectors else ["raw_mentions"]:
+                if last := previous.stored(kept):
+                    copy_content(last, paths(kept, OWN))  # Its stage starts from its last output.
         run_in_turn(planned_stages(settings, after="check"), settings, paths)
-        _write_spreadsheet(paths, paths.spreadsheet)
-    return ResultLayout(out).page
+        _publish(paths, draft)
+    return out / RESULT_PAGE
+
+
+def prepare_result(paths: Layout, settings: Settings) -> None:
+    """What `shoal init` and the check stage do for a project."""
+    write_settings(settings, paths.root / PARAMS)
+    ensure_previous(paths.previous(OWN))
+
+
+def _publish(paths: Layout, folder: Path) -> None:
+    """Put what people open at the top of a result folder."""
+    for path, name in published(paths, OWN).items():
+        copy_content(path, folder / name)
+    columns = read_json(paths("notes", OWN))["columns"]
+    names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
+    assigned = stream_rows(paths("assignments", OWN))
+    for table in ("mentions", "codes"):
+        assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
+    extras = Extras(read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN))))
+    write_spreadsheet(assigned, paths("columns", OWN), columns, names, theme_names, extras, folder / RESULT_CSV)
 
 
 @dataclass(frozen=True)
@@ -73,33 +102,34 @@ class Draft(Layout):
     def edits(self) -> Path:
         return self.finished.edits
 
-    @property
-    def plots(self) -> None:
-        return None
-
 
 def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
     """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
     with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
-        draft, paths = Draft(Path(scratch), finished), finished.paths
+        draft = Draft(Path(scratch), finished)
         if _has_new_codes(settings, draft):
             draft = replace(draft, remade=BRIEFING + CODING)
             call_scripts("code", None, settings, draft)
         run_in_turn(planned_stages(settings, after="check", reading=EDITS), settings, draft)
-        moves, page = {}, folder / LATEST_PAGE
-        if isinstance(paths, ResultLayout):
-            page, spreadsheet, params = paths.page, draft.root / "assignments.csv", draft.root / "params.yaml"
-            _write_spreadsheet(draft, spreadsheet)
-            write_settings(settings, params)
-            moves = {draft(table, OWN): paths(table) for table in draft.remade}
-            moves |= {spreadsheet: paths.spreadsheet, params: paths.params, draft.metrics: paths.metrics}
-        page.parent.mkdir(exist_ok=True)
-        for source, target in (moves | {draft.page: page}).items():
+        page = folder / (LATEST_PAGE if finished.is_project else RESULT_PAGE)
+        moves = [(draft.page, page)] if finished.is_project else _result_moves(draft, settings, folder)
+        for number, (source, target) in enumerate(moves):
             if target.exists() and not source.is_file():  # It is a folder, or there are no codes any more.
-                target.replace(draft.root / f"replaced-{target.name}")
+                target.replace(draft.root / f"replaced-{number}")
             if source.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
                 source.replace(target)
     return page
+
+
+def _result_moves(draft: Draft, settings: Settings, folder: Path) -> list[tuple[Path, Path]]:
+    """Each file of a draft, and its place in the result folder."""
+    finished, top = draft.finished, draft.root / "top"
+    _publish(draft, top)
+    write_settings(settings, draft.root / PARAMS)
+    made = [*(draft(table, OWN) for table in draft.remade), draft.page, draft.metrics, draft.root / PARAMS]
+    moves = [(path, finished.fetch(finished.paths.root / path.relative_to(draft.root))) for path in made]
+    return moves + [(path, folder / path.name) for path in top.iterdir() if path.is_file()]
 
 
 def _has_new_codes(settings: Settings, draft: Draft) -> bool:
@@ -114,25 +144,15 @@ def _has_new_codes(settings: Settings, draft: Draft) -> bool:
 
 def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
     def perform(stage: Stage) -> None:
-        if stage.kind == "brief" and isinstance(paths, ResultLayout):  # A new edits.yaml says which fit it is for.
-            ensure_edits(paths.edits, read_grouping(paths("grouping")).ids)
+        if stage.kind == "brief" and paths.home:  # A result's new edits.yaml says which fit it is for.
+            ensure_edits(paths.edits, read_grouping(paths("grouping", OWN)).ids)
         for call in filter(None, map(CALL.fullmatch, stage.commands)):
             call_scripts(call[1], call[2], settings, paths)
 
     run_stages(in_turn(list(stages)), perform, Record())
 
 
-def _write_spreadsheet(paths: Layout, out: Path) -> None:
-    columns = read_json(paths("notes", OWN))["columns"]
-    names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
-    assigned = stream_rows(paths("assignments", OWN))
-    for table in ("mentions", "codes"):
-        assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
-    extras = Extras(read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN))))
-    write_spreadsheet(assigned, paths("columns", OWN), columns, names, theme_names, extras, out)
-
-
-def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:
+def _keep_edits(kept: Sequence[Path], paths: Layout) -> None:
     """Take the first file that the user has written in. A mistake in any shows now, and not after the fit."""
     if edited := [path for path in kept if not is_untouched(path)]:
         shutil.copyfile(edited[0], paths.edits)
@@ -140,14 +160,14 @@ def _keep_edits(kept: Sequence[Path], paths: ResultLayout) -> None:
             say(f"{edited[0]} is kept, so the edits in {edited[-1]} are not used. Copy over those that you want.")
 
 
-def _check_replacement(old: "Results", settings: Settings, previous: "Result | None") -> None:
+def _check_replacement(old: Results, settings: Settings, previous: Result | None) -> None:
     """A result's edits outlive it, and so may the belief that its page is safe to send."""
     if previous and previous.of.edits.resolve() != old.edits.resolve():
         edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
         if grouping.cluster_mark in edits.ids and (beyond := _ids_beyond(edits, grouping)):
             raise ShoalError(
                 f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
-                f"id to something else. Use --previous {old.paths.root}, or take those edits out."
+                f"id to something else. Use --previous {old.edits.parent}, or take those edits out."
             )
     before, now = old.settings.report, settings.report
     if before.mask > now.mask or before.quotes < now.quotes:

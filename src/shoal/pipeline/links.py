@@ -1,15 +1,13 @@
 """What dvc.yaml depends on and no stage outputs: links to the installed code and to local encoders, and folders."""
 
 import os
-import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
 
 from shoal.formats import write_json, write_text
-from shoal.methods.registry import METHODS
+from shoal.run.erasures import write_fingerprints
 from shoal.settings.models import Settings
-from shoal.settings.params import PIPELINE
 from shoal.store.layout import PREVIOUS_MARKER, PRIVATE, Layout
 
 READ_WHOLE = (  # under data/
@@ -28,24 +26,6 @@ def link_code(root: Path) -> None:
     if (linked := root / PRIVATE / "linked").is_dir() and not linked.is_symlink():  # `dvc pull` makes one.
         shutil.rmtree(linked)
     _link(linked, PACKAGE.joinpath(*[".."] * len(PACKAGE.parents), *marks.parts[1:]))
-    stand_in_for_format_1(root)
-
-
-def stand_in_for_format_1(root: Path) -> None:
-    """A format 1 dvc.yaml names files of its release's package. Each stage gets the whole of today's code instead."""
-    text = (root / PIPELINE).read_text(encoding="utf-8")
-    if not (named := set(re.findall(r"\.shoal/((?:code|stages)/[\w./]+)", text))):
-        return
-    private, methods = root / PRIVATE, [f"methods/{method}" for method in METHODS]
-    for old_link in filter(Path.is_symlink, (private / name for name in ("code", "stages", *methods))):
-        old_link.unlink()
-    for name in (*named, *methods):
-        if name.startswith("stages/") or name == "code/__init__.py":
-            _link(private / name, SCRIPTS if name.startswith("stages/") else PACKAGE)
-        elif not (empty := private / (name if name.endswith(".py") else f"{name}/empty")).exists():
-            write_text("", empty)
-    if not (private / "checked").exists():
-        write_text("", private / "checked")
 
 
 def prepare_inputs(root: Path, settings: Settings) -> None:
@@ -55,9 +35,9 @@ def prepare_inputs(root: Path, settings: Settings) -> None:
             _link(root / PRIVATE / "encoders" / name, encoding.path)
         else:
             write_text(encoding.encoder, root / PRIVATE / "encoders" / name)
-    # The first release's params.yaml has no `codes`, and DVC refuses to depend on a setting that is missing.
-    write_text(settings.codes.model_dump_json(), root / PRIVATE / "codes/settings")
     here = Layout(root.resolve())
+    if not here.erased.exists():
+        write_fingerprints(root, root)
     for name, file in {"codebook": here.codebook(settings.codes.codebook), "coded": here.coded}.items():
         if file.is_file():
             _link(root / PRIVATE / "codes" / name, file)

@@ -2,25 +2,37 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pyarrow as pa
+
+from shoal.corpora.notes import Notes
+from shoal.corpora.schema import SCHEMA
 from shoal.edits.file import read_edits
-from shoal.errors import ShoalError
+from shoal.errors import AbsentError, ShoalError
 from shoal.formats import FORMAT, read_json, reading
+from shoal.methods.contract import Features
+from shoal.methods.fitting import Outcome
 from shoal.pipeline.definition import planned_stages
-from shoal.pipeline.folder import Draft, run_in_turn
-from shoal.pipeline.unwritten import UnwrittenFit
+from shoal.pipeline.folder import Draft, prepare_result, run_in_turn
+from shoal.pipeline.runner import call_scripts
+from shoal.run.fit import write_fit
+from shoal.run.ingest import store_corpus
 from shoal.run.result import Result, open_results
-from shoal.settings.models import Report
+from shoal.settings.models import Report, Settings
 from shoal.settings.params import write_yaml
 from shoal.settings.plan import OWN
-from shoal.store.layout import EDITS, Layout, ResultLayout
-from shoal.store.model import MANIFEST
+from shoal.store.encodings import write_encodings
+from shoal.store.layout import EDITS, Layout, result_layout
+from shoal.store.model import MANIFEST, SavedModel
 from shoal.store.overview import Overview, gather_overview, read_overview
+from shoal.store.parquet import ROW_GROUP
+from shoal.vectors.known import text_keys
 
 Options = Mapping[str, object]  # over the settings under `report`
 REGROUPING = {"merge", "split", "move_texts"}  # `predict` gives the model's own ids, and its tables must go by those.
@@ -28,6 +40,15 @@ REGROUPING = {"merge", "split", "move_texts"}  # `predict` gives the model's own
 
 class NoTablesError(ShoalError, AttributeError):
     """It is an AttributeError so that `hasattr(model, "clusters_")` is False."""
+
+
+@dataclass(frozen=True)
+class FitInMemory:
+    settings: Settings
+    texts: list[str]
+    features: Features
+    model: SavedModel
+    outcome: Outcome
 
 
 class FromModel:
@@ -59,14 +80,15 @@ class _FromStages(ABC):
     def overview(self) -> Overview:
         with self._opened() as result:
             if not _is_regrouped(result):
-                return gather_overview(lambda artefact, _: result.path(artefact), result.name)
+                return gather_overview(result.of.path, result.name)
             with _redrawn(result, {}) as paths:
                 return gather_overview(paths, result.name)
 
     def page(self, options: Options) -> str:
         with self._opened() as result:
             if not options and not _is_regrouped(result):
-                return _read_page(result.of.fetch(result.of.paths.page))
+                with suppress(AbsentError):  # An erasure deletes the page.
+                    return _read_page(result.of.fetch(result.of.paths.page))
             with _redrawn(result, options) as paths:
                 return _read_page(paths.page)
 
@@ -74,14 +96,14 @@ class _FromStages(ABC):
 class FromFit(_FromStages):
     """Once the stages have run, their files are kept in memory in place of the fit, so that they run only once."""
 
-    def __init__(self, fit: UnwrittenFit) -> None:
-        self._held: UnwrittenFit | dict[Path, bytes] = fit
+    def __init__(self, fit: FitInMemory) -> None:
+        self._held: FitInMemory | dict[Path, bytes] = fit
 
     @contextmanager
     def _opened(self) -> Iterator[Result]:
         with _scratch() as root:
-            if isinstance(held := self._held, UnwrittenFit):
-                held.write(paths := ResultLayout(root))
+            if isinstance(held := self._held, FitInMemory):
+                _store_fit(held, paths := result_layout(root))
                 run_in_turn(planned_stages(held.settings, after="cluster"), held.settings, paths)
                 self._held = {file.relative_to(root): file.read_bytes() for file in root.rglob("*") if file.is_file()}
                 self.overview = gather_overview(paths, OWN)
@@ -97,7 +119,7 @@ class FromResult(_FromStages):
 
     def __init__(self, folder: Path, result: Result) -> None:
         self._folder, self._run, self._manifest = folder.resolve(), result.name, _manifest(result)
-        self._rev = None if isinstance(result.of.paths, ResultLayout) else result.of.name
+        self._rev = result.of.name if result.of.is_project else None
 
     @contextmanager
     def _opened(self) -> Iterator[Result]:
@@ -111,6 +133,25 @@ class FromResult(_FromStages):
 
 
 Origin = FromModel | FromFit | FromResult
+
+
+def _store_fit(fit: FitInMemory, paths: Layout) -> None:
+    """By the calls with which the stages up to `cluster` store their work. Nothing is encoded or fitted again."""
+    prepare_result(paths, fit.settings)
+    store_corpus(_as_batches(fit.texts), fit.settings.corpora[OWN].source, Notes(), None, paths, OWN)
+    call_scripts("preprocess", OWN, fit.settings, paths)
+    if (encoder := fit.model.encoder) and (vectors := fit.features.vectors) is not None:
+        keys = text_keys([encoder.prepare(text) for text in fit.texts])
+        write_encodings(encoder, [(keys, vectors)], paths("encodings", OWN))
+    write_fit(fit.model, [fit.outcome], fit.features, False, paths, OWN)
+
+
+def _as_batches(texts: list[str]) -> Iterator[pa.RecordBatch]:
+    """As from a file that has only the texts. Python's strings may hold half a character, which no table can."""
+    for start in range(0, len(texts), ROW_GROUP):
+        some = [text.encode(errors="replace").decode() for text in texts[start : start + ROW_GROUP]]
+        ids, nothing = pa.array(np.arange(len(some)) + start + 1).cast(pa.string()), [None] * len(some)
+        yield pa.record_batch([ids, some, nothing, nothing, [[]] * len(some)], schema=SCHEMA)
 
 
 @contextmanager

@@ -82,7 +82,7 @@ class DvcRecord(Record):
         storage = Storage(self.root)
         try:
             for out in (out for out in stage.outs if out.use_cache):
-                for file in storage.files(Path(out.fs_path).relative_to(self.root), out.get_hash().value).items():
+                for file in storage.recorded(Path(out.fs_path).relative_to(self.root), out.get_hash().value).items():
                     storage.fetch(*file)
         except LostError:
             return False

@@ -11,12 +11,11 @@ from shoal.formats import write_text
 from shoal.git import git, identity
 from shoal.pipeline.definition import TEMPLATE
 from shoal.project.sources import STAGE
-from shoal.settings.models import Refresh, Schedule, Settings
+from shoal.settings.models import Schedule, Settings
 from shoal.settings.params import PARAMS, PIPELINE, write_settings
 from shoal.settings.plan import OWN
 from shoal.store.layout import Layout
 
-PACK_ABOVE = 16  # MiB. A project from the first release has no such setting, and stays as plain DVC reads it.
 HERE = Path(__file__).parent
 TEMPLATES = {PIPELINE: TEMPLATE, "prefect.yaml": HERE / "deployments.yaml", "data/README.md": HERE / "data.md"}
 SMALL_FILES = {
@@ -57,14 +56,14 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     if given := settings.codes.codebook:
         shutil.copyfile(given, copy := root / f"codebook{Path(given).suffix.lower()}")
         settings = settings.model_copy(update={"codes": settings.codes.model_copy(update={"codebook": copy.name})})
-    lasting = {"schedules": {"nightly": Schedule(cron="0 2 * * *")}, "refresh": Refresh(pack_above=PACK_ABOVE)}
-    write_settings(settings.model_copy(update=lasting), root / PARAMS)
+    nightly = {"schedules": {"nightly": Schedule(cron="0 2 * * *")}}
+    write_settings(settings.model_copy(update=nightly), root / PARAMS)
     ensure_edits(Layout(root).edits)
     for name, content in SMALL_FILES.items():
         write_text(content, root / name)
 
     # DVC reads no other kind of repository, whatever the user's git would choose.
-    git(root, "init", "--initial-branch=main", GIT_DEFAULT_HASH="sha1", GIT_DEFAULT_REF_FORMAT="files")
+    git(root, "init", "--initial-branch=main", env={"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"})
     git(root, "add", "--all")
     git(root, *identity(root), "commit", "--no-gpg-sign", "--message", "Create the project")
 

@@ -1,6 +1,5 @@
 """Decide whether a refresh is good enough to become a version."""
 
-import filecmp
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,17 +33,15 @@ def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def objections(root: Path, followed: Sequence[Version], now: Layout, settings: Settings) -> Iterator[str]:
     """The texts of each version that this one follows must be there; scores are compared with the latest's."""
+    from shoal.store.tables import read_table
+    from shoal.topics.turnover import find_turnover
+
     for version in followed:
         then = open_results(root, version.name)
         for corpus in (corpus for corpus in settings.active if corpus in then.settings.active):
-            before, after = then.fetch(then.paths("texts", corpus)), now("texts", corpus)
-            if not filecmp.cmp(before, after, shallow=False):
-                from shoal.store.tables import read_table
-                from shoal.topics.turnover import find_turnover
-
-                turnover = find_turnover(texts := _meant_to_stay(then, now, corpus), read_table(after))
-                since = "" if version == followed[0] else f"since {version.name}, "
-                yield from (since + each for each in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
+            turnover = find_turnover(texts := _meant_to_stay(then, now, corpus), read_table(now("texts", corpus)))
+            since = "" if version == followed[0] else f"since {version.name}, "
+            yield from (since + each for each in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
         if version == followed[0]:
             yield from fallen_scores(then.metrics(), read_json(now.metrics), settings.refresh.gate)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from shoal.atomic import remove
 from shoal.corpora.files.folders import refuse_unreadable, visible_files
 from shoal.errors import ShoalError
 from shoal.formats import read_json, write_json
@@ -58,13 +59,6 @@ def copy(source: Path, target: Path) -> None:
         shutil.copytree(source, target)
     elif source.exists():
         shutil.copy(source, target)
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
 
 
 def snapshot(source: Path, target: Path, settle_seconds: float) -> None:

@@ -4,19 +4,21 @@ import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from shoal.atomic import replacing
+from shoal.atomic import md5_of, replacing
+from shoal.corpora.files.folders import original_of
 from shoal.formats import read_json, write_json
 from shoal.git import ancestry, git, read_files
 from shoal.progress import say
 from shoal.project.inputs import list_files
 from shoal.project.versions import TAKEN, ends
-from shoal.run.storage import Storage, md5_of
+from shoal.run.storage import Storage
 from shoal.run.versions import Version, list_versions
 from shoal.settings.params import PARAMS
-from shoal.store.layout import CODED, EDITS, PRIVATE, Layout
+from shoal.store.layout import CODED, EDITS, PRIVATE, RAW, Layout
 
 Files = set[tuple[Path, str]]  # each with its hash
 
+WITHHELD = Path("data/withheld")
 LINES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")  # Two people can add to the end of such a file.
 
 
@@ -57,10 +59,14 @@ class Inputs:
         base, theirs = self._files(one for one in common if one.commit in last), self._files([version])
         for file in (came := theirs - base):
             self._storage.fetch(*file)
+        for original in {original_of(path) for path, _ in base - theirs if original_of(path) != path}:
+            self._make_way(original, version)
         self._remove(base - theirs, version, but={path for path, _ in came})
         here = self._hashes()
         renamed = {(path.parent, md5) for path, md5 in here.items() if (path, md5) not in theirs}
         for path, md5 in sorted(came):
+            if path in here and here[path] != md5 and self._is_outside(path, version):
+                continue
             if path in here and here[path] != md5 and (path, here[path]) not in base:
                 self._keep_both(path, md5, next((old for name, old in sorted(base) if name == path), None), version)
             elif path in here or (path.parent, md5) not in renamed:
@@ -93,17 +99,40 @@ class Inputs:
             say(f"{path} now has the lines that {version.name} added, and then yours.")
             return
         if not theirs.startswith(ours):
-            stem, dot, suffixes = path.name.partition(".")
-            kept = file.rename(file.with_name(f"{stem}-{str(md5_of(file))[:7]}{dot}{suffixes}"))
-            say(
-                f"{version.name} has another {path}, so yours is now {kept.name}. "
-                "A row that is in both counts twice, unless it has an id. If one replaces the other, delete it."
-            )
+            self._rename(path, version)
         self._storage.copy(path, md5, file)
+
+    def _rename(self, path: Path, version: Version) -> None:
+        file, (stem, dot, suffixes) = self.root / path, path.name.partition(".")
+        kept = file.rename(file.with_name(f"{stem}-{str(md5_of(file))[:7]}{dot}{suffixes}"))
+        say(
+            f"{version.name} has another {path}, so yours is now {kept.name}. "
+            "A row that is in both counts twice, unless it has an id. If one replaces the other, delete it."
+        )
+
+    def _make_way(self, path: Path, version: Version) -> None:
+        """For a file that holds an erased text, and whose stand-in `version` has changed. No version keeps the file."""
+        if not (file := self.root / path).exists() or self._is_outside(path, version):
+            return
+        if (md5 := md5_of(file)) not in self._storage.replacements():
+            self._rename(path, version)
+            return
+        (aside := self.root / WITHHELD / f"{str(md5)[:7]}-{path.name}").parent.mkdir(exist_ok=True)
+        file.rename(aside)
+        say(
+            f"{version.name} has a newer {path}. Yours holds an erased text, and is now {aside.relative_to(self.root)}."
+        )
+
+    def _is_outside(self, path: Path, version: Version) -> bool:
+        """A file that a link leads to is not the project's to change."""
+        folder = next(folder for folder in self._folders if path.is_relative_to(folder))
+        if is_outside := not (self.root / path).resolve().is_relative_to((self.root / RAW).resolve() / folder.name):
+            say(f"{version.name} has changed or removed {path}. Yours lies outside the project, and stays as it is.")
+        return is_outside
 
     def _remove(self, files: Files, version: Version, but: Collection[Path] = ()) -> None:
         for path, md5 in sorted(files):
-            if md5_of(self.root / path) == md5:
+            if md5_of(self.root / path) == md5 and not self._is_outside(path, version):
                 self._storage.fetch(path, md5)  # The earlier version may have no other copy.
                 if path not in but:
                     (self.root / path).unlink()
@@ -112,7 +141,8 @@ class Inputs:
     def _put_back(self, folder: Path, version: Version) -> None:
         recorded = self._storage.files_under(folder, version.commit)
         renamed = {md5 for path, md5 in self._hashes().items() if path.is_relative_to(folder) and path not in recorded}
-        if gone := [path for path, md5 in recorded.items() if not (self.root / path).exists() and md5 not in renamed]:
+        absent = [path for path in recorded if not any((self.root / one).exists() for one in (path, original_of(path)))]
+        if gone := [path for path in absent if recorded[path] not in renamed]:
             for path in gone:
                 self._storage.copy(path, recorded[path], self.root / path)
             say(f"Files of {version.name} put back in {folder}: {len(gone):,}, starting with {gone[0].name}.")

@@ -1,35 +1,32 @@
 """A refresh: rerun what is stale since the last version, check the result, and record it."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shoal.atomic import replacing
+from shoal.atomic import remove, replacing
 from shoal.errors import ShoalError
 from shoal.formats import read_json, write_text
 from shoal.git import git, ignored
-from shoal.pipeline.definition import Stage, upgraded
+from shoal.pipeline.definition import Stage
 from shoal.pipeline.links import PACKAGE, SCRIPTS, ensure_previous, link_code, prepare_inputs
 from shoal.pipeline.record import DvcRecord, check_out
+from shoal.pipeline.upgrade import upgrade_folder
 from shoal.progress import say
 from shoal.project.alerts import Emit, attempt, no_events
-from shoal.project.erasure.pending import catch_up
-from shoal.project.erasure.records import read_marks
 from shoal.project.gate import hold_back, objections
-from shoal.project.inputs import copy, is_unchanged, remove
+from shoal.project.git_remote import GitRemote
+from shoal.project.inputs import copy, is_unchanged
 from shoal.project.merging import Inputs
-from shoal.project.packing import locked_outputs, note_unneeded, stored_hashes
-from shoal.project.remotes import fetch_versions, push_data, share_versions
-from shoal.project.retention import thin_out, tidy_cache, tidy_remote
+from shoal.project.remotes import catch_up, publish
+from shoal.project.retention import free_cache, note_leftovers, thin_out
 from shoal.project.sources import fetch_sources
-from shoal.project.versions import ends, mend_refs, record_version
+from shoal.project.versions import ends, locked_outputs, record_version
 from shoal.project.workspace import (
     DEFINITION,
-    LOCK,
-    PREVIOUS,
     Definition,
     Show,
     Workspace,
@@ -37,12 +34,13 @@ from shoal.project.workspace import (
     read_definition,
     taking_turns,
 )
+from shoal.run.erasures import list_erasures, list_fingerprints, write_fingerprints
 from shoal.run.result import Results, open_results
 from shoal.run.storage import Hashes, LostError, Storage, storage_config
 from shoal.run.versions import Version, list_versions
-from shoal.settings.models import Refresh, Settings
-from shoal.settings.params import PIPELINE, parse_values
-from shoal.store.layout import CODED, EDITS, LATEST_PAGE, Layout
+from shoal.settings.models import Settings
+from shoal.settings.params import parse_values
+from shoal.store.layout import CODED, EDITS, LATEST_PAGE, LOCK, PREVIOUS, Layout
 
 
 @dataclass(frozen=True)
@@ -60,22 +58,21 @@ def refresh(
 ) -> Refreshed:
     """A scheduled refresh uses the committed settings, and leaves the user's outputs as they are."""
     with taking_turns(root, "refresh") as workspace, attempt(root, emit, recorded := list[str]()):
-        mend_refs(root)
-        catch_up(root)
         head, note = git(root, "rev-parse", "HEAD"), workspace.root.with_suffix(".json")
         workspace.watch.add([PACKAGE, SCRIPTS, *(root / name for name in (*DEFINITION, ".git/logs/HEAD"))])
         definition = read_definition(root, head if scheduled else None)
         settings = definition.settings.refresh
-        if settings.share or not list_versions(root):  # A shallow clone has none, though the team has.
-            try:
-                fetch_versions(root)
-            except ShoalError as error:
-                say(f"Going on without the team's versions: {error}")
+        host = GitRemote(root, settings.git_timeout)
+        catch_up(host, with_versions=settings.share or not list_versions(root))  # A shallow clone has none yet.
+        if host.fault:
+            say(f"Going on without the team's versions and erasures. {host.fault}")
         earlier = next((version.name for version in reversed(list_versions(root))), None)
         fetch_sources(root, definition.settings)
 
         def key() -> str:
-            commits = [version.commit for version in list_versions(root, side=True)]
+            commits = [one.commit for one in list_versions(root, side=True)] + [
+                one.commit for one in list_erasures(root)
+            ]
             return f"{workspace.project} {head} {scheduled} {PACKAGE} {commits}"
 
         while True:
@@ -84,25 +81,17 @@ def refresh(
                 note.unlink(missing_ok=True)
                 try:
                     record = _refresh(workspace, definition, head, force, jobs, show, recorded)
-                finally:
-                    _free_space(workspace, settings)
+                except BaseException:
+                    free_cache(Storage(root))
+                    note_leftovers(Storage(root), workspace.root / LOCK)
+                    raise
+                thin_out(root, settings.keep)
+                free_cache(Storage(root))
                 if record.reads_only_the_folder():
                     workspace.watch.look_again(Path(storage_config(root)["cache"]["dir"]))
                     workspace.watch.save(note, key())
-            if not settings.share:
-                push_data(root)
-            if not settings.share or share_versions(root):
-                tidy_remote(root, settings.pack_above)
+            if publish(host, with_versions=settings.share, force=force):
                 return Refreshed(list_versions(root)[-1].name, earlier)
-
-
-def _free_space(workspace: Workspace, settings: Refresh) -> None:
-    """What a failed refresh stored is kept until the one after it, which can use it."""
-    root = workspace.project
-    thin_out(root, settings.keep)
-    tidy_cache(root, settings.pack_above)
-    if settings.keep or settings.pack_above is not None:
-        note_unneeded(root, stored_hashes(Storage(root), [locked_outputs(workspace.root / LOCK)]))
 
 
 def _refresh(
@@ -128,8 +117,7 @@ def _refresh(
         followed = ends(root)
         outputs = _sound_outputs(storage, followed[0]) if followed else {}
         workspace.fill(definition)
-        if _keep_erased_out(root, settings):
-            workspace.fill(definition)
+        _keep_erased_out(workspace, storage, settings, outputs.values())
         if followed:
             with _unless_lost(force):
                 last = _restore(workspace, storage, outputs)
@@ -151,13 +139,16 @@ def _refresh(
     return record
 
 
-def _keep_erased_out(root: Path, settings: Settings) -> bool:
-    """A new export may have them again. It has been copied by now, so it is no longer being written."""
-    if not (marks := read_marks(root)):
-        return False
-    from shoal.project.erasure.inputs import keep_out
+def _keep_erased_out(workspace: Workspace, storage: Storage, settings: Settings, last: Iterable[Hashes]) -> None:
+    """A new export may have them again. The files of the `last` version have none."""
+    if erased := list_fingerprints(workspace.project):
+        from shoal.project.erasure.inputs import withhold
 
-    return sum(keep_out(root, corpus, settings.corpora[corpus].source, marks) for corpus in settings.own_corpora) > 0
+        clean = {md5 for files in last for md5 in files.values()}
+        for corpus in settings.own_corpora:
+            withhold(
+                storage, Layout(workspace.root).raw(corpus), corpus, settings.corpora[corpus].source, erased, clean
+            )
 
 
 @contextmanager
@@ -173,10 +164,10 @@ def _unless_lost(force: bool) -> Iterator[None]:
 
 def _sound_outputs(storage: Storage, version: Version) -> dict[Path, Hashes]:
     """The files of each output that the cache holds whole, once all that can be mended has been."""
-    sound = {}
+    sound, replacements = {}, storage.replacements(version.commit)
     for output, md5 in storage.outputs(version.commit, only_shared=True).items():
         with suppress(ShoalError):  # Its stage will make it again.
-            files = storage.files(output, md5)
+            files = storage.files(output, md5, replacements)
             for file in files.items():
                 storage.fetch(*file)
             sound[output] = files
@@ -242,11 +233,8 @@ def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:
 
 def _check_out(workspace: Workspace, record: DvcRecord, definition: Definition) -> None:
     """Put the outputs in the project's own folder, as `dvc repro` would have."""
-    root, pipeline = workspace.project, definition.files[PIPELINE]
-    if (now := (root / PIPELINE).read_text(encoding="utf-8")) != pipeline == upgraded(now):
-        write_text(pipeline, root / PIPELINE)
-        workspace.watch.add([root / PIPELINE])
-        say(f"{PIPELINE} now has this release's stages. Commit it.")
+    root = workspace.project
+    workspace.watch.add(root / name for name in upgrade_folder(root))
     stored = locked_outputs(root / LOCK)
     for leftover in record.leftovers(root):
         if leftover in stored:  # DVC's cache has it.
@@ -256,6 +244,7 @@ def _check_out(workspace: Workspace, record: DvcRecord, definition: Definition) 
         copy(workspace.root / path, root / path)
     write_text((workspace.root / LOCK).read_text(encoding="utf-8"), root / LOCK)
     link_code(root)
+    write_fingerprints(root, root)
     check_out(root)
     prepare_inputs(root, definition.settings)
     workspace.watch.add(root / path for path in (*record.outputs(cached=True), *uncached, PREVIOUS, LOCK))

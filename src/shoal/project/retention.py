@@ -1,19 +1,23 @@
-"""Give up old versions, and free what only they needed."""
+"""Give up old versions, and free the space that only they, or failed refreshes, took."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from shoal.errors import ShoalError
-from shoal.git import git
+from shoal.formats import read_json, write_json
+from shoal.git import AS_SHOAL, commit_files, git, list_refs
 from shoal.progress import say
-from shoal.project.packing import UNNEEDED, Plan, note_unneeded, read_unneeded, stored_hashes
-from shoal.project.versions import ends
-from shoal.run.storage import Storage
+from shoal.project.pins import list_pins
+from shoal.project.versions import SHARED, ends, locked_outputs, needed_by, users_commits
+from shoal.run.objects import FOLDER, Objects
+from shoal.run.storage import LostError, Storage
 from shoal.run.versions import TAGS, Version, list_versions
+from shoal.store.layout import LOCK, PRIVATE
 
 THINNED = "refs/shoal/thinned"  # They travel with the tags, so that no clone brings a version back.
+UNNEEDED = Path(PRIVATE, "unneeded.json")  # the hashes to delete, unless some version turns out to need them
 
 
 def to_thin(versions: Sequence[Version], keep: int) -> list[Version]:
@@ -23,63 +27,97 @@ def to_thin(versions: Sequence[Version], keep: int) -> list[Version]:
     return [one for one in versions if len(line) > keep and one.number < line[-keep].number and one not in firsts]
 
 
-def mark_of(version: Version) -> str:
-    """Two clones may each have made a version of one name, and an erasure changes its commit."""
-    return f"{THINNED}/{version.name}-{re.sub(r'[^0-9]', '', version.time)}"
-
-
-def thinned(root: Path) -> set[str]:
-    return set(git(root, "for-each-ref", "--format=%(refname)", THINNED).split())
+def thinned_ref(version: Version) -> str:
+    """Its name under `THINNED`. The time is in it, since two clones may each have made a version of one name."""
+    return f"{version.name}-{re.sub(r'[^0-9]', '', version.time)}"
 
 
 def thin_out(root: Path, keep: int | None) -> None:
     """Remove the tags that `keep` has no room for, and those that another clone has given up."""
-    versions, marks = list_versions(root, side=True), thinned(root)
-    going = [
-        version for version in versions if mark_of(version) in marks or (keep and version in to_thin(versions, keep))
-    ]
+    versions, given_up = list_versions(root, side=True), list_refs(root, THINNED)
+    surplus = to_thin(versions, keep) if keep else []
+    going = [version for version in versions if thinned_ref(version) in given_up or version in surplus]
     if not (going := going and [version for version in going if version not in ends(root)]):
         return
-    storage = Storage(root)
+    storage, pins = Storage(root), list_pins(root)
+    notice = commit_files(root, None, {}, [], ["Thinned out"], AS_SHOAL)  # the same commit in every clone
     for version in going:
         with suppress(ShoalError):
-            outputs = storage.outputs(version.commit, only_shared=True)
-            for output in outputs.items():  # A clone may not have the folders' lists yet.
-                with suppress(ShoalError):
-                    storage.files(*output)
-            note_unneeded(root, stored_hashes(storage, [outputs]))
-        git(root, "update-ref", mark_of(version), _empty_commit(root))
-        git(root, "update-ref", "-d", f"{TAGS}/{version.name}")
+            _note_unneeded(root, needed_by(storage, version.commit)[0])
+        git(root, "update-ref", f"{THINNED}/{thinned_ref(version)}", notice)
+        for name in (*pins.get(version.commit, ()), version.name):
+            git(root, "update-ref", "-d", f"{TAGS}/{name}")
     say(f"Thinned out: {', '.join(version.name for version in going)}.")
 
 
-def _empty_commit(root: Path) -> str:
-    """The same one in every clone."""
-    who = {"NAME": "Shoal", "EMAIL": "shoal@localhost", "DATE": "2000-01-01T00:00:00Z"}
-    env = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in who.items()}
-    return git(root, "commit-tree", "--no-gpg-sign", "-m", "Thinned out", git(root, "mktree"), **env)
+def note_leftovers(storage: Storage, lock: Path) -> None:
+    """What a failed refresh stored is kept until the end of the next one, which can use it."""
+    _note_unneeded(storage.root, _locked_hashes(storage, lock))
 
 
-def tidy_cache(root: Path, pack_above: float | None) -> None:
-    """Without a remote, nothing is then left to do."""
-    if pack_above is None and not (root / UNNEEDED).exists():
-        return
-    plan, unneeded = Plan(storage := Storage(root), pack_above), read_unneeded(root)
-    plan.carry_out(storage.shelf, unneeded)
-    for entry in Path(storage.config["cache"]["dir"], "runs").glob("*/*/*") if unneeded else ():
-        if not (unneeded - plan.needed.keys()).isdisjoint(re.findall(r"md5: (\S+)", entry.read_text(errors="replace"))):
-            entry.unlink()  # DVC's note of a stage that it could now not restore
-            with suppress(OSError):
-                entry.parent.rmdir()
+def free_cache(storage: Storage) -> None:
+    if unneeded := _read_unneeded(storage.root):
+        with suppress(ShoalError):  # It is not known what some version needs.
+            remove_from_cache(storage, unneeded - _in_use(storage, list_versions(storage.root, side=True)))
     if not storage.remote_name:
-        (root / UNNEEDED).unlink(missing_ok=True)
+        (storage.root / UNNEEDED).unlink(missing_ok=True)
 
 
-def tidy_remote(root: Path, pack_above: float | None) -> None:
-    """The remote must already hold every version."""
-    storage = Storage(root)
-    if storage.remote_name and (pack_above is not None or (root / UNNEEDED).exists()):
-        with storage.reaching_remote("let older versions be packed or removed"):
-            (plan := Plan(storage, pack_above)).carry_out(storage.remote_shelf, read_unneeded(root))
-        plan.carry_out(storage.shelf, read_unneeded(root))  # That may have unpacked some files here.
-        (root / UNNEEDED).unlink(missing_ok=True)
+def free_remote(storage: Storage) -> None:
+    """A version's files stay for as long as the git remote has its tag."""
+    if not storage.remote_name or not (unneeded := _read_unneeded(storage.root)):
+        return
+    with suppress(LostError), storage.reaching_remote("let older versions be removed"):
+        unneeded -= _in_use(storage, list_versions(storage.root, side=True))
+        shared = unneeded & _in_use(storage, list_versions(storage.root, side=True, refs=SHARED))
+        remove_files(storage.remote, unneeded - shared)
+        remove_from_cache(storage, unneeded)  # Finding out has fetched some folders' lists again.
+        write_json({"hashes": sorted(shared)}, storage.root / UNNEEDED)
+
+
+def remove_files(objects: Objects, hashes: Collection[str]) -> None:
+    """A folder's list goes first, as DVC takes it for a sign that its files are there."""
+    for md5 in sorted(hashes, key=lambda md5: not md5.endswith(FOLDER)):
+        objects.remove(objects.place(md5))
+
+
+def remove_from_cache(storage: Storage, hashes: Collection[str]) -> None:
+    """With DVC's notes of the stages that it could then not restore."""
+    remove_files(storage.cache, hashes)
+    for note in Path(storage.config["cache"]["dir"], "runs").glob("*/*/*") if hashes else ():
+        if any(md5 in hashes for md5 in re.findall(r"md5: (\S+)", note.read_text(errors="replace"))):
+            note.unlink()
+            with suppress(OSError):
+                note.parent.rmdir()
+
+
+def _in_use(storage: Storage, versions: Iterable[Version]) -> set[str]:
+    """By these versions, the folder's dvc.lock, or a branch or a tag of the user's own."""
+    used = _locked_hashes(storage, storage.root / LOCK)
+    for version in versions:
+        files, cause = needed_by(storage, version.commit)
+        if cause:
+            raise LostError(cause)
+        used.update(files)
+    for commit in users_commits(storage.root, only_tips=True):
+        with suppress(ShoalError):
+            used.update(needed_by(storage, commit)[0])
+    return used
+
+
+def _locked_hashes(storage: Storage, lock: Path) -> set[str]:
+    hashes = set()
+    for path, md5 in locked_outputs(lock).items():
+        hashes.add(md5)
+        if storage.place(md5).exists():
+            with suppress(LostError):
+                hashes.update(storage.recorded(path, md5).values())
+    return hashes
+
+
+def _read_unneeded(root: Path) -> set[str]:
+    return set(read_json(root / UNNEEDED)["hashes"]) if (root / UNNEEDED).exists() else set()
+
+
+def _note_unneeded(root: Path, hashes: Iterable[str]) -> None:
+    write_json({"hashes": sorted(_read_unneeded(root).union(hashes))}, root / UNNEEDED)

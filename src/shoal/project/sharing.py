@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from shoal.errors import ShoalError, choose
+from shoal.pipeline.folder import redraw
 from shoal.progress import progress, say
-from shoal.project.erasure.pending import catch_up
+from shoal.project.git_remote import GitRemote
 from shoal.project.merging import Inputs
 from shoal.project.refresh import refresh
-from shoal.project.remotes import fetch_versions, share_versions
-from shoal.project.retention import tidy_cache, tidy_remote
-from shoal.project.versions import mend_refs
+from shoal.project.remotes import catch_up, publish
 from shoal.project.workspace import taking_turns
+from shoal.run.result import open_results
 from shoal.run.storage import Hashes, Storage
 from shoal.run.versions import Version, list_versions
 from shoal.settings.params import load_settings
@@ -23,11 +23,8 @@ def push(root: Path) -> str:
         raise ShoalError("There is no version to push. Make one with `shoal run`.")
     while True:
         with taking_turns(root, "refresh"):
-            mend_refs(root)
-            catch_up(root)
-            if share_versions(root, every=True):
-                tidy_cache(root, pack_above := load_settings(root).refresh.pack_above)
-                tidy_remote(root, pack_above)
+            host = GitRemote(root, load_settings(root).refresh.git_timeout)
+            if publish(host, with_versions=True, needs_every=True):
                 return list_versions(root)[-1].name
         say(refresh(root, scheduled=False).outcome + ", which joins yours and theirs.")
 
@@ -35,11 +32,11 @@ def push(root: Path) -> str:
 def pull(root: Path) -> str:
     """Returns the latest version. The folder then has its inputs and its report, and the cache all its data."""
     with taking_turns(root, "refresh"):
-        mend_refs(root)
-        catch_up(root)
-        fetch_versions(root)
-        storage = Storage(root)
         settings = load_settings(root)
+        catch_up(host := GitRemote(root, settings.refresh.git_timeout), with_versions=True)
+        if host.fault:
+            raise host.fault
+        storage = Storage(root)
         followed = Inputs(storage, settings.own_corpora, settings.codes.own_files).bring_up_to_date(put_back=True)
         if not followed:
             raise ShoalError("There is no version, here or on the git remote. Make one with `shoal run`.")
@@ -47,20 +44,22 @@ def pull(root: Path) -> str:
             files = _fetch_whole(storage, followed[0])
             if (page := Layout(Path()).page) in files:
                 storage.copy(page, files[page], root / LATEST_PAGE)
+            else:  # It held a text that has been erased.
+                redraw(root, latest := open_results(root), latest.settings)
             return followed[0].name
     return refresh(root, scheduled=False).latest
 
 
-def unpack(root: Path, name: str) -> None:
-    """Make the cache hold a version as plain DVC reads it, until the next refresh packs it again."""
-    versions = {version.name: version for version in list_versions(root, side=True)}
+def pull_version(root: Path, name: str) -> None:
+    """Make the cache hold one version, so that `dvc checkout` needs no remote."""
     with taking_turns(root, "refresh"):
+        catch_up(GitRemote(root, load_settings(root).refresh.git_timeout), with_versions=True)
+        versions = {version.name: version for version in list_versions(root, side=True)}
         _fetch_whole(Storage(root), versions[choose(name, versions, "version")])
 
 
 def _fetch_whole(storage: Storage, version: Version) -> Hashes:
-    outputs = storage.outputs(version.commit, only_shared=True).items()
-    files = {path: md5 for output in outputs for path, md5 in storage.files(*output).items()}
+    files = storage.files_under(Path(), version.commit, only_shared=True)
     with progress(f"Fetching {version.name}", len(files)) as advance:
         for file in files.items():
             storage.fetch(*file)

@@ -1,12 +1,14 @@
 """Bring a project's inputs up to date: with what is new in its sources, and without what has been erased."""
 
+from functools import partial
 from pathlib import Path
 
 from shoal.corpora.files.folders import visible_files
+from shoal.corpora.source import Source
 from shoal.errors import ShoalError
-from shoal.project.erasure.records import read_marks
+from shoal.run.erasures import list_fingerprints
 from shoal.settings.models import Settings
-from shoal.store.layout import Layout
+from shoal.store.layout import PRIVATE, Layout
 
 STAGE = """\
   fetch:
@@ -18,7 +20,6 @@ STAGE = """\
 
 
 def fetch_sources(root: Path, settings: Settings) -> None:
-    marks = read_marks(root)
     for corpus in settings.own_corpora:
         source, inputs = settings.corpora[corpus].source, Layout(root).raw(corpus)
         for origin in source.origins:
@@ -28,10 +29,13 @@ def fetch_sources(root: Path, settings: Settings) -> None:
                 raise ShoalError(
                     f"The source {origin.url} needs a column of ids, to tell which rows are new. Give --id."
                 )
-            fetch(origin, inputs, source.id, marks.has_id)
+            fetch(origin, inputs, source.id, partial(_sift, root, source))
         if source.origins and not visible_files(inputs):
             raise ShoalError(f"The source {source.origins[0].url} has no texts yet.")
-        if source.origins and marks:
-            from shoal.project.erasure.inputs import keep_out
 
-            keep_out(root, corpus, source, marks, only=[inputs / origin.folder for origin in source.origins])
+
+def _sift(root: Path, source: Source, arrivals: Path) -> None:
+    if erased := list_fingerprints(root):
+        from shoal.project.erasure.inputs import sift_arrivals
+
+        sift_arrivals(arrivals, source, erased, root / PRIVATE / "scratch")

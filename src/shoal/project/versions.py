@@ -1,35 +1,29 @@
 """Record versions, and keep them in one line. They are made without touching the user's branch, index or files."""
 
 import re
-import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from shoal.errors import ShoalError
-from shoal.git import ancestry, git, identity
+from shoal.git import ancestry, commit_files, git
 from shoal.progress import say
+from shoal.run.erasures import list_erasures
+from shoal.run.storage import Hashes, LostError, Storage
 from shoal.run.versions import MARK, TAGS, Version, list_versions
+from shoal.settings.params import parse_values
+from shoal.store.layout import LOCK
 
 TAKEN = "refs/shoal/taken"  # the versions whose inputs this folder has had: those made here, and those merged in
+SHARED = "refs/shoal/shared"  # what the git remote had when it was last asked
 
 
 def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str, after: Sequence[Version]) -> str:
     """Commit `base` with `files` laid over it. Creating the tag is the one step that makes the version exist."""
     numbers = [int(tag[1:]) for tag in git(root, "tag", "--list").split() if re.fullmatch(r"v\d+", tag)]
     name = f"v{max(numbers, default=0) + 1}"
-    with TemporaryDirectory() as scratch:
-        index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
-        git(root, "read-tree", base, **index)
-        for path, file in files.items():
-            # Line ends stay, as DVC has hashed them. A filter must run, as it may be what encrypts the file.
-            is_filtered = git(root, "check-attr", "filter", "--", path).rpartition(" ")[2] != "unspecified"
-            blob = git(root, "hash-object", "-w", f"--path={path}" if is_filtered else "--no-filters", str(file))
-            mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
-            git(root, "update-index", "--add", "--cacheinfo", f"{mode},{blob},{path}", **index)
-        tree = git(root, "write-tree", **index)
-    parents = [word for parent in (*(version.commit for version in after), base) for word in ("-p", parent)]
-    commit = git(root, *identity(root), "commit-tree", "--no-gpg-sign", *parents, "-m", summary, "-m", MARK, tree)
+    parents = [*(version.commit for version in after), base]
+    parents += [erasure.commit for erasure in list_erasures(root, after[0].commit if after else None)]
+    commit = commit_files(root, base, files, parents, [summary, MARK])
     git(root, "update-ref", f"{TAKEN}/{name}", commit)
     git(root, "update-ref", f"{TAGS}/{name}", commit, "")
     return name
@@ -44,10 +38,46 @@ def ends(root: Path) -> list[Version]:
     return latest + [version for version in versions if version.commit in last and version not in latest]
 
 
+def known_versions(root: Path) -> list[Version]:
+    """This clone's, and any others that the git remote has."""
+    own = list_versions(root, side=True)
+    commits = {version.commit for version in own}
+    return own + [one for one in list_versions(root, side=True, refs=SHARED) if one.commit not in commits]
+
+
+def users_commits(root: Path, only_tips: bool) -> list[str]:
+    """The user's own commits that have a dvc.lock: those at a branch or a tag, or else all that changed it."""
+    options = ["--invert-grep", f"--grep=^{MARK.split()[0]}", "--branches", "--exclude=shoal-*", "--tags", "HEAD"]
+    options += ["--no-walk"] if only_tips else ["--glob=refs/exps", "--full-history", "--no-merges", "--", str(LOCK)]
+    return [commit for commit in git(root, "rev-list", *options).split() if git(root, "ls-tree", commit, str(LOCK))]
+
+
+def needed_by(storage: Storage, commit: str) -> tuple[dict[str, Path], str | None]:
+    """By hash, the files and the folders' lists that a commit needs on the remote; and why some are unknown, if so."""
+    needed, cause, replacements = dict[str, Path](), None, storage.replacements(commit)
+    for output, md5 in storage.outputs(commit, only_shared=True).items():
+        try:
+            needed |= {one: path for path, one in storage.files(output, md5, replacements).items()}
+        except LostError as error:
+            cause = str(error)
+        if md5 not in replacements:
+            needed[md5] = output
+    return needed, cause
+
+
+def locked_outputs(lock: Path) -> Hashes:
+    stages = parse_values(lock.read_bytes(), lock)["stages"] if lock.exists() else {}
+    return {Path(out["path"]): out["md5"] for stage in stages.values() for out in stage.get("outs", ()) if "md5" in out}
+
+
+def name_some(names: Sequence[str]) -> str:
+    return ", ".join(names if len(names) < 6 else [names[0], "...", names[-1]])
+
+
 def mend_refs(root: Path) -> None:
     """Put right what a kill, or `git fetch --tags --force`, has left. The caller must hold the refresh's lock."""
     refs = root / git(root, "rev-parse", "--git-path", "refs")
-    for lock in (*refs.glob("tags/v[0-9]*.lock"), *refs.glob("shoal/*/*.lock")):
+    for lock in (*refs.glob("tags/v[0-9]*.lock"), *refs.glob("tags/shoal-*.lock"), *refs.glob("shoal/**/*.lock")):
         lock.unlink()
     tags = {version.name: version.commit for version in list_versions(root, side=True)}
     for version in list_versions(root, refs=TAKEN):

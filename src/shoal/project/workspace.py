@@ -7,24 +7,26 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from shoal.atomic import remove
 from shoal.edits.file import ensure_edits
 from shoal.errors import ShoalError
 from shoal.formats import write_text
 from shoal.git import git
-from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages, upgraded
+from shoal.pipeline.definition import Stage, read_pipeline, shoals_stages
 from shoal.pipeline.links import link_code, prepare_inputs
 from shoal.pipeline.processes import Log, Processes
 from shoal.pipeline.record import DvcRecord
 from shoal.pipeline.runner import Graph, run_stages
+from shoal.pipeline.upgrade import upgraded
 from shoal.progress import say
-from shoal.project.inputs import Watch, copy, remove, snapshot
+from shoal.project.inputs import Watch, copy, snapshot
+from shoal.run.erasures import write_fingerprints
 from shoal.run.storage import storage_config
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, PIPELINE, load_settings, parse_settings
-from shoal.store.layout import CODED, EDITS, PRIVATE, Layout
+from shoal.store.layout import CODED, EDITS, LOCK, PREVIOUS, PRIVATE, RAW, Layout
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
-LOCK, PREVIOUS = Path("dvc.lock"), Path("data/previous")
 
 # Runs a stage, by calling its second argument with where the stage's lines should go. A flow makes each a task.
 Show = Callable[[Stage, Callable[[Log], None]], None]
@@ -49,7 +51,7 @@ def read_definition(root: Path, commit: str | None) -> Definition:
         name: git(root, "show", f"{commit}:{name}") + "\n" if commit else (root / name).read_text(encoding="utf-8")
         for name in DEFINITION
     }
-    files[PIPELINE] = upgraded(files[PIPELINE])
+    files = upgraded(files)
     return Definition(commit, files, parse_settings(files[PARAMS].encode(), PARAMS))
 
 
@@ -85,6 +87,7 @@ class Workspace:
         cache = "".join(f"{key} = '''{value}'''\n" for key, value in storage_config(self.project)["cache"].items())
         write_text(f"[core]\nno_scm = true\n[cache]\n{cache}", self.root / ".dvc/config")
         link_code(self.root)
+        write_fingerprints(self.project, self.root)
         # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its number.
         tracked = [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]
         for stale in (LOCK, PREVIOUS, Path(".dvc/tmp/rwlock"), *tracked):
@@ -122,15 +125,15 @@ class Workspace:
     def own_inputs(record: DvcRecord) -> list[Path]:
         """What only the stages that the user added read, such as their scripts."""
         own, shoals = ([stage for stage in record.graph() if stage.is_shoals is kind] for kind in (False, True))
-        supplied = [*record.inputs(shoals), Path("data/raw"), Path(PRIVATE)]
+        supplied = [*record.inputs(shoals), RAW, Path(PRIVATE)]
         return [path for path in record.inputs(own) if not any(map(path.is_relative_to, supplied))]
 
     def _copy_tracked_files(self, commit: str | None) -> None:
         """A user's stage may need any of them, such as a module that its script imports."""
         if commit:
             index = {"GIT_INDEX_FILE": str(self.root / "index")}
-            git(self.project, "read-tree", commit, **index)
-            git(self.project, "checkout-index", "--all", "--force", f"--prefix={self.root}/", **index)
+            git(self.project, "read-tree", commit, env=index)
+            git(self.project, "checkout-index", "--all", "--force", f"--prefix={self.root}/", env=index)
             remove(self.root / "index")
         else:
             for name in filter(None, git(self.project, "ls-files", "-z").split("\0")):

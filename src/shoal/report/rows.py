@@ -70,7 +70,7 @@ def _costs(cells: Sequence[str], length: int) -> Ints:
 
 
 def corpus_rows(corpus: CorpusSummary, places: Ints, length: int, quotes: bool) -> dict[str, Any]:
-    """A time is in minutes since 1970."""
+    """A time is in minutes since 1970. Rows and times are given as steps, which take a fraction of the space."""
     sample, entry = corpus.sample, {"name": corpus.name, "total": corpus.texts}
     if not quotes:
         return entry | {"texts": [], "columns": []}
@@ -84,10 +84,19 @@ def corpus_rows(corpus: CorpusSummary, places: Ints, length: int, quotes: bool) 
     return entry | {
         "cut": length if any(len(text) > length for text in texts) else None,
         "texts": [shorten(text, length) for text in texts],
-        "rows": sample.rows[places].tolist(),
-        "times": times and times.to_pylist(),
+        "rows": _steps(sample.rows[places].tolist()),
+        "times": times and _steps(times.to_pylist()),
         "columns": columns,
     }
+
+
+def _steps(values: Sequence[int | None]) -> list[int | None]:
+    """Each value less the last one before it that is known."""
+    steps, last = list[int | None](), 0
+    for value in values:
+        steps.append(None if value is None else value - last)
+        last = last if value is None else value
+    return steps
 
 
 def run_rows(run: RunResult, sample: Sample, places: Ints) -> dict[str, Any]:

@@ -78,7 +78,7 @@ class CodeText(Section):
         names = [sheet.codebook.names[place] for place in sheet.codebook.find(self.codes, "This text")]
         if self.is_drawn and self.row != sheet.draw():
             raise ShoalError("That is not the text that was drawn, so it cannot check the counts.")
-        entry = {"text": desk.text(self.row), "codes": names, "id": desk.texts["id"][self.row].as_py()}
+        entry = {"text": desk.key(self.row), "codes": names, "id": desk.texts["id"][self.row].as_py()}
         file.append("coded", entry | ({"drawn_from": len(desk.texts)} if self.is_drawn else {}))
         parse_decisions(CodedTexts, bytes(file), desk.paths.coded)
         return Change(f"Coded a text as {'; '.join(names) or 'none'}.", {desk.paths.coded: bytes(file)})

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeInt
 
 from shoal.edits.file import blank_edits, decisions_text, parse_decisions
+from shoal.edits.keys import as_key
 from shoal.edits.model import FIRST_OWN_CLUSTER, FIRST_OWN_THEME, Edits, Id, Line
 from shoal.errors import ShoalError
 from shoal.review.desk import Desk
@@ -177,11 +178,11 @@ class MoveText(Correction):
     to: Id | None  # None sets it aside.
 
     def write(self, editor: Editor) -> str:
-        text = editor.desk.text(self.row)
-        editor.file.drop("move_texts", lambda entry: " ".join(entry["text"].split()) == text)
-        editor.file.drop("set_aside_texts", lambda other: " ".join(other.split()) == text)
+        key = editor.desk.key(self.row)
+        editor.file.drop("move_texts", lambda entry: as_key(entry["text"]) == key)
+        editor.file.drop("set_aside_texts", lambda other: as_key(other) == key)
         if self.to is None:
-            editor.file.append("set_aside_texts", text)
+            editor.file.append("set_aside_texts", key)
             return "Set a text aside, with any copies."
-        editor.file.append("move_texts", {"to": self.to, "text": text})
+        editor.file.append("move_texts", {"to": self.to, "text": key})
         return f"Moved a text to “{editor.cluster(self.to)}”, with any copies."

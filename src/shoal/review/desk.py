@@ -21,6 +21,7 @@ import sklearn.cluster  # noqa: F401
 from shoal.briefing.edited import read_corrections, read_edited, read_mentions
 from shoal.briefing.reported import read_run, read_summary
 from shoal.briefing.teaching import taught_by, was_taught_by
+from shoal.edits.keys import key_of
 from shoal.errors import ShoalError, first_line
 from shoal.pipeline.folder import REDRAWN, Draft, redraw
 from shoal.pipeline.runner import call_scripts
@@ -32,7 +33,7 @@ from shoal.run.result import open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, parse_settings
 from shoal.store.grouping import read_grouping
-from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout, ResultLayout, if_stored
+from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout
 from shoal.store.tables import count_rows, read_table
 from shoal.topics.tallies import edit_mentions
 
@@ -60,8 +61,8 @@ class Desk:
     def __init__(self, folder: Path, run: str | None, scratch: Path) -> None:
         self.folder, self.result = folder, open_results(folder).run(run)
         self.lock, self.journal, finished = RLock(), Journal(folder), self.result.of
-        self.is_project = not isinstance(finished.paths, ResultLayout)
-        self.params = folder / PARAMS if self.is_project else ResultLayout(folder).params
+        self.is_project = finished.is_project
+        self.params = folder / PARAMS if self.is_project else finished.paths.root / PARAMS
         self.paths, self.corpus = Draft(scratch, finished, BRIEFING + CODING), self.result.settings.corpus
         if (count := count_rows(self.result.path("texts"))) > MOST_TEXTS:
             raise ShoalError(
@@ -76,7 +77,7 @@ class Desk:
         summary = read_summary(self.settings, self.paths, self.corpus, maxsize)
         self._summary = replace(summary, sample=summary.sample.in_order())
         self.lots = pd.util.hash_pandas_object(self.texts.select(["id", "text"]).to_pandas(), index=False).to_numpy()
-        if stored := if_stored(lambda artefact, _: self.result.path(artefact), "raw_codes", self.corpus):
+        if stored := self.result.stored("raw_codes"):
             (codes := self.paths("raw_codes", self.corpus).parent).mkdir(parents=True)
             for table in (stored, self.result.path("code_fits")):
                 shutil.copyfile(table, codes / table.name)
@@ -94,11 +95,12 @@ class Desk:
     def codebook(self) -> Path:
         return self.paths.codebook(self.settings.codes.codebook or CODEBOOK)
 
-    def text(self, row: int) -> str:
+    def key(self, row: int) -> str:
+        """What stands for a text in the files that people commit."""
         texts = self.texts["text"]
         if row >= len(texts) or not (text := " ".join(texts[row].as_py().split())):
             raise ShoalError("That text is empty, so no edit can name it.")
-        return text
+        return key_of(text)
 
     def contents(self) -> dict[Path, bytes | None]:
         if self._fit_stamp() != self._fit:

@@ -23,11 +23,12 @@ from shoal.progress import Advance, progress, say
 from shoal.run.result import Result, open_results
 from shoal.run.stored_coder import stored_coder
 from shoal.store.grouping import read_grouping
-from shoal.store.layout import EDITS, if_stored
+from shoal.store.layout import EDITS
 from shoal.store.model import SavedModel, is_model, read_model
+from shoal.store.parquet import table_writer
 from shoal.store.schemas import ASSIGNED, SCHEMAS
 from shoal.store.spreadsheet import Extras, write_spreadsheet
-from shoal.store.tables import read_about, read_names, stream_rows, table_writer
+from shoal.store.tables import read_about, read_names, stream_rows
 from shoal.topics.corrections import Corrections, Placed
 from shoal.topics.questions import question_column
 from shoal.topics.tallies import edit_mentions
@@ -106,7 +107,7 @@ def _corrections(result: Result | None) -> Corrections:
 
 def _mention_finder(result: Result | None, model: SavedModel) -> Callable[[], MentionFinder]:
     """Each batch gets a new one, so that what is remembered does not grow with the input."""
-    stored = if_stored(lambda artefact, _: result.path(artefact), "subjects", result.name) if result else None
+    stored = result.stored("subjects") if result else None
     if not result or not stored:
         return lambda: MentionFinder(None, model.vocabulary, None, None)
     subjects, tone = read_subjects(stored), read_about(result.path("raw_mentions"))
@@ -138,7 +139,7 @@ def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], di
         clusters, themes = result.table("clusters").to_dict("records"), read_names(result.path("themes"))
     else:
         say(f"{EDITS} has changed since the tables were written, so the clusters and themes are named afresh.")
-        edited = read_edited(result.of.settings, lambda artefact, _: result.path(artefact), result.name, corrections)
+        edited = read_edited(result.of.settings, result.of.path, result.name, corrections)
         clusters, themes = [vars(one) for one in edited.clusters], {one.theme: one.name for one in edited.themes}
     # A cluster that held only non-answers may get a real text now, so what it was called then does not carry over.
     described = {one["cluster"]: one["name"] for one in clusters if one["size"]}

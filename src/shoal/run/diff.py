@@ -7,7 +7,6 @@ from typing import Any
 from shoal.coding.codebook import code_key
 from shoal.run.result import Result, Results
 from shoal.store.grouping import read_grouping
-from shoal.store.layout import if_stored
 from shoal.store.tables import read_about, read_table
 from shoal.topics.changes import find_changes
 from shoal.topics.turnover import Turnover, find_turnover
@@ -97,7 +96,7 @@ def _code_changes(before: Result, after: Result) -> Iterator[CodeChange]:
 
 def _read_codes(result: Result) -> tuple[dict[str, int], dict[str, set[str]], dict[str, list[str]]]:
     """By name: each code's count, its texts, and its former names."""
-    path = if_stored(lambda artefact, _: result.path(artefact), "code_counts", result.name)
+    path = result.stored("code_counts")
     if not path or not (about := read_about(path)):
         return {}, {}, {}
     counts, codes = result.table("code_counts").set_index("code")["count"].to_dict(), result.table("codes")

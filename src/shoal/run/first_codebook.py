@@ -20,7 +20,7 @@ def write_first_codebook(result: Result, out: Path) -> int:
     settings, grouping = result.of.settings, read_grouping(result.path("grouping"))
     corrections = read_corrections(result.of.edits, settings, result.name, grouping)
     tell_unapplied(corrections.unapplied)
-    edited = read_edited(settings, lambda artefact, _: result.path(artefact), result.name, corrections)
+    edited = read_edited(settings, result.of.path, result.name, corrections)
     themes, entries = {one.theme: one.name for one in edited.themes}, dict[str, dict[str, object]]()
     for one in sorted((one for one in edited.clusters if one.cluster in edited.theme_of), key=lambda one: -one.size):
         name = one.name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]

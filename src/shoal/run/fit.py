@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
 from shoal.arrays import Floats, Ints
 from shoal.errors import ShoalError
@@ -79,17 +78,11 @@ def fit_model(
 
 
 def write_fit(
-    model: SavedModel,
-    outcomes: Sequence[Outcome],
-    features: Features,
-    texts: pa.Table,
-    timed: bool,
-    paths: Layout,
-    name: str,
+    model: SavedModel, outcomes: Sequence[Outcome], features: Features, timed: bool, paths: Layout, name: str
 ) -> None:
     write_model(model, paths("model", name))
     found = {"cluster": outcomes[0].clusters, "confidence": outcomes[0].confidence}
-    write_table({column: texts[column] for column in texts.column_names} | found, paths("raw_assignments", name))
+    write_table({"row": np.arange(len(outcomes[0].clusters)), **found}, paths("raw_assignments", name))
     _write_text_vectors(model.clustering.model, features, paths("text_vectors", name))
     _write_closest_words(model.clustering, model.vocabulary.spellings, paths("closest_words", name))
     _write_seeds(outcomes, timed, paths("seeds", name), paths("epochs", name))

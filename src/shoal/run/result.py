@@ -1,20 +1,20 @@
 """Finished runs, whether in a result folder, in a project's folder, or in one of its versions."""
 
-import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shoal.atomic import copy_content, remove
 from shoal.errors import ShoalError, choose
 from shoal.formats import read_json, write_json
 from shoal.run.versions import Revision, how_to_get_a_version, list_versions
 from shoal.settings.models import Run, Settings
 from shoal.settings.params import PARAMS, find_project, parse_settings
-from shoal.store.layout import PREVIOUS_MARKER, Layout, ResultLayout, belongs_to_corpus
+from shoal.store.layout import PREVIOUS_MARKER, Layout, belongs_to_corpus, if_stored, place_in_format_1, result_layout
 
 if TYPE_CHECKING:  # A refresh imports this module, and reads no table itself.
     import pandas as pd
@@ -33,6 +33,10 @@ class Results:
 
     def run(self, name: str | None = None) -> "Result":
         return Result(self, choose(name, self.settings.runs, "run"))
+
+    @property
+    def is_project(self) -> bool:
+        return self.paths.home is None
 
     def path(self, artefact: str, owner: str) -> Path:
         path = self.paths(artefact, owner)
@@ -59,9 +63,16 @@ class Result:
             owner = self.settings.encoding
         return self.of.path(artefact, owner)
 
+    def stored(self, artefact: str) -> Path | None:
+        """Its path, or None for what this run, or an earlier release, did not write."""
+        return if_stored(lambda *_: self.path(artefact), artefact, self.name)
+
     def table(self, name: str) -> "pd.DataFrame":
+        from shoal.store.corpus import read_raw_assignments
         from shoal.store.tables import read_table
 
+        if name == "raw_assignments":
+            return read_raw_assignments(self.path(name), self.path("texts")).to_pandas()
         return read_table(self.path(name)).to_pandas()
 
     def names(self) -> dict[int, str]:
@@ -72,19 +83,19 @@ class Result:
     def hand_on(self, successor: Run, folder: Path) -> None:
         """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
         warm = all(getattr(successor, key) == getattr(self.settings, key) for key in ("method", "k", "seed"))
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(self.path("model"), folder / "model", copy_function=shutil.copyfile)
+        remove(folder)
         # DVC stores content once, so these copies add nothing to a version.
-        for table in ["raw_assignments", "grouping", "clusters"] + ["encodings"] * bool(self.settings.encoding):
-            shutil.copyfile(self.path(table), folder / f"{table}.parquet")
-        with suppress(ShoalError, FileNotFoundError):  # Earlier releases have none.
-            shutil.copyfile(self.path("written_names"), folder / "written_names.parquet")
+        needed = ["model", "texts", "raw_assignments", "grouping", "clusters"]
+        for path in map(self.path, [*needed, "encodings"] if self.settings.encoding else needed):
+            copy_content(path, folder / path.name)
+        if names := self.stored("written_names"):
+            copy_content(names, folder / names.name)
         made = self.of.recorded or date.fromtimestamp(self.path("raw_assignments").stat().st_mtime).isoformat()
         write_json({"name": self.of.name, "warm": warm, "date": made}, folder / PREVIOUS_MARKER)
 
 
 def is_result(folder: Path) -> bool:
-    return ResultLayout(folder).params.is_file()
+    return (result_layout(folder).root / PARAMS).is_file()
 
 
 def open_results(folder: Path, rev: str | None = None) -> Results:
@@ -92,8 +103,10 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
     if is_result(folder):
         if rev not in (None, LATEST, WORKSPACE):
             raise ShoalError(f"{folder} is a result folder, which has no versions. Only a project has {rev}.")
-        paths = ResultLayout(folder)
-        return Results("the last run", parse_settings(paths.params.read_bytes(), paths.params), paths, paths.edits)
+        paths = result_layout(folder)
+        settings = parse_settings((paths.root / PARAMS).read_bytes(), paths.root / PARAMS)
+        fetch = Path if (paths.root / "data").exists() else partial(place_in_format_1, paths, min(settings.runs))
+        return Results("the last run", settings, paths, paths.edits, fetch)
     if not (folder / PARAMS).is_file():
         raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
     if rev in (None, LATEST):
@@ -105,9 +118,12 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
     here = Layout(folder)
     if rev is None or rev == WORKSPACE:
         return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), here, here.edits)
-    fetch = (revision := Revision(folder, rev)).fetch
-    settings = parse_settings(fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {rev}")
-    return Results(rev, settings, Layout(Path()), here.edits, fetch, revision.date)
+    return open_revision(Revision(folder, rev))
+
+
+def open_revision(revision: Revision) -> Results:
+    settings = parse_settings(revision.fetch(Path(PARAMS)).read_bytes(), f"{PARAMS} at {revision.rev}")
+    return Results(revision.rev, settings, Layout(Path()), Layout(revision.root).edits, revision.fetch, revision.date)
 
 
 def read(

@@ -62,15 +62,18 @@ def how_to_get_a_version(root: Path) -> str:
 
 
 class Revision:
-    """Lays files out on demand, in a folder that lasts as long as this object. DVC's are links into its cache."""
+    """Lays files out on demand, in a folder that lasts as long as this object. DVC's are links into its cache.
 
-    def __init__(self, root: Path, rev: str) -> None:
-        self.root, self.rev, self._laid_out = root.resolve(), rev, dict[Path, Path]()
+    A file that held an erased text is read as its replacement.
+    """
+
+    def __init__(self, root: Path, rev: str, storage: Storage | None = None, name: str | None = None) -> None:
+        self.root, self.rev, self._laid_out = root.resolve(), name or rev, dict[Path, Path]()
         try:
-            self._commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+            self.commit = git(root, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
         except ShoalError:
             raise ShoalError(f'{root} has no revision "{rev}". `shoal versions` lists the versions.') from None
-        self.date = git(root, "log", "-1", "--format=%cs", self._commit, "--")
+        self.date = git(root, "log", "-1", "--format=%cs", self.commit, "--")
         if is_writable := os.access(root, os.W_OK):
             (readers := self.root / PRIVATE / "readers").mkdir(parents=True, exist_ok=True)
             for folder in readers.iterdir():
@@ -78,7 +81,7 @@ class Revision:
                     if folder.stat().st_mtime < time.time() - ABANDONED:
                         shutil.rmtree(folder)
         self._folder = TemporaryDirectory(prefix="shoal-", dir=readers if is_writable else None)
-        self._storage = Storage(root, None if is_writable else Path(self._folder.name, ".fetched"))
+        self._storage = storage or Storage(root, None if is_writable else Path(self._folder.name, ".fetched"))
 
     def fetch(self, path: Path) -> Path:
         """A file or folder, given relative to the project's root. It is for reading only."""
@@ -92,9 +95,11 @@ class Revision:
         return self._laid_out[path]
 
     def _lay_out(self, path: Path, copy: Path) -> None:
-        contents = read_files(self.root, self._commit, path)
-        stored = {} if contents else self._storage.files_under(path, self._commit)
+        contents = read_files(self.root, self.commit, path)
+        stored = {} if contents else self._storage.files_under(path, self.commit)
         if not contents and not stored:
+            if path in self._storage.outputs(self.commit):
+                raise AbsentError("It held a text that has been erased.")
             raise AbsentError("Neither git nor dvc.lock has it in that commit.")
         for file in (*stored, *contents):
             (target := copy / file.relative_to(path)).parent.mkdir(parents=True, exist_ok=True)

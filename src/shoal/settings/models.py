@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, StringConstraints, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from shoal.coding.settings import CodeSettings
 from shoal.corpora.source import Source
@@ -153,7 +161,7 @@ class Refresh(Section):
     share: bool = False  # True pulls the team's versions before a refresh, and pushes after it.
     gate: Gate = Gate()
     keep: Annotated[int, Field(ge=2)] | None = None  # the last so many versions, and the first of each month
-    pack_above: NonNegativeFloat | None = None  # MiB. A larger version is kept as its differences from the next.
+    git_timeout: PositiveFloat = 60.0  # seconds that a fetch from the git remote, or a push to it, may take
 
 
 class Settings(Section):

@@ -73,6 +73,8 @@ def write_settings(settings: Settings, path: Path) -> None:
 def parse_settings(content: bytes, place: object) -> Settings:
     document = parse_values(content, place)
     check_format(document.get("format") if isinstance(document, dict) else None, place)
+    if isinstance(document.get("refresh"), dict):
+        document["refresh"].pop("pack_above", None)  # An earlier release stored it in every result and version.
     try:
         return Settings.parse(document)
     except ShoalError as error:

@@ -4,21 +4,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.store.layout import Paths
-from shoal.store.tables import read_about, read_table, stream_batches, stream_column, table_writer
+from shoal.store.shards import shard_writer
+from shoal.store.tables import read_about, read_table, stream_batches, stream_column
+from shoal.vectors.known import text_keys
 
 
 def write_cleaned(batches: Iterable[tuple[Sequence[str], Iterable[str]]], path: Path) -> None:
     """Each batch has the texts as typed, and as cleaned."""
-    count = 0
-    with table_writer(path) as write:
+    with shard_writer(path) as write:
         for typed, cleaned in batches:
             changed = [None if new == old else new for old, new in zip(typed, cleaned, strict=True)]
-            write({"row": np.arange(count, count := count + len(typed)), "text": changed})
+            write({"key": text_keys([text or "" for text in changed]), "text": changed})
 
 
 def read_cleaned(paths: Paths, corpus: str, typed: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from shoal.arrays import Floats, Int8s, Ints
-from shoal.store.tables import ROW_GROUP, open_table, read_about, table_writer
+from shoal.store.shards import shard_writer
+from shoal.store.tables import count_rows, read_about, stream_tables
 from shoal.store.weights import read_arrays, write_arrays
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, SentenceEncoder, WordEncoder
@@ -37,11 +38,12 @@ def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vecto
 
 def write_encodings(encoder: Encoder, batches: Iterable[tuple[Ints, Int8s]], path: Path) -> None:
     """A vector is stored as bytes, which Parquet reads many times faster than a list."""
-    count = 0
-    with table_writer(path, describe_encoder(encoder) | {"made_on": _device_of(encoder)}) as write:
+    about = describe_encoder(encoder) | {"made_on": _device_of(encoder)}
+    # The user may give other vectors for the same texts.
+    with shard_writer(path, about, reuse=encoder.name != OWN_VECTORS) as write:
         for keys, vectors in batches:
             cells = pa.Array.from_buffers(pa.binary(encoder.dimensions), len(keys), [None, pa.py_buffer(vectors)])
-            write({"row": np.arange(count, count := count + len(keys)), "key": keys, "vector": cells.cast(pa.binary())})
+            write({"key": keys, "vector": cells.cast(pa.binary())})
     if isinstance(encoder, WordEncoder):
         write_arrays({"vectors": encoder.word_vectors}, path.with_name(WORDS))
     else:
@@ -57,8 +59,7 @@ def read_encoder(path: Path, vocabulary: Vocabulary) -> Encoder:
 
 def read_encodings(path: Path) -> Int8s:
     """(texts, dimensions)"""
-    with open_table(path) as file:
-        vectors, count = np.empty((file.metadata.num_rows, read_about(path)["dimensions"]), np.int8), 0
+    vectors, count = np.empty((count_rows(path), read_about(path)["dimensions"]), np.int8), 0
     for _, batch in stream_encodings(path):
         vectors[count : (count := count + len(batch))] = batch
     return vectors
@@ -82,8 +83,7 @@ def recall(encoder: Encoder, path: Path, known: KnownVectors) -> None:
 
 def stream_encodings(path: Path) -> Iterator[tuple[Ints, Int8s]]:
     width = read_about(path)["dimensions"]
-    with open_table(path) as file:
-        for batch in file.iter_batches(ROW_GROUP, columns=["key", "vector"]):
-            cells = batch["vector"].cast(pa.binary(width))
-            vectors = np.frombuffer(cells.buffers()[1], np.int8, len(cells) * width, cells.offset * width)
-            yield np.asarray(batch["key"]), vectors.reshape(len(cells), width)
+    for table in stream_tables(path, ["key", "vector"]):
+        cells = table["vector"].combine_chunks().cast(pa.binary(width))
+        vectors = np.frombuffer(cells.buffers()[1], np.int8, len(cells) * width, cells.offset * width)
+        yield table["key"].to_numpy(), vectors.reshape(len(cells), width)

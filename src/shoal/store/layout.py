@@ -2,13 +2,15 @@
 
 import shutil
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from shoal.errors import AbsentError
 
 EDITS, CODED, LATEST_PAGE = "edits.yaml", "coded.yaml", Path("reports/latest.html")
 PRIVATE = ".shoal"  # in a project: what only this copy of it needs
+DETAILS, RESULT_PAGE, RESULT_CSV = "details", "report.html", "assignments.csv"  # in a result folder
+LOCK, PREVIOUS, RAW = Path("dvc.lock"), Path("data/previous"), Path("data/raw")
 PREVIOUS_MARKER = "previous.json"
 BRIEFING = (
     "assignments", "clusters", "themes", "mentions", "tallies",
@@ -51,11 +53,17 @@ _FILES = {
     "mentions": ["raw_mentions.parquet", "parts.parquet", "subjects.safetensors"],
     "briefings": [f"{table}.parquet" for table in BRIEFING],
 }
+STAGE_FOLDERS = (*_FILES, PREVIOUS.name)
 _PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
 
 
 def belongs_to_corpus(artefact: str) -> bool:
     return _PLACES[artefact][0] in ("corpus", "tokens", "codes")
+
+
+def is_stage_output(path: Path) -> bool:
+    """Whether a path below a project is in a folder under data/ that Shoal writes."""
+    return len(path.parts) > 1 and path.parts[0] == "data" and path.parts[1] in STAGE_FOLDERS
 
 
 def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
@@ -68,9 +76,11 @@ def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
 
 @dataclass(frozen=True)
 class Layout:
-    """A project's folders."""
+    """The pipeline's files, in a project or in a result folder."""
 
     root: Path
+    files: Sequence[Path] = field(default=(), kw_only=True)  # inputs that the user named, in place of data/raw
+    home: Path | None = field(default=None, kw_only=True)  # the folder of edits.yaml, if that is not `root`
 
     def __call__(self, artefact: str, owner: str) -> Path:
         """The path of an artefact of a corpus, vector set, encoding or run."""
@@ -84,24 +94,29 @@ class Layout:
             shutil.rmtree(gone)
 
     def raw(self, corpus: str) -> Path:
-        return self.root / "data" / "raw" / corpus
+        return self.root / RAW / corpus
 
     def inputs(self, corpus: str) -> Sequence[Path]:
-        return [self.raw(corpus)]
+        return self.files or [self.raw(corpus)]
 
     def previous(self, run: str) -> Path:
-        return self.root / "data" / "previous" / run
+        return self.root / PREVIOUS / run
 
     def codebook(self, setting: str) -> Path:
         return self.edits.parent / Path(setting).expanduser()
 
     @property
     def edits(self) -> Path:
-        return self.root / EDITS
+        return (self.home or self.root) / EDITS
 
     @property
     def coded(self) -> Path:
         return self.edits.with_name(CODED)
+
+    @property
+    def erased(self) -> Path:
+        """The hashes by which the ingest stage keeps erased texts out."""
+        return self.root / PRIVATE / "erased.json"
 
     @property
     def page(self) -> Path:
@@ -112,7 +127,7 @@ class Layout:
         return self.root / "reports" / "metrics.json"
 
     @property
-    def plots(self) -> Path | None:
+    def plots(self) -> Path:
         return self.root / "reports" / "plots"
 
     @property
@@ -120,42 +135,23 @@ class Layout:
         return self.root / "reports" / "tables"
 
 
-@dataclass(frozen=True)
-class ResultLayout(Layout):
-    """The folder that `shoal cluster` writes. It has one corpus and one run, so an owner makes no difference."""
+def result_layout(folder: Path, files: Sequence[Path] = ()) -> Layout:
+    """That of the folder which `shoal cluster` writes. The pipeline's files are under details/."""
+    return Layout(folder / DETAILS, files=files, home=folder)
 
-    files: Sequence[Path] = ()  # that the user named
 
-    def __call__(self, artefact: str, owner: str = "") -> Path:
-        file = _PLACES[artefact][1]
-        is_detail = artefact not in ("assignments", "clusters", "themes", "model")
-        return self.root / "details" / file if is_detail else self.root / file
+def published(paths: Layout, run: str) -> dict[Path, str]:
+    """The files of which a result folder has a copy at its top, each with its name there."""
+    files = [*(paths(artefact, run) for artefact in ("assignments", "clusters", "themes", "model")), paths.metrics]
+    return {file: file.name for file in files} | {paths.page: RESULT_PAGE}
 
-    def keep_only(self, artefact: str, owners: Collection[str]) -> None:
-        pass
 
-    def inputs(self, corpus: str) -> Sequence[Path]:
-        return self.files
-
-    def previous(self, run: str = "") -> Path:
-        return self.root / "details" / "previous"
-
-    @property
-    def page(self) -> Path:
-        return self.root / "report.html"
-
-    @property
-    def metrics(self) -> Path:
-        return self.root / "metrics.json"
-
-    @property
-    def plots(self) -> None:
-        return None
-
-    @property
-    def spreadsheet(self) -> Path:
-        return self.root / "assignments.csv"
-
-    @property
-    def params(self) -> Path:
-        return self.root / "details" / "params.yaml"
+def place_in_format_1(paths: Layout, run: str, path: Path) -> Path:
+    """Where a result folder from an earlier release has this file or folder. It has no folder for each stage."""
+    if path.is_relative_to(paths.previous(run)):
+        return paths.root / "previous" / path.relative_to(paths.previous(run))
+    if name := published(paths, run).get(path):
+        return paths.root.parent / name
+    if not path.is_relative_to(paths.root / "data"):
+        return path
+    return paths.root.joinpath(*path.relative_to(paths.root).parts[3:])

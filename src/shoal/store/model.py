@@ -17,6 +17,7 @@ from shoal.methods.registry import get_method
 from shoal.methods.stable_ids import Previous
 from shoal.progress import Advance
 from shoal.store.encodings import describe_encoder, restore_encoder
+from shoal.store.parquet import REPLACES, metadata_of, open_file
 from shoal.store.tokens import read_vocabulary, write_vocabulary
 from shoal.store.weights import read_arrays, write_arrays
 from shoal.text.vocabulary import Vocabulary
@@ -141,5 +142,10 @@ def check_sums(folder: Path, expected: dict[str, str]) -> None:
 
 
 def _sha256(path: Path) -> str:
+    """A vocabulary from which words have been erased goes by the checksum of the one that it replaces."""
+    if path.name == VOCABULARY:
+        with open_file(path) as table:
+            if replaced := metadata_of(table).get(REPLACES):
+                return replaced
     with reading(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

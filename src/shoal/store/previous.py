@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from shoal.corpora.schema import ERASED
 from shoal.formats import read_json
+from shoal.store.corpus import read_raw_assignments
 from shoal.store.layout import PREVIOUS_MARKER
-from shoal.store.tables import read_table
 
 if TYPE_CHECKING:
     from shoal.store.model import SavedModel
@@ -31,8 +33,10 @@ class PreviousState:
 
         return read_model(self.folder / "model")
 
-    def table(self, name: str) -> pa.Table:
-        return read_table(self.folder / f"{name}.parquet")
+    def assignments(self) -> pa.Table:
+        """Before any edit, and without the texts that have been erased since."""
+        table = read_raw_assignments(self.folder / "raw_assignments.parquet", self.folder / "texts.parquet")
+        return table.filter(pc.not_equal(table["id"], ERASED))
 
 
 def read_previous(folder: Path) -> PreviousState | None:

@@ -1,12 +1,26 @@
-"""The columns of every table. docs/artefacts.md says what they mean."""
+"""The columns of every table, and which of them are personal. docs/artefacts.md says what they mean."""
+
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-_TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()
+
+class _Personal(NamedTuple):
+    """The type of a column that can hold users' words, or from which they could be worked out. Erasure clears it."""
+
+    type: pa.DataType
+
+
+# The keys, in a table's metadata or in a JSON file, under which users' words can stand.
+PERSONAL_KEYS = frozenset(["headings", "candidates", "unapplied_edits", "cleaner", "notes", "remarks", "examples"])
+
+_TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()  # A _TEXT is one of Shoal's own words, or a code's name.
+_WORDS, _PHRASES = _Personal(pa.string()), _Personal(pa.list_(pa.string()))
 _ROW = {"row": pa.int64()}
 _ROWS = pa.list_(pa.int64())
-_ASSIGNED = {**_ROW, "id": _TEXT, "text": _TEXT, "cluster": _INT, "confidence": pa.float32()}
-_VECTORS = {**_ROW, "key": pa.int64(), "vector": pa.binary()}
+_TEXTS = {**_ROW, "id": _WORDS, "text": _WORDS}
+_ASSIGNED = {"cluster": _INT, "confidence": pa.float32()}
+_VECTORS = {**_ROW, "key": pa.int64(), "vector": _Personal(pa.binary())}
 _MENTION = {"cluster": _INT, "start": _INT, "end": _INT, "tone": _TEXT}
 _CODE = {"code": _TEXT, "probability": pa.float32(), "source": _TEXT}
 _TRIAL = {"fraction": _REAL, "algorithm": _TEXT}
@@ -18,29 +32,29 @@ _PIECES = pa.list_(pa.struct({"text": _TEXT, "weight": pa.float32()}))
 _SHADING = pa.list_(pa.struct({"weight": pa.float32(), "pieces": _PIECES}))
 _DESCRIBED = {
     "cluster": _INT,
-    "name": _TEXT,
+    "name": _WORDS,
     "size": pa.int64(),
-    **dict.fromkeys(["keywords", "examples", "borderline"], pa.list_(_TEXT)),
-    "shading": pa.list_(_SHADING),
+    **dict.fromkeys(["keywords", "examples", "borderline"], _PHRASES),
+    "shading": _Personal(pa.list_(_SHADING)),
 }
 
-_COLUMNS = {
-    "texts": {**_ROW, "id": _TEXT, "text": _TEXT},
-    "labels": {**_ROW, "label": _TEXT},
-    "training_labels": {**_ROW, "label": _TEXT},
-    "columns": {**_ROW, "time": pa.timestamp("s"), "extra": pa.map_(_TEXT, _TEXT)},
-    "tokens": {**_ROW, "tokens": pa.list_(_INT)},
-    "cleaned": {**_ROW, "text": _TEXT},
-    "removed": {"kind": _TEXT, "passage": _TEXT, "texts": pa.int64()},
-    "vocabulary": {"term": _TEXT, "spelling": _TEXT},
+_COLUMNS: dict[str, dict[str, Any]] = {
+    "texts": _TEXTS,
+    "labels": {**_ROW, "label": _WORDS},
+    "training_labels": {**_ROW, "label": _WORDS},
+    "columns": {**_ROW, "time": _Personal(pa.timestamp("s")), "extra": _Personal(pa.map_(_TEXT, _TEXT))},
+    "tokens": {**_ROW, "tokens": _Personal(pa.list_(_INT))},
+    "cleaned": {**_ROW, "text": _WORDS},
+    "removed": {"kind": _TEXT, "passage": _WORDS, "texts": pa.int64()},
+    "vocabulary": {"term": _WORDS, "spelling": _WORDS},
     "encodings": _VECTORS,
     "parts": _VECTORS,
-    "raw_assignments": _ASSIGNED,
-    "assignments": {**_ASSIGNED, "theme": _INT, "aside": _TEXT},
+    "raw_assignments": {**_ROW, **_ASSIGNED},
+    "assignments": {**_TEXTS, **_ASSIGNED, "theme": _INT, "aside": _TEXT},
     "grouping": {"cluster": _INT, "theme": _INT},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
-    "text_vectors": {**_ROW, "vector": pa.list_(pa.float32())},
+    "text_vectors": {**_ROW, "vector": _Personal(pa.list_(pa.float32()))},
     "scores": {"seed": pa.int64(), "seconds_per_epoch": _REAL, **_SCORES},
     "variants": {"variant": _TEXT, "seed": pa.int64(), "clusters": pa.list_(_INT)},
     "variant_scores": {"variant": _TEXT, "seed": pa.int64(), **_SCORES},
@@ -51,7 +65,7 @@ _COLUMNS = {
         **dict.fromkeys(["trained", "clustered", "k", "found"], _INT),
         **dict.fromkeys(["homogeneity", "completeness", "v_measure", "ari", "ami", "silhouette", "mean"], _REAL),
     },
-    "closest_words": {"cluster": _INT, "words": pa.list_(_TEXT)},
+    "closest_words": {"cluster": _INT, "words": _PHRASES},
     "curves": {**_EPOCH, **_SCORES},
     "retrieval": {
         "system": _TEXT,
@@ -61,7 +75,7 @@ _COLUMNS = {
         "beta": _REAL,
         "queries": _INT,
     },
-    "raw_clusters": {**_DESCRIBED, "terms": pa.list_(_TEXT)},
+    "raw_clusters": {**_DESCRIBED, "terms": _PHRASES},
     "traits": {
         **_ROW,
         "copy": pa.int64(),
@@ -71,10 +85,10 @@ _COLUMNS = {
         "unusual": _REAL,
     },
     "clusters": {**_DESCRIBED, "theme": _INT, "aside": pa.bool_()},
-    "themes": {"theme": _INT, "name": _TEXT, "size": pa.int64(), "examples": pa.list_(_TEXT)},
+    "themes": {"theme": _INT, "name": _WORDS, "size": pa.int64(), "examples": _PHRASES},
     "slices": {
         "column": _TEXT,
-        "value": _TEXT,
+        "value": _WORDS,
         "kind": _TEXT,
         "id": _INT,
         "size": pa.int64(),
@@ -88,13 +102,13 @@ _COLUMNS = {
         "p": _REAL,
         "flagged": pa.bool_(),
     },
-    "unusual": {**_ROW, "text": _TEXT, "cluster": _INT, "score": pa.float32()},
+    "unusual": {**_ROW, "text": _WORDS, "cluster": _INT, "score": pa.float32()},
     "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
     "quality": {"silhouette": _REAL, "coherence": _REAL},
     "changes": {
         "kind": _TEXT,
         "cluster": _INT,
-        "name": _TEXT,
+        "name": _WORDS,
         "before": pa.int64(),
         "after": pa.int64(),
         "other": _INT,
@@ -104,14 +118,14 @@ _COLUMNS = {
         **_MENTION,
         **dict.fromkeys(["cleaned_start", "cleaned_end"], _INT),
         **dict.fromkeys(["likeness", "lean"], pa.float32()),
-        "key": pa.int64(),
+        "key": _Personal(pa.int64()),
     },
     "mentions": {**_ROW, **_MENTION},
     "tallies": {
         "kind": _TEXT,
         "id": _INT,
         **dict.fromkeys(["mentions", "negative", "neutral", "positive"], pa.int64()),
-        "quotations": pa.list_(pa.struct(dict.fromkeys(["why", "before", "words", "after"], _TEXT))),
+        "quotations": _Personal(pa.list_(pa.struct(dict.fromkeys(["why", "before", "words", "after"], _TEXT)))),
     },
     "bursts": {
         "kind": _TEXT,
@@ -132,11 +146,18 @@ _COLUMNS = {
         "theme": _TEXT,
     },
     "code_timeline": {"period": pa.timestamp("s"), "id": _INT, "size": pa.int64()},
-    "proposed_codes": {"cluster": _INT, "name": _TEXT, "size": pa.int64(), "nearest": _INT},
-    "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _TEXT, "summary": _TEXT},
+    "proposed_codes": {"cluster": _INT, "name": _WORDS, "size": pa.int64(), "nearest": _INT},
+    "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _WORDS, "summary": _WORDS},
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }
-SCHEMAS = {name: pa.schema(columns) for name, columns in _COLUMNS.items()}
+SCHEMAS = {
+    table: pa.schema({name: kind.type if isinstance(kind, _Personal) else kind for name, kind in columns.items()})
+    for table, columns in _COLUMNS.items()
+}
+PERSONAL = {
+    table: [name for name, kind in columns.items() if isinstance(kind, _Personal)]
+    for table, columns in _COLUMNS.items()
+} | {"raw_assignments": ["id", "text"]}  # It has these in format 1.
 # What `shoal assign` writes.
 _LISTS = {"mentions": pa.list_(pa.struct(_MENTION)), "codes": pa.list_(pa.struct(_CODE))}
-ASSIGNED = pa.schema(_COLUMNS["assignments"] | _LISTS)
+ASSIGNED = pa.schema([*SCHEMAS["assignments"], *_LISTS.items()])

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
 from shoal.corpora.files.columns import fold
+from shoal.edits.keys import as_key, key_of
 from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
 from shoal.errors import did_you_mean
 from shoal.text.keywords import keyword_rule
@@ -83,7 +84,7 @@ class Corrections:
         cleaned: pa.ChunkedArray | None = None,
         questions: pa.ChunkedArray | None = None,
     ) -> Placed:
-        """An edit may give a text as typed, or `cleaned` as the report quotes it.
+        """An edit may give a text by its key, as typed, or `cleaned` as the report quotes it.
 
         `non_answers` are the texts on the default list, if those are known.
         """
@@ -146,10 +147,9 @@ class Corrections:
     def absent_texts(self, texts: pa.ChunkedArray) -> list[str]:
         """A sentence for each text that is to be set aside or moved, and is not among these."""
         wanted = dict.fromkeys(self.moved, "moved") | dict.fromkeys(self.edits.set_aside_texts, "set aside")
-        found = set(pc.filter(same := _spaced(texts), pc.is_in(same, pa.array(list(wanted), same.type))).to_pylist())
-        return [
-            f'"{text}" is not {wanted[text]}: no row has exactly this text.' for text in wanted if text not in found
-        ]
+        present = set(map(key_of, texts.to_pylist())) if wanted else set()
+        absent = [text for text in wanted if as_key(text) not in present]
+        return [f'"{text}" is not {wanted[text]}: no row has exactly this text.' for text in absent]
 
     def _split(self, cluster: int, part: Part) -> None:
         """It needs only one of its clusters, and joins the theme of the first."""
@@ -219,14 +219,12 @@ def _has_word(words: tuple[str, ...], text: str) -> bool:
 def _find(wanted: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
     """Each text's place among the `wanted`, as typed or else as cleaned; or -1."""
 
-    def places(forms: pa.ChunkedArray) -> Ints:
-        return np.asarray(pc.index_in(_spaced(forms), pa.array(wanted, forms.type)).fill_null(-1))
+    by_key = {as_key(entry): place for place, entry in enumerate(wanted)}
 
-    found = places(texts).copy()
+    def places(forms: pa.ChunkedArray) -> Ints:
+        return np.array([by_key.get(key_of(text), -1) for text in forms.to_pylist()], int)
+
+    found = places(texts)
     if cleaned and len(rows := np.flatnonzero(np.asarray(pc.not_equal(texts, cleaned)) & (found < 0))):
         found[rows] = places(cleaned.take(rows))
     return found
-
-
-def _spaced(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), pa.scalar(" ", texts.type))

@@ -135,6 +135,7 @@ def unusual_texts(edited: Edited) -> dict[str, Any]:
     """The columns of their table, without the texts that are set aside."""
     scores, clusters = edited.described.traits.unusual, edited.placed.counted
     rows = np.flatnonzero(~np.isnan(scores) & (clusters >= 0))
+    rows = rows[np.asarray(pc.not_equal(edited.assignments["cleaned"].take(rows), ""))]  # An erased text is empty.
     rows = rows[np.argsort(-scores[rows], kind="stable")[: edited.described.unusual]]
     texts = edited.assignments["cleaned"].take(rows)
     return {"row": rows, "text": texts, "cluster": clusters[rows], "score": scores[rows].astype("f4")}

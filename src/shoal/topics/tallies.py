@@ -99,6 +99,6 @@ def _quote(why: str, passages: pd.DataFrame, order: Floats, most: int, edited: E
     ranked = ranked.assign(copy=edited.described.traits.copy[ranked["row"]]).drop_duplicates(["id", "copy"])
     found = Quoted()
     for group, row, start, end, _ in ranked.groupby("id").head(most).astype(int).to_numpy().tolist():
-        text = edited.assignments["cleaned"][row].as_py()
-        found.append((group, {"why": why, "before": text[:start], "words": text[start:end], "after": text[end:]}))
+        if text := edited.assignments["cleaned"][row].as_py():  # An erased text is empty.
+            found.append((group, {"why": why, "before": text[:start], "words": text[start:end], "after": text[end:]}))
     return found

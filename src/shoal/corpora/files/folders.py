@@ -9,6 +9,7 @@ from typing import NoReturn
 from shoal.errors import ShoalError
 
 FETCHED = ".fetched-"  # How the name starts of a temporary folder for fetched files.
+STAND_IN = ".kept.zip"  # It ends the name of a stand-in for an input: see stand_ins.py.
 
 
 def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
@@ -30,6 +31,15 @@ def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
 
 def visible_files(root: Path) -> list[Path]:
     return sorted(folder / name for folder, names in walk(root) for name in names)
+
+
+def stand_in_for(path: Path) -> Path:
+    return path.with_name(path.name + STAND_IN)
+
+
+def original_of(path: Path) -> Path:
+    """The path itself, unless it is that of a stand-in."""
+    return path.with_name(path.name.removesuffix(STAND_IN))
 
 
 def lasting_name(path: Path) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Literal
 
 from shoal.corpora.files import limits
-from shoal.corpora.files.folders import lasting_name, visible_files
+from shoal.corpora.files.folders import lasting_name, original_of, visible_files
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT, opened
 from shoal.errors import ShoalError
@@ -52,6 +52,7 @@ class Input:
     name: str
     suffix: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]
+    path: Path  # of the file on disk that it is, or is inside
     kind: Kind = "text"
     depth: int = 0  # How many archives it is inside.
     people: "Input | None" = None  # In a Slack export, its list of users.
@@ -70,11 +71,12 @@ class Input:
 
 
 def find_inputs(paths: Sequence[Path], notes: Notes) -> Iterator[Input]:
-    """Files in the order given; those of a folder or an archive by name."""
+    """Files in the order given; those of a folder or an archive by name. A stand-in gives way to its original."""
     unknown: list[str] = []
     for path in paths:
         if path.is_dir():
             files = [file for file in visible_files(path) if not _is_hidden(file.relative_to(path))]
+            files = [file for file in files if original_of(file) == file or not original_of(file).exists()]
             unknown += [lasting_name(file) for file in files if not file.is_file()]
             for file in _without_bookkeeping([_on_disk(file) for file in files if file.is_file()], notes):
                 yield from _if_known(file, unknown, notes)
@@ -95,7 +97,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _without_bookkeeping(files: list[Input], notes: Notes) -> list[Input]:
     """A Slack export also lists its users and channels, and a Twitter archive holds the whole account."""
-    paths = [PurePath(file.name) for file in files]
+    paths = [original_of(Path(file.name)) for file in files]
     by_path = dict(zip(paths, files, strict=True))
     days = {path for path in by_path if SLACK_DAY.fullmatch(path.name)}
     slack = {root for root in {day.parent.parent for day in days} if root / "channels.json" in by_path}
@@ -123,7 +125,7 @@ def _is_hidden(path: PurePath) -> bool:
 
 
 def _on_disk(path: Path) -> Input:
-    return Input(lasting_name(path), path.suffix.lower(), partial(_open_on_disk, path))
+    return Input(lasting_name(path), path.suffix.lower(), partial(_open_on_disk, path), path)
 
 
 @contextmanager
@@ -137,10 +139,6 @@ def _open_on_disk(path: Path) -> Iterator[IO[bytes]]:
 def _start(file: Input) -> bytes:
     with file.open() as stream:
         return stream.read(8)
-
-
-def is_known(path: Path) -> bool:
-    return _shows_its_kind(_on_disk(path))
 
 
 def _shows_its_kind(file: Input) -> bool:
@@ -165,7 +163,9 @@ def _unpack(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
     if kind == "gzip":
         suffix = PurePath(file.name).with_suffix("").suffix.lower() if file.suffix == ".gz" else file.suffix
         suffix = "" if suffix == ".gz" else suffix
-        yield from _unpack(Input(file.name, suffix, partial(_gunzip, file), depth=file.depth + 1), unknown, notes)
+        yield from _unpack(
+            Input(file.name, suffix, partial(_gunzip, file), file.path, depth=file.depth + 1), unknown, notes
+        )
     elif kind == "zip":
         yield from _members(file, unknown, notes)
     else:
@@ -190,7 +190,7 @@ def _members(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
             if member.flag_bits & 1:
                 raise ShoalError(f"{name} is protected by a password. Unpack the archive first.")
             opener = partial(_open_member, archive, member, name)
-            files.append(Input(name, PurePath(member.filename).suffix.lower(), opener, depth=file.depth + 1))
+            files.append(Input(name, PurePath(member.filename).suffix.lower(), opener, file.path, depth=file.depth + 1))
         for inside in _without_bookkeeping(files, notes):
             yield from (_unpack if len(files) == 1 and not inside.suffix else _if_known)(inside, unknown, notes)
 

@@ -23,6 +23,7 @@ from shoal.corpora.files.chunk import (
     without_nuls,
 )
 from shoal.corpora.files.inputs import Input
+from shoal.corpora.files.stand_ins import as_in_the_original
 from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.errors import ShoalError
 
@@ -35,12 +36,15 @@ def parquet_chunks(file: Input) -> Iterator[Chunk]:
         try:
             done = 0
             for table in _tables(stream, file.name):
+                schema = table.schema
                 while any(pa.types.is_struct(field.type) for field in table.schema):
                     table = table.flatten()
                 cells = (_as_strings(column.combine_chunks()) for column in table.columns)
                 columns = dict(zip(column_names(table.column_names), cells, strict=True))
                 numbers = range(done + 1, done + len(table) + 1)
-                yield Chunk(file.name, columns, "row", numbers, repeated_names(table.column_names))
+                yield as_in_the_original(
+                    Chunk(file.name, columns, "row", numbers, repeated_names(table.column_names)), schema
+                )
                 done += len(table)
         except (MemoryError, pa.ArrowCapacityError):
             raise ShoalError(

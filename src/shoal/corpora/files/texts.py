@@ -86,7 +86,7 @@ def _check_lengths(chunk: Chunk, names: list[str]) -> None:
 def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[Chunk]:
     for file in find_inputs(paths, notes):
         is_empty = True
-        for chunk in _chunks(file, source, notes):
+        for chunk in chunks_of(file, source, notes):
             if chunk.columns:
                 is_empty = False
                 yield chunk
@@ -94,7 +94,7 @@ def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator
             notes.remarks.append(f"{file.name} has no rows.")
 
 
-def _chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
+def chunks_of(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
     if file.kind == "parquet":
         from shoal.corpora.files.parquet import parquet_chunks
 

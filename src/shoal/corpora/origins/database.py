@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,7 @@ from shoal.errors import ShoalError
 ROWS_AT_ONCE, IDS_AT_ONCE = 16_384, 900  # The least that any database takes in one IN is 1,000.
 
 
-def fetch_rows(
-    address: str, query: str, id_column: str | None, had: Path, is_unwanted: Callable[[str], bool], folder: Path
-) -> Iterator[None]:
+def fetch_rows(address: str, query: str, id_column: str | None, had: Path, folder: Path) -> Iterator[None]:
     """Into one Parquet file in `folder`, yielding at each sign of life. `had` has the files of earlier times.
 
     New rows are found by their ids, and not by a high-water mark, which would miss a row that is committed late.
@@ -41,7 +39,7 @@ def fetch_rows(
             seen, new = {one.strip() for file in files for one in _ids_in(file, id_column)}, []
             for ids in connection.execute(select(key).select_from(source)).scalars().partitions(ROWS_AT_ONCE):
                 _require_ids(spelt := [_spell(one).strip() for one in ids], id_column)
-                new += [one for one, name in zip(ids, spelt, strict=True) if name not in seen and not is_unwanted(name)]
+                new += [one for one, name in zip(ids, spelt, strict=True) if name not in seen]
                 yield
             new = list(dict.fromkeys(new))
             asks = (every.where(key.in_(new[at : at + IDS_AT_ONCE])) for at in range(0, len(new), IDS_AT_ONCE))

@@ -20,14 +20,17 @@ from shoal.progress import progress, say
 MARKS, ARRIVING = ".fetched.json", ".arriving"  # Hidden, so that neither is read as an input.
 
 
-def fetch(origin: Origin, inputs: Path, id_column: str | None, is_unwanted: Callable[[str], bool]) -> None:
-    """Into its own folder among the `inputs`. What the origin no longer has stays."""
+def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[Path], object] = lambda _: None) -> None:
+    """Into its own folder among the `inputs`. What the origin no longer has stays.
+
+    `sift` is given the folder of what has just arrived, and may take rows or files out of it.
+    """
     folder, marks, address = inputs / origin.folder, dict[str, str](), origin.address()
     had = json.loads((folder / MARKS).read_bytes())["files"] if (folder / MARKS).exists() else {}
     shutil.rmtree(arriving := folder / ARRIVING, ignore_errors=True)
     arriving.mkdir(parents=True)
     if origin.query:
-        steps = fetch_rows(address, origin.query, id_column, folder, is_unwanted, arriving)
+        steps = fetch_rows(address, origin.query, id_column, folder, arriving)
     else:
         steps = fetch_files(address, had, arriving, marks)
     try:
@@ -35,6 +38,7 @@ def fetch(origin: Origin, inputs: Path, id_column: str | None, is_unwanted: Call
             _follow(steps, origin)
         except Exception as error:  # Each driver and each kind of storage has its own errors.
             raise ShoalError(f"The source {origin.url} could not be read: {_cause(error, address)}") from None
+        sift(arriving)
         for file in (files := visible_files(arriving)):
             (target := folder / file.relative_to(arriving)).parent.mkdir(parents=True, exist_ok=True)
             file.replace(target)
@@ -60,7 +64,7 @@ def fetched(inputs: Sequence[Path | Origin], beside: Path) -> Iterator[list[Path
     (parent := beside.resolve().parent).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=FETCHED, dir=parent) as scratch:
         for origin in (one for one in inputs if isinstance(one, Origin)):
-            fetch(origin, Path(scratch), None, lambda _: False)
+            fetch(origin, Path(scratch), None)
             if not visible_files(Path(scratch, origin.folder)):
                 raise ShoalError(f"The source {origin.url} has no texts.")
         yield [one if isinstance(one, Path) else Path(scratch, one.folder) for one in inputs]

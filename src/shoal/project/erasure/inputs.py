@@ -1,8 +1,10 @@
-"""Take erased rows out of the user's own files."""
+"""Take erased rows out of the user's own files, or keep the files out of the versions where that cannot be done."""
 
 import io
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,103 +13,147 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shoal.arrays import Bools
-from shoal.atomic import replacing
+from shoal.atomic import md5_of, replacing
+from shoal.corpora.erased import Responses
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.files.columns import RoleFinder
 from shoal.corpora.files.decoding import decode
-from shoal.corpora.files.folders import visible_files
-from shoal.corpora.files.inputs import find_inputs, is_known
-from shoal.corpora.files.texts import read_chunks
+from shoal.corpora.files.folders import original_of, stand_in_for, visible_files
+from shoal.corpora.files.inputs import Input, find_inputs
+from shoal.corpora.files.stand_ins import stand_in_content
+from shoal.corpora.files.texts import chunks_of, read_chunks
+from shoal.corpora.fingerprints import Fingerprint
 from shoal.corpora.notes import Notes
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import say
-from shoal.project.erasure.records import Marks
-from shoal.store.layout import PRIVATE, Layout
+from shoal.run.storage import Storage
+from shoal.store.layout import Layout
 
-Found = list[tuple[Chunk, Bools]]  # each chunk of a file, and which of its rows are to go
-
-
-def keep_out(root: Path, corpus: str, source: Source, marks: Marks, only: Sequence[Path] = ()) -> bool:
-    """In a project's folder of inputs, or in some folders of that. Returns whether any file had such a row."""
-    files = [file for folder in only or [Layout(root).raw(corpus)] for file in visible_files(folder)]
-    changed = False
-    for file in files:
-        if replacements := without_rows(file, source, marks, root / PRIVATE):
-            for name, content in replacements.items():
-                with replacing(file.with_name(name)) as draft:
-                    draft.write_bytes(content)
-            if file.name not in replacements:
-                file.unlink()
-            changed = True
-            say(
-                f"Took erased rows out of {file.relative_to(root)}"
-                + (
-                    ", which is now Parquet, with only the tables that Shoal reads."
-                    if file.name not in replacements
-                    else "."
-                )
-            )
-    return changed
+Erased = Collection[Fingerprint]
 
 
-def rows_to_erase(file: Path, source: Source, marks: Marks) -> Found:
-    """Empty if there are none. Rows that --where, the window or a repeated id would leave out count too."""
-    found, finder = Found(), RoleFinder(source, Notes())
-    with suppress(ShoalError):  # Either it holds no texts, as an export's list of users, or a refresh will refuse it.
-        for chunk in read_chunks(source, [file], Notes()) if is_known(file) else ():
-            goes = [list(map(marks.has_id, chunk.column(finder.roles(chunk).id or "").to_pylist()))]
-            goes += [list(map(marks.has_text, cells)) for cells in texts_of(chunk, finder) if marks.texts]
-            found.append((chunk, np.any(goes, axis=0)))
-        return found if any(goes.any() for _, goes in found) else []
-    return []
+@dataclass(frozen=True)
+class InputFile:
+    """All the rows that Shoal reads of one file, even those that --where, a window or a repeated id leave out."""
 
+    path: Path
+    source: Source
+    members: list[Input]
+    chunks: list[tuple[Chunk, list[str]]]  # each with its text columns
 
-def texts_of(chunk: Chunk, finder: RoleFinder) -> Iterator[list[str]]:
-    return (chunk.column(name).to_pylist() for name in finder.roles(chunk).text)
+    def responses(self) -> Iterator[Responses]:
+        return (Responses.of_chunk(*chunk) for chunk in self.chunks)
 
+    def matching(self, erased: Erased) -> Bools:
+        return np.concatenate([np.zeros(0, bool), *(responses.matching(erased) for responses in self.responses())])
 
-def without_rows(file: Path, source: Source, marks: Marks, scratch: Path) -> dict[str, bytes]:
-    """The files that take its place, by name; none if it has no such row.
+    def stand_in(self, goes: Bools) -> bytes:
+        return stand_in_content(self._kept(goes))
 
-    A file of lines loses only those lines. Any other, such as a workbook or an archive, becomes Parquet.
-    """
-    if not (found := rows_to_erase(file, source, marks)):
-        return {}
-    tables = [(chunk.file, pa.table(chunk.columns).filter(~goes)) for chunk, goes in found]
-    scratch.mkdir(parents=True, exist_ok=True)
-    with suppress(ShoalError, UnicodeError), TemporaryDirectory(dir=scratch) as folder:
-        if content := _without_lines(file, source, found):
-            (trial := Path(folder, file.name)).write_bytes(content)
-            left = [
-                row for chunk in read_chunks(source, [trial], Notes()) for row in pa.table(chunk.columns).to_pylist()
-            ]
-            if left == [row for _, table in tables for row in table.to_pylist()]:
-                return {file.name: content}
-    return _as_parquet(file.name, tables)
-
-
-def _without_lines(file: Path, source: Source, found: Found) -> bytes | None:
-    (only, *others), numbers = find_inputs([file], Notes()), [number for chunk, _ in found for number in chunk.numbers]
-    if others or only.depth or only.kind != "text" or any(chunk.unit != "line" for chunk, _ in found):
+    def without(self, goes: Bools, scratch: Path) -> bytes | None:
+        """The same file without these rows. None if more than they would be lost, as from a workbook or an archive."""
+        if original_of(self.path) != self.path:
+            return self.stand_in(goes)
+        if len(self.members) != 1 or self.members[0].depth:
+            return None
+        if self.members[0].kind == "parquet":
+            pq.write_table(pq.read_table(self.path).filter(~goes), content := io.BytesIO(), compression="zstd")
+            return content.getvalue()
+        if any(chunk.unit != "line" for chunk, _ in self.chunks):
+            return None
+        scratch.mkdir(parents=True, exist_ok=True)
+        with suppress(ShoalError, UnicodeError), TemporaryDirectory(dir=scratch) as folder:
+            (trial := Path(folder, self.path.name)).write_bytes(self._without_lines(goes))
+            if _rows(read_chunks(self.source, [trial], Notes())) == _rows(self._kept(goes)):
+                return trial.read_bytes()
         return None
-    encoding = decode(only, source.encoding, Notes()).encoding
-    lines = io.StringIO(file.read_bytes().decode(encoding), newline="").readlines()
-    spans = zip(numbers, [*numbers[1:], len(lines) + 1], np.concatenate([goes for _, goes in found]), strict=True)
-    gone = {number for start, end, goes in spans if goes for number in range(start, end)}
-    return "".join(line for number, line in enumerate(lines, start=1) if number not in gone).encode(encoding)
+
+    def _kept(self, goes: Bools) -> Iterator[Chunk]:
+        for chunk, _ in self.chunks:
+            own, goes = np.split(goes, [len(chunk.numbers)])
+            yield replace(chunk, columns={name: cells.filter(~own) for name, cells in chunk.columns.items()})
+
+    def _without_lines(self, goes: Bools) -> bytes:
+        encoding = decode(self.members[0], self.source.encoding, Notes()).encoding
+        lines = io.StringIO(self.path.read_bytes().decode(encoding), newline="").readlines()
+        starts = [number for chunk, _ in self.chunks for number in chunk.numbers]
+        spans = zip(starts, [*starts[1:], len(lines) + 1], goes, strict=True)
+        gone = {number for start, end, is_erased in spans if is_erased for number in range(start, end)}
+        return "".join(line for number, line in enumerate(lines, start=1) if number not in gone).encode(encoding)
 
 
-def _as_parquet(name: str, tables: Sequence[tuple[str, pa.Table]]) -> dict[str, bytes]:
-    """One for each sheet or member, or for each stretch with other columns."""
-    stretches = list[tuple[object, list[pa.Table]]]()
-    for member, table in tables:
-        if not stretches or stretches[-1][0] != (member, table.column_names):
-            stretches.append(((member, table.column_names), []))
-        stretches[-1][1].append(table)
-    files = {}
-    for number, (_, own) in enumerate(stretches, start=1):
-        pq.write_table(pa.concat_tables(own), content := io.BytesIO(), compression="zstd")
-        stem = name.removesuffix(".parquet") if len(stretches) == 1 else f"{name}.{number:04}"
-        files[f"{stem}.parquet"] = content.getvalue()
-    return files
+def _rows(chunks: Iterator[Chunk]) -> list[dict[str, str]]:
+    return [row for chunk in chunks for row in pa.table(chunk.columns).to_pylist()]
+
+
+def read_inputs(folder: Path, source: Source, is_wanted: Callable[[Path], bool] = bool) -> Iterator[InputFile]:
+    """A sheet or a file that has no such columns, or cannot be read, gives no rows."""
+    finder, files = RoleFinder(source.model_copy(update={"label": None, "time": None}), Notes()), visible_files(folder)
+    wanted, current = set(filter(is_wanted, files)), None
+    for member in find_inputs([folder], Notes()) if wanted else ():
+        if current and current.path != member.path:
+            yield current
+            current = None
+        if member.path in wanted:
+            current = current or InputFile(member.path, source, [], [])
+            current.members.append(member)
+            with suppress(ShoalError):
+                for chunk in (chunk for chunk in chunks_of(member, source, Notes()) if chunk.columns):
+                    current.chunks.append((chunk, finder.roles(chunk).text))
+    if current:
+        yield current
+
+
+def take_out(folder: Path, source: Source, erased: Erased, root: Path, scratch: Path) -> list[Path]:
+    """Of the files in the project. Returns those that still have an erased row."""
+    left = []
+    for file in read_inputs(folder, source):
+        if (goes := file.matching(erased)).any() and not _edit(file.path, file.without(goes, scratch), root):
+            left.append(file.path)
+    return left
+
+
+def sift_arrivals(folder: Path, source: Source, erased: Erased, scratch: Path) -> None:
+    """Of what a source has just given. A database gives an erased row again each time, so that leaves no file."""
+    for file in list(read_inputs(folder, source)):
+        if (goes := file.matching(erased)).any() and (content := file.without(goes, scratch)) is not None:
+            file.path.unlink() if goes.all() else file.path.write_bytes(content)
+
+
+def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: Erased, clean: Container[str]) -> None:
+    """Take erased rows out of a refresh's `copy` of a corpus's inputs, which the version will hold.
+
+    `clean` has the hashes of the files that are known to hold no erased text.
+    """
+    root, folder, deleted = storage.root, Layout(storage.root).raw(corpus), storage.replacements()
+    for path in visible_files(copy):
+        if original_of(path) != path and original_of(path).exists():
+            path.unlink()
+    hashes = {file: str(md5_of(file)) for file in visible_files(copy)}
+    suspects = {file for file, md5 in hashes.items() if md5 in deleted and md5 not in clean}
+    for file in read_inputs(copy, source, lambda file: hashes.get(file) not in clean):
+        original, goes = folder / file.path.relative_to(copy), file.matching(erased)
+        if goes.any() and (content := file.without(goes, storage.scratch)) is not None:
+            suspects.discard(file.path)
+            file.path.write_bytes(content)
+            if md5_of(original) != hashes[file.path] or not _edit(original, content, root):
+                say(f"Warning: {original.relative_to(root)} has an erased row, which is left out of the version.")
+        elif goes.any() or (file.path in suspects and file.chunks):
+            suspects.add(file.path)
+            stand_in_for(file.path).write_bytes(file.stand_in(goes))
+    for path in sorted(suspects):
+        path.unlink()
+        name = (folder / path.relative_to(copy)).relative_to(root)
+        say(f"Warning: {name} holds an erased text, so versions have only its other rows. Take the text out of it.")
+
+
+def _edit(file: Path, content: bytes | None, root: Path) -> bool:
+    """Returns whether the file now has this content. One that lies outside the project is never changed."""
+    if content is None or not file.resolve().is_relative_to(root):
+        return False
+    with replacing(file.resolve()) as draft:
+        draft.write_bytes(content)
+        shutil.copymode(file, draft)
+    say(f"Took erased rows out of {file.relative_to(root)}.")
+    return True

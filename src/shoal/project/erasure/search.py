@@ -1,107 +1,200 @@
-"""Find the rows that an erasure is about, in every version and in the folder."""
+"""Find the responses that an erasure is about, in the folder and in every version."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pyarrow.compute as pc
 
-from shoal.coding.codebook_file import read_codebook
-from shoal.coding.coded import read_coded
-from shoal.corpora.files.columns import RoleFinder
-from shoal.corpora.files.folders import visible_files
-from shoal.corpora.notes import Notes
-from shoal.edits.file import read_edits
+from shoal.arrays import Bools, Ints
+from shoal.atomic import md5_of
+from shoal.corpora.erased import Responses
+from shoal.corpora.fingerprints import Fingerprint, digest
+from shoal.corpora.schema import ERASED
 from shoal.errors import ShoalError
+from shoal.formats import read_json
 from shoal.progress import progress
-from shoal.project.erasure.inputs import rows_to_erase, texts_of
-from shoal.project.erasure.records import Marks, mark
-from shoal.project.erasure.tables import marked_rows
-from shoal.run.result import WORKSPACE, Results, open_results
-from shoal.run.versions import Version, list_versions
+from shoal.project.erasure.inputs import read_inputs
+from shoal.project.erasure.traces import Traces
+from shoal.project.versions import users_commits
+from shoal.run.erasures import Erasure
+from shoal.run.result import WORKSPACE, Results, open_results, open_revision
+from shoal.run.storage import LostError, Storage
+from shoal.run.versions import Revision, Version, list_versions
 from shoal.settings.params import load_settings
-from shoal.store.cleaned import read_cleaned
-from shoal.store.layout import CODED, EDITS, Layout
+from shoal.store.layout import if_stored
 from shoal.store.tables import read_table
+from shoal.store.tokens import read_vocabulary
+from shoal.text.parts import split_parts
+from shoal.text.vocabulary import Tokenizer
+from shoal.text.words import plain_text
+from shoal.vectors.known import text_keys
 
 
-@dataclass
-class Found:
-    texts: set[str] = field(default_factory=set)  # as typed, and as cleaned
-    typed: dict[str, set[str]] = field(default_factory=dict)  # by id
-    versions: list[str] = field(default_factory=list)
-    files: list[Path] = field(default_factory=list)
-    shared: dict[str, str] = field(default_factory=dict)  # for a text that another row has too, that row's id
+@dataclass(frozen=True)
+class State:
+    """The project's files in the folder, in a version, or in a commit of the user's that has a dvc.lock."""
 
-    def add(self, its_id: str, text: str) -> None:
-        self.typed.setdefault(its_id, set()).add(text)
-        self.texts.add(text)
+    results: Results
+    commit: str | None
+    is_version: bool
+
+    def reading(self) -> AbstractContextManager[None]:
+        """A version must be read whole. The outputs of the folder, or of the user's own commit, need not be there."""
+        return self._naming_the_cure() if self.is_version else suppress(ShoalError)
+
+    @contextmanager
+    def _naming_the_cure(self) -> Iterator[None]:
+        try:
+            yield
+        except LostError as error:
+            raise ShoalError(
+                f"{error} An erasure must read every version. Mount the remote or restore the file, or else give the "
+                f"version up by `git tag --delete {self.results.name}`."
+            ) from None
+
+    def responses(self, corpus: str) -> tuple[Responses, list[str]] | None:
+        """One for each text, and the texts' ids. None if the corpus has not been read."""
+        path, setting = self.results.path, self.results.settings.corpora[corpus].source.id
+        if not if_stored(path, "notes", corpus):
+            return None
+        table = read_table(path("texts", corpus), ["id", "text"])
+        table = table.append_column("extra", read_table(path("columns", corpus), ["extra"])["extra"])
+        return Responses.of_corpus(table, setting, read_json(path("notes", corpus))), table["id"].to_pylist()
+
+    def inputs(self, corpus: str, seen: set[str | None]) -> Iterator[tuple[Path, Responses]]:
+        """Of the files that no state before this one had."""
+        settings, raw = self.results.settings, self.results.paths.raw(corpus)
+        if folder := if_stored(lambda *_: self.results.fetch(raw), "", ""):
+            for file in read_inputs(folder, settings.corpora[corpus].source, lambda file: md5_of(file) not in seen):
+                seen.add(md5_of(file.path))
+                yield from ((raw / file.path.relative_to(folder), one) for one in file.responses())
 
 
-def marks_for(root: Path, ids: Sequence[str]) -> Marks:
-    """Without a column of ids, an id is a row's number in the latest version."""
-    settings = load_settings(root)
-    if all(settings.corpora[corpus].source.id for corpus in settings.own_corpora):
-        return Marks(ids=frozenset(map(mark, ids)))
-    texts = [
-        row["text"]
-        for corpus, state in _corpora(root, list_versions(root)[-1:], with_folder=not list_versions(root))
-        for row in read_table(state.path("texts", corpus)).filter(pc.field("id").isin(ids)).to_pylist()
+def open_states(storage: Storage, versions: Sequence[Version]) -> list[State]:
+    """The versions come first, oldest first."""
+    root, commits = storage.root, {version.commit: version.name for version in versions}
+    states = [
+        State(open_revision(Revision(root, commit, storage, name)), commit, True) for commit, name in commits.items()
     ]
-    return Marks(texts=frozenset(mark(text) for text in texts if text.strip()))
+    for commit in users_commits(root, only_tips=False):
+        with suppress(ShoalError):
+            states.append(State(open_revision(Revision(root, commit, storage, commit[:7])), commit, False))
+    return [*states, State(open_results(root, WORKSPACE), None, False)]
 
 
-def find(root: Path, marks: Marks, versions: Sequence[Version]) -> Found:
-    found, settings = Found(), load_settings(root)
-    for corpus in settings.own_corpora:
-        source = settings.corpora[corpus].source
-        for file in visible_files(Layout(root).raw(corpus)):
-            finder = RoleFinder(source, Notes())
-            for chunk, goes in (rows := rows_to_erase(file, source, marks)):
-                ids = chunk.trimmed(finder.roles(chunk).id or "").filter(goes).to_pylist()
-                for cells in texts_of(chunk, finder):
-                    for its_id, text in zip(
-                        ids, (cell for cell, gone in zip(cells, goes, strict=True) if gone), strict=True
-                    ):
-                        if its_id or marks.has_text(text):
-                            found.add(its_id, text)
-            found.files += [file.relative_to(root)] * bool(rows)
-    for corpus, state in _corpora(root, versions):
-        if len(marked := marked_rows(state.path("texts", corpus), marks)):
-            texts = read_table(state.path("texts", corpus))
-            for row in texts.take(marked).to_pylist():
-                found.add(row["id"], row["text"])
-            found.texts |= set(read_cleaned(state.path, corpus, texts["text"]).take(marked).to_pylist())
-            found.versions += [state.name] * (state.name != WORKSPACE)
-    found.texts = {text for text in found.texts if text.strip()}
-    for corpus, state in _corpora(root, versions) if found.texts else ():
-        texts = read_table(state.path("texts", corpus))
-        others = texts.filter(~pc.field("row").isin(marked_rows(state.path("texts", corpus), marks)))
-        for text in found.texts - found.shared.keys():
-            if len(same := others.filter(pc.match_substring(others["text"], text.strip()))):
-                found.shared[text] = same["id"][0].as_py()
+def _each_corpus(states: Sequence[State], task: str) -> Iterator[tuple[State, str]]:
+    with progress(task, len(states)) as advance:
+        for state in states:
+            yield from ((state, corpus) for corpus in state.results.settings.own_corpora)
+            advance(1)
+
+
+def identify(root: Path, states: Sequence[State], ids: Sequence[str]) -> dict[str, dict[Fingerprint, list[str]]]:
+    """For each id that is found, the responses that have it, each with its texts.
+
+    An id is looked up in the column that `source.id` names now. Without one, it is a row's number in the last version.
+    """
+    found, seen = defaultdict[str, dict[Fingerprint, list[str]]](dict), set[str | None]()
+    settings, latest = load_settings(root), next((version.commit for version in reversed(list_versions(root))), None)
+    for state, corpus in _each_corpus(states, "Looking the ids up"):
+        column = settings.corpora[corpus].source.id if corpus in settings.corpora else None
+        with state.reading():
+            stored = state.responses(corpus) if column or state.commit == latest else None
+            if stored and not column:
+                for row, its_id in zip(stored[0].rows, stored[1], strict=True):
+                    if its_id in ids and row.texts:
+                        found[its_id][Fingerprint(row.hashes(), None, None)] = row.texts
+            tables = (
+                [*(stored[:1] if stored else ()), *(one for _, one in state.inputs(corpus, seen))] if column else []
+            )
+            for table in tables:
+                for row, own in zip(table.rows, table.ids(column), strict=True):
+                    if own is not None and own in ids:
+                        found[own][Fingerprint(row.hashes(), digest(own), column)] = row.texts
     return found
 
 
-def typed_by_people(root: Path) -> Iterator[str]:
-    """The texts that the folder's edits and codes name."""
-    edits = read_edits(root / EDITS)
-    yield from edits.set_aside_texts
-    yield from (moved.text for moved in edits.move_texts)
-    yield from (coded.text for coded in read_coded(root / CODED).coded)
-    for name in load_settings(root).codes.own_files:
-        yield from (example for code in read_codebook(root / name).codes for example in code.examples)
+@dataclass
+class Search:
+    """Where some responses are, and what only they say."""
 
+    erased: Sequence[Fingerprint]
+    texts: set[str] = field(default_factory=set)  # as typed, and as cleaned
+    inputs: set[Path] = field(default_factory=set)  # that have one of them
+    rows: dict[tuple[str | None, str], Ints] = field(default_factory=dict)  # by commit and corpus
+    kept: dict[str, str] = field(default_factory=dict)  # every other text and cell; a text has its id
+    _cells: set[str] = field(default_factory=set)
+    _keys: defaultdict[tuple[str, bool], list[Ints]] = field(default_factory=lambda: defaultdict(list))
+    _tokenizers: set[Tokenizer] = field(default_factory=set)
 
-def _corpora(root: Path, versions: Sequence[Version], with_folder: bool = True) -> Iterator[tuple[str, Results]]:
-    """The newest first, since an older one may be packed against it."""
-    with progress("Searching the versions", len(versions)) as advance:
-        for name in [WORKSPACE] * with_folder + [version.name for version in reversed(versions)]:
-            state = open_results(root, name)
-            for corpus in state.settings.own_corpora:
-                try:
-                    if state.path("texts", corpus).exists():
-                        yield corpus, state
-                except ShoalError as error:
-                    raise ShoalError(f"{error} Restore it, or give it up by `git tag --delete {name}`.") from None
-            advance(1)
+    def read(self, states: Sequence[State]) -> None:
+        seen = set[str | None]()
+        for state, corpus in _each_corpus(states, "Searching the versions"):
+            with state.reading():
+                for path, responses in state.inputs(corpus, seen):
+                    if self._sort(responses, [""] * len(responses.rows)).any():
+                        self.inputs.add(path)
+            with state.reading():
+                if stored := state.responses(corpus):
+                    self._read_tables(state, corpus, self._sort(*stored))
+
+    def read_originals(self, root: Path, pending: Sequence[Erasure], versions: Sequence[Version]) -> None:
+        """For the words of another clone's erasure, from the files that it has replaced, where they still exist."""
+        for state in open_states(Storage(root, ignoring=tuple(pending)), versions):
+            for corpus in state.results.settings.own_corpora:
+                with suppress(ShoalError):
+                    if stored := state.responses(corpus):
+                        self._read_tables(state, corpus, self._sort(*stored))
+
+    def traces(self) -> Traces:
+        return Traces(self.texts | self._cells, self.kept, self._tokenizers)
+
+    def keys(self, table: str, traces: Traces) -> Ints:
+        """Those of the records in a table's shards that only the erased texts use."""
+        if table == "parts":
+            parts = [text[start:end] for text in self.texts for start, end in [(0, len(text)), *split_parts(text)]]
+            return text_keys([plain_text(part) for part in parts if traces.is_private(part)])
+        erased, kept = (np.concatenate([np.zeros(0, np.int64), *self._keys[table, side]]) for side in (True, False))
+        return np.setdiff1d(erased, kept)
+
+    def _sort(self, responses: Responses, ids: Sequence[str]) -> Bools:
+        """Into the erased and the kept. A row that has been emptied may still have words in other tables."""
+        goes = responses.matching(self.erased) | (np.array(ids, object) == ERASED)
+        self.kept |= dict.fromkeys(responses.header, "")
+        for row, its_id, is_erased in zip(responses.rows, ids, goes.tolist(), strict=True):
+            if is_erased:
+                self.texts.update(row.texts)
+                self._cells.update(cell for cell in row.cells.values() if cell != ERASED)
+            else:
+                for cell in row.cells.values():
+                    self.kept.setdefault(cell, "")
+                self.kept |= {text: its_id or self.kept.get(text, "") for text in row.texts}
+        return np.asarray(goes)
+
+    def _read_tables(self, state: State, corpus: str, goes: Bools) -> None:
+        settings, path = state.results.settings, state.results.path
+        self.rows[state.commit, corpus] = np.flatnonzero(goes)
+        owners = [(table, corpus) for table in ("texts", "columns", "cleaned")]
+        owners += [("encodings", name) for name, encoding in settings.encodings.items() if encoding.corpus == corpus]
+        for table, owner in owners:
+            stored = if_stored(path, table, owner)
+            if stored and (stored.is_dir() or table == "encodings"):
+                keys = read_table(stored, ["key"])["key"].to_numpy()
+                for side in (True, False) if len(keys) == len(goes) else ():
+                    self._keys[table, side] = [
+                        np.union1d(np.concatenate([keys[:0], *self._keys[table, side]]), keys[goes == side])
+                    ]
+        if not goes.any():
+            return
+        self._tokenizers.add(read_vocabulary(path("vocabulary", corpus)).tokenizer)
+        # In a version that a teammate made, only `assignments` may still have the text.
+        others = [
+            ("cleaned", corpus),
+            *(("assignments", name) for name, run in settings.runs.items() if run.corpus == corpus),
+        ]
+        for stored in filter(None, (if_stored(path, *other) for other in others if state.is_version)):
+            self.texts.update(filter(None, pc.filter(read_table(stored, ["text"])["text"], goes).to_pylist()))

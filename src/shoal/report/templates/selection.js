@@ -1,5 +1,9 @@
 // The one selection that everything draws, and its place in the address.
 const data = JSON.parse(find("#cluster-data").textContent);
+for (const steps of data.corpora.flatMap((corpus) => [corpus.rows, corpus.times])) {  // Each is the step from the last.
+  let last = 0;
+  steps?.forEach((step, place) => { if (step !== null) steps[place] = last += step; });
+}
 const NOTHING = { q: "", theme: null, cluster: null, code: null, tone: null, mentions: false, by: {}, from: null, to: null };
 const state = { run: null, corpus: null, selection: NOTHING, view: null };
 const drawers = [];  // Each is called with the state, and with whether the selection is a new one.

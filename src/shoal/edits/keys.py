@@ -1,0 +1,27 @@
+"""A text's key stands for it in edits.yaml and coded.yaml, so that the review app puts no text into git."""
+
+import re
+from functools import lru_cache
+
+from shoal.corpora.fingerprints import digest
+
+_KEY = re.compile(r"key-[0-9a-f]{16}")
+
+
+@lru_cache(maxsize=2**17)  # `shoal review` asks for the same keys after every correction.
+def key_of(text: str) -> str:
+    """The same for texts that differ only in spacing."""
+    return key_of_digest(digest(text))
+
+
+def key_of_digest(sha256: str) -> str:
+    return f"key-{sha256[:16]}"
+
+
+def is_key(entry: str) -> bool:
+    return bool(_KEY.fullmatch(entry))
+
+
+def as_key(entry: str) -> str:
+    """Of an entry, which is a text as somebody typed it, or a key already."""
+    return entry if is_key(entry) else key_of(entry)

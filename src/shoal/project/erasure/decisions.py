@@ -1,0 +1,32 @@
+"""Take the entries about erased texts out of edits.yaml and coded.yaml."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from ruamel.yaml.error import YAMLError
+
+from shoal.corpora.fingerprints import digest
+from shoal.edits.keys import key_of_digest
+from shoal.edits.yaml_text import YamlText
+from shoal.store.layout import CODED, EDITS
+
+SECTIONS = {EDITS: ["move_texts", "set_aside_texts"], CODED: ["coded"]}
+
+
+def without_quotations(name: str, content: bytes, quotations: Collection[str], by_key: bool = True) -> bytes:
+    """`quotations` are the texts' hashes. With `by_key`, the entries that have only a text's key go too."""
+    keys, dropped = set(map(key_of_digest, quotations)) if by_key else set(), []
+
+    def is_erased(entry: Any) -> bool:
+        text = str(entry.get("text") if isinstance(entry, dict) else entry)
+        dropped.append(text in keys or digest(text) in quotations)
+        return dropped[-1]
+
+    with suppress(YAMLError, UnicodeError):
+        if name in SECTIONS and content.strip():
+            file = YamlText(content)
+            for section in SECTIONS[name]:
+                file.drop(section, is_erased)
+            return bytes(file) if any(dropped) else content
+    return content

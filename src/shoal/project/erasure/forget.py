@@ -1,0 +1,104 @@
+"""`shoal forget`: say what would be erased, erase it, and say what is left."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from shoal.atomic import md5_of
+from shoal.corpora.fingerprints import digest
+from shoal.corpora.notes import printable
+from shoal.errors import ShoalError
+from shoal.git import git
+from shoal.project.erasure.plan import Plan
+from shoal.project.erasure.purge import clear_clone, erase_on_remotes, inputs_left, record_erasure
+from shoal.project.erasure.search import Search, identify, open_states
+from shoal.project.erasure.traces import plain
+from shoal.project.git_remote import GitRemote
+from shoal.project.remotes import send
+from shoal.project.versions import known_versions, name_some
+from shoal.run.erasures import list_erasures, list_fingerprints
+from shoal.run.storage import Storage
+
+
+class Request:
+    """The responses that some ids stand for. It is false if they have all been erased already."""
+
+    def __init__(self, root: Path, ids: Sequence[str]) -> None:
+        self._storage, known = Storage(root), list_fingerprints(root)
+        self._states = open_states(self._storage, known_versions(root))
+        found, erased_ids = identify(root, self._states, ids), {one.id for one in known}
+        if unknown := [one for one in ids if one not in found and digest(one) not in erased_ids]:
+            raise ShoalError(
+                f"No version and no input has a text with the id {', '.join(unknown)}. Nothing was erased."
+            )
+        self._texts = {
+            its_id: {one: texts for one, texts in own.items() if one not in known} for its_id, own in found.items()
+        }
+        self._new = sorted({one for own in self._texts.values() for one in own}, key=str)
+        self._search = Search([*known, *self._new])
+        if self:
+            self._search.read(self._states)
+
+    def __bool__(self) -> bool:
+        return bool(self._new)
+
+    def describe(self) -> Iterator[str]:
+        search, texts = (
+            self._search,
+            {(one, text) for one, own in self._texts.items() for some in own.values() for text in some or [""]},
+        )
+        has_ids = all(one.id for one in self._new)
+        yield "To be erased:" if has_ids else "To be erased, with every copy, since the project has no --id:"
+        yield from (f"  {its_id}: {printable(text)[:100]}" for its_id, text in sorted(texts))
+        holding = {commit for (commit, _), rows in search.rows.items() if len(rows)}
+        names = [state.results.name for state in self._states if state.is_version and state.commit in holding]
+        yield f"From these versions: {name_some(names) or 'none'}."
+        inputs = {path.relative_to(self._storage.root) if path.is_absolute() else path for path in search.inputs}
+        yield f"From these inputs: {', '.join(sorted(map(str, inputs))) or 'none'}."
+        remotes = "".join(f', the DVC remote "{name}"' for name in self._storage.config["remote"])
+        yield f"And from the reports, the workspaces{remotes} and the cache."
+        traces = search.traces()
+        for phrase in {plain(text) for _, text in texts if not traces.is_private(text)} - {plain("")}:
+            if other := next(
+                (its_id for text, its_id in search.kept.items() if its_id and phrase in plain(text)), None
+            ):
+                yield f"The text {printable(other)} has the same words, and keeps them. Add its id if it should go too."
+
+    def carry_out(self) -> None:
+        root = self._storage.root
+        record_erasure(root, Plan(self._storage, self._search).record(self._states, self._new))
+        clear_clone(root)
+
+
+def finish(host: GitRemote) -> str:
+    """Erase on the remotes, check every place, and return the verdict."""
+    left = "".join(f"\n{line}" for line in _what_is_left(host.root))
+    try:
+        send(host, with_versions=False)
+        erase_on_remotes(Storage(host.root))
+    except ShoalError as error:
+        raise ShoalError(
+            f"The texts are gone from this clone's versions, but a remote may still have them. {error}\n"
+            f"Run this command again to finish, or leave that to the next refresh.{left}"
+        ) from None
+    return f"The texts are gone from all that Shoal stores, but not from everywhere:{left}" if left else "Erased."
+
+
+def _what_is_left(root: Path) -> Iterator[str]:
+    records, root = [erasure.record for erasure in list_erasures(root)], root.resolve()
+    inputs = {str(file.relative_to(root)) for file in inputs_left(root)}
+    for name in sorted(inputs):
+        yield (
+            f"  {name} still has the row. Shoal changes no workbook, archive or file outside the project. It will "
+            "neither read that row nor share the file again. Take the row out yourself."
+        )
+    copies = {path for record in records for path, md5 in record.copies.items() if md5_of(root / path) == md5}
+    yield from (f"  {name} still has the words. Take them out yourself." for name in sorted(copies - inputs))
+    blobs = {blob: path for record in records for blob, path in record.in_git.items()}
+    reachable = set(git(root, "rev-list", "--all", "--objects", "--no-object-names").split()) if blobs else set()
+    if paths := sorted({path for blob, path in blobs.items() if blob in reachable}):
+        (listing := root / ".git/erased-blobs.txt").write_text("".join(f"{blob}\n" for blob in blobs))
+        yield (
+            f"  Git's history has the words, in {', '.join(paths)}. Commit the files as they are now, and then run "
+            f"`git filter-repo --force --strip-blobs-with-ids {listing.relative_to(root)}`. That rewrites the history, "
+            "which you must then push by force, and everybody else must clone again."
+        )

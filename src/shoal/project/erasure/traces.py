@@ -1,0 +1,105 @@
+"""The phrases and words that occur only in the erased responses, and the search for them in values and files."""
+
+import gzip
+import html
+import io
+import json
+import re
+import unicodedata
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import regex
+
+from shoal.text.vocabulary import Tokenizer
+from shoal.text.words import split_words
+
+SHORTEST = 5  # characters. A shorter phrase counts only as a whole value, since any text could hold it by chance.
+TELLING = 16  # characters, from which a phrase shows that a file has the text itself
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_JSON_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt])+")
+
+
+def plain(text: str) -> str:
+    """Its words in lower case, with a space around each. In a script without spaces, each character is a word."""
+    return f" {' '.join(_WORD.findall(unicodedata.normalize('NFKC', html.unescape(text)).casefold()))} "
+
+
+class Traces:
+    """`erased` are the texts and other cells of the erased responses, and `kept` those of all the others."""
+
+    def __init__(self, erased: Collection[str], kept: Iterable[str], tokenizers: Iterable[Tokenizer]) -> None:
+        self._kept = "\n".join(map(plain, kept)) if erased else ""
+        self._kept_words = set(self._kept.split())
+        words = {word for value in erased for word in (*split_words(value), *_WORD.findall(value.casefold()))}
+        words = {word for word in words if self.is_private(word) and re.search(r"[^\W\d]|\d{5}", word)}
+        stems = {stem for tokenizer in tokenizers for stem in self._stems(words, tokenizer)}
+        phrases = {value: plain(value) for value in erased if self.is_private(value)}
+        self._whole = set(phrases.values())
+        self._parts = {one for one in self._whole if len(one.strip()) >= SHORTEST}
+        self._parts |= {one for one in map(plain, words | stems) if len(one.strip()) > 2}
+        self._in_files = {one for one in self._parts if len(one.strip()) >= SHORTEST and re.search(r"[^\W\d]", one)}
+        self._telling = {one for value, one in phrases.items() if len(one.strip()) >= TELLING or "@" in value}
+        self._telling &= self._in_files
+
+    def __bool__(self) -> bool:
+        return bool(self._whole)
+
+    def is_private(self, value: str) -> bool:
+        """Whether it has words, and no other response has them in this order."""
+        words = (phrase := plain(value)).split()
+        return bool(words) and (not self._kept_words.issuperset(words) or (len(words) > 1 and phrase not in self._kept))
+
+    def are_in(self, value: str) -> bool:
+        return (phrase := plain(value)) in self._whole or any(part in phrase for part in self._parts)
+
+    def are_in_file(self, content: bytes) -> bool:
+        """Any of them, even one word. It is for a file that can be made again."""
+        return _holds(content, self._in_files)
+
+    def is_quoted_in(self, content: bytes) -> bool:
+        """A whole text or address. It is for a file that people keep, where one word would prove nothing."""
+        return _holds(content, self._telling)
+
+    def _stems(self, words: Collection[str], tokenizer: Tokenizer) -> set[str]:
+        starts = {word[:2] for word in words}
+        shared = {tokenizer.term(word) for word in self._kept_words if word[:2] in starts}
+        return {stem for stem in map(tokenizer.term, words) if stem not in shared and self.is_private(stem)}
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """At any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(part)
+
+
+def _holds(content: bytes, phrases: Collection[str]) -> bool:
+    return bool(phrases) and any(phrase in text for text in map(plain, _texts_in(content)) for phrase in phrases)
+
+
+def _texts_in(content: bytes) -> Iterator[str]:
+    """What a file says, once it is unpacked: Parquet, gzip, and zip, which includes Office documents."""
+    with suppress(pa.ArrowException, OSError, EOFError, RuntimeError, zipfile.BadZipFile):
+        if content.startswith(b"PAR1"):
+            table = pq.ParquetFile(pa.BufferReader(content)).read()
+            yield from _texts_in(b" ".join((table.schema.metadata or {}).values()))
+            yield from (" ".join(strings_in(one.to_pylist())) for one in table.columns if "string" in str(one.type))
+            return
+        if content.startswith(b"\x1f\x8b"):
+            yield from _texts_in(gzip.decompress(content))
+            return
+        if content.startswith(b"PK\x03\x04"):
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            yield from (text for name in archive.namelist() for text in _texts_in(archive.read(name)))
+            return
+    text = content.replace(b"\0", b"").decode(errors="ignore")  # Without its NULs, UTF-16 is mostly readable too.
+    yield _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
