@@ -3,8 +3,8 @@
     python benchmarks/unattended.py growth titles.parquet WORK
     python benchmarks/unattended.py year MIRROR WORK
 
-growth: 100,000 titles, and then 1% more, twice. Storage is the bytes in DVC's cache. Nothing leaves the remote, a folder,
-so its growth is what was uploaded.
+growth: 100,000 titles, and then 1% more, twice. Storage is the bytes in DVC's cache.
+Nothing leaves the remote, which is a folder, so its growth is what was uploaded.
 year: the three health-news feeds, a week at a time for 60 refreshes, with a window of 26 weeks and `keep: 10`.
 Every tenth version is compared, by NMI, with a fresh fit of its texts; so is a fresh fit with another seed.
 Each command runs as a schedule's would, with the settings that `shoal init` writes. WORK must be new.

@@ -114,19 +114,17 @@ def fork_and_join(a, b, habit):
     return everything
 
 
-@pytest.mark.parametrize("command", ["pull", pytest.param("push", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("command", ["pull", "push"])
 def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, command):
     assert fork_and_join(a, b, lambda: a.shoal(command)) == ids(b)
 
 
 @pytest.mark.usefixtures("bucket")
-@pytest.mark.slow
 def test_a_forced_fetch_of_the_other_next_version_loses_no_text(a, b):
     assert fork_and_join(a, b, lambda: a.run("git", "fetch", "--tags", "--force")) == ids(b)
     assert "Nothing changed since v3" in b.refresh()
 
 
-@pytest.mark.slow
 def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_file(a, b):
     a.set(refresh__share=True)
     a.commit()
@@ -143,7 +141,6 @@ def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_
     assert ids(b) - ids(b, "v1") == {"9001", "9002"}
 
 
-@pytest.mark.slow
 def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
     b.shoal("pull")
     (a.raw / "monday.csv").unlink()
@@ -158,7 +155,6 @@ def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
 
 
 @pytest.mark.usefixtures("bucket")
-@pytest.mark.slow
 def test_a_damaged_cache_is_mended_from_the_folder_and_the_remote(a):
     storage, text = Storage(a.root), (a.raw / "monday.csv").read_text()
     for folder in (".shoal/refresh", "data/runs"):
@@ -173,7 +169,6 @@ def test_a_damaged_cache_is_mended_from_the_folder_and_the_remote(a):
     assert a.root.with_name("monday.csv").read_text() == text
 
 
-@pytest.mark.slow
 def test_no_name_is_shared_before_its_data(a, bucket):
     add(a, 1)
     bucket.objects.all().delete()
@@ -194,7 +189,6 @@ def test_a_project_without_remotes_is_told_what_to_add(first):
 
 @pytest.mark.usefixtures("bucket")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SHOAL_SHARING_SEEDS", "1"))))
-@pytest.mark.slow
 def test_whatever_two_people_do_and_whenever_they_are_killed_no_text_is_lost_and_no_shared_name_changes(a, b, seed):
     chance, added, names = random.Random(seed), ids(a), {}
     steps = [(each, command) for each in (a, b) for command in ("run", "run", "push", "pull")]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+HELP = "A text's id. More may follow. Without any, earlier erasures are finished and checked."
 LIMITS = """\
 It cannot reach:
   the source. Delete the texts there too; Shoal will not read them again.
@@ -15,28 +16,32 @@ It cannot reach:
 
 
 def forget(
-    id: Annotated[list[str], typer.Option(metavar="ID", help="A text's id. More may follow.")],
+    id: Annotated[list[str] | None, typer.Option(metavar="ID", help=HELP)] = None,
     more: Annotated[list[str] | None, typer.Argument(metavar="ID", hidden=True)] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
 ) -> None:
     """Erase texts from every version, cache, report and remote of this project. It first shows what it would do."""
+    from shoal.errors import ShoalError
     from shoal.project.erasure.forget import Request, finish
     from shoal.project.git_remote import GitRemote
     from shoal.project.migration import migrate_remote
     from shoal.project.remotes import catch_up
     from shoal.project.workspace import taking_turns
+    from shoal.run.erasures import list_erasures
     from shoal.settings.params import find_project, load_settings
 
-    root, ids = find_project(Path.cwd()), [one.strip() for one in (*id, *(more or ()))]
+    root, ids = find_project(Path.cwd()), [one.strip() for one in (*(id or ()), *(more or ()))]
     with taking_turns(root, "refresh"):
         migrate_remote(root)
         catch_up(host := GitRemote(root, load_settings(root).refresh.git_timeout), with_versions=False)
-        if request := Request(root, ids):
+        if ids and (request := Request(root, ids)):
             print(*request.describe(), LIMITS, sep="\n")
             if not yes and not (sys.stdin.isatty() and typer.confirm("This cannot be undone. Erase them?")):
                 print("Nothing was erased. To go ahead, add --yes.")
                 return
             request.carry_out()
+        elif list_erasures(root):
+            print("There is nothing new to erase. Checking every place for the texts of earlier erasures.")
         else:
-            print("An earlier erasure has these texts already. Checking every place again.")
+            raise ShoalError("Say which texts to erase, as in `shoal forget --id 1042`.")
         print(finish(host))

@@ -11,7 +11,10 @@ def digest(value: str) -> str:
 
 
 class Fingerprint(NamedTuple):
-    """The hashes of an erased response's texts and of its id. `column` is where the id was, as `source.id` gave it."""
+    """The hashes of an erased response's texts and of its id. `column` is where the id was, as `source.id` gave it.
+
+    Without a column, the id was only a row's number, and says nothing about any other file.
+    """
 
     texts: tuple[str, ...]  # Empty in an erasure of format 1, which went by the id alone.
     id: str | None

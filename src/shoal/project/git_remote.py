@@ -72,7 +72,7 @@ class GitRemote:
             [one.commit for one in ends(self.root)[:1] if one in versions],
         )
         if leaders := [*latest, *filter(None, [shared.get("branch")])]:
-            refs.append(f"{self._joining([*leaders, *new.values()])}:{BRANCH}")
+            refs.append(f"{self._joining([*leaders, *tags.values()])}:{BRANCH}")
         self._push(refs)  # Git refuses to move a tag, so of two people with the same name only one gets through.
         for name, commit in new.items():
             git(self.root, "update-ref", f"{SHARED}/{name}", commit)

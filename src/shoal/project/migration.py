@@ -13,7 +13,7 @@ from shoal.corpora.fingerprints import Fingerprint
 from shoal.errors import ShoalError
 from shoal.formats import check_format
 from shoal.git import git
-from shoal.project.erasure.purge import record_erasure
+from shoal.project.erasure.records import record_erasure
 from shoal.run.erasures import Record, list_fingerprints
 from shoal.run.objects import Objects
 from shoal.run.packed import Packed, side_files

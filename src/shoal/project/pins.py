@@ -17,8 +17,8 @@ _LEADS_TO_REMOTE = re.compile(r"(?m)^\s*((?:url|remote|endpointurl)\s*=.*?)\s*$"
 
 
 def lasting_config(root: Path) -> str:
-    """The folder's .dvc/config, with the path of each remote in full. Secrets belong in config.local, and stay out."""
-    text = (root / CONFIG).read_text(encoding="utf-8")
+    """The committed .dvc/config, with the path of each remote in full. What is not committed may be a secret."""
+    text = _config_at(root, "HEAD")
     relative = r"""(?m)^(\s*url\s*=\s*["']?)(?![/~"'\s]|.*://)(.*?)(["']?\s*)$"""
     return re.sub(relative, lambda url: f"{url[1]}{(root / CONFIG.parent / url[2]).resolve()}{url[3]}", text)
 
@@ -30,11 +30,15 @@ def pin_versions(root: Path) -> None:
         digest = hashlib.sha256("\n".join([version.commit, config]).encode()).hexdigest()[:7]
         if (name := f"{PIN_TAG}{version.name}-{digest}") in pinned:
             continue
-        own = read_files(root, version.commit, CONFIG).get(CONFIG, b"").decode()
+        own = _config_at(root, version.commit)
         if not set(needed) <= set(_LEADS_TO_REMOTE.findall(own)):
             message = [f"{version.name}, with the DVC remote in its config"]
             pin = commit_files(root, version.commit, {str(CONFIG): config}, [version.commit], message, AS_SHOAL)
             git(root, "update-ref", f"{TAGS}/{name}", pin)
+
+
+def _config_at(root: Path, commit: str) -> str:
+    return read_files(root, commit, CONFIG).get(CONFIG, b"").decode(errors="replace")
 
 
 def list_pins(root: Path, refs: str = TAGS) -> dict[str, dict[str, str]]:

@@ -34,7 +34,7 @@ from shoal.project.workspace import (
     read_definition,
     taking_turns,
 )
-from shoal.run.erasures import list_erasures, list_fingerprints, write_fingerprints
+from shoal.run.erasures import Erasure, list_erasures, list_fingerprints, write_fingerprints
 from shoal.run.result import Results, open_results
 from shoal.run.storage import Hashes, LostError, Storage, storage_config
 from shoal.run.versions import Version, list_versions
@@ -99,7 +99,7 @@ def _refresh(
 ) -> DvcRecord:
     root, watch, settings = workspace.project, workspace.watch, definition.settings
     watch.add(encoding.path for encoding in settings.encodings.values() if encoding.path)
-    storage, last = Storage(root), None
+    storage, last, erasures = Storage(root), None, list_erasures(root)
 
     def hand_on(stage: Stage) -> None:
         # A new previous state makes a run stale, so only a run whose inputs changed anyway may get one.
@@ -128,7 +128,7 @@ def _refresh(
             with _unless_lost(force):
                 reasons = list(objections(root, followed, Layout(workspace.root), settings))
             hold_back(reasons, last.name, Layout(workspace.root).page)
-        recorded.append(_record(workspace, record, settings, head, followed))
+        recorded.append(_record(workspace, record, settings, head, followed, erasures))
     _sound_outputs(storage, ends(root)[0])
 
     with replacing(root / LATEST_PAGE) as draft:
@@ -205,7 +205,14 @@ def _locked_stages(path: Path) -> Any:
     return parse_values(path.read_bytes(), path)["stages"]
 
 
-def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: str, after: list[Version]) -> str:
+def _record(
+    workspace: Workspace,
+    record: DvcRecord,
+    settings: Settings,
+    head: str,
+    after: list[Version],
+    erasures: list[Erasure],
+) -> str:
     inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
     names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
@@ -214,7 +221,9 @@ def _record(workspace: Workspace, record: DvcRecord, settings: Settings, head: s
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())
     summary = f"{texts:,} texts, " + (f"{runs[0]['clusters']:,} clusters" if len(runs) == 1 else f"{len(runs)} runs")
-    return record_version(workspace.project, head, {name: workspace.root / name for name in names}, summary, after)
+    return record_version(
+        workspace.project, head, {name: workspace.root / name for name in names}, summary, after, erasures
+    )
 
 
 def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:

@@ -3,7 +3,9 @@
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.project.dvc_remote import push_data
-from shoal.project.erasure.purge import erase_here, erase_on_remotes, is_unfinished
+from shoal.project.erasure.clone import erase_here
+from shoal.project.erasure.records import is_unfinished
+from shoal.project.erasure.remotes import erase_on_remotes
 from shoal.project.git_remote import GitRemote
 from shoal.project.migration import migrate_cache, migrate_remote
 from shoal.project.pins import pin_versions

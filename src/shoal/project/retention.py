@@ -10,7 +10,7 @@ from shoal.formats import read_json, write_json
 from shoal.git import AS_SHOAL, commit_files, git, list_refs
 from shoal.progress import say
 from shoal.project.pins import list_pins
-from shoal.project.versions import SHARED, ends, locked_outputs, needed_by, users_commits
+from shoal.project.versions import SHARED, ends, known_versions, locked_outputs, needed_by, users_commits
 from shoal.run.objects import FOLDER, Objects
 from shoal.run.storage import LostError, Storage
 from shoal.run.versions import TAGS, Version, list_versions
@@ -57,8 +57,9 @@ def note_leftovers(storage: Storage, lock: Path) -> None:
 
 def free_cache(storage: Storage) -> None:
     if unneeded := _read_unneeded(storage.root):
+        versions = list_versions(storage.root, side=True) if storage.has_own_cache else known_versions(storage.root)
         with suppress(ShoalError):  # It is not known what some version needs.
-            remove_from_cache(storage, unneeded - _in_use(storage, list_versions(storage.root, side=True)))
+            remove_from_cache(storage, unneeded - _in_use(storage, versions))
     if not storage.remote_name:
         (storage.root / UNNEEDED).unlink(missing_ok=True)
 
@@ -71,7 +72,7 @@ def free_remote(storage: Storage) -> None:
         unneeded -= _in_use(storage, list_versions(storage.root, side=True))
         shared = unneeded & _in_use(storage, list_versions(storage.root, side=True, refs=SHARED))
         remove_files(storage.remote, unneeded - shared)
-        remove_from_cache(storage, unneeded)  # Finding out has fetched some folders' lists again.
+        remove_from_cache(storage, unneeded - shared)  # Finding out has fetched some folders' lists again.
         write_json({"hashes": sorted(shared)}, storage.root / UNNEEDED)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from shoal.errors import ShoalError
 from shoal.git import ancestry, commit_files, git
 from shoal.progress import say
-from shoal.run.erasures import list_erasures
+from shoal.run.erasures import Erasure, list_erasures
 from shoal.run.storage import Hashes, LostError, Storage
 from shoal.run.versions import MARK, TAGS, Version, list_versions
 from shoal.settings.params import parse_values
@@ -17,12 +17,22 @@ TAKEN = "refs/shoal/taken"  # the versions whose inputs this folder has had: tho
 SHARED = "refs/shoal/shared"  # what the git remote had when it was last asked
 
 
-def record_version(root: Path, base: str, files: Mapping[str, Path], summary: str, after: Sequence[Version]) -> str:
-    """Commit `base` with `files` laid over it. Creating the tag is the one step that makes the version exist."""
+def record_version(
+    root: Path,
+    base: str,
+    files: Mapping[str, Path],
+    summary: str,
+    after: Sequence[Version],
+    erasures: Sequence[Erasure] = (),
+) -> str:
+    """Commit `base` with `files` laid over it. Creating the tag is the one step that makes the version exist.
+
+    It follows the `erasures` that were kept to in making it, which therefore do not apply to its files.
+    """
     numbers = [int(tag[1:]) for tag in git(root, "tag", "--list").split() if re.fullmatch(r"v\d+", tag)]
     name = f"v{max(numbers, default=0) + 1}"
     parents = [*(version.commit for version in after), base]
-    parents += [erasure.commit for erasure in list_erasures(root, after[0].commit if after else None)]
+    parents += [one.commit for one in list_erasures(root, after[0].commit if after else None) if one in erasures]
     commit = commit_files(root, base, files, parents, [summary, MARK])
     git(root, "update-ref", f"{TAKEN}/{name}", commit)
     git(root, "update-ref", f"{TAGS}/{name}", commit, "")

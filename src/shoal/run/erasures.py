@@ -78,6 +78,7 @@ class Replacements:
     def __init__(self, erasures: Iterable[Erasure]) -> None:
         self.homes: dict[str, str] = {}  # for each replacement, the commit that tracks it
         self.deleted: set[str] = set()
+        self.holding: set[str] = set()  # the hashes of the inputs, and other files, that no version may have
         self._replaced, self._stand_ins = dict[str, str | None](), set[str]()
         for erasure in erasures:
             record = erasure.record
@@ -87,6 +88,7 @@ class Replacements:
             }
             self.deleted |= {*record.replaced, *record.strays, *filter(None, outdone)}
             self.homes |= dict.fromkeys(filter(None, record.replaced.values()), erasure.commit)
+            self.holding |= {*record.replaced, *record.copies.values()}
             self._replaced |= record.replaced
             self._stand_ins.update(record.stand_ins)
 

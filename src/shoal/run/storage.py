@@ -54,6 +54,7 @@ class Storage:
         self._sound: dict[str, Path] = {}
         self._homes: dict[str, tuple[str, Path]] = {}  # for each hash that has been listed: a commit, and a path there
         self._systems: dict[str, Any] = {}
+        self._replacements: dict[tuple[str, ...], Replacements] = {}
 
     @property
     def has_own_cache(self) -> bool:
@@ -118,9 +119,11 @@ class Storage:
 
     def replacements(self, commit: str | None = None) -> Replacements:
         """Those that apply to a commit, or else all."""
-        found = Replacements(one for one in list_erasures(self.root, commit) if one not in self._ignoring)
-        self._homes |= {md5: (home, Path(md5)) for md5, home in found.homes.items()}
-        return found
+        erasures = [one for one in list_erasures(self.root, commit) if one not in self._ignoring]
+        if (names := tuple(one.name for one in erasures)) not in self._replacements:
+            found = self._replacements[names] = Replacements(erasures)
+            self._homes |= {md5: (home, Path(md5)) for md5, home in found.homes.items()}
+        return self._replacements[names]
 
     def files(self, path: Path, md5: str, replacements: Replacements) -> Hashes:
         """The files of an output, with each that an erasure deleted left out or replaced."""

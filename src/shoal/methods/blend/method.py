@@ -1,12 +1,13 @@
 """Blend: draft clusters on a graph of meaning and words, then let a linear model refine them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import psutil
+from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from scipy import sparse
 from threadpoolctl import ThreadpoolController, threadpool_limits
@@ -66,6 +67,15 @@ class BlendModel(Model):
 
     def on(self, device: str) -> Self:
         return replace(self, device=device)
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """A fit rounds the words' weights to half precision. A model from an earlier release has them in full."""
+        half = self.by_word.astype(np.float16)
+        return super().to_arrays() | {"by_word": half if np.array_equal(half, self.by_word) else self.by_word}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return super().from_arrays({**arrays, "by_word": arrays["by_word"].astype(np.float32)})
 
     def scores(self, features: Features) -> Floats:
         return on_device(self.device, partial(self._scores_on, features))
@@ -202,11 +212,13 @@ class Blender:
         def scaled(scores: Floats) -> Floats:
             return np.ascontiguousarray(scores / WIDE_LEAD, np.float32)
 
+        # The words' weights are most of the model, which every version stores.
+        by_word = scaled(self.settings.word_weight * Words(texts, clusters).coefficients).astype(np.float16)
         return BlendModel(
             mean=self.mean,
             by_meaning=scaled(self.settings.meaning_weight * Meaning(texts, clusters).coefficients),
             words=self.words,
-            by_word=scaled(self.settings.word_weight * Words(texts, clusters).coefficients),
+            by_word=by_word.astype(np.float32),
             bias=scaled(np.log(np.bincount(clusters, texts.weights))),
             device=self.settings.device,
         )

@@ -1,6 +1,7 @@
 """`shoal forget`: say what would be erased, erase it, and say what is left."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from shoal.atomic import md5_of
@@ -8,8 +9,10 @@ from shoal.corpora.fingerprints import digest
 from shoal.corpora.notes import printable
 from shoal.errors import ShoalError
 from shoal.git import git
+from shoal.project.erasure.clone import clear_clone, inputs_left
 from shoal.project.erasure.plan import Plan
-from shoal.project.erasure.purge import clear_clone, erase_on_remotes, inputs_left, record_erasure
+from shoal.project.erasure.records import record_erasure
+from shoal.project.erasure.remotes import erase_on_remotes
 from shoal.project.erasure.search import Search, identify, open_states
 from shoal.project.erasure.traces import plain
 from shoal.project.git_remote import GitRemote
@@ -25,15 +28,12 @@ class Request:
     def __init__(self, root: Path, ids: Sequence[str]) -> None:
         self._storage, known = Storage(root), list_fingerprints(root)
         self._states = open_states(self._storage, known_versions(root))
-        found, erased_ids = identify(root, self._states, ids), {one.id for one in known}
-        if unknown := [one for one in ids if one not in found and digest(one) not in erased_ids]:
-            raise ShoalError(
-                f"No version and no input has a text with the id {', '.join(unknown)}. Nothing was erased."
-            )
-        self._texts = {
-            its_id: {one: texts for one, texts in own.items() if one not in known} for its_id, own in found.items()
-        }
-        self._new = sorted({one for own in self._texts.values() for one in own}, key=str)
+        found = identify(root, self._states, ids)
+        answered = {one.id for one in (*known, *found)}
+        if unknown := ", ".join(one for one in ids if digest(one) not in answered):
+            raise ShoalError(f"No version and no input has a text with the id {unknown}. Nothing was erased.")
+        self._new = [one for one in found if one not in known]
+        self._texts = sorted({text for one in self._new for text in found[one]})  # each with its id
         self._search = Search([*known, *self._new])
         if self:
             self._search.read(self._states)
@@ -42,25 +42,17 @@ class Request:
         return bool(self._new)
 
     def describe(self) -> Iterator[str]:
-        search, texts = (
-            self._search,
-            {(one, text) for one, own in self._texts.items() for some in own.values() for text in some or [""]},
-        )
-        has_ids = all(one.id for one in self._new)
+        search, has_ids = self._search, all(one.column for one in self._new)
         yield "To be erased:" if has_ids else "To be erased, with every copy, since the project has no --id:"
-        yield from (f"  {its_id}: {printable(text)[:100]}" for its_id, text in sorted(texts))
-        holding = {commit for (commit, _), rows in search.rows.items() if len(rows)}
-        names = [state.results.name for state in self._states if state.is_version and state.commit in holding]
+        yield from (f"  {printable(its_id)}: {printable(text)[:100]}" for its_id, text in self._texts)
+        names = [state.results.name for state in self._states if state.is_version and state.commit in search.commits]
         yield f"From these versions: {name_some(names) or 'none'}."
-        inputs = {path.relative_to(self._storage.root) if path.is_absolute() else path for path in search.inputs}
-        yield f"From these inputs: {', '.join(sorted(map(str, inputs))) or 'none'}."
+        yield f"From these inputs: {', '.join(sorted(map(str, search.inputs))) or 'none'}."
         remotes = "".join(f', the DVC remote "{name}"' for name in self._storage.config["remote"])
         yield f"And from the reports, the workspaces{remotes} and the cache."
-        traces = search.traces()
-        for phrase in {plain(text) for _, text in texts if not traces.is_private(text)} - {plain("")}:
-            if other := next(
-                (its_id for text, its_id in search.kept.items() if its_id and phrase in plain(text)), None
-            ):
+        shared = {plain(text) for _, text in self._texts if not search.traces.is_private(text)} - {plain("")}
+        for phrase in sorted(shared):
+            for other in islice((one for text, one in search.kept.items() if one and phrase in plain(text)), 1):
                 yield f"The text {printable(other)} has the same words, and keeps them. Add its id if it should go too."
 
     def carry_out(self) -> None:
@@ -78,7 +70,7 @@ def finish(host: GitRemote) -> str:
     except ShoalError as error:
         raise ShoalError(
             f"The texts are gone from this clone's versions, but a remote may still have them. {error}\n"
-            f"Run this command again to finish, or leave that to the next refresh.{left}"
+            f"Run `shoal forget` with no --id to finish, or leave that to the next refresh.{left}"
         ) from None
     return f"The texts are gone from all that Shoal stores, but not from everywhere:{left}" if left else "Erased."
 

@@ -126,12 +126,12 @@ def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: 
 
     `clean` has the hashes of the files that are known to hold no erased text.
     """
-    root, folder, deleted = storage.root, Layout(storage.root).raw(corpus), storage.replacements()
+    root, folder, holding = storage.root, Layout(storage.root).raw(corpus), storage.replacements().holding
     for path in visible_files(copy):
         if original_of(path) != path and original_of(path).exists():
             path.unlink()
     hashes = {file: str(md5_of(file)) for file in visible_files(copy)}
-    suspects = {file for file, md5 in hashes.items() if md5 in deleted and md5 not in clean}
+    suspects = {file for file, md5 in hashes.items() if md5 in holding and md5 not in clean}
     for file in read_inputs(copy, source, lambda file: hashes.get(file) not in clean):
         original, goes = folder / file.path.relative_to(copy), file.matching(erased)
         if goes.any() and (content := file.without(goes, storage.scratch)) is not None:

@@ -1,17 +1,18 @@
 """Find the responses that an erasure is about, in the folder and in every version."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
 from shoal.atomic import md5_of
-from shoal.corpora.erased import Responses
+from shoal.corpora.erased import Response, Responses
 from shoal.corpora.fingerprints import Fingerprint, digest
 from shoal.corpora.schema import ERASED
 from shoal.errors import ShoalError
@@ -25,7 +26,7 @@ from shoal.run.result import WORKSPACE, Results, open_results, open_revision
 from shoal.run.storage import LostError, Storage
 from shoal.run.versions import Revision, Version, list_versions
 from shoal.settings.params import load_settings
-from shoal.store.layout import if_stored
+from shoal.store.layout import RAW, if_stored
 from shoal.store.tables import read_table
 from shoal.store.tokens import read_vocabulary
 from shoal.text.parts import split_parts
@@ -71,7 +72,7 @@ class State:
         if folder := if_stored(lambda *_: self.results.fetch(raw), "", ""):
             for file in read_inputs(folder, settings.corpora[corpus].source, lambda file: md5_of(file) not in seen):
                 seen.add(md5_of(file.path))
-                yield from ((raw / file.path.relative_to(folder), one) for one in file.responses())
+                yield from ((RAW / corpus / file.path.relative_to(folder), one) for one in file.responses())
 
 
 def open_states(storage: Storage, versions: Sequence[Version]) -> list[State]:
@@ -93,28 +94,28 @@ def _each_corpus(states: Sequence[State], task: str) -> Iterator[tuple[State, st
             advance(1)
 
 
-def identify(root: Path, states: Sequence[State], ids: Sequence[str]) -> dict[str, dict[Fingerprint, list[str]]]:
-    """For each id that is found, the responses that have it, each with its texts.
+def identify(root: Path, states: Sequence[State], ids: Collection[str]) -> dict[Fingerprint, list[tuple[str, str]]]:
+    """The responses that have these ids, each with its id beside each of its texts.
 
     An id is looked up in the column that `source.id` names now. Without one, it is a row's number in the last version.
     """
-    found, seen = defaultdict[str, dict[Fingerprint, list[str]]](dict), set[str | None]()
-    settings, latest = load_settings(root), next((version.commit for version in reversed(list_versions(root))), None)
+    found, seen, settings = dict[Fingerprint, list[tuple[str, str]]](), set[str | None](), load_settings(root)
+    latest = next((version.commit for version in reversed(list_versions(root))), None)
+
+    def take(rows: Sequence[Response], their_ids: Sequence[str | None], column: str | None) -> None:
+        for row, its_id in zip(rows, their_ids, strict=True):
+            if its_id is not None and its_id in ids and (column or row.texts):
+                found[Fingerprint(row.hashes(), digest(its_id), column)] = [(its_id, one) for one in row.texts or [""]]
+
     for state, corpus in _each_corpus(states, "Looking the ids up"):
         column = settings.corpora[corpus].source.id if corpus in settings.corpora else None
         with state.reading():
-            stored = state.responses(corpus) if column or state.commit == latest else None
-            if stored and not column:
-                for row, its_id in zip(stored[0].rows, stored[1], strict=True):
-                    if its_id in ids and row.texts:
-                        found[its_id][Fingerprint(row.hashes(), None, None)] = row.texts
-            tables = (
-                [*(stored[:1] if stored else ()), *(one for _, one in state.inputs(corpus, seen))] if column else []
-            )
-            for table in tables:
-                for row, own in zip(table.rows, table.ids(column), strict=True):
-                    if own is not None and own in ids:
-                        found[own][Fingerprint(row.hashes(), digest(own), column)] = row.texts
+            for _, responses in state.inputs(corpus, seen) if column else ():
+                take(responses.rows, responses.ids(column), column)
+        with state.reading():
+            if (column or state.commit == latest) and (stored := state.responses(corpus)):
+                responses, stored_ids = stored
+                take(responses.rows, responses.ids(column) if column else stored_ids, column)
     return found
 
 
@@ -125,10 +126,12 @@ class Search:
     erased: Sequence[Fingerprint]
     texts: set[str] = field(default_factory=set)  # as typed, and as cleaned
     inputs: set[Path] = field(default_factory=set)  # that have one of them
+    commits: set[str | None] = field(default_factory=set)  # whose tables have one of them
     rows: dict[tuple[str | None, str], Ints] = field(default_factory=dict)  # by commit and corpus
     kept: dict[str, str] = field(default_factory=dict)  # every other text and cell; a text has its id
     _cells: set[str] = field(default_factory=set)
-    _keys: defaultdict[tuple[str, bool], list[Ints]] = field(default_factory=lambda: defaultdict(list))
+    _erased_keys: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # by table
+    _kept_keys: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     _tokenizers: set[Tokenizer] = field(default_factory=set)
 
     def read(self, states: Sequence[State]) -> None:
@@ -140,7 +143,9 @@ class Search:
                         self.inputs.add(path)
             with state.reading():
                 if stored := state.responses(corpus):
-                    self._read_tables(state, corpus, self._sort(*stored))
+                    self._read_tables(state, corpus, goes := self._sort(*stored))
+                    if any(its_id != ERASED for its_id in compress(stored[1], goes)):
+                        self.commits.add(state.commit)
 
     def read_originals(self, root: Path, pending: Sequence[Erasure], versions: Sequence[Version]) -> None:
         """For the words of another clone's erasure, from the files that it has replaced, where they still exist."""
@@ -150,16 +155,22 @@ class Search:
                     if stored := state.responses(corpus):
                         self._read_tables(state, corpus, self._sort(*stored))
 
+    @cached_property
+    def quotations(self) -> list[str]:
+        """The hashes of the texts that no other row has."""
+        return sorted({digest(text) for text in self.texts if self.traces.is_private(text)})
+
+    @cached_property
     def traces(self) -> Traces:
+        """Once every state has been read."""
         return Traces(self.texts | self._cells, self.kept, self._tokenizers)
 
-    def keys(self, table: str, traces: Traces) -> Ints:
+    def keys(self, table: str) -> Ints:
         """Those of the records in a table's shards that only the erased texts use."""
         if table == "parts":
             parts = [text[start:end] for text in self.texts for start, end in [(0, len(text)), *split_parts(text)]]
-            return text_keys([plain_text(part) for part in parts if traces.is_private(part)])
-        erased, kept = (np.concatenate([np.zeros(0, np.int64), *self._keys[table, side]]) for side in (True, False))
-        return np.setdiff1d(erased, kept)
+            return text_keys([plain_text(part) for part in parts if self.traces.is_private(part)])
+        return np.array(sorted(self._erased_keys[table] - self._kept_keys[table]), np.int64)
 
     def _sort(self, responses: Responses, ids: Sequence[str]) -> Bools:
         """Into the erased and the kept. A row that has been emptied may still have words in other tables."""
@@ -184,17 +195,14 @@ class Search:
             stored = if_stored(path, table, owner)
             if stored and (stored.is_dir() or table == "encodings"):
                 keys = read_table(stored, ["key"])["key"].to_numpy()
-                for side in (True, False) if len(keys) == len(goes) else ():
-                    self._keys[table, side] = [
-                        np.union1d(np.concatenate([keys[:0], *self._keys[table, side]]), keys[goes == side])
-                    ]
+                if len(keys) == len(goes):  # The folder's tables may be from different runs.
+                    self._erased_keys[table].update(keys[goes].tolist())
+                    self._kept_keys[table].update(keys[~goes].tolist())
         if not goes.any():
             return
         self._tokenizers.add(read_vocabulary(path("vocabulary", corpus)).tokenizer)
-        # In a version that a teammate made, only `assignments` may still have the text.
-        others = [
-            ("cleaned", corpus),
-            *(("assignments", name) for name, run in settings.runs.items() if run.corpus == corpus),
-        ]
-        for stored in filter(None, (if_stored(path, *other) for other in others if state.is_version)):
-            self.texts.update(filter(None, pc.filter(read_table(stored, ["text"])["text"], goes).to_pylist()))
+        if state.is_version:  # In one that a teammate made, only `assignments` may still have the text.
+            runs = [name for name, run in settings.runs.items() if run.corpus == corpus]
+            others = [if_stored(path, "cleaned", corpus), *(if_stored(path, "assignments", name) for name in runs)]
+            for table in filter(None, others):
+                self.texts.update(filter(None, read_table(table, ["text"])["text"].filter(goes).to_pylist()))

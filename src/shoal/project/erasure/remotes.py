@@ -1,0 +1,56 @@
+"""Carry out the recorded erasures on the DVC remotes."""
+
+from itertools import compress
+from multiprocessing.pool import ThreadPool
+
+from shoal.errors import ShoalError
+from shoal.progress import progress
+from shoal.project.dvc_remote import TRANSFERS
+from shoal.project.erasure.records import (
+    EVERYWHERE,
+    files_to_delete,
+    note_done,
+    pending,
+)
+from shoal.project.versions import needed_by
+from shoal.run.erasures import (
+    Replacements,
+    list_erasures,
+)
+from shoal.run.objects import Objects
+from shoal.run.storage import Storage
+from shoal.run.versions import list_versions
+from shoal.store.layout import PRIVATE
+
+
+def erase_on_remotes(storage: Storage) -> None:
+    """Delete the files by their hashes, and check that they are gone. The git remote must have the erasures by now.
+
+    At every later push they are looked for again, in case plain DVC has sent them back or a drive was not mounted.
+    """
+    if not list_erasures(storage.root):
+        return
+    doomed, unchecked = files_to_delete(storage), Replacements(pending(storage.root, EVERYWHERE)).deleted
+    for name in storage.config["remote"]:
+        with storage.reaching_remote("delete the erased files", name):
+            remote = storage.open_remote(name)
+            _purge(storage, remote, name, sorted(doomed & unchecked.union(remote.hashes())))
+    note_done(storage.root, EVERYWHERE)
+
+
+def _purge(storage: Storage, remote: Objects, name: str, hashes: list[str]) -> None:
+    def stays(md5: str) -> bool:
+        if remote.info(md5):
+            remote.remove(remote.place(md5))
+        advance(1)
+        return bool(remote.info(md5))
+
+    with ThreadPool(TRANSFERS) as pool, progress(f"Deleting the erased files on {name}", len(hashes)) as advance:
+        left = [remote.place(md5) for md5 in compress(hashes, pool.map(stays, hashes))]
+    if left:
+        (listing := storage.root / PRIVATE / "to-delete.txt").write_text("".join(f"{place}\n" for place in left))
+        raise ShoalError(f'The DVC remote "{name}" did not delete {len(left):,} files. Delete those in {listing}.')
+    # A remote that is out of reach can look as if it had none of them.
+    witnesses = [md5 for one in list_versions(storage.root)[-1:] for md5 in needed_by(storage, one.commit)[0]]
+    if name == storage.remote_name and witnesses and not any(map(remote.info, witnesses)):
+        raise ShoalError(f'The DVC remote "{name}" has none of the project\'s files. Is it mounted?')
