@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from shoal.atomic import remove
 from shoal.briefing.descriptions import read_assignments, with_questions
 from shoal.briefing.mentions import MentionFinder, ToneReader, write_subjects
 from shoal.edits.model import NON_ANSWERS
@@ -67,4 +68,4 @@ def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, 
     if embed:
         write_encodings(embed.encoder, embed.used(), parts)
     else:
-        parts.unlink(missing_ok=True)
+        remove(parts)

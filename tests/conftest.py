@@ -11,30 +11,35 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 import pytest
+from dvc.utils import strictyaml
 from fsspec.implementations.memory import MemoryFileSystem
 from hypothesis import settings
 from ruamel.yaml import YAML
 
 from services import KEYS, Postgres, http_server
 
+# DVC's own databases wait for the disk at every write, which is a quarter of the time of a small refresh.
+if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 2**30:
+    DVC_DATABASES = TemporaryDirectory(dir="/dev/shm")
+    os.environ["DVC_SITE_CACHE_DIR"] = DVC_DATABASES.name
 gc.set_threshold(100_000)  # As the `shoal` command does.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 SLOWEST = [
-    "test_serve.py",
-    "test_card.py",
-    "test_refresh.py",
     "test_sharing.py",
+    "test_serve.py",
     "test_forget_shared.py",
+    "test_refresh.py",
+    "test_storage.py",
     "test_forget.py",
     "test_app.py",
     "test_dvc.py",
-    "test_storage.py",
-    "test_sources.py",
     "test_googlenews.py",
-    "test_wheel.py",
     "test_stored.py",
+    "test_pipeline_2.py",
+    "test_sources.py",
+    "test_wheel.py",
     "test_workers.py",
 ]
 
@@ -60,16 +65,22 @@ def empty_memory_file_system():
 
 @pytest.fixture(scope="session", autouse=True)
 def yaml_parsed_once():
-    """A refresh parses the same few files some 70 times, mostly inside DVC. Each caller gets its own copy."""
-    load = YAML.load
+    """A refresh parses and validates the same few files some 70 times, mostly in DVC. Each caller gets a copy."""
+    load, validate, valid = YAML.load, strictyaml.validate, {}
     parsed = cache(lambda text: pickle.dumps(load(YAML(typ="safe"), text)))
 
     def remembering(yaml, text):
         is_plain = yaml.typ == ["safe"] and isinstance(text, str | bytes)
         return pickle.loads(parsed(text)) if is_plain else load(yaml, text)
 
+    def validating(data, schema, text=None, **where):
+        if (id(schema), text) not in valid or text is None:
+            valid[id(schema), text] = pickle.dumps(validate(data, schema, text, **where))
+        return pickle.loads(valid[id(schema), text])
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(YAML, "load", remembering)
+        patch.setattr(strictyaml, "validate", validating)
         yield
 
 

@@ -89,6 +89,7 @@ def fit(where="auto", **settings):
     return shoal.Clusterer(3, settings={"device": where, **settings}).fit(TEXTS)
 
 
+@pytest.mark.slow
 def test_blend_on_the_card_matches_the_tuned_path_on_googlenews(card, news, monkeypatch):
     """The paths break ties between neighbours differently, which can move one seed's ACC as another seed would."""
     texts, labels = news

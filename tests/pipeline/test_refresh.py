@@ -108,6 +108,7 @@ def test_a_refresh_with_nothing_to_do_starts_no_dvc_and_misses_no_change(project
 
 def test_a_copy_of_a_project_does_not_take_the_originals_state_for_its_own(second):
     assert versions(second) == ["v1", "v2"]
+    assert second.run("git", "ls-tree", "-r", "v2", ".shoal", "data/checked") == ""
     assert len(assignments(second)) == 260
 
 

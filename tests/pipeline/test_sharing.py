@@ -89,7 +89,6 @@ def test_a_clone_works_with_plain_dvc(a, b):
     assert set(shoal.read("raw_assignments", rev="workspace", folder=b.root)["id"]) == ids(a) | new
 
 
-@pytest.mark.usefixtures("bucket")
 def test_a_shallow_clone_is_told_how_to_get_the_versions_and_a_refresh_gets_them(a):
     shallow = clone(a, "shallow", "--depth", "1")
     assert "`shoal pull`" in shallow.shoal("versions")
@@ -119,7 +118,6 @@ def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, command
     assert fork_and_join(a, b, lambda: a.shoal(command)) == ids(b)
 
 
-@pytest.mark.usefixtures("bucket")
 def test_a_forced_fetch_of_the_other_next_version_loses_no_text(a, b):
     assert fork_and_join(a, b, lambda: a.run("git", "fetch", "--tags", "--force")) == ids(b)
     assert "Nothing changed since v3" in b.refresh()
@@ -154,7 +152,6 @@ def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
     assert len(ids(b, "v1")) == 180
 
 
-@pytest.mark.usefixtures("bucket")
 def test_a_damaged_cache_is_mended_from_the_folder_and_the_remote(a):
     storage, text = Storage(a.root), (a.raw / "monday.csv").read_text()
     for folder in (".shoal/refresh", "data/runs"):
@@ -187,7 +184,6 @@ def test_a_project_without_remotes_is_told_what_to_add(first):
         first.shoal("push")
 
 
-@pytest.mark.usefixtures("bucket")
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SHOAL_SHARING_SEEDS", "1"))))
 def test_whatever_two_people_do_and_whenever_they_are_killed_no_text_is_lost_and_no_shared_name_changes(a, b, seed):
     chance, added, names = random.Random(seed), ids(a), {}

@@ -40,7 +40,7 @@ from shoal.run.storage import Hashes, LostError, Storage, storage_config
 from shoal.run.versions import Version, list_versions
 from shoal.settings.models import Settings
 from shoal.settings.params import parse_values
-from shoal.store.layout import CODED, EDITS, LATEST_PAGE, LOCK, PREVIOUS, Layout
+from shoal.store.layout import CODED, EDITS, LATEST_PAGE, LOCK, PREVIOUS, PRIVATE, Layout
 
 
 @dataclass(frozen=True)
@@ -228,7 +228,9 @@ def _record(
 
 def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:
     """What the user's stages read or wrote, and git would keep."""
-    paths = [workspace.root / path for path in (*workspace.own_inputs(record), *record.outputs(cached=False))]
+    # Git stops at a path that goes through a link, as one under .shoal does, and would take the rest for not ignored.
+    own = (*workspace.own_inputs(record), *record.outputs(cached=False))
+    paths = [workspace.root / path for path in own if path.parts[0] != PRIVATE]
     files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
     names = {str(file.relative_to(workspace.root)) for file in files if "__pycache__" not in file.parts}
     kept = names - ignored(workspace.project, names)

@@ -204,5 +204,5 @@ class Search:
         if state.is_version:  # In one that a teammate made, only `assignments` may still have the text.
             runs = [name for name, run in settings.runs.items() if run.corpus == corpus]
             others = [if_stored(path, "cleaned", corpus), *(if_stored(path, "assignments", name) for name in runs)]
-            for table in filter(None, others):
-                self.texts.update(filter(None, read_table(table, ["text"])["text"].filter(goes).to_pylist()))
+            for other in filter(None, others):
+                self.texts.update(filter(None, read_table(other, ["text"])["text"].filter(goes).to_pylist()))
