@@ -122,3 +122,16 @@ def test_what_is_in_no_version_is_erased_too(tmp_path):
     assert traces(project.root) == []
     assert [len(subjects(project, rev)) for rev in ("v1", "HEAD", "workspace")] == [36, 44, 44]
     assert project.run("dvc", "get", ".", "reports/index.html", "--rev", "v1", "-o", "../page.html") == ""
+
+
+def test_with_no_room_to_write_a_refresh_and_an_erasure_fail_plainly_and_lose_nothing(tmp_path):
+    project = start(tmp_path / "project", "--id", "Id")
+    project.refresh()
+    tickets(6, 100).to_csv(project.raw / "tuesday.csv", index=False)
+    for command in ("run", "forget --id 15 --yes"):
+        output = project.run("sh", "-c", f"ulimit -f 6; exec shoal {command}", code=2)
+        assert ("File too large" in output, "Traceback" in output, says_erased(output)) == (True, False, False)
+        assert subjects(project) == tickets()["Subject"].tolist()
+    assert says_erased(project.shoal("forget", "--id", 15, "--yes"))
+    assert "Recorded v2" in project.refresh()
+    assert (len(subjects(project)), traces(project.root)) == (41, [])

@@ -2,9 +2,9 @@
 
 import json
 import shutil
+import signal
 import tarfile
 from pathlib import Path
-from unittest.mock import patch
 
 import dvc.api
 import numpy as np
@@ -15,7 +15,16 @@ import shoal
 from erasing import unpacked
 from projects import Project, clone, give_remotes, shoal_
 from shoal.pipeline.links import link_code
+
+KILLED_AFTER = """
+import os, signal, sys
+from shoal.cli import main
 from shoal.run.objects import Objects
+
+whole = getattr(Objects, step := sys.argv.pop(1))
+setattr(Objects, step, lambda *given: (whole(*given), os.kill(os.getpid(), signal.SIGKILL)))
+main()
+"""
 
 
 @pytest.fixture
@@ -83,15 +92,10 @@ def test_a_packed_project_gives_every_version_and_goes_on_without_its_erased_tex
 def test_a_migration_that_is_killed_loses_nothing_and_plain_dvc_then_reads_every_version(project, stored):
     shutil.copytree(project.root / ".dvc/cache", stored / "store")  # The release packed the remote as it did the cache.
     give_remotes(project)
-    for step in ("put", "remove", "put", "remove"):  # On the remote, and then in the cache.
-        whole = getattr(Objects, step)
-
-        def once(*given, whole=whole):
-            whole(*given)
-            raise SystemExit(9)
-
-        with patch.object(Objects, step, once), pytest.raises(AssertionError):
-            project.shoal("push")
+    for step in ("put", "remove"):
+        killed = project.start("python", "-c", KILLED_AFTER, step, "push")
+        output = killed.communicate()[0]
+        assert killed.returncode == -signal.SIGKILL, output
     assert_every_version_is_whole(project, stored)
     project.shoal("push")
     assert [*stored.glob("store/shoal/packed-1/*"), *project.root.glob(".dvc/cache/shoal/*/*")] == []

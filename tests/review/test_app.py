@@ -114,6 +114,8 @@ def test_all_that_is_corrected_and_coded_in_the_app_is_in_the_next_version(tab, 
     assert set(table["row"][table["text"].str.contains("invoice")]) <= set(codes["row"][codes["code"] == "Money"])
     assert "# Ask Jo first" in project.run("git", "show", "v2:edits.yaml")
     assert project.run("git", "show", "v2:coded.yaml") == (root / "coded.yaml").read_text()
+    in_git = project.run("git", "show", "v2:coded.yaml", "v2:edits.yaml")
+    assert [text for text, _ in coded if text in in_git] == []
     assert [one.drawn_from for one in read_coded(root / "coded.yaml").coded] == [None, None, 182, 182]
 
     shoal_("assign", root, project.raw, "--out", tmp_path / "again.csv")
