@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from erasing import SECRET
+from shoal.corpora.erased import Response
 from shoal.corpora.files.folders import stand_in_for
 from shoal.corpora.fingerprints import Fingerprint, digest
 from shoal.corpora.notes import Notes
@@ -98,5 +99,17 @@ def test_only_what_no_other_text_has_is_a_trace_however_it_is_spelt():
         erased[0].replace("ë", "&euml;").encode(),
         b"parcel running\nlate for zo\xc3\xab featherings",
     ):
-        assert traces.is_quoted_in(content)
-    assert not traces.is_quoted_in(b"Featherings, and great service")
+        assert traces.quotes.are_in(content)
+    assert not traces.quotes.are_in(b"Featherings, and great service")
+
+
+def test_a_short_answer_under_a_renamed_id_column_is_erased_only_beside_its_id(tmp_path):
+    (tmp_path / "a.csv").write_text("Ticket,Text\n1,No comment\n2,No comment\n")
+    (file,) = read_inputs(tmp_path, Source(reader="files", text=("Text",), id="Ticket"))
+    assert file.matching([of_texts("No comment", its_id="2")]).tolist() == [False, True]
+
+
+def test_a_row_is_known_again_when_other_columns_are_its_texts():
+    wide = Response(["late", "it took a week"], {"Stars": "2"})
+    assert wide.is_same_row(Response(["late"], {"Body": "it took a week", "Stars": "2"}))
+    assert not wide.is_same_row(Response(["late"], {"Body": "again", "Stars": "2"}))

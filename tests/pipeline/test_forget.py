@@ -135,3 +135,20 @@ def test_with_no_room_to_write_a_refresh_and_an_erasure_fail_plainly_and_lose_no
     assert says_erased(project.shoal("forget", "--id", 15, "--yes"))
     assert "Recorded v2" in project.refresh()
     assert (len(subjects(project)), traces(project.root)) == (41, [])
+
+
+def test_a_users_file_stays_for_one_shared_word_and_is_named_while_it_quotes_the_text(tmp_path):
+    project = start(tmp_path / "project", "--id", "Id")
+    (project.root / "walks.txt").write_text("A walk across the marsh.\n")
+    project.run("dvc", "add", "walks.txt")
+    project.commit()
+    project.refresh()
+    (notes := project.root / "Quillfeather.md").write_text(SECRET)
+    assert "Quillfeather.md still has the words" in project.shoal("forget", "--id", 15, "--yes")
+    notes.write_text(f"Edited since. {SECRET}")
+    assert "Quillfeather.md still has the words" in project.shoal("forget")
+    notes.unlink()
+    assert says_erased(project.shoal("forget"))
+    assert traces(project.root) == []
+    project.run("dvc", "get", ".", "walks.txt", "--rev", "v1", "-o", "../walks.txt")
+    assert (tmp_path / "walks.txt").read_text() == "A walk across the marsh.\n"

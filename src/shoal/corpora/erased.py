@@ -13,7 +13,7 @@ import pyarrow as pa
 from shoal.arrays import Bools
 from shoal.corpora.files.chunk import Aliases, Chunk
 from shoal.corpora.files.columns import find_columns
-from shoal.corpora.fingerprints import Fingerprint, digest
+from shoal.corpora.fingerprints import TELLING, Fingerprint, digest
 from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError
 
@@ -27,6 +27,12 @@ class Response(NamedTuple):
     def hashes(self) -> tuple[str, ...]:
         """Of its texts. A row with none goes by the empty text."""
         return tuple(sorted(set(map(digest, self.texts or [""]))))
+
+    def is_same_row(self, other: Self) -> bool:
+        """Even if other columns were chosen as its texts: each has the other's texts among its values."""
+        return bool(other.texts) and all(
+            {*one.texts} <= {*two.texts, *two.cells.values()} for one, two in ((self, other), (other, self))
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,8 @@ class Responses:
     def matching(self, erased: Collection[Fingerprint]) -> Bools:
         """A row needs both the id and a text of an erased one, since ids get reused and texts repeated.
 
-        Where either has no id, the rows must have the same texts.
+        Where either has no id, the rows must have the same texts. If only the row lacks that column, as when it was
+        renamed, a short text such as "No comment" also needs the id in one of its cells.
         """
         found = np.zeros(len(self.rows), bool)
         for column in {one.column for one in erased}:
@@ -74,7 +81,9 @@ class Responses:
                 by_id[one.id].append(one)
             for place, (row, its_id) in enumerate(zip(self.rows, self.ids(column), strict=True)):
                 if its_id is None:
-                    found[place] |= bool(row.texts) and row.hashes() in whole
+                    if row.texts and row.hashes() in whole:
+                        is_enough = not column or not self.header or len("".join(row.texts)) >= TELLING
+                        found[place] |= is_enough or not by_id.keys().isdisjoint(map(digest, row.cells.values()))
                 elif same_id := by_id.get(digest(its_id)):
                     cells = {*row.hashes(), *(digest(cell) for cell in row.cells.values() if cell.strip())}
                     found[place] |= any(not one.texts or not cells.isdisjoint(one.texts) for one in same_id)

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+TELLING = 16  # characters, from which two people are unlikely to have written the same text
+
 
 def digest(value: str) -> str:
     """A hash that ignores spacing."""

@@ -56,9 +56,8 @@ def _take_erasures(root: Path, contents: Iterable[bytes]) -> None:
             continue
         settings = load_settings(root)
         column = next(filter(None, (settings.corpora[one].source.id for one in settings.own_corpora)), None)
-        rows = {*((text,) for text in record["texts"]), tuple(sorted(record["texts"]))} - {
-            ()
-        }  # It may have had several.
+        # The texts may be of one row, or each of its own.
+        rows = {*((text,) for text in record["texts"]), tuple(sorted(record["texts"]))} - {()}
         fingerprints = [Fingerprint((), one, column) for one in record["ids"]]
         fingerprints += [Fingerprint(texts, None, None) for texts in sorted(rows)]
         record_erasure(root, Record(fingerprints, strays=record["gone"]))

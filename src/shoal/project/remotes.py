@@ -9,7 +9,7 @@ from shoal.project.erasure.remotes import erase_on_remotes
 from shoal.project.git_remote import GitRemote
 from shoal.project.migration import migrate_cache, migrate_remote
 from shoal.project.pins import pin_versions
-from shoal.project.retention import free_remote
+from shoal.project.retention import free_remote, thin_out
 from shoal.project.versions import ends, mend_refs, name_some
 from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
@@ -22,6 +22,7 @@ def catch_up(host: GitRemote, with_versions: bool) -> None:
         host.fetch()
     if with_versions:
         host.take_versions()
+    thin_out(host.root, None)  # An erasure must read every version, and the data of these may be gone.
     migrate_cache(host.root)
     erase_here(host.root)
 

@@ -36,8 +36,8 @@ def thin_out(root: Path, keep: int | None) -> None:
     """Remove the tags that `keep` has no room for, and those that another clone has given up."""
     versions, given_up = list_versions(root, side=True), list_refs(root, THINNED)
     surplus = to_thin(versions, keep) if keep else []
-    going = [version for version in versions if thinned_ref(version) in given_up or version in surplus]
-    if not (going := going and [version for version in going if version not in ends(root)]):
+    going = [one for one in versions if (thinned_ref(one) in given_up or one in surplus) and one not in ends(root)]
+    if not going:
         return
     storage, pins = Storage(root), list_pins(root)
     notice = commit_files(root, None, {}, [], ["Thinned out"], AS_SHOAL)  # the same commit in every clone

@@ -24,15 +24,13 @@ ERASURE_FORMAT = 2  # In format 1, the records were in no commit, and the versio
 class Record:
     """What erasure.json holds. No word of a user's is in it."""
 
-    fingerprints: Sequence[
-        Fingerprint
-    ]  # of the responses that it erases. Without any, it only completes other erasures.
+    fingerprints: Sequence[Fingerprint]  # of the responses. Without any, it only completes other erasures.
     quotations: Sequence[str] = ()  # the hashes of the texts as edits.yaml or coded.yaml would have them
     replaced: dict[str, str | None] = field(default_factory=dict)  # by the hash of each file: its replacement's, if any
     stand_ins: Sequence[str] = ()  # those of the replacements that are stand-ins for inputs
     strays: Sequence[str] = ()  # the hashes of the files that held a text, and were in no version
-    copies: dict[str, str] = field(default_factory=dict)  # by path, the hash of each file that Shoal does not change
-    in_git: dict[str, str] = field(default_factory=dict)  # by blob, the path of each file in git that holds a text
+    spared: Sequence[str] = ()  # the hashes of those which stay, because they are in a cache that others use
+    marks: Sequence[str] = ()  # by which a file that quotes a text or an address is recognised
     checked: Sequence[str] = ()  # the commits that were searched
     follows: Sequence[str] = ()  # the names of the erasures that were known then
 
@@ -78,7 +76,7 @@ class Replacements:
     def __init__(self, erasures: Iterable[Erasure]) -> None:
         self.homes: dict[str, str] = {}  # for each replacement, the commit that tracks it
         self.deleted: set[str] = set()
-        self.holding: set[str] = set()  # the hashes of the inputs, and other files, that no version may have
+        self.marks: set[str] = set()
         self._replaced, self._stand_ins = dict[str, str | None](), set[str]()
         for erasure in erasures:
             record = erasure.record
@@ -88,7 +86,7 @@ class Replacements:
             }
             self.deleted |= {*record.replaced, *record.strays, *filter(None, outdone)}
             self.homes |= dict.fromkeys(filter(None, record.replaced.values()), erasure.commit)
-            self.holding |= {*record.replaced, *record.copies.values()}
+            self.marks.update(record.marks)
             self._replaced |= record.replaced
             self._stand_ins.update(record.stand_ins)
 

@@ -148,7 +148,7 @@ def read(
     if run in results.settings.studies or run in results.settings.protocols:
         return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
     rows = (result := results.run(run)).table(table)
-    if "row" not in rows:
+    if "row" not in rows or table == "parts":  # Its rows count the parts, and an erased one holds only zeros.
         return rows
     erased = np.flatnonzero(pc.equal(read_table(result.path("texts"), ["id"])["id"], ERASED))
     return rows[~rows["row"].isin(erased)] if len(erased) else rows

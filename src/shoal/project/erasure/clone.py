@@ -8,22 +8,11 @@ from pathlib import Path
 from shoal.atomic import md5_of, remove, replacing
 from shoal.errors import ShoalError
 from shoal.progress import say
-from shoal.project.erasure.records import (
-    HERE,
-    files_to_delete,
-    note_done,
-    pending,
-    record_erasure,
-    unchecked_versions,
-)
+from shoal.project.erasure.records import HERE, files_to_delete, note_done, pending, record_erasure, unchecked_versions
 from shoal.project.retention import remove_from_cache
 from shoal.project.versions import locked_outputs
 from shoal.project.workspace import taking_turns
-from shoal.run.erasures import (
-    list_erasures,
-    list_fingerprints,
-    write_fingerprints,
-)
+from shoal.run.erasures import list_erasures, list_fingerprints, write_fingerprints
 from shoal.run.storage import Storage
 from shoal.settings.params import load_settings
 from shoal.store.layout import CODED, EDITS, LATEST_PAGE, LOCK, PRIVATE, RAW, STAGE_FOLDERS, Layout
@@ -37,8 +26,10 @@ def erase_here(root: Path) -> None:
         return
     waiting, versions = pending(root, HERE), unchecked_versions(root)
     if waiting or versions:
+        from shoal.project.erasure.leftovers import find_copies
         from shoal.project.erasure.plan import Plan
         from shoal.project.erasure.search import Search, open_states
+        from shoal.project.erasure.traces import Quotes
 
         say("Texts have been erased from this project. Checking that this clone has none of them.")
         storage, search = Storage(root), Search(list_fingerprints(root))
@@ -48,9 +39,8 @@ def erase_here(root: Path) -> None:
         if versions or record.replaced or record.strays:
             record_erasure(root, record)
         clear_clone(root)
-        for path in record.copies:
-            if md5_of(root / path) == record.copies[path]:
-                say(f"Warning: {path} holds an erased text, and Shoal does not change it. Take the text out of it.")
+        for file in find_copies(root, Quotes(Storage(root).replacements().marks)):
+            say(f"Warning: {file.relative_to(root)} holds an erased text, and Shoal does not change it. Take it out.")
     write_fingerprints(root, root)
 
 

@@ -4,20 +4,19 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from shoal.atomic import md5_of
 from shoal.corpora.fingerprints import digest
 from shoal.corpora.notes import printable
 from shoal.errors import ShoalError
-from shoal.git import git
 from shoal.project.erasure.clone import clear_clone, inputs_left
+from shoal.project.erasure.leftovers import find_copies, find_in_git
 from shoal.project.erasure.plan import Plan
-from shoal.project.erasure.records import record_erasure
+from shoal.project.erasure.records import files_to_delete, record_erasure
 from shoal.project.erasure.remotes import erase_on_remotes
 from shoal.project.erasure.search import Search, identify, open_states
-from shoal.project.erasure.traces import plain
+from shoal.project.erasure.traces import Quotes, plain
 from shoal.project.git_remote import GitRemote
 from shoal.project.remotes import send
-from shoal.project.versions import known_versions, name_some
+from shoal.project.versions import known_versions, name_some, needed_by
 from shoal.run.erasures import list_erasures, list_fingerprints
 from shoal.run.storage import Storage
 
@@ -31,7 +30,10 @@ class Request:
         found = identify(root, self._states, ids)
         answered = {one.id for one in (*known, *found)}
         if unknown := ", ".join(one for one in ids if digest(one) not in answered):
-            raise ShoalError(f"No version and no input has a text with the id {unknown}. Nothing was erased.")
+            raise ShoalError(
+                f"No version and no input has a text with the id {unknown}. Nothing was erased. Where `source.id` "
+                "names no column, only the rows of the latest version have ids."
+            )
         self._new = [one for one in found if one not in known]
         self._texts = sorted({text for one in self._new for text in found[one]})  # each with its id
         self._search = Search([*known, *self._new])
@@ -66,7 +68,8 @@ def finish(host: GitRemote) -> str:
     left = "".join(f"\n{line}" for line in _what_is_left(host.root))
     try:
         send(host, with_versions=False)
-        erase_on_remotes(Storage(host.root))
+        for name in erase_on_remotes(Storage(host.root)):
+            left += f'\n  The DVC remote "{name}" lists no files. If it is a drive, mount it and run `shoal forget`.'
     except ShoalError as error:
         raise ShoalError(
             f"The texts are gone from this clone's versions, but a remote may still have them. {error}\n"
@@ -83,14 +86,30 @@ def _what_is_left(root: Path) -> Iterator[str]:
             f"  {name} still has the row. Shoal changes no workbook, archive or file outside the project. It will "
             "neither read that row nor share the file again. Take the row out yourself."
         )
-    copies = {path for record in records for path, md5 in record.copies.items() if md5_of(root / path) == md5}
-    yield from (f"  {name} still has the words. Take them out yourself." for name in sorted(copies - inputs))
-    blobs = {blob: path for record in records for blob, path in record.in_git.items()}
-    reachable = set(git(root, "rev-list", "--all", "--objects", "--no-object-names").split()) if blobs else set()
-    if paths := sorted({path for blob, path in blobs.items() if blob in reachable}):
+    storage = Storage(root)
+    quotes = Quotes(storage.replacements().marks)
+    copies = {str(file.relative_to(root)) for file in find_copies(root, quotes)} - inputs
+    yield from (f"  {name} still has the words. Take them out yourself." for name in sorted(copies))
+    if spared := {file for record in records for file in map(storage.place, record.spared) if file.exists()}:
+        yield (
+            f"  The shared cache has the words in {len(spared):,} files of other clones or projects, such as "
+            f"{min(spared)}. Have their owners run `shoal run`."
+        )
+    tracked_again = storage.replacements().deleted - files_to_delete(storage)
+    for version in known_versions(root) if tracked_again else ():
+        for md5, path in needed_by(storage, version.commit)[0].items():
+            if md5 in tracked_again and quotes.are_in(storage.fetch(path, md5).read_bytes()):
+                yield f"  {version.name} tracks {path}, which has the words. Give that version up, and run `dvc gc`."
+    if any(record.fingerprints and not record.checked for record in records):
+        yield (
+            "  An earlier release erased texts, and left their rare words in the models' vocabularies. Shoal no longer "
+            "has those texts, so it cannot tell which words they are."
+        )
+    if blobs := dict(find_in_git(root, quotes, {one for record in records for one in record.quotations})):
         (listing := root / ".git/erased-blobs.txt").write_text("".join(f"{blob}\n" for blob in blobs))
         yield (
-            f"  Git's history has the words, in {', '.join(paths)}. Commit the files as they are now, and then run "
-            f"`git filter-repo --force --strip-blobs-with-ids {listing.relative_to(root)}`. That rewrites the history, "
-            "which you must then push by force, and everybody else must clone again."
+            f"  Git's history has the words, in {', '.join(sorted(set(blobs.values())))}. Install git-filter-repo, "
+            f"commit the files as they are now, and run `git filter-repo --force --strip-blobs-with-ids "
+            f"{listing.relative_to(root)}`. That rewrites the history and removes the git remote. Add it again, and "
+            "run `git push --force --all` and `git push --force --tags`. Everybody else must clone again."
         )

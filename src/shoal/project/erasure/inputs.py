@@ -27,6 +27,7 @@ from shoal.corpora.notes import Notes
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError
 from shoal.progress import say
+from shoal.project.erasure.traces import Quotes
 from shoal.run.storage import Storage
 from shoal.store.layout import Layout
 
@@ -118,7 +119,9 @@ def sift_arrivals(folder: Path, source: Source, erased: Erased, scratch: Path) -
     """Of what a source has just given. A database gives an erased row again each time, so that leaves no file."""
     for file in list(read_inputs(folder, source)):
         if (goes := file.matching(erased)).any() and (content := file.without(goes, scratch)) is not None:
-            file.path.unlink() if goes.all() else file.path.write_bytes(content)
+            file.path.write_bytes(content)
+            if goes.all():
+                file.path.unlink()
 
 
 def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: Erased, clean: Container[str]) -> None:
@@ -126,12 +129,14 @@ def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: 
 
     `clean` has the hashes of the files that are known to hold no erased text.
     """
-    root, folder, holding = storage.root, Layout(storage.root).raw(corpus), storage.replacements().holding
+    root, folder, replaced = storage.root, Layout(storage.root).raw(corpus), storage.replacements()
+    quotes = Quotes(replaced.marks)
     for path in visible_files(copy):
         if original_of(path) != path and original_of(path).exists():
             path.unlink()
     hashes = {file: str(md5_of(file)) for file in visible_files(copy)}
-    suspects = {file for file, md5 in hashes.items() if md5 in holding and md5 not in clean}
+    new = [file for file, md5 in hashes.items() if md5 not in clean]
+    suspects = {file for file in new if hashes[file] in replaced or quotes.are_in(file.read_bytes())}
     for file in read_inputs(copy, source, lambda file: hashes.get(file) not in clean):
         original, goes = folder / file.path.relative_to(copy), file.matching(erased)
         if goes.any() and (content := file.without(goes, storage.scratch)) is not None:
@@ -140,8 +145,12 @@ def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: 
             if md5_of(original) != hashes[file.path] or not _edit(original, content, root):
                 say(f"Warning: {original.relative_to(root)} has an erased row, which is left out of the version.")
         elif goes.any() or (file.path in suspects and file.chunks):
-            suspects.add(file.path)
-            stand_in_for(file.path).write_bytes(file.stand_in(goes))
+            stand_in = file.stand_in(goes)
+            if goes.any() or hashes[file.path] in replaced or not quotes.are_in(stand_in):
+                suspects.add(file.path)
+                stand_in_for(file.path).write_bytes(stand_in)
+            else:  # Somebody else has since written the same words.
+                suspects.discard(file.path)
     for path in sorted(suspects):
         path.unlink()
         name = (folder / path.relative_to(copy)).relative_to(root)

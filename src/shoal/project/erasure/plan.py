@@ -5,24 +5,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pyarrow as pa
 
 from shoal.arrays import Ints
-from shoal.corpora.erased import Responses
 from shoal.corpora.fingerprints import Fingerprint
-from shoal.corpora.schema import ERASED
 from shoal.progress import progress
 from shoal.project.erasure.inputs import read_inputs
-from shoal.project.erasure.leftovers import find_copies, find_in_git, find_strays
-from shoal.project.erasure.search import Search, State
+from shoal.project.erasure.leftovers import find_strays
+from shoal.project.erasure.search import Search, State, previous_rows
 from shoal.project.erasure.tables import json_without, table_without
+from shoal.project.versions import locked_outputs
 from shoal.run.erasures import Record, list_erasures
 from shoal.run.storage import Hashes, Storage
 from shoal.settings.models import Settings
-from shoal.store.layout import PREVIOUS, RAW, Layout, is_stage_output
+from shoal.store.layout import LOCK, PREVIOUS, RAW, Layout, is_stage_output
 from shoal.store.schemas import SCHEMAS
 from shoal.store.shards import INDEX
-from shoal.store.tables import read_table
 
 PAGE = Layout(Path()).page
 
@@ -40,15 +37,15 @@ class Plan:
                 with state.reading():
                     self._replace_in(state)
                 advance(1)
-        strays, shared = find_strays(self._storage, self._search, {*self._seen, *filter(None, self._replaced.values())})
+        strays, spared = find_strays(self._storage, self._search, {*self._seen, *filter(None, self._replaced.values())})
         return Record(
             fingerprints=fingerprints,
             quotations=self._search.quotations,
             replaced=self._replaced,
             stand_ins=self._stand_ins,
             strays=strays,
-            copies=shared | dict(find_copies(self._storage, self._search)),
-            in_git=dict(find_in_git(self._storage.root, self._search)),
+            spared=spared,
+            marks=self._traces.marks,
             checked=[str(state.commit) for state in commits],
             follows=[erasure.name for erasure in list_erasures(self._storage.root)],
         )
@@ -75,12 +72,12 @@ class Plan:
             return
         folder, source = state.results.fetch(raw), state.results.settings.corpora[corpus].source
         hashes = {folder / path.relative_to(raw): md5 for path, md5 in new.items()}
-        quoting = {file for file in hashes if self._traces.is_quoted_in(file.read_bytes())}
+        quoting = {file for file in hashes if self._traces.quotes.are_in(file.read_bytes())}
         self._replaced |= {hashes[file]: None for file in quoting}
         for file in read_inputs(folder, source, hashes.__contains__):
             if (goes := file.matching(self._search.erased)).any() or (file.path in quoting and file.chunks):
                 content = file.without(goes, self._storage.scratch)
-                if content is None or self._traces.is_quoted_in(content):
+                if content is None or self._traces.quotes.are_in(content):
                     self._stand_ins.append(md5 := self._store(file.stand_in(goes)))
                 else:
                     md5 = self._store(content)
@@ -88,7 +85,9 @@ class Plan:
 
     def _replace_output(self, state: State, path: Path, md5: str) -> None:
         if not is_stage_output(path):  # Such as a table for the paper, or what one of the user's stages wrote.
-            if self._traces and self._traces.are_in_file(self._storage.fetch(path, md5).read_bytes()):
+            can_be_remade = any(map(path.is_relative_to, locked_outputs(state.results.fetch(LOCK))))
+            holds = self._traces.are_in_file if can_be_remade else self._traces.quotes.are_in
+            if self._traces and holds(self._storage.fetch(path, md5).read_bytes()):
                 self._replaced[md5] = None
             return
         table = path.parent if path.parent.suffix == ".parquet" else path  # It may be a shard.
@@ -110,11 +109,7 @@ class Plan:
         """Those of the erased texts. What a version started from has rows of its own, and no other columns."""
         if not path.is_relative_to(PREVIOUS):
             return self._search.rows.get((state.commit, corpus), np.zeros(0, int))
-        folder = state.results.fetch(Path(*path.parts[:3]))
-        name = "texts.parquet" if (folder / "texts.parquet").exists() else "raw_assignments.parquet"
-        texts = read_table(folder / name, ["id", "text"])
-        responses = Responses.of_corpus(texts.append_column("extra", pa.nulls(len(texts))), None, {"header": []})
-        return np.flatnonzero(responses.matching(self._search.erased) | (texts["id"].to_numpy() == ERASED))
+        return np.flatnonzero(previous_rows(state.results.fetch(Path(*path.parts[:3])), self._search.erased))
 
     def _store(self, content: bytes) -> str:
         return self._storage.cache.write(content, self._storage.scratch)

@@ -9,14 +9,7 @@ from shoal.errors import ShoalError
 from shoal.git import commit_files, git, list_refs
 from shoal.project.pins import CONFIG, lasting_config
 from shoal.project.versions import known_versions, needed_by
-from shoal.run.erasures import (
-    ERASURE_FORMAT,
-    ERASURE_TAG,
-    RECORD,
-    Erasure,
-    Record,
-    list_erasures,
-)
+from shoal.run.erasures import ERASURE_FORMAT, ERASURE_TAG, RECORD, Erasure, Record, list_erasures
 from shoal.run.storage import Storage
 from shoal.run.versions import TAGS, Version
 from shoal.settings.params import dump_yaml

@@ -2,40 +2,41 @@
 
 from itertools import compress
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 
 from shoal.errors import ShoalError
 from shoal.progress import progress
 from shoal.project.dvc_remote import TRANSFERS
-from shoal.project.erasure.records import (
-    EVERYWHERE,
-    files_to_delete,
-    note_done,
-    pending,
-)
+from shoal.project.erasure.records import EVERYWHERE, files_to_delete, note_done, pending
 from shoal.project.versions import needed_by
-from shoal.run.erasures import (
-    Replacements,
-    list_erasures,
-)
+from shoal.run.erasures import Replacements, list_erasures
 from shoal.run.objects import Objects
 from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
 from shoal.store.layout import PRIVATE
 
 
-def erase_on_remotes(storage: Storage) -> None:
+def erase_on_remotes(storage: Storage) -> list[str]:
     """Delete the files by their hashes, and check that they are gone. The git remote must have the erasures by now.
 
     At every later push they are looked for again, in case plain DVC has sent them back or a drive was not mounted.
+    Returns the names of the further remotes that look empty, of which nothing can be said.
     """
     if not list_erasures(storage.root):
-        return
+        return []
+    empty = []
     doomed, unchecked = files_to_delete(storage), Replacements(pending(storage.root, EVERYWHERE)).deleted
     for name in storage.config["remote"]:
         with storage.reaching_remote("delete the erased files", name):
             remote = storage.open_remote(name)
-            _purge(storage, remote, name, sorted(doomed & unchecked.union(remote.hashes())))
+            if not (listed := set(remote.hashes())) and name != storage.remote_name:
+                empty.append(name)
+            for current in (storage.replacements().current(Path(old), old) for old in sorted(doomed & listed)):
+                if current and current[1] not in listed | doomed and storage.place(current[1]).exists():
+                    remote.put(current[1], storage.place(current[1]))  # A backup must stay whole.
+            _purge(storage, remote, name, sorted(doomed & (unchecked | listed)))
     note_done(storage.root, EVERYWHERE)
+    return empty
 
 
 def _purge(storage: Storage, remote: Objects, name: str, hashes: list[str]) -> None:

@@ -9,6 +9,7 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from shoal.arrays import Bools, Ints
 from shoal.atomic import md5_of
@@ -54,7 +55,7 @@ class State:
         except LostError as error:
             raise ShoalError(
                 f"{error} An erasure must read every version. Mount the remote or restore the file, or else give the "
-                f"version up by `git tag --delete {self.results.name}`."
+                f"version up by `git tag --delete {self.results.name}`, and on the git remote too."
             ) from None
 
     def responses(self, corpus: str) -> tuple[Responses, list[str]] | None:
@@ -100,12 +101,14 @@ def identify(root: Path, states: Sequence[State], ids: Collection[str]) -> dict[
     An id is looked up in the column that `source.id` names now. Without one, it is a row's number in the last version.
     """
     found, seen, settings = dict[Fingerprint, list[tuple[str, str]]](), set[str | None](), load_settings(root)
+    by_number = list[tuple[str, Response]]()
     latest = next((version.commit for version in reversed(list_versions(root))), None)
 
     def take(rows: Sequence[Response], their_ids: Sequence[str | None], column: str | None) -> None:
         for row, its_id in zip(rows, their_ids, strict=True):
             if its_id is not None and its_id in ids and (column or row.texts):
                 found[Fingerprint(row.hashes(), digest(its_id), column)] = [(its_id, one) for one in row.texts or [""]]
+                by_number.extend([] if column else [(its_id, row)])
 
     for state, corpus in _each_corpus(states, "Looking the ids up"):
         column = settings.corpora[corpus].source.id if corpus in settings.corpora else None
@@ -116,7 +119,22 @@ def identify(root: Path, states: Sequence[State], ids: Collection[str]) -> dict[
             if (column or state.commit == latest) and (stored := state.responses(corpus)):
                 responses, stored_ids = stored
                 take(responses.rows, responses.ids(column) if column else stored_ids, column)
+    for state, corpus in _each_corpus(states, "Looking for the same rows") if by_number else ():
+        with state.reading():
+            rows = stored[0].rows if (stored := state.responses(corpus)) else []
+            for its_id, wanted in by_number:
+                for row in filter(wanted.is_same_row, rows):
+                    found.setdefault(Fingerprint(row.hashes(), digest(its_id), None), [(its_id, row.texts[0])])
     return found
+
+
+def previous_rows(folder: Path, erased: Collection[Fingerprint]) -> Bools:
+    """Which of the rows that a version started from are erased. They have no other columns, so they go by text."""
+    texts = read_table(
+        folder / ("texts.parquet" if (folder / "texts.parquet").exists() else "raw_assignments.parquet"), ["id", "text"]
+    )
+    responses = Responses.of_corpus(texts.append_column("extra", pa.nulls(len(texts))), None, {"header": []})
+    return np.asarray(responses.matching(erased) | (texts["id"].to_numpy() == ERASED))
 
 
 @dataclass
@@ -146,6 +164,8 @@ class Search:
                     self._read_tables(state, corpus, goes := self._sort(*stored))
                     if any(its_id != ERASED for its_id in compress(stored[1], goes)):
                         self.commits.add(state.commit)
+            with state.reading():
+                self._read_previous(state, corpus)
 
     def read_originals(self, root: Path, pending: Sequence[Erasure], versions: Sequence[Version]) -> None:
         """For the words of another clone's erasure, from the files that it has replaced, where they still exist."""
@@ -185,6 +205,18 @@ class Search:
                     self.kept.setdefault(cell, "")
                 self.kept |= {text: its_id or self.kept.get(text, "") for text in row.texts}
         return np.asarray(goes)
+
+    def _read_previous(self, state: State, corpus: str) -> None:
+        """A text that has left the window is still in what the next version started from."""
+        results = state.results
+        for name in (name for name, run in results.settings.runs.items() if run.corpus == corpus):
+            folder = if_stored(lambda _, run: results.fetch(results.paths.previous(run)), "previous", name)
+            if folder and (folder / "texts.parquet").is_dir():
+                goes = previous_rows(folder, self.erased)
+                for table in ("texts", "cleaned", "encodings"):
+                    for stored in folder.rglob(f"{table}.parquet"):
+                        keys = read_table(stored, ["key"])["key"].to_numpy()
+                        self._erased_keys[table].update(keys[goes].tolist() if len(keys) == len(goes) else ())
 
     def _read_tables(self, state: State, corpus: str, goes: Bools) -> None:
         settings, path = state.results.settings, state.results.path

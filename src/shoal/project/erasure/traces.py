@@ -7,6 +7,7 @@ import json
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -15,11 +16,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import regex
 
+from shoal.corpora.fingerprints import TELLING, digest
 from shoal.text.vocabulary import Tokenizer
 from shoal.text.words import split_words
 
 SHORTEST = 5  # characters. A shorter phrase counts only as a whole value, since any text could hold it by chance.
-TELLING = 16  # characters, from which a phrase shows that a file has the text itself
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -29,6 +30,35 @@ _JSON_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt])+")
 def plain(text: str) -> str:
     """Its words in lower case, with a space around each. In a script without spaces, each character is a word."""
     return f" {' '.join(_WORD.findall(unicodedata.normalize('NFKC', html.unescape(text)).casefold()))} "
+
+
+class Quotes:
+    """Finds whole erased texts and addresses by their hashes, so it still works once the words are gone.
+
+    It is for a file that people keep, where one word would prove nothing.
+    """
+
+    def __init__(self, marks: Iterable[str]) -> None:
+        self._marks, self._lengths = set(marks), dict[str, set[int]]()
+        for start, length, _ in map(str.split, self._marks):
+            self._lengths.setdefault(start, set()).add(int(length))
+
+    @staticmethod
+    def mark(phrase: str) -> str:
+        """Ten bits of its first word, which say where to look; its number of words; and its hash."""
+        return f"{_start((words := phrase.split())[0])} {len(words)} {digest(phrase)}"
+
+    def are_in(self, content: bytes) -> bool:
+        for words in (plain(text).split() for text in _texts_in(content)) if self._marks else ():
+            lengths = {word: self._lengths.get(_start(word), ()) for word in set(words)}
+            phrases = (" ".join(words[at : at + length]) for at, word in enumerate(words) for length in lengths[word])
+            if not self._marks.isdisjoint(map(self.mark, phrases)):
+                return True
+        return False
+
+
+def _start(word: str) -> str:
+    return str(zlib.crc32(word.encode()) % 1024)
 
 
 class Traces:
@@ -45,8 +75,9 @@ class Traces:
         self._parts = {one for one in self._whole if len(one.strip()) >= SHORTEST}
         self._parts |= {one for one in map(plain, words | stems) if len(one.strip()) > 2}
         self._in_files = {one for one in self._parts if len(one.strip()) >= SHORTEST and re.search(r"[^\W\d]", one)}
-        self._telling = {one for value, one in phrases.items() if len(one.strip()) >= TELLING or "@" in value}
-        self._telling &= self._in_files
+        telling = {one for value, one in phrases.items() if len(one.strip()) >= TELLING or "@" in value}
+        self.marks = sorted({Quotes.mark(one) for one in telling & self._in_files})
+        self.quotes = Quotes(self.marks)
 
     def __bool__(self) -> bool:
         return bool(self._whole)
@@ -61,11 +92,7 @@ class Traces:
 
     def are_in_file(self, content: bytes) -> bool:
         """Any of them, even one word. It is for a file that can be made again."""
-        return _holds(content, self._in_files)
-
-    def is_quoted_in(self, content: bytes) -> bool:
-        """A whole text or address. It is for a file that people keep, where one word would prove nothing."""
-        return _holds(content, self._telling)
+        return any(phrase in text for text in map(plain, _texts_in(content)) for phrase in self._in_files)
 
     def _stems(self, words: Collection[str], tokenizer: Tokenizer) -> set[str]:
         starts = {word[:2] for word in words}
@@ -80,10 +107,6 @@ def strings_in(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list | tuple):
         for part in value.values() if isinstance(value, dict) else value:
             yield from strings_in(part)
-
-
-def _holds(content: bytes, phrases: Collection[str]) -> bool:
-    return bool(phrases) and any(phrase in text for text in map(plain, _texts_in(content)) for phrase in phrases)
 
 
 def _texts_in(content: bytes) -> Iterator[str]:
