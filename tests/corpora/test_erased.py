@@ -99,8 +99,8 @@ def test_only_what_no_other_text_has_is_a_trace_however_it_is_spelt():
         erased[0].replace("ë", "&euml;").encode(),
         b"parcel running\nlate for zo\xc3\xab featherings",
     ):
-        assert traces.quotes.are_in(content)
-    assert not traces.quotes.are_in(b"Featherings, and great service")
+        assert traces.quoted.are_in(content)
+    assert not traces.quoted.are_in(b"Featherings, and great service")
 
 
 def test_a_short_answer_under_a_renamed_id_column_is_erased_only_beside_its_id(tmp_path):

@@ -152,3 +152,20 @@ def test_a_users_file_stays_for_one_shared_word_and_is_named_while_it_quotes_the
     assert traces(project.root) == []
     project.run("dvc", "get", ".", "walks.txt", "--rev", "v1", "-o", "../walks.txt")
     assert (tmp_path / "walks.txt").read_text() == "A walk across the marsh.\n"
+
+
+@pytest.mark.slow
+def test_a_text_that_has_left_the_window_is_erased_from_what_a_version_started_from(tmp_path):
+    first = tickets(36, 100).assign(When="2024-01-01")
+    project = start(tmp_path / "project", "--id", "Id", "--time", "When", table=first)
+    project.set(refresh__keep=2)
+    project.refresh()
+    tickets(10, 10).assign(When="2024-02-01").to_csv(project.raw / "february.csv", index=False)
+    project.refresh()
+    tickets(36, 200).assign(When="2024-06-01").to_csv(project.raw / "june.csv", index=False)
+    project.set(corpora__texts__source__window=30)
+    project.shoal("run", "--force")
+    tickets(3, 300).assign(When="2024-06-02").to_csv(project.raw / "later.csv", index=False)
+    project.refresh()
+    assert says_erased(project.shoal("forget", "--id", 15, "--yes"))
+    assert traces(project.root) == []

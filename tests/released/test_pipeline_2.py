@@ -107,7 +107,8 @@ def test_a_migration_that_is_killed_loses_nothing_and_plain_dvc_then_reads_every
 
 def test_a_text_is_erased_from_packed_versions(project, stored):
     text = shoal.read("texts", folder=project.root).set_index("id")["text"]["50"]
-    assert "coded.yaml" in project.shoal("forget", "--id", 50, "--yes")
+    assert "coded.yaml" in (said := project.shoal("forget", "--id", 50, "--yes"))
+    assert "An earlier release erased texts" in said
     assert "50" not in set(shoal.read("assignments", rev="v1", folder=project.root)["id"])
     files = [file for file in project.root.rglob("*") if file.is_file() and ".git" not in file.parts]
     assert [file for file in files if text in unpacked(file.read_bytes())] == []

@@ -87,8 +87,8 @@ def _what_is_left(root: Path) -> Iterator[str]:
             "neither read that row nor share the file again. Take the row out yourself."
         )
     storage = Storage(root)
-    quotes = Quotes(storage.replacements().marks)
-    copies = {str(file.relative_to(root)) for file in find_copies(root, quotes)} - inputs
+    quoted = Quotes(storage.replacements().marks)
+    copies = {str(file.relative_to(root)) for file in find_copies(root, quoted)} - inputs
     yield from (f"  {name} still has the words. Take them out yourself." for name in sorted(copies))
     if spared := {file for record in records for file in map(storage.place, record.spared) if file.exists()}:
         yield (
@@ -98,14 +98,14 @@ def _what_is_left(root: Path) -> Iterator[str]:
     tracked_again = storage.replacements().deleted - files_to_delete(storage)
     for version in known_versions(root) if tracked_again else ():
         for md5, path in needed_by(storage, version.commit)[0].items():
-            if md5 in tracked_again and quotes.are_in(storage.fetch(path, md5).read_bytes()):
+            if md5 in tracked_again and quoted.are_in(storage.fetch(path, md5).read_bytes()):
                 yield f"  {version.name} tracks {path}, which has the words. Give that version up, and run `dvc gc`."
     if any(record.fingerprints and not record.checked for record in records):
         yield (
             "  An earlier release erased texts, and left their rare words in the models' vocabularies. Shoal no longer "
             "has those texts, so it cannot tell which words they are."
         )
-    if blobs := dict(find_in_git(root, quotes, {one for record in records for one in record.quotations})):
+    if blobs := dict(find_in_git(root, quoted, {one for record in records for one in record.quotations})):
         (listing := root / ".git/erased-blobs.txt").write_text("".join(f"{blob}\n" for blob in blobs))
         yield (
             f"  Git's history has the words, in {', '.join(sorted(set(blobs.values())))}. Install git-filter-repo, "

@@ -130,13 +130,13 @@ def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: 
     `clean` has the hashes of the files that are known to hold no erased text.
     """
     root, folder, replaced = storage.root, Layout(storage.root).raw(corpus), storage.replacements()
-    quotes = Quotes(replaced.marks)
+    quoted = Quotes(replaced.marks)
     for path in visible_files(copy):
         if original_of(path) != path and original_of(path).exists():
             path.unlink()
     hashes = {file: str(md5_of(file)) for file in visible_files(copy)}
     new = [file for file, md5 in hashes.items() if md5 not in clean]
-    suspects = {file for file in new if hashes[file] in replaced or quotes.are_in(file.read_bytes())}
+    suspects = {file for file in new if hashes[file] in replaced or quoted.are_in(file.read_bytes())}
     for file in read_inputs(copy, source, lambda file: hashes.get(file) not in clean):
         original, goes = folder / file.path.relative_to(copy), file.matching(erased)
         if goes.any() and (content := file.without(goes, storage.scratch)) is not None:
@@ -146,7 +146,7 @@ def withhold(storage: Storage, copy: Path, corpus: str, source: Source, erased: 
                 say(f"Warning: {original.relative_to(root)} has an erased row, which is left out of the version.")
         elif goes.any() or (file.path in suspects and file.chunks):
             stand_in = file.stand_in(goes)
-            if goes.any() or hashes[file.path] in replaced or not quotes.are_in(stand_in):
+            if goes.any() or hashes[file.path] in replaced or not quoted.are_in(stand_in):
                 suspects.add(file.path)
                 stand_in_for(file.path).write_bytes(stand_in)
             else:  # Somebody else has since written the same words.

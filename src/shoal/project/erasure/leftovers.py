@@ -46,7 +46,7 @@ def find_strays(storage: Storage, search: Search, known: Collection[str]) -> tup
                 return bool(np.isin(file.read(["key"]).to_pydict().get("key", []), keys).any())
             is_output |= b"shoal.about" in (file.schema_arrow.metadata or {})
         is_output |= content.startswith(b'{\n  "format": ')
-        return search.traces.are_in_file(content) if is_output else search.traces.quotes.are_in(content)
+        return search.traces.are_in_file(content) if is_output else search.traces.quoted.are_in(content)
 
     def found_in(objects: Objects) -> Iterator[str]:
         unknown = [md5 for md5 in objects.hashes() if md5 not in known and not md5.endswith(FOLDER)]
@@ -67,11 +67,11 @@ def find_strays(storage: Storage, search: Search, known: Collection[str]) -> tup
     return sorted(strays - cached), sorted(cached)
 
 
-def find_copies(root: Path, quotes: Quotes) -> Iterator[Path]:
+def find_copies(root: Path, quoted: Quotes) -> Iterator[Path]:
     """The files of the project's folder that quote a text."""
     inputs = (file for corpus in load_settings(root).own_corpora for file in visible_files(Layout(root).raw(corpus)))
     for file in sorted({*inputs, *_files_in(root)}):
-        if file.is_file() and file.stat().st_size < LARGEST and quotes.are_in(file.read_bytes()):
+        if file.is_file() and file.stat().st_size < LARGEST and quoted.are_in(file.read_bytes()):
             yield file
 
 
@@ -83,12 +83,12 @@ def _files_in(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names)
 
 
-def find_in_git(root: Path, quotes: Quotes, quotations: Collection[str]) -> Iterator[tuple[str, str]]:
+def find_in_git(root: Path, quoted: Quotes, quotations: Collection[str]) -> Iterator[tuple[str, str]]:
     """Each blob that quotes a text, with its path."""
     listed = git(root, "rev-list", "--all", "--objects", "--filter=object:type=blob") if quotations else ""
     for blob, _, name in (line.partition(" ") for line in listed.splitlines()):
         if name and name != "dvc.lock" and not name.endswith(".dvc") and not name.startswith(PRIVATE):
             content = subprocess.check_output(["git", "cat-file", "-p", blob], cwd=root)
             has_entry = without_quotations(name, content, quotations, by_key=False) != content
-            if has_entry or quotes.are_in(content):
+            if has_entry or quoted.are_in(content):
                 yield blob, name

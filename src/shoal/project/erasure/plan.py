@@ -72,12 +72,12 @@ class Plan:
             return
         folder, source = state.results.fetch(raw), state.results.settings.corpora[corpus].source
         hashes = {folder / path.relative_to(raw): md5 for path, md5 in new.items()}
-        quoting = {file for file in hashes if self._traces.quotes.are_in(file.read_bytes())}
+        quoting = {file for file in hashes if self._traces.quoted.are_in(file.read_bytes())}
         self._replaced |= {hashes[file]: None for file in quoting}
         for file in read_inputs(folder, source, hashes.__contains__):
             if (goes := file.matching(self._search.erased)).any() or (file.path in quoting and file.chunks):
                 content = file.without(goes, self._storage.scratch)
-                if content is None or self._traces.quotes.are_in(content):
+                if content is None or self._traces.quoted.are_in(content):
                     self._stand_ins.append(md5 := self._store(file.stand_in(goes)))
                 else:
                     md5 = self._store(content)
@@ -86,7 +86,7 @@ class Plan:
     def _replace_output(self, state: State, path: Path, md5: str) -> None:
         if not is_stage_output(path):  # Such as a table for the paper, or what one of the user's stages wrote.
             can_be_remade = any(map(path.is_relative_to, locked_outputs(state.results.fetch(LOCK))))
-            holds = self._traces.are_in_file if can_be_remade else self._traces.quotes.are_in
+            holds = self._traces.are_in_file if can_be_remade else self._traces.quoted.are_in
             if self._traces and holds(self._storage.fetch(path, md5).read_bytes()):
                 self._replaced[md5] = None
             return

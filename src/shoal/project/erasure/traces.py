@@ -77,7 +77,7 @@ class Traces:
         self._in_files = {one for one in self._parts if len(one.strip()) >= SHORTEST and re.search(r"[^\W\d]", one)}
         telling = {one for value, one in phrases.items() if len(one.strip()) >= TELLING or "@" in value}
         self.marks = sorted({Quotes.mark(one) for one in telling & self._in_files})
-        self.quotes = Quotes(self.marks)
+        self.quoted = Quotes(self.marks)
 
     def __bool__(self) -> bool:
         return bool(self._whole)
