@@ -210,6 +210,9 @@ describe:
   themes: 12
   unusual: 50
   by: []
+  weight: ""
+  respondent: ""
+  missing: []
   period: auto
   baseline: 8
   tone: false

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from counting import tabulator_of
 
 from labelled import features_of, read_labelled
 from shoal.arrays import Ints
+from shoal.counting.shifts import find_shifts
 from shoal.methods.blend.method import BLEND
 from shoal.methods.contract import Features
 from shoal.methods.fitting import Outcome, fit_corpus
@@ -20,7 +22,6 @@ from shoal.text.vocabulary import preprocess
 from shoal.topics.distinct import distinct_texts, find_copies, find_unusual
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import find_themes
-from shoal.topics.timeline import Shift, find_shifts
 
 WEEK, BURST, TWEETS = 200, 15, 20  # texts
 DEALS, DEALS_PER_BURST, FOLDS, DRAWS = 100, 10, 4, 5
@@ -48,14 +49,14 @@ class Bank:
         )
         self.themes = np.array([theme_of.get(cluster, -1) for cluster in self.clusters])
 
-    def flags(self, deal: Ints, weeks: int, burst: Ints) -> list[Shift]:
+    def flags(self, deal: Ints, weeks: int, burst: Ints) -> list[dict]:
         """What is flagged in the last of so many weeks, to which the burst is added."""
         rows = np.concatenate([deal[: weeks * WEEK], burst])
         times = MONDAY + np.minimum(np.arange(len(rows)) // WEEK, weeks - 1) * np.timedelta64(7, "D")
-        groups = {"theme": self.themes[rows], "cluster": self.clusters[rows]}
-        shifts = find_shifts(times, groups, self.places[rows], DEFAULTS.period, DEFAULTS.baseline)
+        tabulator = tabulator_of(np.arange(len(rows)), self.themes[rows], self.clusters[rows])
+        shifts = find_shifts(tabulator, times, self.places[rows], DEFAULTS.period, DEFAULTS.baseline, {})
         assert (shifts.about or {})["unit"] == "week"
-        return [shift for shift in shifts.rows if shift.flagged]
+        return [shift for shift in shifts.rows if shift["flagged"]]
 
     def false_alarms(self, rng: np.random.Generator) -> Iterator[bool]:
         for _ in range(DEALS):
@@ -68,8 +69,8 @@ class Bank:
             burst, weeks = rng.choice(pool, BURST, replace=False), int(rng.integers(2, len(self.usual) // WEEK + 1))
             held = {"theme": self.themes[burst], "cluster": self.clusters[burst]}
             flags = self.flags(rng.permutation(self.usual), weeks, burst)
-            rises = (one for one in flags if one.latest > one.baseline / min(weeks - 1, DEFAULTS.baseline))
-            yield weeks, any(3 * np.sum(held[one.kind] == one.id) >= BURST for one in rises)
+            rises = (one for one in flags if one["latest_share"] > one["baseline_share"])
+            yield weeks, any(3 * np.sum(held[one["kind"]] == one["id"]) >= BURST for one in rises)
 
 
 def measure_shifts(mirror: Path) -> None:

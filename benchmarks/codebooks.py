@@ -1,8 +1,11 @@
 """The coder beside the plain cosine and logistic regression, on the same vectors, with one set of defaults.
 
-    python benchmarks/codebooks.py MIRROR [--parts names examples coded proposals memory] [--draws 5]
+    python benchmarks/codebooks.py MIRROR [--parts names partial praise examples coded proposals memory] [--draws 5]
 
-names: accuracy from the codes' names alone. examples: with coded rows from banking77's training file, evenly and not.
+names: from all the codes' names alone, the accuracy with one code a text, and micro F1 with any number.
+partial: five codes drawn at random, 4 x `--draws` times, by their names: the count over the truth, and the recall.
+praise: how many patients' comments that the staff rated as praise, and as complaints, get a code for long waits.
+examples: with coded rows from banking77's training file, evenly and not.
 coded: micro F1 on the other texts with 300 drawn at random, and the counts' intervals beside Wilson's from those 300.
 proposals: how many of the intents that a codebook lacks fill most of a proposed cluster.
 memory: `shoal assign` with a coder, on 100,000 titles and on a million. Word vectors stand in for the slow encoder.
@@ -12,12 +15,13 @@ import argparse
 import warnings
 from dataclasses import asdict, dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from coded import Codes, read_airlines, read_coded
+from coded import Codes, read_airlines, read_coded, read_patients
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
@@ -26,8 +30,11 @@ from process import run_shoal
 from shoal.arrays import Bools, Int8s, Ints
 from shoal.coding.codebook import Codebook, entries_of
 from shoal.coding.coder import fit_coder
+from shoal.coding.people import CodedRow
 from shoal.coding.proposals import propose_codes
-from shoal.coding.tables import code_fits, count_codes, given_codes, raw_codes
+from shoal.coding.tables import block_tables, given_codes
+from shoal.counting.codes import checks_of, count_codes
+from shoal.counting.people import People
 from shoal.methods.blend.method import BLEND
 from shoal.methods.fitting import fit_corpus
 from shoal.text.settings import PreprocessSettings
@@ -81,17 +88,16 @@ def code(
 ) -> tuple[Bools, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The codes that the model gives, the counts, and the two tables from which codes are proposed."""
     codebook = Codebook.of(entries_of(entries or corpus.names, ""), "")
-    given = {row: np.flatnonzero(corpus.truth[row]).tolist() for row in coded.tolist()}
+    given = {row: CodedRow(np.flatnonzero(corpus.truth[row]).tolist(), is_drawn=True) for row in coded.tolist()}
 
     def fetch(rows: Ints) -> tuple[list[str], Int8s]:
         return [corpus.texts[row] for row in rows], corpus.vectors[rows]
 
-    fit = fit_coder(codebook, corpus.vocabulary, corpus.encoder, len(corpus.texts), fetch, given, None, per_text)
+    fit = fit_coder(codebook, corpus.vocabulary, corpus.encoder, len(corpus.texts), fetch, given, per_text)
     found = fit.code(0, corpus.texts, corpus.vectors)
-    raw, fits = pd.DataFrame(raw_codes(0, found, given)), pd.DataFrame(code_fits(0, found, given, fit.drawn))
-    counts = count_codes(
-        raw, fits["coded"], np.ones(len(fits), bool), asdict(codebook)["codes"], fit.coder.model.unused
-    )
+    raw, fits = block_tables(0, found, fit.coded)
+    people, checks = People.of(np.arange(len(fits)), np.ones(len(fits), bool)), checks_of(fits["coded"], fit.unchecked)
+    counts = count_codes(people, raw, checks, asdict(codebook)["codes"])[0]
     return found.given, counts, fits, given_codes(raw, codebook.names)
 
 
@@ -108,7 +114,32 @@ def names(mirror: Path, _: int) -> None:
             corpus.truth.argmax(axis=1),
         )
         ours = code(corpus, NOTHING, "one")[0].argmax(axis=1)
-        print(f"{name}: {np.mean(ours == truth):.3f}; cosine {np.mean(nearest == truth):.3f}", flush=True)
+        f1 = f1_score(corpus.truth, code(corpus, NOTHING, "auto")[0], average="micro")
+        print(f"{name}: {np.mean(ours == truth):.3f}; cosine {np.mean(nearest == truth):.3f}. F1 {f1:.3f}", flush=True)
+
+
+def partial(mirror: Path, draws: int) -> None:
+    rows = []
+    for name, seed in product(("banking77", "massive_intent", "airlines"), range(4 * draws)):
+        corpus = load(mirror, name)
+        places = np.random.default_rng(seed).permutation(len(corpus.names))[:5]
+        found, truth = code(corpus, NOTHING, "auto", [corpus.names[at] for at in places])[0], corpus.truth[:, places]
+        counts, hits = (each.sum(axis=0) / truth.sum(axis=0) for each in (found, found & truth))
+        rows.append(pd.DataFrame({"corpus": name, "count over truth": counts, "recall": hits}))
+    table = pd.concat(rows)
+    print(
+        pd.concat([table, table.assign(corpus="all three")]).groupby("corpus", sort=False).median().round(2), flush=True
+    )
+
+
+def praise(mirror: Path, _: int) -> None:
+    corpus, rated = load(mirror, "patients"), read_patients(mirror)
+    ratings = pd.to_numeric(rated["criticality"], errors="coerce").groupby(
+        rated["feedback"].map(corpus.vocabulary.cleaner)
+    )
+    codebook = [{"name": "Waiting", "description": "Long waits for transport or an appointment"}, "Food", "Parking"]
+    given = ratings.mean()[corpus.texts].to_numpy()[code(corpus, NOTHING, "auto", codebook)[0][:, 0]]
+    print(f"Waiting: {np.sum(given > 0)} that praise, and {np.sum(given < 0)} that complain", flush=True)
 
 
 def examples(mirror: Path, draws: int) -> None:
@@ -155,8 +186,16 @@ def coded(mirror: Path, draws: int) -> None:
             wilson = texts * 2 * 1.96 * np.sqrt(share * (1 - share) / size + 0.96 / size**2) / (1 + 3.84 / size)
             large, width = totals >= FEWEST, (counts["high"] - counts["low"]).fillna(pd.Series(wilson))
             holds = (counts["low"] <= totals) & (totals <= counts["high"])  # No interval is a miss.
-            scores.append([*f1, holds[large].mean(), width[large].mean() / wilson[large].mean()])
-        summary = "{}: F1 {:.3f}; regression {:.3f}. Intervals hold {:.3f}, at {:.2f} of Wilson's width."
+            scores.append(
+                [
+                    *f1,
+                    holds[large].mean(),
+                    holds[large & counts["low"].notna()].mean(),
+                    width[large].mean() / wilson[large].mean(),
+                ]
+            )
+        summary = "{}: F1 {:.3f}; regression {:.3f}. Intervals hold {:.3f} ({:.3f} of those given), "
+        summary += "at {:.2f} of Wilson's width."
         print(summary.format(name, *np.mean(scores, axis=0)), flush=True)
 
 
@@ -199,7 +238,7 @@ def memory(mirror: Path, _: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (names, examples, coded, proposals, memory)}
+    parts = {part.__name__: part for part in (names, partial, praise, examples, coded, proposals, memory)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

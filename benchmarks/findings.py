@@ -16,12 +16,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from coded import read_airlines, read_coded, read_patients
+from counting import tabulator_of
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import shoal
 from shoal.arrays import Bools
-from shoal.topics.bursts import find_bursts
+from shoal.counting.bursts import find_bursts
 
 CARRIED, FEWEST, SPLITS, SHUFFLES = 0.35, 20, 10, 200
 CLEARLY = 2  # of a criticality from -5 to 5
@@ -83,11 +84,10 @@ def bursts(mirror: Path, folder: Path, _: int) -> None:
     found = found[found["kind"] == "cluster"]
     print(found.assign(name=found["id"].map(names))[["name", "start", "end", "count", "expected"]][:8].to_string())
     assigned, times = shoal.read("assignments", folder=out), shoal.read("columns", folder=out)["time"].to_numpy()
-    rows = np.flatnonzero(assigned["theme"].notna())
-    groups = {kind: (rows, assigned[kind].to_numpy()[rows].astype(int)) for kind in ("theme", "cluster")}
+    themes = assigned["theme"].fillna(-1).to_numpy(int)
+    tabulator = tabulator_of(np.arange(len(themes)), themes, assigned["cluster"].to_numpy())
     copies, shuffle = shoal.read("traits", folder=out)["copy"].to_numpy(), np.random.default_rng(0).permutation
-    copies = np.where(assigned["theme"].notna(), copies, -1)
-    alarms = sum(bool(find_bursts(shuffle(times), groups, copies)[0]) for _ in range(SHUFFLES))
+    alarms = sum(bool(find_bursts(tabulator, shuffle(times), copies, {})[0]) for _ in range(SHUFFLES))
     print(f"With the dates shuffled, {alarms} runs of {SHUFFLES} have a burst.")
 
 

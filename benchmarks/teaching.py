@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import f1_score
 
 from codebooks import Corpus, load
@@ -18,7 +17,8 @@ from shoal.arrays import Bools, Int8s, Ints
 from shoal.coding.codebook import Codebook, entries_of
 from shoal.coding.coder import Coded, fit_coder
 from shoal.coding.offers import pick
-from shoal.coding.tables import raw_codes
+from shoal.coding.people import CodedRow
+from shoal.coding.tables import model_codes
 from shoal.methods.blend.method import BLEND
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
@@ -28,13 +28,14 @@ CORPORA = {"banking77": "one", "massive_intent": "one", "nlupp": "several", "ane
 
 
 def teach(corpus: Corpus, per_text: str, is_coded: Bools, is_drawn: bool) -> Coded:
-    given = {row: np.flatnonzero(corpus.truth[row]).tolist() for row in np.flatnonzero(is_coded).tolist()}
-    codebook, certain = Codebook.of(entries_of(corpus.names, ""), ""), dict.fromkeys(given, is_drawn)
+    codebook, offered = Codebook.of(entries_of(corpus.names, ""), ""), frozenset(range(len(corpus.names)))
+    rows = np.flatnonzero(is_coded).tolist()
+    coded = {row: CodedRow(np.flatnonzero(corpus.truth[row]).tolist(), is_drawn, True, offered) for row in rows}
 
     def fetch(rows: Ints) -> tuple[list[str], Int8s]:
         return [corpus.texts[row] for row in rows], corpus.vectors[rows]
 
-    fit = fit_coder(codebook, corpus.vocabulary, corpus.encoder, len(is_coded), fetch, given, (), per_text, certain)
+    fit = fit_coder(codebook, corpus.vocabulary, corpus.encoder, len(is_coded), fetch, coded, per_text)
     return fit.code(0, corpus.texts, corpus.vectors)
 
 
@@ -48,7 +49,7 @@ def picked(corpus: Corpus, per_text: str) -> Bools:
     (fit,), is_coded = fit_corpus(BLEND, BLEND.settings(), features, "auto", [0]), np.zeros(len(features), bool)
     for count in range(CODED):
         if count % LESSON == 0:
-            chances = pd.DataFrame(raw_codes(0, teach(corpus, per_text, is_coded, False), {}))
+            chances = model_codes(0, teach(corpus, per_text, is_coded, False))
         is_coded[pick(chances, fit.clusters, ~is_coded, is_coded)] = True
     return is_coded
 

@@ -1,7 +1,7 @@
 """Read one corpus's files into the store of texts and, apart from it, the labels that score and those that train."""
 
+from shoal.briefing.columns import check_columns
 from shoal.corpora.erased import without_erased
-from shoal.corpora.files.columns import find_slicing_columns
 from shoal.corpora.fingerprints import Fingerprint
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
@@ -20,9 +20,9 @@ def main(settings: Settings, paths: Layout, corpus: str) -> None:
     if paths.erased.exists() and (erased := read_json(paths.erased)["fingerprints"]):
         batches = without_erased(batches, Fingerprint.all_of(erased), source.id, notes)
     if source.window:
-        start = window_start(read_corpus(source, paths.inputs(corpus), Notes()), source.window)
+        start = window_start(read_corpus(source, paths.inputs(corpus), Notes()), source.window, notes)
         batches = within(batches, start, notes)
     count, labels = store_corpus(batches, source, notes, start, paths, corpus)
-    find_slicing_columns(settings.describe.by, vars(notes))  # A wrong name must not wait for the fit.
+    check_columns(settings, paths, corpus)
     say(f"Texts read: {count:,}." + (f" Labels: {labels:,}." if labels else ""))
     notes.tell()

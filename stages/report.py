@@ -3,6 +3,7 @@
 from shoal.briefing.reported import read_run, read_summary
 from shoal.formats import write_json, write_text
 from shoal.report.content import CorpusSummary, RunResult, StudyResult
+from shoal.report.counts import counts_csv
 from shoal.report.metrics import curve_files, metrics
 from shoal.report.page import render_page
 from shoal.report.paper.tables import build_tables
@@ -25,6 +26,8 @@ def main(settings: Settings, paths: Layout) -> None:
         folder.mkdir(exist_ok=True)
         for file, text in files.items():
             write_text(text, folder / file)
+    for run in runs:
+        write_text(counts_csv(run), paths.counts_csv(run.name))
 
 
 def gather(

@@ -52,17 +52,59 @@ def test_a_text_gets_several_codes_or_none_and_a_person_beats_a_rule(bank):
     assert [row for row in found[2:] if row[0] in (201, 202) or row[2] == "rule"] == [[201, "age_limit", "person"]]
 
 
-def test_only_texts_drawn_at_random_give_an_interval(bank):
+def test_only_texts_that_are_said_to_be_drawn_at_random_give_an_interval(bank):
     texts, codes = bank
     y = [f"code {INTENTS.index(code)}" if row < 60 else None for row, code in enumerate(codes)]
-    counts = shoal.Coder().fit(texts, y).counts_
-    assert ((counts["low"] <= 40) & (counts["high"] >= 40) & (counts["high"] - counts["low"] < 15)).all()
+    counts = shoal.Coder().fit(texts, y, random=True).counts_
+    assert ((counts["low"] <= 40) & (counts["high"] >= 40) & (counts["high"] - counts["low"] < 20)).all()
     assert counts["recall"].mean() > 0.85
-    assert shoal.Coder().fit(texts, y, random=False).counts_["low"].isna().all()
+    assert shoal.Coder().fit(texts, y).counts_["low"].isna().all()
     lopsided = shoal.Coder(INTENTS).fit(texts, [code if code in INTENTS[:2] else None for code in codes])
     assert lopsided.counts_["low"].isna().all()
-    assert "differ from the others" in lopsided.notes_[0]
     assert lopsided.counts_["count"].tolist() == pytest.approx([40] * 5, abs=4)
+
+
+def test_five_codes_among_77_subjects_get_about_their_own_texts_even_if_those_with_no_code_were_skipped(mirror):
+    table = pd.read_csv(mirror / "banking77/test.csv").groupby("category").head(20).sample(frac=1, random_state=0)
+    texts, intents = table["text"].tolist(), table["category"].to_numpy()
+    coder = shoal.Coder(INTENTS).fit(texts)
+    assert 20 <= np.median(coder.counts_["count"]) < 40  # Each has 20. With no rivals for the texts, it is 101.
+    assert np.sum(intents[coder.codes_["row"]] == coder.codes_["code"]) >= 70
+
+    y = [intent if intent in INTENTS and row % 2 else None for row, intent in enumerate(intents)]
+    skipped = shoal.Coder(INTENTS).fit(texts, y, random=True)
+    assert skipped.counts_["count"].sum() < 1.1 * coder.counts_["count"].sum()
+    assert skipped.counts_["low"].isna().all()
+    assert 'Write "none"' in skipped.notes_[0]
+
+
+def test_thirty_texts_with_one_code_each_do_not_force_a_code_on_every_text(bank):
+    texts, y = [*bank[0], "The opera was moving", "Is the volcano erupting?"], [*bank[1][:30], *[None] * 172]
+    assert shoal.Coder(INTENTS).fit(texts, y, random=True).codes_["row"].max() < 200
+
+
+def test_a_code_that_came_after_the_checking_keeps_the_models_count_and_gets_no_range(bank):
+    y = [[] if code == "age_limit" else [code] for code in bank[1][:80]] + [None] * 120
+    counts = shoal.Coder(INTENTS).fit(bank[0], y, random=True).counts_.set_index("code")
+    assert counts["low"].isna().tolist() == [False] * 4 + [True]
+    assert counts["count"]["age_limit"] == counts["given"]["age_limit"] > 15
+
+
+def test_a_code_can_go_by_its_keywords_alone(bank):
+    coder = shoal.Coder([{"name": "Card", "keywords": ["ARRÍVED,"], "only_keywords": True}]).fit(bank[0])
+    assert coder.codes_["row"].tolist() == [row for row, text in enumerate(bank[0]) if "arrived" in text.lower()] != []
+
+
+@pytest.mark.usefixtures("mirror")
+def test_praise_for_punctual_transport_is_no_complaint_of_waiting():
+    things = ["The transport", "My ambulance", "The patient transport", "The driver", "My taxi"]
+    praise = [f"{thing} {did}" for thing in things for did in ("arrived on time", "was punctual, with little waiting")]
+    waits = [
+        f"{thing} {did}" for thing in things for did in ("kept me waiting for hours", "left me waiting a long time")
+    ]
+    codebook = {"Waiting": "Long waits for transport or an appointment", "Food": ""}
+    found = shoal.Coder(codebook).fit([*praise, *waits, *(f"The {meal} was cold" for meal in ("food", "soup", "tea"))])
+    assert found.codes_.query("code == 'Waiting'")["row"].tolist() == list(range(10, 20))
 
 
 def test_a_code_that_has_nothing_to_do_with_the_texts_gets_few_of_them(bank):

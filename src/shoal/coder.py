@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
@@ -20,10 +21,13 @@ from shoal.atomic import replacing_folder
 from shoal.coding.codebook import SEPARATOR, Codebook, codebook_in_use, entries_of
 from shoal.coding.codebook_file import read_codebook
 from shoal.coding.coder import TEXTS_AT_ONCE, Coded, FittedCoder, fit_coder
+from shoal.coding.people import CodedRow, assemble
 from shoal.coding.settings import CodeSettings, PerText
-from shoal.coding.tables import code_fits, count_codes, given_codes, raw_codes
+from shoal.coding.tables import block_tables, given_codes
 from shoal.corpora.files.chunk import spell
 from shoal.corpora.source import Source
+from shoal.counting.codes import checks_of, count_codes, with_coded_answers
+from shoal.counting.people import People
 from shoal.errors import ShoalError
 from shoal.in_memory import encode, strings
 from shoal.methods.registry import DEFAULT_METHOD
@@ -32,6 +36,7 @@ from shoal.settings.plan import OWN, plan_own_texts
 from shoal.store.coder import is_coder, read_coder, write_coder
 from shoal.store.tables import read_table, write_table
 from shoal.text.vocabulary import preprocess
+from shoal.topics.describe import find_wordings
 from shoal.vectors.settings import EncoderSettings
 
 COUNTS = "code_counts.parquet"
@@ -64,33 +69,35 @@ class Coder(BaseEstimator):  # type: ignore[misc]
         """`y` has a list of codes for each text, or None where nobody has coded it. An empty list means no code.
 
         `random` says whether the coded texts were drawn at random: True, False, or one of those for each text.
-        With "auto", they are taken to be if they resemble the others.
+        Only texts that you say were drawn give the counts a range, so "auto" is the same as False.
         """
         corpus, settings = list(strings(texts)), CodeSettings.parse({"per_text": self.per_text})
         lists = _lists(y, len(corpus))
         codebook, doubts = self._read_codebook(lists)
-        given = {row: codebook.find(own, f"Item {row} of y") for row, own in lists.items()}
+        given = {row: CodedRow(codebook.find(own, f"Item {row} of y")) for row, own in lists.items()}
         plan = plan_own_texts("", Source(reader="files"), DEFAULT_METHOD, "auto", self.language, 0, self._changes())
-        drawn = _drawn(random, given, len(corpus))
+        coded = assemble(codebook, given, _drawn(random, given, len(corpus)))
         vocabulary, tokens = preprocess(corpus, plan.corpora[OWN].preprocess)
         encoder, vectors = encode(corpus, None, plan, vocabulary, tokens)
 
         def fetch(rows: Ints) -> tuple[list[str], Int8s]:
             return [vocabulary.cleaner(corpus[row]) for row in rows], vectors[rows]
 
-        fit = fit_coder(codebook, vocabulary, encoder, len(corpus), fetch, given, drawn, settings.per_text)
-        raws, fits = [], []
+        fit = fit_coder(codebook, vocabulary, encoder, len(corpus), fetch, coded, settings.per_text)
+        blocks, cleaned = [], list[str]()
         for first in range(0, len(corpus), TEXTS_AT_ONCE):
-            rows = np.arange(first, min(first + TEXTS_AT_ONCE, len(corpus)))
-            found = fit.code(first, *fetch(rows))
-            raws.append(pd.DataFrame(raw_codes(first, found, given)))
-            fits.append(pd.DataFrame(code_fits(first, found, given, fit.drawn)))
-        raw, how = pd.concat(raws, ignore_index=True), pd.concat(fits, ignore_index=True)["coded"]
+            some, their_vectors = fetch(np.arange(first, min(first + TEXTS_AT_ONCE, len(corpus))))
+            blocks.append(block_tables(first, fit.code(first, some, their_vectors), fit.coded))
+            cleaned += [text.encode(errors="replace").decode() for text in some]
+        raw, fits = (pd.concat(tables, ignore_index=True) for tables in zip(*blocks, strict=True))
+        wordings, is_left_out = find_wordings(pa.chunked_array([cleaned], pa.large_string()))
+        is_left_out = is_left_out | ~vectors.any(axis=1)
+        in_base = with_coded_answers(~is_left_out, is_left_out, wordings, raw)
+        people, checks = People.of(np.arange(len(corpus)), in_base), checks_of(fits["coded"], fit.unchecked.tolist())
         self._coder, self.classes_ = fit.coder, np.array(codebook.names, object)
-        self.codes_ = given_codes(raw, codebook.names)[["row", "code", "probability", "source"]].reset_index(drop=True)
-        self.counts_ = count_codes(
-            raw, how, np.ones(len(corpus), bool), asdict(codebook)["codes"], fit.coder.model.unused
-        )
+        given_in_base = given_codes(raw[in_base[raw["row"]]], codebook.names)
+        self.codes_ = given_in_base[["row", "code", "probability", "source"]].reset_index(drop=True)
+        self.counts_ = count_codes(people, raw, checks, asdict(codebook)["codes"])[0]
         self.notes_ = [*doubts, *fit.notes]
         for note in self.notes_:
             say(note)
@@ -190,9 +197,9 @@ def _lists(y: Iterable[Any] | None, texts: int) -> dict[int, list[str]]:
     }
 
 
-def _drawn(random: ArrayLike | Literal["auto"], given: Mapping[int, object], texts: int) -> set[int] | None:
+def _drawn(random: ArrayLike | Literal["auto"], given: Mapping[int, object], texts: int) -> set[int]:
     if isinstance(random, str) and random == "auto":
-        return None
+        return set()
     if (marks := np.asarray(random)).dtype != bool or marks.shape not in ((), (texts,)):
         raise ShoalError('random must be "auto", True, False, or True or False for each text.')
     drawn = set(np.flatnonzero(marks).tolist()) if marks.ndim else set(given) if marks else set()

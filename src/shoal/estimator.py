@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TITLE = "Clusters"
-NEED_FILES = ("source", "describe.by", "describe.period", "describe.baseline")  # settings
+NEED_FILES = ("source", *(f"describe.{key}" for key in ("by", "weight", "respondent", "missing", "period", "baseline")))
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

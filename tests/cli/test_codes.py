@@ -33,6 +33,7 @@ def inputs(tmp_path_factory, mirror):
 @pytest.fixture(scope="module")
 def first(inputs):
     options = ["--codebook", inputs / "codebook.csv", "--coded", "Codes", "--time", "Date", "--by", "category"]
+    options += ["--set", "codes.random=true"]
     shoal_("cluster", inputs / "bank.csv", *QUICK, *options, "--out", inputs / "out")
     return inputs / "out"
 
@@ -53,7 +54,7 @@ def test_the_codes_are_in_the_tables_the_spreadsheet_and_new_assignments(first, 
 
 def test_the_briefing_leads_with_the_codes(first, page):
     page.goto((first / "report.html").as_uri())
-    assert "60 texts that people coded, taken to be drawn at random" in page.inner_text(".standing")
+    assert "checked against 60 texts drawn at random" in page.inner_text(".standing")
     assert sorted(page.locator("table.themes").first.locator("tbody .about b").all_inner_texts()) == list(
         NAMES.values()
     )

@@ -215,7 +215,7 @@ def test_the_new_name_of_an_emptied_theme_is_listed_as_unapplied(out):
     (metrics,) = json.loads((out / "metrics.json").read_text())["runs"].values()
     about = read_about(out / "themes.parquet")
     assert metrics["unapplied_edits"] == len(about["unapplied_edits"]) == 1
-    assert about.keys() - metrics.keys() == {"where"}
+    assert about.keys() - metrics.keys() == {"where", "weight", "effective"}
 
 
 def test_the_options_of_report_last(out):

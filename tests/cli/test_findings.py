@@ -112,7 +112,7 @@ def test_the_page_opens_with_complaints_praise_and_the_burst(first, ids, page):
     page.goto((first / "report.html").as_uri())
 
     def listed(part):
-        return {int(link.get_attribute("href").rpartition("cluster=")[2]) for link in page.locator(f"{part} a").all()}
+        return {int(link.get_attribute("href").rpartition("cluster=")[2]) for link in page.locator(f"{part} b a").all()}
 
     assert page.inner_text("h1") == "Wards <b>"
     assert listed(".verdicts .negative") >= {ids["food"], ids["parking"]}
@@ -121,7 +121,7 @@ def test_the_page_opens_with_complaints_praise_and_the_burst(first, ids, page):
     assert page.locator(".spark svg").count() == 3
     assert "Mean Stars\n0 to 4; " in page.inner_text("th.mean")
     assert " --" not in page.inner_text("body")
-    page.click(f".verdicts .negative a[href$='cluster={ids['food']}']")
+    page.click(f".verdicts .negative b a[href$='cluster={ids['food']}']")
     assert "The nurses were very kind and the nurses were lovely, but the food was cold" in page.inner_text("#texts")
 
 

@@ -56,6 +56,7 @@ def test_a_written_codebook_reads_back_and_holds_no_formula(file, tmp_path):
         ("a.yaml", "- name: Late\n  exmaples: [a]\n", 'code 1: .* Did you mean "examples"'),
         ("a.yaml", "- Late; lost\n", 'no ";"'),
         ("a.yaml", "- {name: Late, keywords: ['*']}\n", "a keyword needs a word"),
+        ("a.csv", "name,only keywords\nLate,yes\n", "only for a code that has keywords"),
         ("a.yaml", "- [a\n", "line 2"),
         ("a.yaml", "format: 2\ncodes: [Late]\n", "format"),
     ],
@@ -66,30 +67,45 @@ def test_a_mistake_names_its_place(file, content, message, tmp_path):
         read_codebook(tmp_path / file)
 
 
-def test_a_keyword_is_whole_words_and_no_pattern():
-    rule = Code("x", keywords=("car", "refund*", "c++", "price tag", "退款")).rule
-    texts = ["my CAR.", "Refunded", "in c++ too", "price  tag", "我要退款吗", "care", "scar", "cc", "price"]
-    assert list(map(rule, texts)) == [True] * 5 + [False] * 4
-    assert list(map(Code("x", keywords=("late AND bag*",)).rule, ["Bags came late", "late", "bag"])) == [
-        True,
-        False,
-        False,
-    ]
-
-
-def people(columns, names=None):
+def people(columns, *names, question=None, ids="abcd"):
     rows = [list(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     extra, codebook = (
         pa.array(rows, pa.map_(pa.string(), pa.string())),
         Codebook((Code("Late", formerly=("7",)), Code("Rude"))),
     )
-    return CodedColumns.among(list(columns), codebook, names, extra).read(extra, pa.array(list("abcd")))
+    questions = {name: [name] for name in columns.get("text_column", ())}
+    reader = CodedColumns.among(list(columns), codebook, names, extra, questions, question)
+    return {row: coded.codes for row, coded in reader.read(extra, pa.array(list(ids))).items()}
+
+
+@pytest.mark.parametrize(
+    ("questions", "heading", "row"),
+    [
+        (["Q1", "Q10"], "Q10_code", 1),
+        (["Q1", "Q10"], "q1 Code 2", 0),
+        (["What was the best thing?", "What was the worst thing?"], "Worst thing codes", 1),
+        (["Q1", "Q2"], "Code1", None),
+        (["Best thing", "Worst thing"], "Thing codes", None),
+    ],
+)
+def test_a_column_of_codes_is_for_the_question_that_its_heading_names(questions, heading, row):
+    columns = {heading: ["Late", "Late"], "text_column": questions}
+    if row is None:
+        with pytest.raises(ShoalError, match=f'id a has several texts.*"codes.question={questions[0]}"'):
+            people(columns, heading, ids="aa")
+        assert people(columns, heading, ids="ab") == {0: [0], 1: [0]}
+    assert people(columns, heading, question=questions[0], ids="aa") == {row or 0: [0]}
 
 
 def test_people_code_by_names_or_by_columns_of_ones():
     given = {0: [0, 1], 2: [], 3: [0]}
     assert people({"Codes": ["rude; LATE;", " ", "none", "7"]}, "Codes") == given
     assert people({"late": ["1", "", "0", "1.0"], "Rude": ["x", "", "0", ""]}) == given
+    assert people({"Code1": ["Late", "none", "", ""], "Code2": ["Rude", "", "Rude", ""]}, "Code1", "Code2") == {
+        0: [0, 1],
+        1: [],
+        2: [1],
+    }
     assert people({"Late": ["Monday", "Friday", "", "1"]}) == {}
     with pytest.raises(ShoalError, match='id c, column "Late": "2" is neither'):
         people({"Late": ["1", "0", "2", "1"]})
@@ -110,6 +126,6 @@ def test_a_minus_sign_or_a_hyphen_between_numbers_makes_another_code():
 
 def test_a_lone_column_with_a_codes_name_is_not_taken_for_peoples_coding():
     extra = pa.array([[("Refund", "yes")], [("Refund", "no")]], pa.map_(pa.string(), pa.string()))
-    reader = CodedColumns.among(["Refund"], Codebook(tuple(map(Code, ["Refund", "Late", "Rude"]))), None, extra)
+    reader = CodedColumns.among(["Refund"], Codebook(tuple(map(Code, ["Refund", "Late", "Rude"]))), [], extra, {}, None)
     assert reader.read(extra, pa.array(["a", "b"])) == {}
     assert "Left out: Refund" in reader.remarks[0]

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoal import ShoalError
+from shoal.counting.turnover import Turnover, find_turnover
 from shoal.git import git, identity
 from shoal.project import inputs
 from shoal.project.gate import fallen_scores, lost_texts
@@ -20,7 +21,6 @@ from shoal.project.sweep import sweep
 from shoal.project.versions import record_version
 from shoal.run.versions import Revision, list_versions
 from shoal.settings.models import Gate
-from shoal.topics.turnover import Turnover, find_turnover
 
 
 @pytest.mark.parametrize(

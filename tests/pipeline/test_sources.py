@@ -18,6 +18,7 @@ from planted import planted
 from projects import CHEAP, Project, shoal_
 from services import http_server
 from shoal import ShoalError
+from shoal.corpora.notes import Notes
 from shoal.corpora.origins.fetch import fetch
 from shoal.corpora.origins.origin import Origin, without_secrets
 from shoal.corpora.source import Source
@@ -141,9 +142,18 @@ def test_a_url_with_a_secret_is_refused_and_not_repeated(tmp_path, url):
     assert "zq" not in str(error.value)
 
 
-def test_a_mistyped_date_does_not_move_the_window():
-    days = [*np.arange("2024-01-01", "2024-11-01", dtype="M8[D]"), *np.array(["2025-10-31", "2999-01-01"], "M8[D]")]
-    assert str(window_start([pa.record_batch({"time": np.array(days, "M8[s]")})], 30)) == "2024-10-02"
+@pytest.mark.parametrize(
+    ("step", "each", "ahead", "window"),
+    [(1, 1, [365], 30), (7, 2, [210], 30), (7, 2, [210], 240), (1, 3, [5, 90, 210, 400_000], 7), (30, 9, [210], 90)],
+)
+def test_a_few_wrong_dates_do_not_move_the_window_but_a_new_batch_does(step, each, ahead, window):
+    def start(days):
+        batch = pa.record_batch({"time": (last + np.array(days)).astype("M8[s]")})
+        return (window_start([batch], window, Notes()) - last).astype(int)
+
+    last, days = np.datetime64("2024-10-31"), np.repeat(np.arange(0, -300, -step), each).tolist()
+    assert start(days) == start([*days, *ahead]) == 1 - window
+    assert start([*days, *[210] * 40]) == 211 - window
 
 
 @given(st.text() | st.sampled_from(["@here <!channel> <at>Jo</at>", "*a* _b_ [c](http://example.com) www.example.com"]))
@@ -196,7 +206,11 @@ def test_a_project_follows_a_feed_through_a_window_and_says_what_happened(tmp_pa
     assert ("Recorded v3" in output, "did not reach address 1" in output, "zqxj" in output) == (True, True, False)
     assert json.loads(project.shoal("versions", "--json"))["last_failure"] is None
 
-    arrives("4.csv", ["a last invoice"], 500, 32)
+    arrives("4.csv", planted(10, seed=2)[0], 500, 240)  # They are too many to be strays, and have the wrong year.
+    with pytest.raises(ShoalError, match="the window of texts moved, and now holds 30 texts"):
+        project.refresh()
+    arrives("4.csv", ["a last invoice"], 500, 240)
     assert "ingest@texts" in project.repro_here()
     with chdir(root):
-        assert shoal.read("texts", rev="workspace")["id"].iloc[-1] == "500"
+        ids = shoal.read("texts", rev="workspace")["id"]
+        assert ids.tolist() == [*shoal.read("texts")["id"], "500"]

@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from tabulating import of_pets
 
-from shoal.report.content import CorpusSummary, Findings, RunResult, Sample, SizesOverTime
+from shoal.counting.mix import Mix
+from shoal.counting.tables import tabulate
+from shoal.report.content import CorpusSummary, Findings, Periods, RunResult, Sample
 
-NAN = float("nan")
+NAN, SHARES = float("nan"), ["latest_share", "baseline_share"]
 TEXTS = ["My cat purrs", "我家的猫很可爱", "The dog barks", "Un CHIEN très âgé", "the"]
 
 
@@ -33,14 +36,17 @@ def findings():
             {"theme": [0, 1], "name": ["Barking", "Purring"], "size": [900, 300], "examples": [["Woof"], ["Purr"]]}
         ),
         base=1200,
+        people=1200,
         non_answers=0,
         set_aside=0,
         unplaced=3,
         candidates=pd.DataFrame(columns=["text", "size"]),
         unapplied_edits=[],
         where=[],
-        slices=pd.DataFrame(columns=["column", "value", "kind", "id", "size", "mean"]),
-        shifts=pd.DataFrame(columns=["kind", "id", "latest", "baseline", "p", "flagged", "rose"]),
+        counts=tabulate(of_pets()),
+        shifts=pd.DataFrame(
+            columns=["kind", "id", "latest", "baseline", "p", "flagged", "rose", *SHARES, *vars(Mix())]
+        ),
         compared=None,
         unusual=pd.DataFrame(columns=["text", "cluster"]),
     )
@@ -49,14 +55,8 @@ def findings():
 @pytest.fixture
 def full(unlabelled, findings):
     """A run with something in every part of its briefing."""
-    slices = [
-        *[("Home", "flat", "all", NAN, 400, NAN), ("Home", "farm", "all", NAN, 800, NAN)],
-        *[("Home", "flat", kind, group, size, NAN) for kind, group, size in (("theme", 0, 103), ("theme", 1, 297))],
-        *[("Home", "farm", kind, group, size, NAN) for kind, group, size in (("theme", 0, 797), ("theme", 1, 3))],
-        ("Home", "flat", "cluster", 0, 297, NAN),
-        *[("Stars", None, "all", NAN, 1200, 3.0), ("Stars", None, "theme", 0, 900, 2.5)],
-        *[("Stars", None, "theme", 1, 300, 4.5), ("Stars", None, "cluster", 2, 900, 2.5)],
-    ]
+    pets, homes = of_pets(), np.repeat([0, 1, 0, 1], [297, 3, 103, 797])
+    stars = pets.average(np.repeat([4.5, 2.5], [300, 900]), pets.facts.people)
     shifts = [("theme", 1, 60, 100, 0.001, True, True), ("cluster", 2, 3, 300, 0.01, True, False)]
     shifts.append(("theme", 0, 40, 300, 0.2, False, False))
     periods = {"latest_span": ["2024-03-04", "2024-03-10"], "baseline_span": ["2024-01-08", "2024-03-03"]}
@@ -67,8 +67,11 @@ def full(unlabelled, findings):
         candidates=pd.DataFrame({"text": ["Did not answer"], "size": [212]}),
         unapplied_edits=['No row reads "Sent from my phone".'],
         where=["Country=UK"],
-        slices=pd.DataFrame(slices, columns=findings.slices.columns),
-        shifts=pd.DataFrame(shifts, columns=findings.shifts.columns),
+        counts=tabulate(pets, {"Home": (homes, ["flat", "farm"])}, {"Stars": stars}),
+        shifts=pd.DataFrame(
+            [(*row, row[2] / 100, row[3] / 400, *vars(Mix()).values()) for row in shifts],
+            columns=findings.shifts.columns,
+        ),
         compared={"unit": "week", **periods, "latest_size": 100, "baseline_size": 400},
         unusual=pd.DataFrame({"text": ["The kennel is on fire"], "cluster": [2]}),
     )
@@ -117,7 +120,7 @@ def run(findings):
         quality={"silhouette": 0.12344, "coherence": None},
         assigned=np.array([0, 0, 2, 2, -1]),
         points=pd.DataFrame({"row": range(4), "x": [-5.0, -5, 0, 5], "y": [-3.0, 3, 0, 3]}),
-        timeline=SizesOverTime(pd.DataFrame(), None, []),
+        timeline=Periods(None, []),
         findings=findings,
     )
 

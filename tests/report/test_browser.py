@@ -4,8 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from tabulating import of_clusters, of_pets
 
-from shoal.report.content import ASIDE, SizesOverTime
+from shoal.counting.tables import tabulate
+from shoal.report.content import ASIDE, Periods
 from shoal.report.page import render_page
 
 
@@ -144,17 +146,13 @@ def test_a_sample_is_stated(page, show, corpus, unlabelled):
     page.click(".cluster")
     assert texts(page, "#status, #pager output") == ["900 texts, 75.0% of all texts", "1 to 2 of 2 in the sample"]
     page.fill("#search", "chien")
-    assert texts(page, "#status, .cluster .count") == ["1 text in the sample, 25.0% of all texts", "1"]
+    assert texts(page, "#status, .cluster .count") == ["1 text in the sample", "1"]
 
 
 def test_sizes_over_time_follow_the_selection(page, show, corpus, unlabelled, findings):
-    periods = np.array(["1970-01", "2024-01", "2024-01", "2024-03"], "M8[s]")
-    sizes = pd.DataFrame({"period": periods, "cluster": [0, 0, 2, 2], "size": [1, 299, 299, 601]})
     axis = [f"2024-0{month}-01T00:00:00" for month in (1, 2, 3)]
-    show(
-        [corpus],
-        [replace(unlabelled, timeline=SizesOverTime(sizes, "month", axis), findings=replace(findings, base=1203))],
-    )
+    counts = tabulate(of_pets(), periods=np.repeat([-1, 0, 2], [1, 598, 601]), axis=axis)
+    show([corpus], [replace(unlabelled, timeline=Periods("month", axis), findings=replace(findings, counts=counts))])
 
     def read(key):
         page.press(".bars", key)
@@ -230,22 +228,23 @@ def test_a_briefings_links_open_the_explorer_at_their_own_run(page, show, corpus
 
 def test_what_is_set_aside_can_be_found_and_has_no_share(page, show, corpus, unlabelled, findings):
     clusters = unlabelled.clusters.assign(aside=[False, False, True], theme=[1, None, None])
-    findings = replace(findings, base=300, themes=findings.themes[1:])
+    findings = replace(findings, base=300, people=300, counts=tabulate(of_pets(dogs=0)), themes=findings.themes[1:])
     show([corpus], [replace(unlabelled, clusters=clusters, findings=findings, assigned=np.array([0, 0, 2, 2, ASIDE]))])
     assert texts(page, ".cluster :is(.theme:visible, .size)") == ["300 100.0%", "set aside", "900"]
-    assert texts(page, ".themes a") == ["Purring", "cats"]
+    assert texts(page, ".themes .about a") == ["Purring", "cats"]
     page.fill("#search", "the")
     page.click("#about :text-is('Show')")
     assert texts(page, "#texts small") == ["dogs", "set aside"]
 
 
 def test_the_explorer_works_without_quotations(page, show, corpus, full):
-    show([corpus], [replace(full, clusters=full.clusters.assign(size=[3, 0, 900]))], quotes=False)
-    assert texts(page, ".cluster :is(.name, .size)") == ["dogs", "900 75.0%", "Cluster 0", "<5"]
+    findings = replace(full.findings, counts=tabulate(of_pets(cats=3)), base=903, people=903)
+    show([corpus], [replace(full, clusters=full.clusters.assign(size=[3, 0, 900]), findings=findings)], quotes=False)
+    assert texts(page, ".cluster :is(.name, .size)") == ["dogs", "900 99.7%", "Cluster 0", "<5"]
     page.locator("canvas").hover(position={"x": 22, "y": 22})
     assert texts(page, "#tip:visible > *") == ["dogs", "900 texts"]
     page.fill("#search", "dogs")
-    assert texts(page, "#status, .cluster .name, #texts li") == ["900 texts, 75.0% of all texts", "dogs"]
+    assert texts(page, "#status, .cluster .name, #texts li") == ["900 texts, 99.7% of all texts", "dogs"]
 
 
 def test_markup_in_a_briefing_stays_text(page, show, corpus, full):
@@ -256,7 +255,10 @@ def test_markup_in_a_briefing_stays_text(page, show, corpus, full):
         candidates=old.candidates.assign(text=text),
         unapplied_edits=[text],
         where=[text],
-        slices=old.slices.assign(column=old.slices["column"] + text, value=old.slices["value"] + text),
+        counts=old.counts.assign(column=old.counts["column"] + text, value=old.counts["value"] + text),
+        shifts=old.shifts.assign(mix_column=text, mix_value=text, mix_before=0.1, mix_after=0.5),
+        weight=text,
+        missing=[text],
         unusual=old.unusual.assign(text=text),
     )
     show([replace(corpus, columns=[f"{text}?"])], [replace(full, name=text, findings=findings)])
@@ -271,7 +273,10 @@ def test_a_dozen_wordy_themes_fill_one_screen_and_print_on_one_page(page, show, 
     )
     clusters = pd.concat([full.clusters[:1]] * 60).assign(cluster=range(60), name=words[:24], theme=[*range(12)] * 5)
     shifts = pd.concat([full.findings.shifts[1:2]] * 10).assign(id=range(30, 40))
-    findings = replace(full.findings, themes=themes, shifts=shifts, unapplied_edits=[words * 9] * 10)
+    pets = of_clusters(np.arange(1200) % 60, np.arange(1200) % 12)
+    stars = {"Stars": pets.average(np.ones(1200), pets.facts.people)}
+    counts = tabulate(pets, {"Home": (np.arange(1200) % 7 // 5, ["flat", "farm"])}, stars)
+    findings = replace(full.findings, themes=themes, counts=counts, shifts=shifts, unapplied_edits=[words * 9] * 10)
     page.set_viewport_size({"width": 1366, "height": 768})
     show([replace(corpus, remarks=[words] * 20)], [replace(full, clusters=clusters, findings=findings)])
     assert page.eval_on_selector(".themes", "table => table.getBoundingClientRect().bottom") <= 768

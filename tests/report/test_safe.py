@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from tabulating import of_clusters
 
-from shoal.report.content import Sample, SizesOverTime
+from shoal.counting.tables import tabulate
+from shoal.report.content import Periods, Sample
 from shoal.report.page import render_page
 from shoal.report.safe.masking import mask
 
@@ -46,7 +48,9 @@ def plant(corpus, run, text, name, word):
         run,
         clusters=run.clusters.assign(name=name, **{column: [cell] * 3 for column, cell in lists.items()}),
         since="v1",
-        changes=pd.DataFrame([{"kind": "appeared", "cluster": 0, "name": name, "before": 0, "after": 300, "other": 0}]),
+        changes=pd.DataFrame(
+            [{"kind": "appeared", "cluster": 0, "name": name, "before": 0, "after": 300, "other": 0}]
+        ).assign(share_before=0.0, share_after=0.25),
         findings=findings,
     )
     sample = Sample(np.arange(5), [text, "a", "b", "c", "d"], columns={f"{text} column": [text] * 5})
@@ -69,9 +73,11 @@ def test_a_planted_secret_never_reaches_a_masked_page(corpus, full, secret, arou
     text = f"{('ab ' * 700)[: max(cut - before, 0)]} {around.format(secret)}"
     fragment = re.search(rf"[^\W_]*({NAME}|{DIGITS})[^\W_]*", secret.lower())[0]
     corpus, run = plant(corpus, full, text, name=f"{fragment} {text}", word=fragment)
-    slices = run.findings.slices
-    slices = slices.assign(column=f"{text} " + slices["column"], value=f"{text} " + slices["value"])
-    run = replace(run, since=text, findings=replace(run.findings, slices=slices, where=[text]))
+    old, value = run.findings, f"{text} farm"
+    counts = old.counts.assign(column=f"{text} " + old.counts["column"], value=f"{text} " + old.counts["value"])
+    shifts = old.shifts.assign(mix_column=text, mix_value=value, mix_before=0.1, mix_after=0.5)
+    findings = replace(old, counts=counts, shifts=shifts, where=[text], weight=text, missing=[text])
+    run = replace(run, since=text, findings=findings)
     corpus = replace(corpus, skipped={text: 1}, columns=[f"{text} ?"])
     assert leaks(render_page(text, [corpus], [run], mask=True)) == []
 
@@ -90,8 +96,11 @@ def test_what_is_planted_does_reach_an_ordinary_page(corpus, full):
 
 
 def with_small_counts(run, count):
-    old, periods = run.findings, np.array(["2024-01", "2024-01", "2024-02"], "M8[s]")
-    sizes = pd.DataFrame({"period": periods, "cluster": [0, -1, 2], "size": [count, 900 - count, count]})
+    """So many cats, among as many texts whatever their number."""
+    old, axis = run.findings, ["2024-01-01T00:00:00", "2024-02-01T00:00:00"]
+    others = np.repeat([0, 2, 7], [count, 900, 300 - count])
+    pets, places = of_clusters(others, np.select([others == 0, others == 2], [1, 0], 7)), (others == 2).astype(int)
+    counts = tabulate(pets, {"Home": (places, ["flat", "farm"])}, periods=places, axis=axis)
     findings = replace(
         old,
         themes=old.themes.assign(size=[900, count], name=[f"Barking / {NAME}", NAME]),
@@ -99,17 +108,17 @@ def with_small_counts(run, count):
         set_aside=count,
         unplaced=count,
         candidates=old.candidates.assign(size=count),
-        slices=old.slices.assign(size=old.slices["size"].replace({3: count, 297: count, 300: count})),
-        shifts=old.shifts.assign(latest=count),
+        counts=counts[counts["id"] != 7],
+        shifts=old.shifts.assign(latest=count, latest_share=count / 100),
     )
     return replace(
         run,
         clusters=run.clusters.assign(size=[count, 0, 900], name=[NAME, "", "dogs"]),
-        timeline=SizesOverTime(sizes, "month", ["2024-01-01T00:00:00", "2024-02-01T00:00:00"]),
+        timeline=Periods("month", axis),
         since="v1",
         changes=pd.DataFrame(
             [{"kind": "shrank", "cluster": 0, "name": NAME, "before": 90, "after": count, "other": 0}]
-        ),
+        ).assign(share_before=0.1, share_after=count / 1200),
         findings=findings,
     )
 
@@ -125,9 +134,9 @@ def test_a_page_without_quotations_is_the_same_for_every_small_count(corpus, ful
 
 def test_a_themes_other_slices_do_not_give_away_a_small_one(corpus, full):
     """Of one theme's 300 texts, 297 are in one category."""
-    assert "<small>297</small>" in render_page("Pets", [corpus], [full]).split("The same for")[0]
+    assert ">297</a>" in render_page("Pets", [corpus], [full]).split("The same for")[0]
     page = render_page("Pets", [corpus], [full], quotes=False).split("The same for")[0]
-    assert re.findall(r"% <small>(\d+)</small></td>", page) == ["103", "797"]
+    assert re.findall(r'"number">(\d+)</small></td>', page.split('class="slices"')[1]) == ["103", "797"]
 
 
 @pytest.mark.parametrize(

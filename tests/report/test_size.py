@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from tabulating import of_clusters
 
-from shoal.report.content import Sample, SizesOverTime
+from shoal.counting.tables import tabulate
+from shoal.report.content import Periods, Sample
 from shoal.report.figures import draw_trainings
 from shoal.report.page import render_page
 from shoal.report.rows import sample_texts
@@ -25,19 +27,19 @@ def build(corpus, run, *, runs, clusters, texts, text):
         remarks=[text] * 500,
     )
     lists = {name: [[text] * 10] * clusters for name in ("keywords", "examples", "borderline")}
-    axis = np.arange(72).astype("M8[D]").astype("M8[s]")
-    sizes = pd.DataFrame({"period": axis, "cluster": 0, "size": 10**6})
+    axis = np.arange(72).astype("M8[D]").astype("M8[s]").astype(str).tolist()
+    counts = tabulate(of_clusters(rows % 12, rows % 12), periods=rows % 72, axis=axis)
     themes = pd.DataFrame({"theme": range(12), "name": text, "size": 1, "examples": [[text, text[1:]]] * 12})
     unusual = pd.DataFrame({"text": pd.Series([text] * 500, dtype=object), "cluster": 0})
     run = replace(
         run,
-        findings=replace(run.findings, themes=themes, unapplied_edits=[text] * 500, unusual=unusual),
+        findings=replace(run.findings, themes=themes, counts=counts, unapplied_edits=[text] * 500, unusual=unusual),
         clusters=pd.DataFrame({"cluster": range(clusters), "name": pd.Series([text] * clusters, dtype=object)}).assign(
             size=1, theme=np.arange(clusters) % 12, aside=False, **lists
         ),
         assigned=rows % clusters,
         points=pd.DataFrame({"row": rows, "x": rows, "y": rows})[:5000],
-        timeline=SizesOverTime(sizes, "day", axis.astype(str).tolist()),
+        timeline=Periods("day", axis),
     )
     page = render_page(text, [corpus], [replace(run, name=f"run-{number}") for number in range(runs)])
     return len(page.encode()), json.loads(re.search('id="cluster-data">(.*?)</script>', page)[1])

@@ -109,9 +109,14 @@ def test_tone_mentions_and_codes_select_the_texts_that_they_count(tab, first_fit
     run = replace(run, tags=tags, briefed=False, findings=replace(run.findings, has_tone=True, codes=codes))
     (page := tmp_path / "page.html").write_text(render_page("Tickets", [corpus], [run]))
     tab.goto(f"{page.as_uri()}#clusters?cluster={ids['login']}&tone=negative")
-    assert total(tab) == 4
-    tab.click("#about :text('mention it')")
     assert total(tab) == 7
+    tab.click("#about :text('mainly about it')")
+    assert total(tab) == 4
+    tab.click("#clear")
+    tab.select_option("#tone", "Complaints")
+    assert (total(tab), texts(tab, f".cluster[data-key='{ids['login']}'] .count")) == (7, ["7"])
+    tab.fill("#search", TICKETS["Subject"][billing[0]])  # Its main cluster is praise.
+    assert total(tab) == 1
     tab.click("#clear")
     tab.select_option("#code", "Fees & more")
     tab.select_option("#tone", "Praise")

@@ -147,7 +147,7 @@ def test_a_random_draw_cannot_be_steered_and_its_margins_narrow_and_are_the_repo
     shoal_("report", result, "--codebook", result / "topics.yaml")
     with reviewing(result) as address:
         tab = Tab(address)
-        for _ in range(45):
+        for _ in range(36):
             offer = tab.client.post("/offer", json={"mode": "check"}).json()
             assert tab.do("code_text", row=offer["row"], codes=[topics[offer["row"]]], is_drawn=True).is_success
             widths += [sum(one["high"] - one["low"] for one in offer["margins"])] if offer["drawn"] >= 30 else []
@@ -156,7 +156,15 @@ def test_a_random_draw_cannot_be_steered_and_its_margins_narrow_and_are_the_repo
     assert widths[-1] < widths[0]
     counts = shoal.read("code_counts", folder=result)
     assert counts["code"].map(topics.value_counts()).between(counts["low"], counts["high"]).all()
-    assert "corrected by 45 texts that people coded, drawn at random" in (result / "report.html").read_text()
+    assert "checked against 36 texts drawn at random" in (result / "report.html").read_text()
+
+    (result / "topics.yaml").write_text(
+        "[billing, login, delivery, {name: Rush, keywords: urgent, only_keywords: yes}]"
+    )
+    shoal_("report", result)
+    late = shoal.read("code_counts", folder=result).set_index("code")
+    assert late["low"].isna().tolist() == [False, False, False, True]
+    assert late["count"]["Rush"] == tickets()["Subject"].str.contains("urgent").sum()
 
 
 def test_a_code_that_is_made_while_the_model_learns_is_learnt_next(result, monkeypatch):

@@ -9,7 +9,6 @@ from shoal.edits.file import blank_edits, read_edits
 from shoal.edits.model import NON_ANSWERS, Edits
 from shoal.topics.corrections import Corrections
 from shoal.topics.describe import find_candidates, find_wordings, is_non_answer
-from shoal.topics.slices import slice_by
 from shoal.topics.themes import Grouping, settle_themes
 
 GROUPING = Grouping({0: 0, 1: 0, 2: 1, 4: 2}, max_themes=3, next_theme=3, cluster_mark="abc", theme_mark="def")
@@ -113,34 +112,6 @@ def test_a_non_answer_is_a_whole_text():
 def test_a_candidate_fills_a_large_share():
     texts = column(["See above", "see above."] * 15 + ["Thanks"] * 15 + [f"text {number}" for number in range(1955)])
     assert find_candidates(texts, find_wordings(texts)[0], np.ones(2000, bool)) == [{"text": "See above", "size": 30}]
-
-
-def totals(cells):
-    slices = slice_by(
-        "column",
-        column(cells),
-        np.ones(len(cells), bool),
-        {"cluster": (np.arange(len(cells)), np.zeros(len(cells), int))},
-    )
-    return {one.value: one.mean or one.size for one in slices if one.kind == "all"}
-
-
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        (["1", "4,5", " 3.5", "n/a", "", None], {None: 3}),
-        (["007", "12", "12"], {"12": 2, "007": 1}),
-        (["1,234", "5", "5"], {"5": 2, "1,234": 1}),
-        (["Web", "web ", "Web", None], {"Web": 3, "(blank)": 1}),
-    ],
-)
-def test_a_column_is_a_number_only_if_nothing_would_be_misread(cells, expected):
-    assert totals(cells) == expected
-
-
-def test_a_long_tail_of_values_is_other():
-    found = totals(["Other"] * 3 + [f"town {number}" for number in range(20)])
-    assert (len(found), found["other"], sum(found.values())) == (12, 12, 23)
 
 
 def test_parts_take_texts_in_order_of_id_and_a_moved_text_goes_where_it_is_told():

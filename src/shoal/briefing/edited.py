@@ -16,7 +16,7 @@ from shoal.store.layout import EDITS, Paths, if_stored
 from shoal.store.tables import read_about, read_table
 from shoal.topics.corrections import Corrections
 from shoal.topics.edited import Edited, apply_edits
-from shoal.topics.tallies import whole_mentions
+from shoal.topics.edited_mentions import whole_mentions
 from shoal.topics.themes import Grouping
 
 

@@ -6,15 +6,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Ints
+from shoal.briefing.columns import read_slicing
 from shoal.briefing.written_names import read_notice, read_written
-from shoal.corpora.files.columns import find_slicing_columns
 from shoal.formats import read_json
-from shoal.report.content import ASIDE, CorpusSummary, Findings, Removed, RunResult, SizesOverTime, Tags
+from shoal.report.content import ASIDE, CorpusSummary, Findings, Periods, Removed, RunResult, Tags
 from shoal.report.rows import MOST_TEXTS, sample_texts
 from shoal.settings.models import Run, Settings
 from shoal.store.cleaned import read_cleaned, read_removed
 from shoal.store.layout import Paths, if_stored
-from shoal.store.tables import read_about, read_cells, read_names, read_table
+from shoal.store.tables import read_about, read_names, read_table
 from shoal.store.tokens import read_tokens
 from shoal.vectors.settings import CUT
 
@@ -30,7 +30,7 @@ def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST
     label_of = read_table(paths("labels", corpus), ["label"])["label"].dictionary_encode().to_pandas()
     texts, columns = read_table(paths("texts", corpus), ["id", "text"]), paths("columns", corpus)
     texts = texts.append_column("time", read_table(columns, ["time"])["time"])
-    by = {column: read_cells(columns, column) for column in find_slicing_columns(settings.describe.by, notes)}
+    by = read_slicing(settings, paths, corpus)
     cleaned = read_cleaned(paths, corpus, texts["text"])
     return CorpusSummary(
         name=corpus,
@@ -61,10 +61,14 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
     def table(artefact: str) -> pd.DataFrame:
         return read_table(paths(artefact, name)).to_pandas()
 
-    clusters, assignments = table("clusters"), read_table(paths("assignments", name), ["cluster", "aside"])
+    clusters, assignments = (
+        table("clusters"),
+        read_table(paths("assignments", name), ["cluster", "theme", "aside", "person", "weight"]),
+    )
     sampled = assignments.take(corpus.sample.rows).to_pandas()
     # A cluster that is set aside whole keeps its texts, so that they can still be read there.
     aside = sampled["aside"].notna() & ~sampled["cluster"].isin(clusters["cluster"][clusters["aside"]])
+    sampled["only_coded"] = sampled["person"].notna() & sampled["theme"].isna()
     return RunResult(
         name=name,
         corpus=corpus.name,
@@ -75,9 +79,9 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
         epochs=table("curves"),
         retrieval=table("retrieval"),
         quality=read_table(paths("quality", name)).to_pylist()[0],
-        assigned=np.where(aside, ASIDE, sampled["cluster"]),
+        assigned=np.select([sampled["only_coded"], aside], [-1, ASIDE], sampled["cluster"]),
         points=table("map"),
-        timeline=SizesOverTime(table("timeline").query("cluster >= 0"), **read_about(paths("timeline", name))),
+        timeline=Periods(**read_about(paths("timeline", name))),
         findings=_findings(paths, name),
         **read_about(paths("changes", name)),
         changes=table("changes"),
@@ -85,11 +89,11 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
         cluster_of=assignments["cluster"].to_numpy(),
         closest_words=table("closest_words"),
         briefed=run.briefing,
-        tags=_tags(paths, name, corpus.sample.rows) if run.briefing else None,
+        tags=_tags(paths, name, corpus.sample.rows, sampled) if run.briefing else None,
     )
 
 
-def _tags(paths: Paths, name: str, rows: Ints) -> Tags:
+def _tags(paths: Paths, name: str, rows: Ints, sampled: pd.DataFrame) -> Tags:
     traits = if_stored(paths, "traits", name)  # What the first release stored has none.
     mentions, codes = (read_table(paths(table, name)).to_pandas() for table in ("mentions", "codes"))
     ids = read_table(paths("code_counts", name), ["code", "id"]).to_pandas().set_index("code")["id"]
@@ -97,25 +101,26 @@ def _tags(paths: Paths, name: str, rows: Ints) -> Tags:
         read_table(traits, ["remoteness"])["remoteness"].to_numpy()[rows] if traits else np.zeros(len(rows)),
         mentions[["row", "cluster", "tone"]],
         codes.assign(id=codes["code"].map(ids))[["row", "id", "tone"]],
+        sampled[["person", "weight", "only_coded"]],
     )
 
 
 def _findings(paths: Paths, name: str) -> Findings:
-    artefacts = ("themes", "slices", "shifts", "unusual", "tallies", "bursts")
+    artefacts = ("themes", "counts", "shifts", "unusual", "tallies", "bursts")
     tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
-    about, compared, shifts = read_about(paths("themes", name)), read_about(paths("shifts", name)), tables["shifts"]
-    latest, baseline = ((compared or {}).get(size, 0) for size in ("latest_size", "baseline_size"))
-    shifts["rose"] = shifts["latest"] * baseline > shifts["baseline"] * latest
+    about, compared = read_about(paths("themes", name)), read_about(paths("shifts", name))
+    tables["shifts"]["rose"] = tables["shifts"]["latest_share"] > tables["shifts"]["baseline_share"]
     about["candidates"] = pd.DataFrame(about["candidates"], columns=["text", "size"])
     about |= {
         "has_tone": read_about(paths("tallies", name))["tone"],
         "burst_unit": read_about(paths("bursts", name))["unit"],
+        "missing": read_about(paths("counts", name))["notes"],
     }
     names = {"theme": read_names(paths("themes", name)), "cluster": read_names(paths("clusters", name))}
     written = [row for row in read_written(paths, name) if names[row["kind"]].get(row["id"]) == row["name"]]
     about["summaries"] = {(row["kind"], row["id"]): row["summary"] for row in written}
     about["naming"] = [*[WRITTEN] * bool(written), *filter(None, [read_notice(paths, name)])]
-    codes = {"codes": "code_counts", "code_timeline": "code_timeline", "proposed": "proposed_codes"}
+    codes = {"codes": "code_counts", "proposed": "proposed_codes"}
     tables |= {field: read_table(paths(table, name)).to_pandas() for field, table in codes.items()}
     about["coding"] = read_about(paths("code_counts", name)) or {}
     return Findings(**tables, **about, compared=compared)

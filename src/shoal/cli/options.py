@@ -98,9 +98,14 @@ Language = Annotated[str, _method(metavar="CODE", help="Such as en, fr or zh; no
 Seed = Annotated[int, _method(metavar="N", help="The same seed gives the same result.")]
 
 By = Annotated[list[str] | None, _briefing(metavar="COL", help="A category to split by, or a number to average.")]
+Weight = Annotated[str | None, _briefing(metavar="COL", help="Survey weights, for the shares and their ranges.")]
+Respondent = Annotated[str | None, _briefing(metavar="COL", help="Who wrote each row, so that a person counts once.")]
+Missing = Annotated[
+    list[str] | None, _briefing(metavar="VALUE", help="A value that means no answer in a --by column. May be repeated.")
+]
 Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel or YAML.")]
 Coded = Annotated[
-    str | None, _coding(metavar="COL", help="People's codes, separated by ; and empty where there are none.")
+    list[str] | None, _coding(metavar="COL", help="People's codes, with ; between them, or none. May be repeated.")
 ]
 
 Title = Annotated[str | None, _briefing(metavar="TEXT", help="The page's heading.")]
@@ -128,6 +133,7 @@ def parse_inputs(inputs: Sequence[str], query: str | None) -> list["Path | Origi
 def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
+    keys |= {name: f"describe.{name}" for name in ("weight", "respondent", "missing")}
     keys |= {"title": "report.title", "tone": "describe.tone"}
     changes = {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
     return changes | ({"codes.codebook": str(Path(file).resolve())} if (file := options.get("codebook")) else {})

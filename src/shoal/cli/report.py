@@ -9,6 +9,9 @@ def report(
     context: typer.Context,
     folder: options.ResultFolder,
     by: options.By = None,
+    weight: options.Weight = None,
+    respondent: options.Respondent = None,
+    missing: options.Missing = None,
     mask: options.Mask = None,
     quotes: options.Quotes = None,
     title: options.Title = None,
@@ -33,5 +36,5 @@ def report(
     print(f"The report is {redraw(folder, finished, settings)}")
     if not is_result(folder):
         say("The project's tables are as they were. `shoal run` puts the edits in them, and records a version.")
-        if settings.report != wanted.report:
-            say("The next refresh draws this page as params.yaml says. Set these choices under report there.")
+        if (settings.report, settings.describe) != (wanted.report, wanted.describe):
+            say("The next refresh draws this page as params.yaml says. Set these choices there.")

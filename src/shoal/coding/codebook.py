@@ -15,8 +15,9 @@ from shoal.text.keywords import check_keyword, keyword_rule
 
 MOST_CODES, LONGEST_NAME, MOST_EXAMPLES = 500, 200, 2000
 SEPARATOR, NO_CODE = ";", ("none", "")  # The key of "-" is empty.
+YES, NO = ("1", "1.0", "x", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
 LISTS = ("examples", "keywords", "formerly")
-FIELDS = ("name", "description", "theme", *LISTS)
+FIELDS = ("name", "description", "theme", *LISTS, "only_keywords")
 
 Entry = tuple[str, Mapping[str, Any]]  # where it stands, and what it says
 
@@ -34,6 +35,7 @@ class Code:
     examples: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
     formerly: tuple[str, ...] = ()  # other names, by which coded rows and earlier versions may know it
+    only_keywords: bool = False  # The model gives it to no text.
 
     @property
     def wording(self) -> str:
@@ -87,6 +89,10 @@ class Codebook:
                 )
         return sorted(found)
 
+    def among(self, names: Iterable[str]) -> frozenset[int]:
+        """The places of those of an earlier codebook's names that this one still has."""
+        return frozenset(self.places[key] for key in map(code_key, names) if key in self.places)
+
 
 def entries_of(document: object, source: str) -> Iterator[Entry]:
     """From a list of names or of entries, or from a mapping of each name to its description or its entry."""
@@ -109,7 +115,11 @@ def _code(entry: Mapping[str, Any], place: str) -> Code:
         raise ShoalError(f"{place}: this code has no name. Give it one, or delete it.")
     if SEPARATOR in name or len(name) > LONGEST_NAME:
         raise ShoalError(f'{place}: a name may have up to {LONGEST_NAME} characters, and no "{SEPARATOR}". Change it.')
-    code = Code(name, description, theme, *(_items(entry.get(key), place, key) for key in LISTS))
+    examples, keywords, formerly = (_items(entry.get(key), place, key) for key in LISTS)
+    only_keywords = fold(_text(entry.get("only_keywords"), place, "only_keywords"))
+    if only_keywords not in ("", *YES, *NO) or (only_keywords in YES and not keywords):
+        raise ShoalError(f"{place}: only_keywords is true or false, and true only for a code that has keywords.")
+    code = Code(name, description, theme, examples, keywords, formerly, only_keywords in YES)
     try:
         for keyword in code.keywords:
             check_keyword(keyword)

@@ -20,11 +20,12 @@ from shoal.formats import FORMAT, as_text, check_format
 from shoal.progress import say
 
 YAML_FILES, LARGEST = (".yaml", ".yml"), 20 * 2**20  # bytes
-HEADINGS = {field: field for field in FIELDS} | {
+HEADINGS = {bare(field): field for field in FIELDS} | {
     "definition": "description",
     "example": "examples",
     "keyword": "keywords",
 }
+WRITTEN = ("name", "description", "theme", "examples", "keywords")
 OTHER_NAMES = ("code", "label", "id")  # Beside a name, these are what coded rows may call it.
 
 
@@ -85,9 +86,7 @@ def write_codebook(entries: Sequence[Mapping[str, Any]], path: Path) -> None:
     is_csv = path.suffix.lower() == ".csv"
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file:
         if is_csv:
-            cells = (
-                [as_text("\n".join(one[key]) if key in LISTS else one[key]) for key in FIELDS[:-1]] for one in entries
-            )
-            csv.writer(file).writerows([FIELDS[:-1], *cells])
+            cells = ([as_text("\n".join(one[key]) if key in LISTS else one[key]) for key in WRITTEN] for one in entries)
+            csv.writer(file).writerows([WRITTEN, *cells])
         else:
             YAML().dump({"format": FORMAT, "codes": [dict(entry) for entry in entries]}, file)

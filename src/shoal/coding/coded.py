@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
 from shoal.coding.codebook import SEPARATOR, Codebook
 from shoal.edits.file import parse_decisions
@@ -17,6 +17,7 @@ BLANK = """\
 # The texts that people have coded, such as: - {text: "Where is my refund?", codes: [Refunds, Waiting]}
 # `shoal review` writes a key in place of the text, so that no text goes into git.
 # `id` tells copies of a text apart. `drawn_from` marks a text that was drawn at random, from a corpus of that size.
+# `codebook` names the list, under `codebooks`, of the codes that the person could choose from.
 format: 1
 
 coded:
@@ -28,6 +29,7 @@ class CodedText(Section):
     codes: list[str]
     id: str = ""
     drawn_from: PositiveInt | None = None
+    codebook: str = ""
 
     @field_validator("codes", mode="before")
     @classmethod
@@ -40,6 +42,7 @@ class CodedText(Section):
 
 class CodedTexts(Section):
     coded: tuple[CodedText, ...] = ()
+    codebooks: dict[str, list[str]] = Field(default_factory=dict)
 
     @field_validator("coded", mode="before")
     @classmethod

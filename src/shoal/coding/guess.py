@@ -50,18 +50,42 @@ def fit_guess(
 
     The `typical` examples show how large the codes are.
     """
-    counts, walk = codes.sum(axis=0), near + near.T
-    taught, walk = float(np.mean(counts / (counts + 2))), sparse.csr_array(walk / walk.sum(axis=1)[:, None])
-    named = names.sums(np.eye(len(names), dtype=np.float32))
+    counts = codes.sum(axis=0)
+    taught, named = float(np.mean(counts / (counts + 2))), names.sums(np.eye(len(names), dtype=np.float32))
     anchors = space.mixed(NAME * named + examples.sums(codes), GRAM_SHARE)
     # Examples are more like texts than names are. That alone must not win texts from the codes that have none.
     gains = _peak(sample.times(anchors)) - _peak(sample.times(space.mixed(named, GRAM_SHARE)))
     offsets = -np.maximum(gains, 0) * np.mean(counts == 0)
+    return _train(space, sample, near, anchors, offsets, examples, codes, codes[typical].sum(axis=0), taught)
+
+
+def self_train(space: Space, sample: Points, near: sparse.csr_array, anchors: Floats) -> Floats:
+    """The sample's scores, (texts, anchors), after self-training from the anchors alone."""
+    zeros, examples = np.zeros(anchors.shape[1]), sample.take(np.zeros(0, np.int64))
+    return _train(space, sample, near, anchors, zeros, examples, np.zeros((0, len(zeros))), zeros, 0).scores(
+        sample, near
+    )
+
+
+def _train(
+    space: Space,
+    sample: Points,
+    near: sparse.csr_array,
+    anchors: Floats,
+    offsets: Floats,
+    examples: Points,
+    codes: Floats,
+    sizes: Floats,
+    taught: float,
+) -> Guess:
+    """`taught` runs from 0, where no code has an example, towards 1."""
+    walk = near + near.T
+    walk = sparse.csr_array(walk / walk.sum(axis=1)[:, None])
     both, anchor, scores = sample.joined(examples), ANCHOR * (1 - taught / 2), sample.times(anchors) + offsets
     weights = np.concatenate([np.ones(len(sample)), EXAMPLE * codes.sum(axis=1)]).astype(np.float32)
     scatter = (both.vectors.T * weights) @ both.vectors
     for _ in range(ROUNDS):
-        soft = _balanced(softmax(SHARPNESS * (1 + taught) * scores, axis=1), codes[typical].sum(axis=0))
+        soft = _balanced(softmax(SHARPNESS * (1 + taught) * scores, axis=1), sizes)
         soft = _smoothed(soft, walk, 0.2 + 0.4 * taught, 4)
         soft = np.vstack([soft, EXAMPLE * codes]).astype(np.float32)
         coefficients = anchor * anchors + _centres(space, both.sums(soft), soft.sum(axis=0), scatter)

@@ -13,6 +13,8 @@ from scipy.special import expit, log_softmax, logit, softmax
 from shoal.arrays import Bools, Floats, Int8s
 from shoal.coding.guess import Guess, fit_guess, nearest
 from shoal.coding.points import Points, Space
+from shoal.coding.praise import Praise
+from shoal.coding.rivals import Rivals, find_rivals
 from shoal.vectors.geometry import quantise
 
 FOLDS = 4
@@ -25,7 +27,19 @@ SLOPES = np.array([1.0, 0, 0, 0])  # of the signals, until coded texts say other
 WEIGHTS = np.array([1.0, 3, 0, 0, 0, 0])  # of the evidence, likewise
 FIRMNESS = 2.0  # of both
 GUESSED = 0.3  # the threshold of a code that goes by the guess alone
-UNUSED = 5  # A code that no coded text has, though the guess gives it to so many, was not on the coders' list.
+PARTS = {"space": Space, "guess": Guess, "rivals": Rivals, "praise": Praise}
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """The coded texts and the codebook's examples."""
+
+    points: Points
+    codes: Floats  # (texts, codes), with 0 or 1
+    offered: Bools  # the same shape: False where a code was added after the text was coded
+    drawn: Bools  # (texts,): at random. The model must not see these before it is judged on them.
+    typical: Bools  # (texts,): together, these resemble the corpus
+    perhaps_new: Bools  # (codes,): no person gave it, and it is not known that they could have
 
 
 @dataclass(frozen=True)
@@ -42,14 +56,17 @@ class CodeModel:
     weights: Floats
     unused: Bools  # (codes,). These go by the guess alone.
     thresholds: Floats  # (codes,)
+    rivals: Rivals | None = None
+    praise: Praise | None = None
 
     def chances(self, points: Points) -> Floats:
         """(texts, codes)"""
-        signals = self.signals(points, self.guess.scores(points, nearest(points, self.sample)))
+        near = nearest(points, self.sample)
+        signals = self.signals(points, near, self.guess.scores(points, near))
         fitted = signals @ self.slopes + points.times(self.corrections) + self.constants
         return self.calibrated(_evidence(signals, fitted, self.commonness))
 
-    def signals(self, points: Points, scores: Floats) -> Floats:
+    def signals(self, points: Points, near: sparse.csr_array, scores: Floats) -> Floats:
         """(texts, codes, 4): the guess as a chance; a name's cosine, its excess, and how much is spelt out."""
         width = points.vectors.shape[1]
         cosines = points.vectors @ self.names[:width].astype(np.float64)
@@ -60,7 +77,10 @@ class CodeModel:
             # Seen from the corpus's mean, a name that has nothing to do with it is still like its outlying texts.
             plain = self.space.uncentred(points.vectors) @ self.space.uncentred(self.names[:width].T).T
             columns = 1, cosines, lags, spelt, np.log(chance + 1e-4), np.minimum(plain - RELATED, 0)
-            chance = expit(np.stack(np.broadcast_arrays(*columns), axis=-1) @ SEVERAL)
+            odds = np.stack(np.broadcast_arrays(*columns), axis=-1) @ SEVERAL
+            odds -= self.rivals.penalty(near) if self.rivals else 0
+            odds -= self.praise.penalty(points) if self.praise else 0
+            chance = expit(odds)
         return np.stack([chance, cosines, np.maximum(cosines - 0.2, 0), spelt], axis=-1)
 
     def calibrated(self, evidence: Floats) -> Floats:
@@ -70,23 +90,28 @@ class CodeModel:
         return np.asarray(expit(np.where(self.unused, evidence[..., 0], evidence @ self.weights)))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        own = {name: value for name, value in vars(self).items() if name not in ("space", "guess")}
-        return {name: np.asarray(value) for name, value in (own | vars(self.space) | vars(self.guess)).items()}
+        values = {name: value for name, value in vars(self).items() if name not in PARTS}
+        for part in filter(None, (getattr(self, name) for name in PARTS)):
+            values |= vars(part)
+        return {name: np.asarray(value) for name, value in values.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        rest: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
-        space, guess = ({name: rest.pop(name) for name in part.__annotations__} for part in (Space, Guess))
-        return cls(Space(**space), Guess(**guess), **rest)
+        values: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        for name, part in PARTS.items():
+            if part.__annotations__.keys() <= values.keys():
+                values[name] = part(**{field: values.pop(field) for field in part.__annotations__})
+        return cls(**values)
 
 
 def fit_model(
-    space: Space, sample: Points, names: Points, taught: Points, codes: Floats, typical: Bools, is_one: bool
+    space: Space, sample: Points, names: Points, lessons: Lessons, is_one: bool, praise: Praise | None
 ) -> tuple[CodeModel, Floats]:
-    """The model, and the chances that it gives each `taught` text without having seen its `codes`.
+    """The model, and the chances that it gives each text of the lessons without having seen its codes.
 
-    Only the `typical` ones, which together resemble the corpus, say how common a code is and what evidence to trust.
+    Only the typical texts say how common a code is, and what evidence to trust.
     """
+    taught, codes, typical = lessons.points, lessons.codes, lessons.typical
     remembered, count = quantise(sample.vectors), len(names)
     near, near_taught = nearest(sample, remembered), nearest(taught, remembered)
     guess, scores = fit_guess(space, sample, near, names, taught, codes, typical), np.zeros(codes.shape)
@@ -96,13 +121,14 @@ def fit_model(
         scores[held] = without.scores(taught.take(held), near_taught[held])
 
     spelling = Points(names.vectors, sparse.csr_array(names.grams.power(2))).sums(np.eye(count, dtype=np.float32))
-    zeros = np.zeros(count)
+    zeros, picked = np.zeros(count), ~lessons.drawn
+    rivals = None if is_one else find_rivals(space, sample, near, names, taught.take(picked), codes[picked])
     model = CodeModel(
         space, guess, remembered, spelling, is_one, SLOPES, 0 * spelling, zeros, zeros, WEIGHTS, zeros > 0, zeros
     )
-    held_out: Floats = scores
+    model, held_out = replace(model, rivals=rivals, praise=praise), scores.astype(np.float32)
     if len(taught):
-        model, held_out = _corrected(model, taught, model.signals(taught, scores), codes, typical)
+        model, held_out = _corrected(model, lessons, model.signals(taught, near_taught, scores))
     threshold = _best_threshold(model.chances(sample))
     return replace(model, thresholds=np.where(model.unused, GUESSED, threshold)), held_out
 
@@ -112,10 +138,10 @@ def _folds(codes: Floats) -> NDArray[np.int64]:
     return np.argsort(np.argsort(codes.argmax(axis=1), kind="stable")) % FOLDS
 
 
-def _corrected(
-    model: CodeModel, taught: Points, signals: Floats, codes: Floats, typical: Bools
-) -> tuple[CodeModel, Floats]:
+def _corrected(model: CodeModel, lessons: Lessons, signals: Floats) -> tuple[CodeModel, Floats]:
     """Ridge regression fits what the signals leave over. Leaving one text out has a closed form (Allen 1974)."""
+    taught, typical, offered = lessons.points, lessons.typical, lessons.offered
+    codes = np.where(offered, lessons.codes, signals[..., 0])  # Where nobody was asked, there is nothing to correct.
     kernel = (1 - GRAM_SHARE) * taught.vectors @ taught.vectors.T
     kernel += GRAM_SHARE * (taught.grams @ taught.grams.T).toarray()
     constant = CONSTANT * typical.mean()
@@ -125,8 +151,8 @@ def _corrected(
         """What the regression on all other texts misses of each."""
         return np.asarray(inverse @ targets.astype(np.float32) / inverse.diagonal()[:, None])
 
-    unused = (codes[typical].sum(axis=0) == 0) & ((signals[typical, :, 0] > 0.5).sum(axis=0) >= UNUSED)
-    used = typical[:, None] & ~unused
+    unused = ~offered.any(axis=0) | (lessons.perhaps_new & (signals[typical, :, 0] > GUESSED).any(axis=0))
+    used = typical[:, None] & offered & ~unused
     left = np.stack([missed(signal)[used] for signal in signals.transpose(2, 0, 1)], axis=1)
     pull = FIRMNESS * np.eye(len(SLOPES))
     slopes = np.linalg.solve(left.T @ left + pull, left.T @ missed(codes)[used] + pull @ SLOPES)
@@ -144,7 +170,7 @@ def _corrected(
         corrections=corrections,
         constants=constant * duals.sum(axis=0),
         commonness=np.log(sizes / sizes.mean()),
-        weights=_fit_weights(evidence[typical][:, ~unused], codes[typical][:, ~unused], model.is_one),
+        weights=_fit_weights(evidence[typical], codes[typical], used[typical], model.is_one),
         unused=unused,
     )
     return model, model.calibrated(evidence)
@@ -157,11 +183,12 @@ def _evidence(signals: Floats, fitted: Floats, commonness: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
-def _fit_weights(evidence: Floats, codes: Floats, is_one: bool) -> Floats:
-    """Logistic regression, with weights that all the codes share."""
+def _fit_weights(evidence: Floats, codes: Floats, used: Bools, is_one: bool) -> Floats:
+    """Logistic regression on the `used` pairs of a text and a code, with weights that all the codes share."""
+    codes = codes * used
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        logits, moved = evidence @ weights, weights - WEIGHTS
+        logits, moved = np.where(used, evidence @ weights, -50), weights - WEIGHTS
         if is_one:
             cost = -(codes * (logs := log_softmax(logits, axis=1))).sum()
             errors = np.exp(logs) * codes.sum(axis=1, keepdims=True) - codes
@@ -169,7 +196,7 @@ def _fit_weights(evidence: Floats, codes: Floats, is_one: bool) -> Floats:
             cost, errors = (np.logaddexp(0, logits) - codes * logits).sum(), expit(logits) - codes
         return cost + FIRMNESS * moved @ moved / 8, np.einsum("tc,tcw->w", errors, evidence) + FIRMNESS * moved / 4
 
-    return np.asarray(minimize(loss, WEIGHTS, jac=True).x) if codes.size else WEIGHTS
+    return np.asarray(minimize(loss, WEIGHTS, jac=True).x) if used.any() else WEIGHTS
 
 
 def _best_threshold(chances: Floats) -> float:

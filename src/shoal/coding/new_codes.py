@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from shoal.coding.codebook import code_key
 from shoal.coding.codebook_file import YAML_FILES, column_fields, read_codebook
+from shoal.corpora.files.chunk import spell
 from shoal.corpora.files.decoding import decode
 from shoal.corpora.files.inputs import find_inputs
 from shoal.corpora.files.texts import read_chunks
@@ -79,8 +80,8 @@ def _in_delimited(path: Path, name: str, more: Sequence[str], rows: Sequence[Map
 
 def _cell(value: Any) -> str:
     """A second line keeps a lone item whole, whatever its punctuation."""
-    if isinstance(value, str):
-        return printable(value)
+    if isinstance(value, str | bool):
+        return printable(spell(value))
     return "\n".join(map(printable, value * 2 if len(value) == 1 and {*";|"} & {*value[0]} else value))
 
 

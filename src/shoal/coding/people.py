@@ -1,56 +1,132 @@
-"""The codes that people gave, in one column of names or in a column of 0 and 1 for each code."""
+"""The rows that people have coded, from the user's own columns and from coded.yaml. They are assembled here alone."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.coding.codebook import SEPARATOR, Codebook, code_key
+from shoal.coding.codebook import NO, SEPARATOR, YES, Codebook, code_key
+from shoal.coding.coded import CodedText, CodedTexts
 from shoal.corpora.files.columns import fold
+from shoal.corpora.files.texts import TEXT_COLUMN
 from shoal.errors import ShoalError
 
-YES, NO = ("1", "1.0", "x", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
 
-Given = dict[int, list[int]]  # by row, the places of its codes in the codebook
+@dataclass(frozen=True)
+class CodedRow:
+    codes: list[int]  # places in the codebook
+    is_drawn: bool = False  # at random
+    is_listed: bool = False  # in coded.yaml
+    offered: frozenset[int] | None = None  # the codes that the person could choose from, if that is known
+
+
+CodedRows = dict[int, CodedRow]
+
+
+def assemble(
+    codebook: Codebook,
+    in_columns: CodedRows,
+    drawn: Collection[int] = (),
+    file: CodedTexts | None = None,
+    entries: Mapping[int, CodedText] | None = None,
+) -> CodedRows:
+    """`drawn` are the rows of the columns that were drawn at random. The `entries` of the `file`, by row, win."""
+    rows = {row: replace(one, is_drawn=row in drawn) for row, one in in_columns.items()}
+    offers = {mark: codebook.among(names) for mark, names in (file.codebooks if file else {}).items()}
+    for row, entry in (entries or {}).items():
+        codes, offered = entry.places(codebook), offers.get(entry.codebook)
+        is_drawn = bool(entry.drawn_from) or row in drawn
+        rows[row] = CodedRow(codes, is_drawn, True, None if offered is None else offered.union(codes))
+    return rows
+
+
+def without_declared_draws(rows: CodedRows) -> CodedRows:
+    """Only `shoal review`'s own draws stay random."""
+    return {row: replace(one, is_drawn=one.is_drawn and one.is_listed) for row, one in rows.items()}
 
 
 @dataclass(frozen=True)
 class CodedColumns:
     codebook: Codebook
-    names: str | None  # the column of names
+    names: Sequence[str]  # the columns of names
     marks: Mapping[str, int]  # the columns of 0 and 1, each with its code
+    questions: Mapping[str, str | None]  # With several text columns: which of them each of those columns codes.
     remarks: Sequence[str]
 
     @classmethod
-    def among(cls, columns: Sequence[str], codebook: Codebook, names: str | None, first: pa.Array) -> Self:
-        """A column that has a code's name is one of 0 and 1 if most cells of the `first` rows agree."""
+    def among(
+        cls,
+        columns: Sequence[str],
+        codebook: Codebook,
+        names: Sequence[str],
+        first: pa.Array,
+        questions: Mapping[str, Sequence[str]],
+        question: str | None,
+    ) -> Self:
+        """A column that has a code's name is one of 0 and 1 if most cells of the `first` rows agree.
+
+        `questions` has each text column's names. `question` is the one that is coded, where a heading names none.
+        """
         marks = {column: codebook.places[code_key(column)] for column in columns if code_key(column) in codebook.places}
         for column in list(marks):
             cells = [fold(cell) for cell in filled(first, column).values()]
-            if column == names or 2 * sum(cell in YES + NO for cell in cells) < len(cells):
+            if column in names or 2 * sum(cell in YES + NO for cell in cells) < len(cells):
                 del marks[column]
         listed = ", ".join(list(marks)[:5]) + ", …" * (len(marks) > 5)
-        if 2 * len(set(marks.values())) < len(codebook.codes):  # A lone "Refund: yes" is a fact, and no coding.
+        remarks = [f"These columns of 0 and 1 were read as people's codes: {listed}."] if marks else []
+        if marks and 2 * len(set(marks.values())) < len(codebook.codes):  # A lone "Refund: yes" is a fact.
             remark = f"Columns of 0 and 1 count as people's codes only if half the codes have one. Left out: {listed}."
-            return cls(codebook, names, {}, [remark] * bool(marks))
-        return cls(codebook, names, marks, [f"These columns of 0 and 1 were read as people's codes: {listed}."])
+            marks, remarks = {}, [remark]
+        coded = {name: _question_named(name, questions) or question for name in names} | dict.fromkeys(marks, question)
+        return cls(codebook, names, marks, coded if len(questions) > 1 else {}, remarks)
 
-    def read(self, extra: pa.Array, ids: pa.Array) -> Given:
+    def read(self, extra: pa.Array, ids: pa.Array) -> CodedRows:
         """For a batch, by its own rows. A row with only zeros, or with "none", is coded and has no code."""
-        given = {
-            row: self.codebook.find(cell.split(SEPARATOR), f'The text with id {ids[row]}, column "{self.names}"')
-            for row, cell in (filled(extra, self.names) if self.names else {}).items()
-        }
-        for column, code in self.marks.items():
-            for row, cell in filled(extra, column).items():
-                own = given.setdefault(row, [])
-                if is_yes(cell, f'The text with id {ids[row]}, column "{column}"') and code not in own:
-                    own.append(code)
-        return given
+        found = dict[int, set[int]]()
+        for column in (*self.names, *self.marks):
+            for row, cell in self._cells(column, extra, ids).items():
+                own, where = found.setdefault(row, set()), f'The text with id {ids[row]}, column "{column}"'
+                if column in self.names:
+                    own.update(self.codebook.find(cell.split(SEPARATOR), where))
+                elif is_yes(cell, where):
+                    own.add(self.marks[column])
+        offered = None if self.names else frozenset(self.marks.values())
+        return {row: CodedRow(sorted(codes), offered=offered) for row, codes in found.items()}
+
+    def _cells(self, column: str, extra: pa.Array, ids: pa.Array) -> dict[int, str]:
+        """Every text of a row has the row's cells, but a column's codes are for one of those texts."""
+        cells = filled(extra, column)
+        if not self.questions:
+            return cells
+        if question := self.questions[column]:
+            asked = filled(extra, TEXT_COLUMN)
+            return {row: cell for row, cell in cells.items() if asked.get(row, question) == question}
+        if shared := [row for row in cells if row + 1 in cells and ids[row] == ids[row + 1]]:
+            example = filled(extra, TEXT_COLUMN)[shared[0]]
+            raise ShoalError(
+                f'The row with id {ids[shared[0]]} has several texts, and the heading "{column}" does not say which '
+                f'of them it codes. Name that text column, as in --set "codes.question={example}".'
+            )
+        return cells
+
+
+def _question_named(column: str, questions: Mapping[str, Sequence[str]]) -> str | None:
+    """The text column in a heading: "Q1_code" codes "Q1", and "Worst thing codes" codes "What was the worst thing?"."""
+
+    def words(name: str) -> str:
+        return " ".join(re.findall(r"[^\W_]+", fold(name)))
+
+    heading = words(re.sub(r"\bcod(?:es?|ed|ing)(?: ?\d+)?\b", "", words(column)))
+    names = [(words(name), question) for question, own in questions.items() for name in own]
+    if within := [(len(name), question) for name, question in names if f" {name} " in f" {heading} "]:
+        return max(within)[1]
+    around = {question for name, question in names if heading and f" {heading} " in f" {name} "}
+    return around.pop() if len(around) == 1 else None
 
 
 def filled(extra: pa.Array, column: str) -> dict[int, str]:

@@ -65,7 +65,7 @@ class Source(Section):
     text: tuple[str, ...] = ()
     id: str | None = None
     label: str | None = None
-    coded: str | None = None  # people's codes
+    coded: tuple[str, ...] = ()  # people's codes
     time: str | None = None
     where: tuple[str, ...] = ()  # each COL=VALUE
     date_order: DateOrder | None = None
@@ -85,7 +85,7 @@ class Source(Section):
                 raise ValueError(f'"{name}" is not a plain file name. Leave out folders and any leading dot.')
         return files
 
-    @field_validator("text", "where", "sheet", mode="before")
+    @field_validator("text", "coded", "where", "sheet", mode="before")
     @classmethod
     def _accept_one_column(cls, text: Any) -> Any:
         if text is None:
@@ -100,7 +100,7 @@ class Source(Section):
                 raise ValueError(f'--where takes COL=VALUE, such as country=France, not "{condition}".')
         return where
 
-    @field_validator("id", "label", "coded", "time", mode="before")
+    @field_validator("id", "label", "time", mode="before")
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
         return _spelt(column)

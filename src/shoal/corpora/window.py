@@ -9,20 +9,26 @@ import pyarrow.compute as pc
 from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError
 
-STRAYS = 0.005  # of the texts may be dated beyond a gap as long as the window, without moving it
+FEW, FEW_SHARE = 10, 0.02  # So many of the newest texts, or this share of all, may stand apart and not move the window.
 
 
-def window_start(batches: Iterable[pa.RecordBatch], days: int) -> np.datetime64:
+def window_start(batches: Iterable[pa.RecordBatch], days: int, notes: Notes) -> np.datetime64:
     """The first day. The window ends with the newest text, and not with the clock, so that a version can be redone.
 
-    A mistyped year must not push every other text out, so dates in the future and lone ones far ahead do not count.
+    A mistyped date must not push the other texts out. So dates in the future do not count, and nor do a few texts
+    beyond a gap that is twice as long as any usual one. Those stay in the corpus, and move the window once more follow.
     """
     dates = np.sort(np.concatenate([batch["time"].drop_null().to_numpy().astype("M8[D]") for batch in batches]))
     if not len(dates := dates[dates <= np.datetime64("today") + 1]):
         raise ShoalError("--window needs dates, and no text has one up to today. Name their column with --time.")
-    newest = dates[-1 - int(STRAYS * len(dates)) :]
-    gaps = np.flatnonzero(np.diff(newest).astype(int) >= days)
-    return np.datetime64(newest[gaps[0] if len(gaps) else -1] - (days - 1), "D")
+    few = min(max(FEW, int(FEW_SHARE * len(dates))), len(dates) // 3)
+    gaps, settled = np.diff(dates).astype(int), len(dates) - 1 - few  # The dates up to this place are trusted.
+    usual = gaps[:settled][dates[:settled] > dates[settled] - days].max(initial=1)
+    apart = np.flatnonzero(gaps[settled:] > min(2 * usual, days - 1 or 1))
+    end = settled + apart[0] if len(apart) else len(dates) - 1
+    if ahead := len(dates) - 1 - end:
+        notes.remarks.append(f"Texts dated long after {dates[end]}, which are too few to move the window: {ahead:,}.")
+    return np.datetime64(dates[end] - (days - 1), "D")
 
 
 def within(batches: Iterable[pa.RecordBatch], start: np.datetime64, notes: Notes) -> Iterator[pa.RecordBatch]:

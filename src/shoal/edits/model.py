@@ -26,6 +26,7 @@ NOTHING = (
     "nothing", "nothing at all", "nothing really", "none", "nil",
     "nichts", "rien", "nada", "niente", "nulla", "niets", "ничего", "لا شيء",
 )  # fmt: skip
+MISSING_CODE = "(?:9+[6-9]|66+|77+|88+)"  # With a minus, as in -99, it is what survey tools write for no answer.
 
 MARK_LENGTH = 6
 FIRST_OWN_THEME = 1000  # The user's themes are numbered out of the way of those that a refresh may add.

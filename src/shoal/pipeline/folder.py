@@ -24,6 +24,7 @@ from shoal.store.layout import (
     BRIEFING,
     CODED,
     CODING,
+    COUNTS_CSV,
     EDITS,
     LATEST_PAGE,
     RESULT_CSV,
@@ -33,7 +34,7 @@ from shoal.store.layout import (
     result_layout,
 )
 from shoal.store.spreadsheet import Extras, with_lists, write_spreadsheet
-from shoal.store.tables import read_about, read_names, stream_rows
+from shoal.store.tables import read_about, read_names, read_table, stream_rows
 from shoal.topics.themes import Grouping
 
 REDRAWN = {"describe", "codes", "report"}  # the settings that can change without a refit
@@ -79,8 +80,14 @@ def _publish(paths: Layout, folder: Path) -> None:
     assigned = stream_rows(paths("assignments", OWN))
     for table in ("mentions", "codes"):
         assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
-    extras = Extras(read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN))))
-    write_spreadsheet(assigned, paths("columns", OWN), columns, names, theme_names, extras, folder / RESULT_CSV)
+    extras = Extras(read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN))), people=True)
+    theme_of = {
+        one["cluster"]: one["theme"] for one in read_table(paths("clusters", OWN), ["cluster", "theme"]).to_pylist()
+    }
+    write_spreadsheet(
+        assigned, paths("columns", OWN), columns, names, theme_names, extras, theme_of, folder / RESULT_CSV
+    )
+    copy_content(paths.counts_csv(OWN), folder / COUNTS_CSV)
 
 
 @dataclass(frozen=True)
@@ -127,7 +134,13 @@ def _result_moves(draft: Draft, settings: Settings, folder: Path) -> list[tuple[
     finished, top = draft.finished, draft.root / "top"
     _publish(draft, top)
     write_settings(settings, draft.root / PARAMS)
-    made = [*(draft(table, OWN) for table in draft.remade), draft.page, draft.metrics, draft.root / PARAMS]
+    made = [
+        *(draft(table, OWN) for table in draft.remade),
+        draft.page,
+        draft.metrics,
+        draft.counts_csv(OWN),
+        draft.root / PARAMS,
+    ]
     moves = [(path, finished.fetch(finished.paths.root / path.relative_to(draft.root))) for path in made]
     return moves + [(path, folder / path.name) for path in top.iterdir() if path.is_file()]
 

@@ -14,9 +14,10 @@ from shoal.store.layout import Layout
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from shoal.topics.turnover import Turnover
+    from shoal.counting.turnover import Turnover
 
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
+WINDOW_DROP = 0.5
 
 
 class HeldBackError(ShoalError):
@@ -33,8 +34,8 @@ def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def objections(root: Path, followed: Sequence[Version], now: Layout, settings: Settings) -> Iterator[str]:
     """The texts of each version that this one follows must be there; scores are compared with the latest's."""
-    from shoal.store.tables import read_table
-    from shoal.topics.turnover import find_turnover
+    from shoal.counting.turnover import find_turnover
+    from shoal.store.tables import count_rows, read_table
 
     for version in followed:
         then = open_results(root, version.name)
@@ -42,8 +43,17 @@ def objections(root: Path, followed: Sequence[Version], now: Layout, settings: S
             turnover = find_turnover(texts := _meant_to_stay(then, now, corpus), read_table(now("texts", corpus)))
             since = "" if version == followed[0] else f"since {version.name}, "
             yield from (since + each for each in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
+            if version == followed[0] and _window_moved(then, now, settings, corpus):
+                was, left = (count_rows(table) for table in (then.path("texts", corpus), now("texts", corpus)))
+                yield from emptied_window(corpus, was, left, settings.refresh.gate)
         if version == followed[0]:
             yield from fallen_scores(then.metrics(), read_json(now.metrics), settings.refresh.gate)
+
+
+def _window_moved(then: Results, now: Layout, settings: Settings, corpus: str) -> bool:
+    """By itself, and not because the user changed its length."""
+    starts = {read_json(notes).get("window_start") for notes in (then.path("notes", corpus), now("notes", corpus))}
+    return len(starts) > 1 and settings.corpora[corpus].source.window == then.settings.corpora[corpus].source.window
 
 
 def _meant_to_stay(then: Results, now: Layout, corpus: str) -> "pa.Table":
@@ -73,6 +83,12 @@ def lost_texts(corpus: str, was: int, turnover: "Turnover", gate: Gate) -> Itera
         now = was - turnover.went + turnover.came
         what = f"shrank from {was:,} to {now:,} texts" if now < was else f"lost some of its {was:,} texts"
         yield f"{corpus} {what}: {turnover} (max_input_drop is {gate.max_input_drop})"
+
+
+def emptied_window(corpus: str, was: int, now: int, gate: Gate) -> Iterator[str]:
+    """Texts may leave the window as others arrive. If it is suddenly far emptier, wrong dates may have moved it."""
+    if gate.max_input_drop is not None and now < was * (1 - max(gate.max_input_drop, WINDOW_DROP)):
+        yield f"the window of {corpus} moved, and now holds {now:,} texts where it held {was:,}. Check the newest dates"
 
 
 def fallen_scores(before: Mapping[str, Any], after: Mapping[str, Any], gate: Gate) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """What the texts say, for a reader who stops after one page, cut to sizes that bound the page."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,9 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from shoal.counting.counts import ALL, MAIN, MENTIONS
 from shoal.report.budget import how_many_fit, shorten
 from shoal.report.codes import MOST_CODES, CodeSection, code_section, codes_of
-from shoal.report.content import Findings, Group, Groups, RunResult, found_clusters
+from shoal.report.content import Count, Findings, Group, Groups, RunResult, found_clusters, largest_first
+from shoal.report.counts import Overall, each_count
 from shoal.report.highlights import (
     Quotation,
     Sparkline,
@@ -25,12 +26,10 @@ from shoal.report.highlights import (
 from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MOST_COLUMNS
 
 LONGEST_NAME = 80  # characters
-MOST_VALUES = 12
 MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
-WORTH_SHOWING = 1.01  # mentions of a theme, for each text
 
 MOST_CHANGES = 1000  # over all runs
 LONGEST_EXAMPLE = 200  # characters
@@ -38,29 +37,32 @@ LONGEST_EXAMPLE = 200  # characters
 
 def themes_of(run: RunResult) -> list[Group]:
     """Largest first."""
-    themes = run.findings.themes.sort_values(["size", "theme"], ascending=[False, True])
-    return _groups("theme", themes[themes["size"] != 0])
+    themes = run.findings.themes
+    return _groups("theme", themes[themes["size"] != 0], Overall(run.findings.counts))
 
 
 def clusters_of(run: RunResult) -> list[Group]:
     """Largest first, without those that are set aside."""
     clusters = found_clusters(run)
-    return _groups("cluster", clusters[~clusters["aside"]])
+    return _groups("cluster", clusters[~clusters["aside"]], Overall(run.findings.counts))
 
 
-def _groups(kind: str, table: pd.DataFrame) -> list[Group]:
-    rows = zip(*(table[column].tolist() for column in (kind, "name", "size", "theme")), strict=True)
-    return [
-        Group(kind, number, shorten(name, LONGEST_NAME) or f"{kind.title()} {number}", size, int(theme))
-        for number, name, size, theme in rows
-    ]
+def _groups(kind: str, table: pd.DataFrame, overall: Overall) -> list[Group]:
+    rows = zip(*(table[column].tolist() for column in (kind, "name", "theme")), strict=True)
+    return largest_first(
+        Group(
+            kind, number, shorten(name, LONGEST_NAME) or f"{kind.title()} {number}", overall(kind, number), int(theme)
+        )
+        for number, name, theme in rows
+    )
 
 
 @dataclass(frozen=True)
 class Comparison:
     latest: str  # the period, in words
     baseline: str
-    shifts: list[dict[Any, Any]]  # the flagged rows, each with its `group`: themes before clusters, the surest first
+    shifts: list[dict[Any, Any]]  # the flagged rows, each with its `group`: codes, themes, clusters; the surest first
+    of_mix: list[dict[Any, Any]]  # likewise, the changes that the mix of a column explains
 
 
 def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
@@ -68,13 +70,11 @@ def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
     about = findings.compared
     if not about or "why_not" in about:
         return None
-    flagged = findings.shifts[findings.shifts["flagged"]].sort_values(
-        ["kind", "p", "id"], ascending=[False, True, True]
-    )
-    rows = flagged.to_dict("records")
-    shifts = [row | {"group": group} for row in rows if (group := groups.get((row["kind"], row["id"])))]
+    moved = findings.shifts[findings.shifts["flagged"] | findings.shifts["mix_is_all"]].to_dict("records")
+    moved.sort(key=lambda row: (["code", "theme", "cluster"].index(row["kind"]), row["p"], row["id"]))
+    rows = [row | {"group": group} for row in moved if (group := groups.get((row["kind"], row["id"])))]
     latest, baseline = (_span(about[span], about["unit"]) for span in ("latest_span", "baseline_span"))
-    return Comparison(latest, baseline, shifts)
+    return Comparison(latest, baseline, *([row for row in rows if row["flagged"] == flag] for flag in (True, False)))
 
 
 def _span(ends: Sequence[str], unit: str) -> str:
@@ -87,9 +87,9 @@ def _span(ends: Sequence[str], unit: str) -> str:
 class Category:
     column: str
     values: list[str]  # in the order of the table
-    totals: list[int]
-    sizes: Mapping[tuple[str, int], list[int]]  # by kind and id; 0 where there is no count
-    unlisted: int  # values
+    totals: list[int]  # the people with each
+    counts: Mapping[tuple[object, ...], Count]  # by kind, id and the value's place
+    overlaps: bool  # Some people have texts with different values.
 
 
 @dataclass(frozen=True)
@@ -100,31 +100,19 @@ class Number:
     means: Mapping[tuple[str, int], float]  # by kind and id
 
 
-def _slices(slices: pd.DataFrame) -> tuple[list[Category], list[Number]]:
-    categories, numbers = [], []
-    for column, rows in list(slices.groupby("column", sort=False))[:MOST_COLUMNS]:
-        name, whole = shorten(str(column), LONGEST_COLUMN), rows["kind"] == "all"
-        parts = rows[~whole].astype({"id": int})
+def slices_of(findings: Findings) -> tuple[list[Category], list[Number]]:
+    categories, numbers, counts = [], [], findings.counts
+    for column, rows in list(counts[counts["measure"] == MENTIONS].groupby("column", sort=False))[:MOST_COLUMNS]:
+        name, whole, parts = shorten(str(column), LONGEST_COLUMN), rows[rows["kind"] == ALL], rows[rows["kind"] != ALL]
         if rows["value"].notna().any():
-            categories.append(_category(name, rows[whole], parts))
-        elif rows["mean"][whole].notna().any():
-            means = parts.set_index(["kind", "id"])["mean"].dropna().to_dict()
-            every = rows[whole].iloc[0]
-            numbers.append(
-                Number(name, every["mean"], (every.get("low", math.nan), every.get("high", math.nan)), means)
-            )
+            parts = parts.assign(place=pd.Index(whole["value"]).get_indexer(parts["value"]))
+            values, totals = [shorten(value, LONGEST_VALUE) for value in whole["value"]], whole["count"].tolist()
+            cells = dict(each_count(parts, "kind", "id", "place"))
+            categories.append(Category(name, values, totals, cells, sum(totals) > findings.people))
+        elif whole["mean"].notna().any():
+            means, every = parts.set_index(["kind", "id"])["mean"].dropna().to_dict(), whole.iloc[0]
+            numbers.append(Number(name, every["mean"], (every["smallest"], every["largest"]), means))
     return categories, numbers
-
-
-def _category(column: str, whole: pd.DataFrame, parts: pd.DataFrame) -> Category:
-    # Summed, as masking makes some values equal.
-    totals = whole.groupby("value", sort=False)["size"].sum()
-    listed = totals[:MOST_VALUES]
-    parts = parts[parts["value"].isin(listed.index)]
-    table = parts.pivot_table("size", ["kind", "id"], "value", "sum", 0).reindex(columns=listed.index, fill_value=0)
-    sizes = dict(zip(table.index, table.to_numpy().tolist(), strict=True))
-    values = [shorten(value, LONGEST_VALUE) for value in listed.index]
-    return Category(column, values, listed.tolist(), sizes, len(totals) - len(listed))
 
 
 @dataclass(frozen=True)
@@ -150,7 +138,8 @@ class Briefing:
     candidates: list[tuple[str, float]]  # text, size
     unapplied: list[str]
     unusual: list[tuple[str, Group | None]]
-    tallies: Mapping[Any, Mapping[Any, Any]]  # of the themes. Empty if they would only repeat the sizes.
+    overall: Overall
+    shows_main: bool  # False if the counts of main texts would only repeat the mentions.
     verdicts: Mapping[str, list[Verdict]]  # by tone
     spells: list[Spell]
     codes: CodeSection | None
@@ -161,12 +150,12 @@ def build_briefing(run: RunResult) -> Briefing:
     findings, themes, clusters = run.findings, themes_of(run), clusters_of(run)
     codes = codes_of(findings)
     groups = {(group.kind, group.id): group for group in (*themes, *clusters, *codes)}
-    categories, numbers = _slices(findings.slices)
+    categories, numbers = slices_of(findings)
     candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
-    found, tallies = spells(findings, groups), findings.tallies[findings.tallies["kind"] == "theme"].set_index("id")
-    says_more = findings.has_tone or tallies["mentions"].sum() > WORTH_SHOWING * findings.base
+    found, overall = spells(findings, groups), Overall(findings.counts)
     return Briefing(
-        tallies=tallies.to_dict("index") if says_more else {},
+        overall=overall,
+        shows_main=any(overall("theme", theme.id, MAIN).count < theme.mentions.count for theme in themes),
         verdicts={tone: leading(findings, groups, tone) for tone in ("negative", "positive") if findings.has_tone},
         spells=found,
         codes=code_section(findings, groups),

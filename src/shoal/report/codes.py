@@ -4,20 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from shoal.counting.estimates import FEWEST_DRAWN
 from shoal.report.budget import shorten
-from shoal.report.content import Findings, Group, Groups
+from shoal.report.content import Findings, Group, Groups, largest_first
+from shoal.report.counts import Overall
 from shoal.report.highlights import Quotation, excerpt, quotations
 from shoal.report.sentences import counted
 
 MOST_CODES, MOST_PROPOSED, LONGEST_NAME, QUOTED = 150, 30, 80, 2
-FEWEST_DRAWN = 30
 
 
 @dataclass(frozen=True)
 class CodeRow:
     group: Group
-    figures: Mapping[Any, Any]  # its row of the counts
-    tally: Mapping[Any, Any] | None
+    figures: Mapping[Any, Any]  # its theme, precision and recall
     quotations: list[Quotation]
 
 
@@ -25,29 +27,27 @@ class CodeRow:
 class CodeSection:
     rows: list[CodeRow]  # the largest first
     unlisted: int
-    is_checked: bool
+    is_checked: bool  # Some counts are estimates, with ranges.
+    is_unchecked: bool  # All are the model's own.
     standing: str  # how far the counts can be trusted
     proposed: list[tuple[Group, str]]  # each with the nearest code
 
 
 def codes_of(findings: Findings) -> list[Group]:
     """Largest first. Each is a theme of its own, with an id that no theme has."""
-    rows = findings.codes.sort_values(["count", "id"], ascending=[False, True]).to_dict("records")
-    return [Group("code", row["id"], shorten(row["code"], LONGEST_NAME), row["count"], -1 - row["id"]) for row in rows]
+    overall, names = Overall(findings.counts), zip(findings.codes["id"].tolist(), findings.codes["code"], strict=True)
+    return largest_first(
+        Group("code", code, shorten(name, LONGEST_NAME), overall("code", code), -1 - code) for code, name in names
+    )
 
 
 def code_section(findings: Findings, groups: Groups) -> CodeSection | None:
     if findings.codes.empty:
         return None
     figures, quoted = findings.codes.set_index("id").to_dict("index"), quotations(findings, "typical", "code")
-    tallies, codes = (
-        findings.tallies[findings.tallies["kind"] == "code"].set_index("id").to_dict("index"),
-        codes_of(findings),
-    )
+    codes = codes_of(findings)
     rows = [
-        CodeRow(
-            code, figures[code.id], tallies.get(code.id), [excerpt(one) for one in quoted.get(code.id, [])[:QUOTED]]
-        )
+        CodeRow(code, figures[code.id], [excerpt(one) for one in quoted.get(code.id, [])[:QUOTED]])
         for code in codes[:MOST_CODES]
     ]
     proposed = [
@@ -55,24 +55,33 @@ def code_section(findings: Findings, groups: Groups) -> CodeSection | None:
         for row in findings.proposed[:MOST_PROPOSED].to_dict("records")
         if (group := groups.get(("cluster", row["cluster"])))
     ]
-    is_checked = findings.coding["drawn"] >= FEWEST_DRAWN
-    return CodeSection(rows, len(codes) - len(rows), is_checked, _standing(findings.coding, is_checked), proposed)
+    proposed.sort(key=lambda pair: -np.nan_to_num(pair[0].mentions.count))
+    is_checked = any(code.mentions.is_estimate for code in codes)
+    is_unchecked = all(code.mentions.is_unchecked for code in codes)
+    standing = _checked(findings) if is_checked else _unchecked(findings) if is_unchecked else _WHOLE
+    return CodeSection(rows, len(codes) - len(rows), is_checked, is_unchecked, standing, proposed)
 
 
-def _standing(coding: Mapping[str, Any], is_checked: bool) -> str:
-    drawn, picked = (
-        counted(coding["drawn"], "text"),
-        counted(coding["picked"], "other text" if coding["drawn"] else "text"),
-    )
-    if is_checked:
-        how = "drawn at random" if coding["is_declared"] else "taken to be drawn at random, as they resemble the rest"
-        said = f"Each count is corrected by {drawn} that people coded, {how}. "
-        said += "Such a range holds the true count about 95 times in 100."
-    elif coding["is_whole"]:
-        return "People coded every text, so these counts are theirs."
-    else:
-        said = "These counts are unchecked: they are a model’s, and could be far off. "
-        said += f"A check needs {FEWEST_DRAWN} texts or more that are drawn at random and coded by a person."
-    return said + (
-        f" People also coded {picked}, picked some other way, which only teach the model." * bool(coding["picked"])
-    )
+_WHOLE = "People coded every text, so these counts are theirs."
+
+
+def _checked(findings: Findings) -> str:
+    drawn, picked = findings.coding["drawn"], findings.coding["picked"]
+    said = "These counts are estimates. A model coded the texts, and was checked against "
+    said += f"{counted(drawn, *findings.unit)} "
+    said += "drawn at random and coded by a person. Each range holds the true figure about 95 times in 100."
+    return said + (f" People also coded {counted(picked, 'other text')}, not drawn at random." if picked else "")
+
+
+def _unchecked(findings: Findings) -> str:
+    """With the step that would give the counts a range."""
+    coding, said = findings.coding, "These counts are unchecked: they are a model’s, and could be far off. "
+    if coding["unfinished"] > 1:
+        unfinished = counted(coding["unfinished"], "person", "people")
+        return said + f"{unfinished} drawn for the check still have uncoded texts. Finish them in shoal review."
+    if coding["may_be_random"]:
+        said += (
+            f"People coded {counted(coding['picked'], 'text')}. If those were drawn at random, and none was skipped, "
+        )
+        return said + "set codes.random to true to get ranges. If not, check the counts in shoal review."
+    return said + f"To get ranges, check the counts in shoal review, on {FEWEST_DRAWN} {findings.unit[1]} or more."

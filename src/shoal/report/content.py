@@ -1,7 +1,7 @@
 """What a report is made from, and the numbers that the page and the metrics both take from it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shoal.arrays import Floats, Ints
+from shoal.counting.counts import ESTIMATED, UNCHECKED
 
 FEWEST = 5  # A report without quotations withholds a smaller count, which is then NaN.
 ASIDE = -2  # in place of the cluster of a text that is set aside
@@ -40,11 +41,11 @@ class Tags:
     remoteness: Floats  # from 0 for the most typical text of a cluster to 1
     mentions: pd.DataFrame
     codes: pd.DataFrame
+    people: pd.DataFrame  # for each text: its `person` and `weight`, null outside the base, and `only_coded`
 
 
 @dataclass(frozen=True)
-class SizesOverTime:
-    sizes: pd.DataFrame  # period, cluster, size; of the texts that count in shares
+class Periods:
     unit: str | None  # hour, day, week, month or year; None without times
     axis: Sequence[str]  # the start of each period to draw
 
@@ -79,11 +80,34 @@ class CorpusSummary:
 
 
 @dataclass(frozen=True)
+class Count:
+    """The figures of a row of the table `counts`. One that is withheld is NaN."""
+
+    count: float
+    low: float
+    high: float
+    listed: float
+    base: float
+    share: float
+    share_low: float
+    share_high: float
+    standing: str
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.standing == ESTIMATED
+
+    @property
+    def is_unchecked(self) -> bool:
+        return self.standing == UNCHECKED
+
+
+@dataclass(frozen=True)
 class Group:
     kind: str  # theme, cluster or code
     id: int
     name: str
-    size: float
+    mentions: Count
     theme: int
 
 
@@ -96,41 +120,48 @@ class Findings:
 
     themes: theme, name, size, examples (most typical first).
     candidates: text, size. Texts that are repeated so often that they may be non-answers.
-    slices: column, value (missing for a number), kind (all, theme or cluster), id, size, mean, low, high.
-    shifts: kind, id, latest, baseline, p, flagged, rose.
+    counts, shifts, bursts: as their tables. A shift also says whether it `rose`.
     compared: unit, latest_span, baseline_span, latest_size and baseline_size; or why_not; or None without times.
     unusual: text, cluster. The most unusual first.
-    tallies: kind, id, mentions, negative, neutral, positive, quotations (each with why, before, words, after).
-    bursts: kind, id, start, end, count, total, expected. The strongest first.
-    codes: id, code, theme, count, low, high, precision, recall. Empty without a codebook.
-    coding: drawn, picked and uncoded (texts), is_declared, is_whole, is_one, and notes.
+    tallies: kind, id, quotations (each with why, before, words, after).
+    codes: id, code, theme, precision, recall. Empty without a codebook.
+    coding: the metadata of `code_counts`.
     proposed: cluster, nearest (a code's id).
     """
 
     themes: pd.DataFrame
     base: float  # the texts that count in shares
+    people: float  # who wrote them
     non_answers: float
     set_aside: float  # by an edit
     unplaced: float
     candidates: pd.DataFrame
     unapplied_edits: Sequence[str]  # a sentence on each edit that no longer applies
     where: Sequence[str]  # the conditions that picked the rows
-    slices: pd.DataFrame
+    counts: pd.DataFrame
     shifts: pd.DataFrame
     compared: Mapping[str, Any] | None
     unusual: pd.DataFrame
-    tallies: pd.DataFrame = field(
-        default_factory=lambda: pd.DataFrame(columns=["kind", "id", "mentions", "quotations"])
-    )
+    tallies: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["kind", "id", "quotations"]))
     has_tone: bool = False
-    bursts: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["count", "total", "expected"]))
+    bursts: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["count", "total", "expected", "usual_share"])
+    )
     burst_unit: str | None = None
     summaries: Mapping[tuple[str, int], str] = field(default_factory=dict)  # a language model's, by kind and id
-    codes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["id", "code", "count"]))
+    codes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["id", "code"]))
     coding: Mapping[str, Any] = field(default_factory=dict)
-    code_timeline: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["period", "id", "size"]))
     proposed: pd.DataFrame = field(default_factory=pd.DataFrame)
     naming: Sequence[str] = ()  # sentences on where the names came from
+    only_coded: float = 0  # texts of the base that are in no cluster, and count because people gave them a code
+    weight: str | None = None  # the column
+    effective: float = 0  # the sample size that the weights leave
+    missing: Sequence[str] = ()  # sentences on the values that were taken for no answer
+
+    @property
+    def unit(self) -> tuple[str, str]:
+        """What the counts are said to be of, in the singular and the plural."""
+        return ("person", "people") if self.people < self.base else ("text", "texts")
 
 
 @dataclass(frozen=True)
@@ -167,7 +198,7 @@ class RunResult:
     quality: Mapping[str, float | None]
     assigned: Ints
     points: pd.DataFrame
-    timeline: SizesOverTime
+    timeline: Periods
     findings: Findings
     since: str | None = None
     since_date: str | None = None
@@ -207,6 +238,11 @@ class Variant:
     @property
     def name(self) -> str:
         return spell_settings(self.changes) or "unchanged"
+
+
+def largest_first(groups: Iterable[Group]) -> list[Group]:
+    """By share. Those whose share is withheld come last."""
+    return sorted(groups, key=lambda group: (-np.nan_to_num(group.mentions.share), group.id))
 
 
 def spell_settings(settings: dict[str, Any]) -> str:

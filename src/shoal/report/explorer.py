@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shoal.report.briefing import MOST_THEMES, themes_of
+from shoal.counting.columns import OTHER
+from shoal.counting.counts import ALL, MAIN
+from shoal.counting.periods import period_number, period_start
+from shoal.report.briefing import MOST_THEMES, slices_of, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.codes import codes_of
-from shoal.report.content import CorpusSummary, RunResult, SizesOverTime, found_clusters
+from shoal.report.content import CorpusSummary, Periods, RunResult, found_clusters
+from shoal.report.counts import Overall, by_period
 from shoal.report.highlights import Quotation, excerpt
 from shoal.report.rows import corpus_rows, fitting_rows, run_rows
-from shoal.topics.timeline import period_number, period_start
+from shoal.report.sentences import amount
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
 KEYS = 300  # bytes for the keys and counts of a run or corpus
@@ -64,41 +68,63 @@ DETAILS = (Detail(50, 50, 600), Detail(10, 5, 300), Detail(10, 2, 160), Detail(5
 
 
 def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
-    """A run's clusters and their sizes over time as plain values, in as much detail as the budget allows."""
-    found, (timeline, trends) = found_clusters(run), _over_time(run.timeline)
-    found = found.sort_values("aside", kind="stable")
-    themes = [[theme.id, theme.name, _count(theme.size)] for theme in themes_of(run)[:MOST_THEMES]]
-    codes = [[code.id, code.name] for code in codes_of(run.findings) if run.tags]
+    """A run's clusters and their counts as plain values, in as much detail as the budget allows."""
+    findings, overall = run.findings, Overall(run.findings.counts)
+    found, timeline = found_clusters(run).sort_values("aside", kind="stable"), _axis(run.timeline)
+    has_room = size(timeline) + size([findings.base] * len(run.timeline.axis)) <= budget // 2
+    trends = {kind: _trends(run, kind) if has_room else {} for kind in (ALL, "theme", "cluster")}
+
+    def counted(kind: str, group: int) -> dict[str, Any]:
+        mentions = overall(kind, group)
+        return {"count": _count(mentions.count), "share": _share(mentions.share), **trends[kind].get(group, {})}
+
+    themes = [[theme.id, theme.name, counted("theme", theme.id)] for theme in themes_of(run)[:MOST_THEMES]]
+    codes = [
+        [code.id, code.name, amount(code.mentions) if code.mentions.is_estimate else ""]
+        for code in codes_of(findings)
+        if run.tags
+    ]
+    named = [[one.column, one.values[:-1]] for one in slices_of(findings)[0] if one.values[-1:] == [OTHER] and run.tags]
     entry = {
         "name": run.name,
         "corpus": run.corpus,
         "found": len(found),
-        "base": _count(run.findings.base),
+        "unit": findings.unit,
+        "counted": {"count": _count(findings.people), "share": 1, "trend": trends[ALL].get(-1, {}).get("trend")},
         "themes": themes[: how_many_fit(map(size, themes), budget // 8)],
         "codes": codes[: how_many_fit(map(size, codes), budget // 8)],
-        "hasTone": bool(run.tags and run.findings.has_tone),
-        "timeline": timeline if size(timeline) <= budget // 2 else None,
+        "named": named[: how_many_fit(map(size, named), budget // 8)],
+        "isWeighted": bool(findings.weight),
+        "hasTone": bool(run.tags and findings.has_tone),
+        "timeline": timeline if has_room else None,
     }
     budget -= size(entry)
-    tallies = run.findings.tallies[run.findings.tallies["kind"] == "cluster"].set_index("id").to_dict("index")
+    quoted = findings.tallies[findings.tallies["kind"] == "cluster"].set_index("id")["quotations"].to_dict()
+    clusters = list(zip(found["cluster"], found["size"], found["aside"], strict=True))
     found = found.assign(
-        tally=[tallies.get(cluster) for cluster in found["cluster"]],
-        summary=[run.findings.summaries.get(("cluster", cluster), "") for cluster in found["cluster"]],
+        counted=[{"count": _count(texts)} if aside else counted("cluster", one) for one, texts, aside in clusters],
+        tally=[
+            {key: _count(overall("cluster", one, key).count) for key in (MAIN, "negative", "positive")}
+            for one in found["cluster"]
+        ],
+        quoted=[quoted.get(one, []) for one in found["cluster"]],
+        summary=[findings.summaries.get(("cluster", one), "") for one in found["cluster"]],
     )
     for detail in DETAILS:
-        count = how_many_fit(map(size, _rows(found, trends, detail)), budget)
+        count = how_many_fit(map(size, _rows(found, detail)), budget)
         if count == len(found):
             break
-    return {**entry, "abridged": detail != DETAILS[0], "clusters": list(_rows(found[:count], trends, detail))}
+    return {**entry, "abridged": detail != DETAILS[0], "clusters": list(_rows(found[:count], detail))}
 
 
-def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detail) -> Iterator[dict[str, Any]]:
-    columns = ("cluster", "name", "size", "theme", "aside", "keywords", "examples", "borderline", "tally", "summary")
+def _rows(clusters: pd.DataFrame, detail: Detail) -> Iterator[dict[str, Any]]:
+    columns = ["cluster", "name", "size", "theme", "aside", "keywords", "examples", "borderline"]
+    columns += ["counted", "tally", "quoted", "summary"]
     shadings = clusters.get("shading", [()] * len(clusters))
     for *row, shading in zip(*(clusters[column] for column in columns), shadings, strict=True):
-        cluster, name, count, theme, aside, keywords, examples, borderline, tally, summary = row
+        cluster, name, count, theme, aside, keywords, examples, borderline, counted, tally, quoted, summary = row
         # The shading follows the examples and then the borderline texts. It is the first detail to go.
-        quoted = [] if tally is None or detail == DETAILS[-1] else list(tally["quotations"])
+        quoted = [] if detail == DETAILS[-1] else list(quoted)
         marked = {"".join(_pieces(one)): one for one in quoted if one["why"] == "typical"}
         show: Callable[[Any, int], Any] = partial(_marked, marked)
         if len(shading) and detail == DETAILS[0]:
@@ -111,10 +137,9 @@ def _rows(clusters: pd.DataFrame, trends: Mapping[int, list[int]], detail: Detai
             "keywords": [shorten(word, LONGEST_KEYWORD) for word in keywords[: detail.keywords]],
             "typical": [show(text, detail.characters) for text in examples[: detail.examples]],
             "borderline": [show(text, detail.characters) for text in borderline[: detail.examples]],
-            "trend": trends.get(cluster, []),
+            "counted": counted,
             "summary": shorten(summary, detail.characters),
-            "tally": tally
-            and {key: _count(count) for key, count in tally.items() if key not in ("kind", "quotations")},
+            "tally": tally,
             "quoted": [
                 [one["why"], *excerpt(_pieces(one), detail.characters // 4)]
                 for one in quoted
@@ -135,6 +160,10 @@ def _count(count: float) -> int | None:
     return None if math.isnan(count) else int(count)
 
 
+def _share(share: float) -> float | None:
+    return None if math.isnan(share) else round(share, 5)
+
+
 def _shaded(sentences: Iterable[Mapping[str, Any]], characters: int) -> Any:
     """[weight, [text, weight], ...] for each sentence, cut after so many characters."""
     shown: list[list[Any]] = []
@@ -148,21 +177,20 @@ def _shaded(sentences: Iterable[Mapping[str, Any]], characters: int) -> Any:
     return shown
 
 
-def _over_time(timeline: SizesOverTime) -> tuple[dict[str, Any] | None, dict[int, list[int]]]:
-    """The sizes of all texts along the axis, and those of each cluster."""
-    if not timeline.axis:
-        return None, {}
-    axis, sizes = np.array(timeline.axis, "M8[s]"), timeline.sizes
-    periods = sizes["period"].to_numpy().astype("M8[s]")
-    drawn = np.isin(periods, axis)
-    clusters, places = np.unique(sizes["cluster"][drawn], return_inverse=True)
-    counts = np.zeros((len(clusters), len(axis)), np.int64)
-    counts[places, axis.searchsorted(periods[drawn])] = sizes["size"][drawn]
-    whole = {
-        "unit": timeline.unit,
-        "axis": list(timeline.axis),
-        "end": str(period_start(period_number(axis, str(timeline.unit)) + 1, str(timeline.unit))[-1]),
-        "sizes": counts.sum(axis=0).tolist(),
-        "strays": int(sizes["size"][~drawn].sum()),
-    }
-    return whole, dict(zip(clusters.tolist(), counts.tolist(), strict=True))
+def _axis(periods: Periods) -> dict[str, Any] | None:
+    if not periods.unit:
+        return None
+    last = period_number(np.array(periods.axis[-1:], "M8[s]"), periods.unit)
+    return {"unit": periods.unit, "axis": list(periods.axis), "end": str(period_start(last + 1, periods.unit)[0])}
+
+
+def _trends(run: RunResult, kind: str) -> dict[int, dict[str, Any]]:
+    """By id: the count in each period and, if it is weighted, the share."""
+    if not run.timeline.axis:
+        return {}
+    counts = by_period(run, kind, "count").astype(int)
+    trends = {group: {"trend": own} for group, own in zip(counts.index, counts.to_numpy().tolist(), strict=True)}
+    if run.findings.weight:
+        for group, own in zip(counts.index, by_period(run, kind, "share").round(4).to_numpy().tolist(), strict=True):
+            trends[group]["shares"] = own
+    return trends

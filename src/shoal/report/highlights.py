@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shoal.report.content import Findings, Group, Groups, RunResult
+from shoal.counting.counts import ALL
+from shoal.counting.periods import pooled_shares
+from shoal.report.content import Count, Findings, Group, Groups, RunResult
+from shoal.report.counts import Overall, by_period
 
 LEADING, MOST_BURSTS = 5, 100
 AROUND, MARKED = 40, 200  # characters of a quotation: on either side of its marked words, and of those
@@ -37,24 +40,20 @@ def excerpt(quotation: Quotation, around: int = AROUND) -> Quotation:
 @dataclass(frozen=True)
 class Verdict:
     group: Group
-    count: float  # of the texts that mention it in this tone. A code's is corrected as its own count is.
+    count: Count  # of those who mention it in this tone
     quotation: Quotation | None
 
 
 def leading(findings: Findings, groups: Groups, tone: str) -> list[Verdict]:
-    """The codes, or failing those the clusters, that most texts mention in this tone."""
+    """The codes, or failing those the clusters, that most people mention in this tone."""
     kind = "cluster" if findings.codes.empty else "code"
-    tallies, quoted = findings.tallies, quotations(findings, tone, kind)
+    overall, quoted = Overall(findings.counts), quotations(findings, tone, kind)
     found = [
-        Verdict(
-            group,
-            row[tone] * (group.size / row["mentions"] if kind == "code" else 1),
-            next(map(excerpt, quoted[group.id]), None),
-        )
-        for row in tallies[tallies["kind"] == kind].to_dict("records")
-        if (group := groups.get((kind, row["id"])))
+        Verdict(group, overall(kind, group.id, tone), next(map(excerpt, quoted.get(group.id, ())), None))
+        for group in groups.values()
+        if group.kind == kind
     ]
-    return sorted((one for one in found if one.count >= 1), key=lambda one: -one.count)[:LEADING]
+    return sorted((one for one in found if one.count.count >= 1), key=lambda one: -one.count.share)[:LEADING]
 
 
 @dataclass(frozen=True)
@@ -110,19 +109,16 @@ class Sparkline:
 
 
 def sparklines(run: RunResult, themes: Sequence[Group], found: Sequence[Spell]) -> Iterator[tuple[int, Sparkline]]:
-    """Each theme's or code's share of the texts of each period, by its `theme`."""
-    axis, sizes = pd.DatetimeIndex(run.timeline.axis), run.timeline.sizes
-    totals = sizes.groupby("period")["size"].sum().reindex(axis).dropna() if len(axis) else pd.Series()
-    if len(totals) < 3:
+    """Each theme's or code's share of the people of each period, by its `theme`."""
+    if not run.timeline.axis:
         return
-    theme_of = sizes["cluster"].map(run.clusters.set_index("cluster")["theme"])
-    step, of_codes = WIDTH / len(axis), run.findings.code_timeline
+    axis, bases = pd.DatetimeIndex(run.timeline.axis), by_period(run, ALL, "count").to_numpy(float)[0]
+    step, tables = WIDTH / len(axis), {kind: by_period(run, kind, "share") for kind in ("theme", "code")}
     for theme in themes:
-        rows = of_codes[of_codes["id"] == theme.id] if theme.kind == "code" else sizes[theme_of == theme.id]
-        own = rows.groupby("period")["size"].sum()
-        if peak := (shares := own.reindex(totals.index, fill_value=0) / totals).max():
-            x, y = (axis.get_indexer(totals.index) + 0.5) * step, HEIGHT - 1 - (HEIGHT - 2) * shares / peak
+        places, shares = pooled_shares(bases, tables[theme.kind].reindex([theme.id], fill_value=0).to_numpy(float)[0])
+        if len(shares) >= 3 and (peak := shares.max()):
+            x, y = (places + 0.5) * step, HEIGHT - 1 - (HEIGHT - 2) * shares / peak
             ends = [[one.burst["start"], one.burst["end"]] for one in found if one.group.theme == theme.theme]
-            places = (axis.searchsorted(pair, "right") for pair in ends)
-            bands = [(round((first - 1) * step, 1), round((last - first + 1) * step, 1)) for first, last in places]
+            spans = (axis.searchsorted(pair, "right") for pair in ends)
+            bands = [(round((first - 1) * step, 1), round((last - first + 1) * step, 1)) for first, last in spans]
             yield theme.theme, Sparkline(" ".join(f"{a:.1f},{b:.1f}" for a, b in np.column_stack([x, y])), bands, peak)

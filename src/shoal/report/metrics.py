@@ -74,6 +74,8 @@ def _briefing_metrics(findings: Findings) -> dict[str, int]:
     return {
         "themes": int((findings.themes["size"] > 0).sum()),
         "base": int(findings.base),
+        "people": int(findings.people),
+        "only_coded": int(findings.only_coded),
         "non_answers": int(findings.non_answers),
         "set_aside": int(findings.set_aside),
         "unplaced": int(findings.unplaced),

@@ -26,7 +26,7 @@ def summarise(count: int, tables: tuple[pd.DataFrame, pd.DataFrame] | None) -> s
         f"{NEXT} have the rest.</p>"
         # Without these classes, a notebook sets whatever stands between two dollar signs as a formula.
         '<table class="tex2jax_ignore mathjax_ignore">'
-        f"{_row('th', ['Theme', 'Texts', 'Share', 'Clusters'])}{''.join(rows)}</table>"
+        f"{_row('th', ['Theme', 'Texts mainly about it', 'Share', 'Clusters'])}{''.join(rows)}</table>"
     )
 
 

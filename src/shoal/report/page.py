@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from shoal.counting.columns import OTHER
+from shoal.counting.counts import FEWEST_FOR_SHARE
 from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
@@ -19,10 +21,21 @@ from shoal.report.protocols.section import ProtocolResult, protocol_parts
 from shoal.report.safe.masking import mask as mask_text
 from shoal.report.safe.masking import masked
 from shoal.report.safe.unquoted import unquoted
-from shoal.report.sentences import base_sentence, counted, mean, question, reading_notes, scale, share, thousands
+from shoal.report.sentences import (
+    amount,
+    base_sentence,
+    counted,
+    mean,
+    mix_sentence,
+    question,
+    reading_notes,
+    scale,
+    share,
+    share_range,
+    thousands,
+)
 from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 from shoal.topics.settings import TONES
-from shoal.topics.slices import OTHER
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
@@ -189,6 +202,7 @@ def _templates() -> Environment:
     templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
     templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
-    templates.globals.update(TONES=TONES, OTHER=OTHER, address=_address)
+    templates.filters.update(amount=amount, mix_sentence=mix_sentence, share_range=share_range)
+    templates.globals.update(TONES=TONES, OTHER=OTHER, FEWEST_FOR_SHARE=FEWEST_FOR_SHARE, address=_address)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

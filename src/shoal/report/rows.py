@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from shoal.arrays import Ints
+from shoal.counting.columns import Column
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.content import CorpusSummary, RunResult, Sample
 from shoal.topics.settings import TONES
-from shoal.topics.slices import spell_alike
 
 MOST_TEXTS = 100_000
 LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last
@@ -19,10 +19,11 @@ MOST_COLUMNS, LONGEST_COLUMN, LONGEST_VALUE = 6, 100, 130  # columns; characters
 GRID = 999  # steps across the map
 # The most bytes that each takes.
 TIME, RANK, POINT, TAG = map(len, ("-9999999999,", "999,", "99999,999,999,", "99999,99999,3,"))
+PLACE, WEIGHT = map(len, ("99999,", "1.23456e-100,"))
 
 
 def sample_texts(
-    corpus: pa.Table, first: Sequence[int] = (), columns: Mapping[str, pa.ChunkedArray] = {}, most: int = MOST_TEXTS
+    corpus: pa.Table, first: Sequence[int] = (), columns: Mapping[str, Column] = {}, most: int = MOST_TEXTS
 ) -> Sample:
     """From a table of each `id`, `text` and `time`: the rows in `first`, then others at random.
 
@@ -35,7 +36,7 @@ def sample_texts(
         rows,
         corpus["text"].take(rows).fill_null("").to_pylist(),  # Whole, since half an address could not be masked.
         None if np.isnat(times).all() else times,
-        {name: spell_alike(cells).take(rows).to_pylist() for name, cells in list(columns.items())[:MOST_COLUMNS]},
+        {name: [one.values[at] for at in one.places[rows]] for name, one in list(columns.items())[:MOST_COLUMNS]},
     )
 
 
@@ -49,6 +50,8 @@ def fitting_rows(corpus: CorpusSummary, runs: Sequence[RunResult], budget: int, 
     for run in runs:
         extras += size(int(run.assigned.max(initial=10))) + POINT * np.isin(sample.rows, run.points["row"])
         if run.tags:
+            extras += PLACE * ((run.findings.people < run.findings.base) + run.tags.people["only_coded"].to_numpy(int))
+            extras += WEIGHT * bool(run.findings.weight)
             extras += RANK + TAG * np.bincount(
                 np.vstack(_tags(run, sample.rows, run.assigned))[:, 0], None, len(extras)
             )
@@ -109,6 +112,17 @@ def run_rows(run: RunResult, sample: Sample, places: Ints) -> dict[str, Any]:
             "coded": codes,
             "ranks": (999 * run.tags.remoteness[places]).astype(int).tolist(),
         }
+        entry |= _people(run, run.tags.people.iloc[places])
+    return entry
+
+
+def _people(run: RunResult, texts: pd.DataFrame) -> dict[str, Any]:
+    """The people are left out if each wrote one text, and the weights if there are none."""
+    entry: dict[str, Any] = {"onlyCoded": np.flatnonzero(texts["only_coded"]).tolist()}
+    if run.findings.people < run.findings.base:
+        entry["people"] = [None if person < 0 else person for person in pd.factorize(texts["person"])[0].tolist()]
+    if run.findings.weight:
+        entry["weights"] = [float(f"{weight:.6g}") for weight in texts["weight"].fillna(1)]
     return entry
 
 

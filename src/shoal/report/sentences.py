@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from markupsafe import escape
 
 from shoal.report.budget import how_many_fit, shorten
-from shoal.report.content import FEWEST, CorpusSummary, Findings
+from shoal.report.content import FEWEST, CorpusSummary, Count, Findings
 
 LONGEST_NOTE, SHORTEST_QUESTION, LONGEST_QUESTION = 500, 30, 200  # characters
 MARKUP = 20  # bytes round a note
@@ -23,7 +25,29 @@ def counted(count: float, one: str, many: str = "") -> str:
     return f"{f'fewer than {FEWEST}' if math.isnan(count) else thousands(count)} {many or one + 's'}"
 
 
-def share(part: float, whole: float) -> str:
+def amount(count: Count) -> str:
+    """A count, marked if it is an estimate."""
+    if not count.is_estimate or math.isnan(count.count):
+        return thousands(count.count)
+    return f"about {thousands(count.count)} ({thousands(count.low)} to {thousands(count.high)})"
+
+
+def share_range(count: Count) -> str:
+    return "" if math.isnan(count.share_low) else f"{share(count.share_low)} to {share(count.share_high)}"
+
+
+def mix_sentence(row: Mapping[str, Any]) -> str:
+    """On a change or a burst that the mix of a column explains. Empty for any other."""
+    if not isinstance(row["mix_value"], str):
+        return ""
+    column, value = (shorten(row[key], LONGEST_QUESTION) for key in ("mix_column", "mix_value"))
+    moved = f"{column} “{value}” went from {share(row['mix_before'])} to {share(row['mix_after'])} of the responses"
+    if row["mix_is_all"]:
+        return f"The mix explains this: {moved}. Within each {column}, the change is no more than chance."
+    return f"The mix explains most of this: {moved}."
+
+
+def share(part: float, whole: float = 1) -> str:
     """Empty if a count is withheld."""
     if not whole or math.isnan(percent := 100 * part / whole):
         return ""
@@ -45,6 +69,8 @@ def base_sentence(findings: Findings) -> str:
     """The texts that shares are of, and those that they leave out."""
     non_answers, set_aside = findings.non_answers, findings.set_aside
     base = counted(findings.base, "answer" if non_answers else "text")
+    if findings.people < findings.base:
+        base += f" from {counted(findings.people, 'person', 'people')}"
     if findings.where:
         base += f" where {shorten(' and '.join(findings.where), LONGEST_NOTE)}"
     apart = [
@@ -55,7 +81,17 @@ def base_sentence(findings: Findings) -> str:
     if phrases := [phrase for count, phrase in apart if count]:
         listed = " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
         base += f"; {listed} {'is' if sum(count for count, _ in apart) == 1 else 'are'} counted apart"
-    return f"{base[0].upper()}{base[1:]}."
+    sentences = [f"{base[0].upper()}{base[1:]}."]
+    if findings.only_coded:
+        sentences.append(f"In no theme, but given a code: {counted(findings.only_coded, 'non-answer')}.")
+    if findings.people < findings.base:
+        sentences.append("A person counts once for each thing that they say.")
+    if findings.weight:
+        sentences.append(
+            f"Shares and means are weighted by “{shorten(findings.weight, LONGEST_QUESTION)}”, and counts are not. "
+            f"The 95% ranges rest on an effective sample size of {thousands(findings.effective)}."
+        )
+    return " ".join(sentences)
 
 
 def question(corpus: CorpusSummary) -> str:

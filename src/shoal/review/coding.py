@@ -1,6 +1,5 @@
 """Make codes, offer texts to code, and record what a person decides."""
 
-from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,17 +7,20 @@ import pandas as pd
 import pyarrow.compute as pc
 from pydantic import Field, NonNegativeInt
 
+from shoal.briefing.coded_rows import read_coded_rows
 from shoal.coding.codebook import Codebook, entries_of
-from shoal.coding.coded import BLANK, CodedTexts, find_rows, read_coded
-from shoal.coding.counts import FEWEST
+from shoal.coding.coded import BLANK, CodedTexts
 from shoal.coding.new_codes import with_codes
 from shoal.coding.offers import draw, pick
-from shoal.coding.tables import DRAWN, count_codes, with_people
+from shoal.coding.people import without_declared_draws
+from shoal.coding.tables import how_coded, with_people
+from shoal.counting.codes import checks_of, count_codes
+from shoal.counting.estimates import FEWEST_DRAWN
+from shoal.counting.people import People
 from shoal.edits.file import decisions_text, parse_decisions
-from shoal.edits.model import Id
+from shoal.edits.model import Id, mark_of
 from shoal.edits.yaml_text import YamlText
 from shoal.errors import ShoalError
-from shoal.report.content import ASIDE
 from shoal.review.corrections import Editor, Name
 from shoal.review.desk import CODEBOOK, Desk
 from shoal.review.files import Change, Contents
@@ -26,7 +28,8 @@ from shoal.run.first_codebook import code_for
 from shoal.settings.section import Section
 from shoal.store.cleaned import read_cleaned
 from shoal.store.layout import if_stored
-from shoal.store.tables import read_about, read_table
+from shoal.store.raw_codes import read_raw_codes
+from shoal.store.tables import read_about
 
 LIKELY = 9
 
@@ -37,6 +40,7 @@ class MakeCode(Section):
     description: Annotated[str, Field(max_length=2000)] = ""
     cluster: Id | None = None  # whose typical texts are its examples
     keywords: list[str] = Field(default_factory=list)
+    only_keywords: bool = False
 
     def change(self, desk: Desk, seen: Contents) -> Change:
         settings, entry = desk.settings, dict[str, Any]()
@@ -79,7 +83,9 @@ class CodeText(Section):
         if self.is_drawn and self.row != sheet.draw():
             raise ShoalError("That is not the text that was drawn, so it cannot check the counts.")
         entry = {"text": desk.key(self.row), "codes": names, "id": desk.texts["id"][self.row].as_py()}
-        file.append("coded", entry | ({"drawn_from": len(desk.texts)} if self.is_drawn else {}))
+        entry |= {"drawn_from": len(desk.texts)} if self.is_drawn else {}
+        file.append("coded", entry | {"codebook": (mark := mark_of(sheet.codebook.names))})
+        file.put("codebooks", mark, sheet.codebook.names)
         parse_decisions(CodedTexts, bytes(file), desk.paths.coded)
         return Change(f"Coded a text as {'; '.join(names) or 'none'}.", {desk.paths.coded: bytes(file)})
 
@@ -92,32 +98,28 @@ class Wish(Section):
 class Sheet:
     """The codes as they were last learnt, under all that people have coded since."""
 
-    def __init__(self, desk: Desk, about: dict[str, Any]) -> None:
-        self.desk, self.about = desk, about
+    def __init__(self, desk: Desk, raw: pd.DataFrame, about: dict[str, Any]) -> None:
+        self.desk, self.about, run = desk, about, desk.run()
         self.codebook = Codebook.of(entries_of(about["codes"], "The codebook"), "The codebook")
-        corpus = zip(desk.texts["id"].to_pylist(), desk.texts["text"].to_pylist(), strict=True)
-        entries, given = find_rows(read_coded(desk.paths.coded).coded, corpus)[0], {}
-        for row, entry in entries.items():
-            with suppress(ShoalError):  # It has a code that is not learnt yet.
-                given[row] = entry.places(self.codebook)
-        raw, fits = (read_table(desk.paths(name, desk.corpus)).to_pandas() for name in ("raw_codes", "code_fits"))
-        drawn = {row for row, entry in entries.items() if entry.drawn_from}
-        self.raw, self.how = with_people(raw, fits["coded"], given, drawn, about["listed"])
-        run = desk.run()
-        self.clusters = run.cluster_of
-        self.counts = ~np.isin(run.assigned, [ASIDE, *run.clusters["cluster"][run.clusters["aside"]]])
+        columns = desk.in_columns(self.codebook)
+        coded, _ = read_coded_rows(desk.paths, desk.corpus, self.codebook, columns, is_lenient=True)
+        coded = without_declared_draws(coded) if about["has_skips"] else coded
+        self.raw = with_people(raw, coded, len(self.codebook.codes))
+        self.checks = checks_of(how_coded(range(len(desk.texts)), coded), about["unchecked"])
+        assert run.tags
+        persons = run.tags.people["person"]
+        self.clusters, self.people = run.cluster_of, People.of(persons.to_numpy(), persons.notna().to_numpy())
         has_words = np.asarray(pc.not_equal(pc.utf8_trim_whitespace(desk.texts["text"]), ""))
-        self.is_open = self.counts & self.how.isna().to_numpy() & has_words
-        self.is_open[list(entries)] = False
+        self.is_open = (self.people.of_text >= 0) & ~self.checks.is_coded & has_words
 
     @classmethod
     def of(cls, desk: Desk) -> Self:
-        if not (table := if_stored(desk.paths, "raw_codes", desk.corpus)):
+        if not (coding := read_raw_codes(desk.paths, desk.corpus)):
             raise ShoalError("There are no codes yet. Select a cluster, or search, and choose “Make a code”.")
-        return cls(desk, read_about(table))
+        return cls(desk, coding[0], coding[2])
 
     def draw(self) -> int | None:
-        return draw(self.desk.lots, self.is_open) if self.is_open.any() else None
+        return draw(self.desk.lots, self.people.of_text, self.is_open) if self.is_open.any() else None
 
     def offer(self, wish: Wish) -> dict[str, Any]:
         """A text that is to check the counts comes with no hint of the model's guess."""
@@ -125,24 +127,20 @@ class Sheet:
         if wish.mode == "check":
             row = self.draw()
         else:
-            row = pick(self.raw, self.clusters, is_open, self.how.notna().to_numpy()) if is_open.any() else None
+            row = pick(self.raw, self.clusters, is_open, self.checks.is_coded) if is_open.any() else None
         likely = self.raw[self.raw["row"] == row].sort_values(["predicted", "probability"], ascending=False)
         likely = likely[: LIKELY * (wish.mode == "teach")]
         cleaned = read_cleaned(self.desk.paths, self.desk.corpus, self.desk.texts["text"])
+        counts, checked = count_codes(self.people, self.raw, self.checks, self.about["codes"])
+        margins = counts.sort_values("count", ascending=False, kind="stable")[["code", "count", "low", "high"]]
         return {
             "row": row,
             "text": None if row is None else cleaned[row].as_py(),
             "codes": self.codebook.names,
             "likely": likely[["id", "probability", "predicted"]].to_dict("records"),
             "isOne": self.about["is_one"],
-            "drawn": int(np.sum((self.how == DRAWN).to_numpy(bool) & self.counts)),
-            "coded": int(self.how.notna().sum()),
-            "fewest": FEWEST,
-            "margins": self._margins(),
+            "drawn": checked["drawn"],
+            "coded": int(self.checks.is_coded.sum()),
+            "fewest": FEWEST_DRAWN,
+            "margins": margins.astype(object).where(margins.notna(), None).to_dict("records"),
         }
-
-    def _margins(self) -> list[dict[Any, Any]]:
-        raw = self.raw[self.counts[self.raw["row"]]]
-        counts = count_codes(raw, self.how, self.counts, self.about["codes"], np.array(self.about["unused"]))
-        table = counts.sort_values("count", ascending=False, kind="stable")[["code", "count", "low", "high"]]
-        return list(table.astype(object).where(pd.notna(table), None).to_dict("records"))

@@ -18,9 +18,11 @@ import pandas as pd
 import psutil
 import sklearn.cluster  # noqa: F401
 
+from shoal.briefing.coded_rows import InColumns, read_in_columns
 from shoal.briefing.edited import read_corrections, read_edited, read_mentions
 from shoal.briefing.reported import read_run, read_summary
 from shoal.briefing.teaching import taught_by, was_taught_by
+from shoal.coding.codebook import Codebook
 from shoal.edits.keys import key_of
 from shoal.errors import ShoalError, first_line
 from shoal.pipeline.folder import REDRAWN, Draft, redraw
@@ -35,7 +37,7 @@ from shoal.settings.params import PARAMS, parse_settings
 from shoal.store.grouping import read_grouping
 from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout
 from shoal.store.tables import count_rows, read_table
-from shoal.topics.tallies import edit_mentions
+from shoal.topics.edited_mentions import edit_mentions
 
 MOST_TEXTS = 1_000_000
 CODEBOOK = "codebook.yaml"  # for a folder that names none
@@ -72,6 +74,7 @@ class Desk:
         self._fit, self.texts = self._fit_stamp(), read_table(self.result.path("texts"))
         self._parsed: tuple[bytes, Settings] | None = None
         self._drawn: tuple[tuple[str, int], RunResult] | None = None
+        self._in_columns: tuple[int, InColumns] | None = None
         self._learner: Thread | None = None
         self._lessons, self._tried, self.trouble = 0, "", ""
         summary = read_summary(self.settings, self.paths, self.corpus, maxsize)
@@ -94,6 +97,12 @@ class Desk:
     @property
     def codebook(self) -> Path:
         return self.paths.codebook(self.settings.codes.codebook or CODEBOOK)
+
+    def in_columns(self, codebook: Codebook) -> InColumns:
+        """They are read once for each lesson, and not for each text that is coded."""
+        if not self._in_columns or self._in_columns[0] != self._lessons:
+            self._in_columns = self._lessons, read_in_columns(self.settings, self.paths, self.corpus, codebook)
+        return self._in_columns[1]
 
     def key(self, row: int) -> str:
         """What stands for a text in the files that people commit."""

@@ -30,8 +30,8 @@ from shoal.store.schemas import ASSIGNED, SCHEMAS
 from shoal.store.spreadsheet import Extras, write_spreadsheet
 from shoal.store.tables import read_about, read_names, stream_rows
 from shoal.topics.corrections import Corrections, Placed
+from shoal.topics.edited_mentions import edit_mentions
 from shoal.topics.questions import question_column
-from shoal.topics.tallies import edit_mentions
 from shoal.topics.themes import Grouping
 from shoal.vectors.encoder import phrase_encoder
 from shoal.vectors.own import read_own_vectors
@@ -92,8 +92,10 @@ def assign_files(
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
             names, theme_names = _names(result, corrections) if result else ({}, {})
-            extras = Extras(bool(finder().tone), bool(coder))
-            write_spreadsheet(stream_rows(table), columns, notes.columns, names, theme_names, extras, out)
+            extras = Extras(bool(finder().tone), bool(coder), people=False)
+            write_spreadsheet(
+                stream_rows(table), columns, notes.columns, names, theme_names, extras, corrections.themes, out
+            )
     notes.tell()
     return count, unplaced
 

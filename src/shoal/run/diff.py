@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from shoal.coding.codebook import code_key
+from shoal.counting.changes import Comparison, differing, find_changes
+from shoal.counting.turnover import Turnover, find_turnover
 from shoal.run.result import Result, Results
 from shoal.store.grouping import read_grouping
 from shoal.store.tables import read_about, read_table
-from shoal.topics.changes import find_changes
-from shoal.topics.turnover import Turnover, find_turnover
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,17 @@ class CodeChange:
     formerly: str | None
     before: int | None
     after: int | None
+    trend: str | None = None  # grew or shrank, if its share did by more than chance explains
+    share_before: float | None = None
+    share_after: float | None = None
 
     def __str__(self) -> str:
         if self.before is None:
-            return f"{self.name} is new: {self.after:,} texts"
+            return f"{self.name} is new: {self.after:,}"
         if self.after is None:
-            return f"{self.name} is gone: it had {self.before:,} texts"
-        return f"{self.name}{f' (was {self.formerly})' * bool(self.formerly)}: {self.before:,} -> {self.after:,} texts"
+            return f"{self.name} is gone: it had {self.before:,}"
+        name = " ".join(filter(None, [self.name, self.formerly and f"(was {self.formerly})", self.trend]))
+        return f"{name}: {self.before:,} -> {self.after:,} ({self.share_before:.1%} -> {self.share_after:.1%})"
 
 
 def differences(before: Results, after: Results) -> dict[str, Any]:
@@ -49,7 +53,7 @@ def differences(before: Results, after: Results) -> dict[str, Any]:
         if len({read_grouping(result.path("grouping")).cluster_mark for result in (old, new)}) == 1:
             tables = (result.table("assignments") for result in (old, new))
             counted, counted_now = (table[table["aside"].isna()] for table in tables)
-            clusters = find_changes(counted, counted_now, old.names() | new.names())
+            clusters = find_changes(counted, counted_now, old.names() | new.names(), _texts_each(new))
         runs[name] = {"codes": list(_code_changes(old, new)), "clusters": clusters}
     return {
         "settings": list(_changed(before.settings.model_dump(mode="json"), after.settings.model_dump(mode="json"))),
@@ -79,6 +83,7 @@ def describe_differences(before: Results, after: Results) -> dict[str, list[str]
 def _code_changes(before: Result, after: Result) -> Iterator[CodeChange]:
     """A new name is an old code if it says so under `formerly`, or if the two have much the same texts."""
     (counts_before, texts_before, _), (counts, texts, formerly) = map(_read_codes, (before, after))
+    comparison = _comparison(before, after, len(counts)) if counts and counts_before else None
     gone = [name for name in counts_before if name not in counts]
     for name, count in counts.items():
         old = name if name in counts_before else None
@@ -87,11 +92,37 @@ def _code_changes(before: Result, after: Result) -> Iterator[CodeChange]:
             if code_key(other) in map(code_key, [name, *formerly[name]]) or len(shared) > len(either) / 2:
                 gone.remove(old := other)
                 break
-        if old is None:
+        if old is None or comparison is None:
             yield CodeChange(name, None, None, count)
-        elif (old, counts_before[old]) != (name, count):
-            yield CodeChange(name, None if old == name else old, counts_before[old], count)
+            continue
+        shares = _share(before, old, counts_before[old]), _share(after, name, count)
+        trend = comparison.trend(shares[0] * comparison.before, shares[1] * comparison.after)
+        if trend or (old, counts_before[old]) != (name, count):
+            yield CodeChange(name, None if old == name else old, counts_before[old], count, trend, *shares)
     yield from (CodeChange(name, None, counts_before[name], None) for name in gone)
+
+
+def _comparison(before: Result, after: Result, codes: int) -> Comparison:
+    """Of people. Those who came or went are at most as many as the texts that did, and weights add to chance."""
+    texts = (result.table("assignments")["text"] for result in (before, after))
+    effective = read_about(after.path("themes")).get("effective") or _people(after) or 1
+    return Comparison(_people(before), _people(after), differing(*texts) * _people(after) / effective, codes)
+
+
+def _people(result: Result) -> int:
+    """In format 1, texts were counted."""
+    about = read_about(result.path("themes"))
+    return int(about.get("people", about["base"]))
+
+
+def _texts_each(result: Result) -> float:
+    return float(read_about(result.path("themes"))["base"] / max(_people(result), 1))
+
+
+def _share(result: Result, code: str, count: int) -> float:
+    """As the result's own page has it."""
+    counts = result.table("code_counts").set_index("code")
+    return float(counts["share"][code]) if "share" in counts else count / max(_people(result), 1)
 
 
 def _read_codes(result: Result) -> tuple[dict[str, int], dict[str, set[str]], dict[str, list[str]]]:

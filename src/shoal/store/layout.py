@@ -9,11 +9,16 @@ from shoal.errors import AbsentError
 
 EDITS, CODED, LATEST_PAGE = "edits.yaml", "coded.yaml", Path("reports/latest.html")
 PRIVATE = ".shoal"  # in a project: what only this copy of it needs
-DETAILS, RESULT_PAGE, RESULT_CSV = "details", "report.html", "assignments.csv"  # in a result folder
+DETAILS, RESULT_PAGE, RESULT_CSV, COUNTS_CSV = (
+    "details",
+    "report.html",
+    "assignments.csv",
+    "counts.csv",
+)  # in a result folder
 LOCK, PREVIOUS, RAW = Path("dvc.lock"), Path("data/previous"), Path("data/raw")
 PREVIOUS_MARKER = "previous.json"
 BRIEFING = (
-    "assignments", "clusters", "themes", "mentions", "tallies",
+    "assignments", "clusters", "themes", "mentions", "counts", "tallies",
     "slices", "shifts", "bursts", "unusual", "timeline", "changes",
     "codes", "code_counts", "code_timeline", "proposed_codes",
 )  # fmt: skip
@@ -133,6 +138,9 @@ class Layout:
     @property
     def tables(self) -> Path:
         return self.root / "reports" / "tables"
+
+    def counts_csv(self, run: str) -> Path:
+        return self.tables / f"{run}-{COUNTS_CSV}"
 
 
 def result_layout(folder: Path, files: Sequence[Path] = ()) -> Layout:

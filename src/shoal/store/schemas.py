@@ -20,6 +20,8 @@ _ROW = {"row": pa.int64()}
 _ROWS = pa.list_(pa.int64())
 _TEXTS = {**_ROW, "id": _WORDS, "text": _WORDS}
 _ASSIGNED = {"cluster": _INT, "confidence": pa.float32()}
+_PLACED = {**_TEXTS, **_ASSIGNED, "theme": _INT, "aside": _TEXT}
+_MIX = {"mix_column": _TEXT, "mix_value": _WORDS, "mix_before": _REAL, "mix_after": _REAL, "mix_is_all": pa.bool_()}
 _VECTORS = {**_ROW, "key": pa.int64(), "vector": _Personal(pa.binary())}
 _MENTION = {"cluster": _INT, "start": _INT, "end": _INT, "tone": _TEXT}
 _CODE = {"code": _TEXT, "probability": pa.float32(), "source": _TEXT}
@@ -50,7 +52,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
     "encodings": _VECTORS,
     "parts": _VECTORS,
     "raw_assignments": {**_ROW, **_ASSIGNED},
-    "assignments": {**_TEXTS, **_ASSIGNED, "theme": _INT, "aside": _TEXT},
+    "assignments": {**_PLACED, "person": pa.int64(), "weight": _Personal(_REAL)},
     "grouping": {"cluster": _INT, "theme": _INT},
     "seeds": {"seed": pa.int64(), "seconds_per_epoch": _REAL, "clusters": pa.list_(_INT)},
     "epochs": {**_EPOCH, "clusters": pa.list_(_INT)},
@@ -86,6 +88,18 @@ _COLUMNS: dict[str, dict[str, Any]] = {
     },
     "clusters": {**_DESCRIBED, "theme": _INT, "aside": pa.bool_()},
     "themes": {"theme": _INT, "name": _WORDS, "size": pa.int64(), "examples": _PHRASES},
+    "counts": {
+        "kind": _TEXT,
+        "id": _INT,
+        "measure": _TEXT,
+        "column": _TEXT,
+        "value": _WORDS,
+        "period": pa.timestamp("s"),
+        **dict.fromkeys(["count", "low", "high", "listed", "base"], pa.int64()),
+        **dict.fromkeys(["share", "share_low", "share_high"], _REAL),
+        "standing": _TEXT,
+        **dict.fromkeys(["mean", "smallest", "largest"], _REAL),
+    },
     "slices": {
         "column": _TEXT,
         "value": _WORDS,
@@ -101,6 +115,8 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "baseline": pa.int64(),
         "p": _REAL,
         "flagged": pa.bool_(),
+        **dict.fromkeys(["latest_share", "baseline_share"], _REAL),
+        **_MIX,
     },
     "unusual": {**_ROW, "text": _WORDS, "cluster": _INT, "score": pa.float32()},
     "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
@@ -112,6 +128,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "before": pa.int64(),
         "after": pa.int64(),
         "other": _INT,
+        **dict.fromkeys(["share_before", "share_after"], _REAL),
     },
     "raw_mentions": {
         **_ROW,
@@ -132,9 +149,17 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "id": _INT,
         **dict.fromkeys(["start", "end"], pa.timestamp("s")),
         **dict.fromkeys(["count", "total"], pa.int64()),
-        **dict.fromkeys(["expected", "p", "strength"], _REAL),
+        **dict.fromkeys(["expected", "p", "strength", "share", "usual_share"], _REAL),
+        **_MIX,
     },
-    "raw_codes": {**_ROW, "id": _INT, "probability": pa.float32(), "predicted": pa.bool_(), "source": _TEXT},
+    "raw_codes": {
+        **_ROW,
+        "id": _INT,
+        "probability": pa.float32(),
+        "predicted": pa.bool_(),
+        "source": _TEXT,
+        "decided": pa.bool_(),
+    },
     "code_fits": {**_ROW, "nearest": _INT, "likeness": pa.float32(), "coded": _TEXT},
     "codes": {**_ROW, **_CODE, "tone": _TEXT},
     "code_counts": {
@@ -144,6 +169,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "given": pa.int64(),
         "id": _INT,
         "theme": _TEXT,
+        "share": _REAL,
     },
     "code_timeline": {"period": pa.timestamp("s"), "id": _INT, "size": pa.int64()},
     "proposed_codes": {"cluster": _INT, "name": _WORDS, "size": pa.int64(), "nearest": _INT},
@@ -160,4 +186,4 @@ PERSONAL = {
 } | {"raw_assignments": ["id", "text"]}  # It has these in format 1.
 # What `shoal assign` writes.
 _LISTS = {"mentions": pa.list_(pa.struct(_MENTION)), "codes": pa.list_(pa.struct(_CODE))}
-ASSIGNED = pa.schema([*SCHEMAS["assignments"], *_LISTS.items()])
+ASSIGNED = pa.schema([*map(SCHEMAS["assignments"].field, _PLACED), *_LISTS.items()])

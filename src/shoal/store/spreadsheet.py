@@ -21,6 +21,7 @@ class Extras(NamedTuple):
 
     tone: bool
     codes: bool
+    people: bool  # Only a run's own texts are counted.
 
 
 def write_spreadsheet(
@@ -30,12 +31,14 @@ def write_spreadsheet(
     names: Mapping[int, str],
     theme_names: Mapping[int, str],
     extras: Extras,
+    theme_of: Mapping[int, int],
     path: Path,
 ) -> None:
     """Join assignments with the user's other columns. Mentions and codes come last, so that no column ever moves."""
     header, tones = list(OURS), ("negative", "positive") * extras.tone
     later = ["mentions", "mention_names", *("complains_of", "praises") * extras.tone]
     later += ["codes", "code_sources"] * extras.codes
+    later += ["mention_themes", *["mention_tones"] * extras.tone, *["person", "weight"] * extras.people]
     for column, mark in [*zip(extra_columns, repeat(" (input)")), *zip(later, repeat(" (shoal)"))]:
         while column.casefold() in map(str.casefold, header):
             column += mark
@@ -56,6 +59,9 @@ def write_spreadsheet(
             said = ["; ".join(str(one["cluster"]) for one in mentions), listed(mentions)]
             said += [listed(one for one in mentions if one["tone"] == tone) for tone in tones]
             said += [as_text("; ".join(one[key] for one in row["codes"])) for key in ("code", "source") * extras.codes]
+            said.append("; ".join(str(theme_of.get(one["cluster"], "")) for one in mentions))
+            said += ["; ".join(one["tone"] or "" for one in mentions)] if extras.tone else []
+            said += [row["person"], row["weight"]] if extras.people else []
             writer.writerow([row["row"], as_text(row["id"]), as_text(row["text"]), *found, *theme, *others, *said])
 
 

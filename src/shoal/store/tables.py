@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,9 @@ from shoal.store.parquet import ROW_GROUP, Columns, metadata_of, open_file, tabl
 from shoal.store.schemas import SCHEMAS
 from shoal.store.shards import INDEX, read_index, stream_shards
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def write_table(columns: Columns, path: Path, about: object = None) -> None:
     with table_writer(path, about) as write:
@@ -23,6 +26,11 @@ def write_table(columns: Columns, path: Path, about: object = None) -> None:
 
 def write_rows(rows: Sequence[Mapping[str, Any]], path: Path, about: object = None) -> None:
     write_table({name: [row[name] for row in rows] for name in SCHEMAS[path.stem].names}, path, about)
+
+
+def write_frame(rows: "pd.DataFrame", path: Path, about: object = None) -> None:
+    """It may have further columns, and needs none if it is empty. NaN is stored as null."""
+    write_table({name: rows[name] if len(rows) else [] for name in SCHEMAS[path.stem].names}, path, about)
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:

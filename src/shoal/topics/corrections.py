@@ -15,9 +15,7 @@ from shoal.edits.keys import as_key, key_of
 from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
 from shoal.errors import did_you_mean
 from shoal.text.keywords import keyword_rule
-from shoal.topics.describe import (
-    is_non_answer,
-)
+from shoal.topics.describe import is_missing_code, is_non_answer
 from shoal.topics.questions import asks_for
 from shoal.topics.themes import Grouping
 
@@ -94,7 +92,7 @@ class Corrections:
             clusters = np.where(is_moved, np.array([*self.moved.values()])[places], clusters)
         clusters = self._merged(clusters)
         if non_answers is None or set(self.edits.non_answers) != set(NON_ANSWERS):
-            non_answers = is_non_answer(cleaned or texts, self.edits.non_answers)
+            non_answers = is_non_answer(cleaned or texts, self.edits.non_answers) | is_missing_code(cleaned or texts)
         if questions is not None and non_answers.any():
             non_answers = non_answers & ~self._answer_their_question(cleaned or texts, questions, non_answers)
         unwanted = non_answers = non_answers & ~is_moved

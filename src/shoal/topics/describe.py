@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
-from shoal.edits.model import NON_ANSWERS
+from shoal.edits.model import MISSING_CODE, NON_ANSWERS
 from shoal.progress import progress
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
@@ -106,11 +106,16 @@ def is_non_answer(texts: pa.ChunkedArray, listed: Sequence[str]) -> Bools:
     return np.asarray(pc.is_in(_bare(texts), _bare(pa.array(listed, pa.string()))))
 
 
+def is_missing_code(texts: pa.ChunkedArray) -> Bools:
+    return np.asarray(pc.match_substring_regex(texts, rf"^\s*-{MISSING_CODE}\s*$"))
+
+
 def find_wordings(texts: pa.ChunkedArray) -> tuple[Ints, Bools]:
     """A number for each text, shared by those that match as non-answers do; and which are on the default list."""
     encoded = _bare(texts).combine_chunks().dictionary_encode()
     wordings = np.asarray(encoded.indices)
-    return wordings, np.asarray(pc.is_in(encoded.dictionary, _bare(pa.array(NON_ANSWERS))))[wordings]
+    is_listed = np.asarray(pc.is_in(encoded.dictionary, _bare(pa.array(NON_ANSWERS))))[wordings]
+    return wordings, is_listed | is_missing_code(texts)
 
 
 def find_candidates(texts: pa.ChunkedArray, wordings: Ints, counted: Bools) -> list[dict[str, Any]]:

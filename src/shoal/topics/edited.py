@@ -10,9 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.arrays import Ints
+from shoal.arrays import Bools, Ints
 from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS
-from shoal.topics.changes import Change, find_changes
 from shoal.topics.corrections import Corrections, Placed, translate
 from shoal.topics.describe import (
     Described,
@@ -109,16 +108,17 @@ def _emptied(cluster: int, placed: Placed) -> Description:
     return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[], terms=[])
 
 
-def totals(edited: Edited) -> dict[str, Any]:
+def totals(edited: Edited, in_base: Bools) -> dict[str, Any]:
     """Where the rows went, which the first four add up to, and what the user may want to edit next."""
     texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
     is_elsewhere = np.isin(placed.clusters, [corrections.merged_into.get(to, to) for to in corrections.moved.values()])
     near = edited.assignments.filter(placed.is_aside | is_elsewhere)
     return {
-        "base": int(np.sum(placed.counted >= 0)),
-        "non_answers": int(placed.is_non_answer.sum()),
+        "base": int(in_base.sum()),
+        "non_answers": int(np.sum(placed.is_non_answer & ~in_base)),
         "set_aside": int(np.sum(placed.is_aside & ~placed.is_non_answer)),
-        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside)),
+        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside & ~in_base)),
+        "only_coded": int(np.sum(in_base & (placed.counted < 0))),
         "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside),
         "unapplied_edits": [
             *corrections.unapplied,
@@ -141,8 +141,11 @@ def unusual_texts(edited: Edited) -> dict[str, Any]:
     return {"row": rows, "text": texts, "cluster": clusters[rows], "score": scores[rows].astype("f4")}
 
 
-def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -> list[Change]:
-    """The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change."""
+def before_and_after(earlier: pa.Table, edited: Edited) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each `text` and `cluster`, then and now.
+
+    The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change.
+    """
     texts = edited.assignments["text"]
     # A text goes by the first of today's rows that has it, or by -1.
     rows = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
@@ -153,7 +156,7 @@ def changes_since(earlier: pa.Table, names: Mapping[int, str], edited: Edited) -
     placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned, questions)
     before = pd.DataFrame({"text": rows, "cluster": placed.counted})
     after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
-    return find_changes(before, after, {**names, **{one.cluster: one.name for one in edited.clusters}})
+    return before, after
 
 
 def _empty_parts(edited: Edited) -> list[str]:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import regex
 
 from shoal.arrays import Floats
+from shoal.text.verdicts import VERDICTS
 from shoal.text.vocabulary import Tokenizer, Vocabulary
 from shoal.text.words import plain_text, split_words
-from shoal.topics.verdicts import VERDICTS
 
 SHORTLIST, WORDS = 30, 10  # names, and single words besides
 SHARED = 0.5  # of the texts must pass a verdict, for it to be in their name

@@ -17,14 +17,22 @@ class DescribeSettings(Section):
     themes: int = Field(default=12, ge=1, le=100)  # at most
     unusual: NonNegativeInt = 50
     by: tuple[str, ...] = ()  # columns
+    weight: str = ""  # a column
+    respondent: str = ""  # a column. Without one, each row of a file is a person.
+    missing: tuple[str, ...] = ()  # values of the `by` columns that mean no answer
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
     baseline: PositiveInt = 8  # periods before the latest
     tone: bool = False
     tone_model: Annotated[str, Field(min_length=1)] = "auto"  # or a model on the hub, or a folder
     llm: LanguageModel = LanguageModel()
 
-    @field_validator("by", mode="before")
+    @field_validator("by", "missing", mode="before")
     @classmethod
     def _accept_one_column_or_a_position(cls, by: Any) -> Any:
         columns = by if isinstance(by, list | tuple) else [by]
         return tuple(str(column) for column in columns if column not in (None, ""))
+
+    @field_validator("weight", "respondent", mode="before")
+    @classmethod
+    def _accept_a_position(cls, column: Any) -> Any:
+        return "" if column is None else str(column) if type(column) is int else column

@@ -11,11 +11,11 @@ from shoal.edits.model import NOTHING
 from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.text.parts import Span, clause_around
+from shoal.text.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text, split_words
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
-from shoal.topics.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST
 from shoal.vectors.transformer.classifier import Classifier, load_classifier
 from shoal.vectors.transformer.hub import ENGLISH_TONE, MULTILINGUAL_TONE
 

@@ -47,7 +47,8 @@ class RoleFinder:
             key, label, time = (
                 None if given is None else self._find_one(given, flag, chunk) for flag, given in options.items()
             )
-            text, taken = [], [key, label, time, *_named(source.coded or "", chunk.columns, chunk.aliases)]
+            coded = [name for given in source.coded for name in _named(given, chunk.columns, chunk.aliases)]
+            text, taken = [], [key, label, time, *coded]
             for given in source.text or [None]:
                 found = self._evident(chunk, taken) if given is None else self.find(given, "--text", chunk)
                 register(_lasting_name(found, chunk), self._notes.text_columns)

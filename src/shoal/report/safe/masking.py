@@ -1,8 +1,8 @@
 """Mask e-mail addresses, phone numbers, handles and links. In doubt, a pattern takes too much."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -69,7 +69,9 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
     skipped = dict.fromkeys(_each(corpus.skipped), 0)
     for reason, rows in corpus.skipped.items():
         skipped[mask(reason)] += rows
-    columns = {mask(name): list(map(cache(mask), cells)) for name, cells in corpus.sample.columns.items()}
+    sliced = [value for run in runs for value in run.findings.counts["value"].dropna().unique()]
+    values = _masked_apart([*sliced, *(cell for cells in corpus.sample.columns.values() for cell in cells)])
+    columns = {mask(name): [values[cell] for cell in cells] for name, cells in corpus.sample.columns.items()}
     corpus = replace(
         corpus,
         skipped=skipped,
@@ -79,7 +81,19 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
         sample=replace(corpus.sample, texts=texts, columns=columns),
         label_of=corpus.label_of.map(mask, na_action="ignore").astype("category"),
     )
-    return corpus, [_run(run, hidden) for run in runs]
+    return corpus, [_run(run, hidden, values) for run in runs]
+
+
+def _masked_apart(values: Iterable[str]) -> dict[str, str]:
+    """Each value of the --by columns, masked. Those that are then equal get a number, as each has its counts."""
+    alike = defaultdict[str, list[str]](list)
+    for value in dict.fromkeys(values):
+        alike[mask(value)].append(value)
+    return {
+        value: f"{masked} {number}" if len(own) > 1 else masked
+        for masked, own in alike.items()
+        for number, value in enumerate(own, start=1)
+    }
 
 
 def _quotations(run: RunResult) -> Iterator[str]:
@@ -89,7 +103,7 @@ def _quotations(run: RunResult) -> Iterator[str]:
         yield from (one["before"] + one["words"] + one["after"] for one in quoted)
 
 
-def _run(run: RunResult, hidden: set[str]) -> RunResult:
+def _run(run: RunResult, hidden: set[str], values: Mapping[str, str]) -> RunResult:
     def name(phrase: str) -> str:
         return WORD.sub(lambda word: "…" if word[0].lower() in hidden else word[0], mask(phrase))
 
@@ -106,11 +120,11 @@ def _run(run: RunResult, hidden: set[str]) -> RunResult:
         since=run.since and mask(run.since),
         changes=_apply(run.changes, name=name),
         closest_words=_apply(run.closest_words, words=keywords),
-        findings=_findings(run.findings, name),
+        findings=_findings(run.findings, name, values),
     )
 
 
-def _findings(findings: Findings, name: Callable[[str], str]) -> Findings:
+def _findings(findings: Findings, name: Callable[[str], str], values: Mapping[str, str]) -> Findings:
     return replace(
         findings,
         themes=_apply(findings.themes, name=name, examples=_each),
@@ -120,7 +134,11 @@ def _findings(findings: Findings, name: Callable[[str], str]) -> Findings:
         codes=_apply(findings.codes, code=mask, theme=mask),
         coding={**findings.coding, "notes": _each(findings.coding.get("notes", ()))},
         where=_each(findings.where),
-        slices=_apply(findings.slices, column=mask, value=mask),
+        counts=_apply(findings.counts, column=mask, value=values.get),
+        shifts=_apply(findings.shifts, mix_column=mask, mix_value=values.get),
+        bursts=_apply(findings.bursts, mix_column=mask, mix_value=values.get),
+        weight=findings.weight and mask(findings.weight),
+        missing=_each(findings.missing),
         unusual=_apply(findings.unusual, text=mask),
         tallies=_apply(findings.tallies, quotations=lambda quoted: [_marked(one) for one in quoted]),
         summaries={group: name(summary) for group, summary in findings.summaries.items()},

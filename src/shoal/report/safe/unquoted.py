@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample, SizesOverTime
+from shoal.counting.counts import ALL, FIGURES, MAIN
+from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample
+from shoal.report.counts import Overall
 from shoal.report.safe.masking import words_of
 
 LONGEST_SCALE = 10
@@ -19,7 +21,7 @@ LONGEST_SCALE = 10
 
 def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSummary, list[RunResult]]:
     """A corpus and its runs. Of the sample, only the maps' dots are left. The reader's remarks may quote a cell."""
-    sample, common = corpus.sample, _common_words(corpus.sample)
+    sample, common, runs = corpus.sample, _common_words(corpus.sample), list(map(_sized_by_people, runs))
     drawn = [_drawn(run, sample) for run in runs]
     kept = np.any([np.zeros(len(sample.rows), bool), *drawn], axis=0)
     blank = Sample(sample.rows[kept], [""] * kept.sum())
@@ -31,7 +33,6 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
             assigned=np.where(dots, run.assigned, -1)[kept],
             tags=None,
             points=run.points[run.points["row"].isin(sample.rows[dots])],
-            timeline=_timeline(run.timeline),
             changes=_changes(run.changes),
             came=_count(run.came),
             went=_count(run.went),
@@ -40,6 +41,18 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
         )
         for run, dots in zip(runs, drawn, strict=True)
     ]
+
+
+def _sized_by_people(run: RunResult) -> RunResult:
+    """A group of few people is small, however many texts they wrote."""
+    overall = Overall(run.findings.counts)
+
+    def sized(kind: str, groups: pd.DataFrame) -> pd.DataFrame:
+        people = np.array([overall(kind, group, MAIN).count for group in groups[kind]])
+        return groups.assign(size=groups["size"].mask((people > 0) & (people < FEWEST), people))
+
+    themes = sized("theme", run.findings.themes)
+    return replace(run, clusters=sized("cluster", run.clusters), findings=replace(run.findings, themes=themes))
 
 
 def _common_words(sample: Sample) -> set[str]:
@@ -77,20 +90,12 @@ def _groups(groups: pd.DataFrame) -> pd.DataFrame:
     return groups.assign(name=names, size=groups["size"].map(_count), examples=[[]] * len(groups))
 
 
-def _timeline(timeline: SizesOverTime) -> SizesOverTime:
-    """Small counts move to no cluster, so that the total of each period stays true."""
-    if not timeline.axis:
-        return timeline
-    sizes = timeline.sizes[timeline.sizes.groupby("period")["size"].transform("sum") >= FEWEST]
-    sizes = sizes.assign(cluster=sizes["cluster"].where(sizes["size"] >= FEWEST, -1))
-    return replace(timeline, sizes=sizes.groupby(["period", "cluster"])["size"].sum().reset_index())
-
-
 def _changes(changes: pd.DataFrame) -> pd.DataFrame:
     if changes.empty:
         return changes
     named_by = changes["after"].where(changes["after"] > 0, changes["before"])
     counts = {column: changes[column].map(_count) for column in ("before", "after")}
+    counts |= {f"share_{side}": changes[f"share_{side}"].mask(count.isna()) for side, count in counts.items()}
     return changes.assign(name=changes["name"].where(named_by >= FEWEST, ""), **counts)
 
 
@@ -104,51 +109,71 @@ def _findings(findings: Findings) -> Findings:
         findings,
         themes=_groups(findings.themes),
         base=_count(findings.base),
+        people=_count(findings.people),
+        only_coded=_count(findings.only_coded),
+        missing=[],
         non_answers=_count(findings.non_answers),
         set_aside=_count(findings.set_aside),
         unplaced=_count(findings.unplaced),
         candidates=findings.candidates.assign(text="", size=findings.candidates["size"].map(_count)),
         unapplied_edits=[""] * len(findings.unapplied_edits),
-        slices=_slices(findings.slices),
-        shifts=findings.shifts.assign(**{side: findings.shifts[side].map(_count) for side in ("latest", "baseline")}),
+        counts=_counts(findings.counts),
+        shifts=_shifts(findings.shifts, findings.counts),
         compared=compared,
         unusual=findings.unusual[:0],
-        tallies=_tallies(findings.tallies),
-        bursts=_bursts(findings.bursts),
+        tallies=findings.tallies.assign(quotations=[[]] * len(findings.tallies)),
+        bursts=_bursts(findings.bursts, findings.counts),
         summaries={},
-        codes=_codes(findings.codes),
+        codes=_codes(findings.codes, Overall(findings.counts)),
         coding={key: _count(value) if type(value) is int else value for key, value in findings.coding.items()}
         | {"notes": []},
-        code_timeline=findings.code_timeline[findings.code_timeline["size"] >= FEWEST],
     )
 
 
-def _codes(codes: pd.DataFrame) -> pd.DataFrame:
-    """A code's name is the user's own. A small count takes its range and its checks with it."""
-    figures, is_small = codes.columns.difference(["id", "code", "theme"]), codes["count"].map(_count).isna()
+def _codes(codes: pd.DataFrame, overall: Overall) -> pd.DataFrame:
+    """A code's name is the user's own. A small count takes its checks with it."""
+    figures = codes.columns.difference(["id", "code", "theme"])
+    is_small = np.array([0 < overall("code", code).count < FEWEST for code in codes["id"]], bool)
     return codes.assign(**{figure: codes[figure].mask(is_small) for figure in figures})
 
 
-def _tallies(tallies: pd.DataFrame) -> pd.DataFrame:
-    counts = tallies.columns.difference(["kind", "id", "quotations"])
-    return tallies.assign(**{count: tallies[count].map(_count) for count in counts}, quotations=[[]] * len(tallies))
+def _shifts(shifts: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+    for side in ("latest", "baseline"):
+        count = shifts[side].map(_count)
+        shifts = shifts.assign(**{side: count, f"{side}_share": shifts[f"{side}_share"].mask(count.isna())})
+    return _without_rare_mix(shifts, counts)
 
 
-def _bursts(bursts: pd.DataFrame) -> pd.DataFrame:
+def _bursts(bursts: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
     """A tiny share at other times would tell of a text or two."""
     kept = bursts[bursts["count"] >= FEWEST]
-    return kept.assign(expected=kept["expected"].map(_count))
+    return _without_rare_mix(
+        kept.assign(usual_share=kept["usual_share"].mask(kept["expected"].map(_count).isna())), counts
+    )
 
 
-def _slices(slices: pd.DataFrame) -> pd.DataFrame:
-    """Where a group's other counts would give a small one away by subtraction, the next smallest goes too."""
-    group, small = [slices[key] for key in ("column", "kind", "id")], slices["size"] < FEWEST
-    withheld = slices["size"].where(small, 0).groupby(group).transform("sum")
-    is_next = slices["size"].astype(float).mask(small).groupby(group).rank(method="first") == 1
-    if "low" in slices:  # The ends of anything but a scale are one person's values.
-        is_scale = (slices["high"] - slices["low"] <= LONGEST_SCALE) & (slices[["low", "high"]] % 1 == 0).all(axis=1)
-        slices = slices.assign(low=slices["low"].where(is_scale), high=slices["high"].where(is_scale))
-    return slices[~small & ~(is_next & withheld.between(1, FEWEST - 1))]
+def _without_rare_mix(changes: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+    if changes.empty:
+        return changes
+    common = counts["value"][(counts["kind"] == ALL) & (counts["count"] >= FEWEST)]
+    return changes.assign(mix_value=changes["mix_value"].where(changes["mix_value"].isin(common)))
+
+
+def _counts(counts: pd.DataFrame) -> pd.DataFrame:
+    """A small count loses its figures overall, and its row in a slice or a period.
+
+    Where a group's other slices would give a small one away by subtraction, the next smallest goes too.
+    """
+    small, group = counts["count"].between(1, FEWEST - 1), [counts[key] for key in ("column", "kind", "id", "measure")]
+    withheld = counts["count"].where(small, 0).groupby(group).transform("sum")
+    is_next = counts["count"].astype(float).mask(counts["count"] < FEWEST).groupby(group).rank(method="first") == 1
+    is_part = counts["column"].notna() | counts["period"].notna()
+    figures = {name: counts[name].mask(small) for name in FIGURES if name not in ("base", "standing")}
+    ends = counts[["smallest", "largest"]]  # Those of anything but a scale are one person's values.
+    is_scale = (ends["largest"] - ends["smallest"] <= LONGEST_SCALE) & (ends % 1 == 0).all(axis=1)
+    figures |= {end: counts[end].where(is_scale) for end in ends}
+    goes = (small | (counts["base"] < FEWEST) | (is_next & withheld.between(1, FEWEST - 1))) & is_part
+    return counts.assign(**figures)[~goes]
 
 
 def _count(count: float) -> float:

@@ -39,12 +39,12 @@ function coverage(run, { texts, total, cut }) {
 }
 
 // Each part of the selection: its words, and the change that takes it away.
-function criteria({ run, selection: { q, theme, cluster, code, tone, mentions, by, from, to } }) {
+function criteria({ run, selection: { q, theme, cluster, code, tone, main, by, from, to } }) {
   const span = from === to ? from && stampName(from) : [from && `from ${stampName(from)}`, to && `to ${stampName(to)}`].filter(Boolean).join(" ");
   return [
     theme !== null && [`Theme: ${run.themeNames.get(theme)}`, { theme: null }],
     cluster !== null && [cluster === ASIDE ? "Set aside, or in no cluster" : `Cluster: ${clusterName(run, cluster)}`, { cluster: null }],
-    mentions && ["Mentioned at all", { mentions: false }],
+    main && ["Mainly about it", { main: false }],
     code !== null && [`Code: ${run.codeNames.get(code)}`, { code: null }],
     termsOf(q).length && [`Search: ${q.trim()}`, { q: "" }],
     tone && [TONE_NAMES[tone], { tone: null }],
@@ -54,17 +54,24 @@ function criteria({ run, selection: { q, theme, cluster, code, tone, mentions, b
 }
 
 // What shares are of, to follow "of".
-function wholeName({ selection, view }) {
-  return view.isWithin ? `those with ${Object.entries(selection.by).map((pair) => pair.join(" ")).join(" and ")}` : "all texts";
+function wholeName({ run, selection, view }) {
+  return view.isWithin ? `those with ${Object.entries(selection.by).map((pair) => pair.join(" ")).join(" and ")}` : `all ${run.unit[1]}`;
 }
+
+// A code's estimate differs from the texts that have been given the code, so those get no share.
+const estimateOf = ({ run, selection }) => run.codes.find(([id]) => id === selection.code)?.[2];
 
 function status(state) {
   const { run, selection, view } = state;
-  const texts = `${counted(view.total, "text")}${view.isOfSample ? " in the sample" : ""}`;
-  if (!view.isNarrowed) return `${texts} in ${counted(run.found, "cluster")}`;
+  if (!view.total) return counted(view.chosen.length, "cluster");
+  const written = run.people && !view.chosen && view.texts.length ? ` (${counted(view.texts.length, "text")})` : "";
+  const people = `${counted(view.total.count, ...run.unit)}${written}${view.isOfSample ? " in the sample" : ""}`;
+  if (!view.isNarrowed) return `${people} in ${counted(run.found, "cluster")}`;
   const isCounted = selection.cluster !== ASIDE && run.byId.get(selection.cluster)?.theme !== null;
+  if (!isCounted) return `${counted(view.chosen ? view.total.count : view.texts.length, "text")}${view.isOfSample ? " in the sample" : ""}`;
+  if (!hasShare(view.total) || view.total.count === view.total.base || estimateOf(state)) return people;
   const whole = `${wholeName(state)}${selection.from || selection.to ? " in that period" : ""}`;
-  return view.total && isCounted && view.total < view.whole ? `${texts}, ${percent(view.total, view.whole)} of ${whole}` : texts;
+  return `${people}, ${percent(view.total.share)} of ${whole}${run.isWeighted ? ", weighted" : ""}`;
 }
 
 let filledFor = null;

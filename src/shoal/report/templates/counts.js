@@ -1,71 +1,108 @@
 // What a selection comes to. Every number, dot and bar is drawn from this one count.
+// It follows the rules of shoal.counting, against which it is tested: people are counted, and shares are weighted.
 
-// `texts` has the places of those selected, and `apart` counts those that would be, were they in a cluster that counts.
+// Some people. Each person's texts must be added together.
+class Tally {
+  count = 0;
+  weight = 0;
+  #last = null;
+
+  add(person, weight) {
+    if (person === this.#last) return;
+    this.#last = person;
+    this.count++;
+    this.weight += weight;
+  }
+
+  among(whole) {
+    return { count: this.count, base: whole.count, share: this.weight / whole.weight || 0 };
+  }
+}
+
+// `texts` has the places of those selected, and `apart` counts those that would be, if they counted in the shares.
+// `total`, each of the `sizes` and each period of the `series` has a count, its base and its share.
 // `sizes` and `series` leave out the choice of a cluster and of a period, so that the others stay in sight.
-// `whole` and `totals` are what shares are of: all texts, or those with the chosen --by values if there is more to it.
+// The base is all people, or those with the chosen --by values if there is more to the selection.
 function count({ run, corpus, selection }) {
-  const { q, theme, cluster, code, tone, mentions, by, from, to } = selection;
+  const { q, theme, cluster, code, tone, main, by, from, to } = selection;
   const patterns = termsOf(q).map(patternOf);
   const isSample = corpus.texts.length < corpus.total;
   const [hasValues, hasPeriod] = [Object.keys(by).length > 0, Boolean(from || to)];
-  const isByText = Boolean(QUOTES && patterns.length) || code !== null || tone !== null || mentions || cluster === ASIDE;
+  const isByText = Boolean(QUOTES && patterns.length) || code !== null || tone !== null || main || cluster === ASIDE;
   const isAbout = isByText || patterns.length > 0 || theme !== null || cluster !== null;
   const isWithin = hasValues && isAbout;
   const isNamed = (one) => hasAll((one.folded ??= fold([one.name, ...one.keywords].join(" · "))), patterns);
   const view = { patterns, isNamed, isWithin, isAbout, isNarrowed: isAbout || hasValues || hasPeriod, ...countTexts(run, corpus, selection, patterns, isWithin) };
   if (!isSample) return view;
-  return isByText || hasValues || hasPeriod ? { ...view, isOfSample: true } : { ...view, ...countClusters(run, selection, isNamed, isAbout) };
+  return isByText || hasValues || hasPeriod ? { ...view, isOfSample: true } : { ...view, ...storedCounts(run, selection, isNamed, patterns.length > 0) };
 }
 
-function countTexts(run, corpus, { theme, cluster, code, tone, mentions, by, from, to }, patterns, isWithin) {
+function countTexts(run, corpus, { theme, cluster, code, tone, main, by, from, to }, patterns, isWithin) {
   if (patterns.length) corpus.folded ??= corpus.texts.map(fold);
-  const values = corpus.columns.filter(({ name }) => Object.hasOwn(by, name)).map(({ name, values, places }) => [places, values.indexOf(by[name])]);
+  const values = corpus.columns.filter(({ name }) => Object.hasOwn(by, name)).map((column) => [column.places, wantedValues(run, column, by[column.name])]);
   const [first, last] = [from ? minutesOf(from) : -Infinity, to ? minutesOf(to, "23:59") : Infinity];
   const inTheme = (id) => theme === null || run.byId.get(id)?.theme === theme;
-  const zeros = () => Array(run.timeline?.axis.length ?? 0).fill(0);
-  const found = { texts: [], sizes: new Map(), series: zeros(), totals: zeros(), whole: 0, apart: 0, undrawn: 0 };
+  const periods = () => Array.from(run.timeline?.axis ?? [], () => new Tally());
+  const [total, whole, sizes, series, wholes] = [new Tally(), new Tally(), new Map(), periods(), periods()];
+  const found = { texts: [], apart: 0, undrawn: 0 };
 
-  for (let place = 0; place < corpus.texts.length; place++) {
+  for (const place of run.byPerson) {
     const [own, period, time] = [run.assigned[place], run.periods?.[place] ?? -1, corpus.times?.[place]];
-    const counts = own >= 0 && run.byId.get(own)?.theme !== null;
-    const hasValues = values.every(([places, value]) => places[place] === value);
+    const [person, weight] = [run.people?.[place] ?? -1 - place, run.weights?.[place] ?? 1];
+    const counts = (own >= 0 && run.byId.get(own)?.theme !== null) || run.onlyCoded.has(place);
+    const hasValues = values.every(([places, wanted]) => wanted[places[place]]);
     const inPeriod = !(from || to) || (time !== null && first <= time && time <= last);
     if (counts && (hasValues || !isWithin)) {
-      found.whole += inPeriod;
-      if (period >= 0) found.totals[period]++;
+      if (inPeriod) whole.add(person, weight);
+      wholes[period]?.add(person, weight);
     }
     if (!hasValues || (patterns.length && !hasAll(corpus.folded[place], patterns))) continue;
     if (code !== null && !run.codesOf[place]?.some((one) => one.id === code && (!tone || one.tone === tone))) continue;
-    const ids = clustersOf(run, place, mentions, code === null && tone).filter(inTheme);
+    const ids = clustersOf(run, place, main, code === null && tone).filter(inTheme);
     if (!ids.length) continue;
-    if (inPeriod) for (const id of ids) found.sizes.set(id, (found.sizes.get(id) ?? 0) + 1);
+    for (const id of inPeriod ? ids : []) (sizes.get(id) ?? sizes.set(id, new Tally()).get(id)).add(person, weight);
     if (cluster === null ? !counts : cluster === ASIDE ? counts : !ids.includes(cluster)) {
       found.apart += cluster === null && inPeriod;
       continue;
     }
-    if (period >= 0) found.series[period]++;
+    if (period >= 0) series[period].add(person, weight);
     else found.undrawn += inPeriod;
-    if (inPeriod) found.texts.push(place);
+    if (inPeriod) total.add(person, weight), found.texts.push(place);
   }
-  return { ...found, total: found.texts.length };
+  if (run.people) found.texts.sort((a, b) => a - b);
+  return {
+    ...found,
+    total: total.among(whole),
+    sizes: new Map([...sizes].map(([id, size]) => [id, size.among(whole)])),
+    series: series.map((size, place) => size.among(wholes[place])),
+  };
 }
 
-// A text's own cluster, or all that it mentions. With a tone, only those that it speaks of so.
-function clustersOf(run, place, mentions, tone) {
+// For each value of a column, whether it is wanted. Where the briefing names only the commonest, the rest are "other".
+function wantedValues(run, { name, values }, wanted) {
+  const named = wanted === OTHER && run.named.get(name);
+  return values.map((value) => (named ? !named.includes(value) : value === wanted));
+}
+
+// All the clusters that a text mentions, or only its main one. With a tone, only those that it speaks of so.
+function clustersOf(run, place, main, tone) {
   const [own, said] = [run.assigned[place], run.mentionsOf[place] ?? []];
-  if (tone) return said.filter((one) => one.tone === tone && (mentions || one.id === own)).map((one) => one.id);
-  return mentions ? [own, ...said.map((one) => one.id).filter((id) => id !== own)] : [own];
+  if (tone) return said.filter((one) => one.tone === tone && (!main || one.id === own)).map((one) => one.id);
+  return main ? [own] : [own, ...said.map((one) => one.id).filter((id) => id !== own)];
 }
 
-// A page that lacks texts still has the true size of each cluster, in each period.
-function countClusters(run, { theme, cluster }, isNamed, isAbout) {
+// A page that lacks texts still has the true counts of each theme and cluster. Several clusters have no total, since
+// one person may mention more than one.
+function storedCounts(run, { theme, cluster }, isNamed, isSearch) {
   const listed = run.clusters.filter((one) => (theme === null || one.theme === theme) && isNamed(one));
   const chosen = listed.filter((one) => (cluster === null ? one.theme !== null : one.id === cluster));
-  const totals = run.timeline?.sizes ?? [];
-  const series = isAbout ? totals.map((_, place) => sum(chosen.map((one) => one.trend[place] ?? 0))) : totals;
-  const isWholeTheme = theme !== null && chosen.length === run.clusters.filter((one) => one.theme === theme).length;
-  const added = sum(chosen.map((one) => one.size)) || (chosen.length ? null : 0);
-  const total = !isAbout ? run.base : isWholeTheme ? run.themes.find(([id]) => id === theme)[2] : added;
-  const sizes = new Map(listed.map((one) => [one.id, one.size]));
-  return { chosen, sizes, series, totals, total, whole: run.base, apart: 0, undrawn: total - sum(series) };
+  const isOne = cluster !== null || isSearch;
+  const stored = isOne ? chosen.length === 1 && chosen[0].counted : theme === null ? run.counted : run.themes.find(([id]) => id === theme)[2];
+  const among = ({ count, share }) => ({ count, share, base: run.counted.count });
+  const series = (run.counted.trend ?? []).map((base, place) => {
+    const count = stored?.trend?.[place] ?? 0;
+    return { count, base, share: stored?.shares?.[place] ?? (count / base || 0) };
+  });
+  const total = stored ? among(stored) : chosen.length ? null : { count: 0 };
+  return { chosen, sizes: new Map(listed.map((one) => [one.id, among(one.counted)])), series, total, apart: 0, undrawn: Math.max(0, (total?.count ?? 0) - sum(series.map((one) => one.count))) };
 }

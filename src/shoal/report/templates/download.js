@@ -10,8 +10,8 @@ function asCell(value) {
 function selectedTable({ run, corpus, view }) {
   const themeOf = (id) => run.themeNames.get(run.byId.get(id)?.theme);
   if (!QUOTES) {
-    const rows = view.chosen.map(({ id, name, size }) => [id, name, themeOf(id), size ?? `<${FEWEST}`]);
-    return [["cluster", "cluster_name", "theme_name", "texts"], ...rows];
+    const rows = view.chosen.map(({ id, name, counted }) => [id, name, themeOf(id), counted.count ?? `<${FEWEST}`]);
+    return [["cluster", "cluster_name", "theme_name", run.unit[1]], ...rows];
   }
   const columns = [
     ["row", (place) => corpus.rows[place]],
@@ -23,6 +23,8 @@ function selectedTable({ run, corpus, view }) {
     ...corpus.columns.map(({ name, values, places }) => [name, (place) => values[places[place]]]),
     run.hasTone && ["tone", (place) => toneOf(run, place)],
     run.codes.length && ["codes", (place) => codesOf(run, place).join("; ")],
+    run.people && ["person", (place) => run.people[place]],
+    run.weights && ["weight", (place) => run.weights[place]],
   ].filter(Boolean);
   return [columns.map(([name]) => name), ...ordered.map((place) => columns.map(([, cell]) => cell(place)))];
 }

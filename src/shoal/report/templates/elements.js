@@ -22,9 +22,8 @@ function keyed(key, control) {
   return control;
 }
 
-function percent(part, whole) {
-  return part > 0 && part < whole / 2000 ? "<0.1%" : `${((100 * part) / (whole || 1)).toFixed(1)}%`;
-}
+const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
+const hasShare = ({ count, base }) => count > 0 && base >= FEWEST_FOR_SHARE;
 
 // Steps of the golden angle keep neighbouring ids, which begin in order of size, furthest apart in hue.
 const colourOf = (id) => `hsl(${(190 + 137.508 * id) % 360} ${[68, 62, 72][id % 3]}% ${[38, 54, 46, 62][id % 4]}%)`;

@@ -20,13 +20,14 @@ function drawExamples(kind, heading, texts) {
 }
 
 // Its tallies and examples know nothing of a filter, so they are not shown beside one.
-function aboutCluster({ theme, size, tally, summary, keywords, typical, borderline, quoted, colour }, isFiltered) {
+function aboutCluster({ theme, counted: mentions, tally, summary, keywords, typical, borderline, quoted, colour }, isFiltered) {
   const line = (className, words) => (words ? [element("p", { className, dir: "auto" }, words)] : []);
   if (isFiltered) return line("tally", summary);
+  const people = (count) => counted(count, ...state.run.unit);
   const sentences = [
     summary,
-    tally && tally.mentions !== size && `Mainly about it: ${counted(size, "text")}. Mention it at all: ${counted(tally.mentions, "text")}.`,
-    (tally?.negative || tally?.positive) && `Complain: ${counted(tally.negative, "text")}. Praise: ${counted(tally.positive, "text")}.`,
+    theme !== null && tally.main !== mentions.count && `Mention it: ${people(mentions.count)}. Mainly about it: ${people(tally.main)}.`,
+    (tally.negative || tally.positive) && `Complain: ${people(tally.negative)}. Praise: ${people(tally.positive)}.`,
   ];
   const because = (reason) => quoted.filter(([why]) => why === reason).map(([, ...marked]) => ({ marked }));
   const isShaded = Array.isArray(typical[0]);

@@ -14,7 +14,7 @@ function makeRow(cluster, run) {
 }
 
 function drawList({ run, selection, view }) {
-  const size = (cluster) => (view.sizes.has(cluster.id) ? view.sizes.get(cluster.id) : 0);
+  const size = (cluster) => (view.sizes.has(cluster.id) ? view.sizes.get(cluster.id).count : 0);
   const isNamed = (cluster) => view.patterns.length && (selection.theme ?? cluster.theme) === cluster.theme && view.isNamed(cluster);
   const listed = run.clusters.filter((cluster) => size(cluster) !== 0 || cluster.id === selection.cluster || isNamed(cluster));
   const compare = {
@@ -26,10 +26,10 @@ function drawList({ run, selection, view }) {
   const largest = Math.max(1, ...listed.filter((cluster) => cluster.theme !== null).map(size));
   for (const cluster of listed) {
     const row = (cluster.row ??= makeRow(cluster, run));
-    const [part, hasShare] = [(name) => row.querySelector(`.${name}`), cluster.theme !== null && size(cluster) > 0];
+    const [part, hasBar] = [(name) => row.querySelector(`.${name}`), cluster.theme !== null && size(cluster) > 0];
     part("count").textContent = size(cluster) === null ? `<${FEWEST}` : thousands(size(cluster));
-    part("share").textContent = hasShare ? percent(size(cluster), view.whole) : "";
-    Object.assign(part("bar"), { hidden: !hasShare }).style.width = `${(100 * size(cluster)) / largest}%`;
+    part("share").textContent = hasBar && hasShare(view.sizes.get(cluster.id)) ? percent(view.sizes.get(cluster.id).share) : "";
+    Object.assign(part("bar"), { hidden: !hasBar }).style.width = `${(100 * size(cluster)) / largest}%`;
     Object.assign(row, { ariaPressed: cluster.id === selection.cluster, tabIndex: cluster === (run.byId.get(selection.cluster) ?? listed[0]) ? 0 : -1 });
   }
   find("#cluster-list").replaceChildren(...listed.map((cluster) => cluster.row));

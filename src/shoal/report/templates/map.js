@@ -91,7 +91,7 @@ function drawTip(event) {
   canvas.style.cursor = target?.cluster ? "pointer" : "";
   if (!target) return;
   tip.firstChild.textContent = target.cluster?.name ?? "";
-  tip.lastChild.textContent = target.text || counted(target.cluster.size, "text");
+  tip.lastChild.textContent = target.text || counted(target.cluster.counted.count, ...state.run.unit);
   const below = event.offsetY + 16 + tip.offsetHeight < canvas.clientHeight;
   tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, canvas.clientWidth - tip.offsetWidth - 4))}px`;
   tip.style.top = `${Math.max(0, below ? event.offsetY + 16 : event.offsetY - tip.offsetHeight - 10)}px`;

@@ -1,10 +1,12 @@
-// Search for whole words and quoted phrases. A script without spaces matches anywhere.
+// Search for whole words and quoted phrases. A script without spaces matches anywhere. text/keywords.py is its twin.
 const PLAIN = { "ς": "σ", "ø": "o", "ł": "l", "đ": "d", "œ": "oe", "æ": "ae", "’": "'" };
 // Accents, and the optional vowels of Hebrew and Arabic. Marks in Hindi, Thai or Japanese make another word, and stay.
 const ACCENTS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g;
 const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"].map((script) => `\\p{scx=${script}}`);
 const LETTER = `(?:(?![${UNSPACED.join("")}])[\\p{L}\\p{M}\\p{N}])`;
 const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, "u"), new RegExp(`${LETTER}$`, "u")];
+// The punctuation of a sentence is no part of a word, but that of "c++", ".net" and "#tag" is.
+const AROUND = /^[\s,([{¿¡']+|[\s,.;:!?)\]}'。、]+$/g;
 
 function fold(text) {
   if (!/[^\0-\x7f]/.test(text)) return text.toLowerCase();
@@ -12,18 +14,23 @@ function fold(text) {
   return bare.toUpperCase().toLowerCase().replace(/[ςøłđœæ’]/g, (letter) => PLAIN[letter]);
 }
 
-// Each word or phrase of a query. A quotation mark that is never closed runs to the end.
+// Each word or phrase of a query. A quotation mark that is never closed runs to the end. A comma is as a space, so
+// that a term can be a code's keyword, and AND says what is so anyway.
 function termsOf(query) {
-  const found = query.matchAll(/["“”„«»]([^"“”„«»]*)["“”„«»]?|([^\s"“”„«»]+)/g);
-  return [...found].map(([, phrase, word]) => (phrase ?? word).trim().replace(/\*+/g, "*")).filter((term) => /[^*\s]/.test(term));
+  const found = query.matchAll(/["“”„«»]([^"“”„«»]*)["“”„«»]?|((?:[^\s,"“”„«»]|(?<=\d),(?=\d))+)/g);
+  const terms = [...found].filter(([, , word]) => word !== "AND").map(([, phrase, word]) => phrase ?? word);
+  return terms.map((term) => term.replace(/[\s,]+/g, " ").replace(/\bAND\b/g, "and").replace(/\*+/g, "*").trim()).filter((term) => /[^*\s]/.test(term));
 }
 
+const keywordOf = (query) => termsOf(query).join(" AND ");
+
 function patternOf(typed) {
-  const term = fold(typed);
-  const words = term.replace(/[\\^$.+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "[^\\p{L}\\p{N}]+").replaceAll("*", `${LETTER}*`);
+  const bare = fold(typed).replace(AROUND, "");
+  const term = /[^*]/.test(bare) ? bare : fold(typed);
+  const words = term.replace(/[\\^$.+?()[\]{}|/]/g, "\\$&").replace(/[\s,]+/g, "[^\\p{L}\\p{N}]+").replaceAll("*", `${LETTER}*`);
   const [before, after] = [STARTS_WORD.test(term) || term[0] === "*" ? `(?<!${LETTER})` : "", ENDS_WORD.test(term) ? `(?!${LETTER})` : ""];
   // Most texts lack even the piece, which is much quicker to see.
-  return { piece: term.split(/[*\s]/).find(Boolean) ?? "", pattern: new RegExp(before + words + after, "gu") };
+  return { piece: term.split(/[*\s,]/).find(Boolean) ?? "", pattern: new RegExp(before + words + after, "gu") };
 }
 
 const hasAll = (folded, patterns) => patterns.every(({ piece, pattern }) => folded.includes(piece) && folded.search(pattern) >= 0);

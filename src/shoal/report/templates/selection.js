@@ -4,7 +4,7 @@ for (const steps of data.corpora.flatMap((corpus) => [corpus.rows, corpus.times]
   let last = 0;
   steps?.forEach((step, place) => { if (step !== null) steps[place] = last += step; });
 }
-const NOTHING = { q: "", theme: null, cluster: null, code: null, tone: null, mentions: false, by: {}, from: null, to: null };
+const NOTHING = { q: "", theme: null, cluster: null, code: null, tone: null, main: false, by: {}, from: null, to: null };
 const state = { run: null, corpus: null, selection: NOTHING, view: null };
 const drawers = [];  // Each is called with the state, and with whether the selection is a new one.
 
@@ -15,6 +15,9 @@ function openRun(run) {
   run.byId = new Map(run.clusters.map((cluster) => [cluster.id, cluster]));
   run.themeNames = new Map(run.themes);
   run.codeNames = new Map(run.codes);
+  [run.named, run.onlyCoded] = [new Map(run.named), new Set(run.onlyCoded)];
+  run.byPerson = [...(QUOTES ? run.assigned.keys() : [])];
+  if (run.people) run.byPerson.sort((a, b) => (run.people[a] ?? -1) - (run.people[b] ?? -1));
   for (const cluster of run.clusters) cluster.colour = cluster.theme === null ? GREY : colourOf(cluster.id);
   [run.mentionsOf, run.codesOf] = [run.mentions, run.coded].map((triples = []) => {
     const lists = Array(run.assigned.length);
@@ -31,14 +34,14 @@ function known(wanted, { run, corpus }) {
   const among = (value, values) => (values.has(value) ? value : null);
   const stamp = (value) => (corpus.times && /^\d{4}-\d\d-\d\d(T\d\d:\d\d)?$/.test(value) && !isNaN(minutesOf(value)) ? value : null);
   const [theme, cluster] = [among(wanted.theme, run.themeNames), QUOTES && wanted.cluster === ASIDE ? ASIDE : among(wanted.cluster, run.byId)];
-  const by = Object.entries(wanted.by).filter(([name, value]) => corpus.columns.some((one) => one.name === name && one.values.includes(value)));
+  const by = Object.entries(wanted.by).filter(([name, value]) => corpus.columns.some((one) => one.name === name && (one.values.includes(value) || (value === OTHER && run.named.has(name)))));
   return {
     q: wanted.q,
     theme: cluster === null || run.byId.get(cluster)?.theme === theme ? theme : null,
     cluster,
     code: among(wanted.code, run.codeNames),
     tone: among(wanted.tone, new Set(run.hasTone ? TONES : [])),
-    mentions: Boolean(wanted.mentions && run.mentions && (cluster ?? theme ?? ASIDE) !== ASIDE),
+    main: Boolean(wanted.main && run.mentions && (cluster ?? theme ?? ASIDE) !== ASIDE),
     by: Object.fromEntries(by),
     from: stamp(wanted.from),
     to: stamp(wanted.to),

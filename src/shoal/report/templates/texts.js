@@ -4,7 +4,7 @@ const textTools = [];  // Each makes a control for the text at a place.
 let [page, ordered] = [0, []];
 
 function inOrder({ run, corpus, selection, view }) {
-  const isPassing = (place) => selection.mentions && selection.cluster !== null && run.assigned[place] !== selection.cluster;
+  const isPassing = (place) => selection.cluster !== null && run.assigned[place] !== selection.cluster;
   const [rank, time] = [(place) => (run.ranks?.[place] ?? 0) + 1000 * isPassing(place), (place, none) => corpus.times[place] ?? none];
   const compare = {
     typical: (a, b) => rank(a) - rank(b),
@@ -21,7 +21,7 @@ function inOrder({ run, corpus, selection, view }) {
   return firsts.concat(copies);
 }
 
-const toneOf = (run, place) => state.selection.tone ?? run.mentionsOf[place]?.find((one) => one.id === run.assigned[place])?.tone;
+const toneOf = (run, place) => state.selection.tone ?? run.mentionsOf[place]?.find((one) => one.id === (state.selection.cluster ?? run.assigned[place]))?.tone;
 const codesOf = (run, place) => (run.codesOf[place] ?? []).map((one) => run.codeNames.get(one.id));
 
 function drawText(place) {
@@ -57,13 +57,14 @@ function remarks({ run, selection, view }) {
   const [terms, group] = [termsOf(selection.q), run.byId.has(selection.cluster) || selection.theme !== null];
   const note = (...parts) => element("p", { className: "hint" }, ...parts);
   const offer = (key, label, changes) => keyed(key, button(label, () => select(changes)));
-  const canWiden = QUOTES && !view.total && terms.length && /[\p{L}\p{N}]$/u.test(selection.q);
+  const isEmpty = QUOTES && !view.total?.count;
+  const canWiden = isEmpty && terms.length && /[\p{L}\p{N}]$/u.test(selection.q);
   return [
-    QUOTES && !view.total && note("No text matches. ", canWiden ? offer("start", `Try ${terms.at(-1)}*`, { q: `${selection.q}*` }) : ""),
+    isEmpty && note("No text matches. ", canWiden ? offer("start", `Try ${terms.at(-1)}*`, { q: `${selection.q}*` }) : ""),
     view.apart && view.isNarrowed && note(`${thousands(view.apart)} more ${view.apart > 1 ? "are" : "is"} set aside, or in no cluster. `, offer("apart", "Show", { cluster: ASIDE })),
     view.apart && !view.isNarrowed && note(offer("apart", `Show the ${thousands(view.apart)} set aside, or in no cluster`, { cluster: ASIDE })),
-    group && run.mentions?.length && note(offer("mentions", selection.mentions ? "Only the texts that are mainly about it" : "Add the texts that mention it in passing", { mentions: !selection.mentions })),
-    selection.code !== null && note("These have the code as it was given. Where the briefing corrects a count, it differs."),
+    group && run.mentions?.length && note(offer("main", selection.main ? "Add the texts that mention it in passing" : "Only the texts that are mainly about it", { main: !selection.main })),
+    estimateOf(state) && note(`These texts have been given the code. Checks show that the model misses some and adds others, so the briefing gives an estimate: ${estimateOf(state)} of all ${run.unit[1]}.`),
     !QUOTES && note("This page quotes no texts."),
   ].filter(Boolean);
 }

@@ -2,15 +2,15 @@
 let [showsShares, current] = [false, -1];
 
 function drawTimeline({ run, corpus, selection, view }) {
-  find("#timeline").hidden = !run.timeline;
+  find("#timeline").hidden = !run.timeline || !view.total;
   find("#pictures").hidden = !run.points.length && !run.timeline;
   if (!run.timeline) return;
   const part = (selector) => find(`#timeline ${selector}`);
-  const [{ unit, axis }, { series, totals }] = [run.timeline, view];
+  const [{ unit, axis }, { series }] = [run.timeline, view];
   const isCounted = selection.cluster !== ASIDE && run.byId.get(selection.cluster)?.theme !== null;
-  const isPart = isCounted && (view.isAbout || Object.keys(selection.by).length > 0);
+  const isPart = isCounted && !estimateOf(state) && (view.isAbout || Object.keys(selection.by).length > 0);
   const asShares = showsShares && isPart;
-  const heights = asShares ? series.map((size, place) => size / (totals[place] || 1)) : series;
+  const heights = series.map((size) => (asShares ? (hasShare(size) ? size.share : 0) : size.count));
   const top = Math.max(...heights) || 1;
   const [first, last] = [selection.from ? minutesOf(selection.from) : -Infinity, selection.to ? minutesOf(selection.to, "23:59") : Infinity];
 
@@ -18,9 +18,9 @@ function drawTimeline({ run, corpus, selection, view }) {
     bars[current]?.classList.remove("current");
     current = Math.min(Math.max(place, 0), axis.length - 1);
     bars[current].classList.add("current");
-    const size = QUOTES || series[current] ? series[current] : null;
-    const share = isPart && size && totals[current] ? `, ${percent(size, totals[current])} of ${wholeName(state)}` : "";
-    part("output").textContent = `${unit === "week" ? "Week of " : ""}${periodName(axis[current], unit)}: ${counted(size, "text")}${share}`;
+    const size = series[current];
+    const share = isPart && hasShare(size) ? `, ${percent(size.share)} of ${wholeName(state)}` : "";
+    part("output").textContent = `${unit === "week" ? "Week of " : ""}${periodName(axis[current], unit)}: ${counted(QUOTES ? size.count : size.count || null, ...run.unit)}${share}`;
   }
 
   // With Shift, the period is added to those already selected.
@@ -53,11 +53,12 @@ function drawTimeline({ run, corpus, selection, view }) {
   const subject = criteria(state).filter(([, change]) => !("from" in change)).map(([words]) => words).join(" · ") || "All texts";
   part("b").textContent = `${subject}, by ${unit}${asShares ? `, as a share of ${wholeName(state)}` : ""}${view.isOfSample ? " (sample)" : ""}`;
   Object.assign(part("button"), { hidden: !isPart, textContent: asShares ? "Show counts" : "Show shares" });
-  part(".top").textContent = asShares ? percent(top, 1) : thousands(top);
+  part(".top").textContent = asShares ? percent(top) : thousands(top);
   part("output").textContent = corpus.times ? "Choose a bar to select its period; with Shift, several." : "";
   if (document.activeElement === part(".bars") && bars[current]) read(current);
   const undrawn = QUOTES ? view.undrawn && `${counted(view.undrawn, "text")} with no date, or dated far from the rest` : `texts with no date, and counts under ${FEWEST}`;
-  part("small").textContent = undrawn ? `Not drawn: ${undrawn}.` : "";
+  const thin = asShares && series.some((size) => size.count && !hasShare(size)) && `periods with fewer than ${FEWEST_FOR_SHARE} ${run.unit[1]}`;
+  part("small").textContent = undrawn || thin ? `Not drawn: ${[undrawn, thin].filter(Boolean).join("; ")}.` : "";
 }
 
 drawers.push(drawTimeline);

@@ -39,8 +39,8 @@ function drawMargins({ margins, drawn, coded, fewest }) {
   const margin = Math.round(sum(checked.map(({ low, high }) => high - low)) / 2 / checked.length);
   if (checked.length) coding.firstMargin ??= { margin, drawn };
   const earlier = coding.firstMargin?.drawn < drawn ? ` With ${thousands(coding.firstMargin.drawn)}, it was ±${thousands(coding.firstMargin.margin)}.` : "";
-  const standing = checked.length ? `The mean margin is ±${counted(margin, "text")}.${earlier}` : `The counts are unchecked until ${fewest} are drawn.`;
-  find("#progress").textContent = `${counted(coded, "text")} coded, ${thousands(drawn)} of them drawn at random. ${standing}`;
+  const standing = checked.length ? `The mean margin is ±${counted(margin, ...state.run.unit)}.${earlier}` : `The counts are unchecked until ${fewest} are drawn.`;
+  find("#progress").textContent = `${counted(coded, "text")} coded, ${state.run.people ? `with ${counted(drawn, ...state.run.unit)}` : `${thousands(drawn)} of them`} drawn at random. ${standing}`;
   const longest = Math.max(1, ...margins.map(({ count, high }) => high ?? count));
   const bar = (tag, from, to) => element(tag, { style: `left:${(100 * from) / longest}%;${to ? `width:${(100 * (to - from)) / longest}%` : ""}` });
   find("#margins").replaceChildren(element("tbody", {}, ...margins.map(({ code, count, low, high }) => {

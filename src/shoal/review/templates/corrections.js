@@ -70,12 +70,13 @@ function toolsFor({ run, selection }) {
     [cluster.theme === null ? "Bring back" : "Set aside"]: () => save({ kind: "set_aside", cluster: cluster.id, aside: cluster.theme !== null }).catch(complain),
     "Make a code": () => askCode(cluster.name, "Its typical texts become the code’s examples.", [], () => ({ cluster: cluster.id })),
   };
-  const rule = field("Keywords, separated by commas", textBox("keywords", terms.join(" AND ")));
+  const rule = field("Keywords, separated by commas", textBox("keywords", keywordOf(selection.q)));
+  const widen = element("label", { className: "choice" }, element("input", { type: "checkbox", name: "widen" }), "Let the model add texts that are like these");
   return {
     ...ofCluster,
     ...(selection.theme !== null && { "Rename the theme": () => rename(run.themeNames.get(selection.theme), { kind: "rename_theme", theme: selection.theme }) }),
     ...(terms.length && {
-      "Make a code of the search": () => askCode(terms.join(" ").replaceAll("*", ""), "Every text with a keyword gets the code, whatever the other filters. The model adds those like them.", [rule], ({ keywords }) => ({ keywords: wordsIn(keywords) })),
+      "Make a code of the search": () => askCode(terms.join(" ").replaceAll("*", ""), "Every text with a keyword gets the code, whatever the other filters.", [rule, widen], ({ keywords, widen }) => ({ keywords: wordsIn(keywords), only_keywords: !widen })),
     }),
   };
 }

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from scipy.stats import hypergeom
+from tabulating import of_clusters, of_codes
 
-from shoal.topics.timeline import adjusted_p, compare, find_shifts
+from shoal.counting.shifts import adjusted_p, compare, find_shifts
 
 STEADY = np.repeat(np.arange(10), 20)
 
@@ -13,11 +14,11 @@ def shifts_in(*weeks, places=None, period="auto", stray=None):
     if stray:
         times[0] = stray
     places = np.arange(len(clusters)) if places is None else places
-    return find_shifts(times, {"theme": clusters // 5, "cluster": clusters}, places, period, 3)
+    return find_shifts(of_clusters(clusters, clusters // 5), times, places, period, 3, {})
 
 
 def flags(shifts):
-    return {(one.kind, one.id, one.latest, one.baseline) for one in shifts.rows if one.flagged}
+    return {(one["kind"], one["id"], one["latest"], one["baseline"]) for one in shifts.rows if one["flagged"]}
 
 
 def test_a_rise_and_a_fall_are_flagged_against_the_weeks_before():
@@ -38,11 +39,34 @@ def test_one_group_gets_about_fishers_p_and_many_get_that_many_times_more():
     assert adjusted_p(np.array([25, 12, 12]), np.array([60] * 3), 200, 1000)[0] == pytest.approx(3 * alone)
 
 
-def test_chance_raises_a_flag_in_about_a_tenth_of_periods():
-    rng, clusters = np.random.default_rng(0), np.repeat(np.arange(15), np.arange(10, 160, 10))
-    groups, places = {"theme": clusters // 3, "cluster": clusters}, np.arange(len(clusters))
-    alarms = [any(one.flagged for one in compare(groups, rng.permutation(places) < 300, places)) for _ in range(400)]
-    assert 0.05 < np.mean(alarms) < 0.13  # 0.1 and two standard errors
+def test_chance_raises_a_flag_in_at_most_a_tenth_of_periods_however_many_texts_a_person_writes():
+    rng, own = np.random.default_rng(0), np.repeat(np.arange(15), np.arange(10, 160, 10))
+    person = np.repeat(np.arange(len(own)), rng.integers(1, 6, len(own)))
+    tabulator, copies = of_clusters(own[person], own[person] // 3, person), np.arange(len(person))
+    sides = ((rng.permutation(len(own)) < 300)[person].astype(int) for _ in range(150))
+    assert (
+        0.02 < np.mean([any(one["flagged"] for one in compare(tabulator, each, copies, {})) for each in sides]) <= 0.1
+    )
+
+
+def test_a_code_is_tested_but_a_change_of_coder_is_no_change():
+    rows, nobody = np.arange(1000), np.zeros(1000, bool)
+    sides, truth = (rows >= 500).astype(int), np.column_stack([rows % 10 < 4, rows % 10 < 1 + 3 * (rows >= 500)])
+    chances = 0.9 * (truth & (rows // 10 % 2 == 0)[:, None])  # The model finds half, and people coded the baseline.
+    shifts = compare(of_codes(truth, chances, nobody, is_coded=rows < 500), sides, rows, {})
+    assert [(one["kind"], one["id"]) for one in shifts if one["flagged"]] == [("code", 1)]
+
+
+@pytest.mark.parametrize(
+    ("ward_share", "is_flagged", "column"), [(50, False, "Service"), (65, True, "Service"), (100, True, None)]
+)
+def test_the_mix_explains_a_change_only_as_far_as_it_goes(ward_share, is_flagged, column):
+    """Half of the ward's people say it, and a tenth of the clinic's. The ward goes from 20% of them to 60%."""
+    rows, services = np.arange(2000), np.repeat([0, 1, 0, 1], [200, 800, 600, 400])
+    says = rows % 100 < np.where(services == 1, 10, np.where(rows < 1000, 50, ward_share))
+    categories = {"Service": (services, ["Ward", "Clinic"]), "Odd": (rows % 2, ["Even", "Odd"])}
+    (rise,) = (one for one in compare(of_clusters(says.astype(int)), rows // 1000, rows, categories) if one["id"] == 1)
+    assert (rise["flagged"], rise["mix_column"]) == (is_flagged, column)
 
 
 def test_copies_of_one_text_are_not_a_rise():
@@ -53,7 +77,7 @@ def test_copies_of_one_text_are_not_a_rise():
 
 def test_a_ripple_in_a_large_corpus_is_not_flagged():
     shifts = shifts_in(np.tile(STEADY, 500), np.r_[np.tile(STEADY, 500), [0] * 1000], period="week")
-    assert shifts.rows[0].p < 1e-6
+    assert shifts.rows[0]["p"] < 1e-6
     assert not flags(shifts)
 
 
@@ -73,7 +97,7 @@ def test_thin_weeks_are_compared_by_the_month():
 
 @pytest.mark.parametrize(
     ("weeks", "reason"),
-    [([STEADY[:9]] * 2, "and has 18."), ([STEADY], "far enough"), ([STEADY, STEADY[:5]], "has 5 texts")],
+    [([STEADY[:9]] * 2, "and has 18."), ([STEADY], "far enough"), ([STEADY, STEADY[:5]], "has 5 people")],
 )
 def test_too_little_data_is_explained(weeks, reason):
     shifts = shifts_in(*weeks, period="week")
@@ -82,4 +106,6 @@ def test_too_little_data_is_explained(weeks, reason):
 
 
 def test_nothing_is_said_without_times():
-    assert find_shifts(np.full(200, np.datetime64("NaT", "s")), {"cluster": STEADY}, STEADY, "auto", 8).about is None
+    assert (
+        find_shifts(of_clusters(STEADY), np.full(200, np.datetime64("NaT", "s")), STEADY, "auto", 8, {}).about is None
+    )

@@ -11,6 +11,29 @@ _BLAME = """angry annoying appalling awful bad bland dirty disappointed disappoi
     unacceptable uncomfortable unhappy unhelpful unprofessional useless worse worst"""
 _WISH = "better could improve improved improvement improvements less more needed should"
 VERDICTS = PRAISE, BLAME, WISH = [frozenset(words.split()) for words in (_PRAISE, _BLAME, _WISH)]
+# These judge in one sense only, so they do not count where a name or a tone is chosen.
+_PROMPT = "prompt promptly punctual quick quickly speedy timely"
+_FAULTS = "broken complains complaint complaints delay delayed delays faulty late long too"
+PROMPT, FAULTS = (frozenset(words.split()) for words in (_PROMPT, _FAULTS))
+OPPOSITES = (
+    ("it arrived on time", "it arrived late"),
+    ("I was seen quickly", "I waited a long time"),
+    ("prompt and punctual", "slow and delayed"),
+    ("no waiting at all", "still waiting"),
+    ("friendly and helpful", "rude and unhelpful"),
+    ("clean and tidy", "dirty and messy"),
+    ("it works well", "it does not work"),
+    ("easy to use", "hard to use"),
+    ("good value", "too expensive"),
+    ("excellent, thank you", "terrible, never again"),
+    ("very happy with it", "very disappointed with it"),
+    ("everything was explained", "nobody explained anything"),
+    ("quiet and comfortable", "noisy and uncomfortable"),
+    ("delicious and fresh", "cold and tasteless"),
+    ("there was plenty", "there was not enough"),
+    ("it was very good", "it could be better"),
+    ("safe and reliable", "unsafe and unreliable"),
+)
 
 _FLAGS = regex.VERBOSE | regex.IGNORECASE
 # A sentiment model takes the first of these for a complaint, and the second for praise.

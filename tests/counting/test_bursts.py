@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import fisher_exact
+from tabulating import of_clusters
 
-from shoal.topics.bursts import find_bursts
+from shoal.counting.bursts import find_bursts
 
 START = np.datetime64("2023-01-02", "s")
 
@@ -17,10 +20,11 @@ def with_spell(times, clusters, cluster, days, each):
     return np.concatenate([times, more]), np.concatenate([clusters, np.full(len(more), cluster)])
 
 
-def bursts(times, clusters, places=None):
-    return find_bursts(
-        times, {"cluster": (np.arange(len(times)), clusters)}, np.arange(len(times)) if places is None else places
-    )[0]
+def bursts(times, clusters, copies=None, **people):
+    found, _ = find_bursts(
+        of_clusters(clusters, **people), times, np.arange(len(times)) if copies is None else copies, {}
+    )
+    return [SimpleNamespace(**row) for row in found]
 
 
 def test_each_spell_is_dated_counted_and_ranked_wherever_it_lies():
@@ -47,6 +51,20 @@ def test_chance_and_a_busy_week_are_no_burst():
     assert sum(bool(bursts(*history(seed, days=40, texts=1500))) for seed in range(40)) <= 2
     (times, clusters), (rush, theirs) = history(), history(1, days=7, texts=3000)
     assert bursts(np.concatenate([times, rush]), np.concatenate([clusters, theirs])) == []
+
+
+def test_the_three_texts_of_a_row_are_one_voice():
+    histories = [[np.repeat(each, 3) for each in history(seed, days=40, texts=500)] for seed in range(20)]
+    assert sum(bool(bursts(*each)) for each in histories) > 10
+    assert sum(bool(bursts(*each, respondents=np.arange(1500) // 3)) for each in histories) <= 1
+
+
+def test_one_person_who_writes_all_week_is_no_burst_and_nor_are_people_who_are_weighted_down():
+    times, clusters = with_spell(*history(), 3, range(50, 57), 20)
+    is_extra = np.arange(len(times)) >= 4000
+    assert len(bursts(times, clusters, weights=np.random.default_rng(0).lognormal(0, 0.6, len(times)))) == 1
+    assert bursts(times, clusters, respondents=np.minimum(np.arange(len(times)), 4000)) == []
+    assert bursts(times, clusters, weights=np.where(is_extra, 0.02, 1)) == []
 
 
 def test_copies_of_one_message_are_no_burst():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shoal.topics.timeline import count_by_period
+from shoal.counting.periods import count_by_period
 
 
 def count(times, clusters=None):

@@ -1,0 +1,48 @@
+"""Read the user's columns by which people are counted, weighted and sliced."""
+
+from shoal.arrays import Floats, Ints
+from shoal.corpora.files.columns import find_other_column, find_slicing_columns, fold
+from shoal.counting.columns import Column, read_column
+from shoal.counting.people import find_respondents, read_weights
+from shoal.formats import read_json
+from shoal.settings.models import Settings
+from shoal.store.layout import Paths
+from shoal.store.tables import read_cells, read_table
+
+
+def read_slicing(settings: Settings, paths: Paths, corpus: str) -> dict[str, Column]:
+    names = find_slicing_columns(settings.describe.by, read_json(paths("notes", corpus)))
+    return {name: read_column(read_cells(paths("columns", corpus), name), settings.describe.missing) for name in names}
+
+
+def read_respondents(settings: Settings, paths: Paths, corpus: str) -> Ints:
+    """A number for each text, shared by those of one person."""
+    given, key = settings.describe.respondent, settings.corpora[corpus].source.id or ""
+    column = None if fold(given) == fold(key) else _column(given, "--respondent", paths, corpus)
+    ids = read_table(paths("texts", corpus), ["id"])["id"]
+    return find_respondents(ids, read_cells(paths("columns", corpus), column) if column else None)
+
+
+def weight_column(settings: Settings, paths: Paths, corpus: str) -> str | None:
+    return _column(settings.describe.weight, "--weight", paths, corpus)
+
+
+def read_text_weights(settings: Settings, paths: Paths, corpus: str) -> Floats | None:
+    if not (column := weight_column(settings, paths, corpus)):
+        return None
+    texts = read_table(paths("texts", corpus), ["id", "text"])
+    return read_weights(read_cells(paths("columns", corpus), column), texts, column)
+
+
+def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
+    """A wrong name or a bad weight must not wait for the fit."""
+    find_slicing_columns(settings.describe.by, read_json(paths("notes", corpus)))
+    read_text_weights(settings, paths, corpus)
+    if settings.describe.respondent:
+        read_respondents(settings, paths, corpus)
+
+
+def _column(given: str, flag: str, paths: Paths, corpus: str) -> str | None:
+    """None if none is given, or the corpus is a published one, which has no header."""
+    notes = read_json(paths("notes", corpus))
+    return find_other_column(given, flag, notes) if given and notes["header"] else None

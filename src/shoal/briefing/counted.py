@@ -1,0 +1,95 @@
+"""Gather a run's facts under the user's edits, and have them counted and tested."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from shoal.briefing.columns import read_respondents, read_slicing, read_text_weights, weight_column
+from shoal.coding.proposals import propose_codes
+from shoal.coding.tables import given_codes
+from shoal.counting import tables
+from shoal.counting.bursts import find_bursts
+from shoal.counting.codes import checks_of, code_facts, describe_checks, with_coded_answers
+from shoal.counting.counts import Tabulator
+from shoal.counting.facts import gather, mention_facts
+from shoal.counting.people import People
+from shoal.counting.periods import count_by_period, periods_on_axis
+from shoal.counting.shifts import find_shifts
+from shoal.settings.models import Settings
+from shoal.store.layout import Paths
+from shoal.store.raw_codes import read_raw_codes
+from shoal.store.tables import read_table
+from shoal.topics.codes import with_passages
+from shoal.topics.distinct import first_of_each
+from shoal.topics.edited import Edited
+from shoal.topics.quotations import choose_quotations
+
+
+@dataclass(frozen=True)
+class Counted:
+    people: People
+    base: dict[str, Any]  # what the shares are of
+    tables: dict[str, tuple[pd.DataFrame, object]]  # by name, each with its metadata
+
+    def columns(self) -> dict[str, pa.Array]:
+        """For the table `assignments`. Both are null for a text that counts in no share."""
+        persons, is_apart = self.people.of_text, self.people.of_text < 0
+        weights = np.append(self.people.weights, np.nan)[persons]
+        return {"person": pa.array(persons, mask=is_apart), "weight": pa.array(weights, mask=is_apart)}
+
+
+def count_run(
+    settings: Settings, paths: Paths, corpus: str, edited: Edited, mentions: pd.DataFrame, has_tone: bool
+) -> Counted:
+    placed, traits, coding = edited.placed, edited.described.traits, read_raw_codes(paths, corpus)
+    in_base, parts = placed.counted >= 0, mention_facts(mentions, placed.counted)
+    if coding:
+        raw, fits, about = coding
+        is_left_out = placed.is_non_answer | (~placed.is_aside & ~in_base)
+        in_base = with_coded_answers(in_base, is_left_out, traits.wording, raw)
+        given = with_passages(
+            given_codes(raw[in_base[raw["row"]]], [code["name"] for code in about["codes"]]), mentions
+        )
+        parts.append(code_facts(raw.merge(given[["row", "id", "tone"]], "left", ["row", "id"])))
+    respondents, weights = read_respondents(settings, paths, corpus), read_text_weights(settings, paths, corpus)
+    people, is_kept = People.of(respondents, in_base, weights), ~placed.is_aside | placed.is_non_answer
+    tabulator = Tabulator(gather(people, parts, checks_of(fits["coded"], about["unchecked"]) if coding else None))
+
+    columns, everybody = read_slicing(settings, paths, corpus), People.of(respondents, is_kept, weights)
+    categories = {name: one.categories(in_base) for name, one in columns.items() if one.numbers is None}
+    means = {
+        name: tabulator.average(one.numbers, everybody) for name, one in columns.items() if one.numbers is not None
+    }
+    times = read_table(paths("columns", corpus), ["time"])["time"].to_numpy()
+    timeline = count_by_period(times, placed.counted)
+    counts = tables.tabulate(tabulator, categories, means, periods_on_axis(times, timeline), timeline.axis)
+    copies = first_of_each(traits.copy, np.where(in_base, np.maximum(placed.counted, 0), -1))[2]
+    shifts = find_shifts(tabulator, times, copies, settings.describe.period, settings.describe.baseline, categories)
+    bursts, burst_unit = find_bursts(tabulator, times, copies, categories)
+
+    quoted, tallies = choose_quotations(mentions, given if coding else None, edited), tables.tallies(counts)
+    tallies["quotations"] = [quoted.get(group, []) for group in zip(tallies["kind"], tallies["id"], strict=True)]
+    sizes = pd.DataFrame({"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size})
+    made: dict[str, tuple[pd.DataFrame, object]] = {
+        "counts": (
+            counts,
+            {"notes": [note for name, column in columns.items() if (note := column.note(name, is_kept))]},
+        ),
+        "slices": (tables.slices(counts), None),
+        "tallies": (tallies, {"tone": has_tone}),
+        "timeline": (sizes, {"unit": timeline.unit, "axis": timeline.axis}),
+        "shifts": (pd.DataFrame(shifts.rows), shifts.about),
+        "bursts": (pd.DataFrame(bursts), {"unit": burst_unit}),
+        "code_timeline": (tables.code_timeline(counts), None),
+        **dict.fromkeys(["codes", "code_counts", "proposed_codes"], (pd.DataFrame(), None)),
+    }
+    if coding:
+        proposed, names = propose_codes(placed.counted, fits, given), {one.cluster: one.name for one in edited.clusters}
+        made["codes"] = given, None
+        made["code_counts"] = tables.code_counts(tabulator, counts, about["codes"]), about | describe_checks(tabulator)
+        made["proposed_codes"] = proposed.assign(name=proposed["cluster"].map(names)), None
+    base = {"people": len(people), "effective": people.effective_size, "weight": weight_column(settings, paths, corpus)}
+    return Counted(people, base, made)

@@ -1,0 +1,101 @@
+"""Read one of the user's columns for slicing: as categories, or as numbers without their codes for "no answer"."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from shoal.arrays import Bools, Floats, Ints
+from shoal.corpora.files.columns import fold
+from shoal.edits.model import MISSING_CODE
+
+MOST_VALUES = 12  # with "other"
+OTHER, BLANK = "other", "(blank)"
+NO_GUESSING = "none"  # as a value of --missing
+_NUMBER = r"[+-]?(?:(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-][0-9]{1,2})?"  # Not 007, which is a code.
+_DECIMAL_COMMA = r"[+-]?(?:0,[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))"  # 1,234 could be either of two numbers.
+_MISSING_CODE = re.compile(f"-?{MISSING_CODE}")
+LONGEST_SCALE = 10
+
+
+@dataclass(frozen=True)
+class Column:
+    places: Ints  # (texts,): among the `values`
+    values: list[str]  # each by its commonest spelling, the commonest first
+    numbers: Floats | None  # (texts,), with NaN where one is missing. None for a column of categories.
+    missing: list[str]  # the values that were taken for no answer
+    is_missing: Bools  # (texts,): those that have one of them
+
+    def note(self, name: str, counted: Bools) -> str | None:
+        """A sentence on the values that were left out."""
+        if not (count := np.sum(self.is_missing & counted)):
+            return None
+        values = " or ".join(self.missing[:5])
+        outcome = "counted as blank" if self.numbers is None else "left out of its means"
+        return f"In “{name}”, {values} is taken to mean no answer, and {outcome}: {count:,} text{'s' * int(count > 1)}."
+
+    def categories(self, counted: Bools) -> tuple[Ints, list[str]]:
+        """Each text's category, and their names, the largest first. Beyond `MOST_VALUES`, the rarest are "other"."""
+        sizes = np.bincount(self.places[counted], minlength=len(self.values))
+        named = [place for place in np.argsort(-sizes, kind="stable").tolist() if sizes[place]]
+        is_capped = len(named) > MOST_VALUES
+        if is_capped:
+            named = [place for place in named if fold(self.values[place]) != OTHER][: MOST_VALUES - 1]
+        category_of = np.full(len(self.values), len(named) if is_capped else -1)
+        category_of[named] = np.arange(len(named))
+        return category_of[self.places], [self.values[place] for place in named] + ([OTHER] if is_capped else [])
+
+
+def read_column(cells: pa.ChunkedArray, missing: Collection[str] = ()) -> Column:
+    """Case and spacing make no new value. A value that is `missing`, or looks like a code for that, is blank."""
+    encoded = cells.cast(pa.large_string()).fill_null("").combine_chunks().dictionary_encode()
+    spelt, spellings = np.asarray(encoded.indices), pd.Series(encoded.dictionary.to_pylist(), dtype=str).str.strip()
+    sizes, numbers = np.bincount(spelt, minlength=len(spellings)), read_numbers(spellings)
+    is_missing = spellings.map(fold).isin([*map(fold, missing)]).to_numpy(bool)
+    is_missing = is_missing | np.isin(numbers, read_numbers(pd.Series(list(missing), dtype=str).str.strip()))
+    if NO_GUESSING not in map(fold, missing):
+        is_missing |= np.isin(numbers, _missing_codes(np.unique(numbers[~np.isnan(numbers) & ~is_missing])))
+    is_missing &= (spellings != "").to_numpy(bool)
+    left_out = sorted(set(spellings[is_missing]))
+    spellings, numbers = spellings.mask(is_missing, ""), np.where(is_missing, np.nan, numbers)
+
+    is_number = ~np.isnan(numbers)
+    is_numeric = 2 * sizes[is_number].sum() > sizes[spellings != ""].sum()
+    is_numeric = is_numeric and not spellings[~is_number].str.contains(r"\d").any()
+    table = pd.DataFrame({"key": spellings.map(fold), "spelling": spellings, "size": sizes})
+    values = (
+        table.sort_values("size", ascending=False, kind="stable")
+        .groupby("key", sort=False)
+        .agg({"spelling": "first", "size": "sum"})
+        .sort_values("size", ascending=False, kind="stable")["spelling"]
+    )
+    places = values.index.get_indexer(table["key"])[spelt]
+    named = [value or BLANK for value in values]
+    return Column(places, named, numbers[spelt] if is_numeric else None, left_out, is_missing[spelt])
+
+
+def read_numbers(spellings: pd.Series) -> Floats:
+    """NaN for what is no number. A comma is the decimal mark if any cell shows that it is."""
+    if spellings.str.fullmatch(_DECIMAL_COMMA).any():
+        spellings = spellings.str.replace(",", ".")
+    return np.asarray(spellings.where(spellings.str.fullmatch(_NUMBER)).astype(float))
+
+
+def _missing_codes(distinct: Floats) -> Floats:
+    """The values that survey tools write for "no answer", such as -99 or 999, where they stand apart from the rest."""
+    is_code = np.array([bool(_MISSING_CODE.fullmatch(f"{number:g}")) for number in distinct], bool)
+    codes, rest = distinct[is_code], distinct[~is_code]
+    if not len(rest):
+        return np.asarray(codes[codes < 0])
+    span = 2 * max(np.ptp(rest), LONGEST_SCALE)
+    codes = codes[(codes > rest[-1] + span) | (codes < rest[0] - span) | ((codes < 0) & (rest[0] >= -9))]
+    # Beside a short scale, a single digit can be such a code too: -1 or -9 below it, and 9 above one of up to five.
+    below, scale = rest[rest < 0], rest[rest >= 0]
+    if len(scale) < 2 or scale[-1] > LONGEST_SCALE or (rest % 1).any() or rest[0] < -9:
+        return np.asarray(codes)
+    if len(below) and scale[-1] > 3 and (below[-1] < scale[0] - 1 or below[0] == -1) and -below[0] != scale[-1]:
+        codes = np.append(codes, below)
+    return np.append(codes, 9) if scale[-1] == 9 and 4 <= scale[-2] <= 5 else codes
