@@ -96,8 +96,8 @@ def code(
     fit = fit_coder(codebook, corpus.vocabulary, corpus.encoder, len(corpus.texts), fetch, given, per_text)
     found = fit.code(0, corpus.texts, corpus.vectors)
     raw, fits = block_tables(0, found, fit.coded)
-    people, checks = People.of(np.arange(len(fits)), np.ones(len(fits), bool)), checks_of(fits["coded"], fit.unchecked)
-    counts = count_codes(people, raw, checks, asdict(codebook)["codes"])[0]
+    people, codes = People.of(np.arange(len(fits)), np.ones(len(fits), bool)), asdict(codebook)["codes"]
+    counts = count_codes(people, raw, checks_of(fits["coded"], fit.unchecked, codes), codes)[0]
     return found.given, counts, fits, given_codes(raw, codebook.names)
 
 

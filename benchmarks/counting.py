@@ -88,7 +88,10 @@ def held(seed: int, texts: str, is_weighted: bool, checked: int) -> pd.DataFrame
     rows, ids = np.nonzero(truth)
     people = People.of(person, np.ones(len(person), bool), weights[person])
     parts = [facts, pd.DataFrame({"row": rows, "kind": "cluster", "id": ids})]
-    tabulator, found = Tabulator(gather(people, parts, Checks(is_drawn, is_drawn, np.zeros(codes, bool)))), []
+    tabulator, found = (
+        Tabulator(gather(people, parts, Checks(is_drawn, is_drawn, is_drawn & False, *np.zeros((2, codes), bool)))),
+        [],
+    )
     for scope, cells in (("overall", np.zeros(count, int)), ("slices", place)):
         table = tabulator.count(Cells.of(people, cells[person], len(SLICES))).query("kind != 'all'")
         true = np.stack([has[cells == cell].sum(axis=0) for cell in range(len(SLICES))])[table["cell"], table["id"]]

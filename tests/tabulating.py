@@ -17,7 +17,7 @@ def of_clusters(clusters, themes=None, respondents=None, weights=None):
     return Tabulator(gather(people, parts))
 
 
-def of_codes(truth, chances, is_drawn, respondents=None, weights=None, is_coded=None):
+def of_codes(truth, chances, is_drawn, respondents=None, weights=None, is_coded=None, is_late=False):
     """The first two are (texts, codes). People have coded the drawn texts, and the model gives a code from 0.5."""
     is_coded, texts = is_drawn if is_coded is None else is_coded, len(truth)
     rows, ids = np.nonzero((chances > 0) | (truth & is_coded[:, None]))
@@ -25,7 +25,13 @@ def of_codes(truth, chances, is_drawn, respondents=None, weights=None, is_coded=
     facts = pd.DataFrame({"row": rows, "kind": "code", "id": ids, "chance": chances[rows, ids], "is_predicted": said})
     facts = facts.assign(is_decided=is_coded[rows], is_listed=np.where(is_coded[rows], truth[rows, ids], said))
     people = People.of(np.arange(texts) if respondents is None else respondents, np.ones(texts, bool), weights)
-    return Tabulator(gather(people, [facts], Checks(is_coded, is_drawn, np.zeros(truth.shape[1], bool))))
+    return Tabulator(
+        gather(
+            people,
+            [facts],
+            Checks(is_coded, is_drawn, is_coded & ~is_drawn & is_late, *np.zeros((2, truth.shape[1]), bool)),
+        )
+    )
 
 
 def of_pets(cats=300, dogs=900):

@@ -59,7 +59,9 @@ def test_only_texts_that_are_said_to_be_drawn_at_random_give_an_interval(bank):
     assert ((counts["low"] <= 40) & (counts["high"] >= 40) & (counts["high"] - counts["low"] < 20)).all()
     assert counts["recall"].mean() > 0.85
     assert shoal.Coder().fit(texts, y).counts_["low"].isna().all()
-    lopsided = shoal.Coder(INTENTS).fit(texts, [code if code in INTENTS[:2] else None for code in codes])
+    lopsided = shoal.Coder(INTENTS, per_text="one").fit(
+        texts, [code if code in INTENTS[:2] else None for code in codes]
+    )
     assert lopsided.counts_["low"].isna().all()
     assert lopsided.counts_["count"].tolist() == pytest.approx([40] * 5, abs=4)
 
@@ -93,6 +95,7 @@ def test_a_code_that_came_after_the_checking_keeps_the_models_count_and_gets_no_
 def test_a_code_can_go_by_its_keywords_alone(bank):
     coder = shoal.Coder([{"name": "Card", "keywords": ["ARRÍVED,"], "only_keywords": True}]).fit(bank[0])
     assert coder.codes_["row"].tolist() == [row for row, text in enumerate(bank[0]) if "arrived" in text.lower()] != []
+    assert coder.counts_.loc[0, ["low", "count", "high"]].tolist() == [len(coder.codes_)] * 3
 
 
 @pytest.mark.usefixtures("mirror")

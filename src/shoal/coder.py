@@ -93,11 +93,12 @@ class Coder(BaseEstimator):  # type: ignore[misc]
         wordings, is_left_out = find_wordings(pa.chunked_array([cleaned], pa.large_string()))
         is_left_out = is_left_out | ~vectors.any(axis=1)
         in_base = with_coded_answers(~is_left_out, is_left_out, wordings, raw)
-        people, checks = People.of(np.arange(len(corpus)), in_base), checks_of(fits["coded"], fit.unchecked.tolist())
+        people, codes = People.of(np.arange(len(corpus)), in_base), asdict(codebook)["codes"]
+        checks = checks_of(fits["coded"], fit.unchecked.tolist(), codes)
         self._coder, self.classes_ = fit.coder, np.array(codebook.names, object)
         given_in_base = given_codes(raw[in_base[raw["row"]]], codebook.names)
         self.codes_ = given_in_base[["row", "code", "probability", "source"]].reset_index(drop=True)
-        self.counts_ = count_codes(people, raw, checks, asdict(codebook)["codes"])[0]
+        self.counts_ = count_codes(people, raw, checks, codes)[0]
         self.notes_ = [*doubts, *fit.notes]
         for note in self.notes_:
             say(note)

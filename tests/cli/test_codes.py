@@ -33,7 +33,7 @@ def inputs(tmp_path_factory, mirror):
 @pytest.fixture(scope="module")
 def first(inputs):
     options = ["--codebook", inputs / "codebook.csv", "--coded", "Codes", "--time", "Date", "--by", "category"]
-    options += ["--set", "codes.random=true"]
+    options += ["--random"]
     shoal_("cluster", inputs / "bank.csv", *QUICK, *options, "--out", inputs / "out")
     return inputs / "out"
 

@@ -49,8 +49,9 @@ def test_minus_99_is_neither_a_rating_nor_an_answer(tmp_path):
     ]
     assert briefing(out).startswith("60 answers; 15 non-answers")
     assert "-99 is taken to mean no answer" in briefing(out)
-    shoal_("report", out, "--missing", "5")
-    assert shoal.read("slices", folder=out)["high"].max() == 4
+    shoal_("report", out, "--by", "rating", "--by", "id", "--missing", "rating=5", "--missing", "1")
+    ends = shoal.read("slices", folder=out).query("kind == 'all'")[["low", "high", "size"]].to_numpy().tolist()
+    assert (ends[0][:2], ends[1]) == ([2, 4], [2, 75, 74])
 
 
 @pytest.mark.usefixtures("mirror")

@@ -100,7 +100,7 @@ def test_every_plain_count_can_be_rebuilt_from_the_spreadsheet(result):
     assert texts["aside"].notna().any()  # These non-answers were given a code.
 
     def weight(rows):
-        return rows.drop_duplicates("person")["weight (shoal)"].sum()
+        return rows.drop_duplicates("person").get("weight (shoal)", pd.Series(1, range(rows["person"].nunique()))).sum()
 
     def in_slice(rows, one):
         if pd.isna(one.column):
@@ -130,8 +130,10 @@ def test_each_plain_count_on_the_page_opens_that_many_and_each_estimate_is_marke
     for address, shown, share, status, about in links:
         if shown.startswith("about"):
             assert "code=" in address
-            assert "from=" in address or re.fullmatch(r"about \d+ \(\d+ to \d+\)", shown)
-            assert "the briefing gives an estimate: about" in about
+            assert re.match(r"about \d+ \(\d+ to \d+\)", shown)
+            assert "the briefing gives an estimate" in about
+            assert status.endswith("given this code")
+            assert (shown in about) == ("&" not in address)
             continue
         assert status.split()[0] == shown.split()[0], address
         opened = re.search(r"([\d.]+)% of", status)

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 from shoal.counting.changes import find_changes
@@ -6,7 +7,7 @@ from shoal.counting.changes import find_changes
 def table(**groups):
     """Each keyword is a run of texts, with their cluster and how many there are."""
     rows = [(f"{name}{n}", cluster) for name, (cluster, size) in groups.items() for n in range(size)]
-    return pd.DataFrame(rows, columns=["text", "cluster"])
+    return pd.DataFrame(rows, columns=["text", "cluster"]).assign(id=lambda rows: rows["text"])
 
 
 def test_each_kind_of_change_is_told_apart():
@@ -28,3 +29,11 @@ def test_a_cluster_grows_only_if_its_share_does():
     assert find_changes(before, table(a=(0, 129), b=(1, 29), c=(2, 487)), {}) == []
     (grown,) = find_changes(before, table(a=(0, 129), b=(1, 50), c=(2, 466)), {1: "x"})
     assert str(grown) == "Cluster 1 (x) grew: 20 -> 50 texts (4.0% -> 7.8%)"
+
+
+def test_other_people_who_give_the_same_short_answers_are_a_new_sample():
+    def sample(seed):
+        clusters = np.random.default_rng(seed).integers(15, size=600)
+        return pd.DataFrame({"id": range(600), "text": clusters, "cluster": clusters})
+
+    assert sum(bool(find_changes(sample(seed), sample(seed + 100), {})) for seed in range(40)) <= 4

@@ -35,6 +35,15 @@ def test_a_column_is_a_number_only_if_nothing_would_be_misread(cells, expected):
     assert totals(cells) == expected
 
 
+def test_the_steps_of_a_scale_are_in_order():
+    assert read(["10 - Great", "10 - Great", "", "2", "1 - Poor"]).categories(np.ones(5, bool))[1] == [
+        "1 - Poor",
+        "2",
+        "10 - Great",
+        "(blank)",
+    ]
+
+
 def test_a_long_tail_of_values_is_other():
     found = totals(["Other"] * 3 + [f"town {number}" for number in range(20)])
     assert (len(found), found["other"], found.total()) == (12, 12, 23)
@@ -47,6 +56,9 @@ def test_a_long_tail_of_values_is_other():
         (SCALE, [99, 98, 999]),
         (SCALE, [-9, -8]),
         (SCALE, [-1]),
+        (SCALE, [9999999]),
+        ([0, 1], [-9]),
+        ([-4, -3, -2, -1, *SCALE], []),
         (SCALE, [9]),
         (range(11), [-1, 99]),
         ([18, 45, 77, 88, 99], [-99, 999]),

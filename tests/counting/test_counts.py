@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from tabulating import of_clusters, of_codes
 
+from shoal.counting.counts import Tabulator
 from shoal.counting.people import Cells, find_respondents, read_weights
 from shoal.errors import ShoalError
 
@@ -39,6 +42,23 @@ def test_the_count_is_the_models_corrected_by_its_mean_error():
     assert tabulator.accuracy().to_numpy().tolist() == [[1, 0.5]]
 
 
+def test_misses_that_a_person_hunts_down_after_the_draw_are_not_added_twice():
+    rows = np.arange(1000)
+    truth, chances = (rows % 10 < 4)[:, None], (rows % 10 < 2)[:, None].astype(float)
+    tabulator = of_codes(truth, chances, rows < 100, is_coded=(rows < 100) | (rows % 10 == 2), is_late=True)
+    assert counted(tabulator, "code").loc[0, ["count", "listed"]].tolist() == [400, 310]
+
+
+@pytest.mark.parametrize(("reached", "standing"), [(1000, "estimated"), (960, "estimated"), (700, "unchecked")])
+def test_a_sample_stops_checking_once_many_texts_have_arrived_since(reached, standing):
+    truth, rows = np.ones((1000, 1), bool), np.arange(1000)
+    scattered = of_codes(truth, truth * 0.9, (rows < reached) & (rows % 5 == 0))
+    shuffled = of_codes(truth, truth * 0.9, rows < 200).facts  # Only the dates show that the last rows are newer.
+    days = np.where(rows < reached, rows % 30, 45).astype("M8[D]")
+    dated = Tabulator(replace(shuffled, checks=replace(shuffled.checks, times=days)))
+    assert [counted(each, "code")["standing"][0] for each in (scattered, dated)] == [standing] * 2
+
+
 def test_too_few_drawn_people_check_nothing_and_a_whole_coding_is_exact():
     truth = np.ones((100, 1), bool)
     few = counted(of_codes(truth, truth * 0.9, np.arange(100) < 29), "code").iloc[0]
@@ -50,7 +70,7 @@ def test_too_few_drawn_people_check_nothing_and_a_whole_coding_is_exact():
 def test_people_of_whom_only_some_texts_were_checked_give_no_range():
     truth, respondents = np.ones((400, 1), bool), np.arange(400) // 2
     tabulator = of_codes(truth, truth * 0.9, (np.arange(400) < 80) | (np.arange(400) % 8 == 0), respondents)
-    assert (counted(tabulator, "code")["standing"][0], tabulator.sample[1]) == ("unchecked", 40)
+    assert (counted(tabulator, "code")["standing"][0], tabulator.sample.unfinished) == ("unchecked", 40)
 
 
 @pytest.mark.parametrize(("most_texts", "is_weighted"), [(1, False), (5, True)])
@@ -85,7 +105,9 @@ def test_slices_add_up_and_every_figure_is_within_its_bounds(seed, count, checke
     )
     is_coded = is_drawn | (random.random(len(person)) < 0.1)
     chances *= random.random(chances.shape) < 0.5
-    tabulator = of_codes(truth, chances, is_drawn, person, weights[person] if is_weighted else None, is_coded)
+    tabulator = of_codes(
+        truth, chances, is_drawn, person, weights[person] if is_weighted else None, is_coded, seed % 2 > 0
+    )
     whole, parts = counted(tabulator, "code"), counted(tabulator, "code", site[person])
     assert (
         parts.groupby("id")[["count", "listed"]].sum().to_numpy().tolist()
@@ -107,7 +129,8 @@ def column(cells):
 def test_a_row_is_a_person_unless_a_column_names_them():
     ids = column(["1", "1", "2", "", "", "3", "4"])
     assert pd.factorize(find_respondents(ids))[0].tolist() == [0, 0, 1, 2, 3, 4, 5]
-    named = column(["", "", "Jo", "jo ", "Al", None, "JO"])
+    named = column(["", "", "Jo Li", "jo li ", "Al", None, "JO LI"])
+    assert len(set(find_respondents(ids, column(["aB", "aB", "Ab", "N/A", "n/a", "x", "x"]), ["X"]))) == 6
     assert pd.factorize(find_respondents(ids, named))[0].tolist() == [0, 0, 1, 1, 2, 3, 1]
 
 

@@ -69,6 +69,15 @@ def test_the_mix_explains_a_change_only_as_far_as_it_goes(ward_share, is_flagged
     assert (rise["flagged"], rise["mix_column"]) == (is_flagged, column)
 
 
+@pytest.mark.parametrize(("late_wave", "column"), [(1000, None), (400, "Wave")])
+def test_a_value_that_had_no_people_before_explains_no_change_away(late_wave, column):
+    rows = np.arange(2000)
+    waves = (rows >= 2000 - late_wave).astype(int)
+    says, categories = rows % 10 < 1 + 5 * waves, {"Wave": (waves, ["Old", "New"])}
+    (rise,) = (one for one in compare(of_clusters(says.astype(int)), rows // 1000, rows, categories) if one["id"] == 1)
+    assert (rise["flagged"], rise["mix_column"]) == (True, column)
+
+
 def test_copies_of_one_text_are_not_a_rise():
     weeks = *[STEADY] * 3, np.r_[STEADY, [0] * 50]
     assert ("cluster", 0, 70, 60) in flags(shifts_in(*weeks))

@@ -28,8 +28,13 @@ ENTRY = r"\.\$\{.*?}|\.attention"  # the part of a param that picks one run, cor
 # Settings that are read, but should not rerun the stage.
 NO_CAUSE = {
     # It depends on a copy of them, in .shoal/codes.
-    "code": {"codes", "codes.codebook", "codes.corpus", "codes.per_text", "codes.random"},
-    "ingest": {"describe.by"},  # only checked, to fail early
+    "code": {"codes", "codes.codebook", "codes.corpus", "codes.per_text", "codes.random", "codes.question"},
+    "ingest": {
+        "describe.by",
+        "describe.weight",
+        "describe.respondent",
+        "describe.missing",
+    },  # only checked, to fail early
     # Only recorded. They take effect through the tokens and vectors, and most runs have no use for some of them.
     "cluster": {"corpora.preprocess", "word2vec", "vectors.set", "encodings", "encodings.encoder"},
     "protocol": {"word2vec", "vectors.set"},

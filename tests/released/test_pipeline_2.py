@@ -55,9 +55,13 @@ def test_a_result_gives_every_table_and_is_redrawn_with_its_codes_mentions_and_b
         assert_holds(file, folder=result)
     then = {name: shoal.read(name, folder=result) for name in ("codes", "code_counts", "mentions", "bursts")}
     shoal_("report", result)
+    then["code_counts"] = then["code_counts"][["code", "given", "id"]]  # Its rows were only taken to be random.
     for name, table in then.items():
         assert len(table)
         pd.testing.assert_frame_equal(shoal.read(name, folder=result)[table.columns], table, atol=1e-3)
+    assert "shoal report --random" in (result / "report.html").read_text(encoding="utf-8")
+    (stored / "new.txt").write_text("refund my invoice\n")
+    assert "not learnt" not in shoal_("assign", result, stored / "new.txt", "--out", stored / "new.csv").output
 
 
 @pytest.fixture

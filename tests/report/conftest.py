@@ -45,7 +45,7 @@ def findings():
         where=[],
         counts=tabulate(of_pets()),
         shifts=pd.DataFrame(
-            columns=["kind", "id", "latest", "baseline", "p", "flagged", "rose", *SHARES, *vars(Mix())]
+            columns=["kind", "id", "latest", "baseline", "p", "flagged", "rose", *SHARES, *vars(Mix()), "standing"]
         ),
         compared=None,
         unusual=pd.DataFrame(columns=["text", "cluster"]),
@@ -69,7 +69,7 @@ def full(unlabelled, findings):
         where=["Country=UK"],
         counts=tabulate(pets, {"Home": (homes, ["flat", "farm"])}, {"Stars": stars}),
         shifts=pd.DataFrame(
-            [(*row, row[2] / 100, row[3] / 400, *vars(Mix()).values()) for row in shifts],
+            [(*row, row[2] / 100, row[3] / 400, *vars(Mix()).values(), "counted") for row in shifts],
             columns=findings.shifts.columns,
         ),
         compared={"unit": "week", **periods, "latest_size": 100, "baseline_size": 400},

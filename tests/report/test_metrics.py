@@ -6,6 +6,8 @@ from shoal.report.metrics import curve_files, metrics
 COUNTS = {
     "themes": 2,
     "base": 1200,
+    "people": 1200,
+    "only_coded": 0,
     "non_answers": 0,
     "set_aside": 0,
     "unplaced": 3,

@@ -132,6 +132,15 @@ def test_a_page_without_quotations_is_the_same_for_every_small_count(corpus, ful
     assert json.loads(re.search('id="cluster-data">(.*?)</script>', pages[0])[1])["runs"][0]["assigned"] == [2, 2]
 
 
+def test_one_person_who_writes_many_texts_is_still_one_person(corpus, full):
+    clusters = np.repeat([0, 2], [300, 900])
+    counts = tabulate(of_clusters(clusters, 1 - clusters // 2, np.maximum(np.arange(1200), 299)))
+    corpus, run = plant(corpus, replace(full, findings=replace(full.findings, counts=counts)), NAME, "Pets", NAME)
+    run = replace(run, clusters=run.clusters.assign(name=[NAME, "", "dogs"]), changes=run.changes.assign(name=NAME))
+    corpus = replace(corpus, sample=Sample(np.arange(5), [NAME] * 5, people=np.zeros(5, int)))
+    assert leaks(render_page("Pets", [corpus], [run], quotes=False)) == []
+
+
 def test_a_themes_other_slices_do_not_give_away_a_small_one(corpus, full):
     """Of one theme's 300 texts, 297 are in one category."""
     assert ">297</a>" in render_page("Pets", [corpus], [full]).split("The same for")[0]

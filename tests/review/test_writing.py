@@ -158,13 +158,11 @@ def test_a_random_draw_cannot_be_steered_and_its_margins_narrow_and_are_the_repo
     assert counts["code"].map(topics.value_counts()).between(counts["low"], counts["high"]).all()
     assert "checked against 36 texts drawn at random" in (result / "report.html").read_text()
 
-    (result / "topics.yaml").write_text(
-        "[billing, login, delivery, {name: Rush, keywords: urgent, only_keywords: yes}]"
-    )
+    (result / "topics.yaml").write_text("[billing, login, delivery, {name: Rush, keywords: urgent}]")
     shoal_("report", result)
     late = shoal.read("code_counts", folder=result).set_index("code")
     assert late["low"].isna().tolist() == [False, False, False, True]
-    assert late["count"]["Rush"] == tickets()["Subject"].str.contains("urgent").sum()
+    assert late["count"]["Rush"] == late["given"]["Rush"] >= tickets()["Subject"].str.contains("urgent").sum()
 
 
 def test_a_code_that_is_made_while_the_model_learns_is_learnt_next(result, monkeypatch):

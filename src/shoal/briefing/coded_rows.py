@@ -90,8 +90,8 @@ def _doubts_about(entries: list[CodedText], absent: int, count: int) -> Iterator
         yield f"Texts in {CODED} that no row has, and that are not used: {absent:,}."
     if 0 < (drawn_from := max((entry.drawn_from or 0 for entry in entries), default=0)) < count:
         yield (
-            f"The texts that check the counts were drawn from {drawn_from:,}, and there are now {count:,}. The ranges "
-            "take it that the model does as well on the newer ones. Draw more in `shoal review` to check those too."
+            f"The texts that check the counts were drawn from {drawn_from:,}, and there are now {count:,}. "
+            "Draw more in `shoal review` to check the newer ones too."
         )
 
 

@@ -24,6 +24,8 @@ from shoal.store.parquet import table_writer
 from shoal.store.tables import count_rows, stream_arrays
 from shoal.store.tokens import read_vocabulary
 
+KEPT = ("name", "theme", "formerly", "keywords", "only_keywords")  # of each code, in the tables' metadata
+
 
 def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
     notes, name = read_json(paths("notes", corpus)), settings.coded_encoding
@@ -55,7 +57,7 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
     write_coder(fit.coder, paths("coder", corpus))
     sentences = [*doubts, *remarks, *fit.notes]
     about = {
-        "codes": [{key: getattr(code, key) for key in ("name", "theme", "formerly")} for code in codebook.codes],
+        "codes": [{key: getattr(code, key) for key in KEPT} for code in codebook.codes],
         "unchecked": fit.unchecked.tolist(),
         "is_one": fit.coder.model.is_one,
         "has_skips": fit.has_skips,

@@ -1,5 +1,8 @@
 """Read the user's columns by which people are counted, weighted and sliced."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from shoal.arrays import Floats, Ints
 from shoal.corpora.files.columns import find_other_column, find_slicing_columns, fold
 from shoal.counting.columns import Column, read_column
@@ -11,8 +14,23 @@ from shoal.store.tables import read_cells, read_table
 
 
 def read_slicing(settings: Settings, paths: Paths, corpus: str) -> dict[str, Column]:
-    names = find_slicing_columns(settings.describe.by, read_json(paths("notes", corpus)))
-    return {name: read_column(read_cells(paths("columns", corpus), name), settings.describe.missing) for name in names}
+    notes = read_json(paths("notes", corpus))
+    return {
+        name: read_column(read_cells(paths("columns", corpus), name), missing_values(settings, notes, name))
+        for name in find_slicing_columns(settings.describe.by, notes)
+    }
+
+
+def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) -> list[str]:
+    """Those of `describe.missing` that hold for a column. Each is VALUE for every column, or COL=VALUE for one."""
+    values = []
+    for entry in settings.describe.missing:
+        name, equals, value = entry.partition("=")
+        if not equals:
+            values.append(entry)
+        elif column in find_slicing_columns([name], notes, "--missing"):
+            values.append(value)
+    return values
 
 
 def read_respondents(settings: Settings, paths: Paths, corpus: str) -> Ints:
@@ -20,7 +38,10 @@ def read_respondents(settings: Settings, paths: Paths, corpus: str) -> Ints:
     given, key = settings.describe.respondent, settings.corpora[corpus].source.id or ""
     column = None if fold(given) == fold(key) else _column(given, "--respondent", paths, corpus)
     ids = read_table(paths("texts", corpus), ["id"])["id"]
-    return find_respondents(ids, read_cells(paths("columns", corpus), column) if column else None)
+    if not column:
+        return find_respondents(ids)
+    missing = missing_values(settings, read_json(paths("notes", corpus)), column)
+    return find_respondents(ids, read_cells(paths("columns", corpus), column), missing)
 
 
 def weight_column(settings: Settings, paths: Paths, corpus: str) -> str | None:
@@ -36,7 +57,9 @@ def read_text_weights(settings: Settings, paths: Paths, corpus: str) -> Floats |
 
 def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
     """A wrong name or a bad weight must not wait for the fit."""
-    find_slicing_columns(settings.describe.by, read_json(paths("notes", corpus)))
+    notes = read_json(paths("notes", corpus))
+    for name in find_slicing_columns(settings.describe.by, notes):
+        missing_values(settings, notes, name)
     read_text_weights(settings, paths, corpus)
     if settings.describe.respondent:
         read_respondents(settings, paths, corpus)

@@ -14,7 +14,7 @@ from shoal.counting import tables
 from shoal.counting.bursts import find_bursts
 from shoal.counting.codes import checks_of, code_facts, describe_checks, with_coded_answers
 from shoal.counting.counts import Tabulator
-from shoal.counting.facts import gather, mention_facts
+from shoal.counting.facts import NO_CODES, gather, mention_facts
 from shoal.counting.people import People
 from shoal.counting.periods import count_by_period, periods_on_axis
 from shoal.counting.shifts import find_shifts
@@ -54,16 +54,20 @@ def count_run(
             given_codes(raw[in_base[raw["row"]]], [code["name"] for code in about["codes"]]), mentions
         )
         parts.append(code_facts(raw.merge(given[["row", "id", "tone"]], "left", ["row", "id"])))
+    times = read_table(paths("columns", corpus), ["time"])["time"].to_numpy()
     respondents, weights = read_respondents(settings, paths, corpus), read_text_weights(settings, paths, corpus)
     people, is_kept = People.of(respondents, in_base, weights), ~placed.is_aside | placed.is_non_answer
-    tabulator = Tabulator(gather(people, parts, checks_of(fits["coded"], about["unchecked"]) if coding else None))
+    tabulator = Tabulator(
+        gather(
+            people, parts, checks_of(fits["coded"], about["unchecked"], about["codes"], times) if coding else NO_CODES
+        )
+    )
 
     columns, everybody = read_slicing(settings, paths, corpus), People.of(respondents, is_kept, weights)
     categories = {name: one.categories(in_base) for name, one in columns.items() if one.numbers is None}
     means = {
         name: tabulator.average(one.numbers, everybody) for name, one in columns.items() if one.numbers is not None
     }
-    times = read_table(paths("columns", corpus), ["time"])["time"].to_numpy()
     timeline = count_by_period(times, placed.counted)
     counts = tables.tabulate(tabulator, categories, means, periods_on_axis(times, timeline), timeline.axis)
     copies = first_of_each(traits.copy, np.where(in_base, np.maximum(placed.counted, 0), -1))[2]
@@ -76,7 +80,7 @@ def count_run(
     made: dict[str, tuple[pd.DataFrame, object]] = {
         "counts": (
             counts,
-            {"notes": [note for name, column in columns.items() if (note := column.note(name, is_kept))]},
+            {"notes": [note for name, column in columns.items() if (note := column.note(name, everybody.of_text))]},
         ),
         "slices": (tables.slices(counts), None),
         "tallies": (tallies, {"tone": has_tone}),

@@ -1,12 +1,14 @@
 """Read from a corpus and a run all that a page shows of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Ints
-from shoal.briefing.columns import read_slicing
+from shoal.briefing.columns import read_respondents, read_slicing
 from shoal.briefing.written_names import read_notice, read_written
 from shoal.formats import read_json
 from shoal.report.content import ASIDE, CorpusSummary, Findings, Periods, Removed, RunResult, Tags
@@ -32,6 +34,7 @@ def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST
     texts = texts.append_column("time", read_table(columns, ["time"])["time"])
     by = read_slicing(settings, paths, corpus)
     cleaned = read_cleaned(paths, corpus, texts["text"])
+    sample = sample_texts(texts.set_column(1, "text", cleaned), mapped, by, most)
     return CorpusSummary(
         name=corpus,
         texts=len(tokens),
@@ -41,7 +44,7 @@ def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST
         empty=int((tokens.lengths == 0).sum()),
         skipped=notes["skipped"],
         remarks=[*notes["remarks"], *_cuts(settings, paths, corpus, cleaned)],
-        sample=sample_texts(texts.set_column(1, "text", cleaned), mapped, by, most),
+        sample=replace(sample, people=read_respondents(settings, paths, corpus)[sample.rows]),
         removed=[Removed(**row) for row in read_removed(paths, corpus)],
         columns=notes["text_columns"],
         reader=source.reader,
@@ -82,7 +85,9 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
         assigned=np.select([sampled["only_coded"], aside], [-1, ASIDE], sampled["cluster"]),
         points=table("map"),
         timeline=Periods(**read_about(paths("timeline", name))),
-        findings=_findings(paths, name),
+        findings=replace(
+            _findings(paths, name), window_start=read_json(paths("notes", run.corpus)).get("window_start")
+        ),
         **read_about(paths("changes", name)),
         changes=table("changes"),
         overrides=run.set,

@@ -43,6 +43,7 @@ def _choices(
     missing: options.Missing = None,
     codebook: options.Codebook = None,
     coded: options.Coded = None,
+    random: options.Random = None,
     title: options.Title = None,
     tone: options.Tone = None,
     mask: options.Mask = None,

@@ -48,7 +48,7 @@ def _briefing(*names: str, metavar: str | None = None, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The report")
 
 
-def _coding(*names: str, metavar: str, help: str) -> Any:
+def _coding(*names: str, metavar: str | None, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Coding")
 
 
@@ -101,11 +101,15 @@ By = Annotated[list[str] | None, _briefing(metavar="COL", help="A category to sp
 Weight = Annotated[str | None, _briefing(metavar="COL", help="Survey weights, for the shares and their ranges.")]
 Respondent = Annotated[str | None, _briefing(metavar="COL", help="Who wrote each row, so that a person counts once.")]
 Missing = Annotated[
-    list[str] | None, _briefing(metavar="VALUE", help="A value that means no answer in a --by column. May be repeated.")
+    list[str] | None, _briefing(metavar="[COL=]VALUE", help="A value that means no answer. May be repeated.")
 ]
 Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel or YAML.")]
 Coded = Annotated[
     list[str] | None, _coding(metavar="COL", help="People's codes, with ; between them, or none. May be repeated.")
+]
+
+Random = Annotated[
+    bool | None, _coding("--random/--no-random", metavar=None, help="Whether the coded rows were drawn at random.")
 ]
 
 Title = Annotated[str | None, _briefing(metavar="TEXT", help="The page's heading.")]
@@ -134,7 +138,7 @@ def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
     keys |= {name: f"describe.{name}" for name in ("weight", "respondent", "missing")}
-    keys |= {"title": "report.title", "tone": "describe.tone"}
+    keys |= {"title": "report.title", "tone": "describe.tone", "random": "codes.random"}
     changes = {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
     return changes | ({"codes.codebook": str(Path(file).resolve())} if (file := options.get("codebook")) else {})
 

@@ -16,6 +16,7 @@ def report(
     quotes: options.Quotes = None,
     title: options.Title = None,
     codebook: options.Codebook = None,
+    random: options.Random = None,
 ) -> None:
     """Apply DIR/edits.yaml and any change of codes, and redraw the report. No cluster is refitted."""
     from shoal.errors import ShoalError
@@ -36,5 +37,5 @@ def report(
     print(f"The report is {redraw(folder, finished, settings)}")
     if not is_result(folder):
         say("The project's tables are as they were. `shoal run` puts the edits in them, and records a version.")
-        if (settings.report, settings.describe) != (wanted.report, wanted.describe):
+        if settings.model_dump(include=REDRAWN) != wanted.model_dump(include=REDRAWN):
             say("The next refresh draws this page as params.yaml says. Set these choices there.")

@@ -51,10 +51,20 @@ class CodedTexts(Section):
             raise ValueError('write an indented line such as - {text: "Too slow", codes: [Waiting]} for each text.')
         return entries or ()
 
+    def after_the_draw(self, has_other_draw: bool) -> set[tuple[str, str]]:
+        """The `text` and `id` of the entries that came after most of the random draw, here or in a column.
+
+        `shoal review` draws among the texts that nobody has coded yet, and adds each entry at the end.
+        """
+        draws = [place for place, entry in enumerate(self.coded) if entry.drawn_from]
+        first = draws[len(draws) // 2] if draws else 0 if has_other_draw else len(self.coded)
+        return {(entry.text, entry.id) for entry in self.coded[first:]}
+
     @property
     def mark(self) -> str:
         """A digest, by which a table says what it was taught."""
-        return mark_of([self.model_dump_json()])
+        entries = self.model_dump_json(exclude={"codebooks": True, "coded": {"__all__": {"codebook"}}})
+        return mark_of([entries, *(repr(self.codebooks.get(one.codebook)) for one in self.coded if one.codebook)])
 
 
 def read_coded(path: Path) -> CodedTexts:

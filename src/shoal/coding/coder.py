@@ -128,6 +128,7 @@ def fit_coder(
     model, unseen = fit_model(space, sample, names, lessons, is_one, praise)
 
     unchecked = lessons.perhaps_new & (model.unused | [bool(code.keywords) for code in codebook.codes])
+    unchecked &= [not code.only_keywords for code in codebook.codes]
     notes = [_SKIPPED] if has_skips else []
     notes += _doubts(codebook, vocabulary, encoder, lessons.codes.sum(axis=0), unchecked)
     coder = FittedCoder(codebook, model, vocabulary, encoder)

@@ -23,6 +23,7 @@ class CodedRow:
     is_drawn: bool = False  # at random
     is_listed: bool = False  # in coded.yaml
     offered: frozenset[int] | None = None  # the codes that the person could choose from, if that is known
+    is_late: bool = False  # picked after the random draw, which could therefore have taken it
 
 
 CodedRows = dict[int, CodedRow]
@@ -36,18 +37,28 @@ def assemble(
     entries: Mapping[int, CodedText] | None = None,
 ) -> CodedRows:
     """`drawn` are the rows of the columns that were drawn at random. The `entries` of the `file`, by row, win."""
-    rows = {row: replace(one, is_drawn=row in drawn) for row, one in in_columns.items()}
+    rows = {
+        row: replace(one, is_drawn=row in drawn, is_late=bool(drawn) and row not in drawn)
+        for row, one in in_columns.items()
+    }
+    late = file.after_the_draw(has_other_draw=bool(drawn)) if file else set()
     offers = {mark: codebook.among(names) for mark, names in (file.codebooks if file else {}).items()}
     for row, entry in (entries or {}).items():
         codes, offered = entry.places(codebook), offers.get(entry.codebook)
         is_drawn = bool(entry.drawn_from) or row in drawn
-        rows[row] = CodedRow(codes, is_drawn, True, None if offered is None else offered.union(codes))
+        rows[row] = CodedRow(
+            codes,
+            is_drawn,
+            True,
+            None if offered is None else offered.union(codes),
+            (entry.text, entry.id) in late and not is_drawn,
+        )
     return rows
 
 
 def without_declared_draws(rows: CodedRows) -> CodedRows:
     """Only `shoal review`'s own draws stay random."""
-    return {row: replace(one, is_drawn=one.is_drawn and one.is_listed) for row, one in rows.items()}
+    return {row: one if one.is_listed else replace(one, is_drawn=False, is_late=False) for row, one in rows.items()}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from shoal.coding.coder import Coded
 from shoal.coding.people import CodedRows
 
 SLIGHT = 0.005  # A smaller chance is not stored.
-DRAWN, PICKED = "random", "picked"
+DRAWN, PICKED, LATE = "random", "picked", "picked later"
 
 
 def model_codes(first: int, coded: Coded) -> pd.DataFrame:
@@ -51,10 +51,9 @@ def code_fits(first: int, coded: Coded) -> pd.DataFrame:
 
 
 def how_coded(rows: Sequence[int], coded: CodedRows) -> pd.Series:
-    """For each row: drawn at random, picked some other way, or null."""
-    return pd.Series(
-        [(DRAWN if coded[row].is_drawn else PICKED) if row in coded else None for row in rows], dtype=object
-    )
+    """For each row: drawn at random, picked some other way before or after that draw, or null."""
+    ways = {row: DRAWN if one.is_drawn else LATE if one.is_late else PICKED for row, one in coded.items()}
+    return pd.Series([ways.get(row) for row in rows], dtype=object)
 
 
 def block_tables(first: int, found: Coded, coded: CodedRows) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -19,14 +19,15 @@ def window_start(batches: Iterable[pa.RecordBatch], days: int, notes: Notes) -> 
     beyond a gap that is twice as long as any usual one. Those stay in the corpus, and move the window once more follow.
     """
     dates = np.sort(np.concatenate([batch["time"].drop_null().to_numpy().astype("M8[D]") for batch in batches]))
-    if not len(dates := dates[dates <= np.datetime64("today") + 1]):
+    dated, dates = len(dates), dates[dates <= np.datetime64("today") + 1]
+    if not len(dates):
         raise ShoalError("--window needs dates, and no text has one up to today. Name their column with --time.")
     few = min(max(FEW, int(FEW_SHARE * len(dates))), len(dates) // 3)
     gaps, settled = np.diff(dates).astype(int), len(dates) - 1 - few  # The dates up to this place are trusted.
     usual = gaps[:settled][dates[:settled] > dates[settled] - days].max(initial=1)
     apart = np.flatnonzero(gaps[settled:] > min(2 * usual, days - 1 or 1))
     end = settled + apart[0] if len(apart) else len(dates) - 1
-    if ahead := len(dates) - 1 - end:
+    if ahead := dated - 1 - end:
         notes.remarks.append(f"Texts dated long after {dates[end]}, which are too few to move the window: {ahead:,}.")
     return np.datetime64(dates[end] - (days - 1), "D")
 

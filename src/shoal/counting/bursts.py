@@ -60,7 +60,7 @@ def _described(tabulator: Tabulator, group: Group, sides: Ints, categories: Cate
     if not spell["share"] >= SMALLEST_RATIO * usual:
         return None
     figures = {"count": int(spell["count"]), "total": int(spell["base"]), "expected": usual * spell["base"]}
-    figures |= {"share": spell["share"], "usual_share": usual}
+    figures |= {figure: spell[figure] for figure in ("share", "low", "high", "standing")} | {"usual_share": usual}
     return {"kind": group[0], "id": group[1], **figures, **vars(explain(tabulator, group, sides, categories))}
 
 

@@ -30,7 +30,7 @@ class Comparison:
         share = max(was / max(self.before, 1), now / max(self.after, 1))
         variance = self.differing * share * (1 - share) * max(self.after / max(self.before, 1), 1)
         by_chance = -ndtri(FALSE_ALARMS / 2 / max(self.groups, 1)) * np.sqrt(max(variance, 0))
-        if abs(now - expected) < max(LEAST_TEXTS, LEAST_SHARE * expected, by_chance):
+        if not abs(now - expected) >= max(LEAST_TEXTS, LEAST_SHARE * expected, by_chance):
             return None
         return "grew" if now > expected else "shrank"
 
@@ -58,16 +58,16 @@ class Change:
 def find_changes(
     before: pd.DataFrame, after: pd.DataFrame, names: dict[int, str], texts_each: float = 1
 ) -> list[Change]:
-    """Compare two tables of `text` and `cluster`, by kind and then by size. A person has `texts_each` texts.
+    """Compare two tables of `id`, `text` and `cluster`, by kind and then by size. A person has `texts_each` texts.
 
     A new id is a split if most of its texts were in one earlier cluster, and a lost id is a merge if most of its
     texts are now in one cluster.
     """
-    before, after = (table.loc[table["cluster"] >= 0, ["text", "cluster"]] for table in (before, after))
+    before, after = (table.loc[table["cluster"] >= 0, ["id", "text", "cluster"]] for table in (before, after))
     sizes_before, sizes_after = (table["cluster"].value_counts().to_dict() for table in (before, after))
     origins, destinations = _majorities(after, before), _majorities(before, after)
     groups, changes = len({*sizes_before, *sizes_after}), []
-    comparison = Comparison(len(before), len(after), texts_each * differing(before["text"], after["text"]), groups)
+    comparison = Comparison(len(before), len(after), texts_each * differing(before, after), groups)
     for cluster in sorted({*sizes_before, *sizes_after}):
         was, now = sizes_before.get(cluster, 0), sizes_after.get(cluster, 0)
         other = origins.get(cluster) if was == 0 else destinations.get(cluster) if now == 0 else None
@@ -84,9 +84,12 @@ def find_changes(
     return sorted(changes, key=lambda change: (KINDS.index(change.kind), -abs(change.after - change.before)))
 
 
-def differing(before: pd.Series, after: pd.Series) -> int:
-    """How many texts came or went."""
-    return int(before.value_counts().sub(after.value_counts(), fill_value=0).abs().sum())
+def differing(before: pd.DataFrame, after: pd.DataFrame) -> int:
+    """How many texts came or went. A short answer that another person repeats is another text, so ids count too."""
+    old, new = (
+        pd.util.hash_pandas_object(table[["id", "text"]], index=False).value_counts() for table in (before, after)
+    )
+    return int(old.sub(new, fill_value=0).abs().sum())
 
 
 def _majorities(these: pd.DataFrame, those: pd.DataFrame) -> dict[int, int]:

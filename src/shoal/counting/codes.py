@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Bools, Ints
-from shoal.coding.tables import DRAWN
+from shoal.coding.tables import DRAWN, LATE
 from shoal.counting.counts import Tabulator
 from shoal.counting.facts import Checks, gather
 from shoal.counting.people import People
+from shoal.counting.periods import Times
 from shoal.counting.tables import code_counts, tabulate
 
 
@@ -26,9 +27,13 @@ def code_facts(raw: pd.DataFrame) -> pd.DataFrame:
     return raw.rename(columns=names).assign(kind="code", is_listed=raw["source"].notna())
 
 
-def checks_of(how: pd.Series, unchecked: Sequence[bool]) -> Checks:
+def checks_of(
+    how: pd.Series, unchecked: Sequence[bool], codes: Sequence[Mapping[str, Any]], times: Times | None = None
+) -> Checks:
     """`how` says how each text came to be coded, if it did."""
-    return Checks(how.notna().to_numpy(), (how == DRAWN).to_numpy(bool), np.array(unchecked, bool))
+    is_drawn, is_late = ((how == way).to_numpy(bool) for way in (DRAWN, LATE))
+    by_keywords = np.array([code.get("only_keywords", False) for code in codes], bool)
+    return Checks(how.notna().to_numpy(), is_drawn, is_late, np.array(unchecked, bool), by_keywords, times)
 
 
 def count_codes(
@@ -41,13 +46,14 @@ def count_codes(
 
 def describe_checks(tabulator: Tabulator) -> dict[str, Any]:
     """`drawn` and `unfinished` are numbers of people, and `picked` and `uncoded` of texts."""
-    facts, (sample, unfinished) = tabulator.facts, tabulator.sample
+    facts, sample = tabulator.facts, tabulator.sample
     in_base, codes = facts.people.of_text >= 0, facts.by_kind["code"]
-    in_sample = np.append(sample, False)[facts.people.of_text]
+    in_sample = np.append(sample.people, False)[facts.people.of_text]
     return {
-        "drawn": int(sample.sum()),
-        "unfinished": unfinished,
+        "drawn": sample.drawn,
+        "unfinished": sample.unfinished,
+        "is_outdated": sample.is_outdated,
         "picked": int(np.sum(facts.checks.is_coded & in_base & ~in_sample)),
-        "is_whole": bool(facts.checks.is_coded[in_base].all()),
+        "is_whole": bool(in_base.any() and facts.checks.is_coded[in_base].all()),
         "uncoded": int(in_base.sum() - codes["row"][codes["is_listed"]].nunique()),
     }

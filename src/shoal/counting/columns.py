@@ -29,21 +29,27 @@ class Column:
     missing: list[str]  # the values that were taken for no answer
     is_missing: Bools  # (texts,): those that have one of them
 
-    def note(self, name: str, counted: Bools) -> str | None:
-        """A sentence on the values that were left out."""
-        if not (count := np.sum(self.is_missing & counted)):
+    def note(self, name: str, people: Ints) -> str | None:
+        """A sentence on the values that were left out. `people` has each text's person, or -1."""
+        if not (count := len(np.unique(people[self.is_missing & (people >= 0)]))):
             return None
-        values = " or ".join(self.missing[:5])
+        values, who = " or ".join(self.missing[:5]), "1 person" if count == 1 else f"{count:,} people"
         outcome = "counted as blank" if self.numbers is None else "left out of its means"
-        return f"In “{name}”, {values} is taken to mean no answer, and {outcome}: {count:,} text{'s' * int(count > 1)}."
+        return f"In “{name}”, {values} is taken to mean no answer, and {outcome}: {who}."
 
     def categories(self, counted: Bools) -> tuple[Ints, list[str]]:
-        """Each text's category, and their names, the largest first. Beyond `MOST_VALUES`, the rarest are "other"."""
+        """Each text's category, and their names, the largest first. Beyond `MOST_VALUES`, the rarest are "other".
+
+        Steps of a scale, such as "1 - Poor", and bands, such as "18-24", are in their own order.
+        """
         sizes = np.bincount(self.places[counted], minlength=len(self.values))
         named = [place for place in np.argsort(-sizes, kind="stable").tolist() if sizes[place]]
         is_capped = len(named) > MOST_VALUES
         if is_capped:
             named = [place for place in named if fold(self.values[place]) != OTHER][: MOST_VALUES - 1]
+        steps = {place: re.match(r"\d{1,9}", self.values[place]) for place in named if self.values[place] != BLANK}
+        if all(steps.values()):
+            named.sort(key=lambda place: int(step[0]) if (step := steps.get(place)) else 10**9)
         category_of = np.full(len(self.values), len(named) if is_capped else -1)
         category_of[named] = np.arange(len(named))
         return category_of[self.places], [self.values[place] for place in named] + ([OTHER] if is_capped else [])
@@ -86,16 +92,17 @@ def read_numbers(spellings: pd.Series) -> Floats:
 
 def _missing_codes(distinct: Floats) -> Floats:
     """The values that survey tools write for "no answer", such as -99 or 999, where they stand apart from the rest."""
-    is_code = np.array([bool(_MISSING_CODE.fullmatch(f"{number:g}")) for number in distinct], bool)
+    is_code = np.array([bool(_MISSING_CODE.fullmatch(f"{number:.15g}")) for number in distinct], bool)
     codes, rest = distinct[is_code], distinct[~is_code]
     if not len(rest):
         return np.asarray(codes[codes < 0])
     span = 2 * max(np.ptp(rest), LONGEST_SCALE)
     codes = codes[(codes > rest[-1] + span) | (codes < rest[0] - span) | ((codes < 0) & (rest[0] >= -9))]
-    # Beside a short scale, a single digit can be such a code too: -1 or -9 below it, and 9 above one of up to five.
+    # Beside a short scale, a single digit can be such a code too.
     below, scale = rest[rest < 0], rest[rest >= 0]
     if len(scale) < 2 or scale[-1] > LONGEST_SCALE or (rest % 1).any() or rest[0] < -9:
         return np.asarray(codes)
-    if len(below) and scale[-1] > 3 and (below[-1] < scale[0] - 1 or below[0] == -1) and -below[0] != scale[-1]:
-        codes = np.append(codes, below)
-    return np.append(codes, 9) if scale[-1] == 9 and 4 <= scale[-2] <= 5 else codes
+    is_far = len(below) and below[-1] <= -7 and scale[0] <= 1  # such as -9 and -8
+    is_lone = len(below) and below[0] >= (-2 if scale[0] == 1 else -1) and scale[-1] > 3
+    nines = [9] if scale[-1] == 9 and 4 <= scale[-2] <= 5 else []
+    return np.concatenate([codes, below if is_far or is_lone else [], nines])

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.counting.estimates import FEWEST_DRAWN, Pairs, Sums, estimate, find_sample
+from shoal.counting.estimates import Evidence, Pairs, estimate, gather_evidence
 from shoal.counting.facts import Facts
 from shoal.counting.people import Cells, People
 from shoal.counting.ranges import ratio, share_range, wilson
+from shoal.counting.sample import FEWEST_DRAWN, RandomSample, find_sample
 from shoal.topics.settings import TONES
 
 ALL = "all"  # the kind of a row that counts everybody
@@ -76,25 +77,21 @@ class Tabulator:
 
     def accuracy(self) -> pd.DataFrame:
         """Each code's `precision` and `recall` on the sample, by id. Null where it is unchecked."""
-        precision, recall = (np.where(self._is_checked, each[0], np.nan) for each in self._pairs.accuracy())
+        precision, recall = (np.where(self._is_checked, each[0], np.nan) for each in self._overall[0].accuracy())
         return pd.DataFrame({"precision": precision, "recall": recall})
 
     @cached_property
-    def sample(self) -> tuple[Bools, int]:
+    def sample(self) -> RandomSample:
         return find_sample(self.facts.people, self.facts.checks)
 
     @cached_property
-    def _pairs(self) -> Pairs:
-        return Pairs.of(self.facts.by_kind["code"], self.everybody, self.facts.checks, self.sample[0])
-
-    @cached_property
-    def _overall(self) -> tuple[Sums, Sums]:
-        """Of people, and of their weights."""
-        return Sums.of(self._pairs, np.ones(len(self.everybody.cell))), Sums.of(self._pairs, self.everybody.weights)
+    def _overall(self) -> tuple[Pairs, Evidence]:
+        return gather_evidence(self.facts.by_kind["code"], self.everybody, self.facts.checks, self.sample.people)[:2]
 
     @cached_property
     def _is_checked(self) -> Bools:
-        return np.asarray((self._overall[0].drawn[0] >= FEWEST_DRAWN) & ~self.facts.checks.unchecked)
+        checks = self.facts.checks
+        return np.asarray((self._overall[1].now.drawn[0] >= FEWEST_DRAWN) & ~checks.unchecked & ~checks.by_keywords)
 
     def _chosen(self, only: Group | None) -> Iterator[tuple[str, pd.DataFrame]]:
         for kind, facts in self.facts.by_kind.items():
@@ -103,16 +100,15 @@ class Tabulator:
 
     def _codes(self, facts: pd.DataFrame, cells: Cells, only: Group | None) -> pd.DataFrame:
         """Every code in every cell: exact where people have coded all of it, and else estimated if it is checked."""
-        pairs = Pairs.of(facts, cells, self.facts.checks, self.sample[0])
-        of_people, of_weights = Sums.of(pairs, np.ones(len(cells.cell))), Sums.of(pairs, cells.weights)
-        is_exact = (of_people.open == 0) & ~self.facts.checks.unchecked
+        pairs, of_people, of_weights = gather_evidence(facts, cells, self.facts.checks, self.sample.people)
+        is_exact = ((of_people.now.open == 0) & ~self.facts.checks.unchecked) | self.facts.checks.by_keywords
         is_estimated = ~is_exact & self._is_checked
         standing = np.select([is_exact, is_estimated], [COUNTED, ESTIMATED], UNCHECKED)
 
         is_listed, own = pairs.table["is_listed"].to_numpy(), cells.weights[pairs.table["member"]]
         base, weights, squares = (cells.total(each)[:, None] for each in (None, cells.weights, cells.weights**2))
         listed, listed_share = pairs.total(is_listed), ratio(pairs.total(is_listed * own), weights)
-        total, low, high = estimate(of_people, self._overall[0])
+        total, low, high = estimate(of_people, self._overall[1])
         count = np.where(is_estimated, _rounded(total), listed)
         low, high = (np.where(is_estimated, end, listed) for end in (np.floor(low + 1e-9), np.ceil(high - 1e-9)))
         if self.facts.people.is_weighted:

@@ -3,7 +3,7 @@
 This is prediction-powered inference (Angelopoulos et al. 2023): the model's total, plus its mean error on the sample.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,24 +11,8 @@ import pandas as pd
 
 from shoal.arrays import Bools, Floats
 from shoal.counting.facts import Checks
-from shoal.counting.people import Cells, People
+from shoal.counting.people import Cells
 from shoal.counting.ranges import error_margins, ratio
-
-FEWEST_DRAWN = 30  # people, for any correction
-UNFINISHED = 0.05  # of the drawn people may still have texts that nobody has coded
-
-
-def find_sample(people: People, checks: Checks) -> tuple[Bools, int]:
-    """The people who check the counts, and how many drawn people have texts that are still to be coded.
-
-    A person is drawn with their first text, so that those who write most are no likelier to be. The sample is empty
-    while many are unfinished, since the finished ones would then be those who write least.
-    """
-    rows = np.flatnonzero(people.of_text >= 0)
-    is_drawn = checks.is_drawn[rows[np.unique(people.of_text[rows], return_index=True)[1]]]
-    is_finished = np.bincount(people.of_text[rows], ~checks.is_coded[rows], len(people)) == 0
-    unfinished = int(np.sum(is_drawn & ~is_finished))
-    return is_drawn & is_finished & (unfinished <= max(UNFINISHED * is_drawn.sum(), 1)), unfinished
 
 
 @dataclass(frozen=True)
@@ -111,35 +95,62 @@ class Sums:
         )
 
     @property
-    def correction(self) -> Floats:
-        """The model's mean error on the cell's own drawn members, times its open ones."""
-        return np.asarray(ratio(self.open, self.drawn - 1e-9, 0) * (self.missed[0] - self.added[0]))
+    def total(self) -> Floats:
+        """The model's total, plus its mean error on the cell's own drawn members for each open one."""
+        correction = ratio(self.open, self.drawn - 1e-9, 0) * (self.missed[0] - self.added[0])
+        return np.asarray(self.known + self.chances + correction)
 
 
-def estimate(sums: Sums, overall: Sums) -> tuple[Floats, Floats, Floats]:
-    """Each cell's total of each code, and the ends of its range. `overall` has all people in one cell.
+@dataclass(frozen=True)
+class Evidence:
+    """Of some cells, for people or for their weights."""
 
-    The overall correction is shared out among the open people, so that the cells add up to the overall total. A cell's
-    range rests on its own drawn members alone, since the model may do worse there than elsewhere.
+    now: Sums
+    # As they were at the random draw. The sample speaks for all who were open then, so an error that somebody has
+    # since found and put right must not be corrected a second time.
+    at_draw: Sums
+
+
+def gather_evidence(
+    facts: pd.DataFrame, cells: Cells, checks: Checks, sample: Bools
+) -> tuple[Pairs, Evidence, Evidence]:
+    """The pairs, the evidence on people, and that on their weights."""
+    now = then = Pairs.of(facts, cells, checks, sample)
+    if (is_late := checks.is_late & ~np.append(sample[cells.person], False)[cells.member_of]).any():
+        undone = facts.assign(is_decided=facts["is_decided"] & ~is_late[facts["row"].to_numpy()])
+        then = Pairs.of(undone, cells, replace(checks, is_coded=checks.is_coded & ~is_late), sample)
+    of_people, of_weights = (
+        Evidence(Sums.of(now, weights), Sums.of(then, weights)) for weights in (np.ones(len(cells.cell)), cells.weights)
+    )
+    return now, of_people, of_weights
+
+
+def estimate(cells: Evidence, overall: Evidence) -> tuple[Floats, Floats, Floats]:
+    """Each cell's total of each code, and the ends of its range. `overall` has all people, unweighted, in one cell.
+
+    The overall correction is shared out among the open people, so that the cells add up to the overall total, and a
+    weighted share goes with its count. A cell's range rests on its own drawn members alone, since the model may do
+    worse there than elsewhere.
     """
-    more = _shared_out(sums, overall)
+    now, drawn = cells.now, cells.at_draw
+    total = now.known + _shared_out(now, overall.now, overall.at_draw.total)
     (fewer_missed, more_missed), (fewer_added, more_added) = (
-        error_margins(total, squares, sums.weight) for total, squares in (sums.missed, sums.added)
+        error_margins(errors, squares, drawn.weight) for errors, squares in (drawn.missed, drawn.added)
     )
     # Both the drawn members and the open ones differ from the mean by chance (Newcombe 1998 joins the two margins).
-    scale = np.sqrt(ratio(sums.open * (sums.open + sums.drawn), sums.drawn**2 - 1e-12, 1e30))
-    own = sums.chances + sums.correction
-    low = np.minimum(own - scale * np.hypot(fewer_missed, more_added), more)
-    high = np.maximum(np.maximum(own, 0) + scale * np.hypot(more_missed, fewer_added), more)
-    return sums.known + more, sums.known + np.clip(low, 0, sums.open), sums.known + np.clip(high, 0, sums.open)
+    scale = np.sqrt(ratio(drawn.open * (drawn.open + drawn.drawn), drawn.drawn**2 - 1e-12, 1e30))
+    low = np.minimum(drawn.total - scale * np.hypot(fewer_missed, more_added), total)
+    high = np.maximum(np.maximum(drawn.total, now.known) + scale * np.hypot(more_missed, fewer_added), total)
+    return total, np.maximum(low, now.known), np.minimum(high, now.known + now.open)
 
 
-def _shared_out(sums: Sums, overall: Sums) -> Floats:
-    """How many of each cell's open members have each code. No member's chance leaves the range from 0 to 1.
+def _shared_out(sums: Sums, overall: Sums, total: Floats) -> Floats:
+    """How many of each cell's open members have each code, if all people together have the `total`.
 
     A fall scales every chance down. A rise goes first to the members of whom the model is in doubt, and then to all.
+    So no member's chance leaves the range from 0 to 1.
     """
-    gap = np.clip(overall.correction, -overall.chances, overall.open - overall.chances)
+    gap = np.clip(total - overall.known - overall.chances, -overall.chances, overall.open - overall.chances)
     kept = 1 + ratio(np.minimum(gap, 0), overall.chances, 0)
     raised = np.clip(ratio(gap, overall.doubts, 0), 0, 1)
     spread = ratio(np.maximum(gap - overall.doubts, 0), overall.open - overall.chances - overall.doubts, 0)

@@ -1,7 +1,7 @@
 """The one long table from which everything is counted: a row for each text and each thing that it says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from shoal.arrays import Bools, Ints
 from shoal.counting.people import People
+from shoal.counting.periods import Times
 from shoal.topics.settings import TONES
 
 KINDS = ("theme", "cluster", "code")
@@ -19,9 +20,16 @@ _DEFAULTS = {"is_main": False, "is_listed": True, "is_predicted": True, "is_deci
 class Checks:
     """What people did to check the codes."""
 
-    is_coded: Bools = field(default_factory=lambda: np.zeros(0, bool))  # (texts,)
-    is_drawn: Bools = field(default_factory=lambda: np.zeros(0, bool))  # (texts,): coded, and drawn at random
-    unchecked: Bools = field(default_factory=lambda: np.zeros(0, bool))  # (codes,): perhaps newer than the coding
+    is_coded: Bools  # (texts,)
+    is_drawn: Bools  # (texts,): coded, and drawn at random
+    is_late: Bools  # (texts,): coded, and picked after that draw
+    unchecked: Bools  # (codes,): perhaps newer than the coding
+    by_keywords: Bools  # (codes,): no model gives these, so they need no check
+    times: Times | None = None  # (texts,), by which to see that the draw reaches every period
+
+
+_NONE = np.zeros(0, bool)
+NO_CODES = Checks(_NONE, _NONE, _NONE, _NONE, _NONE)
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Facts:
 
     people: People
     table: pd.DataFrame
-    checks: Checks = field(default_factory=Checks)
+    checks: Checks = NO_CODES
 
     @cached_property
     def by_kind(self) -> dict[str, pd.DataFrame]:
@@ -61,10 +69,10 @@ class Facts:
         return table["row"].to_numpy(), table["id"].to_numpy()
 
 
-def gather(people: People, parts: Sequence[pd.DataFrame], checks: Checks | None = None) -> Facts:
+def gather(people: People, parts: Sequence[pd.DataFrame], checks: Checks = NO_CODES) -> Facts:
     """From tables that each have `row`, `kind`, `id`, and any of the other columns."""
     table = pd.concat([_completed(part[people.of_text[part["row"].to_numpy(int)] >= 0]) for part in parts])
-    return Facts(people, table, checks or Checks())
+    return Facts(people, table, checks)
 
 
 def _completed(part: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shoal.arrays import Ints
-from shoal.counting.counts import ALL, Group, Tabulator
+from shoal.counting.counts import ALL, FEWEST_FOR_SHARE, Group, Tabulator
 from shoal.counting.people import Cells
 from shoal.counting.ranges import effective_size, ratio
 
@@ -25,6 +25,7 @@ class Mix:
     mix_before: float | None = None
     mix_after: float | None = None
     mix_is_all: bool = False  # Within each value, the change is no more than chance explains.
+    mix_people: int | None = None  # the fewer of those with the value before and after, leaving out a time with none
 
 
 def explain(tabulator: Tabulator, group: Group, sides: Ints, categories: Categories) -> Mix:
@@ -42,12 +43,18 @@ def explain(tabulator: Tabulator, group: Group, sides: Ints, categories: Categor
         shares[table["cell"]] = table["share"].fillna(0)
         (before, after), sizes = shares.reshape(2, width), effective_size(weights, squares)
         old, new = ratio(weights, weights.sum(axis=1, keepdims=True), 0)
-        before = np.where(old > 0, before, after)  # All that a new value brings is a change of mix.
-        change, within = new @ after - old @ before, new @ (after - before)
+        is_new = sizes[0] < FEWEST_FOR_SHARE
+        if new[is_new].sum() > MOSTLY:  # The column follows time, as a wave or a version does.
+            continue
+        usual = old @ before
+        change, within = new @ after - usual, new @ np.where(is_new, 0, after - before)
+        # A new value may bring the change, but nothing shows that its people would have said so before.
+        unexplained = new @ (after - np.where(is_new, usual, before))
         pooled = ratio(sizes[0] * before + sizes[1] * after, sizes.sum(axis=0), 0)
-        error = np.sqrt(np.sum(new**2 * pooled * (1 - pooled) * ratio(np.ones(2)[:, None], sizes, 0).sum(axis=0)))
-        value = int(np.argmax((new - old) * (before - old @ before) * np.sign(change)))
-        is_all = bool(within * np.sign(change) <= SURELY * error)
-        mix = Mix(column, values[value], float(old[value]), float(new[value]), is_all)
+        error = np.sqrt(np.sum(new**2 * pooled * (1 - pooled) * ratio(np.ones((2, 1)), sizes, 0).sum(axis=0)))
+        value = int(np.argmax((new - old) * (np.where(is_new, after, before) - usual) * np.sign(change)))
+        is_all = bool(unexplained * np.sign(change) <= SURELY * error)
+        fewest = int(min((count for count in cells.total()[value::width] if count), default=0))
+        mix = Mix(column, values[value], float(old[value]), float(new[value]), is_all, fewest)
         found.append((1 - within / change if change else 0, mix))
     return max(found, key=lambda pair: pair[0])[1]

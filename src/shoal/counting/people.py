@@ -1,5 +1,7 @@
 """Who wrote each text, and how much each person weighs. People, and not texts, are counted and tested."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,7 +16,10 @@ from shoal.corpora.files.columns import fold
 from shoal.corpora.schema import ERASED
 from shoal.counting.columns import read_numbers
 from shoal.counting.ranges import effective_size
+from shoal.edits.model import MISSING_CODE
 from shoal.errors import ShoalError
+
+NOBODY = ("", "-", "n/a", "na", "none", "null", "unknown", "anonymous", "anon", "guest", "[deleted]")
 
 
 @dataclass(frozen=True)
@@ -75,11 +80,11 @@ class Cells:
         return np.bincount(self.cell, values, self.count).astype(float)
 
 
-def find_respondents(ids: pa.ChunkedArray, named: pa.ChunkedArray | None = None) -> Ints:
+def find_respondents(ids: pa.ChunkedArray, named: pa.ChunkedArray | None = None, missing: Collection[str] = ()) -> Ints:
     """A number for each text, shared by those of one person.
 
     The texts of one row of a file follow each other and have its id. `named` are the cells of --respondent, and a row
-    whose cell is blank is a person of its own.
+    whose cell names nobody is a person of its own.
     """
     starts = np.ones(len(ids), bool)
     if len(ids) > 1:
@@ -88,10 +93,17 @@ def find_respondents(ids: pa.ChunkedArray, named: pa.ChunkedArray | None = None)
     rows = np.cumsum(starts) - 1
     if named is None:
         return np.asarray(rows)
-    cells = named.fill_null("").combine_chunks().dictionary_encode()
-    names = pd.factorize(pd.Series([fold(cell) or None for cell in cells.dictionary.to_pylist()], dtype=object))[0]
+    cells, nobody = named.fill_null("").combine_chunks().dictionary_encode(), {*NOBODY, *map(fold, missing)}
+    names = pd.factorize(pd.Series([_name(cell, nobody) for cell in cells.dictionary.to_pylist()], dtype=object))[0]
     people = names[np.asarray(cells.indices)]
     return np.asarray(np.where(people >= 0, len(ids) + people, rows))
+
+
+def _name(cell: str, nobody: Collection[str]) -> str | None:
+    """Case makes no difference to a full name or an e-mail address, but two ids may differ in nothing else."""
+    if (folded := fold(cell)) in nobody or re.fullmatch(f"-{MISSING_CODE}", folded):
+        return None
+    return folded if re.search("[ @]", folded) else cell.strip()
 
 
 def read_weights(cells: pa.ChunkedArray, texts: pa.Table, column: str) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.counting.counts import ALL, Tabulator
+from shoal.counting.counts import ALL, COUNTED, Tabulator
 from shoal.counting.mix import Categories, Mix, explain
 from shoal.counting.people import Cells
 from shoal.counting.periods import UNITS, Times, choose_unit, period_number, period_start, without_strays
@@ -46,14 +46,15 @@ def find_shifts(
         return _untested(f"The texts do not go back far enough to compare one {unit} with another.")
     sides = np.full(len(copies), -1)
     sides[rows[numbers >= first]] = numbers[numbers >= first] >= split
-    before, now = map(int, Cells.of(people, sides, 2).total())
+    cells = Cells.of(people, sides, 2)
+    before, now = map(int, cells.total(cells.weights > 0))
     if min(before, now) < FEWEST_PEOPLE:
         return _untested(
             f"The latest {unit} has {now:,} people and its baseline {before:,}; "
             f"a comparison needs {FEWEST_PEOPLE} in each."
         )
     spans = {"latest_span": _span(split, last, unit), "baseline_span": _span(first, split - 1, unit)}
-    about = {"unit": unit, **spans, "latest_size": now, "baseline_size": before}
+    about = {"unit": unit, **spans, "latest_size": int(cells.total()[1]), "baseline_size": int(cells.total()[0])}
     return Shifts(compare(tabulator, sides, copies, categories), about)
 
 
@@ -69,12 +70,14 @@ def compare(tabulator: Tabulator, sides: Ints, copies: Ints, categories: Categor
     index, counts = pd.MultiIndex.from_tuples(groups, names=["kind", "id"]), counts[counts["kind"] != ALL]
     before, now = (counts[counts["cell"] == side].set_index(["kind", "id"]).reindex(index) for side in (0, 1))
     old, new = (side["share"].fillna(0).to_numpy() for side in (before, now))
+    now = now.fillna({"standing": COUNTED})
     p = np.max([_tested(votes, new > old) for votes in ballots], axis=0)
     has_moved = (p <= FALSE_ALARMS) & (np.maximum(new, old) >= SMALLEST_RATIO * np.minimum(new, old))
     rows = []
     for place in np.argsort(p, kind="stable").tolist():
         mix = explain(tabulator, groups[place], sides, categories) if has_moved[place] else Mix()
         row = {"kind": groups[place][0], "id": groups[place][1], "p": float(p[place]), **vars(mix)}
+        row |= {figure: now[figure].iat[place] for figure in ("low", "high", "standing")}
         for name, side, shares in (("baseline", before, old), ("latest", now, new)):
             row |= {name: int(np.nan_to_num(side["count"].iat[place])), f"{name}_share": float(shares[place])}
         rows.append(row | {"flagged": bool(has_moved[place] and not mix.mix_is_all)})

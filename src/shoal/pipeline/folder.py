@@ -80,7 +80,10 @@ def _publish(paths: Layout, folder: Path) -> None:
     assigned = stream_rows(paths("assignments", OWN))
     for table in ("mentions", "codes"):
         assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
-    extras = Extras(read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN))), people=True)
+    base = read_about(paths("themes", OWN))
+    needs = {"person": base["people"] < base["base"] or base["only_coded"], "weight": base["weight"]}
+    has_tone, has_codes = read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN)))
+    extras = Extras(has_tone, has_codes, [column for column, is_needed in needs.items() if is_needed])
     theme_of = {
         one["cluster"]: one["theme"] for one in read_table(paths("clusters", OWN), ["cluster", "theme"]).to_pylist()
     }

@@ -8,7 +8,7 @@ import pandas as pd
 from shoal.briefing.reported import read_run, read_summary
 from shoal.report.briefing import build_briefing, news
 from shoal.report.page import safe_content
-from shoal.report.sentences import counted, mix_sentence, share
+from shoal.report.sentences import counted, marked, mix_sentence, share
 from shoal.run.result import Results, open_results
 from shoal.store.layout import if_stored
 from shoal.store.tables import read_about, read_table
@@ -33,11 +33,8 @@ def news_of(root: Path, version: str) -> Iterator[tuple[str, str]]:
         starts = set(zip(bursts["kind"], bursts["id"], bursts["start"], strict=True))
         for spell in build_briefing(run).spells:
             if ((burst := spell.burst)["kind"], burst["id"], burst["start"]) in starts:
-                usual, about = (
-                    share(burst["usual_share"]) or "a few",
-                    "about " if spell.group.mentions.is_estimate else "",
-                )
-                figures = f"{about}{counted(burst['count'], *run.findings.unit)}, {share(burst['share'])} of all"
+                usual = share(burst["usual_share"]) or "a few"
+                figures = f"{marked(burst, 'count')} {run.findings.unit[1]}, {share(burst['share'])} of all"
                 rose = f"“{spell.group.name}” rose {spell.when}"
                 words = f"{where} has a burst. {rose}: {figures}, against {usual} at other times. {mix_sentence(burst)}"
                 yield "burst", words.strip()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.counting.estimates import FEWEST_DRAWN
+from shoal.counting.sample import FEWEST_DRAWN
 from shoal.report.budget import shorten
 from shoal.report.content import Findings, Group, Groups, largest_first
 from shoal.report.counts import Overall
@@ -28,7 +28,7 @@ class CodeSection:
     rows: list[CodeRow]  # the largest first
     unlisted: int
     is_checked: bool  # Some counts are estimates, with ranges.
-    is_unchecked: bool  # All are the model's own.
+    is_unchecked: bool  # None is checked, and some are the model's own.
     standing: str  # how far the counts can be trusted
     proposed: list[tuple[Group, str]]  # each with the nearest code
 
@@ -57,12 +57,17 @@ def code_section(findings: Findings, groups: Groups) -> CodeSection | None:
     ]
     proposed.sort(key=lambda pair: -np.nan_to_num(pair[0].mentions.count))
     is_checked = any(code.mentions.is_estimate for code in codes)
-    is_unchecked = all(code.mentions.is_unchecked for code in codes)
-    standing = _checked(findings) if is_checked else _unchecked(findings) if is_unchecked else _WHOLE
+    is_unchecked = (
+        not is_checked and not findings.coding["is_whole"] and any(code.mentions.is_unchecked for code in codes)
+    )
+    standing = _checked(findings) if is_checked else _unchecked(findings) if is_unchecked else _plain(findings)
     return CodeSection(rows, len(codes) - len(rows), is_checked, is_unchecked, standing, proposed)
 
 
-_WHOLE = "People coded every text, so these counts are theirs."
+def _plain(findings: Findings) -> str:
+    if findings.coding["is_whole"]:
+        return "People coded every text, so these counts are theirs."
+    return "Each code has exactly the texts with its keywords." if findings.base else ""
 
 
 def _checked(findings: Findings) -> str:
@@ -70,18 +75,21 @@ def _checked(findings: Findings) -> str:
     said = "These counts are estimates. A model coded the texts, and was checked against "
     said += f"{counted(drawn, *findings.unit)} "
     said += "drawn at random and coded by a person. Each range holds the true figure about 95 times in 100."
+    if findings.weight:
+        said += " The range of a count is for these people. That of a share is for all who could have been asked."
     return said + (f" People also coded {counted(picked, 'other text')}, not drawn at random." if picked else "")
 
 
 def _unchecked(findings: Findings) -> str:
     """With the step that would give the counts a range."""
     coding, said = findings.coding, "These counts are unchecked: they are a model’s, and could be far off. "
+    if coding["is_outdated"]:
+        said += "The texts that were checked miss a part of the corpus, such as those that have arrived since. "
+        return said + "Check more in shoal review."
     if coding["unfinished"] > 1:
         unfinished = counted(coding["unfinished"], "person", "people")
         return said + f"{unfinished} drawn for the check still have uncoded texts. Finish them in shoal review."
-    if coding["may_be_random"]:
-        said += (
-            f"People coded {counted(coding['picked'], 'text')}. If those were drawn at random, and none was skipped, "
-        )
-        return said + "set codes.random to true to get ranges. If not, check the counts in shoal review."
+    if coding["may_be_random"] and coding["picked"] >= FEWEST_DRAWN:
+        said += f"People coded {counted(coding['picked'], 'text')}. If those were drawn at random, "
+        return said + "shoal report --random gives ranges. If not, check the counts in shoal review."
     return said + f"To get ranges, check the counts in shoal review, on {FEWEST_DRAWN} {findings.unit[1]} or more."

@@ -26,12 +26,14 @@ class Sample:
     texts: Sequence[str]
     times: NDArray[np.datetime64] | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the cells of each --by column
+    people: Ints | None = None  # equal for the texts of one person
 
     def in_order(self) -> "Sample":
         order = np.argsort(self.rows)
         columns = {name: [cells[place] for place in order] for name, cells in self.columns.items()}
         times = None if self.times is None else self.times[order]
-        return Sample(self.rows[order], [self.texts[place] for place in order], times, columns)
+        people = None if self.people is None else self.people[order]
+        return Sample(self.rows[order], [self.texts[place] for place in order], times, columns, people)
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,7 @@ class Findings:
     proposed: pd.DataFrame = field(default_factory=pd.DataFrame)
     naming: Sequence[str] = ()  # sentences on where the names came from
     only_coded: float = 0  # texts of the base that are in no cluster, and count because people gave them a code
+    window_start: str | None = None  # the first day, if older texts are left out
     weight: str | None = None  # the column
     effective: float = 0  # the sample size that the weights leave
     missing: Sequence[str] = ()  # sentences on the values that were taken for no answer

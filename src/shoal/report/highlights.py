@@ -113,6 +113,9 @@ def sparklines(run: RunResult, themes: Sequence[Group], found: Sequence[Spell]) 
     if not run.timeline.axis:
         return
     axis, bases = pd.DatetimeIndex(run.timeline.axis), by_period(run, ALL, "count").to_numpy(float)[0]
+    bases = bases * (
+        by_period(run, ALL, "share").to_numpy(float)[0] > 0
+    )  # A period whose weights are all 0 has no share.
     step, tables = WIDTH / len(axis), {kind: by_period(run, kind, "share") for kind in ("theme", "code")}
     for theme in themes:
         places, shares = pooled_shares(bases, tables[theme.kind].reindex([theme.id], fill_value=0).to_numpy(float)[0])

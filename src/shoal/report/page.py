@@ -25,6 +25,7 @@ from shoal.report.sentences import (
     amount,
     base_sentence,
     counted,
+    marked,
     mean,
     mix_sentence,
     question,
@@ -202,7 +203,7 @@ def _templates() -> Environment:
     templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
     templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
-    templates.filters.update(amount=amount, mix_sentence=mix_sentence, share_range=share_range)
+    templates.filters.update(amount=amount, marked=marked, mix_sentence=mix_sentence, share_range=share_range)
     templates.globals.update(TONES=TONES, OTHER=OTHER, FEWEST_FOR_SHARE=FEWEST_FOR_SHARE, address=_address)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from markupsafe import escape
 
+from shoal.counting.counts import ESTIMATED, UNCHECKED
 from shoal.report.budget import how_many_fit, shorten
 from shoal.report.content import FEWEST, CorpusSummary, Count, Findings
 
 LONGEST_NOTE, SHORTEST_QUESTION, LONGEST_QUESTION = 500, 30, 200  # characters
+LOPSIDED = 5  # times as many people as the effective sample size
 MARKUP = 20  # bytes round a note
 _ADVICE = re.compile(r"(?<=\.) [^.]*--[a-z][^.]*\.$")  # A last sentence on a flag is not for the page's reader.
 
@@ -27,9 +30,14 @@ def counted(count: float, one: str, many: str = "") -> str:
 
 def amount(count: Count) -> str:
     """A count, marked if it is an estimate."""
-    if not count.is_estimate or math.isnan(count.count):
-        return thousands(count.count)
-    return f"about {thousands(count.count)} ({thousands(count.low)} to {thousands(count.high)})"
+    return marked(vars(count), "count") if count.is_estimate else thousands(count.count)
+
+
+def marked(row: Mapping[str, Any], column: str) -> str:
+    """The count of a row that has its `standing`, `low` and `high`."""
+    if row["standing"] == ESTIMATED and not math.isnan(row[column]):
+        return f"about {thousands(row[column])} ({thousands(row['low'])} to {thousands(row['high'])})"
+    return thousands(row[column]) + (" (unchecked)" if row["standing"] == UNCHECKED else "")
 
 
 def share_range(count: Count) -> str:
@@ -71,6 +79,9 @@ def base_sentence(findings: Findings) -> str:
     base = counted(findings.base, "answer" if non_answers else "text")
     if findings.people < findings.base:
         base += f" from {counted(findings.people, 'person', 'people')}"
+    if findings.window_start:
+        start = date.fromisoformat(findings.window_start)
+        base += f" since {start.day} {start:%b %Y}"
     if findings.where:
         base += f" where {shorten(' and '.join(findings.where), LONGEST_NOTE)}"
     apart = [
@@ -91,6 +102,8 @@ def base_sentence(findings: Findings) -> str:
             f"Shares and means are weighted by “{shorten(findings.weight, LONGEST_QUESTION)}”, and counts are not. "
             f"The 95% ranges rest on an effective sample size of {thousands(findings.effective)}."
         )
+        if findings.effective < findings.people / LOPSIDED:
+            sentences.append("A few people carry most of the weight, so check the weights.")
     return " ".join(sentences)
 
 

@@ -15,8 +15,8 @@ from shoal.coding.offers import draw, pick
 from shoal.coding.people import without_declared_draws
 from shoal.coding.tables import how_coded, with_people
 from shoal.counting.codes import checks_of, count_codes
-from shoal.counting.estimates import FEWEST_DRAWN
 from shoal.counting.people import People
+from shoal.counting.sample import FEWEST_DRAWN
 from shoal.edits.file import decisions_text, parse_decisions
 from shoal.edits.model import Id, mark_of
 from shoal.edits.yaml_text import YamlText
@@ -105,7 +105,9 @@ class Sheet:
         coded, _ = read_coded_rows(desk.paths, desk.corpus, self.codebook, columns, is_lenient=True)
         coded = without_declared_draws(coded) if about["has_skips"] else coded
         self.raw = with_people(raw, coded, len(self.codebook.codes))
-        self.checks = checks_of(how_coded(range(len(desk.texts)), coded), about["unchecked"])
+        self.checks = checks_of(
+            how_coded(range(len(desk.texts)), coded), about["unchecked"], about["codes"], desk.times
+        )
         assert run.tags
         persons = run.tags.people["person"]
         self.clusters, self.people = run.cluster_of, People.of(persons.to_numpy(), persons.notna().to_numpy())
@@ -141,6 +143,7 @@ class Sheet:
             "isOne": self.about["is_one"],
             "drawn": checked["drawn"],
             "coded": int(self.checks.is_coded.sum()),
+            "isOutdated": checked["is_outdated"],
             "fewest": FEWEST_DRAWN,
             "margins": margins.astype(object).where(margins.notna(), None).to_dict("records"),
         }

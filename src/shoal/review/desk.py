@@ -79,6 +79,7 @@ class Desk:
         self._lessons, self._tried, self.trouble = 0, "", ""
         summary = read_summary(self.settings, self.paths, self.corpus, maxsize)
         self._summary = replace(summary, sample=summary.sample.in_order())
+        self.times = self._summary.sample.times
         self.lots = pd.util.hash_pandas_object(self.texts.select(["id", "text"]).to_pandas(), index=False).to_numpy()
         if stored := self.result.stored("raw_codes"):
             (codes := self.paths("raw_codes", self.corpus).parent).mkdir(parents=True)

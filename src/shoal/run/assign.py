@@ -92,7 +92,7 @@ def assign_files(
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
             names, theme_names = _names(result, corrections) if result else ({}, {})
-            extras = Extras(bool(finder().tone), bool(coder), people=False)
+            extras = Extras(bool(finder().tone), bool(coder))
             write_spreadsheet(
                 stream_rows(table), columns, notes.columns, names, theme_names, extras, corrections.themes, out
             )

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from shoal.arrays import Floats
 from shoal.coding.codebook import code_key
 from shoal.counting.changes import Comparison, differing, find_changes
 from shoal.counting.turnover import Turnover, find_turnover
@@ -35,14 +38,16 @@ class CodeChange:
     trend: str | None = None  # grew or shrank, if its share did by more than chance explains
     share_before: float | None = None
     share_after: float | None = None
+    standings: tuple[str, str] = ("", "")  # what follows each count: its range if it is an estimate, or "unchecked"
 
     def __str__(self) -> str:
         if self.before is None:
-            return f"{self.name} is new: {self.after:,}"
+            return f"{self.name} is new: {self.after:,}{self.standings[1]}"
         if self.after is None:
-            return f"{self.name} is gone: it had {self.before:,}"
+            return f"{self.name} is gone: it had {self.before:,}{self.standings[0]}"
         name = " ".join(filter(None, [self.name, self.formerly and f"(was {self.formerly})", self.trend]))
-        return f"{name}: {self.before:,} -> {self.after:,} ({self.share_before:.1%} -> {self.share_after:.1%})"
+        counts = f"{self.before:,}{self.standings[0]} -> {self.after:,}{self.standings[1]}"
+        return f"{name}: {self.share_before:.1%} -> {self.share_after:.1%}; {counts}"
 
 
 def differences(before: Results, after: Results) -> dict[str, Any]:
@@ -93,18 +98,23 @@ def _code_changes(before: Result, after: Result) -> Iterator[CodeChange]:
                 gone.remove(old := other)
                 break
         if old is None or comparison is None:
-            yield CodeChange(name, None, None, count)
+            yield CodeChange(name, None, None, count, standings=("", _standing(after, name)))
             continue
         shares = _share(before, old, counts_before[old]), _share(after, name, count)
         trend = comparison.trend(shares[0] * comparison.before, shares[1] * comparison.after)
+        if _overlap(_range(before, old) / max(comparison.before, 1), _range(after, name) / max(comparison.after, 1)):
+            trend = None
+        standings = _standing(before, old), _standing(after, name)
         if trend or (old, counts_before[old]) != (name, count):
-            yield CodeChange(name, None if old == name else old, counts_before[old], count, trend, *shares)
-    yield from (CodeChange(name, None, counts_before[name], None) for name in gone)
+            yield CodeChange(name, None if old == name else old, counts_before[old], count, trend, *shares, standings)
+    yield from (
+        CodeChange(name, None, counts_before[name], None, standings=(_standing(before, name), "")) for name in gone
+    )
 
 
 def _comparison(before: Result, after: Result, codes: int) -> Comparison:
     """Of people. Those who came or went are at most as many as the texts that did, and weights add to chance."""
-    texts = (result.table("assignments")["text"] for result in (before, after))
+    texts = (result.table("assignments") for result in (before, after))
     effective = read_about(after.path("themes")).get("effective") or _people(after) or 1
     return Comparison(_people(before), _people(after), differing(*texts) * _people(after) / effective, codes)
 
@@ -122,7 +132,21 @@ def _texts_each(result: Result) -> float:
 def _share(result: Result, code: str, count: int) -> float:
     """As the result's own page has it."""
     counts = result.table("code_counts").set_index("code")
-    return float(counts["share"][code]) if "share" in counts else count / max(_people(result), 1)
+    return float(counts["share"].fillna(0)[code]) if "share" in counts else count / max(_people(result), 1)
+
+
+def _range(result: Result, code: str) -> Floats:
+    """NaN if it is unchecked."""
+    return np.asarray(result.table("code_counts").set_index("code")[["low", "high"]].loc[code], float)
+
+
+def _overlap(one: Floats, other: Floats) -> bool:
+    return bool(one[0] <= other[1] and other[0] <= one[1])
+
+
+def _standing(result: Result, code: str) -> str:
+    low, high = _range(result, code)
+    return "" if low == high else f" (estimated: {low:,.0f} to {high:,.0f})" if low < high else " (unchecked)"
 
 
 def _read_codes(result: Result) -> tuple[dict[str, int], dict[str, set[str]], dict[str, list[str]]]:

@@ -21,7 +21,15 @@ _ROWS = pa.list_(pa.int64())
 _TEXTS = {**_ROW, "id": _WORDS, "text": _WORDS}
 _ASSIGNED = {"cluster": _INT, "confidence": pa.float32()}
 _PLACED = {**_TEXTS, **_ASSIGNED, "theme": _INT, "aside": _TEXT}
-_MIX = {"mix_column": _TEXT, "mix_value": _WORDS, "mix_before": _REAL, "mix_after": _REAL, "mix_is_all": pa.bool_()}
+_RANGE = {"low": pa.int64(), "high": pa.int64(), "standing": _TEXT}
+_MIX = {
+    "mix_column": _TEXT,
+    "mix_value": _WORDS,
+    "mix_before": _REAL,
+    "mix_after": _REAL,
+    "mix_is_all": pa.bool_(),
+    "mix_people": pa.int64(),
+}
 _VECTORS = {**_ROW, "key": pa.int64(), "vector": _Personal(pa.binary())}
 _MENTION = {"cluster": _INT, "start": _INT, "end": _INT, "tone": _TEXT}
 _CODE = {"code": _TEXT, "probability": pa.float32(), "source": _TEXT}
@@ -116,6 +124,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "p": _REAL,
         "flagged": pa.bool_(),
         **dict.fromkeys(["latest_share", "baseline_share"], _REAL),
+        **_RANGE,
         **_MIX,
     },
     "unusual": {**_ROW, "text": _WORDS, "cluster": _INT, "score": pa.float32()},
@@ -150,6 +159,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["start", "end"], pa.timestamp("s")),
         **dict.fromkeys(["count", "total"], pa.int64()),
         **dict.fromkeys(["expected", "p", "strength", "share", "usual_share"], _REAL),
+        **_RANGE,
         **_MIX,
     },
     "raw_codes": {

@@ -21,7 +21,7 @@ class Extras(NamedTuple):
 
     tone: bool
     codes: bool
-    people: bool  # Only a run's own texts are counted.
+    counting: Sequence[str] = ()  # `person` and `weight`, where a count cannot be rebuilt without them
 
 
 def write_spreadsheet(
@@ -38,7 +38,7 @@ def write_spreadsheet(
     header, tones = list(OURS), ("negative", "positive") * extras.tone
     later = ["mentions", "mention_names", *("complains_of", "praises") * extras.tone]
     later += ["codes", "code_sources"] * extras.codes
-    later += ["mention_themes", *["mention_tones"] * extras.tone, *["person", "weight"] * extras.people]
+    later += ["mention_themes", *["mention_tones"] * extras.tone, *extras.counting]
     for column, mark in [*zip(extra_columns, repeat(" (input)")), *zip(later, repeat(" (shoal)"))]:
         while column.casefold() in map(str.casefold, header):
             column += mark
@@ -61,7 +61,7 @@ def write_spreadsheet(
             said += [as_text("; ".join(one[key] for one in row["codes"])) for key in ("code", "source") * extras.codes]
             said.append("; ".join(str(theme_of.get(one["cluster"], "")) for one in mentions))
             said += ["; ".join(one["tone"] or "" for one in mentions)] if extras.tone else []
-            said += [row["person"], row["weight"]] if extras.people else []
+            said += [row[column] for column in extras.counting]
             writer.writerow([row["row"], as_text(row["id"]), as_text(row["text"]), *found, *theme, *others, *said])
 
 

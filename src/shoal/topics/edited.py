@@ -142,7 +142,7 @@ def unusual_texts(edited: Edited) -> dict[str, Any]:
 
 
 def before_and_after(earlier: pa.Table, edited: Edited) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each `text` and `cluster`, then and now.
+    """Each `id`, `text` and `cluster`, then and now.
 
     The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change.
     """
@@ -154,8 +154,9 @@ def before_and_after(earlier: pa.Table, edited: Edited) -> tuple[pd.DataFrame, p
     cleaned = pc.coalesce(edited.assignments["cleaned"].take(pa.array(rows, mask=rows < 0)), earlier["text"])
     questions = edited.assignments["question"].take(np.maximum(rows, 0))
     placed = edited.corrections.place(earlier["text"], earlier["cluster"].to_numpy(), non_answers, cleaned, questions)
-    before = pd.DataFrame({"text": rows, "cluster": placed.counted})
-    after = pd.DataFrame({"text": np.asarray(pc.index_in(texts, texts)), "cluster": edited.placed.counted})
+    before = pd.DataFrame({"id": earlier["id"].to_pandas(), "text": rows, "cluster": placed.counted})
+    after = pd.DataFrame({"id": edited.assignments["id"].to_pandas(), "text": np.asarray(pc.index_in(texts, texts))})
+    after["cluster"] = edited.placed.counted
     return before, after
 
 

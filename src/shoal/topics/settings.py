@@ -19,7 +19,7 @@ class DescribeSettings(Section):
     by: tuple[str, ...] = ()  # columns
     weight: str = ""  # a column
     respondent: str = ""  # a column. Without one, each row of a file is a person.
-    missing: tuple[str, ...] = ()  # values of the `by` columns that mean no answer
+    missing: tuple[str, ...] = ()  # values that mean no answer: VALUE for every column, or COL=VALUE
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
     baseline: PositiveInt = 8  # periods before the latest
     tone: bool = False

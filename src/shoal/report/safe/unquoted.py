@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from shoal.counting.counts import ALL, FIGURES, MAIN
+from shoal.counting.counts import FIGURES, MAIN
 from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample
 from shoal.report.counts import Overall
 from shoal.report.safe.masking import words_of
@@ -33,7 +33,7 @@ def unquoted(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSu
             assigned=np.where(dots, run.assigned, -1)[kept],
             tags=None,
             points=run.points[run.points["row"].isin(sample.rows[dots])],
-            changes=_changes(run.changes),
+            changes=_changes(run.changes, run.clusters),
             came=_count(run.came),
             went=_count(run.went),
             closest_words=run.closest_words[:0],
@@ -56,9 +56,12 @@ def _sized_by_people(run: RunResult) -> RunResult:
 
 
 def _common_words(sample: Sample) -> set[str]:
-    """A word that few texts use is as good as a quotation from them."""
-    texts_with = Counter(word for text in sample.texts for word in words_of(text))
-    return {word for word, texts in texts_with.items() if texts >= FEWEST}
+    """A word that few people use is as good as a quotation from them."""
+    used = defaultdict[int, set[str]](set)
+    for person, text in zip(sample.rows if sample.people is None else sample.people, sample.texts, strict=True):
+        used[person] |= words_of(text)
+    people_with = Counter(word for words in used.values() for word in words)
+    return {word for word, people in people_with.items() if people >= FEWEST}
 
 
 def _drawn(run: RunResult, sample: Sample) -> NDArray[np.bool_]:
@@ -90,11 +93,13 @@ def _groups(groups: pd.DataFrame) -> pd.DataFrame:
     return groups.assign(name=names, size=groups["size"].map(_count), examples=[[]] * len(groups))
 
 
-def _changes(changes: pd.DataFrame) -> pd.DataFrame:
+def _changes(changes: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame:
     if changes.empty:
         return changes
     named_by = changes["after"].where(changes["after"] > 0, changes["before"])
-    counts = {column: changes[column].map(_count) for column in ("before", "after")}
+    is_few = changes["cluster"].isin(clusters["cluster"][clusters["size"].between(1, FEWEST - 1)])
+    named_by = named_by.mask(is_few, 0)
+    counts = {"before": changes["before"].map(_count), "after": changes["after"].map(_count).mask(is_few)}
     counts |= {f"share_{side}": changes[f"share_{side}"].mask(count.isna()) for side, count in counts.items()}
     return changes.assign(name=changes["name"].where(named_by >= FEWEST, ""), **counts)
 
@@ -110,6 +115,7 @@ def _findings(findings: Findings) -> Findings:
         themes=_groups(findings.themes),
         base=_count(findings.base),
         people=_count(findings.people),
+        effective=_count(findings.effective),
         only_coded=_count(findings.only_coded),
         missing=[],
         non_answers=_count(findings.non_answers),
@@ -118,11 +124,11 @@ def _findings(findings: Findings) -> Findings:
         candidates=findings.candidates.assign(text="", size=findings.candidates["size"].map(_count)),
         unapplied_edits=[""] * len(findings.unapplied_edits),
         counts=_counts(findings.counts),
-        shifts=_shifts(findings.shifts, findings.counts),
+        shifts=_shifts(findings.shifts),
         compared=compared,
         unusual=findings.unusual[:0],
         tallies=findings.tallies.assign(quotations=[[]] * len(findings.tallies)),
-        bursts=_bursts(findings.bursts, findings.counts),
+        bursts=_bursts(findings.bursts),
         summaries={},
         codes=_codes(findings.codes, Overall(findings.counts)),
         coding={key: _count(value) if type(value) is int else value for key, value in findings.coding.items()}
@@ -137,26 +143,23 @@ def _codes(codes: pd.DataFrame, overall: Overall) -> pd.DataFrame:
     return codes.assign(**{figure: codes[figure].mask(is_small) for figure in figures})
 
 
-def _shifts(shifts: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+def _shifts(shifts: pd.DataFrame) -> pd.DataFrame:
     for side in ("latest", "baseline"):
         count = shifts[side].map(_count)
         shifts = shifts.assign(**{side: count, f"{side}_share": shifts[f"{side}_share"].mask(count.isna())})
-    return _without_rare_mix(shifts, counts)
+    return _without_rare_mix(shifts)
 
 
-def _bursts(bursts: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+def _bursts(bursts: pd.DataFrame) -> pd.DataFrame:
     """A tiny share at other times would tell of a text or two."""
     kept = bursts[bursts["count"] >= FEWEST]
-    return _without_rare_mix(
-        kept.assign(usual_share=kept["usual_share"].mask(kept["expected"].map(_count).isna())), counts
-    )
+    return _without_rare_mix(kept.assign(usual_share=kept["usual_share"].mask(kept["expected"].map(_count).isna())))
 
 
-def _without_rare_mix(changes: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+def _without_rare_mix(changes: pd.DataFrame) -> pd.DataFrame:
     if changes.empty:
         return changes
-    common = counts["value"][(counts["kind"] == ALL) & (counts["count"] >= FEWEST)]
-    return changes.assign(mix_value=changes["mix_value"].where(changes["mix_value"].isin(common)))
+    return changes.assign(mix_value=changes["mix_value"].where(changes["mix_people"] >= FEWEST))
 
 
 def _counts(counts: pd.DataFrame) -> pd.DataFrame:
@@ -169,6 +172,7 @@ def _counts(counts: pd.DataFrame) -> pd.DataFrame:
     is_next = counts["count"].astype(float).mask(counts["count"] < FEWEST).groupby(group).rank(method="first") == 1
     is_part = counts["column"].notna() | counts["period"].notna()
     figures = {name: counts[name].mask(small) for name in FIGURES if name not in ("base", "standing")}
+    figures["base"] = counts["base"].map(_count)
     ends = counts[["smallest", "largest"]]  # Those of anything but a scale are one person's values.
     is_scale = (ends["largest"] - ends["smallest"] <= LONGEST_SCALE) & (ends % 1 == 0).all(axis=1)
     figures |= {end: counts[end].where(is_scale) for end in ends}

@@ -69,7 +69,8 @@ function status(state) {
   if (!view.isNarrowed) return `${people} in ${counted(run.found, "cluster")}`;
   const isCounted = selection.cluster !== ASIDE && run.byId.get(selection.cluster)?.theme !== null;
   if (!isCounted) return `${counted(view.chosen ? view.total.count : view.texts.length, "text")}${view.isOfSample ? " in the sample" : ""}`;
-  if (!hasShare(view.total) || view.total.count === view.total.base || estimateOf(state)) return people;
+  if (estimateOf(state)) return `${people} given this code`;
+  if (!hasShare(view.total) || view.total.count === view.total.base) return people;
   const whole = `${wholeName(state)}${selection.from || selection.to ? " in that period" : ""}`;
   return `${people}, ${percent(view.total.share)} of ${whole}${run.isWeighted ? ", weighted" : ""}`;
 }

@@ -64,7 +64,7 @@ function remarks({ run, selection, view }) {
     view.apart && view.isNarrowed && note(`${thousands(view.apart)} more ${view.apart > 1 ? "are" : "is"} set aside, or in no cluster. `, offer("apart", "Show", { cluster: ASIDE })),
     view.apart && !view.isNarrowed && note(offer("apart", `Show the ${thousands(view.apart)} set aside, or in no cluster`, { cluster: ASIDE })),
     group && run.mentions?.length && note(offer("main", selection.main ? "Add the texts that mention it in passing" : "Only the texts that are mainly about it", { main: !selection.main })),
-    estimateOf(state) && note(`These texts have been given the code. Checks show that the model misses some and adds others, so the briefing gives an estimate: ${estimateOf(state)} of all ${run.unit[1]}.`),
+    estimateOf(state) && note(`These texts have been given the code. Checks show that the model misses some and adds others, so the briefing gives an estimate${criteria(state).length > 1 ? " instead" : `: ${estimateOf(state)}`}.`),
     !QUOTES && note("This page quotes no texts."),
   ].filter(Boolean);
 }

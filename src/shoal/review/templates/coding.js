@@ -34,12 +34,12 @@ function drawChoices() {
   Object.assign(find("#accept"), { hidden: row === null, textContent: `Accept: ${[...ticked].map((id) => codes[id]).join("; ") || "no code"}` });
 }
 
-function drawMargins({ margins, drawn, coded, fewest }) {
+function drawMargins({ margins, drawn, coded, fewest, isOutdated }) {
   const checked = margins.filter(({ low }) => low !== null);
   const margin = Math.round(sum(checked.map(({ low, high }) => high - low)) / 2 / checked.length);
   if (checked.length) coding.firstMargin ??= { margin, drawn };
   const earlier = coding.firstMargin?.drawn < drawn ? ` With ${thousands(coding.firstMargin.drawn)}, it was ±${thousands(coding.firstMargin.margin)}.` : "";
-  const standing = checked.length ? `The mean margin is ±${counted(margin, ...state.run.unit)}.${earlier}` : `The counts are unchecked until ${fewest} are drawn.`;
+  const standing = checked.length ? `The mean margin is ±${counted(margin, ...state.run.unit)}.${earlier}` : `The counts are unchecked until ${isOutdated ? "more of the newer texts" : fewest} are drawn.`;
   find("#progress").textContent = `${counted(coded, "text")} coded, ${state.run.people ? `with ${counted(drawn, ...state.run.unit)}` : `${thousands(drawn)} of them`} drawn at random. ${standing}`;
   const longest = Math.max(1, ...margins.map(({ count, high }) => high ?? count));
   const bar = (tag, from, to) => element(tag, { style: `left:${(100 * from) / longest}%;${to ? `width:${(100 * (to - from)) / longest}%` : ""}` });
@@ -55,7 +55,7 @@ async function nextText() {
   Object.assign(coding, { offer, ticked: new Set(offer.likely.filter((one) => one.predicted).map((one) => one.id)) });
   sheet.querySelector(".purpose").textContent = PURPOSES[mode()];
   sheet.querySelector("blockquote").textContent = offer.text ?? "No text is left to code.";
-  [codeFilter.value, find("#skip").hidden] = ["", mode() === "check"];
+  [codeFilter.value, find("#skip").hidden, find("#skip-key").hidden] = ["", mode() === "check", mode() === "check"];
   drawChoices();
   find("#choices").scrollTop = 0;
   drawMargins(offer);
@@ -92,6 +92,7 @@ const uncode = () => coding.accepted && codingStep(async () => (await change("/u
 find("#open-coding").addEventListener("click", () => inTurn(nextText).then(() => ((coding.accepted = 0), sheet.showModal()), complain));
 sheet.querySelector(".cancel").addEventListener("click", () => sheet.close());
 sheet.addEventListener("change", ({ target }) => target.name === "mode" && inTurn(nextText).then(() => narrow.matches || codeFilter.focus(), complain));
+sheet.addEventListener("click", ({ target }) => target.name === "mode" && !narrow.matches && codeFilter.focus());  // Even if it was chosen already.
 codeFilter.addEventListener("input", drawChoices);
 for (const [id, use] of Object.entries({ accept, skip, uncode })) find(`#${id}`).addEventListener("click", use);
 codeFilter.addEventListener("keydown", (event) => {
