@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from tabulating import of_clusters, of_codes
 
 from shoal.counting.counts import Tabulator
-from shoal.counting.people import Cells, find_respondents, read_weights
+from shoal.counting.people import Cells, People, find_respondents, read_weights
 from shoal.errors import ShoalError
 
 
@@ -33,6 +33,12 @@ def test_weights_move_the_share_and_widen_its_range_but_leave_the_count():
     for row, hits, size in ((plain, 10, 40), (weighted, 15, 30)):  # Kish's size is 60 ** 2 / 120.
         wilson = binomtest(hits, size).proportion_ci(method="wilson")
         assert (row["share_low"], row["share_high"]) == pytest.approx(wilson, abs=1e-4)
+
+
+def test_the_overall_mean_has_those_who_rated_without_a_word_but_no_row_of_totals():
+    everybody, ratings = People.of(np.arange(4), np.ones(4, bool)), np.array([1.0, 5, 5, 11])
+    means = of_clusters(np.array([0, 0, -1, -1])).average(ratings, everybody)
+    assert means.groupby("kind")["mean"].first().to_dict() == {"all": 11 / 3, "cluster": 3}
 
 
 def test_the_count_is_the_models_corrected_by_its_mean_error():

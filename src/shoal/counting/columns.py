@@ -85,6 +85,11 @@ def read_column(cells: pa.ChunkedArray, missing: Collection[str] = ()) -> Column
 
 def read_numbers(spellings: pd.Series) -> Floats:
     """NaN for what is no number. A comma is the decimal mark if any cell shows that it is."""
+    spellings = spellings.str.normalize("NFKC").str.replace("\u2212", "-")
+    spellings = spellings.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)  # as accounts write them
+    for mark, thousands in ((".", "[, ]"), (",", "[. ]")):
+        is_grouped = spellings.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+[{mark}]\d+")
+        spellings = spellings.mask(is_grouped, spellings.str.replace(thousands, "", regex=True))
     if spellings.str.fullmatch(_DECIMAL_COMMA).any():
         spellings = spellings.str.replace(",", ".")
     return np.asarray(spellings.where(spellings.str.fullmatch(_NUMBER)).astype(float))

@@ -64,8 +64,11 @@ class Tabulator:
         """`kind`, `id`, `measure`, the `count` of people with a number, and its `mean`, `smallest` and `largest`.
 
         `numbers` are by text, and NaN where missing. The overall mean is that of all `respondents`, even those who gave
-        a rating and no answer, so that it is the score that the survey is known by.
+        a rating and no answer, so that it is the score that the survey is known by. A row with no answer and a number
+        beyond everybody else's, such as a row of totals, is left out.
         """
+        answered = pd.Series(numbers[self.facts.people.of_text >= 0])
+        numbers = np.where((numbers < answered.min()) | (numbers > answered.max()), np.nan, numbers)
         everybody = pd.DataFrame({"row": np.flatnonzero(respondents.of_text >= 0), "id": 0})
         tables = [_means(respondents, everybody, numbers).assign(kind=ALL, measure=MENTIONS)]
         for kind, facts in self.facts.by_kind.items():
