@@ -26,6 +26,7 @@ SAMPLE, MOST_TAUGHT, TEXTS_AT_ONCE = 8000, 4000, 2048  # texts
 FEWEST_TYPICAL = 30  # texts, to say how common the codes are
 # Every text gets one code if this share of so many coded texts have one. Fewer could not show a share that high.
 NEARLY_ALL, FEWEST_FOR_ONE = 0.98, 150
+TELLING = 0.4  # A quarter of the names are this like their nearest texts, unless they say nothing, as numbers do.
 FAMILIAR = 0.25  # of the names have a word that the texts use, if they are in one language
 
 Fetch = Callable[[Ints], tuple[list[str], Int8s]]  # the cleaned texts and the vectors of some rows, which ascend
@@ -108,8 +109,11 @@ def fit_coder(
     names, others = _names(codebook, place), sample.take(~np.isin(sampled[filled], list(coded)))
     anchors = space.mixed(names.sums(np.eye(len(names), dtype=np.float32)), GRAM_SHARE)
 
+    cosines = space.uncentred(sample.vectors) @ space.uncentred(names.vectors).T
+    is_telling = np.quantile(np.quantile(cosines, 0.995, axis=0), 0.75) >= TELLING
+
     def are_fair(some: Points) -> bool:
-        return not fit_better(*(each.times(anchors).max(axis=1) for each in (some, others)))
+        return not (is_telling and fit_better(*(each.times(anchors).max(axis=1) for each in (some, others))))
 
     declared = np.array(sorted(row for row, one in coded.items() if one.is_drawn and not one.is_listed), np.int64)
     has_skips = bool(len(declared)) and all(coded[row].codes for row in declared.tolist())
