@@ -99,28 +99,30 @@ stages:
       cmd: python -m shoal.stages describe ${key}
       deps:
         - data/corpus/${item.corpus}/texts.parquet
+        - data/corpus/${item.corpus}/columns.parquet
+        - data/corpus/${item.corpus}/notes.json
         - data/tokens/${item.corpus}
         - data/${item.input}
         - data/runs/${key}
         - data/previous/${key}
         - .shoal/stamps/describe
         - .shoal/stamps/methods/${item.method}
-      params: ["runs.${key}", describe]
+      params: ["runs.${key}", "corpora.${item.corpus}.source", describe]
       outs: ["data/topics/${key}"]
 
+  mention:
+    desc: Find the cluster, the tone and the point of each part of a text. Only new parts are encoded.
+    cmd: python -m shoal.stages mention
+    deps: [data/corpus, data/tokens, data/encodings, data/runs, data/previous, .shoal/stamps/mention]
+    params: [runs, describe, corpora]
+    outs: [data/mentions: {persist: true}]
+
   name:
-    desc: If describe.llm is set, ask a language model for names. Its answers are kept.
+    desc: If describe.llm is set, ask a language model to reword names and points. Its answers are kept.
     cmd: python -m shoal.stages name
-    deps: [data/corpus, data/tokens, data/runs, data/topics, data/previous, .shoal/stamps/name]
+    deps: [data/corpus, data/tokens, data/runs, data/topics, data/mentions, data/previous, .shoal/stamps/name]
     params: [runs, describe]
     outs: [data/names: {persist: true}]
-
-  mention:
-    desc: Find every cluster that a part of a text is about, and its tone. Only new parts are encoded.
-    cmd: python -m shoal.stages mention
-    deps: [data/corpus, data/tokens, data/encodings, data/runs, .shoal/stamps/mention]
-    params: [runs, describe]
-    outs: [data/mentions: {persist: true}]
 
   study:
     foreach: ${studies}

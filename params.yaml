@@ -215,7 +215,7 @@ describe:
   missing: []
   period: auto
   baseline: 8
-  tone: false
+  tone: auto
   tone_model: auto
   llm: {url: "", model: "", timeout: 60}
 

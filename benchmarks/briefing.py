@@ -42,10 +42,11 @@ class Bank:
         self.clusters = fit(features.take(fitted)).clustering.assign(features)[0]
         self.places = distinct_texts(find_copies(texts, features.tokens), features.tokens, self.clusters).places
         known = np.where(np.isin(np.arange(len(texts)), fitted), self.clusters, -1)
-        theme_of = find_themes(
+        theme_of, _ = find_themes(
             distinct_texts(find_copies(texts, features.tokens), features.tokens, known, features.vectors),
             known,
             DEFAULTS.themes,
+            {},
         )
         self.themes = np.array([theme_of.get(cluster, -1) for cluster in self.clusters])
 

@@ -8,8 +8,6 @@ bursts: those of cnnhealth.txt, and how often there is any once its dates are sh
 """
 
 import argparse
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +15,7 @@ import numpy as np
 import pandas as pd
 from coded import read_airlines, read_coded, read_patients
 from counting import tabulator_of
+from points import cluster
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -27,15 +26,6 @@ from shoal.counting.bursts import find_bursts
 CARRIED, FEWEST, SPLITS, SHUFFLES = 0.35, 20, 10, 200
 CLEARLY = 2  # of a criticality from -5 to 5
 SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
-
-
-def cluster(folder: Path, source: list[str] | Path, *options: str) -> Path:
-    if isinstance(source, list):
-        pd.DataFrame({"id": range(len(source)), "text": source}).to_parquet(source := folder / "texts.parquet")
-        options = ("--text", "text", "--id", "id", *options)
-    command = [Path(sys.executable).with_name("shoal"), "cluster", source, "--out", folder / "out", *options]
-    subprocess.run(command, check=True, capture_output=True)
-    return folder / "out"
 
 
 def macro_f1(belongs: Bools, codes: Bools, seed: int) -> float:
@@ -50,7 +40,7 @@ def mentions(mirror: Path, folder: Path, _: int) -> None:
         texts, given = read_coded(mirror, corpus)
         out = cluster(folder, texts)
         assigned, found = (shoal.read(table, folder=out) for table in ("assignments", "mentions"))
-        codes = MultiLabelBinarizer().fit_transform(given)[assigned["id"].astype(int)] > 0
+        codes = MultiLabelBinarizer().fit_transform(given)[assigned["row"]] > 0
         codes, scores = codes[:, codes.sum(axis=0) >= FEWEST], []
         for table in (assigned[assigned["theme"].notna()], found):
             belongs = np.zeros((len(assigned), assigned["cluster"].max() + 1), bool)
@@ -69,12 +59,15 @@ def tone(mirror: Path, folder: Path, most: int) -> None:
     airlines = read_airlines(mirror).set_index("text")["airline_sentiment"].map(SIGNS)
     for corpus, truth in (("patients", patients), ("airlines", airlines)):
         truth = truth.sample(min(most, len(truth)), random_state=0)
-        out = cluster(folder, truth.index.tolist(), "--tone")
-        assigned, found = (shoal.read(table, folder=out) for table in ("assignments", "mentions"))
+        out = cluster(folder, truth.index.tolist())
+        found = shoal.read("mentions", folder=out)
         weighed = found["tone"].map(SIGNS) * (found["end"] - found["start"])
         judged = np.sign(weighed.groupby(found["row"]).sum())
-        people = truth.to_numpy()[assigned["id"].astype(int)[judged.index]]
+        people = truth.to_numpy()[judged.index]
         print(f"{corpus}: agrees on {np.mean((judged == people)[people != 0]):.3f} of {np.sum(people != 0):,} texts")
+        called = [np.mean(judged[people == sign] == -1) for sign in (0, -1)]
+        summary = "Macro F1 {:.3f}. Called complaints: {:.1%} of neutral texts, and {:.1%} of complaints."
+        print(summary.format(f1_score(people, judged, average="macro"), *called))
         print(pd.crosstab(people, judged.to_numpy(), rownames=["people"], colnames=["Shoal"]))
 
 

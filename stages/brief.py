@@ -3,7 +3,8 @@
 from typing import Any
 
 from shoal.briefing.counted import count_run
-from shoal.briefing.edited import read_corrections, read_edited, read_mentions, tell_unapplied
+from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
+from shoal.briefing.said import read_said
 from shoal.corpora.notes import printable
 from shoal.counting.changes import find_changes
 from shoal.counting.turnover import find_turnover
@@ -14,7 +15,6 @@ from shoal.store.layout import EDITS, Layout
 from shoal.store.previous import read_previous
 from shoal.store.tables import read_names, write_frame, write_rows, write_table
 from shoal.topics.edited import before_and_after, totals, unusual_texts
-from shoal.topics.edited_mentions import edit_mentions
 
 
 def main(settings: Settings, paths: Layout, only: str | None = None) -> None:
@@ -27,9 +27,8 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
     edited = read_edited(settings, paths, name, corrections)
     raw, placed = edited.assignments, edited.placed
-    raw_mentions, has_tone = read_mentions(paths, name, raw)
-    mentions = edit_mentions(raw_mentions, raw, corrections, placed, edited.theme_of)
-    counted = count_run(settings, paths, corpus, edited, mentions, has_tone)
+    said = read_said(settings.runs[name], paths, name, edited)
+    counted = count_run(settings, paths, corpus, edited, said)
     about: dict[str, Any] = (
         totals(edited, counted.people.of_text >= 0) | counted.base | {"where": settings.corpora[corpus].source.where}
     )
@@ -46,7 +45,8 @@ def _brief(settings: Settings, paths: Layout, name: str) -> None:
     write_rows(edited.cluster_rows(), paths("clusters", name), {"edits_mark": corrections.edits.mark})
     write_rows([vars(theme) for theme in edited.themes], paths("themes", name), about)
     write_table(unusual_texts(edited), paths("unusual", name))
-    write_frame(mentions, paths("mentions", name))
+    write_frame(said.mentions, paths("mentions", name))
+    write_frame(said.point_texts, paths("point_texts", name))
     write_rows([vars(change) for change in changes], paths("changes", name), news)
     for table, (rows, metadata) in counted.tables.items():
         write_frame(rows, paths(table, name), metadata)

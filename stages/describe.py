@@ -4,7 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from shoal.briefing.descriptions import make_description, read_answers, read_assignments, write_description
+from shoal.briefing.descriptions import (
+    make_description,
+    make_namer,
+    read_answers,
+    read_assignments,
+    with_headings,
+    write_description,
+)
 from shoal.cores import meanwhile
 from shoal.settings.models import Settings
 from shoal.store.grouping import read_grouping, write_grouping
@@ -24,16 +31,20 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
 
     sample = read_table(paths("text_vectors", name))
     write_rows([measure_quality(everything, clusters, sample["row"].to_numpy())], paths("quality", name))
-    previous = read_previous(paths.previous(name))
-    earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
-    found = find_themes(answers.distinct, answers.clusters, most)
-    grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
-    write_grouping(grouping, paths("grouping", name))
 
     mapped = sample[: settings.describe.map_texts if run.map else 0]
     rows = mapped["row"].to_numpy()
     vectors = np.stack(mapped["vector"].to_numpy()) if len(rows) > mapped["vector"].null_count else None
     with meanwhile(partial(map_texts, vectors, everything.vectors_of(rows))) as points:
-        write_description(make_description(settings, paths, name, answers, grouping), settings, paths, name)
+        previous = read_previous(paths.previous(name))
+        namer = make_namer(
+            settings, paths, name, answers, previous.folder / "raw_clusters.parquet" if previous else None
+        )
+        described = make_description(settings, paths, name, answers, namer)
+        found, rest = find_themes(answers.distinct, answers.clusters, most, namer.kinds if namer else {})
+        earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
+        grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
+        write_grouping(grouping, paths("grouping", name))
+        write_description(with_headings(described, namer, grouping.themes, rest), settings, paths, name)
         x, y = points().T
     write_table({"row": rows, "x": x, "y": y}, paths("map", name))

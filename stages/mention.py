@@ -1,13 +1,18 @@
-"""Find the clusters that each text mentions, and the tone of each mention, for every run that has a briefing."""
+"""For every run that has a briefing, find the clusters that each text mentions, in what tone, and its points."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from shoal.arrays import Ints
 from shoal.atomic import remove
+from shoal.briefing.columns import read_respondents
 from shoal.briefing.descriptions import read_assignments, with_questions
-from shoal.briefing.mentions import MentionFinder, ToneReader, write_subjects
+from shoal.briefing.mentions import MentionFinder, write_subjects
+from shoal.briefing.points import find_point_texts, learn_points
+from shoal.briefing.tones import choose_reader
 from shoal.edits.model import NON_ANSWERS
 from shoal.errors import ShoalError
 from shoal.progress import progress
@@ -15,15 +20,15 @@ from shoal.settings.models import Settings
 from shoal.store.encodings import read_encoder, read_encodings, recall, would_repeat, write_encodings
 from shoal.store.layout import Layout
 from shoal.store.parquet import ROW_GROUP, table_writer
+from shoal.store.previous import read_previous
 from shoal.store.tokens import read_tokens, read_vocabulary
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import is_non_answer
 from shoal.topics.distinct import spread
 from shoal.topics.mentions import learn_subjects
-from shoal.topics.tone import choose_tone_model
 from shoal.vectors.encoder import Encoder, phrase_encoder
 
-SAMPLE = 30_000  # texts from which the subjects are learnt
+SAMPLE, POINTS_SAMPLE = 30_000, 8000  # texts from which the subjects are learnt, and the points
 
 
 def main(settings: Settings, paths: Layout) -> None:
@@ -40,31 +45,46 @@ def main(settings: Settings, paths: Layout) -> None:
 
 
 def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, encoder: Encoder | None) -> None:
-    run, table, parts = settings.runs[name], paths("raw_mentions", name), paths("parts", name)
-    embed, tone = phrase_encoder(encoder), None
+    run, parts, leans, embed = settings.runs[name], paths("parts", name), paths("leans", name), phrase_encoder(encoder)
     with suppress(ShoalError):  # What a missing or damaged table held is encoded again.
         if embed and would_repeat(embed.encoder, parts):
             recall(embed.encoder, parts, embed.known)
-    if settings.describe.tone:
-        device = embed.encoder.device if embed else "auto"
-        tone = ToneReader(choose_tone_model(settings.describe.tone_model, vocabulary), device)
-        tone.recall(table)
-
     assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
+    vectors = read_encodings(paths("encodings", run.encoding)) if run.encoding and embed else None
+
+    def with_vectors(finder: MentionFinder, rows: Ints) -> MentionFinder:
+        texts = assignments["cleaned"].take(rows).to_pylist()
+        return replace(finder, texts=texts, vectors=None if vectors is None else vectors[rows])
+
     clusters = np.asarray(assignments["cluster"])
     sample = spread(np.flatnonzero(clusters >= 0), SAMPLE)
     sample = sample[~is_non_answer(assignments["cleaned"].take(sample), NON_ANSWERS)]
-    texts, tokens = assignments["cleaned"].take(sample).to_pylist(), read_tokens(paths("tokens", run.corpus))
-    vectors = read_encodings(paths("encodings", run.encoding))[sample] if run.encoding and embed else None
-    subjects = learn_subjects(texts, clusters[sample], tokens.take(sample), vectors, embed)
+    finder = with_vectors(MentionFinder(None, vocabulary, embed, None), sample)
+    tokens = read_tokens(paths("tokens", run.corpus)).take(sample)
+    subjects = learn_subjects(finder.texts, clusters[sample], tokens, finder.vectors, embed)
     write_subjects(subjects, paths("subjects", name))
 
-    finder = MentionFinder(subjects, vocabulary, embed, tone)
-    about = {"model": tone.model, "fingerprint": tone.fingerprint} if tone else None
-    with progress("Finding mentions", len(clusters)) as advance, table_writer(table, about) as write:
+    finder = with_vectors(replace(finder, subjects=subjects), sample := spread(sample, POINTS_SAMPLE))
+    if tone := choose_reader(settings.describe, vocabulary, finder.texts, embed, finder.in_passing):
+        tone.recall(leans)
+    finder, previous = replace(finder, tone=tone), read_previous(paths.previous(name))
+    people, earlier = read_respondents(settings, paths, run.corpus)[sample], previous.points if previous else None
+    points = learn_points(finder, assignments.take(sample), people, earlier, paths("raw_points", name))
+
+    with (
+        progress("Finding mentions and points", len(clusters)) as advance,
+        table_writer(paths("raw_mentions", name), tone and tone.about) as write_mentions,
+        table_writer(paths("raw_point_texts", name)) as write_point_texts,
+    ):
         for first in range(0, len(clusters), ROW_GROUP):
-            write(finder.find(batch := assignments.slice(first, ROW_GROUP)))
+            batch = assignments.slice(first, ROW_GROUP)
+            finder = with_vectors(finder, np.arange(first, first + len(batch)))
+            write_mentions(finder.find(batch))
+            write_point_texts(find_point_texts(finder, batch, points))
             advance(len(batch))
+    remove(leans)
+    if tone:
+        tone.remember(leans)
     if embed:
         write_encodings(embed.encoder, embed.used(), parts)
     else:

@@ -24,7 +24,7 @@ def briefing(out):
 @pytest.mark.usefixtures("mirror")
 def test_weights_give_price_its_share(tmp_path):
     shoal_("cluster", EXPORTS / "weighted.csv", *QUICK, "--out", out := tmp_path / "out")
-    assert set(pd.read_csv(out / "counts.csv").query("kind == 'theme'")["share"]) == {0.25}
+    assert set(pd.read_csv(out / "counts.csv").query("kind == 'theme' and measure == 'main'")["share"]) == {0.25}
     shoal_("report", out, "--weight", "weight")
     price = pd.read_csv(out / "counts.csv").query("kind == 'theme' and name.str.contains('price')").iloc[0]
     assert (price["count"], price["share"]) == (15, 0.775)
@@ -51,7 +51,7 @@ def test_minus_99_is_neither_a_rating_nor_an_answer(tmp_path):
     assert "-99 is taken to mean no answer" in briefing(out)
     shoal_("report", out, "--by", "rating", "--by", "id", "--missing", "rating=5", "--missing", "1")
     ends = shoal.read("slices", folder=out).query("kind == 'all'")[["low", "high", "size"]].to_numpy().tolist()
-    assert (ends[0][:2], ends[1]) == ([2, 4], [2, 75, 74])
+    assert (ends[0][:2], ends[1]) == ([2, 4], [2, 60, 59])
 
 
 @pytest.mark.usefixtures("mirror")

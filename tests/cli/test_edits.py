@@ -203,7 +203,7 @@ def test_a_run_without_a_briefing_or_a_map_has_every_table_and_takes_edits(out):
     edit(out, merge=f"- [{ids['billing']}, {ids['login']}]")
     shoal_("report", out)
     clusters = read(out, "clusters")
-    assert clusters["name"].tolist() == [", ".join(words[:3]) for words in clusters["keywords"]]
+    assert clusters["name"].tolist() == [words[0] for words in clusters["keywords"]]
     assert (len(clusters), len(read(out, "themes")), len(read(out, "unusual")), len(read(out, "map"))) == (3, 3, 0, 0)
     assert 'class="briefing"' not in (out / "report.html").read_text(encoding="utf-8")
 

@@ -65,7 +65,7 @@ def test_texts_of_only_stop_words_get_a_cluster_that_is_named_after_them(cluster
     assert clusters[60:] == [3] * 8 + [-1] * 3
     described = pd.read_parquet(tmp_path / "out/clusters.parquet").iloc[3]
     # "nothing", "nothing else" and "Nothing at all" are non-answers.
-    assert (described["name"], described["examples"][0], described["size"]) == ("nothing more", "nothing more", 2)
+    assert (described["name"], described["examples"][0], described["size"]) == ("nothing to improve", "nothing more", 2)
     assert cluster([*TEXTS, *WORDLESS, *LATER[:9]])[:68] == clusters[:68]
 
 
@@ -76,7 +76,7 @@ def test_a_corpus_without_a_single_token_is_clustered_reported_and_refreshed(clu
     errors = []
     page.on("pageerror", errors.append)
     page.goto((tmp_path / "out/report.html").as_uri())
-    page.locator(".cluster .name", has_text="10").click()
+    page.locator(".cluster .name", has_text="other").click()
     assert errors == []
 
 

@@ -111,17 +111,20 @@ def test_edits_reach_the_mentions_and_a_small_one_renames_nothing(out, ids):
 def test_the_page_opens_with_complaints_praise_and_the_burst(first, ids, page):
     page.goto((first / "report.html").as_uri())
 
+    homes = shoal.read("points", folder=first).set_index("point")["cluster"]
+
     def listed(part):
-        return {int(link.get_attribute("href").rpartition("cluster=")[2]) for link in page.locator(f"{part} b a").all()}
+        links = page.locator(f"{part} b a").all()
+        return {homes[int(link.get_attribute("href").rpartition("point=")[2])] for link in links}
 
     assert page.inner_text("h1") == "Wards <b>"
-    assert listed(".verdicts .negative") >= {ids["food"], ids["parking"]}
-    assert listed(".verdicts .positive") == {ids["nurse"]}
+    assert listed(".points .negative") >= {ids["food"], ids["parking"]}
+    assert listed(".points .positive") == {ids["nurse"]}
     assert "rose from 29 May to 11 June 2023: 36 of 40 texts" in page.inner_text(".bursts")
     assert page.locator(".spark svg").count() == 3
     assert "Mean Stars\n0 to 4; " in page.inner_text("th.mean")
     assert " --" not in page.inner_text("body")
-    page.click(f".verdicts .negative b a[href$='cluster={ids['food']}']")
+    page.locator(".points .negative b a", has_text="cold").click()
     assert "The nurses were very kind and the nurses were lovely, but the food was cold" in page.inner_text("#texts")
 
 
@@ -132,7 +135,7 @@ def test_masking_and_no_quotes_reach_the_quoted_mentions(out):
 
     assert "7946" in page_after()
     assert "7946" not in page_after("--mask")
-    assert "was cold" not in page_after("--no-quotes")
+    assert "nurses were lovely" not in page_after("--no-quotes")
 
 
 @pytest.mark.usefixtures("mirror")

@@ -121,7 +121,17 @@ def test_written_names_reach_the_tables_and_assign_and_a_rename_wins(server, clu
     cluster(planted()[0], *server.options, "--set", "describe.themes=1")
     assert (names_in(out), names_in(out, "themes")) == (NAMES, {"The whole shop"})
     assert {(one["path"], one["key"]) for one in server.requests} == {("/v1/chat/completions", f"Bearer {KEY}")}
-    assert [row["summary"] for row in read_written(result_layout(out), "texts")] == ["People write about it."] * 4
+    written, asked = read_written(result_layout(out), "texts"), len(server.requests)
+    assert [row["summary"] for row in written if row["kind"] != "point"] == ["People write about it."] * 4
+    reworded, points = (
+        {row["id"]: row["name"] for row in written if row["kind"] == "point"},
+        shoal.read("points", folder=out),
+    )
+    assert points.set_index("point")["wording"][list(reworded)].tolist() == list(reworded.values()) != []
+    assert (
+        points.set_index("point")["count"].to_dict()
+        == shoal.read("raw_point_texts", folder=out)["point"].value_counts().to_dict()
+    )
     assert read_notice(result_layout(out), "texts") is None
 
     billing = shoal.read("clusters", folder=out).set_index("name")["cluster"]["All about billing"]
@@ -131,7 +141,7 @@ def test_written_names_reach_the_tables_and_assign_and_a_rename_wins(server, clu
     renamed = NAMES - {"All about billing"} | {"Money"}
     assert names_in(out) == set(pd.read_csv(tmp_path / "new.csv")["cluster_name"]) == renamed
     assert names_in(out, "themes") == {"Ours"}
-    assert len(server.requests) == 4
+    assert len(server.requests) == asked
 
 
 def test_what_is_sent_is_masked_though_the_report_is_not(server, cluster, tmp_path):
@@ -148,18 +158,19 @@ def test_with_previous_only_a_new_cluster_is_asked_for(server, cluster, tmp_path
     texts = planted()[0] + planted(5, seed=1)[0] + planted(60, ("garden",))[0]
     cluster(texts, "--previous", tmp_path / "out", "--set", "describe.llm.timeout=30", out="next", k=4)
     assert names_in(tmp_path / "next") == NAMES | {"All about garden"}
-    assert len(server.requests) == 4
+    assert sum("reworded" not in str(one["messages"][0]) for one in server.requests) == 4
+    asked = len(server.requests)
 
     cluster(texts, "--previous", tmp_path / "next", "--set", "describe.llm.url=", out="off", k=4)
     assert read_written(result_layout(tmp_path / "off"), "texts") == []
-    assert len(server.requests) == 4
+    assert len(server.requests) == asked
 
 
 def test_a_refused_key_leaves_the_quoted_names_and_is_written_nowhere(server, cluster, tmp_path):
     server.script, out = [fails(401)], tmp_path / "out"
     printed = cluster(planted()[0], *server.options)
     notice = read_notice(result_layout(out), "texts")
-    assert re.search("3 of 3 .* HTTP 401 .check SHOAL_LLM_KEY", notice)
+    assert re.search(r"left (\d+) of \1 .* HTTP 401 .check SHOAL_LLM_KEY", notice)
     assert notice in printed
     assert names_in(out) == names_in(out, "raw_clusters")
     assert KEY not in printed

@@ -6,6 +6,7 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, find_answers
 from shoal.topics.distinct import Clustered, distinct_texts, find_copies
+from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings
 
 
@@ -15,9 +16,10 @@ def answers_of(texts, clusters, confidence=None, language="en"):
     return find_answers(clustered, pa.chunked_array([texts]), None)
 
 
-def describe(texts, clusters, confidence=None, language="en", is_full=True, **settings):
+def describe(texts, clusters, confidence=None, language="en", is_full=True, people=None, **settings):
     answers = answers_of(texts, clusters, confidence, language)
-    return describe_run(answers, {}, DescribeSettings(**settings), is_full, None).clusters
+    namer = Namer(answers.clustered, answers.distinct, np.array(people or range(len(texts)))) if is_full else None
+    return describe_run(answers, DescribeSettings(**settings), None, namer).clusters
 
 
 def names(*groups, language="en"):
@@ -62,10 +64,10 @@ def test_a_non_answer_is_the_same_as_a_text_with_no_cluster(left_out):
     assert answers.with_non_answers().copies.sum() == 5
 
 
-def test_without_a_briefing_a_name_is_the_first_keywords():
+def test_without_a_briefing_a_name_is_the_first_keyword():
     texts = ["late parcel", "the parcel is late again", "parcel lost", "tea", "tea", "not at all"]
     found = describe(texts, [0, 0, 0, 1, 2, 3], is_full=False)
-    assert [one.name for one in found] == ["parcel, late, lost", "tea", "tea (2)", "not at all"]
+    assert [one.name for one in found] == ["parcel", "tea", "tea (2)", "other"]
 
 
 def test_the_first_example_says_something_and_is_short():
@@ -92,7 +94,7 @@ def test_a_script_without_spaces_is_named_as_written():
 
 
 def test_clusters_of_the_same_texts_get_different_names():
-    assert names(["late"], ["late"], ["late"]) == ["late", "late (2)", "late (3)"]
+    assert names(*[["late"] * 2] * 3) == ["late", "late (2)", "late (3)"]
     assert len(set(names(["late parcel"] * 3, ["late parcels"] * 2))) == 2
 
 
@@ -100,9 +102,14 @@ def test_clusters_of_the_same_texts_get_different_names():
     "private", ["zoë@quux.org", "@quux", "＠quux", "https://quux.org/a", "quux.org/help", "tel0207946", "020 7946 0018"]
 )
 def test_no_name_holds_an_address_or_a_number(private):
-    assert names([f"call {private} today", f"ring {private}", private], [f"not {private}"])[1] in ("not", "unnamed")
+    assert names([f"call {private} today", f"ring {private}", private], [f"not {private}"])[1].startswith("other")
     assert names([f"{private} refund", f"refund {private}", private]) == ["refund"]
 
 
 def test_texts_without_words_are_quoted():
-    assert names(["not at all", "not at all", "never"], ["👍"], ["12345678"]) == ["not at all", "👍", "unnamed"]
+    assert names(["not at all", "not at all", "never"], ["👍"] * 2, ["12345678"]) == ["not at all", "👍", "other"]
+
+
+def test_no_name_is_what_one_person_wrote_however_often():
+    texts = ["leaking skylight", "leaking skylight", "a leaking skylight again", "late parcel", "my late parcel"]
+    assert [one.name for one in describe(texts, [0, 0, 0, 1, 1], people=[7, 7, 7, 1, 2])] == ["other", "late parcel"]

@@ -53,7 +53,7 @@ def test_what_yaml_would_convert_stays_text(typed):
         ("merge: [1, 2]", 'lacks the line "format: 1"'),
         ("format: 2", "Upgrade Shoal"),
         ("format: 1\nmerges: [1, 2]", 'Did you mean "merge"'),
-        ("format: 1\nmerge:\n  - [1]", "two clusters or more"),
+        ("format: 1\nmerge:\n  - [1]", "two ids or more"),
         ("format: 1\nmove:\n  1: a\n  1: b", "line 4: found duplicate key"),
         ("format: 1\nmove:\n\t1: a", "line 3"),
         ("format: 1\nrename_clusters:\n  3:Late", "a space after the colon"),

@@ -8,20 +8,22 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, describe_themes, find_answers
 from shoal.topics.distinct import Clustered
+from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import EVENNESS, find_themes, group_into_themes
 
 
 def themes_of(subjects, most, encodings=None):
-    texts = [f"{opening} {subject}" for subject in subjects for opening in ("the", "my", "about our")]
+    texts = [f"{opening} {subject}" for subject in subjects for opening in ("the", "my", "about our", "a", "this")]
     vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en"))
-    clusters = np.repeat(2 * np.arange(len(subjects)), 3)
+    clusters = np.repeat(2 * np.arange(len(subjects)), 5)
     clustered = Clustered(texts, clusters, np.ones(len(texts)), vocabulary, tokens)
-    vectors = None if encodings is None else np.repeat(encodings, 3, axis=0)
+    vectors = None if encodings is None else np.repeat(encodings, 5, axis=0)
     answers = find_answers(clustered, pa.chunked_array([texts]), vectors)
-    theme_of = find_themes(answers.distinct, clusters, most)
-    described = describe_run(answers, theme_of, DescribeSettings(), True, None)
-    return describe_themes(described.clusters, theme_of, described.headings)
+    namer = Namer(clustered, answers.distinct, np.arange(len(texts)))
+    described = describe_run(answers, DescribeSettings(), None, namer)
+    theme_of, rest = find_themes(answers.distinct, clusters, most, namer.kinds)
+    return describe_themes(described.clusters, theme_of, namer.name_themes(theme_of, rest))
 
 
 def at(*degrees):
@@ -56,20 +58,20 @@ def test_each_merger_is_the_cheapest_of_all_pairs():
 
 @pytest.mark.parametrize("subjects", [["late parcel"], ["late parcel", "green tea"]])
 def test_few_clusters_are_each_a_theme(subjects):
-    assert [(theme.name, theme.size) for theme in themes_of(subjects, 12)] == [(name, 3) for name in subjects]
+    assert [(theme.name, theme.size) for theme in themes_of(subjects, 12)] == [(name, 5) for name in subjects]
 
 
 def test_a_theme_is_named_and_shown_by_more_than_its_largest_cluster():
     parcels, tea = themes_of(["late parcel", "green tea", "lost parcel"], 2)
-    assert (parcels.name, parcels.size, tea.name) == ("late parcel / lost parcel", 6, "green tea")
+    assert (parcels.name, parcels.size, tea.name) == ("parcel", 10, "green tea")
     assert [text.split()[-2] for text in parcels.examples] == ["late", "lost"]
 
 
-def test_without_an_encoder_a_wide_theme_says_that_it_holds_more():
-    cards = [f"{kind} card" for kind in ("lost", "new", "virtual", "spare", "broken", "frozen")]
-    assert themes_of([*cards, "green tea"], 2)[0].name == "lost card / new card / virtual card / …"
+def test_unlike_things_are_left_in_a_remainder_and_not_merged_to_fit():
+    themes = themes_of(["lost card", "new card", "green tea", "red wine", "slow train"], 3)
+    assert [(theme.name, theme.size) for theme in themes] == [("card", 10), ("green tea", 5), ("other", 10)]
 
 
 def test_an_encoder_relates_clusters_that_share_no_word():
     encodings = np.array([[99, 9], [0, 99], [99, 0]], np.int8)
-    assert themes_of(["late parcel", "late fee", "slow courier"], 2, encodings)[0].name == "late parcel / slow courier"
+    assert themes_of(["late parcel", "late fee", "slow courier"], 2, encodings)[0].name == "late parcel and related"

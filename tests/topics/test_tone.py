@@ -3,10 +3,15 @@ import pytest
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from shoal.briefing.tones import ToneReader
 from shoal.errors import ShoalError
 from shoal.topics.questions import asks_for
-from shoal.topics.tone import _signs, judge, load_tone_model, passage_of
+from shoal.topics.settings import TONES
+from shoal.topics.tone import _signs, load_tone_model, passage_of
+from shoal.topics.tone_head import head_for
+from shoal.vectors.known import text_keys
 from shoal.vectors.transformer.hub import ENGLISH, ENGLISH_TONE, model_folder
+from shoal.vectors.transformer.model import load_transformer
 
 GOOD, BETTER = "What was good?", "What could we do better?"
 
@@ -33,7 +38,32 @@ GOOD, BETTER = "What was good?", "What could we do better?"
     ],
 )
 def test_a_surveys_turns_of_phrase_and_its_question_count(passage, lean, question, tone):
-    assert judge(passage, lean, question) == tone
+    reader = ToneReader("a classifier", _leans={text_keys([passage]).item(): lean})
+    assert TONES[reader.chances([passage], [question], [0], None).argmax()] == tone
+
+
+@pytest.mark.usefixtures("mirror")
+@pytest.mark.parametrize(
+    ("passage", "question", "tone"),
+    [
+        ("Can I bring a bicycle on the ferry?", "", "neutral"),
+        ("Two hours in the queue and then they shut the desk", "", "negative"),
+        ("No one could have looked after us better", "", "positive"),
+        ("Really listen to the patient", "What could we improve?", "negative"),
+    ],
+)
+def test_the_default_knows_neutral_and_plain_complaints(passage, question, tone):
+    reader = ToneReader(ENGLISH_TONE, ENGLISH, 1 / 3, "cpu")
+    assert TONES[reader.chances([passage], [question], [0], load_transformer(ENGLISH).encode).argmax()] == tone
+
+
+@pytest.mark.usefixtures("mirror")
+def test_headlines_are_found_to_be_neutral_and_reviews_not():
+    things, encode = ["Museum", "Bakery", "Hotel", "Garage", "School", "Library"] * 5, load_transformer(ENGLISH).encode
+    news, reviews = ([f"{thing} {end}" for thing in things] for end in ("to open in March", "was a let-down"))
+    assert (
+        head_for(ENGLISH).neutral_share(encode(news)) > 0.75 > 0.25 > head_for(ENGLISH).neutral_share(encode(reviews))
+    )
 
 
 def test_questions_ask_for_praise_for_faults_or_for_neither():

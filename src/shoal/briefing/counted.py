@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shoal.briefing.columns import read_respondents, read_slicing, read_text_weights, weight_column
+from shoal.briefing.said import Said
 from shoal.coding.proposals import propose_codes
 from shoal.coding.tables import given_codes
 from shoal.counting import tables
@@ -41,11 +42,13 @@ class Counted:
         return {"person": pa.array(persons, mask=is_apart), "weight": pa.array(weights, mask=is_apart)}
 
 
-def count_run(
-    settings: Settings, paths: Paths, corpus: str, edited: Edited, mentions: pd.DataFrame, has_tone: bool
-) -> Counted:
+def count_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, said: Said) -> Counted:
     placed, traits, coding = edited.placed, edited.described.traits, read_raw_codes(paths, corpus)
-    in_base, parts = placed.counted >= 0, mention_facts(mentions, placed.counted)
+    mentions, in_base = said.mentions, placed.counted >= 0
+    parts = [
+        *mention_facts(mentions, placed.counted),
+        said.point_texts.rename(columns={"point": "id"}).assign(kind="point"),
+    ]
     if coding:
         raw, fits, about = coding
         is_left_out = placed.is_non_answer | (~placed.is_aside & ~in_base)
@@ -82,8 +85,9 @@ def count_run(
             counts,
             {"notes": [note for name, column in columns.items() if (note := column.note(name, everybody.of_text))]},
         ),
+        "points": (tables.points(counts, said.points), None),
         "slices": (tables.slices(counts), None),
-        "tallies": (tallies, {"tone": has_tone}),
+        "tallies": (tallies, {"tone": said.has_tone}),
         "timeline": (sizes, {"unit": timeline.unit, "axis": timeline.axis}),
         "shifts": (pd.DataFrame(shifts.rows), shifts.about),
         "bursts": (pd.DataFrame(bursts), {"unit": burst_unit}),

@@ -1,30 +1,37 @@
 """Make, store and read back a run's description: the slow part of its briefing, which no edit changes."""
 
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from shoal.briefing.columns import read_respondents
 from shoal.errors import ShoalError
 from shoal.formats import read_json
 from shoal.settings.models import Run, Settings
 from shoal.store.cleaned import read_cleaned
 from shoal.store.corpus import read_raw_assignments
 from shoal.store.layout import Paths
-from shoal.store.tables import read_about, read_cells, read_table, write_rows, write_table
+from shoal.store.schemas import SCHEMAS
+from shoal.store.tables import read_about, read_cells, read_names, read_table, write_rows, write_table
 from shoal.store.tokens import read_tokens, read_vocabulary
 from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
 from shoal.topics.distinct import Clustered, ColumnTexts
+from shoal.topics.naming import Namer
 from shoal.topics.questions import question_column
 from shoal.topics.shading import Attention
 from shoal.topics.themes import Grouping
-from shoal.vectors.geometry import Embed
+from shoal.topics.tone_head import head_for
 from shoal.vectors.settings import NO_ENCODER
+
+if TYPE_CHECKING:
+    from shoal.vectors.encoder import PhraseEncoder
 
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
@@ -53,15 +60,32 @@ def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
     return find_answers(clustered, assignments["cleaned"], encodings)
 
 
-def make_description(settings: Settings, paths: Paths, name: str, answers: Answers, grouping: Grouping) -> Described:
-    run = settings.runs[name]
+def make_namer(settings: Settings, paths: Paths, name: str, answers: Answers, previous: Path | None) -> Namer | None:
+    """None for a run without a briefing. `previous` is the table of clusters whose names are to go on."""
+    run, clustered = settings.runs[name], answers.clustered
+    if not run.briefing:
+        return None
+    people, encoder = read_respondents(settings, paths, run.corpus), _read_encoder(run, paths, clustered.vocabulary)
+    namer = Namer(clustered, answers.distinct, people, encoder, head_for(encoder.encoder.name) if encoder else None)
+    with suppress(ShoalError):  # Earlier releases handed on no such table.
+        if previous:
+            namer.earlier_themes = {int(theme): one for theme, one in read_about(previous)["headings"].items()}
+            namer.earlier = read_names(previous)
+    return namer
+
+
+def make_description(settings: Settings, paths: Paths, name: str, answers: Answers, namer: Namer | None) -> Described:
     # By name, as asking the method itself would import it, and often PyTorch too.
-    attention = _read_attention(paths("model", name)) if run.method == "attention" else None
-    embed = _read_embed(run, paths, answers.clustered.vocabulary) if run.briefing else None
-    return describe_run(answers, grouping.themes, settings.describe, run.briefing, attention, embed)
+    attention = _read_attention(paths("model", name)) if settings.runs[name].method == "attention" else None
+    return describe_run(answers, settings.describe, attention, namer)
 
 
-def _read_embed(run: Run, paths: Paths, vocabulary: Vocabulary) -> Embed | None:
+def with_headings(described: Described, namer: Namer | None, themes: Mapping[int, int], rest: Set[int]) -> Described:
+    """`rest` has the clusters that belong with no others."""
+    return replace(described, headings=namer.name_themes(themes, rest)) if namer else described
+
+
+def _read_encoder(run: Run, paths: Paths, vocabulary: Vocabulary) -> "PhraseEncoder | None":
     """The run's encoder, for phrases that are already clean. None if it has none that reads new sentences."""
     from shoal.store.encodings import read_encoder
     from shoal.vectors.encoder import phrase_encoder
@@ -86,13 +110,18 @@ def read_description(
         if about["settings"] == _shaped_by(settings, name):
             traits = read_table(paths("traits", name))
             return Described(
-                clusters=[Description(**row) for row in read_table(paths("raw_clusters", name)).to_pylist()],
+                clusters=[
+                    Description(**row)
+                    for row in read_table(paths("raw_clusters", name), SCHEMAS["raw_clusters"].names).to_pylist()
+                ],
                 headings={int(theme): heading for theme, heading in about["headings"].items()},
                 traits=Traits(*(traits[field.name].to_numpy() for field in fields(Traits))),
                 unusual=about["unusual"],
                 is_full=settings.runs[name].briefing,
             )
-    return make_description(settings, paths, name, read_answers(settings.runs[name], paths, assignments), grouping)
+    answers = read_answers(settings.runs[name], paths, assignments)
+    namer = make_namer(settings, paths, name, answers, None)
+    return with_headings(make_description(settings, paths, name, answers, namer), namer, grouping.themes, set())
 
 
 def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:

@@ -4,19 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-import pyarrow as pa
-
+from shoal.briefing.columns import read_respondents
 from shoal.briefing.descriptions import read_assignments, read_clustered, read_description, with_questions
 from shoal.briefing.written_names import read_written
 from shoal.edits.file import check_edits
 from shoal.progress import say
 from shoal.settings.models import Settings
-from shoal.store.layout import EDITS, Paths, if_stored
-from shoal.store.tables import read_about, read_table
+from shoal.store.layout import EDITS, Paths
 from shoal.topics.corrections import Corrections
 from shoal.topics.edited import Edited, apply_edits
-from shoal.topics.edited_mentions import whole_mentions
 from shoal.topics.themes import Grouping
 
 
@@ -44,15 +40,13 @@ def read_edited(settings: Settings, paths: Paths, name: str, corrections: Correc
     clusters = [one.renamed(names.get(one.cluster)) for one in described.clusters]
     described = replace(described, clusters=clusters, headings=described.headings | headings)
     return apply_edits(
-        assignments, described, corrections, settings.describe, lambda: read_clustered(run, paths, assignments)
+        assignments,
+        described,
+        corrections,
+        settings.describe,
+        lambda: read_clustered(run, paths, assignments),
+        lambda: read_respondents(settings, paths, run.corpus),
     )
-
-
-def read_mentions(paths: Paths, name: str, raw: pa.Table) -> tuple[pd.DataFrame, bool]:
-    """And whether they have tones. Where the mention stage has not been, a text mentions its own cluster alone."""
-    if path := if_stored(paths, "raw_mentions", name):
-        return read_table(path).drop_columns("key").to_pandas(), bool(read_about(path))
-    return whole_mentions(raw), False
 
 
 def tell_unapplied(sentences: Iterable[str]) -> None:

@@ -1,8 +1,8 @@
 """Make, store and read back a run's mentions. The pipeline and `shoal assign` share this way to them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,53 +10,36 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from shoal.arrays import Floats, Ints
-from shoal.device import Device, on_device
-from shoal.errors import ShoalError
-from shoal.progress import progress
-from shoal.store.tables import read_about, read_table
+from shoal.arrays import Floats, Int8s
+from shoal.briefing.tones import ToneReader
 from shoal.store.weights import read_arrays, write_arrays
 from shoal.text.parts import spans_as_typed
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.mentions import Subjects, find_mentions
-from shoal.topics.tone import judge, load_tone_model, passage_of
+from shoal.topics.settings import TONES
+from shoal.topics.tone import passage_of
+from shoal.vectors.encoder import PhraseEncoder
 from shoal.vectors.geometry import Embed
-from shoal.vectors.known import text_keys
-
-
-@dataclass(frozen=True)
-class ToneReader:
-    """Reads a passage once."""
-
-    model: str
-    device: Device
-    known: dict[int, float] = field(default_factory=dict)  # the lean of each passage, by its key
-
-    @property
-    def fingerprint(self) -> str:
-        return on_device(self.device, lambda device: load_tone_model(self.model, device).classifier.fingerprint)
-
-    def recall(self, table: Path) -> None:
-        with suppress(ShoalError):  # What a missing or damaged table held is read again.
-            if (read_about(table) or {}).get("fingerprint") == self.fingerprint:
-                earlier = read_table(table, ["key", "lean"])
-                self.known.update(zip(earlier["key"].to_pylist(), earlier["lean"].to_pylist(), strict=True))
-
-    def read(self, passages: Sequence[str]) -> tuple[Ints, Floats]:
-        keys = text_keys(passages)
-        new = {key: passage for key, passage in zip(keys.tolist(), passages, strict=True) if key not in self.known}
-        with progress("Reading the tone", len(new)) as advance:
-            leans = on_device(self.device, lambda on: load_tone_model(self.model, on).leans([*new.values()], advance))
-        self.known.update(zip(new, leans.tolist(), strict=True))
-        return keys, np.array([self.known[key] for key in keys.tolist()], np.float32)
 
 
 @dataclass(frozen=True)
 class MentionFinder:
     subjects: Subjects | None  # None gives each text its own cluster alone.
     vocabulary: Vocabulary
-    embed: Embed | None
+    embed: PhraseEncoder | None
     tone: ToneReader | None
+    texts: Sequence[str] = ()  # cleaned, whose `vectors` are at hand
+    vectors: Int8s | None = None
+
+    @cached_property
+    def in_passing(self) -> Embed | None:
+        return self.embed.in_passing(self.texts, self.vectors) if self.embed else None
+
+    def chances(self, passages: Sequence[str], questions: Sequence[str], rows: Sequence[int]) -> Floats:
+        """(passages, tones)"""
+        assert self.tone
+        embed = self.tone.embed_with(self.embed.encoder.name if self.embed else None, self.in_passing)
+        return self.tone.chances(passages, questions, rows, embed)
 
     def find(self, batch: pa.Table) -> dict[str, Any]:
         """The columns of raw_mentions, for texts as `with_questions` gives them."""
@@ -72,13 +55,13 @@ class MentionFinder:
             "cleaned_start": [one.start for one in found],
             "cleaned_end": [one.end for one in found],
             "likeness": [one.likeness for one in found],
-            **dict.fromkeys(["tone", "key", "lean"], [None] * len(found)),
+            **dict.fromkeys(["tone", "lean", "neutral"], [None] * len(found)),
         }
         if self.tone:
             passages = [passage_of(cleaned[one.place], (one.start, one.end)) for one in found]
-            keys, leans = self.tone.read(passages)
-            tones = map(judge, passages, leans.tolist(), (questions[one.place] for one in found))
-            columns |= {"tone": list(tones), "key": keys, "lean": leans}
+            chances = self.chances(passages, [questions[one.place] for one in found], columns["row"]).astype("f4")
+            tones = [TONES[place] for place in chances.argmax(axis=1)]
+            columns |= {"tone": tones, "lean": chances[:, 2] - chances[:, 0], "neutral": chances[:, 1]}
         return columns
 
 

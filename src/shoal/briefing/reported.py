@@ -20,7 +20,7 @@ from shoal.store.tables import read_about, read_names, read_table
 from shoal.store.tokens import read_tokens
 from shoal.vectors.settings import CUT
 
-WRITTEN = "A language model wrote names and summaries here, from a few texts of each cluster."
+WRITTEN = "A language model wrote names, points and summaries here, from a few texts of each. It counted nothing."
 
 
 def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST_TEXTS) -> CorpusSummary:
@@ -100,18 +100,19 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
 
 def _tags(paths: Paths, name: str, rows: Ints, sampled: pd.DataFrame) -> Tags:
     traits = if_stored(paths, "traits", name)  # What the first release stored has none.
-    mentions, codes = (read_table(paths(table, name)).to_pandas() for table in ("mentions", "codes"))
+    mentions, codes, points = (read_table(paths(one, name)).to_pandas() for one in ("mentions", "codes", "point_texts"))
     ids = read_table(paths("code_counts", name), ["code", "id"]).to_pandas().set_index("code")["id"]
     return Tags(
         read_table(traits, ["remoteness"])["remoteness"].to_numpy()[rows] if traits else np.zeros(len(rows)),
         mentions[["row", "cluster", "tone"]],
         codes.assign(id=codes["code"].map(ids))[["row", "id", "tone"]],
+        points[["row", "point"]].assign(tone=None),
         sampled[["person", "weight", "only_coded"]],
     )
 
 
 def _findings(paths: Paths, name: str) -> Findings:
-    artefacts = ("themes", "counts", "shifts", "unusual", "tallies", "bursts")
+    artefacts = ("themes", "counts", "shifts", "unusual", "tallies", "bursts", "points")
     tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
     about, compared = read_about(paths("themes", name)), read_about(paths("shifts", name))
     tables["shifts"]["rose"] = tables["shifts"]["latest_share"] > tables["shifts"]["baseline_share"]
@@ -122,6 +123,7 @@ def _findings(paths: Paths, name: str) -> Findings:
         "missing": read_about(paths("counts", name))["notes"],
     }
     names = {"theme": read_names(paths("themes", name)), "cluster": read_names(paths("clusters", name))}
+    names["point"] = dict(zip(tables["points"]["point"], tables["points"]["wording"], strict=True))
     written = [row for row in read_written(paths, name) if names[row["kind"]].get(row["id"]) == row["name"]]
     about["summaries"] = {(row["kind"], row["id"]): row["summary"] for row in written}
     about["naming"] = [*[WRITTEN] * bool(written), *filter(None, [read_notice(paths, name)])]

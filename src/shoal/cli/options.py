@@ -113,7 +113,10 @@ Random = Annotated[
 ]
 
 Title = Annotated[str | None, _briefing(metavar="TEXT", help="The page's heading.")]
-Tone = Annotated[bool | None, _briefing("--tone/--no-tone", help="Tell praise from complaint.")]
+Tone = Annotated[
+    bool | None,
+    _briefing("--tone/--no-tone", help="Tell praise from complaint. By default, if the texts state opinions."),
+]
 Mask = Annotated[bool | None, _briefing("--mask/--no-mask", help="Hide e-mail addresses, phones, handles and links.")]
 Quotes = Annotated[bool | None, _briefing("--quotes/--no-quotes", help="Whether to show texts and small counts.")]
 

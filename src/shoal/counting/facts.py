@@ -12,7 +12,7 @@ from shoal.counting.people import People
 from shoal.counting.periods import Times
 from shoal.topics.settings import TONES
 
-KINDS = ("theme", "cluster", "code")
+KINDS = ("theme", "cluster", "point", "code")
 _DEFAULTS = {"is_main": False, "is_listed": True, "is_predicted": True, "is_decided": False, "chance": np.float32(1)}
 
 
@@ -36,7 +36,7 @@ NO_CODES = Checks(_NONE, _NONE, _NONE, _NONE, _NONE)
 class Facts:
     """`table` has these columns, for the texts that count:
 
-    row, kind, id: a text, and a theme, cluster or code.
+    row, kind, id: a text, and a theme, cluster, point or code.
     tone: of the passage that says it, or null.
     is_main: the text is mainly about it.
     is_listed: the text says it, by the tables and the page. A code that a text only may have is not listed.
@@ -52,7 +52,7 @@ class Facts:
     @cached_property
     def by_kind(self) -> dict[str, pd.DataFrame]:
         """Codes are there if there is a codebook, even if no text has one."""
-        kinds = KINDS if len(self.checks.unchecked) else KINDS[:2]
+        kinds = KINDS if len(self.checks.unchecked) else KINDS[:-1]
         return {kind: self.table[self.table["kind"] == kind] for kind in kinds}
 
     def tested(self, kind: str) -> tuple[Ints, Ints]:

@@ -13,7 +13,7 @@ from shoal.counting.ranges import effective_size, ratio
 Categories = Mapping[str, tuple[Ints, list[str]]]  # for each column: each text's category, and their names
 
 MOSTLY = 0.5  # of a change
-SURELY = 2.5  # standard errors
+SURELY = 3  # standard errors. Every group that moves with the mix is tested, so two would be too few.
 
 
 @dataclass(frozen=True)

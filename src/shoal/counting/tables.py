@@ -50,9 +50,15 @@ def slices(counts: pd.DataFrame) -> pd.DataFrame:
 
 def tallies(counts: pd.DataFrame) -> pd.DataFrame:
     """`kind`, `id`, and a column each for the mentions and the tones."""
-    rows = overall(counts[counts["kind"] != ALL])
+    rows = overall(counts[~counts["kind"].isin([ALL, "point"])])
     table = rows.pivot_table("count", ["kind", "id"], "measure", "sum", sort=False)
     return table.reindex(columns=[MENTIONS, *TONES]).fillna(0).reset_index()
+
+
+def points(counts: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
+    """Those `found`, each with its `count`, the commonest first."""
+    people = overall(counts[counts["kind"] == "point"]).set_index("id")["count"]
+    return found.assign(count=found["point"].map(people)).sort_values("count", ascending=False, kind="stable")
 
 
 def code_counts(tabulator: Tabulator, counts: pd.DataFrame, codes: Sequence[Mapping[str, Any]]) -> pd.DataFrame:

@@ -28,6 +28,20 @@ split:
 move_texts:
   # - {to: 5, text: "Where is my refund?"}
 
+rename_points:
+  # 12: Parcels come late
+
+# The first of each line gives the id, the wording and the tone.
+merge_points:
+  # - [12, 30]
+
+set_aside_points:
+  # - 7
+
+# negative, neutral or positive. Texts that are like these follow them.
+tones:
+  # - {tone: negative, text: "Thanks for nothing"}
+
 # What is set aside keeps its rows, but counts in no share.
 set_aside_clusters:
   # - 4

@@ -17,7 +17,10 @@ from shoal.settings.section import Section
 
 TEMPLATE = Path(__file__).with_name("blank_edits.yaml")
 NON_ANSWERS_A_LINE = 6
-FIRST_BLANK = "942cae4e0b424eb3adc7ee33ca17f13e9acfd53460ecae6f409b2e512b645cca"  # the first release's, by SHA-256
+RELEASED_BLANKS = (  # by SHA-256
+    "942cae4e0b424eb3adc7ee33ca17f13e9acfd53460ecae6f409b2e512b645cca",
+    "8f41afca9ed4bc435d010a40ea420177349dbfba2aa3b269340abcf77cd48a97",
+)
 
 Decisions = TypeVar("Decisions", bound=Section)
 
@@ -71,7 +74,7 @@ def is_untouched(path: Path) -> bool:
     if not path.exists():
         return True
     content = path.read_bytes().replace(f"\nids: {read_edits(path).ids}\n".encode(), b'\nids: ""\n')
-    return content == blank_edits().encode() or hashlib.sha256(content).hexdigest() == FIRST_BLANK
+    return content == blank_edits().encode() or hashlib.sha256(content).hexdigest() in RELEASED_BLANKS
 
 
 def ensure_edits(path: Path, ids: str = "") -> None:

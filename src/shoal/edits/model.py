@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from shoal.settings.section import Section
 from shoal.text.keywords import check_keyword
@@ -62,6 +62,11 @@ class MovedText(Section):
     text: Line
 
 
+class TonedText(Section):
+    tone: Literal["negative", "neutral", "positive"]
+    text: Line
+
+
 class Edits(Section):
     """What edits.yaml may hold. Every value arrives as text."""
 
@@ -76,6 +81,10 @@ class Edits(Section):
     set_aside_clusters: list[Id] = Field(default_factory=list)
     set_aside_texts: list[Line] = Field(default_factory=list)
     non_answers: list[Line] = Field(default_factory=lambda: list(NON_ANSWERS))
+    rename_points: dict[Id, Line] = Field(default_factory=dict)
+    merge_points: list[list[Id]] = Field(default_factory=list)
+    set_aside_points: list[Id] = Field(default_factory=list)
+    tones: list[TonedText] = Field(default_factory=list)
     answers: dict[Line, list[Line]] = Field(default_factory=dict)  # by question: what is no non-answer after it
 
     @field_validator("answers", mode="before")
@@ -85,7 +94,7 @@ class Edits(Section):
             raise ValueError('write an indented line such as "What was good?: [nothing]" for each question.')
         return {question: cls._accept_one_or_none(texts) for question, texts in (pairs or {}).items()}
 
-    @field_validator("rename_clusters", "rename_themes", "move", mode="before")
+    @field_validator("rename_clusters", "rename_themes", "rename_points", "move", mode="before")
     @classmethod
     def _require_pairs(cls, pairs: Any) -> Any:
         if pairs != "" and not isinstance(pairs, dict):
@@ -94,7 +103,7 @@ class Edits(Section):
             _require_text(name, f"what follows {key}")
         return pairs or {}
 
-    @field_validator("set_aside_clusters", "set_aside_texts", "non_answers", mode="before")
+    @field_validator("set_aside_clusters", "set_aside_points", "set_aside_texts", "non_answers", mode="before")
     @classmethod
     def _accept_one_or_none(cls, items: Any) -> Any:
         items = items if isinstance(items, list) else [items] if items else []
@@ -109,25 +118,28 @@ class Edits(Section):
             raise ValueError('write an indented line such as "10000: {of: 3, words: [lost, missing]}" for each part.')
         return parts or {}
 
-    @field_validator("move_texts", mode="before")
+    @field_validator("move_texts", "tones", mode="before")
     @classmethod
-    def _require_moves(cls, moves: Any) -> Any:
-        if moves != "" and not (isinstance(moves, list) and all(isinstance(one, dict) for one in moves)):
-            raise ValueError('write an indented line such as - {to: 3, text: "Where is it?"} for each text.')
-        return moves or []
+    def _require_entries(cls, entries: Any, field: ValidationInfo) -> Any:
+        if entries != "" and not (isinstance(entries, list) and all(isinstance(one, dict) for one in entries)):
+            first = "tone: neutral" if field.field_name == "tones" else "to: 3"
+            raise ValueError(f'write an indented line such as - {{{first}, text: "Where is it?"}} for each text.')
+        return entries or []
 
-    @field_validator("merge", mode="before")
+    @field_validator("merge", "merge_points", mode="before")
     @classmethod
     def _require_groups(cls, groups: Any) -> Any:
         if groups and isinstance(groups, list) and all(str(item).isdecimal() for item in groups):
             groups = [groups]
         if not all(isinstance(group, list) and len(set(map(str, group))) > 1 for group in groups or ()):
-            raise ValueError('write a line such as "- [3, 17]" for each merge, with two clusters or more.')
+            raise ValueError('write a line such as "- [3, 17]" for each merge, with two ids or more.')
         return groups or []
 
     @property
     def uses_ids(self) -> bool:
-        return bool(self.clusters or self.rename_themes)
+        return bool(
+            self.clusters or self.rename_themes or self.rename_points or self.merge_points or self.set_aside_points
+        )
 
     @property
     def clusters(self) -> set[int]:
@@ -138,11 +150,14 @@ class Edits(Section):
     @property
     def mark(self) -> str:
         """A digest, by which a table says which edits it was written under."""
-        unused = {later for later in ("answers", "split", "move_texts") if not getattr(self, later)}
+        newer = ("answers", "split", "move_texts", "rename_points", "merge_points", "set_aside_points", "tones")
+        unused = {key for key in newer if not getattr(self, key)}
         return mark_of([self.model_dump_json(exclude=unused)])  # The first release's marks still hold.
 
     def without_ids(self) -> "Edits":
-        return Edits(set_aside_texts=self.set_aside_texts, non_answers=self.non_answers, answers=self.answers)
+        return Edits(
+            set_aside_texts=self.set_aside_texts, non_answers=self.non_answers, answers=self.answers, tones=self.tones
+        )
 
 
 def _require_text(value: Any, what: str) -> None:

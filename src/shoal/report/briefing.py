@@ -17,6 +17,7 @@ from shoal.report.highlights import (
     Sparkline,
     Spell,
     Verdict,
+    by_tone,
     excerpt,
     leading,
     quotations,
@@ -27,6 +28,7 @@ from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MOST_COLUMNS
 
 LONGEST_NAME = 80  # characters
 MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
+MOST_POINTS = 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
@@ -47,6 +49,13 @@ def clusters_of(run: RunResult) -> list[Group]:
     return _groups("cluster", clusters[~clusters["aside"]], Overall(run.findings.counts))
 
 
+def points_of(run: RunResult) -> list[Group]:
+    """Largest first. Each is in its cluster's theme."""
+    points, themes = run.findings.points, dict(zip(run.clusters["cluster"], run.clusters["theme"], strict=True))
+    points = points.assign(name=points["wording"], theme=points["cluster"].map(themes)).dropna(subset=["name", "theme"])
+    return _groups("point", points, Overall(run.findings.counts))
+
+
 def _groups(kind: str, table: pd.DataFrame, overall: Overall) -> list[Group]:
     rows = zip(*(table[column].tolist() for column in (kind, "name", "theme")), strict=True)
     return largest_first(
@@ -61,7 +70,9 @@ def _groups(kind: str, table: pd.DataFrame, overall: Overall) -> list[Group]:
 class Comparison:
     latest: str  # the period, in words
     baseline: str
-    shifts: list[dict[Any, Any]]  # the flagged rows, each with its `group`: codes, themes, clusters; the surest first
+    shifts: list[
+        dict[Any, Any]
+    ]  # the flagged rows, each with its `group`: codes, themes, points, clusters; the surest first
     of_mix: list[dict[Any, Any]]  # likewise, the changes that the mix of a column explains
 
 
@@ -71,7 +82,7 @@ def _comparison(findings: Findings, groups: Groups) -> Comparison | None:
     if not about or "why_not" in about:
         return None
     moved = findings.shifts[findings.shifts["flagged"] | findings.shifts["mix_is_all"]].to_dict("records")
-    moved.sort(key=lambda row: (["code", "theme", "cluster"].index(row["kind"]), row["p"], row["id"]))
+    moved.sort(key=lambda row: (["code", "theme", "point", "cluster"].index(row["kind"]), row["p"], row["id"]))
     rows = [row | {"group": group} for row in moved if (group := groups.get((row["kind"], row["id"])))]
     latest, baseline = (_span(about[span], about["unit"]) for span in ("latest_span", "baseline_span"))
     return Comparison(latest, baseline, *([row for row in rows if row["flagged"] == flag] for flag in (True, False)))
@@ -140,7 +151,8 @@ class Briefing:
     unusual: list[tuple[str, Group | None]]
     overall: Overall
     shows_main: bool  # False if the counts of main texts would only repeat the mentions.
-    verdicts: Mapping[str, list[Verdict]]  # by tone
+    verdicts: Mapping[str, list[Verdict]]  # by tone: the codes or, if there are no points, the clusters
+    points: Mapping[str | None, list[Group]]  # by tone
     spells: list[Spell]
     codes: CodeSection | None
     sparklines: Mapping[int, Sparkline]
@@ -148,15 +160,21 @@ class Briefing:
 
 def build_briefing(run: RunResult) -> Briefing:
     findings, themes, clusters = run.findings, themes_of(run), clusters_of(run)
-    codes = codes_of(findings)
-    groups = {(group.kind, group.id): group for group in (*themes, *clusters, *codes)}
+    codes, points = codes_of(findings), points_of(run)[:MOST_POINTS]
+    groups = {(group.kind, group.id): group for group in (*themes, *clusters, *points, *codes)}
+    ranked = {key: group for key, group in groups.items() if not group.is_other}
     categories, numbers = slices_of(findings)
     candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
-    found, overall = spells(findings, groups), Overall(findings.counts)
+    found, overall = spells(findings, ranked), Overall(findings.counts)
     return Briefing(
         overall=overall,
         shows_main=any(overall("theme", theme.id, MAIN).count < theme.mentions.count for theme in themes),
-        verdicts={tone: leading(findings, groups, tone) for tone in ("negative", "positive") if findings.has_tone},
+        verdicts={
+            tone: leading(findings, ranked, tone)
+            for tone in ("negative", "positive")
+            if findings.has_tone and (codes or not points)
+        },
+        points=by_tone(findings, points),
         spells=found,
         codes=code_section(findings, groups),
         sparklines=dict(sparklines(run, themes[:MOST_THEMES] + codes[:MOST_CODES], found)),
@@ -165,7 +183,7 @@ def build_briefing(run: RunResult) -> Briefing:
         clusters=clusters[:MOST_CLUSTERS],
         unlisted_themes=len(themes[MOST_THEMES:]),
         unlisted_clusters=len(clusters[MOST_CLUSTERS:]),
-        comparison=_comparison(findings, groups),
+        comparison=_comparison(findings, ranked),
         categories=categories,
         numbers=numbers,
         candidates=[(shorten(row["text"], QUOTATION), row["size"]) for row in candidates.to_dict("records")],

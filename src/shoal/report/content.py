@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from shoal.arrays import Floats, Ints
 from shoal.counting.counts import ESTIMATED, UNCHECKED
+from shoal.topics.general_names import is_other
 
 FEWEST = 5  # A report without quotations withholds a smaller count, which is then NaN.
 ASIDE = -2  # in place of the cluster of a text that is set aside
@@ -43,6 +44,7 @@ class Tags:
     remoteness: Floats  # from 0 for the most typical text of a cluster to 1
     mentions: pd.DataFrame
     codes: pd.DataFrame
+    points: pd.DataFrame
     people: pd.DataFrame  # for each text: its `person` and `weight`, null outside the base, and `only_coded`
 
 
@@ -106,11 +108,15 @@ class Count:
 
 @dataclass(frozen=True)
 class Group:
-    kind: str  # theme, cluster or code
+    kind: str  # theme, cluster, point or code
     id: int
     name: str
     mentions: Count
     theme: int
+
+    @property
+    def is_other(self) -> bool:
+        return self.kind in ("theme", "cluster") and is_other(self.name)
 
 
 Groups = Mapping[tuple[str, int], Group]  # by kind and id
@@ -122,7 +128,7 @@ class Findings:
 
     themes: theme, name, size, examples (most typical first).
     candidates: text, size. Texts that are repeated so often that they may be non-answers.
-    counts, shifts, bursts: as their tables. A shift also says whether it `rose`.
+    counts, points, shifts, bursts: as their tables. A shift also says whether it `rose`.
     compared: unit, latest_span, baseline_span, latest_size and baseline_size; or why_not; or None without times.
     unusual: text, cluster. The most unusual first.
     tallies: kind, id, quotations (each with why, before, words, after).
@@ -146,6 +152,9 @@ class Findings:
     unusual: pd.DataFrame
     tallies: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["kind", "id", "quotations"]))
     has_tone: bool = False
+    points: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["point", "cluster", "wording", "tone", "count"])
+    )
     bursts: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["count", "total", "expected", "usual_share"])
     )
@@ -244,8 +253,8 @@ class Variant:
 
 
 def largest_first(groups: Iterable[Group]) -> list[Group]:
-    """By share. Those whose share is withheld come last."""
-    return sorted(groups, key=lambda group: (-np.nan_to_num(group.mentions.share), group.id))
+    """By share. Those whose share is withheld come last, but for the catch-alls."""
+    return sorted(groups, key=lambda group: (group.is_other, -np.nan_to_num(group.mentions.share), group.id))
 
 
 def spell_settings(settings: dict[str, Any]) -> str:

@@ -46,6 +46,7 @@ def counts_csv(run: RunResult) -> str:
     tables = {
         "theme": findings.themes,
         "cluster": run.clusters,
+        "point": findings.points.rename(columns={"wording": "name"}),
         "code": findings.codes.rename(columns={"id": "code", "code": "name"}),
     }
     names = {

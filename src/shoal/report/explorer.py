@@ -13,7 +13,7 @@ import pandas as pd
 from shoal.counting.columns import OTHER
 from shoal.counting.counts import ALL, MAIN
 from shoal.counting.periods import period_number, period_start
-from shoal.report.briefing import MOST_THEMES, slices_of, themes_of
+from shoal.report.briefing import MOST_THEMES, points_of, slices_of, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.codes import codes_of
 from shoal.report.content import CorpusSummary, Periods, RunResult, found_clusters
@@ -84,6 +84,7 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
         for code in codes_of(findings)
         if run.tags
     ]
+    said = [[point.id, point.name] for point in points_of(run) if run.tags]
     named = [[one.column, one.values[:-1]] for one in slices_of(findings)[0] if one.values[-1:] == [OTHER] and run.tags]
     entry = {
         "name": run.name,
@@ -93,6 +94,7 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
         "counted": {"count": _count(findings.people), "share": 1, "trend": trends[ALL].get(-1, {}).get("trend")},
         "themes": themes[: how_many_fit(map(size, themes), budget // 8)],
         "codes": codes[: how_many_fit(map(size, codes), budget // 8)],
+        "said": said[: how_many_fit(map(size, said), budget // 8)],
         "named": named[: how_many_fit(map(size, named), budget // 8)],
         "isWeighted": bool(findings.weight),
         "hasTone": bool(run.tags and findings.has_tone),

@@ -56,6 +56,15 @@ def leading(findings: Findings, groups: Groups, tone: str) -> list[Verdict]:
     return sorted((one for one in found if one.count.count >= 1), key=lambda one: -one.count.share)[:LEADING]
 
 
+def by_tone(findings: Findings, points: Sequence[Group]) -> dict[str | None, list[Group]]:
+    """Complaints, praise and the rest, where there are any. None stands for the rest, and for points with no tone."""
+    tones = dict(zip(findings.points["point"], findings.points["tone"], strict=True))
+    found: dict[str | None, list[Group]] = {"negative": [], "positive": [], None: []}
+    for point in points:
+        found.get(tones[point.id], found[None]).append(point)
+    return {tone: own for tone, own in found.items() if own}
+
+
 @dataclass(frozen=True)
 class Spell:
     """A burst, and the weaker ones of its theme at the same time."""
@@ -67,7 +76,7 @@ class Spell:
 
 
 def spells(findings: Findings, groups: Groups) -> list[Spell]:
-    """Codes first, and then the strongest. A theme's burst goes by a cluster's that holds half of it."""
+    """Codes first, and then the strongest. A theme's burst goes by a part's that holds half of it."""
     rows = [
         row | {"group": group}
         for row in findings.bursts.to_dict("records")
@@ -82,7 +91,7 @@ def spells(findings: Findings, groups: Groups) -> list[Spell]:
             found.append(spell)
         elif same.group.kind == "theme" and not same.others and 2 * row["count"] >= same.burst["count"]:
             found[found.index(same)] = spell
-        elif group.kind == "cluster":
+        elif group.kind in ("cluster", "point") and group.name.lower() != same.group.name.lower():
             same.others.append(group)
     return sorted(found, key=lambda spell: spell.group.kind != "code")[:MOST_BURSTS]
 

@@ -106,10 +106,11 @@ def run_rows(run: RunResult, sample: Sample, places: Ints) -> dict[str, Any]:
     rows, assigned = sample.rows[places], run.assigned[places]
     entry = {"assigned": assigned.tolist(), "points": _points(run.points, rows)}
     if run.tags:
-        mentions, codes = (tags.ravel().tolist() for tags in _tags(run, rows, assigned))
+        mentions, codes, points = (tags.ravel().tolist() for tags in _tags(run, rows, assigned))
         entry |= {
             "mentions": mentions,
             "coded": codes,
+            "makes": points,
             "ranks": (999 * run.tags.remoteness[places]).astype(int).tolist(),
         }
         entry |= _people(run, run.tags.people.iloc[places])
@@ -126,20 +127,24 @@ def _people(run: RunResult, texts: pd.DataFrame) -> dict[str, Any]:
     return entry
 
 
-def _tags(run: RunResult, rows: Ints, assigned: Ints) -> tuple[Ints, Ints]:
-    """(tags, 3) of mentions and of codes: a text's place among `rows`, an id, and a tone from 1, or else 0.
+def _tags(run: RunResult, rows: Ints, assigned: Ints) -> tuple[Ints, Ints, Ints]:
+    """(tags, 3) of mentions, codes and points: a text's place among `rows`, an id, and a tone from 1, or else 0.
 
     That a text mentions its own cluster goes without saying, unless it has a tone.
     """
     assert run.tags
-    mentions, codes = (
+    mentions, codes, points = (
         np.column_stack(
             [pd.Index(rows).get_indexer(table["row"]), table.iloc[:, 1], pd.Index(TONES).get_indexer(table["tone"]) + 1]
         ).astype(int)
-        for table in (run.tags.mentions, run.tags.codes)
+        for table in (run.tags.mentions, run.tags.codes, run.tags.points)
     )
     mentions = mentions[mentions[:, 0] >= 0]
-    return mentions[(mentions[:, 1] != assigned[mentions[:, 0]]) | (mentions[:, 2] > 0)], codes[codes[:, 0] >= 0]
+    return (
+        mentions[(mentions[:, 1] != assigned[mentions[:, 0]]) | (mentions[:, 2] > 0)],
+        codes[codes[:, 0] >= 0],
+        points[points[:, 0] >= 0],
+    )
 
 
 def _points(points: pd.DataFrame, rows: Ints) -> list[int]:

@@ -19,8 +19,9 @@ import psutil
 import sklearn.cluster  # noqa: F401
 
 from shoal.briefing.coded_rows import InColumns, read_in_columns
-from shoal.briefing.edited import read_corrections, read_edited, read_mentions
+from shoal.briefing.edited import read_corrections, read_edited
 from shoal.briefing.reported import read_run, read_summary
+from shoal.briefing.said import read_said
 from shoal.briefing.teaching import taught_by, was_taught_by
 from shoal.coding.codebook import Codebook
 from shoal.edits.keys import key_of
@@ -37,7 +38,6 @@ from shoal.settings.params import PARAMS, parse_settings
 from shoal.store.grouping import read_grouping
 from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout
 from shoal.store.tables import count_rows, read_table
-from shoal.topics.edited_mentions import edit_mentions
 
 MOST_TEXTS = 1_000_000
 CODEBOOK = "codebook.yaml"  # for a folder that names none
@@ -143,12 +143,8 @@ class Desk:
         last, name, paths, settings = self._drawn[1], self.result.name, self.paths, self.settings
         corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
         edited = read_edited(settings, paths, name, corrections)
-        texts, placed, themes = (
-            edited.assignments,
-            edited.placed,
-            pd.DataFrame(map(vars, edited.themes), columns=last.findings.themes.columns),
-        )
-        mentions = edit_mentions(read_mentions(paths, name, texts)[0], texts, corrections, placed, edited.theme_of)
+        placed, themes = edited.placed, pd.DataFrame(map(vars, edited.themes), columns=last.findings.themes.columns)
+        mentions = read_said(settings.runs[name], paths, name, edited).mentions
         run = replace(
             last,
             clusters=pd.DataFrame(edited.cluster_rows()),

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
-from shoal.briefing.mentions import MentionFinder, ToneReader, read_subjects
+from shoal.briefing.mentions import MentionFinder, read_subjects
+from shoal.briefing.tones import ToneReader
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
@@ -114,7 +115,7 @@ def _mention_finder(result: Result | None, model: SavedModel) -> Callable[[], Me
         return lambda: MentionFinder(None, model.vocabulary, None, None)
     subjects, tone = read_subjects(stored), read_about(result.path("raw_mentions"))
     return lambda: MentionFinder(
-        subjects, model.vocabulary, phrase_encoder(model.encoder), tone and ToneReader(tone["model"], "auto")
+        subjects, model.vocabulary, phrase_encoder(model.encoder), tone and ToneReader.from_about(tone)
     )
 
 

@@ -11,6 +11,7 @@ from shoal.coding.codebook import code_key
 from shoal.counting.changes import Comparison, differing, find_changes
 from shoal.counting.turnover import Turnover, find_turnover
 from shoal.run.result import Result, Results
+from shoal.run.rewordings import find_rewordings
 from shoal.store.grouping import read_grouping
 from shoal.store.tables import read_about, read_table
 
@@ -54,12 +55,13 @@ def differences(before: Results, after: Results) -> dict[str, Any]:
     """A run's `clusters` are None if the two do not come from one first fit."""
     runs = {}
     for name in (name for name in after.settings.runs if name in before.settings.runs):
-        old, new, clusters = before.run(name), after.run(name), None
+        old, new, clusters, wordings = before.run(name), after.run(name), None, []
         if len({read_grouping(result.path("grouping")).cluster_mark for result in (old, new)}) == 1:
             tables = (result.table("assignments") for result in (old, new))
             counted, counted_now = (table[table["aside"].isna()] for table in tables)
             clusters = find_changes(counted, counted_now, old.names() | new.names(), _texts_each(new))
-        runs[name] = {"codes": list(_code_changes(old, new)), "clusters": clusters}
+            wordings = list(find_rewordings(old, new))
+        runs[name] = {"codes": list(_code_changes(old, new)), "clusters": clusters, "wordings": wordings}
     return {
         "settings": list(_changed(before.settings.model_dump(mode="json"), after.settings.model_dump(mode="json"))),
         "texts": dict(_turnover(before, after)),
@@ -81,6 +83,7 @@ def describe_differences(before: Results, after: Results) -> dict[str, list[str]
         sections |= {
             f"Codes of {name}": run["codes"],
             f"Clusters of {name}": unrelated if run["clusters"] is None else run["clusters"],
+            f"Names and points of {name}": run["wordings"],
         }
     return {heading: list(map(str, lines)) for heading, lines in sections.items() if lines}
 

@@ -1,19 +1,25 @@
-"""Turn a run's clusters into a codebook."""
+"""Turn a run's clusters, or its points, into a codebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
+from shoal.briefing.said import read_said
 from shoal.coding.codebook import LONGEST_NAME, MOST_CODES, SEPARATOR, code_key
 from shoal.coding.codebook_file import write_codebook
 from shoal.errors import ShoalError
 from shoal.run.result import Result
 from shoal.store.grouping import read_grouping
+from shoal.topics.distinct import spread
+from shoal.topics.edited import Edited
+from shoal.topics.general_names import is_other
 
 EXAMPLES, KEYWORDS = 4, 6
 
+Draft = tuple[int, str, Sequence[str], int, Sequence[str]]  # an id, a name, keywords, a cluster and examples
 
-def write_first_codebook(result: Result, out: Path) -> int:
+
+def write_first_codebook(result: Result, out: Path, of_points: bool = False) -> int:
     """Under the edits as they are now."""
     if out.exists():
         raise ShoalError(f"{out} exists, and may hold your work. Choose another file.")
@@ -22,14 +28,31 @@ def write_first_codebook(result: Result, out: Path) -> int:
     tell_unapplied(corrections.unapplied)
     edited = read_edited(settings, result.of.path, result.name, corrections)
     themes, entries = {one.theme: one.name for one in edited.themes}, dict[str, dict[str, object]]()
-    for one in sorted((one for one in edited.clusters if one.cluster in edited.theme_of), key=lambda one: -one.size):
-        name = one.name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
-        name += f" ({one.cluster})" * (code_key(name) in ("", *entries))
-        entries[code_key(name)] = code_for(name, one.keywords, themes[edited.theme_of[one.cluster]], one.examples)
+    for number, name, keywords, cluster, examples in _points(result, edited) if of_points else _clusters(edited):
+        name = name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
+        name += f" ({number})" * (code_key(name) in ("", *entries))
+        entries[code_key(name)] = code_for(name, keywords, themes[edited.theme_of[cluster]], examples)
+    if not entries:
+        raise ShoalError(f"There are no {'points' if of_points else 'clusters with a subject'} to make codes of.")
     if len(entries) > MOST_CODES:
         raise ShoalError(f"There are {len(entries):,} clusters, and a codebook may have {MOST_CODES}. Ask for fewer.")
     write_codebook(list(entries.values()), out)
     return len(entries)
+
+
+def _clusters(edited: Edited) -> Iterator[Draft]:
+    for one in sorted(edited.clusters, key=lambda one: -one.size):
+        if one.cluster in edited.theme_of and not is_other(one.name):
+            yield one.cluster, one.name, one.keywords, one.cluster, one.examples
+
+
+def _points(result: Result, edited: Edited) -> Iterator[Draft]:
+    said = read_said(result.settings, result.of.path, result.name, edited)
+    points, texts = said.points.set_index("point").to_dict("index"), said.point_texts
+    for point in texts["point"].value_counts().index[:MOST_CODES].tolist():
+        rows = spread(texts["row"][texts["point"] == point].to_numpy(), EXAMPLES)
+        examples = edited.assignments["cleaned"].take(rows).to_pylist()
+        yield point, points[point]["wording"], (), points[point]["cluster"], list(filter(None, examples))
 
 
 def code_for(name: str, keywords: Sequence[str], theme: str, examples: Sequence[str]) -> dict[str, object]:

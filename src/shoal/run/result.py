@@ -88,8 +88,8 @@ class Result:
         needed = ["model", "texts", "raw_assignments", "grouping", "clusters"]
         for path in map(self.path, [*needed, "encodings"] if self.settings.encoding else needed):
             copy_content(path, folder / path.name)
-        if names := self.stored("written_names"):
-            copy_content(names, folder / names.name)
+        for path in filter(None, map(self.stored, ["written_names", "raw_clusters", "raw_points"])):
+            copy_content(path, folder / path.name)
         made = self.of.recorded or date.fromtimestamp(self.path("raw_assignments").stat().st_mtime).isoformat()
         write_json({"name": self.of.name, "warm": warm, "date": made}, folder / PREVIOUS_MARKER)
 

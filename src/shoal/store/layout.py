@@ -18,7 +18,7 @@ DETAILS, RESULT_PAGE, RESULT_CSV, COUNTS_CSV = (
 LOCK, PREVIOUS, RAW = Path("dvc.lock"), Path("data/previous"), Path("data/raw")
 PREVIOUS_MARKER = "previous.json"
 BRIEFING = (
-    "assignments", "clusters", "themes", "mentions", "counts", "tallies",
+    "assignments", "clusters", "themes", "mentions", "points", "point_texts", "counts", "tallies",
     "slices", "shifts", "bursts", "unusual", "timeline", "changes",
     "codes", "code_counts", "code_timeline", "proposed_codes",
 )  # fmt: skip
@@ -55,7 +55,14 @@ _FILES = {
     "retrieval": ["retrieval.parquet"],
     "topics": ["grouping.parquet", "map.parquet", "quality.parquet", "raw_clusters.parquet", "traits.parquet"],
     "names": ["written_names.parquet"],
-    "mentions": ["raw_mentions.parquet", "parts.parquet", "subjects.safetensors"],
+    "mentions": [
+        "raw_mentions.parquet",
+        "raw_points.parquet",
+        "raw_point_texts.parquet",
+        "parts.parquet",
+        "leans.parquet",
+        "subjects.safetensors",
+    ],
     "briefings": [f"{table}.parquet" for table in BRIEFING],
 }
 STAGE_FOLDERS = (*_FILES, PREVIOUS.name)

@@ -18,7 +18,7 @@ ROW_GROUP = 65_536
 REPLACES = "shoal.replaces"  # in the metadata of a file that an erasure made: the SHA-256 of the original
 # For the columns in which most values differ. Every other column gets a dictionary.
 ENCODINGS = {
-    **dict.fromkeys(["row", "person", "place", "copy", "wording", "time"], "DELTA_BINARY_PACKED"),
+    **dict.fromkeys(["row", "person", "place", "copy", "time"], "DELTA_BINARY_PACKED"),
     **dict.fromkeys(["confidence", "remoteness"], "BYTE_STREAM_SPLIT"),
     **dict.fromkeys(["text", "term", "spelling"], "DELTA_LENGTH_BYTE_ARRAY"),
     **dict.fromkeys(["id", "key", "vector"], "PLAIN"),

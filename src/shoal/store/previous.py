@@ -28,6 +28,10 @@ class PreviousState:
         """It exists if the run had an encoder."""
         return self.folder / "encodings.parquet"
 
+    @property
+    def points(self) -> Path:
+        return self.folder / "raw_points.parquet"
+
     def model(self) -> "SavedModel":
         from shoal.store.model import read_model
 

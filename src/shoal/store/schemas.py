@@ -85,7 +85,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "beta": _REAL,
         "queries": _INT,
     },
-    "raw_clusters": {**_DESCRIBED, "terms": _PHRASES},
+    "raw_clusters": _DESCRIBED,
     "traits": {
         **_ROW,
         "copy": pa.int64(),
@@ -143,9 +143,13 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_ROW,
         **_MENTION,
         **dict.fromkeys(["cleaned_start", "cleaned_end"], _INT),
-        **dict.fromkeys(["likeness", "lean"], pa.float32()),
-        "key": _Personal(pa.int64()),
+        **dict.fromkeys(["likeness", "lean", "neutral"], pa.float32()),
     },
+    "leans": {**_ROW, "key": _Personal(pa.int64()), "lean": pa.float32()},
+    "raw_points": {"point": _INT, "wording": _WORDS, "tone": _TEXT, **_ROW},
+    "raw_point_texts": {"point": _INT, **_ROW},
+    "points": {"point": _INT, "cluster": _INT, "wording": _WORDS, "tone": _TEXT, "count": pa.int64(), **_ROW},
+    "point_texts": {"point": _INT, **_ROW},
     "mentions": {**_ROW, **_MENTION},
     "tallies": {
         "kind": _TEXT,
@@ -190,10 +194,11 @@ SCHEMAS = {
     table: pa.schema({name: kind.type if isinstance(kind, _Personal) else kind for name, kind in columns.items()})
     for table, columns in _COLUMNS.items()
 }
+_IN_FORMAT_1 = {"raw_assignments": ["id", "text"], "raw_mentions": ["key"], "raw_clusters": ["terms"]}  # and no longer
 PERSONAL = {
-    table: [name for name, kind in columns.items() if isinstance(kind, _Personal)]
+    table: [name for name, kind in columns.items() if isinstance(kind, _Personal)] + _IN_FORMAT_1.get(table, [])
     for table, columns in _COLUMNS.items()
-} | {"raw_assignments": ["id", "text"]}  # It has these in format 1.
+}
 # What `shoal assign` writes.
 _LISTS = {"mentions": pa.list_(pa.struct(_MENTION)), "codes": pa.list_(pa.struct(_CODE))}
 ASSIGNED = pa.schema([*map(SCHEMAS["assignments"].field, _PLACED), *_LISTS.items()])

@@ -11,6 +11,9 @@ _BLAME = """angry annoying appalling awful bad bland dirty disappointed disappoi
     unacceptable uncomfortable unhappy unhelpful unprofessional useless worse worst"""
 _WISH = "better could improve improved improvement improvements less more needed should"
 VERDICTS = PRAISE, BLAME, WISH = [frozenset(words.split()) for words in (_PRAISE, _BLAME, _WISH)]
+# What is praised where nothing in particular is.
+_WHOLE = "care customer experience finish help job overall received service services start treatment work"
+WHOLE = frozenset(_WHOLE.split())
 # These judge in one sense only, so they do not count where a name or a tone is chosen.
 _PROMPT = "prompt promptly punctual quick quickly speedy timely"
 _FAULTS = "broken complains complaint complaints delay delayed delays faulty late long too"
@@ -51,6 +54,7 @@ CONTENT = regex.compile(
     | (?:not|n['’]?t)\ (?:think|know|see)\b [^.,;]{0,50} \b(?:any\ better|done\ better|be\ improved|be\ better)
     | \bnothing\b [^.,;]{0,30} \bdifferently | \bfaultless\b
     | ^\W*(?:no\W+)?(?:not\ (?:much|a\ lot|really|that\ i\ know\ of)|\w+\ nothing|do(?:\ not|n['’]?t)\ think\ so)\W*$
+    | \b(?:nobody|no[\ -]one)\ could\b [^.,;]{0,40} \b(?:better|more)\b
     | \bsecond\ to\ none\b | \bnothing\ (?:that\ )?(?:i\ (?:can|could)\ think|(?:comes|springs)\ to\ mind)
     """,
     _FLAGS,

@@ -88,7 +88,7 @@ class Corrections:
         """
         clusters, is_moved = self._parted(raw_clusters, cleaned or texts), np.zeros(len(raw_clusters), bool)
         if self.moved:
-            is_moved = (places := _find(list(self.moved), texts, cleaned)) >= 0
+            is_moved = (places := find_texts(list(self.moved), texts, cleaned)) >= 0
             clusters = np.where(is_moved, np.array([*self.moved.values()])[places], clusters)
         clusters = self._merged(clusters)
         if non_answers is None or set(self.edits.non_answers) != set(NON_ANSWERS):
@@ -97,7 +97,7 @@ class Corrections:
             non_answers = non_answers & ~self._answer_their_question(cleaned or texts, questions, non_answers)
         unwanted = non_answers = non_answers & ~is_moved
         if self.edits.set_aside_texts:
-            unwanted = unwanted | (_find(self.edits.set_aside_texts, texts, cleaned) >= 0)
+            unwanted = unwanted | (find_texts(self.edits.set_aside_texts, texts, cleaned) >= 0)
         is_shelved = np.isin(clusters, self.aside)
         counted, shelved = (np.where(rows & ~unwanted, clusters, -1) for rows in (~is_shelved, is_shelved))
         themes = translate(counted, lambda cluster: self.themes.get(cluster, -1))
@@ -148,6 +148,9 @@ class Corrections:
         present = set(map(key_of, texts.to_pylist())) if wanted else set()
         absent = [text for text in wanted if as_key(text) not in present]
         return [f'"{text}" is not {wanted[text]}: no row has exactly this text.' for text in absent]
+
+    def has_point(self, outcome: str, exists: bool) -> bool:
+        return self._check(outcome, self._fault("point", self.grouping.cluster_mark, exists))
 
     def _split(self, cluster: int, part: Part) -> None:
         """It needs only one of its clusters, and joins the theme of the first."""
@@ -214,7 +217,7 @@ def _has_word(words: tuple[str, ...], text: str) -> bool:
     return keyword_rule(words)(text)
 
 
-def _find(wanted: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
+def find_texts(wanted: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
     """Each text's place among the `wanted`, as typed or else as cleaned; or -1."""
 
     by_key = {as_key(entry): place for place, entry in enumerate(wanted)}

@@ -1,7 +1,7 @@
 """Describe each cluster and theme by its own texts, whatever method made it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,13 +12,13 @@ from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
 from shoal.edits.model import MISSING_CODE, NON_ANSWERS
-from shoal.progress import progress
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
 from shoal.topics.distinct import (
     BLOCK,
     Clustered,
     DistinctTexts,
+    Members,
     Texts,
     blocks,
     distinct_texts,
@@ -28,21 +28,14 @@ from shoal.topics.distinct import (
     spread,
     total,
 )
-from shoal.topics.names import SHORTLIST, Name, choose_names, quote_names, rank_names
-from shoal.topics.naming import Namer
+from shoal.topics.names import Name, choose_names
+from shoal.topics.naming import Namer, after_largest
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
-from shoal.vectors.geometry import Embed
 
-NAMING_SAMPLE, CONTENDERS = 100, 100  # texts
-EXEMPLARS = 5000  # of all clusters together
+CONTENDERS, KEYWORDS_TRIED = 100, 5  # texts; words
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
-COVERED = 0.7  # of a theme's texts
-FEWEST = 5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
-MINOR = 5  # A cluster this many times smaller than the largest is not in its theme's name.
-MOST_PARTS, LONGEST_NAME = 3, 60
 
-Members = Mapping[int, Ints]  # the places of each cluster's distinct texts
 
 LARGE_SHARE, FEWEST_COPIES, MOST_CANDIDATES = 0.01, 10, 5
 
@@ -55,7 +48,6 @@ class Description:
     keywords: list[str]
     examples: list[str]
     borderline: list[str]
-    terms: list[str]  # of the name. They are kept, as loading a stemmer takes longer than all of an edit.
     shading: list[Any] = field(default_factory=list)  # of the examples, and then of the borderline texts
 
     @property
@@ -63,7 +55,7 @@ class Description:
         return [*self.examples, *self.borderline]
 
     def renamed(self, name: str | None) -> Self:
-        return replace(self, name=name, terms=split_words(name)) if name else self
+        return replace(self, name=name) if name else self
 
     def shaded_as(self, others: Sequence[Self]) -> Self:
         """With the shading that its texts have in other descriptions, if those have any."""
@@ -95,7 +87,7 @@ class Described:
     """A run before any edit, without the default non-answers."""
 
     clusters: list[Description]  # in order of id
-    headings: dict[int, str]  # the names of the themes of several clusters, where there is an encoder to choose them
+    headings: dict[int, str]  # the names of the themes of several clusters
     traits: Traits
     unusual: int  # how many texts to list. The others with a score stand in for those that are set aside.
     is_full: bool  # False if no phrases and no unusual texts were searched for
@@ -157,38 +149,29 @@ def find_answers(clustered: Clustered, texts: pa.ChunkedArray, encodings: Int8s 
 
 
 def describe_run(
-    answers: Answers,
-    theme_of: Mapping[int, int],
-    settings: DescribeSettings,
-    is_full: bool,
-    attention: Attention | None,
-    embed: Embed | None = None,
+    answers: Answers, settings: DescribeSettings, attention: Attention | None, namer: Namer | None
 ) -> Described:
-    """Without `embed`, which is the run's encoder, names are chosen by their words alone."""
+    """With no names for themes. Without a `namer`, no phrases and no unusual texts are searched for."""
     clustered, distinct, members = answers.clustered, answers.distinct, answers.distinct.members(answers.clusters)
     texts, vocabulary = clustered.texts, clustered.vocabulary
     ranks = np.ones(len(distinct.rows) + 1, np.float32)  # The last is for the rows that have no place.
     for places in members.values():
         ranks[rank_examples(texts, distinct, places)] = (np.arange(len(places)) + 0.5) / len(places)
-    remoteness, given = ranks[distinct.places], {} if is_full else keyword_names(clustered, distinct, members)
-    namer = Namer(embed, distinct.mean, _exemplars(distinct, members)) if embed and is_full and members else None
-    clusters = describe_clusters(clustered, distinct, members, remoteness, settings, given, namer=namer)
+    remoteness = ranks[distinct.places]
+    names = namer.name_clusters(members) if namer else keyword_names(clustered, distinct, members)
+    clusters = describe_clusters(clustered, distinct, members, remoteness, settings, names)
     if attention:
         clusters = [
             replace(one, shading=[shade(text, vocabulary, *found) for text in one.quoted if (found := attention(text))])
             for one in clusters
         ]
 
-    headings, scores = dict[int, str](), np.full(len(remoteness), np.nan)
-    listed = most_unusual(distinct, settings.unusual) if is_full else 0
-    if is_full:
+    scores, listed = np.full(len(remoteness), np.nan), most_unusual(distinct, settings.unusual) if namer else 0
+    if namer:
         rows, scores_of_rows = find_unusual(texts, distinct, vocabulary, answers.clusters, listed, spare=listed)
         scores[rows] = scores_of_rows
-        for theme, parts in clusters_by_theme(clusters, theme_of).items():
-            if namer and len(parts) > 1:
-                headings[theme] = namer.name_theme({one.cluster: one.size for one in parts if one.size >= FEWEST})
     traits = Traits(answers.copy, answers.wording, answers.non_answer, remoteness, scores)
-    return Described(clusters, headings, traits, listed, is_full)
+    return Described(clusters, {}, traits, listed, bool(namer))
 
 
 def describe_clusters(
@@ -197,85 +180,42 @@ def describe_clusters(
     members: Members,
     remoteness: Floats,
     settings: DescribeSettings,
-    given: Mapping[int, str],
-    others: Sequence[Description] = (),
-    namer: Namer | None = None,
+    names: Mapping[int, str],
 ) -> list[Description]:
-    """Those with no name in `given` get a phrase that neither they nor the `others` have.
-
-    Copies of a text add to its cluster's size, and not to its keywords.
-    """
-    texts, vocabulary, shortlists = clustered.texts, clustered.vocabulary, {}
-    with progress("Describing", len(members)) as advance:
-        for cluster, places in members.items():
-            if cluster not in given:
-                shortlists[cluster] = shortlist(texts, distinct, places, vocabulary)
-            advance(1)
-    if namer:
-        phrases = {cluster: names for cluster, names in shortlists.items() if names and names[0].share}
-        shortlists |= namer.rank(phrases, {cluster: len(members[cluster]) for cluster in phrases})
-    taken = [Name(name, frozenset(_terms(name, vocabulary)), 0) for name in given.values() if shortlists]
-    names, descriptions = choose_names(shortlists, _names_of(others) + taken), []
+    """Copies of a text add to its cluster's size, and not to its keywords."""
+    texts, vocabulary, descriptions = clustered.texts, clustered.vocabulary, []
     for cluster, places in members.items():
         rows = distinct.rows[places]
         order = -distinct.copies[places] if distinct.is_wordless(places) else remoteness[rows]
         typical, rest = np.split(rows[np.argsort(order, kind="stable")], [settings.examples])
         # Of texts that are equally uncertain, the least typical comes first.
         borderline = rest[::-1][np.argsort(clustered.confidence[rest[::-1]], kind="stable")[: settings.examples]]
-        name = names.get(cluster, "")
         description = Description(
             cluster=cluster,
-            name=name,
+            name=names[cluster],
             size=int(distinct.copies[places].sum()),
             keywords=_keywords(vocabulary, distinct, places, settings.keywords),
             examples=[texts[row] for row in typical],
             borderline=[texts[row] for row in borderline],
-            terms=_terms(name, vocabulary),
         )
-        descriptions.append(description.renamed(given.get(cluster)))
+        descriptions.append(description)
     return descriptions
 
 
-def _terms(name: str, vocabulary: Vocabulary) -> list[str]:
-    return [vocabulary.terms[word] for word in vocabulary.encode([name]).ids]
-
-
-def _exemplars(distinct: DistinctTexts, members: Members) -> dict[int, Floats]:
-    most = max(EXEMPLARS // len(members), 2)
-    return {cluster: distinct.directions(spread(distinct.rows[own], most)) for cluster, own in members.items()}
-
-
 def keyword_names(
-    clustered: Clustered, distinct: DistinctTexts, members: Members, others: Sequence[Description] = ()
+    clustered: Clustered, distinct: DistinctTexts, members: Members, taken: Collection[str] = ()
 ) -> dict[int, str]:
-    """Names that take no search: each cluster's first keywords."""
+    """Names that take no search: each cluster's first keyword that no larger one has."""
 
     def offers(places: Ints) -> list[Name]:
-        if distinct.is_wordless(places):
-            return shortlist(clustered.texts, distinct, places, clustered.vocabulary)
-        words = _keywords(clustered.vocabulary, distinct, places, MOST_PARTS)
-        return [Name(", ".join(words), frozenset(words), len(places))]
+        words = _keywords(clustered.vocabulary, distinct, places, KEYWORDS_TRIED)
+        return [Name(word, frozenset([word]), len(places)) for word in words]
 
-    return choose_names({cluster: offers(places) for cluster, places in members.items()}, _names_of(others))
-
-
-def _names_of(clusters: Sequence[Description]) -> list[Name]:
-    return [Name(one.name, frozenset(one.terms), 0) for one in clusters]
+    return choose_names({cluster: offers(places) for cluster, places in members.items()}, taken)
 
 
 def _keywords(vocabulary: Vocabulary, distinct: DistinctTexts, places: Ints, count: int) -> list[str]:
     return [vocabulary.spellings[word] for word in rank_words(distinct.counts[places], distinct.word_shares)[:count]]
-
-
-def shortlist(texts: Texts, distinct: DistinctTexts, places: Ints, vocabulary: Vocabulary) -> list[Name]:
-    """Names for some texts. If they mostly have no keyword, such as "not at all", the commonest is quoted."""
-    if distinct.is_wordless(places):
-        commonest = places[np.argsort(-distinct.copies[places], kind="stable")[:SHORTLIST]]
-        return quote_names([texts[row] for row in distinct.rows[commonest]])
-    places = spread(places, NAMING_SAMPLE)
-    weights = 1 + np.log(distinct.copies[places])
-    sample = [(texts[row], weight) for row, weight in zip(distinct.rows[places], weights.tolist(), strict=True)]
-    return rank_names(sample, vocabulary, distinct.word_shares)
 
 
 def rank_words(counts: sparse.csr_array, overall: Floats) -> Ints:
@@ -318,26 +258,10 @@ def clusters_by_theme(clusters: Sequence[Description], theme_of: Mapping[int, in
 def describe_themes(
     clusters: Sequence[Description], theme_of: Mapping[int, int], names: Mapping[int, str]
 ) -> list[Theme]:
-    """In order of id. A theme with none of the `names` goes by those of its largest clusters."""
+    """In order of id. A theme with none of the `names` goes by its largest cluster."""
     themes = []
     for theme, own in clusters_by_theme(clusters, theme_of).items():
-        size, (named, covered) = sum(one.size for one in own), _worth_naming(own)
-        joined = " / ".join([one.name for one in named] + ["…"] * (covered < COVERED * size))
-        examples = [one.examples[0] for one in named[:2]] if len(named) > 1 else named[0].examples[:2]
-        themes.append(Theme(theme, names.get(theme) or joined, size, examples))
+        name = names.get(theme) or after_largest({one.name: one.size for one in own})
+        examples = [one.examples[0] for one in own[:2]] if len(own) > 1 else own[0].examples[:2]
+        themes.append(Theme(theme, name, sum(one.size for one in own), examples))
     return themes
-
-
-def _worth_naming(clusters: Sequence[Description]) -> tuple[list[Description], int]:
-    """Of clusters in order of size, the first few whose names say something new, and the texts that those cover."""
-    named, said, covered = list[Description](), set[str](), 0
-    for one in clusters:
-        words = set(one.terms)
-        has_room = len(named) < 2 or sum(len(part.name) for part in (*named, one)) <= LONGEST_NAME
-        if words and words <= said:
-            covered += one.size
-        elif has_room and len(named) < MOST_PARTS and MINOR * one.size >= clusters[0].size:
-            named.append(one)
-            said |= words
-            covered += one.size
-    return named, covered

@@ -1,6 +1,6 @@
 """A corpus as one run clustered it, and its distinct texts as points to compare with the centres of clusters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, reduce
 from operator import add
@@ -19,6 +19,8 @@ from shoal.text.words import plain_text, split_words
 from shoal.vectors.geometry import centred, unit
 
 Points: TypeAlias = Floats | sparse.csr_array
+
+Members: TypeAlias = Mapping[int, Ints]  # the places of each group's distinct texts
 
 BLOCK = 4096  # texts
 

@@ -24,6 +24,7 @@ from shoal.topics.describe import (
     keyword_names,
 )
 from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
+from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings
 
 MUCH_THE_SAME = 0.8  # A group keeps its name while this share of the texts that it had, and has, are the same.
@@ -54,8 +55,9 @@ def apply_edits(
     corrections: Corrections,
     settings: DescribeSettings,
     read_clustered: Callable[[], Clustered],
+    read_people: Callable[[], Ints],
 ) -> Edited:
-    """`read_clustered` is called only if a cluster or a theme has gained or lost texts."""
+    """The last two are called only if a cluster or a theme has gained or lost texts."""
     raw, traits = np.asarray(assignments["cluster"]), described.traits
     placed = corrections.place(
         assignments["text"], raw, traits.non_answer, assignments["cleaned"], assignments["question"]
@@ -73,9 +75,14 @@ def apply_edits(
     if changed:
         clustered, distinct, members = words()
         members = {cluster: places for cluster, places in members.items() if cluster in changed}
-        given = {} if described.is_full else keyword_names(clustered, distinct, members, clusters)
-        given |= _lasting({one.cluster: one.name for one in described.clusters}, before, now) | corrections.names
-        again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given, clusters)
+        given = _lasting({one.cluster: one.name for one in described.clusters}, before, now) | corrections.names
+        nameless = {cluster: places for cluster, places in members.items() if cluster not in given}
+        taken = [*given.values(), *(one.name for one in clusters)]
+        if described.is_full:
+            given |= Namer(clustered, distinct, read_people()).name_clusters(nameless, taken)
+        else:
+            given |= keyword_names(clustered, distinct, nameless, taken)
+        again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given)
         clusters += [one.shaded_as(described.clusters) for one in again]
     theme_of = {
         one.cluster: corrections.themes[one.cluster] for one in clusters if one.cluster not in corrections.aside
@@ -105,7 +112,7 @@ def _emptied(cluster: int, placed: Placed) -> Description:
     """A cluster all of whose texts are set aside, or elsewhere."""
     own = placed.is_non_answer[placed.clusters == cluster]
     name = "Empty" if not len(own) else "Non-answers" if own.all() else "Set aside"
-    return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[], terms=[])
+    return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[])
 
 
 def totals(edited: Edited, in_base: Bools) -> dict[str, Any]:

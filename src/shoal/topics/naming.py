@@ -1,148 +1,206 @@
-"""Choose among clusters' phrases by their meaning, so that each text is nearer its own cluster's name than any other.
+"""Give each cluster and theme one phrase for a name, and keep an earlier name for as long as it is true."""
 
-As in Toponymy (McInnes and Healy), a name is made of keyphrases, judged by exemplars, and set beside its siblings'.
-It takes no language model.
-"""
-
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from shoal.arrays import Bools, Floats
-from shoal.topics.names import Name
+from shoal.arrays import Floats, Ints
+from shoal.progress import counted
+from shoal.text.clauses import FEWEST_PEOPLE
+from shoal.text.phrases import VAGUE
+from shoal.text.verdicts import CONTENT, PRAISE, WHOLE
+from shoal.text.words import split_words
+from shoal.topics.distinct import Clustered, DistinctTexts, Members, spread
+from shoal.topics.general_names import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, is_other
+from shoal.topics.name_contest import hold_contest
+from shoal.topics.names import Name, Sampled, choose_names, quote_names, rank_names
+from shoal.topics.personal_names import PersonalNames
+from shoal.topics.tone_head import ToneHead
 from shoal.vectors.geometry import Embed, centred, unit
 
-PHRASES, WORDS, LISTS = 7, 8, 3  # that are encoded for each cluster; lists of each length
-MOST_SUBJECTS, LONGEST = 3, 44  # of a name; characters
-RARE, COMMON = 0.05, 0.15  # The share of the texts that must have a subject; and a longer phrase.
-SAME = 0.7  # Phrases that are more alike say one thing, as "health care" and "healthcare" do.
-RIVAL = 0.4  # how much a name loses for its likeness to the nearest other cluster
-APT = 0.2  # in cosine, below the best name
-LOOSE, MIXED = 0.45, "mixed: "  # A cluster that no name suits better than this is said to be mixed.
-SHARPNESS, SWEEPS = 25, 3
-FURTHER = 0.01  # the share of a cluster's texts that a further subject must win
-SHARED_VERDICT = 0.75  # of the texts of a theme are in clusters with a verdict, if its name has one
-WORTH_ADDING = 0.035  # to a theme's name
+SAMPLE, SEARCHED, EXEMPLARS = 150, 5000, 5000  # texts: to rank phrases; to look for one in; of all clusters together
+FEWEST = 5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
+LOOSE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts.
+APT, STILL_APT = 0.2, 0.3  # in cosine, below the best phrase: for a new name, and for an earlier one
+SLACK = 0.2  # the share by which a bound must be passed, for a refresh to change a name
+JUDGING, AGREED = 2.0, 0.7  # A phrase with such log odds of praise or blame needs this share of texts on its side.
+SUITS, COVERED = 0.25, 0.6  # A theme's name has this cosine with clusters that hold this share of its texts.
 
 
+@dataclass
 class Namer:
-    """`exemplars` are the directions of a fair sample of each cluster's texts, and `mean` is that of the corpus."""
+    """Without `embed`, which is the run's encoder, names are chosen by their words alone."""
 
-    def __init__(self, embed: Embed, mean: Floats, exemplars: Mapping[int, Floats]) -> None:
-        self.embed, self.mean, self.exemplars = embed, mean, exemplars
-        self.places = {cluster: place for place, cluster in enumerate(exemplars)}
-        self.centres = unit(np.stack([centred(own, mean).sum(axis=0) for own in exemplars.values()]))
-        self._vectors: dict[str, Floats] = {}
-        self._offers: dict[int, list[Name]] = {}
+    clustered: Clustered
+    distinct: DistinctTexts
+    people: Ints  # by row
+    embed: Embed | None = None
+    head: ToneHead | None = None
+    earlier: Mapping[int, str] = field(default_factory=dict)  # the names in the last version
+    earlier_themes: Mapping[int, str] = field(default_factory=dict)
+    kinds: dict[int, str] = field(default_factory=dict)  # the clusters with no subject: other, general praise...
+    _members: Members = field(default_factory=dict)
+    _names: dict[int, str] = field(default_factory=dict)
 
-    def rank(self, shortlists: Mapping[int, Sequence[Name]], sizes: Mapping[int, int]) -> dict[int, list[Name]]:
-        """Each cluster's phrases, and lists of two or three of them, the best first."""
-        self._offers = {cluster: _contenders(names) for cluster, names in shortlists.items()}
-        self._encode([name for names in self._offers.values() for name in names])
-        offers = {cluster: names + self._lists(cluster, names) for cluster, names in self._offers.items()}
-        self._encode([name for names in offers.values() for name in names])
-        apt = {cluster: self._apt(cluster, names) for cluster, names in offers.items()}
-        ranked = self._contest({cluster: names for cluster, (names, _) in apt.items()}, sizes) if offers else {}
-        for cluster in (cluster for cluster, (_, fit) in apt.items() if fit < LOOSE):
-            ranked[cluster] = [replace(name, wording=f"{MIXED}{name.wording}") for name in ranked[cluster]]
-            del self._offers[cluster]
-        return ranked
+    def name_clusters(self, members: Members, taken: Collection[str] = ()) -> dict[int, str]:
+        self._members = members
+        offers = {cluster: self._offers(members[cluster]) for cluster in counted("Naming", list(members))}
+        kept = {one: name for one in members if self._is_shared(name := self.earlier.get(one, ""), members[one])}
+        if self.embed and members:
+            self.embed([name.wording for names in offers.values() for name in names])  # all in one go
+            for cluster, names in offers.items():
+                offers[cluster] = self._apt(cluster, names, kept)
+            exemplars = {cluster: self._exemplars(places) for cluster, places in members.items() if offers[cluster]}
+            contenders = {one: [_as_name(kept[one])] if one in kept else offers[one] for one in exemplars}
+            offers |= hold_contest(contenders, exemplars, {one: len(members[one]) for one in exemplars}, self.embed)
+        first = {cluster: kept.get(cluster, names[0].wording if names else OTHER) for cluster, names in offers.items()}
+        self.kinds = {one: kind for one in members if (kind := self._kind(first[one], members[one]))}
+        for kind in (GENERAL_PRAISE, NOTHING_TO_IMPROVE):  # One cluster has the name, and the others their own phrase.
+            own = [cluster for cluster in members if self.kinds.get(cluster) == kind]
+            if own and kind not in taken:
+                kept[max(own, key=lambda one: (self.earlier.get(one) == kind, self._size(one)))] = kind
+        kept |= {one: name for one in members if not offers[one] and is_other(name := self.earlier.get(one, ""))}
+        new = {cluster: names for cluster, names in offers.items() if cluster not in kept}
+        self._names = kept | choose_names(new, [*taken, *kept.values()])
+        return self._names
 
-    def name_theme(self, sizes: Mapping[int, int]) -> str:
-        """Up to three subjects, such that most of the texts of these clusters are near one of them."""
-        sizes = {cluster: size for cluster, size in sizes.items() if cluster in self._offers}
-        offers = [name for cluster in sizes for name in self._offers[cluster] if name.is_subject]
-        judging = [cluster for cluster in sizes if not all(name.is_neutral for name in self._offers[cluster])]
-        if sum(map(sizes.__getitem__, judging)) < SHARED_VERDICT * sum(sizes.values()):
-            offers = [name for name in offers if name.is_neutral]
-        if not offers:
-            return ""
+    def name_themes(self, theme_of: Mapping[int, int], rest: Set[int]) -> dict[int, str]:
+        """Once the clusters have names. A theme with no subject of its own is left out."""
+        parts, headings, offers = defaultdict[int, dict[int, int]](dict), {}, {}
+        for cluster in self._members:
+            parts[theme_of[cluster]][cluster] = self._size(cluster)
+        kinds = self.kinds | dict.fromkeys(rest, OTHER)
+        for theme, sizes in parts.items():
+            largest, size = max(sizes, key=sizes.__getitem__), sum(sizes.values())
+            kind = kinds.get(largest)
+            if kind and 2 * sum(sizes[one] for one in sizes if kinds.get(one) == kind) > size:
+                offers[theme] = [Name(kind, frozenset([kind]), size)]
+            elif len(sizes) > 1 and (large := {one: sizes[one] for one in sizes if sizes[one] >= FEWEST}):
+                places = np.sort(np.concatenate([self._members[one] for one in large]))
+                earlier = self.earlier_themes.get(theme, "")
+                if self._is_shared(earlier, places) and self._covering([_as_name(earlier)], large, places, SLACK):
+                    headings[theme] = earlier
+                elif names := self._covering([one for one in self._offers(places) if one.is_subject], large, places):
+                    offers[theme] = names
+        return headings | choose_names(offers, list(headings.values()))
+
+    def _offers(self, places: Ints) -> list[Name]:
+        sample, distinct = self._sample(spread(places, SAMPLE)), self.distinct
+        if distinct.is_wordless(places):
+            return quote_names(self._sample(places[np.argsort(-distinct.copies[places], kind="stable")[:SAMPLE]]))
+        names = rank_names(sample, self.clustered.vocabulary, distinct.word_shares)
+        personal = self._personal.among({word for name in names for word in split_words(name.wording)})
+        return [name for name in names if personal.isdisjoint(split_words(name.wording))]
+
+    def _apt(self, cluster: int, names: Sequence[Name], kept: dict[int, str]) -> list[Name]:
+        """The phrases that suit the cluster nearly as well as any, or none for a catch-all.
+
+        An earlier name that no longer suits it is taken out of `kept`.
+        """
+        places, earlier = self._members[cluster], self.earlier.get(cluster)
+        names = self._agreed([*names, *([_as_name(kept[cluster])] if cluster in kept else [])], places)
+        fits = self._fits(names, [cluster])[:, 0]
+        best, slack = fits.max(initial=0), 0 if earlier is None else SLACK if is_other(earlier) else -SLACK
+        cohesion = np.linalg.norm(centred(self._exemplars(places), self.distinct.mean).mean(axis=0))
+        is_loose = best * cohesion < LOOSE * (1 + slack) and len(self._members) > 1
+        still = {name.wording for name, fit in zip(names, fits, strict=True) if fit >= best - STILL_APT}
+        if is_loose or kept.get(cluster) not in still:
+            kept.pop(cluster, None)
+        return [name for name, fit in zip(names, fits, strict=True) if fit >= best - APT and not is_loose]
+
+    def _covering(self, names: Sequence[Name], sizes: Mapping[int, int], places: Ints, slack: float = 0) -> list[Name]:
+        """Those that suit most of a theme's texts, the best first."""
         weights = np.array(list(sizes.values())) / sum(sizes.values())
-        likeness = centred(self._of(offers), self.mean) @ self.centres.T  # (offers, clusters)
-        own = [self.places[cluster] for cluster in sizes]
-        outside = np.delete(likeness, own, axis=1).max(axis=1, initial=0)
-        fits, chosen, covered = likeness[:, own] - RIVAL * outside[:, None], list[Name](), np.zeros(len(own))
-        for _ in range(MOST_SUBJECTS):
-            said = {term for name in chosen for term in name.terms}
-            is_new = np.array([said.isdisjoint(name.terms) for name in offers])
-            gains = np.maximum(fits - covered, 0) @ weights * is_new
-            if chosen and gains.max() < WORTH_ADDING:
-                break
-            chosen.append(offers[gains.argmax()])
-            covered = np.maximum(covered, fits[gains.argmax()])
-        return ", ".join(name.wording for name in chosen)
+        if self.embed:
+            fits = self._fits(names := self._agreed(names, places), list(sizes))
+            scores, covered = (
+                np.sqrt(fits.clip(0)) @ weights + [one.share / 2 for one in names],
+                (fits >= SUITS * (1 - slack)) @ weights,
+            )
+        else:
+            scores = np.array([name.score for name in names])
+            covered = np.array([[self._is_shared(one.wording, self._members[part]) for part in sizes] for one in names])
+            covered = covered.reshape(len(names), len(sizes)) @ weights
+        order = np.argsort(-scores, kind="stable")
+        return [
+            replace(names[at], score=scores[at])
+            for at in order
+            if covered[at] >= COVERED * (1 - slack) or names[at].share >= COVERED
+        ]
 
-    def _apt(self, cluster: int, names: Sequence[Name]) -> tuple[list[Name], float]:
-        """Those that suit the cluster nearly as well as any, and how well that is."""
-        fits = centred(self._of(names), self.mean) @ self.centres[self.places[cluster]]
-        return [name for name, fit in zip(names, fits, strict=True) if fit >= fits.max() - APT], fits.max()
+    def _agreed(self, names: Sequence[Name], places: Ints) -> list[Name]:
+        """Without any phrase that praises or blames where the texts are divided."""
+        if not self.head or not self.embed or not names:
+            return list(names)
+        praising = np.mean(self.head.odds(self._exemplars(places))[1] > 0)
+        neutral, odds = self.head.odds(self.embed([name.wording for name in names]))
+        is_partial = (neutral < 0) & (abs(odds) > JUDGING) & (np.where(odds > 0, praising, 1 - praising) < AGREED)
+        return [name for name, goes in zip(names, is_partial, strict=True) if not goes]
 
-    def _lists(self, cluster: int, names: Sequence[Name]) -> list[Name]:
-        """A beam search, in which the sum of the phrases' vectors says which lists are worth encoding."""
-        vectors, found = centred(self._of(names), self.mean), list[Name]()
-        alike = vectors @ vectors.T > SAME
-        beam: list[tuple[int, ...]] = [(place,) for place in range(len(names))]
-        for _ in range(MOST_SUBJECTS - 1):
-            longer = {tuple(sorted((*some, one))) for some in beam for one in range(len(names)) if one not in some}
-            beam = [some for some in sorted(longer) if _can_join(some, names, alike)]
-            if not beam:
-                break
-            likeness = unit(vectors[np.array(beam)].sum(axis=1)) @ self.centres.T
-            own = self.places[cluster]
-            fits = likeness[:, own] - RIVAL * np.delete(likeness, own, axis=1).max(axis=1, initial=0)
-            beam = [beam[place] for place in np.argsort(-fits, kind="stable")[:LISTS]]
-            found += [_joined([names[place] for place in some]) for some in beam]
-        return found
+    def _fits(self, names: Sequence[Name], clusters: Sequence[int]) -> Floats:
+        """(names, clusters): cosines with their centres."""
+        assert self.embed
+        mean = self.distinct.mean
+        centres = unit(np.stack([centred(self._exemplars(self._members[one]), mean).sum(axis=0) for one in clusters]))
+        return np.asarray(centred(self.embed([name.wording for name in names]), mean) @ centres.T)
 
-    def _contest(self, offers: Mapping[int, Sequence[Name]], sizes: Mapping[int, int]) -> dict[int, list[Name]]:
-        """Each cluster in turn takes the name that makes all the exemplars likeliest to pick their own cluster's."""
-        texts = np.concatenate([self.exemplars[cluster] for cluster in offers])
-        owners = np.concatenate([np.full(len(self.exemplars[cluster]), cluster) for cluster in offers])
-        weights = np.array([sizes[cluster] / len(self.exemplars[cluster]) for cluster in owners.tolist()])
+    def _kind(self, name: str, places: Ints) -> str | None:
+        sample = self._sample(spread(places, SAMPLE))
+        weights = np.array([one.weight for one in sample]) / sum(one.weight for one in sample)
+        if weights @ [bool(CONTENT.search(one.text)) for one in sample] > 0.5:
+            return NOTHING_TO_IMPROVE
+        term = self.clustered.vocabulary.tokenizer.term
+        is_general = {word for word in split_words(name) if term(word)} <= PRAISE | WHOLE | VAGUE and name != OTHER
+        if is_general and weights @ [not PRAISE.isdisjoint(split_words(one.text)) for one in sample] > 2 / 3:
+            return GENERAL_PRAISE
+        return OTHER if name == OTHER else None
 
-        def pulls(names: Sequence[Name]) -> Floats:
-            return np.asarray(np.exp(SHARPNESS * (self._of(names) @ texts.T).astype(np.float64)))  # (names, texts)
+    def _is_shared(self, wording: str, places: Ints) -> bool:
+        """Whether several of these people wrote it."""
+        people = set[int]()
+        for place in spread(places, SEARCHED).tolist() if wording and not is_other(wording) else ():
+            if wording.lower() in self.clustered.texts[self.distinct.rows[place]].lower().replace("’", "'"):
+                people.update(self._authors[place].tolist())
+            if len(people) >= FEWEST_PEOPLE:
+                return True
+        return False
 
-        chosen = {cluster: names[-1] for cluster, names in offers.items()}
-        everyone, own = np.zeros(len(texts)), np.zeros(len(texts))
-        for cluster, names in offers.items():
-            everyone += (pull := pulls(names)[-1])
-            own[owners == cluster] = pull[owners == cluster]
-        ranked = {}
-        for cluster, names in [*offers.items()] * SWEEPS:
-            each, is_own = pulls(names), owners == cluster
-            others = np.maximum(everyone - each[names.index(chosen[cluster])], 0)
-            won = (np.where(is_own, each, own) / (others + each)) @ weights / sizes[cluster]
-            scores = won - FURTHER * np.array([name.wording.count(",") for name in names])
-            best = int(scores.argmax())
-            chosen[cluster], everyone, own[is_own] = names[best], others + each[best], each[best, is_own]
-            ranked[cluster] = [replace(names[one], score=scores[one] - scores[best]) for one in np.argsort(-scores)]
-        return ranked
+    def _sample(self, places: Ints) -> list[Sampled]:
+        texts, distinct = self.clustered.texts, self.distinct
+        return [
+            Sampled(texts[distinct.rows[at]], 1 + np.log(distinct.copies[at]), frozenset(self._authors[at].tolist()))
+            for at in places.tolist()
+        ]
 
-    def _of(self, names: Sequence[Name]) -> Floats:
-        return np.array([self._vectors[name.wording] for name in names]).reshape(len(names), len(self.mean))
+    def _exemplars(self, places: Ints) -> Floats:
+        return self.distinct.directions(spread(self.distinct.rows[places], max(EXEMPLARS // len(self._members), 2)))
 
-    def _encode(self, names: Sequence[Name]) -> None:
-        if new := sorted({name.wording for name in names} - self._vectors.keys()):
-            self._vectors |= zip(new, self.embed(new), strict=True)
+    def _size(self, cluster: int) -> int:
+        return int(self.distinct.copies[self._members[cluster]].sum())
 
+    @cached_property
+    def _authors(self) -> Ints:
+        """(distinct texts, 2): two people who wrote each, or one person twice."""
+        rows = np.flatnonzero(self.distinct.places >= 0)
+        first, last = (self.people[self.distinct.rows] for _ in range(2))
+        np.minimum.at(first, self.distinct.places[rows], self.people[rows])
+        np.maximum.at(last, self.distinct.places[rows], self.people[rows])
+        return np.column_stack([first, last])
 
-def _contenders(names: Sequence[Name]) -> list[Name]:
-    common = [name for name in names if name.share >= (RARE if name.is_subject else COMMON)] or names
-    phrases, words = ([name for name in common if (len(name.terms) > 1) == is_long] for is_long in (True, False))
-    return phrases[:PHRASES] + words[:WORDS]
-
-
-def _can_join(places: Sequence[int], names: Sequence[Name], alike: Bools) -> bool:
-    is_new = all(names[a].terms.isdisjoint(names[b].terms) and not alike[a, b] for a, b in combinations(places, 2))
-    return is_new and sum(len(names[place].wording) for place in places) <= LONGEST
+    @cached_property
+    def _personal(self) -> PersonalNames:
+        texts = (self.clustered.texts[row] for row in spread(self.distinct.rows, 4 * SEARCHED))
+        return PersonalNames(texts, self.clustered.vocabulary.tokenizer, self.embed)
 
 
-def _joined(names: Sequence[Name]) -> Name:
-    """What most texts have comes first."""
-    names = sorted(names, key=lambda name: -name.share * len(name.terms))
-    share = 1 - math.prod(1 - name.share for name in names)
-    return Name(", ".join(name.wording for name in names), frozenset().union(*(name.terms for name in names)), 0, share)
+def after_largest(sizes: Mapping[str, int]) -> str:
+    """A name for a theme with no subject of its own, from the sizes of its clusters by name."""
+    largest = max(sizes, key=sizes.__getitem__)
+    return largest if is_other(largest) or sizes[largest] >= COVERED * sum(sizes.values()) else f"{largest} and related"
+
+
+def _as_name(wording: str) -> Name:
+    return Name(wording, frozenset([wording]), 0)

@@ -22,7 +22,7 @@ class DescribeSettings(Section):
     missing: tuple[str, ...] = ()  # values that mean no answer: VALUE for every column, or COL=VALUE
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
     baseline: PositiveInt = 8  # periods before the latest
-    tone: bool = False
+    tone: bool | Literal["auto"] = "auto"  # if the texts state opinions, and the encoder is a default one
     tone_model: Annotated[str, Field(min_length=1)] = "auto"  # or a model on the hub, or a folder
     llm: LanguageModel = LanguageModel()
 

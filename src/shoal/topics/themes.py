@@ -7,10 +7,12 @@ from itertools import count
 
 import numpy as np
 
-from shoal.arrays import Ints
+from shoal.arrays import Floats, Ints
 from shoal.edits.model import mark_of
 from shoal.topics.distinct import DistinctTexts, Points, cluster_sums, products
+from shoal.topics.general_names import OTHER
 
+RELATED, RELATED_BY_WORDS = 0.25, 0.08  # the mean cosine between the clusters of two groups that may merge
 EVENNESS = 0.1  # the power of its size by which a merger's cost grows
 
 
@@ -62,31 +64,56 @@ def _continue(earlier: Grouping, today: Mapping[int, int], sizes: Mapping[int, i
     return {cluster: earlier.themes.get(cluster, heirs[group]) for cluster, group in today.items()}
 
 
-def find_themes(distinct: DistinctTexts, clusters: Ints, most: int) -> dict[int, int]:
-    """Each cluster's theme, by its id. `clusters` is what `distinct` was made with."""
+def find_themes(
+    distinct: DistinctTexts, clusters: Ints, most: int, kinds: Mapping[int, str]
+) -> tuple[dict[int, int], set[int]]:
+    """Each cluster's theme, 0 being the largest; and the clusters of the remainder, which is the last theme.
+
+    `clusters` is what `distinct` was made with. Those that `kinds` gives one name, such as general praise, are a theme.
+    """
     if not len(distinct.rows):
-        return {}
+        return {}, set()
     ids, sums = cluster_sums(distinct, clusters, distinct.contrasts)
-    sizes = np.bincount(clusters[clusters >= 0])[ids]
-    return dict(zip(ids.tolist(), group_into_themes(sums, sizes, most).tolist(), strict=True))
+    sizes, names = np.bincount(clusters[clusters >= 0])[ids], np.array([kinds.get(one, "") for one in ids.tolist()])
+    groups, free = -np.unique(names, return_inverse=True)[1] - 1, np.flatnonzero(names == "")
+    if len(free):
+        related = RELATED_BY_WORDS if distinct.encodings is None else RELATED
+        groups[free] = group_into_themes(sums[free], sizes[free], max(most - len(set(kinds.values())), 1), related)
+    totals = Counter[int]()
+    for group, size in zip(groups[names != OTHER].tolist(), sizes[names != OTHER].tolist(), strict=True):
+        totals[group] += size
+    room = most if len(totals) <= most and OTHER not in names else most - 1
+    ranks = {group: rank for rank, (group, _) in enumerate(totals.most_common(room))}
+    themes = {
+        cluster: ranks.get(group, len(ranks)) for cluster, group in zip(ids.tolist(), groups.tolist(), strict=True)
+    }
+    return themes, {cluster for cluster, theme in themes.items() if theme == len(ranks)}
 
 
-def group_into_themes(centres: Points, sizes: Ints, most: int) -> Ints:
-    """Each cluster's theme, 0 being the largest. Average linkage on cosines; large themes merge less readily."""
+def group_into_themes(centres: Points, sizes: Ints, most: int, related: float = -1) -> Ints:
+    """Each cluster's theme, 0 being the largest. Average linkage on cosines; large themes merge less readily.
+
+    Groups that are less alike than `related` stay apart, even if that leaves more than `most`.
+    """
     cosines = products(centres, centres).astype(np.float64)
     lengths = np.sqrt(np.maximum(cosines.diagonal(), 1e-12))
     distances = 1 - cosines / np.outer(lengths, lengths)
     np.fill_diagonal(distances, np.inf)
     themes, weights = np.arange(len(sizes)), sizes.astype(np.float64)
-    costs = distances * np.add.outer(weights, weights) ** EVENNESS
+
+    def cost(distances: Floats, weights: Floats) -> Floats:
+        return np.where(distances <= 1 - related, distances * weights**EVENNESS, np.inf)
+
+    costs = cost(distances, np.add.outer(weights, weights))
     least = costs.min(axis=1)  # Kept up to date, it spares each merger a search of all pairs.
     for _ in range(len(sizes) - most):
-        kept = least.argmin()
+        if np.isinf(least[kept := least.argmin()]):
+            break
         gone = costs[kept].argmin()
         stale = (np.minimum(costs[:, kept], costs[:, gone]) == least) & np.isfinite(least)
         distances[kept] = distances[:, kept] = np.average(distances[[kept, gone]], 0, weights[[kept, gone]])
         weights[kept] += weights[gone]
-        costs[kept] = costs[:, kept] = distances[kept] * (weights + weights[kept]) ** EVENNESS
+        costs[kept] = costs[:, kept] = cost(distances[kept], weights + weights[kept])
         distances[gone] = distances[:, gone] = costs[gone] = costs[:, gone] = np.inf
         least = np.minimum(least, costs[kept])
         least[stale], least[gone] = costs[stale].min(axis=1), np.inf

@@ -1,10 +1,11 @@
-"""Whether a mention praises or complains."""
+"""Whether a passage complains, praises or is neutral."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from shoal.arrays import Floats
 from shoal.edits.model import NOTHING
@@ -12,15 +13,15 @@ from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.text.parts import Span, clause_around
 from shoal.text.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST
-from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text, split_words
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
 from shoal.vectors.transformer.classifier import Classifier, load_classifier
-from shoal.vectors.transformer.hub import ENGLISH_TONE, MULTILINGUAL_TONE
 
-CLEAR = 0.3  # A mention that leans less than this is neutral.
-PROMPTED = 0.6  # what a question that asks for praise, or for faults, adds to the lean of its answers
+CLEAR = 0.3  # With a classifier alone, a passage that leans less than this is neutral.
+PROMPTED, PROMPTED_ODDS = 0.6, 3.0  # what a question that asks for praise adds to a lean, and to log odds
+CLASSIFIER_SAY = 0.3  # the weight of a classifier's log odds, beside the head's
+SURE = 2.5  # A head with such log odds needs no classifier, which could seldom outweigh it.
 FEWEST_WORDS = 4  # that can have a tone without a word of praise or blame
 
 
@@ -36,12 +37,6 @@ class ToneModel:
         logits = self.classifier.logits(passages, advance)
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(chances @ self.signs / chances.sum(axis=1), np.float32)
-
-
-def choose_tone_model(setting: str, vocabulary: Vocabulary) -> str:
-    if setting != "auto":
-        return setting
-    return ENGLISH_TONE if vocabulary.tokenizer.language == "en" and not vocabulary.foreign else MULTILINGUAL_TONE
 
 
 def load_tone_model(name: str, device: str) -> ToneModel:
@@ -69,15 +64,24 @@ def passage_of(text: str, span: Span) -> str:
     return plain_text(text[slice(*span)])
 
 
-def judge(passage: str, lean: float, question: str) -> str:
-    """Models learn from reviews, and misread a survey's "nothing to improve" and "more chairs would be nice"."""
-    asked = asks_for(question)
-    if asked > 0 and " ".join(split_words(passage)) in NOTHING:
-        return "negative"
-    if CONTENT.search(passage):
-        if not EXCEPTION.search(passage):  # "Nothing, except the food" is for the model.
-            return "positive"
-    elif REQUEST.search(passage):
-        return "negative"
-    lean += PROMPTED * asked
-    return TONES[1 + (lean > CLEAR) - (lean < -CLEAR)]
+def chances_by_classifier(leans: Floats, asked: Floats) -> Floats:
+    """(passages, tones). `asked` is 1 where the question asks for praise, and -1 where it asks for faults."""
+    leans = leans + PROMPTED * asked
+    scores = np.column_stack([np.maximum(-leans, 0), np.full(len(leans), CLEAR), np.maximum(leans, 0)])
+    return np.asarray(scores / scores.sum(axis=1, keepdims=True))
+
+
+def chances_by_head(neutral: Floats, positive: Floats, leans: Floats) -> Floats:
+    """(passages, tones), from the head's log odds and the classifier's leans, which are 0 where it was not asked."""
+    is_neutral = expit(neutral)
+    praises = expit(positive + CLASSIFIER_SAY * 2 * np.arctanh(leans.clip(-0.9999, 0.9999)))
+    return np.column_stack([(1 - is_neutral) * (1 - praises), is_neutral, (1 - is_neutral) * praises])
+
+
+def by_turn_of_phrase(passage: str, question: str) -> int | None:
+    """The place of its tone, if a rule settles it. Models misread "nothing to improve" and "chairs would be nice"."""
+    if asks_for(question) > 0 and " ".join(split_words(passage)) in NOTHING:
+        return TONES.index("negative")
+    if CONTENT.search(passage):  # "Nothing, except the food" is for the model.
+        return None if EXCEPTION.search(passage) else TONES.index("positive")
+    return TONES.index("negative") if REQUEST.search(passage) else None

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from shoal.arrays import Floats
-from shoal.device import on_device
+from shoal.device import Device, on_device
 from shoal.errors import ShoalError
 from shoal.progress import say
 from shoal.text.tokens import Tokens
@@ -45,16 +46,13 @@ def choose_encoder(
             name = BEST_ENGLISH
         elif settings.encoder == BEST:
             say(f"Shoal's larger encoder knows only English, so {name} is used.")
-        transformer = on_device(settings.device, partial(load_transformer, name))
-        encoder = SentenceEncoder(
-            name,
-            transformer.fingerprint,
-            transformer.dimensions,
-            settings.device,
-            MOST_CHARACTERS,
-            cleaner=vocabulary.cleaner,
-        )
+        encoder = replace(sentence_encoder(name, settings.device), cleaner=vocabulary.cleaner)
     return encoder, KnownVectors(encoder.dimensions)
+
+
+def sentence_encoder(name: str, device: Device) -> SentenceEncoder:
+    transformer = on_device(device, partial(load_transformer, name))
+    return SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, device, MOST_CHARACTERS)
 
 
 def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:

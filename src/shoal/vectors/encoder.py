@@ -16,7 +16,7 @@ from shoal.progress import Advance, say
 from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
-from shoal.vectors.geometry import quantise, unit
+from shoal.vectors.geometry import Embed, quantise, unit
 from shoal.vectors.known import KnownVectors, text_keys
 from shoal.vectors.transformer.model import reload_transformer
 from shoal.vectors.transformer.windows import encode_whole
@@ -155,6 +155,24 @@ class PhraseEncoder:
         keys, vectors = self.encoder.encode(phrases, self.known)
         self._asked.append(keys)
         return unit(vectors.astype(np.float32))
+
+    def in_passing(self, texts: Sequence[str] = (), vectors: Int8s | None = None) -> Embed:
+        """For phrases that are not to be stored. The `vectors` of some whole `texts` spare their encoding."""
+        places = (
+            {} if vectors is None else {form: at for at, text in enumerate(texts) for form in (text, plain_text(text))}
+        )
+
+        def embed(phrases: Sequence[str]) -> Floats:
+            at = np.array([places.get(phrase, -1) for phrase in phrases], int)
+            found = np.zeros((len(phrases), self.encoder.dimensions), np.float32)
+            found[at < 0] = self.encoder.encode(
+                [phrases[place] for place in np.flatnonzero(at < 0).tolist()], self.known
+            )[1]
+            if vectors is not None:
+                found[at >= 0] = vectors[at[at >= 0]]
+            return unit(found)
+
+        return embed
 
     def used(self) -> Iterator[tuple[Ints, Int8s]]:
         """The keys and vectors of the phrases that were asked for, in blocks.

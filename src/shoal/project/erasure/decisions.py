@@ -11,7 +11,7 @@ from shoal.edits.keys import key_of_digest
 from shoal.edits.yaml_text import YamlText
 from shoal.store.layout import CODED, EDITS
 
-SECTIONS = {EDITS: ["move_texts", "set_aside_texts"], CODED: ["coded"]}
+SECTIONS = {EDITS: ["move_texts", "set_aside_texts", "tones"], CODED: ["coded"]}
 
 
 def without_quotations(name: str, content: bytes, quotations: Collection[str], by_key: bool = True) -> bytes:

@@ -128,6 +128,7 @@ def _findings(findings: Findings, name: Callable[[str], str], values: Mapping[st
     return replace(
         findings,
         themes=_apply(findings.themes, name=name, examples=_each),
+        points=_apply(findings.points, wording=name),
         candidates=_apply(findings.candidates, text=mask),
         unapplied_edits=_each(findings.unapplied_edits),
         naming=_each(findings.naming),

@@ -1,11 +1,9 @@
 """Leave out every quotation and every small count. A count that is withheld becomes NaN, or loses its row."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -80,10 +78,10 @@ def _clusters(clusters: pd.DataFrame, common: set[str]) -> pd.DataFrame:
 
 
 def _themes(themes: pd.DataFrame, clusters: pd.DataFrame) -> pd.DataFrame:
-    """A theme's name may be made of its clusters', which must not bring back that of a small one."""
+    """A theme's name may be that of its largest cluster, which must not bring back that of a small one."""
     names = themes["name"]
     for name in filter(None, clusters["name"][clusters["size"] < FEWEST]):
-        names = names.map(partial(re.compile(rf"(^| / |: ){re.escape(name)}(?=$| / )").sub, r"\1…"))
+        names = names.mask(names.str.contains(name, regex=False), "")
     return themes.assign(name=names)
 
 
@@ -127,6 +125,7 @@ def _findings(findings: Findings) -> Findings:
         shifts=_shifts(findings.shifts),
         compared=compared,
         unusual=findings.unusual[:0],
+        points=findings.points[findings.points["count"] >= FEWEST],
         tallies=findings.tallies.assign(quotations=[[]] * len(findings.tallies)),
         bursts=_bursts(findings.bursts),
         summaries={},

@@ -22,6 +22,7 @@ function fillControls({ run, corpus }) {
   if (find("#run")) find("#run").selectedIndex = data.runs.indexOf(run);
   fillMenu(find("#theme"), "All themes", run.themes);
   fillMenu(find("#code"), "Any code", run.codes);
+  fillMenu(find("#point"), "Any point", run.said);
   fillMenu(find("#tone"), "Any tone", run.hasTone ? Object.entries(TONE_NAMES) : []);
   if (find("#by").corpus !== corpus) Object.assign(find("#by"), { corpus }).replaceChildren(...corpus.columns.map(valueMenu));
   find("#period").hidden = !corpus.times;
@@ -39,13 +40,14 @@ function coverage(run, { texts, total, cut }) {
 }
 
 // Each part of the selection: its words, and the change that takes it away.
-function criteria({ run, selection: { q, theme, cluster, code, tone, main, by, from, to } }) {
+function criteria({ run, selection: { q, theme, cluster, code, point, tone, main, by, from, to } }) {
   const span = from === to ? from && stampName(from) : [from && `from ${stampName(from)}`, to && `to ${stampName(to)}`].filter(Boolean).join(" ");
   return [
     theme !== null && [`Theme: ${run.themeNames.get(theme)}`, { theme: null }],
     cluster !== null && [cluster === ASIDE ? "Set aside, or in no cluster" : `Cluster: ${clusterName(run, cluster)}`, { cluster: null }],
     main && ["Mainly about it", { main: false }],
     code !== null && [`Code: ${run.codeNames.get(code)}`, { code: null }],
+    point !== null && [`Point: ${run.pointNames.get(point)}`, { point: null }],
     termsOf(q).length && [`Search: ${q.trim()}`, { q: "" }],
     tone && [TONE_NAMES[tone], { tone: null }],
     ...Object.entries(by).map(([name, value]) => [`${name}: ${value}`, { by: { ...by, [name]: null } }]),
@@ -79,7 +81,7 @@ let filledFor = null;
 drawers.push(({ run, selection, view }) => {
   if (filledFor !== (filledFor = run)) fillControls(state);
   if (find("#search").value !== selection.q) find("#search").value = selection.q;
-  for (const key of ["theme", "code", "tone"]) find(`#${key}`).value = selection[key] ?? "";
+  for (const key of ["theme", "code", "point", "tone"]) find(`#${key}`).value = selection[key] ?? "";
   for (const menu of find("#by").children) menu.value = selection.by[menu.name] ?? "";
   for (const key of ["from", "to"]) {
     const day = selection[key]?.slice(0, 10) ?? "";
@@ -99,7 +101,7 @@ find("#search").addEventListener("input", ({ target }) => {
   if (target.getBoundingClientRect().top > (narrow.matches ? 0 : innerHeight / 3)) find("#clusters .controls").scrollIntoView();
 });
 find("#theme").addEventListener("change", (event) => select({ theme: chosenId(event), cluster: null }));
-find("#code").addEventListener("change", (event) => select({ code: chosenId(event) }));
+for (const key of ["code", "point"]) find(`#${key}`).addEventListener("change", (event) => select({ [key]: chosenId(event) }));
 for (const key of ["tone", "from", "to"]) find(`#${key}`).addEventListener("change", ({ target }) => select({ [key]: target.value }));
 find("#unfold").addEventListener("click", ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true"));
 find("#clear").addEventListener("click", () => select(NOTHING));

@@ -24,11 +24,11 @@ class Tally {
 // `sizes` and `series` leave out the choice of a cluster and of a period, so that the others stay in sight.
 // The base is all people, or those with the chosen --by values if there is more to the selection.
 function count({ run, corpus, selection }) {
-  const { q, theme, cluster, code, tone, main, by, from, to } = selection;
+  const { q, theme, cluster, code, point, tone, main, by, from, to } = selection;
   const patterns = termsOf(q).map(patternOf);
   const isSample = corpus.texts.length < corpus.total;
   const [hasValues, hasPeriod] = [Object.keys(by).length > 0, Boolean(from || to)];
-  const isByText = Boolean(QUOTES && patterns.length) || code !== null || tone !== null || main || cluster === ASIDE;
+  const isByText = Boolean(QUOTES && patterns.length) || code !== null || point !== null || tone !== null || main || cluster === ASIDE;
   const isAbout = isByText || patterns.length > 0 || theme !== null || cluster !== null;
   const isWithin = hasValues && isAbout;
   const isNamed = (one) => hasAll((one.folded ??= fold([one.name, ...one.keywords].join(" · "))), patterns);
@@ -37,7 +37,7 @@ function count({ run, corpus, selection }) {
   return isByText || hasValues || hasPeriod ? { ...view, isOfSample: true } : { ...view, ...storedCounts(run, selection, isNamed, patterns.length > 0) };
 }
 
-function countTexts(run, corpus, { theme, cluster, code, tone, main, by, from, to }, patterns, isWithin) {
+function countTexts(run, corpus, { theme, cluster, code, point, tone, main, by, from, to }, patterns, isWithin) {
   if (patterns.length) corpus.folded ??= corpus.texts.map(fold);
   const values = corpus.columns.filter(({ name }) => Object.hasOwn(by, name)).map((column) => [column.places, wantedValues(run, column, by[column.name])]);
   const [first, last] = [from ? minutesOf(from) : -Infinity, to ? minutesOf(to, "23:59") : Infinity];
@@ -58,6 +58,7 @@ function countTexts(run, corpus, { theme, cluster, code, tone, main, by, from, t
     }
     if (!hasValues || (patterns.length && !hasAll(corpus.folded[place], patterns))) continue;
     if (code !== null && !run.codesOf[place]?.some((one) => one.id === code && (!tone || one.tone === tone))) continue;
+    if (point !== null && !run.pointsOf[place]?.some((one) => one.id === point)) continue;
     const ids = clustersOf(run, place, main, code === null && tone).filter(inTheme);
     if (!ids.length) continue;
     for (const id of inPeriod ? ids : []) (sizes.get(id) ?? sizes.set(id, new Tally()).get(id)).add(person, weight);

@@ -4,7 +4,7 @@ for (const steps of data.corpora.flatMap((corpus) => [corpus.rows, corpus.times]
   let last = 0;
   steps?.forEach((step, place) => { if (step !== null) steps[place] = last += step; });
 }
-const NOTHING = { q: "", theme: null, cluster: null, code: null, tone: null, main: false, by: {}, from: null, to: null };
+const NOTHING = { q: "", theme: null, cluster: null, code: null, point: null, tone: null, main: false, by: {}, from: null, to: null };
 const state = { run: null, corpus: null, selection: NOTHING, view: null };
 const drawers = [];  // Each is called with the state, and with whether the selection is a new one.
 
@@ -14,12 +14,12 @@ function openRun(run) {
   if (run.byId) return;
   run.byId = new Map(run.clusters.map((cluster) => [cluster.id, cluster]));
   run.themeNames = new Map(run.themes);
-  run.codeNames = new Map(run.codes);
+  [run.codeNames, run.pointNames] = [new Map(run.codes), new Map(run.said)];
   [run.named, run.onlyCoded] = [new Map(run.named), new Set(run.onlyCoded)];
   run.byPerson = [...(QUOTES ? run.assigned.keys() : [])];
   if (run.people) run.byPerson.sort((a, b) => (run.people[a] ?? -1) - (run.people[b] ?? -1));
   for (const cluster of run.clusters) cluster.colour = cluster.theme === null ? GREY : colourOf(cluster.id);
-  [run.mentionsOf, run.codesOf] = [run.mentions, run.coded].map((triples = []) => {
+  [run.mentionsOf, run.codesOf, run.pointsOf] = [run.mentions, run.coded, run.makes].map((triples = []) => {
     const lists = Array(run.assigned.length);
     for (let at = 0; at < triples.length; at += 3) (lists[triples[at]] ??= []).push({ id: triples[at + 1], tone: TONES[triples[at + 2] - 1] });
     return lists;
@@ -40,6 +40,7 @@ function known(wanted, { run, corpus }) {
     theme: cluster === null || run.byId.get(cluster)?.theme === theme ? theme : null,
     cluster,
     code: among(wanted.code, run.codeNames),
+    point: among(wanted.point, run.pointNames),
     tone: among(wanted.tone, new Set(run.hasTone ? TONES : [])),
     main: Boolean(wanted.main && run.mentions && (cluster ?? theme ?? ASIDE) !== ASIDE),
     by: Object.fromEntries(by),
@@ -65,7 +66,7 @@ function follow(address, isNew = true) {
   openRun(data.runs.find((run) => run.name === given.get("run")) ?? data.runs[0]);
   const by = [...given].filter(([key]) => key.startsWith("by.")).map(([key, value]) => [key.slice(3), value]);
   const code = state.run.codes.find(([, name]) => name === given.get("code"))?.[0];
-  draw({ ...NOTHING, ...Object.fromEntries(given), theme: number("theme"), cluster: number("cluster"), code, by: Object.fromEntries(by) }, isNew);
+  draw({ ...NOTHING, ...Object.fromEntries(given), theme: number("theme"), cluster: number("cluster"), point: number("point"), code, by: Object.fromEntries(by) }, isNew);
 }
 
 function draw(wanted, isNew) {

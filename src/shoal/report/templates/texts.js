@@ -21,7 +21,7 @@ function inOrder({ run, corpus, selection, view }) {
   return firsts.concat(copies);
 }
 
-const toneOf = (run, place) => state.selection.tone ?? run.mentionsOf[place]?.find((one) => one.id === (state.selection.cluster ?? run.assigned[place]))?.tone;
+const toneOf = (run, place) => state.selection.tone ?? (state.selection.point === null ? run.mentionsOf : [])[place]?.find((one) => one.id === (state.selection.cluster ?? run.assigned[place]))?.tone;
 const codesOf = (run, place) => (run.codesOf[place] ?? []).map((one) => run.codeNames.get(one.id));
 
 function drawText(place) {
@@ -81,7 +81,7 @@ drawers.push(({ run, corpus, selection, view }, isNew) => {
     find("#order").replaceChildren(...orders.filter(Boolean).map(([value, name]) => new Option(name, value)));
   }
   const [cluster, top] = [run.byId.get(selection.cluster), find("#results .scroll").scrollTop];
-  find("#results h3").textContent = cluster?.name ?? run.themeNames.get(selection.theme) ?? run.codeNames.get(selection.code) ?? (view.isNarrowed ? "Selected texts" : "All texts");
+  find("#results h3").textContent = run.pointNames.get(selection.point) ?? cluster?.name ?? run.themeNames.get(selection.theme) ?? run.codeNames.get(selection.code) ?? (view.isNarrowed ? "Selected texts" : "All texts");
   find("#order").hidden = !QUOTES;
   drawAbout(state);
   ordered = inOrder(state);

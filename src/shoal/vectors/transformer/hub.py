@@ -14,14 +14,12 @@ ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 BEST_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_TONE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-MULTILINGUAL_TONE = "nlptown/bert-base-multilingual-uncased-sentiment"
 # A saved model does not hold its encoder. These must stay, so that every machine finds the weights that it needs.
 COMMITS = {
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     BEST_ENGLISH: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     ENGLISH_TONE: "714eb0fa89d2f80546fda750413ed43d93601a13",
-    MULTILINGUAL_TONE: "8f6f4e3a8f70be4b65d3a4a8762b6d781cda240d",
 }
 LATEST = "main"
 SECONDS_TO_ANSWER = 10

@@ -1,0 +1,59 @@
+"""Choose a run's points from a sample of its texts, and store them with the texts that make them."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from shoal.arrays import Ints
+from shoal.briefing.mentions import MentionFinder
+from shoal.errors import ShoalError
+from shoal.store.tables import read_about, read_table, write_rows
+from shoal.text.words import plain_text
+from shoal.topics.matcher import Matcher
+from shoal.topics.points import NO_TONE, Chosen, Parts, Point, ReadTones, Sample, choose_points, match_points
+from shoal.topics.tone_head import head_for
+
+
+def learn_points(finder: MentionFinder, texts: pa.Table, people: Ints, previous: Path | None, out: Path) -> Chosen:
+    """`texts` are a sample, as `with_questions` gives them, and `people` their authors. `previous` is a table."""
+    earlier, next_id = _read_earlier(previous)
+    cleaned, rows, clusters = texts["cleaned"].to_pylist(), np.asarray(texts["row"]), np.asarray(texts["cluster"])
+    parts, sample = Parts.of(cleaned), Sample(rows, people, clusters, cleaned)
+    chosen = choose_points(sample, parts, _matcher(finder), _tones(finder, texts, parts), earlier, next_id)
+    next_id = max([next_id, *(one.point + 1 for one in chosen.points)])
+    write_rows([vars(one) for one in chosen.points], out, {"next": next_id})
+    return chosen
+
+
+def find_point_texts(finder: MentionFinder, batch: pa.Table, chosen: Chosen) -> dict[str, Ints]:
+    """The columns of raw_point_texts."""
+    parts = Parts.of(batch["cleaned"].to_pylist() if chosen.points else [])
+    places, ids = match_points(parts, chosen, _matcher(finder), _tones(finder, batch, parts))
+    return {"point": ids, "row": np.asarray(batch["row"])[places]}
+
+
+def _matcher(finder: MentionFinder) -> Matcher:
+    assert finder.subjects
+    head = head_for(finder.embed.encoder.name) if finder.embed else None
+    return Matcher(finder.subjects, finder.vocabulary, finder.in_passing, head)
+
+
+def _tones(finder: MentionFinder, texts: pa.Table, parts: Parts) -> ReadTones:
+    def read(places: Ints) -> Ints:
+        if not finder.tone:
+            return np.full(len(places), NO_TONE)
+        own = texts.select(["row", "question"]).take(parts.places[places])
+        passages = [plain_text(parts.texts[place]) for place in places]
+        return np.asarray(finder.chances(passages, own["question"].to_pylist(), own["row"].to_pylist()).argmax(axis=1))
+
+    return read
+
+
+def _read_earlier(table: Path | None) -> tuple[list[Point], int]:
+    """The points whose wording has not been erased, and the first id that was never given out."""
+    with suppress(ShoalError):  # Earlier releases stored no points.
+        if table:
+            return [Point(**row) for row in read_table(table).to_pylist() if row["wording"]], read_about(table)["next"]
+    return [], 0

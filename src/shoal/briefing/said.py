@@ -1,0 +1,66 @@
+"""Read a run's mentions and points, under the user's edits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shoal.briefing.written_names import read_written
+from shoal.settings.models import Run
+from shoal.store.layout import Paths, if_stored
+from shoal.store.schemas import SCHEMAS
+from shoal.store.tables import read_about, read_table
+from shoal.topics.corrections import find_texts
+from shoal.topics.edited import Edited
+from shoal.topics.edited_mentions import edit_mentions, whole_mentions
+from shoal.topics.edited_points import edit_points
+from shoal.topics.taught_tones import teach_tones
+
+
+@dataclass(frozen=True)
+class Said:
+    mentions: pd.DataFrame
+    has_tone: bool
+    points: pd.DataFrame  # without their counts
+    point_texts: pd.DataFrame
+
+
+def read_said(run: Run, paths: Paths, name: str, edited: Edited) -> Said:
+    """Where the mention stage has not been, a text mentions its own cluster alone, and makes no point."""
+    raw, corrections, path = edited.assignments, edited.corrections, if_stored(paths, "raw_mentions", name)
+    mentions = read_table(path).to_pandas() if path else whole_mentions(raw)
+    has_tone = bool(path and read_about(path))
+    if tones := _given_tones(edited, has_tone):
+        from shoal.store.encodings import read_encodings
+
+        mentions = teach_tones(
+            mentions, tones, read_encodings(paths("encodings", run.encoding)) if run.encoding else None
+        )
+    mentions = edit_mentions(mentions, raw, corrections, edited.placed, edited.theme_of)
+
+    points, texts = (
+        (read_table(path) if (path := if_stored(paths, table, name)) else SCHEMAS[table].empty_table()).to_pandas()
+        for table in ("raw_points", "raw_point_texts")
+    )
+    reworded = {row["id"]: row["name"] for row in read_written(paths, name) if row["kind"] == "point"}
+    points["wording"] = points["wording"].mask(
+        points["point"].isin(reworded) & points["wording"].notna(), points["point"].map(reworded)
+    )
+    return Said(mentions, has_tone, *edit_points(points, texts, corrections, edited.placed.counted, tones))
+
+
+def _given_tones(edited: Edited, has_tone: bool) -> dict[int, str]:
+    """By row."""
+    entries, unapplied = edited.corrections.edits.tones, edited.corrections.unapplied
+    if not entries:
+        return {}
+    if not has_tone:
+        unapplied.append("No text is given a tone, as this run has read none. Run it with --tone.")
+        return {}
+    texts = edited.assignments
+    places = find_texts([one.text for one in entries], texts["text"], texts["cleaned"])
+    for absent in (entries[place] for place in np.setdiff1d(range(len(entries)), places)):
+        unapplied.append(
+            f'"{absent.text}" is not made {absent.tone}: no row has exactly this text, or it is listed twice.'
+        )
+    return {row: entries[places[row]].tone for row in np.flatnonzero(places >= 0).tolist()}

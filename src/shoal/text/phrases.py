@@ -1,0 +1,149 @@
+"""Find the phrases of a text that could stand alone, as a name does. None holds an address or a number."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from shoal.text.parts import Span
+from shoal.text.vocabulary import Tokenizer
+from shoal.text.words import plain_text, split_words
+
+MOST_WORDS, MOST_CHARACTERS = 5, 40
+OPENING = 300  # characters of a text
+NOT, TOO = "¬", "≫"  # terms of their own, for words that stop lists hold but that turn a phrase's meaning
+REACH = 4  # words that one of them governs
+
+_NEGATIONS = """no not never cannot cant wont dont doesnt didnt isnt arent wasnt hasnt havent couldnt unable without
+    nicht kein keine keinen ohne pas sans não nao sem senza niet geen не нет без 不 没 没有 无法 不能"""
+TURNS = dict.fromkeys(_NEGATIONS.split(), NOT) | dict.fromkeys(["too", "trop", "demasiado", "troppo", "слишком"], TOO)
+PARTICLES = frozenset({"in", "out", "up", "off", "down"})  # log in, sign up
+# After a particle, these show that it was a preposition.
+DETERMINERS = frozenset({"a", "an", "the", "my", "your", "our", "their", "this", "that", "it", "of"})
+
+_TURNING = frozenset({"but", "because", "which", "if", "when", "so", "as"})  # A phrase does not run across these.
+
+# Words that stop lists let through, and that are the subject of nothing.
+_VAGUE = """able absolutely actually already also always anyone anything around asked away begin bit came come coming
+    could definitely done either else enough even ever every everyone everything extremely far feel felt gave get gets
+    getting give given go goes going gone got guys honestly however just kept knew know knows let like little look
+    looked looks lot lots made make makes making many may maybe might mind much must need needed needs ok okay one
+    ones possible pretty put quite rather really said say says see seem seemed seems since someone something still
+    stuff sure take taken tell thing things think though thought told took tried try trying use used using want wanted
+    wants way well went whatsoever whilst would yes yet"""
+VAGUE = frozenset(_VAGUE.split())
+
+_PRIVATE = regex.compile(
+    r"""
+      \S*@\S*                                                      # e-mail address or handle
+    | [!-~]*(?:://|[a-z0-9]\.(?!(?:js|net)\b)[a-z]{2,}\b)[!-~]*    # link, with or without its scheme
+    | \[[^\[\]]{1,24}\](?!\() | \b(?:x{2,}|redacted|rt)\b           # placeholder
+    | [a-z]*\+?\d(?:[\s()./-]{0,2}\d){4,}                          # phone number
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_MARK_OF_PRIVATE = regex.compile(
+    r"[@\d\[]|://|\.\S|(?i:xx|redacted|\brt\b)"
+)  # Most texts have none, which is much quicker to see.
+_SPOILT = regex.compile(r"\b(?:\p{Ll}{2,}\p{Lu}\p{L}+|\p{Ll}I\p{Ll}+)\b")
+_CLAUSE_END = regex.compile(r"[^\w\s'.+#&-]+|(?<!\w)['&]|['&](?!\w)|\.{2,}|\.(?!\w)|\s[-+#]+|-+\s|\b\d+\b")
+
+
+class Phrase(NamedTuple):
+    terms: tuple[str, ...]
+    wording: str
+    wholeness: float  # from 0 to 1: how little of its sense was left behind in the text
+
+
+def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
+    """Runs of words within a clause, from a content word or a negation to a content word or its particle."""
+    for clause, words, spans in find_clauses(text):
+        terms = terms_of(words, tokenizer)
+        is_english = tokenizer.language == "en"
+        particles = {place for place in range(len(words)) if is_english and _is_particle(words, terms, place)}
+        for first in (place for place, term in enumerate(terms) if term):
+            for last in range(first, min(first + MOST_WORDS, len(words))):
+                own = tuple(filter(None, terms[first : last + 1]))
+                wording = clause[spans[first][0] : spans[last][1]]
+                can_end = _has_content(terms[last]) or last in particles
+                is_whole = is_uncut(clause, spans[first][0], spans[last][1]) and _TURNING.isdisjoint(words[first:last])
+                if can_end and is_whole and len(wording) <= MOST_CHARACTERS and len(set(own)) == len(own):
+                    opens_clause = first == 0 and wording[1:].islower()
+                    wording = wording.lower() if opens_clause or text.isupper() else wording
+                    yield Phrase(own, wording, _wholeness(words, terms, particles, first, last))
+
+
+def find_clauses(text: str) -> Iterator[tuple[str, list[str], list[Span]]]:
+    """Each run between punctuation, numbers and anything private, with its words and where each is written."""
+    for clause in map(str.strip, _CLAUSE_END.split(quotable(text))):
+        yield clause, *_locate_words(clause)
+
+
+def is_uncut(clause: str, start: int, end: int) -> bool:
+    """False for a piece of "A&E" or of "three-person"."""
+    return {"-", "&"}.isdisjoint(clause[start - 1 : start] + clause[end : end + 1])
+
+
+def terms_of(words: Sequence[str], tokenizer: Tokenizer) -> list[str]:
+    """Empty for a stop word."""
+    return [TURNS.get(word.replace("'", "")) or tokenizer.term(word) for word in words]
+
+
+def in_usual_case(wording: str) -> str:
+    """Some exports spoil the case, as in "advIce". "iPhone" and "PayPal" are as they should be."""
+    return _SPOILT.sub(lambda word: word[0].lower(), wording)
+
+
+def quotable(text: str) -> str:
+    """A text's opening on one line, with a semicolon for whatever could be a link, address, handle or phone number."""
+    text = unicodedata.normalize("NFKC", text[: 2 * OPENING]).replace("’", "'")
+    if len(text) > OPENING:
+        text = text[:OPENING].rpartition(" ")[0] or text[:OPENING]
+    return _without_private(plain_text(_without_private("; ".join(text.splitlines()))))
+
+
+def _without_private(text: str) -> str:
+    return _PRIVATE.sub(";", text) if _MARK_OF_PRIVATE.search(text) else text
+
+
+def _locate_words(clause: str) -> tuple[list[str], list[Span]]:
+    """The words, and where each is written. One that normalising has changed ends the clause."""
+    words, spans, end, lower = [], [], 0, clause.replace("İ", "i").lower()
+    for word in split_words(clause):
+        if (start := lower.find(word, end)) < 0:
+            break
+        end = start + len(word) + 2 * lower.startswith("'s", start + len(word))
+        words.append(word)
+        spans.append((start, end))
+    return words, spans
+
+
+def _has_content(term: str) -> bool:
+    return term not in ("", NOT, TOO)
+
+
+def _is_particle(words: list[str], terms: list[str], place: int) -> bool:
+    if not place or words[place] not in PARTICLES or not _has_content(terms[place - 1]):
+        return False
+    is_last = place + 1 == len(words)
+    return words[place] != "in" or is_last or not (terms[place + 1] or words[place + 1] in DETERMINERS)
+
+
+def _wholeness(words: list[str], terms: list[str], particles: set[int], first: int, last: int) -> float:
+    wholeness = 0.85 ** max(terms[first : last + 1].count("") - 1, 0)
+    # In a script without spaces, a lone character is often a piece of a word that the dictionary lacks.
+    wholeness *= 0.5 ** sum(len(words[end]) == 1 and not words[end].isascii() for end in (first, last))
+    if _has_content(terms[first]) and NOT in terms[max(first - REACH, 0) : first]:
+        wholeness *= 0.4
+    elif (first and words[first - 1] in ("how", "what", "which") and last > first + 1) or (
+        terms[first] == NOT and last > first and words[first + 1] in DETERMINERS
+    ):  # These are torn from a question.
+        wholeness *= 0.1
+    elif first and _has_content(terms[first]) and (terms[first - 1] or words[first - 1] == "how"):
+        wholeness *= 0.6
+    if last + 1 in particles:
+        wholeness *= 0.4
+    elif last + 1 < len(words):
+        wholeness *= 0.6 if terms[last] and _has_content(terms[last + 1]) else 0.9
+    return wholeness

@@ -1,0 +1,39 @@
+"""Points under the user's edits."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from shoal.arrays import Ints
+from shoal.topics.corrections import Corrections
+
+
+def edit_points(
+    points: pd.DataFrame, texts: pd.DataFrame, corrections: Corrections, clusters: Ints, tones: Mapping[int, str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """From the raw tables to `points`, without its counts, and `point_texts`.
+
+    `clusters` has each text's, or -1 if it does not count. A text to which people gave one of the `tones` makes no
+    point in another.
+    """
+    edits, points = corrections.edits, points.dropna(subset="wording").set_index("point")
+
+    def exists(point: int, outcome: str) -> bool:
+        return corrections.has_point(f"Point {point} is not {outcome}", point in points.index)
+
+    texts = texts[texts["point"].isin(points.index) & (clusters[texts["row"].to_numpy(int)] >= 0)]
+    given, own = texts["row"].map(tones), texts["point"].map(points["tone"])
+    texts = texts[given.isna() | own.isna() | (given == own)]
+    for group in edits.merge_points:
+        present = [point for point in dict.fromkeys(group) if exists(point, "merged")]
+        texts = texts.assign(point=texts["point"].replace(dict.fromkeys(present[1:], present[0]) if present else {}))
+        points = points.drop(present[1:])
+    for point, wording in edits.rename_points.items():
+        if exists(point, f'reworded "{wording}"'):
+            points.loc[point, "wording"] = wording
+    aside = [point for point in edits.set_aside_points if exists(point, "set aside")]
+    texts = texts[~texts["point"].isin(aside)].drop_duplicates()
+    homes = pd.Series(clusters[texts["row"].to_numpy(int)]).groupby(texts["point"].to_numpy())
+    points = points.assign(cluster=homes.agg(lambda own: np.bincount(own).argmax())).dropna(subset="cluster")
+    return points.astype({"cluster": int}).reset_index(), texts

@@ -1,0 +1,412 @@
+# Feedback of the kinds that public data lacks: complaints put as plain facts or wishes, and praise put in the negative.
+# A language model wrote and labelled these. None is about air travel, which is kept for testing.
+negative:
+  - I waited three hours and nobody told me why
+  - been on hold for 50 minutes now
+  - Two weeks and still no reply to my email
+  - the parcel was left in the rain
+  - My order never arrived
+  - You charged me twice for the same thing
+  - third time this month that the train has been cancelled
+  - We sat in the corridor all afternoon
+  - The engineer did not turn up
+  - nobody answers the phone
+  - I was cut off after being transferred four times
+  - Still waiting for my refund
+  - it has been six days and I have heard nothing
+  - The app logs me out every time I open it
+  - The site keeps giving me an error at checkout
+  - my appointment was moved without anyone telling me
+  - The room had not been cleaned
+  - The soup was cold by the time it came
+  - We had to ask three times for the bill
+  - There was nowhere to park
+  - no hot water for two days
+  - I had to explain everything again to each person
+  - They lost my paperwork
+  - The price went up and nobody mentioned it
+  - I paid for next day delivery and it took a week
+  - One person on the till and twenty in the queue
+  - The bus drove straight past the stop
+  - I was given someone else's order
+  - The lift has been out of order since March
+  - half the items were missing from the box
+  - I could not sleep for the noise
+  - The lights were left on all night
+  - He did not look up from his screen once
+  - She talked over me the whole time
+  - I was told one thing on the phone and another at the desk
+  - You said someone would ring back. Nobody did.
+  - Why does it take a month to change an address?
+  - Why am I still being billed after I cancelled?
+  - How is it that nobody there knows what is going on?
+  - Is anyone ever going to answer?
+  - Where is my order? It was due last Tuesday.
+  - What is the point of a booking if you give the table away?
+  - Do you even read these messages?
+  - How many more times do I have to send this form?
+  - Seriously, another delay?
+  - Thanks for ruining my weekend
+  - Great, the internet is down again
+  - thanks for nothing
+  - Love how you take my money in seconds and return it in weeks
+  - Well done on losing a customer of ten years
+  - Brilliant. Cancelled again.
+  - I will be taking my business elsewhere
+  - Never using you again
+  - That does not help me at all
+  - that link does not work
+  - I already tried that and it did not work
+  - I have called five times and keep getting hung up on
+  - An apology does not get my money back
+  - Sorry is not good enough
+  - We have been stuck here for over an hour with no update
+  - missed my meeting because of you
+  - now I have to pay for a taxi out of my own pocket
+  - 45 minutes late and counting
+  - Delayed again, no explanation
+  - my suitcase came back from your hotel store with a wheel missing
+  - The screen was cracked when I opened the box
+  - It stopped working after a week
+  - The battery lasts two hours
+  - The update deleted all my playlists
+  - Adverts after every song
+  - It crashes when I try to upload a photo
+  - I cannot log in and the reset email never comes
+  - The wifi drops every few minutes
+  - The fee is more than the thing I bought
+  - Twelve pounds for a sandwich
+  - Portions have shrunk
+  - The chairs are hard
+  - It was a bit cold in the waiting room
+  - The signs are confusing
+  - A little more information would have helped
+  - More staff
+  - More seats in the waiting area
+  - Shorter queues
+  - Better communication between departments
+  - Cheaper parking
+  - Listen to people
+  - Listen to what I am telling you
+  - Please just listen to the families
+  - Treat people with respect
+  - Listen more
+  - Listen to your customers
+  - Take the time to listen to the person in front of you
+  - Actually listen to what residents are saying
+  - To be listened to
+  - Take people's concerns seriously
+  - Believe people when they say something is wrong
+  - Show some compassion
+  - Be kinder to older people
+  - Be honest with us
+  - Care about the people you look after
+  - Involve the family in decisions
+  - Talk to us before changing things
+  - Ask us what we need
+  - Respect our privacy
+  - Support your staff
+  - Spend more time with each person
+  - Follow up afterwards
+  - Do what you say you will do
+  - Smile and say hello
+  - Be on time
+  - Keep us informed
+  - Answer the phone
+  - Tell people how long the wait will be
+  - Explain things in plain words
+  - Hire more people
+  - Bring back the old layout
+  - Open at weekends
+  - A wider choice of meals
+  - It would be nice to have somewhere to sit
+  - I would have liked to see the same person each time
+  - I wish someone had called me back
+  - The teachers could give feedback sooner
+  - You should train your drivers
+  - The toilets need cleaning more often
+  - The website needs a search that works
+  - Managers need to listen to their teams
+  - Pay has not kept up with prices
+  - There is no way to get promoted here
+  - We are always short of people
+  - Too many meetings
+  - not enough time with the tutor
+  - The lectures were just someone reading slides
+  - Marks came back after the exam
+  - The bins have not been emptied for three weeks
+  - Potholes all along our road
+  - I reported the leak in May and it is still dripping
+  - The heating has been off since Friday
+  - My claim was refused with no reason given
+  - I was sent home without my tablets
+  - Nobody came when I pressed the bell
+  - I felt rushed
+  - I felt like a number
+  - I did not feel listened to
+  - We were left to work it out ourselves
+  - The letter came the day after the appointment
+  - It took four visits to get it fixed
+  - Nothing was done about it
+  - Nothing works
+  - Nothing was explained
+  - Nobody could tell me anything
+  - No one seemed to care
+  - It could not have been worse
+  - I could not get through
+  - I can't recommend it
+  - Not what I paid for
+  - Not worth the money
+  - Not impressed
+  - could be better
+  - Room for improvement
+  - The driver was on his phone the whole way
+  - The courier threw it over the fence
+  - Your system cancelled my booking and now the price has doubled
+  - I booked two seats together and we were split up
+  - The voucher you sent me has already expired
+  - I was promised a credit that never appeared
+  - your agent hung up on me
+  - The automated line just sends me round in circles
+  - it says call back later and disconnects
+  - Four hours in line to speak to one person
+  - Day three without my things
+  - My mother is 85 and was left standing outside
+  - I need this sorted today, I have been asking since Monday
+  - Fix your website
+  - Get your act together
+  - This is the second time you have done this
+  - Your competitors manage it, why can't you?
+  - I expected more for the price
+  - The only downside was the wait
+  - Shame about the coffee
+neutral:
+  - What time do you open on Sundays?
+  - Do you deliver to Ireland?
+  - Can I change the name on my booking?
+  - How do I add a second driver?
+  - Is there a discount for students?
+  - Where can I find my account number?
+  - Can you tell me if the shop is open tomorrow?
+  - Are dogs allowed?
+  - Is the 8:15 running today?
+  - Will the storm affect services on Thursday?
+  - When will the summer timetable be out?
+  - Any plans to open a branch in Leeds?
+  - Do I need to bring anything with me?
+  - Could you send me a copy of the receipt?
+  - Can I pay by card?
+  - How long does delivery usually take?
+  - What is the weight limit for a parcel?
+  - Is there a fee to change the date?
+  - I need to move my booking to Friday, can you help?
+  - I would like to cancel my subscription
+  - I want to upgrade to the family plan
+  - I'd like to add my loyalty number to the reservation
+  - Who should I contact about sponsorship?
+  - Is there an email address I can write to?
+  - Can you follow me so I can send a private message?
+  - just sent you a DM
+  - Message sent
+  - I have sent the details
+  - done
+  - ok
+  - Okay, will do
+  - Yes, that is the one
+  - No, it was the other branch
+  - My reference is AB1234
+  - The order number is in my last message
+  - It was on the 14th
+  - It was the Manchester store
+  - I booked it online
+  - I am using the Android app
+  - I'll try that and let you know
+  - I will call in the morning
+  - Let me check with my wife
+  - We are travelling with a baby
+  - I'm on my way there now
+  - heading to the station
+  - Just checked in
+  - Here is a photo
+  - See attached
+  - This was my first visit
+  - I came in for a blood test
+  - I had an operation on my knee
+  - My daughter filled this in for me
+  - I have been a member since 2019
+  - I usually come on Tuesdays
+  - I was referred by my doctor
+  - We ordered the fish and a salad
+  - We sat by the window
+  - The menu is on a blackboard
+  - They serve breakfast until eleven
+  - The office is on the second floor
+  - The course lasts ten weeks
+  - I work in the finance team
+  - I use it mainly for podcasts
+  - I have not used the service yet
+  - Too early to say
+  - It was as expected
+  - It was average
+  - Neither good nor bad
+  - I have no strong view
+  - Not applicable to me
+  - I can't remember
+  - See my answer above
+  - Same as before
+  - Parking
+  - The food
+  - Reception
+  - Opening hours
+  - The economy
+  - Health care and jobs
+  - Retailer names new chief executive
+  - Shares fall after quarterly results
+  - Company to add three routes from April
+  - Council votes on housing plan
+  - Study links diet to heart disease
+  - Measles cases rise in three states
+  - Flu kills dozens as season peaks
+  - Minister resigns over funding row
+  - Storm closes schools across the north
+  - Five ways to sleep better
+  - New drug approved for rare cancer
+  - Hospital trust faces inquiry
+  - Team wins cup after extra time
+  - Bank launches new savings account
+  - Firm reports a loss for the year
+  - How to sort a list of dictionaries by value
+  - Difference between a process and a thread
+  - Converting a string to a date in Java
+  - Best way to store user settings
+  - What does this warning mean?
+  - Entering the prize draw, fingers crossed
+  - Any chance of tickets for Saturday's show?
+  - Are you hiring?
+  - Does the offer apply to existing customers?
+  - If I miss the connection, can I take the next one?
+  - If it is cancelled, do I get a refund or a credit?
+  - I left my scarf there yesterday, is there a lost property office?
+  - What are my options if I can't make it?
+  - Can someone check the status of my application?
+  - Is it possible to choose a seat in advance?
+  - Do the points expire?
+  - Which entrance should I use?
+  - Is this the right number to call?
+  - please check your messages
+  - Could you look into this for me please?
+  - I have a question about my bill
+  - Quick question about the warranty
+  - Not sure if you saw my earlier note
+  - no, I have not phoned them yet
+  - I don't have the code with me
+  - not yet
+  - It does not matter which day
+positive:
+  - Nobody could have done better
+  - You could not have done any more for me
+  - No one could have been kinder
+  - Nobody could have tried harder
+  - I could not have been treated better
+  - We could not have had a better guide
+  - You will not find a better garage
+  - I have never had better service
+  - It would be hard to improve on it
+  - I can't see how it could be any better
+  - I could not be happier
+  - Can't praise them highly enough
+  - They could not do enough for us
+  - There is nothing I would do differently
+  - I don't think anything could be improved
+  - Nothing to improve
+  - Nothing, it was all fine
+  - Nothing needs changing
+  - Nothing was too much trouble
+  - I cannot fault it
+  - Can't think of anything, all good
+  - No complaints
+  - No problems at all
+  - No issues
+  - I can't thank you enough
+  - Couldn't ask for more
+  - It could not have gone more smoothly
+  - I would not change a thing
+  - Keep doing what you are doing
+  - Keep it up
+  - Carry on as you are
+  - Second to none
+  - Never had a bad meal here
+  - They have never let me down
+  - Not a single thing went wrong
+  - Not bad at all
+  - I did not have to wait
+  - There was no queue
+  - I was seen straight away
+  - The plumber came quickly
+  - The taxi was very quick
+  - Fast delivery
+  - They got here in no time
+  - Quick as usual
+  - In and out in ten minutes
+  - It came a day early
+  - Arrived on time
+  - The engineer came within the hour
+  - They picked up on the first ring
+  - Refund was in my account the same day
+  - Sorted in one call
+  - All fixed now, thanks
+  - That worked, thank you
+  - thanks for the quick reply
+  - Thank you
+  - Thanks so much
+  - Much appreciated
+  - Got it, thanks for your help
+  - Shout out to Maria at the front desk
+  - The driver carried my shopping to the door
+  - They went out of their way for us
+  - She stayed late to finish it
+  - He took the time to explain everything
+  - They listened to me
+  - I felt listened to
+  - I never felt rushed
+  - I was treated with respect
+  - They put me at ease
+  - I was kept informed throughout
+  - All my questions were answered
+  - I knew what was happening at each step
+  - I was nervous but they calmed me down
+  - The pain has gone
+  - I can walk again
+  - It has changed my life
+  - I got the help I needed
+  - I learned a lot
+  - The room was spotless
+  - Plenty of parking
+  - Lots of choice
+  - Hot food and big portions
+  - Easy to book
+  - Simple to set up
+  - Does exactly what I need
+  - It just works
+  - No adverts and it never crashes
+  - The battery lasts all week
+  - Worth every penny
+  - Cheaper than I expected
+  - I will be back
+  - I have told all my friends
+  - Would recommend
+  - Ten out of ten
+  - Five stars
+  - This is why I stay with you
+  - You have a customer for life
+  - Made my day
+  - They replaced it with no fuss
+  - There was a delay but you handled it really well
+  - You found my lost wallet and posted it back
+  - Got upgraded for free
+  - My manager always has my back
+  - I can choose my own hours
+  - Friendly staff
+  - Everything was fine
+  - All good
+  - Very efficient
