@@ -45,6 +45,7 @@ class Postgres:
 def http_server(**methods):
     """Yields its host and port. Each method, such as do_GET, is called with the request's handler."""
     handler = type("Handler", (BaseHTTPRequestHandler,), {"log_message": lambda *_: None, **methods})
+    ThreadingHTTPServer.request_queue_size = 128  # DVC opens dozens of connections at once, and five is the default.
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

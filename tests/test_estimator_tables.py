@@ -147,12 +147,12 @@ def test_a_saved_model_keeps_names_sizes_and_the_map_but_no_text(fitted, tmp_pat
         loaded.report(tmp_path / "page.html", quotes=True)
 
 
-def test_a_saved_model_does_not_name_a_cluster_by_all_that_somebody_wrote(tmp_path):
-    model = cheap(2).fit(["late parcel"] * 9 + ["dear Mara Voss"])
-    assert "Mara Voss" in model.clusters_["name"][1]
+def test_a_saved_model_does_not_name_a_cluster_by_what_very_few_people_wrote(tmp_path):
+    model = cheap(2).fit(["late parcel"] * 9 + ["overdue refund"] * 2)
+    assert "refund" in model.clusters_["name"][1]
     model.save(tmp_path)
     assert shoal.load(tmp_path).clusters_["name"].tolist() == [model.clusters_["name"][0], "Cluster 1"]
-    assert not shoal.load(tmp_path).themes_["name"].str.contains("Voss").any()
+    assert not shoal.load(tmp_path).themes_["name"].str.contains("refund").any()
 
 
 def test_a_result_gives_its_edits_but_for_merges(result, tmp_path):

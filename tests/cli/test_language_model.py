@@ -60,7 +60,10 @@ def answers_well(handler):
     """By the planted topic of the texts that are listed."""
     listed = " ".join(re.findall(r"(?m)^- (.*)", handler.request_body["messages"][-1]["content"]))
     topic = max(TOPICS, key=lambda topic: sum(map(listed.count, TOPICS[topic].split())))
-    names("The whole shop" if "All about" in listed else f"All about {topic}")(handler)
+    if "reworded" in handler.request_body["messages"][0]["content"]:
+        names(f"They say {handler.request_body['messages'][-1]['content'].rpartition(': ')[2]}")(handler)
+    else:
+        names("The whole shop" if "All about" in listed else f"All about {topic}")(handler)
 
 
 class Handler(BaseHTTPRequestHandler):

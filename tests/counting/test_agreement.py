@@ -49,7 +49,7 @@ def first(tmp_path_factory):
     return folder / "out"
 
 
-@pytest.fixture(scope="module", params=range(4))
+@pytest.fixture(scope="module", params=[0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
 def result(request, first, tmp_path_factory):
     """With random further mentions, tones and edits. Of the four, two have weights, and two name the people."""
     random, out = np.random.default_rng(request.param), shutil.copytree(first, tmp_path_factory.mktemp("drawn") / "out")
@@ -71,7 +71,7 @@ def result(request, first, tmp_path_factory):
 
 
 def read_csv(result, name):
-    return pd.read_csv(result / name, dtype={"mentions": str, "mention_themes": str})
+    return pd.read_csv(result / name, dtype={"mentions": str, "mention_themes": str, "points": str})
 
 
 def test_parts_add_up_and_no_share_passes_100_percent(result):
@@ -97,6 +97,7 @@ def test_every_plain_count_can_be_rebuilt_from_the_spreadsheet(result):
     said = said.assign(main=said["cluster"], **{name: said[column].str.split("; ") for name, column in lists.items()})
     said = said.explode(list(lists)).astype({"cluster": int, "theme": int})
     coded = texts.assign(code=texts["codes"].str.split("; ")).explode("code")
+    made = texts.assign(point=texts["points"].str.split("; ")).explode("point").astype({"point": float})
     assert texts["aside"].notna().any()  # These non-answers were given a code.
 
     def weight(rows):
@@ -113,7 +114,8 @@ def test_every_plain_count_can_be_rebuilt_from_the_spreadsheet(result):
     plain = plain[(plain["kind"] != "code") | (plain["measure"] == "mentions")]
     assert len(plain) > 60
     for one in plain.sample(60, random_state=0).itertuples():
-        rows = coded[coded["code"] == one.name] if one.kind == "code" else said[said[one.kind] == one.id]
+        rows = coded[coded["code"] == one.name] if one.kind == "code" else made if one.kind == "point" else said
+        rows = rows if one.kind == "code" else rows[rows[one.kind] == one.id]
         if one.measure != "mentions":
             rows = rows[rows["cluster"] == rows["main"] if one.measure == "main" else rows["tone"] == one.measure]
         rows, base = in_slice(rows, one), in_slice(texts, one)

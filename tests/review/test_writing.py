@@ -128,7 +128,7 @@ def test_what_would_not_apply_is_refused_by_its_cause_and_nothing_is_written(res
         refusals = {
             "no cluster 9": tab.do("rename_cluster", cluster=9, name="Nine"),
             "empty": tab.do("rename_cluster", cluster=0, name=" "),
-            "two clusters or more": tab.do("merge", cluster=0, into=0),
+            "two ids or more": tab.do("merge", cluster=0, into=0),
             "needs a word": tab.do("split", cluster=0, parts=[{"words": ["*"]}]),
             'no ";"': tab.do("make_code", name="One; two"),
             "no codes yet": tab.do("code_text", row=0, codes=[], is_drawn=False),

@@ -12,8 +12,8 @@ from shoal.counting.ranges import effective_size, ratio
 
 Categories = Mapping[str, tuple[Ints, list[str]]]  # for each column: each text's category, and their names
 
-MOSTLY = 0.5  # of a change
-SURELY = 3  # standard errors. Every group that moves with the mix is tested, so two would be too few.
+MOSTLY, PARTLY = 0.5, 0.25  # of a change. The second is enough if chance explains the rest.
+SURELY = 2.5  # standard errors
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def explain(tabulator: Tabulator, group: Group, sides: Ints, categories: Categor
 
     This is direct standardisation: the share that the new mix would have had at each value's earlier share.
     """
-    found = [(MOSTLY, Mix())]
+    found = [(PARTLY, Mix())]
     for column, (places, values) in categories.items():
         width = len(values)
         cells = Cells.of(tabulator.facts.people, np.where(sides >= 0, sides * width + places, -1), 2 * width)
@@ -56,5 +56,6 @@ def explain(tabulator: Tabulator, group: Group, sides: Ints, categories: Categor
         is_all = bool(unexplained * np.sign(change) <= SURELY * error)
         fewest = int(min((count for count in cells.total()[value::width] if count), default=0))
         mix = Mix(column, values[value], float(old[value]), float(new[value]), is_all, fewest)
-        found.append((1 - within / change if change else 0, mix))
+        if (explained := 1 - within / change if change else 0) > MOSTLY or is_all:
+            found.append((explained, mix))
     return max(found, key=lambda pair: pair[0])[1]

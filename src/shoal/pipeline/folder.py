@@ -57,7 +57,7 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
         if previous:
             previous.hand_on(settings.runs[OWN], paths.previous(OWN))
             has_vectors = bool(previous.settings.encoding and settings.encodings)
-            for kept in ["raw_mentions", "encodings", "parts"] if has_vectors else ["raw_mentions"]:
+            for kept in ["leans", "encodings", "parts"] if has_vectors else ["leans"]:
                 if last := previous.stored(kept):
                     copy_content(last, paths(kept, OWN))  # Its stage starts from its last output.
         run_in_turn(planned_stages(settings, after="check"), settings, paths)
@@ -78,12 +78,12 @@ def _publish(paths: Layout, folder: Path) -> None:
     columns = read_json(paths("notes", OWN))["columns"]
     names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
     assigned = stream_rows(paths("assignments", OWN))
-    for table in ("mentions", "codes"):
+    for table in ("mentions", "codes", "point_texts"):
         assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
     base = read_about(paths("themes", OWN))
     needs = {"person": base["people"] < base["base"] or base["only_coded"], "weight": base["weight"]}
     has_tone, has_codes = read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN)))
-    extras = Extras(has_tone, has_codes, [column for column, is_needed in needs.items() if is_needed])
+    extras = Extras(has_tone, has_codes, [column for column, is_needed in needs.items() if is_needed], True)
     theme_of = {
         one["cluster"]: one["theme"] for one in read_table(paths("clusters", OWN), ["cluster", "theme"]).to_pylist()
     }

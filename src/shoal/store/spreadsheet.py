@@ -22,6 +22,7 @@ class Extras(NamedTuple):
     tone: bool
     codes: bool
     counting: Sequence[str] = ()  # `person` and `weight`, where a count cannot be rebuilt without them
+    points: bool = False
 
 
 def write_spreadsheet(
@@ -38,7 +39,7 @@ def write_spreadsheet(
     header, tones = list(OURS), ("negative", "positive") * extras.tone
     later = ["mentions", "mention_names", *("complains_of", "praises") * extras.tone]
     later += ["codes", "code_sources"] * extras.codes
-    later += ["mention_themes", *["mention_tones"] * extras.tone, *extras.counting]
+    later += ["mention_themes", *["mention_tones"] * extras.tone, *extras.counting, *["points"] * extras.points]
     for column, mark in [*zip(extra_columns, repeat(" (input)")), *zip(later, repeat(" (shoal)"))]:
         while column.casefold() in map(str.casefold, header):
             column += mark
@@ -62,6 +63,7 @@ def write_spreadsheet(
             said.append("; ".join(str(theme_of.get(one["cluster"], "")) for one in mentions))
             said += ["; ".join(one["tone"] or "" for one in mentions)] if extras.tone else []
             said += [row[column] for column in extras.counting]
+            said += ["; ".join(str(one["point"]) for one in row["point_texts"])] if extras.points else []
             writer.writerow([row["row"], as_text(row["id"]), as_text(row["text"]), *found, *theme, *others, *said])
 
 

@@ -41,7 +41,9 @@ class PersonalNames:
         capitals = within + opening
         self._titled = {word for word, uses in titled.items() if 3 * uses >= capitals[word] + small[word]}
         if embed:
-            self._suspects = {word for word in capitals if within[word] >= small[word] and tokenizer.term(word)}
+            self._suspects = {
+                word for word in capitals if within[word] >= small[word] and len(word) > 1 and tokenizer.term(word)
+            }
         elif within.total() > TITLE_CASE * (small.total() + within.total()):
             self._suspects = set()
         else:
