@@ -80,7 +80,8 @@ def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, 
             batch = assignments.slice(first, ROW_GROUP)
             finder = with_vectors(finder, np.arange(first, first + len(batch)))
             write_mentions(finder.find(batch))
-            write_point_texts(find_point_texts(finder, batch, points))
+            if points:
+                write_point_texts(find_point_texts(finder, batch, points))
             advance(len(batch))
     remove(leans)
     if tone:

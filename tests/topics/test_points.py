@@ -98,13 +98,14 @@ def test_a_point_opens_its_texts_and_its_slices_add_up(out, page):
 def test_points_are_reworded_merged_set_aside_and_made_into_codes(out, edit, tmp_path):
     late, cold, rude = (first_on(out, subject) for subject in ("late", "cold", "rude"))
     edit(
-        merge_points=[[late["point"], cold["point"]]],
+        merge_points=[[late["point"], cold["point"]], [cold["point"], first_on(out, "quick")["point"]]],
         rename_points={late["point"]: "Late and cold", 999: "Nothing"},
         set_aside_points=[rude["point"]],
     )
     points = points_of(out).set_index("point")
     assert points.loc[late["point"], ["wording", "count"]].tolist() == ["Late and cold", late["count"] + cold["count"]]
     assert {cold["point"], rude["point"]}.isdisjoint(points.index)
+    assert f"merged into {late['point']}: their tones are opposite" in (out / "report.html").read_text()
     assert "Point 999 is not reworded" in (out / "report.html").read_text()
     run("codebook", out, "--points", "--out", tmp_path / "codes.csv")
     assert sorted(pd.read_csv(tmp_path / "codes.csv")["name"]) == sorted(points["wording"])
@@ -144,7 +145,7 @@ def test_no_statement_is_one_persons(written):
 def test_peoples_names_are_told_from_places_and_brands():
     texts = [
         "Thanks to Brenda and Dr Okoro in Manchester",
-        "Sanjay fixed my Samsung",
+        "Sanjay fixed my Samsung, which was Cancelled",
         "I told Brenda the bill was wrong",
     ]
     words = {word for text in texts for word in split_words(text)}

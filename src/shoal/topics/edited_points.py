@@ -25,10 +25,20 @@ def edit_points(
     texts = texts[texts["point"].isin(points.index) & (clusters[texts["row"].to_numpy(int)] >= 0)]
     given, own = texts["row"].map(tones), texts["point"].map(points["tone"])
     texts = texts[given.isna() | own.isna() | (given == own)]
+    merged_into: dict[int, int] = {}
     for group in edits.merge_points:
-        present = [point for point in dict.fromkeys(group) if exists(point, "merged")]
-        texts = texts.assign(point=texts["point"].replace(dict.fromkeys(present[1:], present[0]) if present else {}))
-        points = points.drop(present[1:])
+        present = [
+            point for point in dict.fromkeys(merged_into.get(one, one) for one in group) if exists(point, "merged")
+        ]
+        for point in present[1:]:
+            if {points["tone"][point], points["tone"][present[0]]} == {"negative", "positive"}:
+                corrections.unapplied.append(
+                    f"Point {point} is not merged into {present[0]}: their tones are opposite."
+                )
+                continue
+            merged_into = {old: present[0] if new == point else new for old, new in merged_into.items()}
+            merged_into[point], points = present[0], points.drop(point)
+    texts = texts.assign(point=texts["point"].replace(merged_into))
     for point, wording in edits.rename_points.items():
         if exists(point, f'reworded "{wording}"'):
             points.loc[point, "wording"] = wording

@@ -7,18 +7,38 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Ints
+from shoal.text.phrases import VAGUE
 from shoal.text.tfidf import tfidf
+from shoal.text.verdicts import BLAME, PRAISE
 from shoal.text.vocabulary import Vocabulary
+from shoal.text.words import split_words
 from shoal.topics.distinct import Points, blocks, products, total
 from shoal.topics.mentions import Subjects
+from shoal.topics.settings import TONES
 from shoal.topics.tone import chances_by_head
 from shoal.topics.tone_head import ToneHead
 from shoal.vectors.geometry import Embed, centred, unit
 
 SAYS, SAYS_BY_WORDS = 0.4, 0.6  # the likeness from which a passage makes a point; and with no encoder
-CLOSE = 0.58  # The plain cosine must be this high too. It is what counts where a corpus has many subjects.
+# The plain cosine must be this high too, and higher for a passage that lacks the point's words. To an encoder,
+# a cancelled flight is much like a delayed one.
+CLOSE, WITHOUT_WORDS = 0.58, 0.17
+WORDED = 0.35  # of the passages that make a point must have each of its words
+TWINS, TWIN_WORDS = 0.85, 0.3  # the likeness of two wordings that are one point, and what their shared words add to it
 GENERAL = 0.44  # A wording with this mean cosine to all the texts is what they are all about.
-PLAINLY = np.array([0.45, 0, 0.7])  # by tone: the chance with which a wording must have it, when read alone
+PLAINLY = np.array([0.55, 0.3, 0.7])  # by tone: the chance with which a wording must have it, when read alone
+_NO_SUBJECT = PRAISE | BLAME | VAGUE
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """What stands for some wordings, with a row for each."""
+
+    points: Points
+    words: sparse.csr_array  # the share of its weight that each word has, without words of praise or blame
+
+    def take(self, places: Sequence[int]) -> "Anchors":
+        return Anchors(self.points[list(places)], self.words[list(places)])
 
 
 @dataclass(frozen=True)
@@ -28,28 +48,42 @@ class Matcher:
     embed: Embed | None
     head: ToneHead | None = None  # that of the encoder
 
-    def anchors(self, wordings: Sequence[str], uses: Sequence[Sequence[int]], passages: Sequence[str]) -> Points:
-        """What stands for each wording. Half of it is the `passages` that use it, as a few words alone say little."""
-        if not self.embed:
-            return self._place(wordings)
-        vectors = self.embed(passages)
-        return unit(self.embed(wordings) + np.array([vectors[list(places)].mean(axis=0) for places in uses]))
+    def anchors(self, wordings: Sequence[str], uses: Sequence[Sequence[int]], passages: Sequence[str]) -> Anchors:
+        """Half of each is the `passages` that use it, as a few words alone say little."""
+        points = self._place(wordings)
+        if self.embed:
+            vectors = self.embed(passages)
+            points = unit(points + np.array([vectors[list(places)].mean(axis=0) for places in uses]))
+        subjects = [" ".join(word for word in split_words(one) if word not in _NO_SUBJECT) for one in wordings]
+        words = self._has_words(subjects) * self.subjects.idf
+        return Anchors(points, sparse.csr_array(words / np.maximum(words.sum(axis=1), 1e-9)[:, None]))
 
-    def margins(self, passages: Sequence[str], anchors: Points) -> sparse.csc_array:
+    def margins(self, passages: Sequence[str], anchors: Anchors) -> sparse.csc_array:
         """(passages, anchors): by how much the likeness passes what it must. Elsewhere there is no entry."""
         found = []
         for block in blocks(np.arange(len(passages))):
-            own = self._place([passages[place] for place in block])
-            margins = self.likeness(own, anchors) - (SAYS if self.embed else SAYS_BY_WORDS)
-            found.append(sparse.csr_array(np.maximum(margins, 0) * (products(own, anchors) >= CLOSE)))
+            own = self._place(some := [passages[place] for place in block])
+            lacking = anchors.words.sum(axis=1) - products(self._has_words(some), anchors.words)
+            margins = self._likeness(own, anchors.points) - (SAYS if self.embed else SAYS_BY_WORDS)
+            is_close = products(own, anchors.points) >= CLOSE + WITHOUT_WORDS * lacking
+            found.append(sparse.csr_array(np.maximum(margins, 0) * is_close))
         return sparse.csc_array(sparse.vstack(found))
 
-    def share_with_a_word(self, wording: str, passages: Sequence[str]) -> float:
-        """An encoder finds something in common even among unrelated texts, but then they have none of the words."""
-        counts = self.vocabulary.encode([wording, *passages]).counts
-        return float(np.mean(products(counts[1:], counts[:1]) > 0)) if counts[:1].nnz else 1
+    def are_general_enough(self, passages: Sequence[str], anchors: Anchors, margins: sparse.csc_array) -> Bools:
+        """Whether each wording says no more than its passages do. "Ebola vaccine" is no wording for all Ebola news."""
+        makes, words = (margins > 0).astype(np.float32), anchors.words.tocoo()
+        having = (makes.T @ self._has_words(passages)).tocsr()[words.row, words.col] if words.nnz else np.zeros(0)
+        is_rare = having < WORDED * makes.sum(axis=0)[words.row]
+        return np.asarray(np.bincount(words.row, is_rare, margins.shape[1]) == 0)
 
-    def likeness(self, left: Points, right: Points) -> Floats:
+    def twins(self, anchors: Anchors) -> Bools:
+        """(anchors, anchors): whether two wordings say one thing."""
+        shared = products(anchors.words, (anchors.words > 0).astype(np.float32))
+        return np.asarray(
+            self._likeness(anchors.points, anchors.points) + TWIN_WORDS * np.maximum(shared, shared.T) > TWINS
+        )
+
+    def _likeness(self, left: Points, right: Points) -> Floats:
         return products(self._contrasts(left), self._contrasts(right))
 
     def most_typical(self, texts: Sequence[str], among: Sequence[str]) -> int:
@@ -68,7 +102,12 @@ class Matcher:
             return np.ones(len(wordings), bool)
         places = np.maximum(tones, 0)
         chances = chances_by_head(*self.head.odds(self.embed(wordings)), np.zeros(len(wordings)))
+        chances[[not (PRAISE | BLAME).isdisjoint(split_words(one)) for one in wordings], TONES.index("neutral")] = 0
+        chances[[len(split_words(one)) == 1 for one in wordings]] = 0
         return np.asarray((tones < 0) | (chances[np.arange(len(tones)), places] >= PLAINLY[places]))
+
+    def _has_words(self, passages: Sequence[str]) -> sparse.csr_array:
+        return (self.vocabulary.encode(passages).counts > 0).astype(np.float32)
 
     def _place(self, passages: Sequence[str]) -> Points:
         return self.embed(passages) if self.embed else tfidf(self.vocabulary.encode(passages).counts, self.subjects.idf)

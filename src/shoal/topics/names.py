@@ -19,6 +19,7 @@ from shoal.topics.general_names import OTHER
 PHRASES, WORDS = 20, 8  # that are listed
 SHARED = 0.5  # of the texts must pass a verdict, for it to be in their name
 COMMON_TERM, COMMON_PHRASE = 0.2, 0.12  # Of the texts, so many have each term of a name, or all of it.
+COMMON_SUBJECT = 0.25  # of a theme's texts have its name
 BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
 OFTEN_NEGATED = 0.4
 
@@ -45,7 +46,7 @@ class Name:
         return (
             self.wording.count(" ") <= 2
             and self.wholeness >= 0.5
-            and self.share >= COMMON_PHRASE
+            and self.share >= COMMON_SUBJECT
             and self.terms.isdisjoint([NOT, TOO])
         )
 

@@ -85,7 +85,9 @@ class Namer:
                     headings[theme] = earlier
                 elif names := self._covering([one for one in self._offers(places) if one.is_subject], large, places):
                     offers[theme] = names
-        return headings | choose_names(offers, list(headings.values()))
+        unnamed = (sizes for theme, sizes in parts.items() if theme not in offers and theme not in headings)
+        taken = [after_largest({self._names[one]: size for one, size in sizes.items()}) for sizes in unnamed]
+        return headings | choose_names(offers, [*headings.values(), *taken])
 
     def _offers(self, places: Ints) -> list[Name]:
         sample, distinct = self._sample(spread(places, SAMPLE)), self.distinct

@@ -17,7 +17,7 @@ _THINGS = """London Chicago Dallas Denver Boston Germany Iraq Africa Texas Apple
     Doctor Nurse Hospital Service Staff Manager Thanks Food God Government Arzt Stadt Kunde Leute Zeit Wasser Polizei"""
 PEOPLE, THINGS = _PEOPLE.split(), _THINGS.split()
 NEAREST = 3  # examples of each kind, by which a word is judged
-DOUBT = 0.04  # in cosine. A word that is nearly as like names as like things is taken for a name.
+LIKE_A_NAME = 0.37  # in cosine. Any two words have a little less in common.
 TITLE_CASE = 0.2  # Where more of the words have a capital, as in German, a capital is no sign of a name.
 
 _WORD = regex.compile(r"(?<=[\p{L},] )(\p{L}+)|(\p{L}+)")  # The first group is a word within a sentence.
@@ -57,5 +57,5 @@ class PersonalNames:
             people, things = (
                 np.sort(vectors @ self._embed(kind).T)[:, -NEAREST:].mean(axis=1) for kind in (PEOPLE, THINGS)
             )
-            self._verdicts |= zip(new, (people > things - DOUBT).tolist(), strict=True)
+            self._verdicts |= zip(new, (people > np.maximum(things, LIKE_A_NAME)).tolist(), strict=True)
         return {word for word in words if word in self._titled or self._verdicts.get(word, word in self._suspects)}

@@ -10,21 +10,19 @@ from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.text.clauses import Statement, shared_statements
-from shoal.text.parts import split_parts
-from shoal.topics.distinct import Points
-from shoal.topics.matcher import Matcher
+from shoal.text.parts import Span, split_parts
+from shoal.topics.matcher import Anchors, Matcher
 from shoal.topics.personal_names import PersonalNames
 from shoal.topics.settings import TONES
 
-TWINS = 0.65  # Wordings that are more alike, in one tone, are one point.
 FEWEST, RAREST = 4, 0.001  # people; their share of the sample
 OF_A_CLUSTER, MOST_CANDIDATES = 8, 2000
 AGREED = 0.7  # of the parts with a wording have its tone
-WORDED = 0.4  # of the parts that make a point have one of its words
+COVERED = 0.12  # Where fewer of the texts make any point, people hardly repeat each other, and there are none.
 FRESH, BETTER = 0.5, 0.12  # This share of a new point's parts make no other, or make this one so much better.
-NO_TONE, UNREAD, DISPUTED = -1, -2, -3  # beside the places in TONES
+NO_TONE, UNSURE, DISPUTED = -1, -2, -3  # beside the places in TONES
 
-ReadTones = Callable[[Ints], Ints]  # from places among some parts to places in TONES, or NO_TONE
+ReadTones = Callable[[Ints], Ints]  # from places among some parts to places in TONES, or NO_TONE or UNSURE
 
 
 @dataclass(frozen=True)
@@ -40,12 +38,14 @@ class Parts:
     """The parts of some texts. A text of one part is that part."""
 
     places: Ints  # of each one's text
+    spans: list[Span]
     texts: list[str]
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Parts":
-        spans = [(at, span) for at, text in enumerate(texts) for span in split_parts(text) or [(0, len(text))]]
-        return cls(np.array([at for at, _ in spans], int), [texts[at][start:end] for at, (start, end) in spans])
+        found = [(at, span) for at, text in enumerate(texts) for span in split_parts(text) or [(0, len(text))]]
+        places, spans = np.array([at for at, _ in found], int), [span for _, span in found]
+        return cls(places, spans, [texts[at][start:end] for at, (start, end) in found])
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ class Sample:
 @dataclass(frozen=True)
 class Chosen:
     points: list[Point]
-    anchors: Points  # a row for each, to which passages are compared
+    anchors: Anchors
 
 
 def match_points(parts: Parts, chosen: Chosen, matcher: Matcher, read_tones: ReadTones) -> tuple[Ints, Ints]:
     """Each text's place beside each point that it makes. A part makes one point at most, and only in its own tone."""
-    if not chosen.points or not parts.texts:
+    if not parts.texts:
         return np.zeros(0, int), np.zeros(0, int)
     tones = np.array([TONES.index(one.tone) if one.tone else NO_TONE for one in chosen.points])
     margins, ids = matcher.margins(parts.texts, chosen.anchors), np.array([one.point for one in chosen.points])
@@ -77,41 +77,37 @@ def match_points(parts: Parts, chosen: Chosen, matcher: Matcher, read_tones: Rea
 
 def choose_points(
     sample: Sample, parts: Parts, matcher: Matcher, read_tones: ReadTones, earlier: Sequence[Point], next_id: int
-) -> Chosen:
+) -> Chosen | None:
     """`parts` are the sample's. An `earlier` point keeps its id and wording for as long as enough people make it."""
     before = {(one.wording.casefold(), one.tone): one for one in earlier}
     statements = _candidates(sample, parts, matcher, {wording for wording, _ in before})
     if not statements:
-        return Chosen([], np.zeros((0, 0)))
+        return None
     wordings = [one.wording for one in statements]
     anchors = matcher.anchors(wordings, [one.places for one in statements], parts.texts)
     margins = matcher.margins(parts.texts, anchors)
     part_tones = _tones_of(margins, read_tones)
     tones = np.array([_agreed_tone(part_tones[one.places]) for one in statements])
-    margins = _in_tone(margins, part_tones, np.where(matcher.have_tones(wordings, tones), tones, DISPUTED))
     names = [TONES[tone] if tone >= 0 else None for tone in tones.tolist()]
     known = [before.get((wording.casefold(), name)) for wording, name in zip(wordings, names, strict=True)]
-    twins, fewest = (
-        (matcher.likeness(anchors, anchors) > TWINS) & (tones == tones[:, None]),
-        max(FEWEST, RAREST * len(sample.rows)),
-    )
+    is_true = matcher.are_general_enough(parts.texts, anchors, _in_tone(margins, part_tones, tones))
+    margins = _in_tone(margins, part_tones, np.where(is_true & matcher.have_tones(wordings, tones), tones, DISPUTED))
+    twins = matcher.twins(anchors) & (tones == tones[:, None])
     fluency, is_earlier = np.array([one.fluency for one in statements]), np.array(list(map(bool, known)))
+    fewest = max(FEWEST, RAREST * len(sample.rows))
     chosen = _cover(margins, fluency, twins, is_earlier, sample.clusters[parts.places], fewest)
 
     (places, best), points, ids = _best(margins[:, chosen]), dict[int, Point](), count(next_id)
+    if len(set(parts.places[places])) < COVERED * len(sample.rows) and not earlier:
+        return None
     for order, at in enumerate(chosen):
-        own = places[best == order]
-        makers = parts.places[own]
+        makers = parts.places[places[best == order]]
         sources = np.intersect1d(makers, parts.places[statements[at].places])
-        if (
-            len(set(sample.people[makers])) >= fewest
-            and len(sources)
-            and matcher.share_with_a_word(wordings[at], [parts.texts[place] for place in own]) >= WORDED
-        ):
+        if len(set(sample.people[makers])) >= fewest and len(sources):
             source = matcher.most_typical(*([sample.texts[text] for text in some] for some in (sources, makers)))
             point = known[at] or Point(next(ids), wordings[at], names[at], 0)
             points[at] = replace(point, row=int(sample.rows[sources[source]]))
-    return Chosen(list(points.values()), anchors[list(points)])
+    return Chosen(list(points.values()), anchors.take(list(points))) if points else None
 
 
 def _candidates(sample: Sample, parts: Parts, matcher: Matcher, kept: set[str]) -> list[Statement]:
@@ -132,13 +128,13 @@ def _candidates(sample: Sample, parts: Parts, matcher: Matcher, kept: set[str]) 
 
 def _tones_of(margins: sparse.csc_array, read_tones: ReadTones) -> Ints:
     """Only a part that is like some wording is read."""
-    tones, places = np.full(margins.shape[0], UNREAD), np.unique(margins.indices)
+    tones, places = np.full(margins.shape[0], UNSURE), np.unique(margins.indices)
     tones[places] = read_tones(places)
     return tones
 
 
 def _agreed_tone(tones: Ints) -> int:
-    counts = Counter(tones[tones != UNREAD].tolist())
+    counts = Counter(tones[tones != UNSURE].tolist())
     return next((tone for tone, count in counts.items() if count >= AGREED * counts.total()), DISPUTED)
 
 
