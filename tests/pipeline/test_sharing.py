@@ -113,7 +113,7 @@ def fork_and_join(a, b, habit):
     return everything
 
 
-@pytest.mark.parametrize("command", ["pull", "push"])
+@pytest.mark.parametrize("command", [pytest.param("pull", marks=pytest.mark.slow), "push"])
 def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, command):
     assert fork_and_join(a, b, lambda: a.shoal(command)) == ids(b)
 

@@ -73,7 +73,7 @@ def _fluency(run: Words, around: Sequence[tuple[list[str], list[str]]], tokenize
     opens = [not before or before[-1] in JOINTS for before, _ in around]
     closes = [not after or after[0] in JOINTS for _, after in around]
     whole = sum(not before and not after for before, after in around)
-    if len(run) == 1:
+    if len(run) == 1:  # A bare subject, such as "Ebola", is better than no point.
         return 0.1
     if whole and sum(closes) >= len(around) / 8:
         fluency = 1.0 if whole > 1 else 0.8
@@ -84,10 +84,6 @@ def _fluency(run: Words, around: Sequence[tuple[list[str], list[str]]], tokenize
     else:
         fluency = 0.4 * bool(terms[0] and run[0] not in VAGUE)
     return fluency * (0.5, 0.85, 1)[min(content, 3) - 1] * (0.8 if len(run) == 2 else 1)
-
-
-def _can_stand(wording: str) -> bool:
-    return len(wording) <= MOST_CHARACTERS and not wording.endswith("'s")
 
 
 def _usual(spellings: Sequence[str]) -> str:

@@ -99,9 +99,8 @@ def write_names(
     written_themes, more_faults = _write("theme", themes, lone, earlier, endpoint)
     written_points, last_faults = _write("point", points, {}, earlier, endpoint)
     total = len(clusters) + len(themes) + len(points)
-    return written + written_themes + written_points, _notice(
-        endpoint.settings.model, faults + more_faults + last_faults, total
-    )
+    notice = _notice(endpoint.settings.model, faults + more_faults + last_faults, total)
+    return written + written_themes + written_points, notice
 
 
 def _write(

@@ -22,6 +22,7 @@ COMMON_TERM, COMMON_PHRASE = 0.2, 0.12  # Of the texts, so many have each term o
 COMMON_SUBJECT = 0.25  # of a theme's texts have its name
 BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
 OFTEN_NEGATED = 0.4
+TORN = 0.2  # A phrase that is less whole is no name.
 
 Terms = tuple[str, ...]
 
@@ -68,7 +69,8 @@ def rank_names(sample: Sequence[Sampled], vocabulary: Vocabulary, word_shares: F
         for terms, phrase in {phrase.terms: phrase for phrase in phrases}.items():
             support[terms] += weight
             wordings[terms][phrase.wording] += weight * phrase.wholeness
-            users[phrase.wording.lower()] |= people
+            if phrase.wholeness >= TORN:
+                users[phrase.wording.lower()] |= people
         for term in {term for phrase in phrases for term in phrase.terms}:
             with_term[term] += weight
         for term in {term for phrase in phrases if NOT in phrase.terms for term in phrase.terms}:

@@ -28,6 +28,7 @@ APT, STILL_APT = 0.2, 0.3  # in cosine, below the best phrase: for a new name, a
 SLACK = 0.2  # the share by which a bound must be passed, for a refresh to change a name
 JUDGING, AGREED = 2.0, 0.7  # A phrase with such log odds of praise or blame needs this share of texts on its side.
 SUITS, COVERED = 0.25, 0.6  # A theme's name has this cosine with clusters that hold this share of its texts.
+ALONE = 0.8  # A cluster with this share of a theme's texts can lend it its name.
 
 
 @dataclass
@@ -201,7 +202,7 @@ class Namer:
 def after_largest(sizes: Mapping[str, int]) -> str:
     """A name for a theme with no subject of its own, from the sizes of its clusters by name."""
     largest = max(sizes, key=sizes.__getitem__)
-    return largest if is_other(largest) or sizes[largest] >= COVERED * sum(sizes.values()) else f"{largest} and related"
+    return largest if is_other(largest) or sizes[largest] >= ALONE * sum(sizes.values()) else f"{largest} and related"
 
 
 def _as_name(wording: str) -> Name:

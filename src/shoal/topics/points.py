@@ -18,7 +18,7 @@ from shoal.topics.settings import TONES
 FEWEST, RAREST = 4, 0.001  # people; their share of the sample
 OF_A_CLUSTER, MOST_CANDIDATES = 8, 2000
 AGREED = 0.7  # of the parts with a wording have its tone
-COVERED = 0.12  # Where fewer of the texts make any point, people hardly repeat each other, and there are none.
+COVERED = 0.12  # Where fewer texts make a point of several words, people hardly repeat each other, and there are none.
 FRESH, BETTER = 0.5, 0.12  # This share of a new point's parts make no other, or make this one so much better.
 NO_TONE, UNSURE, DISPUTED = -1, -2, -3  # beside the places in TONES
 
@@ -98,7 +98,8 @@ def choose_points(
     chosen = _cover(margins, fluency, twins, is_earlier, sample.clusters[parts.places], fewest)
 
     (places, best), points, ids = _best(margins[:, chosen]), dict[int, Point](), count(next_id)
-    if len(set(parts.places[places])) < COVERED * len(sample.rows) and not earlier:
+    is_phrase = np.array([len(statements[at].words) > 1 for at in chosen], bool)
+    if len(set(parts.places[places[is_phrase[best]]])) < COVERED * len(sample.rows) and not earlier:
         return None
     for order, at in enumerate(chosen):
         makers = parts.places[places[best == order]]
