@@ -11,7 +11,8 @@ run: .venv/installed
 
 test: lint pytest
 
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
+# Three workers keep two cores busy, as many tests wait for a server or a schedule.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 pytest: .venv/installed
 	$(PYTEST) -m 'not slow'
