@@ -11,8 +11,7 @@ run: .venv/installed
 
 test: lint pytest
 
-# Three workers keep two cores busy, as many tests wait for a server or a schedule.
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 3 --dist loadfile --no-loadscope-reorder
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 pytest: .venv/installed
 	$(PYTEST) -m 'not slow'

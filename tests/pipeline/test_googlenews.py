@@ -8,6 +8,7 @@ from shoal.stages import cluster, evaluate
 from shoal.store.layout import Layout
 
 
+@pytest.mark.slow
 def test_googlenews_goes_from_the_mirror_to_the_report(tmp_path, mirror):
     project = fresh_clone(tmp_path, SHOAL_MIRROR=str(mirror))
     project.shoal("use", "quick")

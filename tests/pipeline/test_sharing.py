@@ -184,6 +184,7 @@ def test_a_project_without_remotes_is_told_what_to_add(first):
         first.shoal("push")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SHOAL_SHARING_SEEDS", "1"))))
 def test_whatever_two_people_do_and_whenever_they_are_killed_no_text_is_lost_and_no_shared_name_changes(a, b, seed):
     chance, added, names = random.Random(seed), ids(a), {}
