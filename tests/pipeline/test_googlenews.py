@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import shoal
 from projects import fresh_clone
 from shoal.pipeline.links import ensure_previous
