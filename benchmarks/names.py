@@ -5,6 +5,7 @@
 `--texts` of each corpus are drawn at random. `shoal cluster` gets ten thirteenths of them, and then all, as a refresh.
 nearest: the share of 1,000 texts that are nearer to their own cluster's name than to any other, by an encoder that had
     no part in the naming. Non-answers are left out. The second figure also leaves out the clusters that are "other".
+typical text: the same, if each cluster had its most typical whole text for a name. It shows how high a name can go.
 lists: the share of names with a comma or a slash.
 kept: of the first names, and of the first points, the share that the refresh still has under the same id.
 """
@@ -32,12 +33,16 @@ def wordings(out: Path) -> tuple[pd.Series, pd.Series]:
     return clusters[clusters["size"] > 0].set_index("cluster")["name"], points.set_index("point")["wording"]
 
 
-def nearest(out: Path, names: pd.Series) -> tuple[float, float]:
+def nearest(out: Path, names: pd.Series) -> tuple[float, float, float]:
     texts, judge = shoal.read("assignments", folder=out).dropna(subset="theme"), load_transformer(BEST_ENGLISH)
     texts = texts.sample(min(JUDGED, len(texts)), random_state=0)
-    likeness = judge.encode([plain_text(text) for text in texts["text"]]) @ judge.encode(names.tolist()).T
-    is_right = names.index[likeness.argmax(axis=1)] == texts["cluster"]
-    return is_right.mean(), is_right[~texts["cluster"].map(names).map(is_other)].mean()
+    vectors = judge.encode([plain_text(text) for text in texts["text"]])
+    typical = shoal.read("clusters", folder=out).set_index("cluster")["examples"][names.index].str[0].map(plain_text)
+    by_name, by_text = (
+        names.index[(vectors @ judge.encode(one.tolist()).T).argmax(axis=1)] == texts["cluster"]
+        for one in (names, typical)
+    )
+    return by_name.mean(), by_name[~texts["cluster"].map(names).map(is_other)].mean(), by_text.mean()
 
 
 def measure(texts: list[str], folder: Path) -> dict[str, float]:
@@ -45,7 +50,7 @@ def measure(texts: list[str], folder: Path) -> dict[str, float]:
     second = cluster(folder / "second", texts, "--previous", first)
     (names_before, points_before), (names, points) = wordings(first), wordings(second)
     return {
-        **dict(zip(("nearest", "without other"), nearest(first, names_before), strict=True)),
+        **dict(zip(("nearest", "without other", "typical text"), nearest(first, names_before), strict=True)),
         "lists": names_before.str.contains("[,/]").mean(),
         "names kept": (names.reindex(names_before.index) == names_before).mean(),
         "points kept": (points.reindex(points_before.index) == points_before).mean(),

@@ -1,15 +1,14 @@
 """What no edit changes about one run: its quality, its map, its themes, and the description of its clusters."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
 from shoal.briefing.descriptions import (
     make_description,
-    make_namer,
     read_answers,
     read_assignments,
-    with_headings,
     write_description,
 )
 from shoal.cores import meanwhile
@@ -35,16 +34,17 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     mapped = sample[: settings.describe.map_texts if run.map else 0]
     rows = mapped["row"].to_numpy()
     vectors = np.stack(mapped["vector"].to_numpy()) if len(rows) > mapped["vector"].null_count else None
-    with meanwhile(partial(map_texts, vectors, everything.vectors_of(rows))) as points:
-        previous = read_previous(paths.previous(name))
-        namer = make_namer(
-            settings, paths, name, answers, previous.folder / "raw_clusters.parquet" if previous else None
-        )
-        described = make_description(settings, paths, name, answers, namer)
-        found, rest = find_themes(answers.distinct, answers.clusters, most, namer.kinds if namer else {})
+    previous = read_previous(paths.previous(name))
+
+    def group(kinds: Mapping[int, str]) -> tuple[Mapping[int, int], set[int]]:
+        found, rest = find_themes(answers.distinct, answers.clusters, most, kinds)
         earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
         grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
         write_grouping(grouping, paths("grouping", name))
-        write_description(with_headings(described, namer, grouping.themes, rest), settings, paths, name)
+        return grouping.themes, rest
+
+    with meanwhile(partial(map_texts, vectors, everything.vectors_of(rows))) as points:
+        names = previous.folder / "raw_clusters.parquet" if previous else None
+        write_description(make_description(settings, paths, name, answers, names, group), settings, paths, name)
         x, y = points().T
     write_table({"row": rows, "x": x, "y": y}, paths("map", name))

@@ -245,8 +245,8 @@ def test_ids_are_not_applied_to_an_unrelated_fit(out, tmp_path):
 
 
 def test_edits_of_new_ids_are_not_applied_to_another_refresh_from_the_same_start(first, out):
-    edit(out, rename_clusters="4: Garden")
-    with pytest.raises(shoal.ShoalError, match="edits cluster 4, which --previous does not have"):
+    edit(out, rename_clusters="4: Garden", rename_points="900: Weeds")
+    with pytest.raises(shoal.ShoalError, match="edits cluster 4, point 900, which --previous does not have"):
         shoal_("cluster", first.parent / "survey.csv", "--previous", first, "--out", out)
 
 

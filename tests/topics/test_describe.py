@@ -18,8 +18,9 @@ def answers_of(texts, clusters, confidence=None, language="en"):
 
 def describe(texts, clusters, confidence=None, language="en", is_full=True, people=None, **settings):
     answers = answers_of(texts, clusters, confidence, language)
-    namer = Namer(answers.clustered, answers.distinct, np.array(people or range(len(texts)))) if is_full else None
-    return describe_run(answers, DescribeSettings(**settings), None, namer).clusters
+    namer = Namer(answers.clustered, answers.distinct, np.array(people or range(len(texts))))
+    named = namer.name_clusters(answers.distinct.members(answers.clusters)) if is_full else None
+    return describe_run(answers, DescribeSettings(**settings), None, named).clusters
 
 
 def names(*groups, language="en"):

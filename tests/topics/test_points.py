@@ -147,10 +147,12 @@ def test_peoples_names_are_told_from_places_and_brands():
         "Thanks to Brenda and Dr Okoro in Manchester",
         "Sanjay fixed my Samsung, which was Cancelled",
         "I told Brenda the bill was wrong",
+        "my mother said that rachel was kind",
     ]
     words = {word for text in texts for word in split_words(text)}
     assert PersonalNames(texts, TOKENIZER, load_transformer(ENGLISH).encode).among(words) == {
         "brenda",
         "okoro",
+        "rachel",
         "sanjay",
     }

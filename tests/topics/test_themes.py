@@ -21,9 +21,10 @@ def themes_of(subjects, most, encodings=None):
     vectors = None if encodings is None else np.repeat(encodings, 5, axis=0)
     answers = find_answers(clustered, pa.chunked_array([texts]), vectors)
     namer = Namer(clustered, answers.distinct, np.arange(len(texts)))
-    described = describe_run(answers, DescribeSettings(), None, namer)
-    theme_of, rest = find_themes(answers.distinct, clusters, most, namer.kinds)
-    return describe_themes(described.clusters, theme_of, namer.name_themes(theme_of, rest))
+    named = namer.name_clusters(answers.distinct.members(answers.clusters))
+    described = describe_run(answers, DescribeSettings(), None, named)
+    theme_of, rest = find_themes(answers.distinct, clusters, most, named.kinds)
+    return describe_themes(described.clusters, theme_of, namer.name_themes(named, theme_of, rest))
 
 
 def at(*degrees):
@@ -74,4 +75,5 @@ def test_unlike_things_are_left_in_a_remainder_and_not_merged_to_fit():
 
 def test_an_encoder_relates_clusters_that_share_no_word():
     encodings = np.array([[99, 9], [0, 99], [99, 0]], np.int8)
-    assert themes_of(["late parcel", "late fee", "slow courier"], 2, encodings)[0].name == "late parcel and related"
+    themes = themes_of(["late parcel", "late fee", "slow courier"], 2, encodings)
+    assert themes[0].name == "late parcel and slow courier"

@@ -1,6 +1,6 @@
 """Make, store and read back a run's description: the slow part of its briefing, which no edit changes."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -32,6 +32,9 @@ from shoal.vectors.settings import NO_ENCODER
 
 if TYPE_CHECKING:
     from shoal.vectors.encoder import PhraseEncoder
+
+# From the kinds of the clusters that have no subject to each cluster's theme, and the clusters of the remainder.
+Group = Callable[[Mapping[int, str]], tuple[Mapping[int, int], Set[int]]]
 
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
@@ -74,15 +77,17 @@ def make_namer(settings: Settings, paths: Paths, name: str, answers: Answers, pr
     return namer
 
 
-def make_description(settings: Settings, paths: Paths, name: str, answers: Answers, namer: Namer | None) -> Described:
+def make_description(
+    settings: Settings, paths: Paths, name: str, answers: Answers, previous: Path | None, group: Group
+) -> Described:
+    """`previous` is the table of clusters whose names are to go on."""
+    namer = make_namer(settings, paths, name, answers, previous)
+    named = namer.name_clusters(answers.distinct.members(answers.clusters)) if namer else None
     # By name, as asking the method itself would import it, and often PyTorch too.
     attention = _read_attention(paths("model", name)) if settings.runs[name].method == "attention" else None
-    return describe_run(answers, settings.describe, attention, namer)
-
-
-def with_headings(described: Described, namer: Namer | None, themes: Mapping[int, int], rest: Set[int]) -> Described:
-    """`rest` has the clusters that belong with no others."""
-    return replace(described, headings=namer.name_themes(themes, rest)) if namer else described
+    described = describe_run(answers, settings.describe, attention, named)
+    themes, rest = group(named.kinds if named else {})
+    return replace(described, headings=namer.name_themes(named, themes, rest)) if namer and named else described
 
 
 def _read_encoder(run: Run, paths: Paths, vocabulary: Vocabulary) -> "PhraseEncoder | None":
@@ -120,8 +125,7 @@ def read_description(
                 is_full=settings.runs[name].briefing,
             )
     answers = read_answers(settings.runs[name], paths, assignments)
-    namer = make_namer(settings, paths, name, answers, None)
-    return with_headings(make_description(settings, paths, name, answers, namer), namer, grouping.themes, set())
+    return make_description(settings, paths, name, answers, None, lambda _: (grouping.themes, set()))
 
 
 def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:

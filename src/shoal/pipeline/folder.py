@@ -180,7 +180,8 @@ def _check_replacement(old: Results, settings: Settings, previous: Result | None
     """A result's edits outlive it, and so may the belief that its page is safe to send."""
     if previous and previous.of.edits.resolve() != old.edits.resolve():
         edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
-        if grouping.cluster_mark in edits.ids and (beyond := _ids_beyond(edits, grouping)):
+        next_point = read_about(points)["next"] if (points := previous.stored("raw_points")) else 0
+        if grouping.cluster_mark in edits.ids and (beyond := _ids_beyond(edits, grouping, next_point)):
             raise ShoalError(
                 f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
                 f"id to something else. Use --previous {old.edits.parent}, or take those edits out."
@@ -190,11 +191,13 @@ def _check_replacement(old: Results, settings: Settings, previous: Result | None
         say("The report that this replaces had --mask or --no-quotes. The new one shows more.")
 
 
-def _ids_beyond(edits: Edits, grouping: Grouping) -> list[str]:
-    """The clusters and themes that are edited, and that a refresh from `grouping` could give to something new."""
+def _ids_beyond(edits: Edits, grouping: Grouping, next_point: int) -> list[str]:
+    """The ids that are edited, and that a refresh from `grouping` could give to something new."""
     clusters = edits.clusters - edits.split.keys()
     themes = {*edits.rename_themes, *(int(theme) for theme in edits.move.values() if theme.isdecimal())}
+    points = {*edits.rename_points, *edits.set_aside_points, *(one for group in edits.merge_points for one in group)}
     return [
         *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),
         *(f"theme {theme}" for theme in sorted(themes) if grouping.next_theme <= theme < FIRST_OWN_THEME),
+        *(f"point {point}" for point in sorted(points) if point >= next_point),
     ]

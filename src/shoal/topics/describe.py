@@ -29,7 +29,7 @@ from shoal.topics.distinct import (
     total,
 )
 from shoal.topics.names import Name, choose_names
-from shoal.topics.naming import Namer, after_largest
+from shoal.topics.naming import ClusterNames, after_largest
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
 
@@ -149,16 +149,16 @@ def find_answers(clustered: Clustered, texts: pa.ChunkedArray, encodings: Int8s 
 
 
 def describe_run(
-    answers: Answers, settings: DescribeSettings, attention: Attention | None, namer: Namer | None
+    answers: Answers, settings: DescribeSettings, attention: Attention | None, named: ClusterNames | None
 ) -> Described:
-    """With no names for themes. Without a `namer`, no phrases and no unusual texts are searched for."""
+    """With no names for themes. Without `named`, keywords name the clusters, and no text is called unusual."""
     clustered, distinct, members = answers.clustered, answers.distinct, answers.distinct.members(answers.clusters)
     texts, vocabulary = clustered.texts, clustered.vocabulary
     ranks = np.ones(len(distinct.rows) + 1, np.float32)  # The last is for the rows that have no place.
     for places in members.values():
         ranks[rank_examples(texts, distinct, places)] = (np.arange(len(places)) + 0.5) / len(places)
     remoteness = ranks[distinct.places]
-    names = namer.name_clusters(members) if namer else keyword_names(clustered, distinct, members)
+    names = named.names if named else keyword_names(clustered, distinct, members)
     clusters = describe_clusters(clustered, distinct, members, remoteness, settings, names)
     if attention:
         clusters = [
@@ -166,12 +166,12 @@ def describe_run(
             for one in clusters
         ]
 
-    scores, listed = np.full(len(remoteness), np.nan), most_unusual(distinct, settings.unusual) if namer else 0
-    if namer:
+    scores, listed = np.full(len(remoteness), np.nan), most_unusual(distinct, settings.unusual) if named else 0
+    if named:
         rows, scores_of_rows = find_unusual(texts, distinct, vocabulary, answers.clusters, listed, spare=listed)
         scores[rows] = scores_of_rows
     traits = Traits(answers.copy, answers.wording, answers.non_answer, remoteness, scores)
-    return Described(clusters, {}, traits, listed, bool(namer))
+    return Described(clusters, {}, traits, listed, bool(named))
 
 
 def describe_clusters(

@@ -79,7 +79,7 @@ def apply_edits(
         nameless = {cluster: places for cluster, places in members.items() if cluster not in given}
         taken = [*given.values(), *(one.name for one in clusters)]
         if described.is_full:
-            given |= Namer(clustered, distinct, read_people()).name_clusters(nameless, taken)
+            given |= Namer(clustered, distinct, read_people()).name_clusters(nameless, taken).names
         else:
             given |= keyword_names(clustered, distinct, nameless, taken)
         again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given)

@@ -1,5 +1,6 @@
 """List the phrases that could name a group of texts: those that several people wrote, and that most would agree to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ BY_LENGTH = (0.42, 1, 0.95, 0.8, 0.6)  # in terms
 OFTEN_NEGATED = 0.4
 TORN = 0.2  # A phrase that is less whole is no name.
 
+_NO_NOUN = re.compile(r"(\w\w[^e]ed|\w{3}[^i]ly|'d)$")
+
 Terms = tuple[str, ...]
 
 
@@ -43,12 +46,13 @@ class Name:
 
     @property
     def is_subject(self) -> bool:
-        """Short, whole, common, and with no negation."""
+        """Short, whole, common, with no negation, and not a verb such as "listened"."""
         return (
             self.wording.count(" ") <= 2
             and self.wholeness >= 0.5
             and self.share >= COMMON_SUBJECT
             and self.terms.isdisjoint([NOT, TOO])
+            and not _NO_NOUN.search(self.wording)
         )
 
 

@@ -27,8 +27,18 @@ LOOSE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with
 APT, STILL_APT = 0.2, 0.3  # in cosine, below the best phrase: for a new name, and for an earlier one
 SLACK = 0.2  # the share by which a bound must be passed, for a refresh to change a name
 JUDGING, AGREED = 2.0, 0.7  # A phrase with such log odds of praise or blame needs this share of texts on its side.
-SUITS, COVERED = 0.25, 0.6  # A theme's name has this cosine with clusters that hold this share of its texts.
+SUITS, COVERED = 0.3, 0.75  # A theme's name has this cosine with clusters that hold this share of its texts.
+WORDED, OWN = 0.45, 0.45  # of a theme's texts have its name; of all the texts that have it are in the theme
+AND = " and "
 ALONE = 0.8  # A cluster with this share of a theme's texts can lend it its name.
+
+
+@dataclass(frozen=True)
+class ClusterNames:
+    members: Members
+    names: dict[int, str]
+    kinds: dict[int, str]  # the clusters with no subject: other, general praise, nothing to improve
+    subjects: dict[int, list[Name]]  # the short phrases that suit each cluster, the best first
 
 
 @dataclass
@@ -42,91 +52,119 @@ class Namer:
     head: ToneHead | None = None
     earlier: Mapping[int, str] = field(default_factory=dict)  # the names in the last version
     earlier_themes: Mapping[int, str] = field(default_factory=dict)
-    kinds: dict[int, str] = field(default_factory=dict)  # the clusters with no subject: other, general praise...
-    _members: Members = field(default_factory=dict)
-    _names: dict[int, str] = field(default_factory=dict)
 
-    def name_clusters(self, members: Members, taken: Collection[str] = ()) -> dict[int, str]:
-        self._members = members
-        offers = {cluster: self._offers(members[cluster]) for cluster in counted("Naming", list(members))}
+    def name_clusters(self, members: Members, taken: Collection[str] = ()) -> ClusterNames:
+        phrases = {cluster: self._phrases(members[cluster]) for cluster in counted("Naming", list(members))}
+        self._impersonal([name for names in phrases.values() for name in names])  # It reads all their words in one go.
+        offers = {cluster: self._impersonal(names) for cluster, names in phrases.items()}
         kept = {one: name for one in members if self._is_shared(name := self.earlier.get(one, ""), members[one])}
         if self.embed and members:
             self.embed([name.wording for names in offers.values() for name in names])  # all in one go
-            for cluster, names in offers.items():
-                offers[cluster] = self._apt(cluster, names, kept)
-            exemplars = {cluster: self._exemplars(places) for cluster, places in members.items() if offers[cluster]}
-            contenders = {one: [_as_name(kept[one])] if one in kept else offers[one] for one in exemplars}
-            offers |= hold_contest(contenders, exemplars, {one: len(members[one]) for one in exemplars}, self.embed)
+            exemplars = {cluster: self._exemplars(places, len(members)) for cluster, places in members.items()}
+            apt = {one: self._apt(one, offers[one], kept.get(one), exemplars[one], len(members)) for one in members}
+            offers = {cluster: names for cluster, (names, _) in apt.items()}
+            kept = {cluster: name for cluster, name in kept.items() if apt[cluster][1]}
+            contenders = {one: [_as_name(kept[one])] if one in kept else offers[one] for one in members if offers[one]}
+            ranked = hold_contest(contenders, exemplars, {one: len(members[one]) for one in contenders}, self.embed)
+            offers |= {cluster: names for cluster, names in ranked.items() if cluster not in kept}
         first = {cluster: kept.get(cluster, names[0].wording if names else OTHER) for cluster, names in offers.items()}
-        self.kinds = {one: kind for one in members if (kind := self._kind(first[one], members[one]))}
+        kinds = {one: kind for one in members if (kind := self._kind(first[one], members[one]))}
         for kind in (GENERAL_PRAISE, NOTHING_TO_IMPROVE):  # One cluster has the name, and the others their own phrase.
-            own = [cluster for cluster in members if self.kinds.get(cluster) == kind]
+            own = [cluster for cluster in members if kinds.get(cluster) == kind]
             if own and kind not in taken:
-                kept[max(own, key=lambda one: (self.earlier.get(one) == kind, self._size(one)))] = kind
+                kept[max(own, key=lambda one: (self.earlier.get(one) == kind, self._size(members[one])))] = kind
         kept |= {one: name for one in members if not offers[one] and is_other(name := self.earlier.get(one, ""))}
         new = {cluster: names for cluster, names in offers.items() if cluster not in kept}
-        self._names = kept | choose_names(new, [*taken, *kept.values()])
-        return self._names
+        subjects = {cluster: [name for name in names if name.is_subject] for cluster, names in offers.items()}
+        return ClusterNames(members, kept | choose_names(new, [*taken, *kept.values()]), kinds, subjects)
 
-    def name_themes(self, theme_of: Mapping[int, int], rest: Set[int]) -> dict[int, str]:
-        """Once the clusters have names. A theme with no subject of its own is left out."""
-        parts, headings, offers = defaultdict[int, dict[int, int]](dict), {}, {}
-        for cluster in self._members:
-            parts[theme_of[cluster]][cluster] = self._size(cluster)
-        kinds = self.kinds | dict.fromkeys(rest, OTHER)
-        for theme, sizes in parts.items():
-            largest, size = max(sizes, key=sizes.__getitem__), sum(sizes.values())
-            kind = kinds.get(largest)
+    def name_themes(self, clusters: ClusterNames, theme_of: Mapping[int, int], rest: Set[int]) -> dict[int, str]:
+        """`rest` has the clusters that belong with no others. A theme that has no name here goes by its largest."""
+        parts, headings, offers = defaultdict[int, dict[int, Ints]](dict), {}, {}
+        for cluster, places in sorted(clusters.members.items(), key=lambda item: -self._size(item[1])):
+            parts[theme_of[cluster]][cluster] = places
+        kinds, taken = clusters.kinds | dict.fromkeys(rest, OTHER), []
+        for theme, members in parts.items():
+            sizes = {cluster: self._size(places) for cluster, places in members.items()}
+            kind, size = kinds.get(next(iter(sizes))), sum(sizes.values())
+            large = {cluster: places for cluster, places in members.items() if sizes[cluster] >= FEWEST}
             if kind and 2 * sum(sizes[one] for one in sizes if kinds.get(one) == kind) > size:
                 offers[theme] = [Name(kind, frozenset([kind]), size)]
-            elif len(sizes) > 1 and (large := {one: sizes[one] for one in sizes if sizes[one] >= FEWEST}):
-                places = np.sort(np.concatenate([self._members[one] for one in large]))
-                earlier = self.earlier_themes.get(theme, "")
-                if self._is_shared(earlier, places) and self._covering([_as_name(earlier)], large, places, SLACK):
-                    headings[theme] = earlier
-                elif names := self._covering([one for one in self._offers(places) if one.is_subject], large, places):
-                    offers[theme] = names
-        unnamed = (sizes for theme, sizes in parts.items() if theme not in offers and theme not in headings)
-        taken = [after_largest({self._names[one]: size for one, size in sizes.items()}) for sizes in unnamed]
+            elif len(members) > 1 and large and self._still_suits(earlier := self.earlier_themes.get(theme, ""), large):
+                headings[theme] = earlier
+            elif len(members) > 1 and large and (names := self._theme_offers(large, clusters.subjects)):
+                offers[theme] = names
+            else:
+                taken.append(after_largest({clusters.names[cluster]: size for cluster, size in sizes.items()}))
         return headings | choose_names(offers, [*headings.values(), *taken])
 
-    def _offers(self, places: Ints) -> list[Name]:
+    def _theme_offers(self, members: Members, subjects: Mapping[int, Sequence[Name]]) -> list[Name]:
+        """A subject that many of its texts name. Failing that, two clusters' subjects, or one that only suits it."""
+        places = _together(members)
+        suitable = self._covering(self._impersonal([one for one in self._phrases(places) if one.is_subject]), members)
+        own = [name for name in suitable if name.share >= WORDED and self._own_share(name, places) >= OWN]
+        is_divided = max(map(len, members.values())) < ALONE * len(places)
+        pairs = _pairs([subjects[cluster] for cluster in members]) if is_divided else []
+        return own or pairs or suitable
+
+    def _still_suits(self, name: str, members: Members) -> bool:
+        places, halves = _together(members), name.split(AND)
+        if not all(self._is_shared(half, places) for half in halves):
+            return False
+        if len(halves) == 1:
+            return bool(self._covering([_as_name(name)], members, SLACK))
+        return not self.embed or bool((self._fits(halves, self._of_each(members)).max(axis=1) >= SUITS).all())
+
+    def _own_share(self, name: Name, places: Ints) -> float:
+        """Of the texts with the name's rarest word, the share that are among these. "Flight" is in every theme."""
+        ids, counts = self.clustered.vocabulary.ids, self.distinct.counts
+        words = [ids[term] for term in name.terms if term in ids]
+        if not words:
+            return 1
+        rarest = min(words, key=self.distinct.word_shares.__getitem__)
+        return float(np.sum(counts[places].indices == rarest) / (self.distinct.word_shares[rarest] * counts.shape[0]))
+
+    def _phrases(self, places: Ints) -> list[Name]:
         sample, distinct = self._sample(spread(places, SAMPLE)), self.distinct
         if distinct.is_wordless(places):
             return quote_names(self._sample(places[np.argsort(-distinct.copies[places], kind="stable")[:SAMPLE]]))
-        names = rank_names(sample, self.clustered.vocabulary, distinct.word_shares)
+        return rank_names(sample, self.clustered.vocabulary, distinct.word_shares)
+
+    def _impersonal(self, names: Sequence[Name]) -> list[Name]:
         personal = self._personal.among({word for name in names for word in split_words(name.wording)})
         return [name for name in names if personal.isdisjoint(split_words(name.wording))]
 
-    def _apt(self, cluster: int, names: Sequence[Name], kept: dict[int, str]) -> list[Name]:
-        """The phrases that suit the cluster nearly as well as any, or none for a catch-all.
+    def _apt(
+        self, cluster: int, names: Sequence[Name], kept: str | None, exemplars: Floats, clusters: int
+    ) -> tuple[list[Name], bool]:
+        """The phrases that suit a cluster nearly as well as any, and whether the `kept` name still suits it.
 
-        An earlier name that no longer suits it is taken out of `kept`.
+        No phrase suits a catch-all.
         """
-        places, earlier = self._members[cluster], self.earlier.get(cluster)
-        names = self._agreed([*names, *([_as_name(kept[cluster])] if cluster in kept else [])], places)
-        fits = self._fits(names, [cluster])[:, 0]
+        earlier = self.earlier.get(cluster)
+        names = self._agreed([*names, *([_as_name(kept)] if kept else [])], exemplars)
+        fits = self._fits([name.wording for name in names], [exemplars])[:, 0]
         best, slack = fits.max(initial=0), 0 if earlier is None else SLACK if is_other(earlier) else -SLACK
-        cohesion = np.linalg.norm(centred(self._exemplars(places), self.distinct.mean).mean(axis=0))
-        is_loose = best * cohesion < LOOSE * (1 + slack) and len(self._members) > 1
+        cohesion = np.linalg.norm(centred(exemplars, self.distinct.mean).mean(axis=0))
+        if best * cohesion < LOOSE * (1 + slack) and clusters > 1:
+            return [], False
         still = {name.wording for name, fit in zip(names, fits, strict=True) if fit >= best - STILL_APT}
-        if is_loose or kept.get(cluster) not in still:
-            kept.pop(cluster, None)
-        return [name for name, fit in zip(names, fits, strict=True) if fit >= best - APT and not is_loose]
+        return [name for name, fit in zip(names, fits, strict=True) if fit >= best - APT], kept in still
 
-    def _covering(self, names: Sequence[Name], sizes: Mapping[int, int], places: Ints, slack: float = 0) -> list[Name]:
+    def _covering(self, names: Sequence[Name], members: Members, slack: float = 0) -> list[Name]:
         """Those that suit most of a theme's texts, the best first."""
-        weights = np.array(list(sizes.values())) / sum(sizes.values())
+        sizes = np.array([self._size(places) for places in members.values()])
+        weights = sizes / sizes.sum()
         if self.embed:
-            fits = self._fits(names := self._agreed(names, places), list(sizes))
-            scores, covered = (
-                np.sqrt(fits.clip(0)) @ weights + [one.share / 2 for one in names],
-                (fits >= SUITS * (1 - slack)) @ weights,
-            )
+            exemplars = self._of_each(members)
+            names = self._agreed(names, np.concatenate(exemplars))
+            fits = self._fits([name.wording for name in names], exemplars)
+            scores = np.sqrt(fits.clip(0)) @ weights + [one.share / 2 for one in names]
+            covered = (fits >= SUITS * (1 - slack)) @ weights
         else:
             scores = np.array([name.score for name in names])
-            covered = np.array([[self._is_shared(one.wording, self._members[part]) for part in sizes] for one in names])
-            covered = covered.reshape(len(names), len(sizes)) @ weights
+            covered = np.array([[self._is_shared(one.wording, part) for part in members.values()] for one in names])
+            covered = covered.reshape(len(names), len(members)) @ weights
         order = np.argsort(-scores, kind="stable")
         return [
             replace(names[at], score=scores[at])
@@ -134,21 +172,21 @@ class Namer:
             if covered[at] >= COVERED * (1 - slack) or names[at].share >= COVERED
         ]
 
-    def _agreed(self, names: Sequence[Name], places: Ints) -> list[Name]:
+    def _agreed(self, names: Sequence[Name], exemplars: Floats) -> list[Name]:
         """Without any phrase that praises or blames where the texts are divided."""
         if not self.head or not self.embed or not names:
             return list(names)
-        praising = np.mean(self.head.odds(self._exemplars(places))[1] > 0)
+        praising = np.mean(self.head.odds(exemplars)[1] > 0)
         neutral, odds = self.head.odds(self.embed([name.wording for name in names]))
         is_partial = (neutral < 0) & (abs(odds) > JUDGING) & (np.where(odds > 0, praising, 1 - praising) < AGREED)
         return [name for name, goes in zip(names, is_partial, strict=True) if not goes]
 
-    def _fits(self, names: Sequence[Name], clusters: Sequence[int]) -> Floats:
-        """(names, clusters): cosines with their centres."""
+    def _fits(self, wordings: Sequence[str], exemplars: Sequence[Floats]) -> Floats:
+        """(wordings, clusters): cosines with the centre of each cluster's exemplars."""
         assert self.embed
         mean = self.distinct.mean
-        centres = unit(np.stack([centred(self._exemplars(self._members[one]), mean).sum(axis=0) for one in clusters]))
-        return np.asarray(centred(self.embed([name.wording for name in names]), mean) @ centres.T)
+        centres = unit(np.stack([centred(own, mean).sum(axis=0) for own in exemplars]))
+        return np.asarray(centred(self.embed(wordings), mean) @ centres.T)
 
     def _kind(self, name: str, places: Ints) -> str | None:
         sample = self._sample(spread(places, SAMPLE))
@@ -178,11 +216,14 @@ class Namer:
             for at in places.tolist()
         ]
 
-    def _exemplars(self, places: Ints) -> Floats:
-        return self.distinct.directions(spread(self.distinct.rows[places], max(EXEMPLARS // len(self._members), 2)))
+    def _exemplars(self, places: Ints, clusters: int) -> Floats:
+        return self.distinct.directions(spread(self.distinct.rows[places], max(EXEMPLARS // clusters, 2)))
 
-    def _size(self, cluster: int) -> int:
-        return int(self.distinct.copies[self._members[cluster]].sum())
+    def _of_each(self, members: Members) -> list[Floats]:
+        return [self._exemplars(places, len(members)) for places in members.values()]
+
+    def _size(self, places: Ints) -> int:
+        return int(self.distinct.copies[places].sum())
 
     @cached_property
     def _authors(self) -> Ints:
@@ -203,6 +244,21 @@ def after_largest(sizes: Mapping[str, int]) -> str:
     """A name for a theme with no subject of its own, from the sizes of its clusters by name."""
     largest = max(sizes, key=sizes.__getitem__)
     return largest if is_other(largest) or sizes[largest] >= ALONE * sum(sizes.values()) else f"{largest} and related"
+
+
+def _pairs(subjects: Sequence[Sequence[Name]]) -> list[Name]:
+    """The first cluster's best subject with each other's, as in "smoking and alcohol"."""
+    largest, *others = ([name for name in names if AND not in name.wording][:1] for names in subjects)
+    return [
+        Name(first.wording + AND + second.wording, first.terms | second.terms, -place)
+        for first in largest
+        for place, second in enumerate(name for names in others for name in names)
+        if first.terms.isdisjoint(second.terms)
+    ]
+
+
+def _together(members: Members) -> Ints:
+    return np.sort(np.concatenate(list(members.values())))
 
 
 def _as_name(wording: str) -> Name:
