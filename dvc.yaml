@@ -1,4 +1,4 @@
-# The map of the project, in the order in which the stages run. Add stages of your own after `report`.
+# The map of the project, in the order in which the stages run. Add stages of your own after `pack`.
 # params.yaml decides what runs; adding a corpus or a run never means editing this file.
 # A stamp is a hash of the code that one script or method imports, so a change of code reruns only what it affects.
 vars:
@@ -180,9 +180,9 @@ stages:
 
   brief:
     cmd: python -m shoal.stages brief
-    deps: [edits.yaml, data/corpus, data/tokens, data/encodings, data/runs, data/topics, data/names, data/mentions,
-           data/codes, data/previous, .shoal/stamps/brief]
-    params: [runs, describe, corpora]
+    deps: [edits.yaml, closed, data/corpus, data/tokens, data/encodings, data/runs, data/topics, data/names,
+           data/mentions, data/codes, data/previous, .shoal/stamps/brief]
+    params: [runs, describe, corpora, report]
     outs: [data/briefings]
 
   report:
@@ -191,6 +191,14 @@ stages:
            .shoal/stamps/report]
     params: [profile, active, corpora, runs, studies, protocols, describe, report]
     outs: [reports/index.html, reports/metrics.json, reports/plots, reports/tables]
+
+  pack:
+    desc: Write the workbook, the slides and assignments.csv for your own texts, and a pack for each slice.
+    cmd: python -m shoal.stages pack
+    deps: [edits.yaml, closed, data/corpus, data/tokens, data/runs, data/topics, data/names, data/mentions, data/codes,
+           data/briefings, .shoal/template, .shoal/stamps/pack]
+    params: [profile, active, downloads, corpora, runs, describe, report]
+    outs: [reports/pack]
 
 metrics:
   - reports/metrics.json

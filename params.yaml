@@ -1,5 +1,5 @@
 # Every setting of the pipeline. docs/pipeline.md explains them.
-format: 1
+format: 2
 
 # What runs. `shoal use PROFILE` rewrites these eight entries.
 profile: demo
@@ -212,6 +212,8 @@ describe:
   by: []
   weight: ""
   respondent: ""
+  rating: ""
+  scale: []
   missing: []
   period: auto
   baseline: 8
@@ -226,8 +228,11 @@ codes:
 
 report:
   title: ""
-  mask: false
+  mask: true
   quotes: true
+  period: ""
+  each: ""
+  template: ""
 
 refresh:
   settle_seconds: 3

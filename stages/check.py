@@ -20,7 +20,7 @@ def main(settings: Settings, paths: Layout) -> None:
         from shoal.coding.codebook_file import read_codebook
         from shoal.coding.coded import read_coded
 
-        codebook = read_codebook(paths.codebook(settings.codes.codebook))
+        codebook = read_codebook(paths.own_file(settings.codes.codebook))
         for entry in read_coded(paths.coded).coded:
             entry.places(codebook)
     link_code(paths.root)

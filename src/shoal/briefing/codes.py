@@ -83,7 +83,7 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
 
 def _codebook(settings: Settings, paths: Layout, corpus: str, columns: list[str]) -> tuple[Codebook, list[str]]:
     if settings.codes.codebook:
-        return read_codebook(paths.codebook(settings.codes.codebook)), []
+        return read_codebook(paths.own_file(settings.codes.codebook)), []
     extras = stream_arrays(paths("columns", corpus), "extra")
     cells = chain.from_iterable(filled(extra, column).values() for extra in extras for column in columns)
     return codebook_in_use(spellings_in(cells), f'The column "{columns[0]}" (--coded)')

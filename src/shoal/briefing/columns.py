@@ -1,24 +1,29 @@
 """Read the user's columns by which people are counted, weighted and sliced."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from shoal.arrays import Floats, Ints
+import numpy as np
+
+from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import find_other_column, find_slicing_columns, fold
-from shoal.counting.columns import Column, read_column
+from shoal.corpora.notes import printable
+from shoal.counting.columns import BLANK, Column, read_column
+from shoal.counting.pack.ratings import Scale, read_ratings
 from shoal.counting.people import find_respondents, read_weights
+from shoal.errors import ShoalError, did_you_mean
 from shoal.formats import read_json
 from shoal.settings.models import Settings
 from shoal.store.layout import Paths
-from shoal.store.tables import read_cells, read_table
+from shoal.store.tables import read_cells, read_table, stream_arrays
+
+MOST_PACKS = 200
+NO_DATES = "A period needs dates, and no text has one. Name their column with --time."
 
 
 def read_slicing(settings: Settings, paths: Paths, corpus: str) -> dict[str, Column]:
-    notes = read_json(paths("notes", corpus))
-    return {
-        name: read_column(read_cells(paths("columns", corpus), name), missing_values(settings, notes, name))
-        for name in find_slicing_columns(settings.describe.by, notes)
-    }
+    names = find_slicing_columns(settings.describe.by, read_json(paths("notes", corpus)))
+    return {name: read_named_column(settings, paths, corpus, name) for name in names}
 
 
 def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) -> list[str]:
@@ -55,14 +60,57 @@ def read_text_weights(settings: Settings, paths: Paths, corpus: str) -> Floats |
     return read_weights(read_cells(paths("columns", corpus), column), texts, column)
 
 
+def read_rating(
+    settings: Settings, paths: Paths, corpus: str, leans: Callable[[], Floats]
+) -> tuple[Floats, Scale] | None:
+    """Each text's rating, and their scale. `leans` gives how positive each text is."""
+    if not (name := _column(settings.describe.rating, "--rating", paths, corpus)):
+        return None
+    return read_ratings(name, read_named_column(settings, paths, corpus, name), settings.describe.scale, leans)
+
+
+def read_slice(settings: Settings, paths: Paths, corpus: str, where: Sequence[str]) -> tuple[Bools, list[str]]:
+    """Which texts meet the conditions, and those as the input spells them. Values of one column are alternatives."""
+    notes, holds, spelt = read_json(paths("notes", corpus)), dict[str, Bools](), []
+    for condition in where:
+        given, equals, value = condition.partition("=")
+        if not equals or not given.strip():
+            raise ShoalError(f'--where takes COL=VALUE, such as Site=North, not "{condition}".')
+        column = read_named_column(settings, paths, corpus, name := find_other_column(given, "--where", notes))
+        if (place := next((at for at, one in enumerate(column.values) if fold(one) == (fold(value) or BLANK)), -1)) < 0:
+            shown = [printable(one)[:60] for one in column.values]
+            hint = did_you_mean(value, shown) or f" Its commonest values: {', '.join(shown[:20])}."
+            raise ShoalError(f'No row has "{value}" in "{name}" (--where).{hint}')
+        holds[name] = holds.get(name, False) | (column.places == place)
+        spelt.append(f"{name}={column.values[place]}")
+    if not (chosen := np.logical_and.reduce(list(holds.values()))).any():
+        raise ShoalError("No row meets the conditions of --where on all of their columns at once.")
+    return chosen, sorted(set(spelt))
+
+
+def read_named_column(settings: Settings, paths: Paths, corpus: str, name: str) -> Column:
+    missing = missing_values(settings, read_json(paths("notes", corpus)), name)
+    return read_column(read_cells(paths("columns", corpus), name), missing)
+
+
 def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
     """A wrong name or a bad weight must not wait for the fit."""
     notes = read_json(paths("notes", corpus))
     for name in find_slicing_columns(settings.describe.by, notes):
         missing_values(settings, notes, name)
     read_text_weights(settings, paths, corpus)
+    read_rating(settings, paths, corpus, lambda: np.array(np.nan))
+    each = _column(settings.report.each, "report.each", paths, corpus)
+    if each and (count := len(read_named_column(settings, paths, corpus, each).values)) > MOST_PACKS:
+        raise ShoalError(f'report.each: "{each}" has {count:,} values, and at most {MOST_PACKS} can each have a pack.')
+    if settings.report.period and notes["header"] and not _has_dates(paths, corpus):
+        raise ShoalError(NO_DATES)
     if settings.describe.respondent:
         read_respondents(settings, paths, corpus)
+
+
+def _has_dates(paths: Paths, corpus: str) -> bool:
+    return any(times.null_count < len(times) for times in stream_arrays(paths("columns", corpus), "time"))
 
 
 def _column(given: str, flag: str, paths: Paths, corpus: str) -> str | None:

@@ -1,12 +1,13 @@
 """Gather a run's facts under the user's edits, and have them counted and tested."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from shoal.arrays import Bools, Ints
 from shoal.briefing.columns import read_respondents, read_slicing, read_text_weights, weight_column
 from shoal.briefing.said import Said
 from shoal.coding.proposals import propose_codes
@@ -14,10 +15,12 @@ from shoal.coding.tables import given_codes
 from shoal.counting import tables
 from shoal.counting.bursts import find_bursts
 from shoal.counting.codes import checks_of, code_facts, describe_checks, with_coded_answers
+from shoal.counting.columns import MOST_VALUES, Column
 from shoal.counting.counts import Tabulator
 from shoal.counting.facts import NO_CODES, gather, mention_facts
+from shoal.counting.mix import Categories
 from shoal.counting.people import People
-from shoal.counting.periods import count_by_period, periods_on_axis
+from shoal.counting.periods import Times, count_by_period, periods_on_axis
 from shoal.counting.shifts import find_shifts
 from shoal.settings.models import Settings
 from shoal.store.layout import Paths
@@ -42,8 +45,48 @@ class Counted:
         return {"person": pa.array(persons, mask=is_apart), "weight": pa.array(weights, mask=is_apart)}
 
 
-def count_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, said: Said) -> Counted:
-    placed, traits, coding = edited.placed, edited.described.traits, read_raw_codes(paths, corpus)
+@dataclass(frozen=True)
+class Gathered:
+    """A run's facts, and all else that its counts need. The arrays are by text."""
+
+    edited: Edited
+    said: Said
+    tabulator: Tabulator
+    everybody: People  # with those who gave no answer
+    columns: dict[str, Column]  # of --by
+    times: Times
+    copies: Ints  # equal for duplicate texts
+    given: pd.DataFrame | None  # the table `codes`, with each one's passage
+    coding: tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]] | None  # as `read_raw_codes` gives it
+
+    @property
+    def in_base(self) -> Bools:
+        return np.asarray(self.tabulator.facts.people.of_text >= 0)
+
+    @property
+    def code_names(self) -> list[str]:
+        return [code["name"] for code in self.coding[2]["codes"]] if self.coding else []
+
+    def categories(self, most: int = MOST_VALUES) -> Categories:
+        return {name: one.categories(self.in_base, most) for name, one in self.columns.items() if one.numbers is None}
+
+    def among(self, chosen: Bools) -> "Gathered":
+        """Only the `chosen` texts count, and only they are quoted."""
+
+        def own(table: pd.DataFrame) -> pd.DataFrame:
+            return table[chosen[table["row"].to_numpy(int)]]
+
+        return replace(
+            self,
+            said=replace(self.said, mentions=own(self.said.mentions), point_texts=own(self.said.point_texts)),
+            tabulator=self.tabulator.among(chosen),
+            everybody=self.everybody.among(chosen),
+            given=None if self.given is None else own(self.given),
+        )
+
+
+def gather_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, said: Said) -> Gathered:
+    placed, traits, coding, given = edited.placed, edited.described.traits, read_raw_codes(paths, corpus), None
     mentions, in_base = said.mentions, placed.counted >= 0
     parts = [
         *mention_facts(mentions, placed.counted),
@@ -67,17 +110,24 @@ def count_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, sai
     )
 
     columns, everybody = read_slicing(settings, paths, corpus), People.of(respondents, is_kept, weights)
-    categories = {name: one.categories(in_base) for name, one in columns.items() if one.numbers is None}
+    copies = first_of_each(traits.copy, np.where(in_base, np.maximum(placed.counted, 0), -1))[2]
+    return Gathered(edited, said, tabulator, everybody, columns, times, copies, given, coding)
+
+
+def count_run(settings: Settings, paths: Paths, corpus: str, run: Gathered, unit: str | None) -> Counted:
+    """`unit` is that of the timeline, if it is not to be chosen."""
+    tabulator, everybody, columns, times, copies = run.tabulator, run.everybody, run.columns, run.times, run.copies
+    people, said, categories = tabulator.facts.people, run.said, run.categories()
+    clusters = np.where(run.in_base, run.edited.placed.counted, -1)
     means = {
         name: tabulator.average(one.numbers, everybody) for name, one in columns.items() if one.numbers is not None
     }
-    timeline = count_by_period(times, placed.counted)
+    timeline = count_by_period(times, clusters, unit)
     counts = tables.tabulate(tabulator, categories, means, periods_on_axis(times, timeline), timeline.axis)
-    copies = first_of_each(traits.copy, np.where(in_base, np.maximum(placed.counted, 0), -1))[2]
     shifts = find_shifts(tabulator, times, copies, settings.describe.period, settings.describe.baseline, categories)
     bursts, burst_unit = find_bursts(tabulator, times, copies, categories)
 
-    quoted, tallies = choose_quotations(mentions, given if coding else None, edited), tables.tallies(counts)
+    quoted, tallies = choose_quotations(said.mentions, run.given, run.edited), tables.tallies(counts)
     tallies["quotations"] = [quoted.get(group, []) for group in zip(tallies["kind"], tallies["id"], strict=True)]
     sizes = pd.DataFrame({"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size})
     made: dict[str, tuple[pd.DataFrame, object]] = {
@@ -94,9 +144,11 @@ def count_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, sai
         "code_timeline": (tables.code_timeline(counts), None),
         **dict.fromkeys(["codes", "code_counts", "proposed_codes"], (pd.DataFrame(), None)),
     }
-    if coding:
-        proposed, names = propose_codes(placed.counted, fits, given), {one.cluster: one.name for one in edited.clusters}
-        made["codes"] = given, None
+    if run.coding and run.given is not None:
+        _, fits, about = run.coding
+        names = {one.cluster: one.name for one in run.edited.clusters}
+        proposed = propose_codes(clusters, fits, run.given)
+        made["codes"] = run.given, None
         made["code_counts"] = tables.code_counts(tabulator, counts, about["codes"]), about | describe_checks(tabulator)
         made["proposed_codes"] = proposed.assign(name=proposed["cluster"].map(names)), None
     base = {"people": len(people), "effective": people.effective_size, "weight": weight_column(settings, paths, corpus)}

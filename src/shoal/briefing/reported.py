@@ -7,14 +7,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.arrays import Ints
+from shoal.arrays import Bools, Ints
 from shoal.briefing.columns import read_respondents, read_slicing
 from shoal.briefing.written_names import read_notice, read_written
+from shoal.counting.pack.tables import PackTables
 from shoal.formats import read_json
 from shoal.report.content import ASIDE, CorpusSummary, Findings, Periods, Removed, RunResult, Tags
 from shoal.report.rows import MOST_TEXTS, sample_texts
 from shoal.settings.models import Run, Settings
 from shoal.store.cleaned import read_cleaned, read_removed
+from shoal.store.closed import TABLES
 from shoal.store.layout import Paths, if_stored
 from shoal.store.tables import read_about, read_names, read_table
 from shoal.store.tokens import read_tokens
@@ -23,8 +25,10 @@ from shoal.vectors.settings import CUT
 WRITTEN = "A language model wrote names, points and summaries here, from a few texts of each. It counted nothing."
 
 
-def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST_TEXTS) -> CorpusSummary:
-    """Its sample has at most `most` texts."""
+def read_summary(
+    settings: Settings, paths: Paths, corpus: str, most: int = MOST_TEXTS, chosen: Bools | None = None
+) -> CorpusSummary:
+    """Its sample has at most `most` texts. If only some are `chosen`, it tells nothing of the others."""
     tokens, notes = read_tokens(paths("tokens", corpus)), read_json(paths("notes", corpus))
     maps = [read_table(paths("map", name)) for name, run in settings.runs.items() if run.corpus == corpus]
     mapped = [row for points in maps for row in points["row"].to_pylist()]
@@ -34,8 +38,8 @@ def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST
     texts = texts.append_column("time", read_table(columns, ["time"])["time"])
     by = read_slicing(settings, paths, corpus)
     cleaned = read_cleaned(paths, corpus, texts["text"])
-    sample = sample_texts(texts.set_column(1, "text", cleaned), mapped, by, most)
-    return CorpusSummary(
+    sample = sample_texts(texts.set_column(1, "text", cleaned), mapped, by, most, chosen)
+    summary = CorpusSummary(
         name=corpus,
         texts=len(tokens),
         labels=labels,
@@ -51,6 +55,7 @@ def read_summary(settings: Settings, paths: Paths, corpus: str, most: int = MOST
         replaced=bool(source.files),
         label_of=label_of if labels else label_of[:0],
     )
+    return summary if chosen is None else replace(summary, texts=int(chosen.sum()), skipped={}, remarks=[], removed=[])
 
 
 def _cuts(settings: Settings, paths: Paths, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
@@ -130,4 +135,7 @@ def _findings(paths: Paths, name: str) -> Findings:
     codes = {"codes": "code_counts", "proposed": "proposed_codes"}
     tables |= {field: read_table(paths(table, name)).to_pandas() for field, table in codes.items()}
     about["coding"] = read_about(paths("code_counts", name)) or {}
+    if packed := read_about(paths("pack_lines", name)):
+        parts = {part: read_table(paths(table, name)).to_pandas() for part, table in TABLES.items()}
+        about["pack"] = PackTables(**parts, about=packed)
     return Findings(**tables, **about, compared=compared)

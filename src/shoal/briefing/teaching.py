@@ -13,7 +13,7 @@ def taught_by(settings: Settings, paths: Layout) -> dict[str, str] | None:
     if not settings.coded_corpus:
         return None
     marks = {"settings": settings.codes.model_dump_json(exclude={"codebook"}), "coded": read_coded(paths.coded).mark}
-    codebook = read_codebook(paths.codebook(settings.codes.codebook)) if settings.codes.codebook else None
+    codebook = read_codebook(paths.own_file(settings.codes.codebook)) if settings.codes.codebook else None
     return marks | {"codebook": mark_of([repr(codebook)])}
 
 

@@ -10,6 +10,7 @@ import typer
 from shoal import __version__
 from shoal.cli import (
     assign,
+    close,
     cluster,
     codebook,
     diff,
@@ -48,6 +49,7 @@ def shoal(
 for command in (
     cluster.cluster,
     report.report,
+    close.close,
     review.review,
     assign.assign,
     search.search,

@@ -12,7 +12,7 @@ def assign(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result, a project or a saved model.")],
     inputs: options.Inputs,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .xlsx or .parquet file to write.")],
     text: options.Text = None,
     id: options.Id = None,
     query: options.Query = None,
@@ -21,6 +21,12 @@ def assign(
     sheet: options.Sheet = None,
     header: options.Header = None,
     vectors: options.Vectors = None,
+    mask: Annotated[
+        bool | None, typer.Option("--mask/--no-mask", help="Hide contact details. A workbook does, by default.")
+    ] = None,
+    quotes: Annotated[
+        bool | None, typer.Option("--quotes/--no-quotes", help="Whether to write the texts and your own columns.")
+    ] = None,
     run: options.RunName = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -31,5 +37,6 @@ def assign(
     parsed = options.parse_inputs(inputs, query)
     options.refuse_output_among_inputs(out, [*parsed, vectors] if vectors else parsed)
     with fetched(parsed, out) as files:
-        assigned, unplaced = assign_files(folder, run, options.source_from(context.params), files, out, vectors)
+        source = options.source_from(context.params)
+        assigned, unplaced = assign_files(folder, run, source, files, out, vectors, mask, quotes)
     print(f"Wrote {assigned:,} texts to {out}. With nothing to go on, in cluster -1: {unplaced:,}.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shoal.cli import options
+from shoal.counting.pack.calendar import LATEST
 from shoal.errors import ShoalError
 from shoal.methods.registry import DEFAULT_METHOD, get_method
 from shoal.progress import say
@@ -38,6 +39,9 @@ def _choices(
     language: options.Language = "auto",
     seed: options.Seed = 0,
     by: options.By = None,
+    rating: options.Rating = None,
+    scale: options.Scale = None,
+    period: options.Period = None,
     weight: options.Weight = None,
     respondent: options.Respondent = None,
     missing: options.Missing = None,
@@ -116,6 +120,8 @@ def _inherit(earlier: "Result", choices: dict[str, Any], given: frozenset[str]) 
         recipe["source.train_fraction"] = corpus.source.train_fraction
     for section in ("describe", "codes", "report"):
         recipe |= {f"{section}.{key}": value for key, value in getattr(settings, section).model_dump().items()}
+    if not LATEST.fullmatch(settings.report.period):  # New texts are not for last month's report.
+        del recipe["report.period"]
     if settings.codes.codebook:
         recipe["codes.codebook"] = str(earlier.of.edits.parent / settings.codes.codebook)
     return merged | {"changes": recipe | choices["changes"]}

@@ -38,7 +38,8 @@ def init(
             notes.tell()
         settings = plan(folder.resolve().name, choices)
         find_slicing_columns(settings.describe.by, vars(notes))
-        find_slicing_columns([*filter(None, [settings.describe.weight])], vars(notes), "--weight")
+        for flag, column in {"--weight": settings.describe.weight, "--rating": settings.describe.rating}.items():
+            find_slicing_columns([column] if column else [], vars(notes), flag)
         create_project(folder, files, settings)
     more = "" if choices["origins"] else f" Put new files in {Layout(folder).raw(OWN)}."
     print(f"Made {folder}.{more} Run `shoal run` in the project.")

@@ -103,6 +103,16 @@ Respondent = Annotated[str | None, _briefing(metavar="COL", help="Who wrote each
 Missing = Annotated[
     list[str] | None, _briefing(metavar="[COL=]VALUE", help="A value that means no answer. May be repeated.")
 ]
+Rating = Annotated[
+    str | None, _briefing(metavar="COL", help="Stars, scores or a worded scale, to find what drives it.")
+]
+Scale = Annotated[
+    str | None, _briefing(metavar="WORST,...,BEST", help="The rating's steps or its two ends, if they are misjudged.")
+]
+Period = Annotated[
+    str | None,
+    _briefing("--period", metavar="PERIOD", help="Report on 2026-05, 2026-W21, 2026-Q2, 2026, latest, or all."),
+]
 Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel or YAML.")]
 Coded = Annotated[
     list[str] | None, _coding(metavar="COL", help="People's codes, with ; between them, or none. May be repeated.")
@@ -117,7 +127,9 @@ Tone = Annotated[
     bool | None,
     _briefing("--tone/--no-tone", help="Tell praise from complaint. By default, if the texts state opinions."),
 ]
-Mask = Annotated[bool | None, _briefing("--mask/--no-mask", help="Hide e-mail addresses, phones, handles and links.")]
+Mask = Annotated[
+    bool | None, _briefing("--mask/--no-mask", help="Hide e-mail addresses, phones, handles and links. On by default.")
+]
 Quotes = Annotated[bool | None, _briefing("--quotes/--no-quotes", help="Whether to show texts and small counts.")]
 
 
@@ -140,8 +152,8 @@ def parse_inputs(inputs: Sequence[str], query: str | None) -> list["Path | Origi
 def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     """The settings for those of the report's options that are given."""
     keys = {"by": "describe.by", "mask": "report.mask", "quotes": "report.quotes"}
-    keys |= {name: f"describe.{name}" for name in ("weight", "respondent", "missing")}
-    keys |= {"title": "report.title", "tone": "describe.tone", "random": "codes.random"}
+    keys |= {name: f"describe.{name}" for name in ("weight", "respondent", "missing", "rating", "scale")}
+    keys |= {"title": "report.title", "period": "report.period", "tone": "describe.tone", "random": "codes.random"}
     changes = {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
     return changes | ({"codes.codebook": str(Path(file).resolve())} if (file := options.get("codebook")) else {})
 

@@ -9,10 +9,10 @@ def push() -> None:
     from shoal.progress import say
     from shoal.project import sharing
     from shoal.settings.params import PARAMS, find_project
-    from shoal.store.layout import CODED, EDITS
+    from shoal.store.layout import CLOSED, CODED, EDITS
 
     root = find_project(Path.cwd())
     print(f"The remotes hold every version, up to {sharing.push(root)}.")
-    for name in (PARAMS, EDITS, CODED):
+    for name in (PARAMS, EDITS, CODED, CLOSED):
         if has_uncommitted_edits(root, name):
             say(f"{name} has uncommitted edits. Commit and push them, or the others' versions will not use them.")

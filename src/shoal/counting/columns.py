@@ -37,16 +37,16 @@ class Column:
         outcome = "counted as blank" if self.numbers is None else "left out of its means"
         return f"In “{name}”, {values} is taken to mean no answer, and {outcome}: {who}."
 
-    def categories(self, counted: Bools) -> tuple[Ints, list[str]]:
-        """Each text's category, and their names, the largest first. Beyond `MOST_VALUES`, the rarest are "other".
+    def categories(self, counted: Bools, most: int = MOST_VALUES) -> tuple[Ints, list[str]]:
+        """Each text's category, and their names, the largest first. Beyond `most`, the rarest are "other".
 
         Steps of a scale, such as "1 - Poor", and bands, such as "18-24", are in their own order.
         """
         sizes = np.bincount(self.places[counted], minlength=len(self.values))
         named = [place for place in np.argsort(-sizes, kind="stable").tolist() if sizes[place]]
-        is_capped = len(named) > MOST_VALUES
+        is_capped = len(named) > most
         if is_capped:
-            named = [place for place in named if fold(self.values[place]) != OTHER][: MOST_VALUES - 1]
+            named = [place for place in named if fold(self.values[place]) != OTHER][: most - 1]
         steps = {place: re.match(r"\d{1,9}", self.values[place]) for place in named if self.values[place] != BLANK}
         if all(steps.values()):
             named.sort(key=lambda place: int(step[0]) if (step := steps.get(place)) else 10**9)

@@ -4,6 +4,7 @@ A count is of people, and is never weighted, so that it can be opened and read. 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -39,8 +40,13 @@ class Tabulator:
     A theme or cluster that nobody in a cell mentions has no row.
     """
 
-    def __init__(self, facts: Facts) -> None:
-        self.facts, self.everybody = facts, Cells.of(facts.people)
+    def __init__(self, facts: Facts, whole: "Tabulator | None" = None) -> None:
+        self.facts, self.everybody, self._whole = facts, Cells.of(facts.people), whole
+
+    def among(self, chosen: Bools) -> "Tabulator":
+        """For some of the texts. Its codes are corrected by the whole sample, as those of any slice are."""
+        table = self.facts.table[chosen[self.facts.table["row"].to_numpy()]]
+        return Tabulator(Facts(self.facts.people.among(chosen), table, self.facts.checks), self)
 
     def count(
         self, cells: Cells | None = None, measures: Sequence[str] = (MENTIONS,), only: Group | None = None
@@ -85,10 +91,16 @@ class Tabulator:
 
     @cached_property
     def sample(self) -> RandomSample:
-        return find_sample(self.facts.people, self.facts.checks)
+        if not self._whole:
+            return find_sample(self.facts.people, self.facts.checks)
+        of_text, is_drawn = self.facts.people.of_text, np.zeros(len(self.facts.people), bool)
+        is_drawn[of_text[of_text >= 0]] = self._whole.sample.people[self._whole.facts.people.of_text[of_text >= 0]]
+        return replace(self._whole.sample, people=is_drawn)
 
     @cached_property
     def _overall(self) -> tuple[Pairs, Evidence]:
+        if self._whole:
+            return self._whole._overall
         return gather_evidence(self.facts.by_kind["code"], self.everybody, self.facts.checks, self.sample.people)[:2]
 
     @cached_property

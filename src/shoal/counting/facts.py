@@ -55,8 +55,8 @@ class Facts:
         kinds = KINDS if len(self.checks.unchecked) else KINDS[:-1]
         return {kind: self.table[self.table["kind"] == kind] for kind in kinds}
 
-    def tested(self, kind: str) -> tuple[Ints, Ints]:
-        """The rows and ids by which one period is tested against another.
+    def to_test(self, kind: str) -> pd.DataFrame:
+        """The facts by which one period is tested against another.
 
         Unless people have coded every text, codes go by the model alone. Otherwise a change in who did the coding
         would pass for a change in what was said.
@@ -65,8 +65,7 @@ class Facts:
         is_whole = kind != "code" or (
             self.checks.is_coded[self.people.of_text >= 0].all() and table["is_decided"].all()
         )
-        table = table[table["is_listed" if is_whole else "is_predicted"]]
-        return table["row"].to_numpy(), table["id"].to_numpy()
+        return table[table["is_listed" if is_whole else "is_predicted"]]
 
 
 def gather(people: People, parts: Sequence[pd.DataFrame], checks: Checks = NO_CODES) -> Facts:

@@ -38,6 +38,12 @@ class People:
             return cls(of_text, np.ones(len(distinct)))
         return cls(of_text, np.bincount(of_text[counted], weights[counted]) / np.bincount(of_text[counted]))
 
+    def among(self, chosen: Bools) -> "People":
+        """Only those with one of the `chosen` texts, and only those texts."""
+        of_text = np.full(len(chosen), -1)
+        of_text[chosen & (self.of_text >= 0)], persons = pd.factorize(self.of_text[chosen & (self.of_text >= 0)])
+        return People(of_text, self.weights[persons])
+
     def __len__(self) -> int:
         return len(self.weights)
 

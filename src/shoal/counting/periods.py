@@ -29,14 +29,14 @@ class Timeline:
     axis: list[str]  # the start of every period to draw, empty ones too, without those of stray dates
 
 
-def count_by_period(times: Times, clusters: Ints) -> Timeline:
-    """Texts whose time is NaT are left out."""
+def count_by_period(times: Times, clusters: Ints, unit: str | None = None) -> Timeline:
+    """Texts whose time is NaT are left out. Without a `unit`, one is chosen."""
     dated = ~np.isnat(times)
     times, clusters = times[dated].astype("M8[s]"), clusters[dated]
     if not len(times):
         return Timeline(times, clusters, np.zeros(0, np.int64), None, [])
     usual = without_strays(np.sort(times))
-    unit = choose_unit(usual)
+    unit = unit or choose_unit(usual)
     width = int(clusters.max()) + 2  # One number for each pair sorts ten times as fast as the pairs do.
     cells, sizes = np.unique(period_number(times, unit) * width + clusters + 1, return_counts=True)
     first, last = period_number(usual[[0, -1]], unit)
@@ -89,9 +89,13 @@ def choose_unit(times: Times, most: int = READABLE) -> str:
 
 def period_number(times: Times, unit: str) -> Ints:
     """Whole periods since 1970."""
+    if unit == "quarter":  # It is never chosen, but can be asked for.
+        return period_number(times, "month") // 3
     return np.asarray((times + TO_THURSDAY if unit == "week" else times).astype(f"M8[{UNITS[unit]}]"), np.int64)
 
 
 def period_start(numbers: Ints, unit: str) -> Times:
+    if unit == "quarter":
+        return period_start(3 * numbers, "month")
     starts = numbers.astype(f"M8[{UNITS[unit]}]").astype("M8[s]")
     return starts - TO_THURSDAY if unit == "week" else starts

@@ -58,7 +58,9 @@ def find_shifts(
     return Shifts(compare(tabulator, sides, copies, categories), about)
 
 
-def compare(tabulator: Tabulator, sides: Ints, copies: Ints, categories: Categories) -> list[dict[str, Any]]:
+def compare(
+    tabulator: Tabulator, sides: Ints, copies: Ints, categories: Categories, false_alarms: float = FALSE_ALARMS
+) -> list[dict[str, Any]]:
     """Fisher's exact test of each group's share, with all groups as one family.
 
     `sides` has 0 for a text of the baseline, 1 for one of the latest period, and -1 for any other. A change that the
@@ -72,7 +74,7 @@ def compare(tabulator: Tabulator, sides: Ints, copies: Ints, categories: Categor
     old, new = (side["share"].fillna(0).to_numpy() for side in (before, now))
     now = now.fillna({"standing": COUNTED})
     p = np.max([_tested(votes, new > old) for votes in ballots], axis=0)
-    has_moved = (p <= FALSE_ALARMS) & (np.maximum(new, old) >= SMALLEST_RATIO * np.minimum(new, old))
+    has_moved = (p <= false_alarms) & (np.maximum(new, old) >= SMALLEST_RATIO * np.minimum(new, old))
     rows = []
     for place in np.argsort(p, kind="stable").tolist():
         mix = explain(tabulator, groups[place], sides, categories) if has_moved[place] else Mix()

@@ -56,9 +56,10 @@ def tallies(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def points(counts: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    """Those `found`, each with its `count`, the commonest first."""
+    """Those `found` that anybody makes, each with its `count`, the commonest first."""
     people = overall(counts[counts["kind"] == "point"]).set_index("id")["count"]
-    return found.assign(count=found["point"].map(people)).sort_values("count", ascending=False, kind="stable")
+    counted = found.assign(count=found["point"].map(people)).dropna(subset="count")
+    return counted.sort_values("count", ascending=False, kind="stable")
 
 
 def code_counts(tabulator: Tabulator, counts: pd.DataFrame, codes: Sequence[Mapping[str, Any]]) -> pd.DataFrame:

@@ -44,7 +44,7 @@ class Votes:
 
         groups, hits = list[Group](), []
         for kind in facts.by_kind:
-            said, ids = facts.tested(kind)
+            said, ids = facts.to_test(kind)[["row", "id"]].to_numpy().T
             present, places = np.unique(ids[periods.member_of[said] >= 0], return_inverse=True)
             groups += [(kind, group) for group in present.tolist()]
             hits.append(tally(said[periods.member_of[said] >= 0], places, len(present)))

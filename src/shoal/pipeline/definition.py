@@ -36,9 +36,9 @@ class Stage:
 
 
 def planned_stages(settings: Settings, after: str, reading: str | None = None) -> Iterator[Stage]:
-    """Shoal's stages that follow `after`, in the file's order. With `reading`, from the first that depends on it."""
+    """Shoal's stages after one, up to the report. With `reading`, from the first that depends on that file."""
     stages = shoals_stages(parse_values(TEMPLATE.read_bytes(), TEMPLATE))
-    names = list(stages)[list(stages).index(after) + 1 :]
+    names = list(stages)[list(stages).index(after) + 1 : list(stages).index("report") + 1]
     while reading and reading not in stages[names[0]].get("deps", ()):
         del names[0]
     for name in names:

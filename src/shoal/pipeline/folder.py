@@ -1,27 +1,29 @@
 """The stages in a plain folder, with no DVC: what `shoal cluster` and `shoal report` run."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from shoal.atomic import copy_content, replacing_folder
 from shoal.edits.file import ensure_edits, is_untouched, read_edits
 from shoal.edits.model import FIRST_OWN_THEME, Edits
 from shoal.errors import ShoalError
-from shoal.formats import read_json
 from shoal.pipeline.definition import CALL, Stage, planned_stages
 from shoal.pipeline.links import ensure_previous
 from shoal.pipeline.runner import Record, call_scripts, in_turn, run_stages
 from shoal.progress import say
 from shoal.run.result import Result, Results, is_result, open_results
 from shoal.settings.models import Settings
-from shoal.settings.params import PARAMS, write_settings
+from shoal.settings.params import PARAMS, load_settings, write_settings
 from shoal.settings.plan import OWN
 from shoal.store.grouping import read_grouping
 from shoal.store.layout import (
     BRIEFING,
+    CLOSED,
     CODED,
     CODING,
     COUNTS_CSV,
@@ -33,8 +35,8 @@ from shoal.store.layout import (
     published,
     result_layout,
 )
-from shoal.store.spreadsheet import Extras, with_lists, write_spreadsheet
-from shoal.store.tables import read_about, read_names, read_table, stream_rows
+from shoal.store.spreadsheet import read_spreadsheet
+from shoal.store.tables import read_about
 from shoal.topics.themes import Grouping
 
 REDRAWN = {"describe", "codes", "report"}  # the settings that can change without a refit
@@ -53,6 +55,9 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
             shutil.copyfile(coded[0], paths.coded)
             if coded[0].read_bytes() != coded[-1].read_bytes():
                 say(f"{coded[0]} is kept, so the codes in {coded[-1]} are not used. Copy over those that you want.")
+        for file in reversed(edits):  # Where both have closed a period, the result that is replaced has its way.
+            if (closed := file.with_name(CLOSED)).is_dir():
+                shutil.copytree(closed, paths.closed, dirs_exist_ok=True)
         prepare_result(paths, settings)
         if previous:
             previous.hand_on(settings.runs[OWN], paths.previous(OWN))
@@ -75,21 +80,7 @@ def _publish(paths: Layout, folder: Path) -> None:
     """Put what people open at the top of a result folder."""
     for path, name in published(paths, OWN).items():
         copy_content(path, folder / name)
-    columns = read_json(paths("notes", OWN))["columns"]
-    names, theme_names = read_names(paths("clusters", OWN)), read_names(paths("themes", OWN))
-    assigned = stream_rows(paths("assignments", OWN))
-    for table in ("mentions", "codes", "point_texts"):
-        assigned = with_lists(assigned, table, stream_rows(paths(table, OWN)))
-    base = read_about(paths("themes", OWN))
-    needs = {"person": base["people"] < base["base"] or base["only_coded"], "weight": base["weight"]}
-    has_tone, has_codes = read_about(paths("tallies", OWN))["tone"], bool(read_about(paths("code_counts", OWN)))
-    extras = Extras(has_tone, has_codes, [column for column, is_needed in needs.items() if is_needed], True)
-    theme_of = {
-        one["cluster"]: one["theme"] for one in read_table(paths("clusters", OWN), ["cluster", "theme"]).to_pylist()
-    }
-    write_spreadsheet(
-        assigned, paths("columns", OWN), columns, names, theme_names, extras, theme_of, folder / RESULT_CSV
-    )
+    read_spreadsheet(paths, OWN, OWN, None).write_csv(folder / RESULT_CSV)
     copy_content(paths.counts_csv(OWN), folder / COUNTS_CSV)
 
 
@@ -113,13 +104,29 @@ class Draft(Layout):
         return self.finished.edits
 
 
-def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
-    """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
+def present_settings(folder: Path, finished: Results, changes: Mapping[str, Any]) -> Settings:
+    """Those of the fit, with the folder's present choices of what needs no refit, and then these by dotted key."""
+    sections = (finished.settings if is_result(folder) else load_settings(folder)).model_dump(include=REDRAWN)
+    for key, value in changes.items():
+        section, _, name = key.partition(".")
+        sections[section][name] = value
+    return finished.settings.parse(finished.settings.model_dump() | sections)
+
+
+@contextmanager
+def drafting(folder: Path, finished: Results, settings: Settings) -> Iterator[Draft]:
+    """A draft inside `folder`. If the codebook or the coded texts have changed, it has the new codes."""
     with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
         draft = Draft(Path(scratch), finished)
         if _has_new_codes(settings, draft):
             draft = replace(draft, remade=BRIEFING + CODING)
             call_scripts("code", None, settings, draft)
+        yield draft
+
+
+def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
+    """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
+    with drafting(folder, finished, settings) as draft:
         run_in_turn(planned_stages(settings, after="check", reading=EDITS), settings, draft)
         page = folder / (LATEST_PAGE if finished.is_project else RESULT_PAGE)
         moves = [(draft.page, page)] if finished.is_project else _result_moves(draft, settings, folder)
@@ -153,7 +160,7 @@ def _has_new_codes(settings: Settings, draft: Draft) -> bool:
     from shoal.briefing.teaching import taught_by, was_taught_by
 
     named = settings.codes.codebook
-    if named and named == draft.finished.settings.codes.codebook and not draft.codebook(named).is_file():
+    if named and named == draft.finished.settings.codes.codebook and not draft.own_file(named).is_file():
         return False
     return taught_by(settings, draft) != was_taught_by(draft, settings.coded_corpus or settings.active[0])
 
@@ -188,7 +195,7 @@ def _check_replacement(old: Results, settings: Settings, previous: Result | None
             )
     before, now = old.settings.report, settings.report
     if before.mask > now.mask or before.quotes < now.quotes:
-        say("The report that this replaces had --mask or --no-quotes. The new one shows more.")
+        say("The report that this replaces was masked, or had --no-quotes. The new one shows more.")
 
 
 def _ids_beyond(edits: Edits, grouping: Grouping, next_point: int) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from shoal.formats import write_json, write_text
 from shoal.run.erasures import write_fingerprints
 from shoal.settings.models import Settings
-from shoal.store.layout import PREVIOUS_MARKER, PRIVATE, Layout
+from shoal.store.layout import CODED, PREVIOUS_MARKER, PRIVATE, Layout
 
 READ_WHOLE = (  # under data/
     "corpus", "tokens", "encodings", "codes", "runs", "scores", "retrieval", "topics", "names", "mentions", "briefings",
@@ -38,11 +38,13 @@ def prepare_inputs(root: Path, settings: Settings) -> None:
     here = Layout(root.resolve())
     if not here.erased.exists():
         write_fingerprints(root, root)
-    for name, file in {"codebook": here.codebook(settings.codes.codebook), "coded": here.coded}.items():
-        if file.is_file():
-            _link(root / PRIVATE / "codes" / name, file)
+    named = {"codes/codebook": settings.codes.codebook, "codes/coded": CODED, "template": settings.report.template}
+    for name, setting in named.items():
+        if (file := here.own_file(setting)).is_file():
+            _link(root / PRIVATE / name, file)
         else:
-            write_text(STAND_IN, root / PRIVATE / "codes" / name)
+            write_text(STAND_IN, root / PRIVATE / name)
+    here.closed.mkdir(exist_ok=True)
     for folder in (*READ_WHOLE, "previous"):
         (root / "data" / folder).mkdir(parents=True, exist_ok=True)
     for run in settings.runs:

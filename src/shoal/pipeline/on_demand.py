@@ -28,7 +28,7 @@ from shoal.settings.models import Report, Settings
 from shoal.settings.params import write_yaml
 from shoal.settings.plan import OWN
 from shoal.store.encodings import write_encodings
-from shoal.store.layout import EDITS, Layout, result_layout
+from shoal.store.layout import CLOSED, EDITS, Layout, result_layout
 from shoal.store.model import MANIFEST, SavedModel
 from shoal.store.overview import Overview, gather_overview, read_overview
 from shoal.store.parquet import ROW_GROUP
@@ -163,6 +163,7 @@ def _redrawn(result: Result, options: Options) -> Iterator[Layout]:
     edits = read_edits(finished.fetch(finished.paths.edits)).model_dump(mode="json", exclude=REGROUPING)
     with _scratch() as root:
         write_yaml({"format": FORMAT, **edits}, root / EDITS)
+        (root / CLOSED).symlink_to(finished.edits.with_name(CLOSED).absolute())
         draft = Draft(root, replace(finished, edits=root / EDITS))
         run_in_turn(planned_stages(settings, after="cluster", reading=EDITS), settings, draft)
         yield draft

@@ -24,6 +24,8 @@ def upgraded(files: Mapping[str, str]) -> dict[str, str]:
     params = files[PARAMS]
     if isinstance(settings := parse_values(params.encode(), PARAMS), dict) and "codes" not in settings:
         params = f"{params.rstrip()}\ncodes: {{}}\n"  # DVC refuses to depend on a setting that is missing.
+    if isinstance(settings, dict) and settings.get("format") == 1:
+        params = re.sub(r"(?m)^format: *1\b", "format: 2", re.sub(r"(?i)\bmask: *(false|no)\b", "mask: true", params))
     return {**files, PARAMS: params, PIPELINE: _with_todays_stages(files[PIPELINE])}
 
 

@@ -40,7 +40,7 @@ from shoal.run.storage import Hashes, LostError, Storage, storage_config
 from shoal.run.versions import Version, list_versions
 from shoal.settings.models import Settings
 from shoal.settings.params import parse_values
-from shoal.store.layout import CODED, EDITS, LATEST_PAGE, LOCK, PREVIOUS, PRIVATE, Layout
+from shoal.store.layout import CLOSED, CODED, EDITS, LATEST_PACK, LATEST_PAGE, LOCK, PREVIOUS, PRIVATE, Layout
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _refresh(
 
     with workspace.processes() as processes:
         try:
-            Inputs(storage, settings.own_corpora, settings.codes.own_files).bring_up_to_date()
+            Inputs(storage, settings.own_corpora, settings.own_files).bring_up_to_date()
         except LostError as error:
             if not force:
                 raise ShoalError(f"{error} Have whoever recorded it run `shoal push`, to a DVC remote.") from None
@@ -133,9 +133,10 @@ def _refresh(
 
     with replacing(root / LATEST_PAGE) as draft:
         shutil.copyfile(Layout(workspace.root).page, draft)
+    copy(Layout(workspace.root).pack, root / LATEST_PACK)
     if definition.commit is None:
         _check_out(workspace, record, definition)
-    watch.add([root / LATEST_PAGE, *storage.checked()])
+    watch.add([root / LATEST_PAGE, root / LATEST_PACK, *storage.checked()])
     return record
 
 
@@ -216,7 +217,8 @@ def _record(
     inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
     names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
-    names += [*settings.codes.own_files, *[CODED] * Layout(workspace.root).coded.exists()]
+    names += [*settings.own_files, *[CODED] * Layout(workspace.root).coded.exists()]
+    names += [f"{CLOSED}/{file.name}" for file in sorted(Layout(workspace.root).closed.glob("*.json"))]
     metrics = read_json(Layout(workspace.root).metrics)
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
     runs = list(metrics["runs"].values())

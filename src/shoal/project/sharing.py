@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from shoal.atomic import remove
 from shoal.errors import ShoalError, choose
 from shoal.pipeline.folder import redraw
 from shoal.progress import progress, say
@@ -14,7 +15,7 @@ from shoal.run.result import open_results
 from shoal.run.storage import Hashes, Storage
 from shoal.run.versions import Version, list_versions
 from shoal.settings.params import load_settings
-from shoal.store.layout import LATEST_PAGE, Layout
+from shoal.store.layout import LATEST_PACK, LATEST_PAGE, Layout
 
 
 def push(root: Path) -> str:
@@ -37,7 +38,7 @@ def pull(root: Path) -> str:
         if host.fault:
             raise host.fault
         storage = Storage(root)
-        followed = Inputs(storage, settings.own_corpora, settings.codes.own_files).bring_up_to_date(put_back=True)
+        followed = Inputs(storage, settings.own_corpora, settings.own_files).bring_up_to_date(put_back=True)
         if not followed:
             raise ShoalError("There is no version, here or on the git remote. Make one with `shoal run`.")
         if len(followed) == 1:
@@ -46,6 +47,9 @@ def pull(root: Path) -> str:
                 storage.copy(page, files[page], root / LATEST_PAGE)
             else:  # It held a text that has been erased.
                 redraw(root, latest := open_results(root), latest.settings)
+            remove(root / LATEST_PACK)
+            for path in (path for path in files if path.parent == Layout(Path()).pack):
+                storage.copy(path, files[path], root / LATEST_PACK / path.name)
             return followed[0].name
     return refresh(root, scheduled=False).latest
 

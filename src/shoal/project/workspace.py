@@ -24,7 +24,7 @@ from shoal.run.erasures import write_fingerprints
 from shoal.run.storage import storage_config
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, PIPELINE, load_settings, parse_settings
-from shoal.store.layout import CODED, EDITS, LOCK, PREVIOUS, PRIVATE, RAW, Layout
+from shoal.store.layout import CLOSED, CODED, EDITS, LOCK, PREVIOUS, PRIVATE, RAW, Layout
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
 
@@ -76,14 +76,16 @@ class Workspace:
         for name, content in definition.files.items():
             write_text(content, self.root / name)
         ensure_edits(self.project / EDITS)
-        for name in (EDITS, CODED):  # Like the texts, they count without a commit.
+        for name in (EDITS, CODED, CLOSED):  # Like the texts, they count without a commit.
             self.take(Path(name))
-        if codebook := definition.settings.codes.codebook:
-            self.watch.add([Layout(self.project).codebook(codebook)])
-            for name in definition.settings.codes.own_files:  # It too counts without a commit.
-                if not (self.project / name).is_file():
-                    raise ShoalError(f"There is no codebook at {self.project / name}.")
-                self.take(Path(name))
+        settings = definition.settings
+        for kind, setting in {"codebook": settings.codes.codebook, "template": settings.report.template}.items():
+            if setting:
+                self.watch.add([file := Layout(self.project).own_file(setting)])
+                if not file.is_file():
+                    raise ShoalError(f"There is no {kind} at {file}.")
+        for name in settings.own_files:  # These too count without a commit.
+            self.take(Path(name))
         cache = "".join(f"{key} = '''{value}'''\n" for key, value in storage_config(self.project)["cache"].items())
         write_text(f"[core]\nno_scm = true\n[cache]\n{cache}", self.root / ".dvc/config")
         link_code(self.root)
@@ -92,7 +94,6 @@ class Workspace:
         tracked = [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]
         for stale in (LOCK, PREVIOUS, Path(".dvc/tmp/rwlock"), *tracked):
             remove(self.root / stale)
-        settings = definition.settings
         for corpus in settings.own_corpora:
             self.watch.add([source := Layout(self.project).raw(corpus)])
             snapshot(source, Layout(self.root).raw(corpus), settings.refresh.settle_seconds)

@@ -207,7 +207,7 @@ def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) 
             words = words[: how_many_fit((len(word) + 2 for word in words[:KEYWORDS]), NAMES)]
         listed = max(how_many_fit((len(cluster.name) + 7 for cluster in own), NAMES), 1)
         quoted = [
-            excerpt(marked[line]) if line in marked else (shorten(line, LONGEST_TEXT), "", "")
+            excerpt(marked[line]) if line in marked else (shorten(line, 2 * QUOTATION), "", "")
             for line in _quotations(examples[theme.id])
         ]
         summary = run.findings.summaries.get(("theme", theme.id), "")

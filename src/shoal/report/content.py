@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from shoal.arrays import Floats, Ints
 from shoal.counting.counts import ESTIMATED, UNCHECKED
+from shoal.counting.pack.tables import PackTables
 from shoal.topics.general_names import is_other
 
 FEWEST = 5  # A report without quotations withholds a smaller count, which is then NaN.
@@ -28,13 +29,15 @@ class Sample:
     times: NDArray[np.datetime64] | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the cells of each --by column
     people: Ints | None = None  # equal for the texts of one person
+    ids: Sequence[str] = ()  # empty if each is only its row's number, from 1
 
     def in_order(self) -> "Sample":
         order = np.argsort(self.rows)
         columns = {name: [cells[place] for place in order] for name, cells in self.columns.items()}
         times = None if self.times is None else self.times[order]
         people = None if self.people is None else self.people[order]
-        return Sample(self.rows[order], [self.texts[place] for place in order], times, columns, people)
+        texts, ids = ([own[place] for place in order if own] for own in (self.texts, self.ids))
+        return Sample(self.rows[order], texts, times, columns, people, ids)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Tags:
 
 @dataclass(frozen=True)
 class Periods:
-    unit: str | None  # hour, day, week, month or year; None without times
+    unit: str | None  # hour, day, week, month, quarter or year; None without times
     axis: Sequence[str]  # the start of each period to draw
 
 
@@ -169,6 +172,7 @@ class Findings:
     weight: str | None = None  # the column
     effective: float = 0  # the sample size that the weights leave
     missing: Sequence[str] = ()  # sentences on the values that were taken for no answer
+    pack: PackTables | None = None
 
     @property
     def unit(self) -> tuple[str, str]:

@@ -15,6 +15,9 @@ from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
 from shoal.report.explorer import explorer_data, whole_data
 from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
+from shoal.report.pack import words
+from shoal.report.pack.charts import driver_chart, trend_points
+from shoal.report.pack.content import Pack
 from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
 from shoal.report.protocols.section import ProtocolResult, protocol_parts
@@ -25,6 +28,7 @@ from shoal.report.sentences import (
     amount,
     base_sentence,
     counted,
+    holdings,
     marked,
     mean,
     mix_sentence,
@@ -86,6 +90,7 @@ def render_page(
     sections = _sections(corpora, runs, studies, protocols, tables, briefings, alone)
     sections["reading"] = notes[corpora[0].name] if alone else None
     sections["cleaning"] = [corpus for corpus in corpora if corpus.removed][:MOST_CLEANED]
+    pack = _pack(briefed[0]) if alone and briefed else None
     values = {
         **sections,
         "title": shorten(title, LONGEST_TITLE),
@@ -95,7 +100,12 @@ def render_page(
         "shown": [name for name, content in sections.items() if content],
         "alone": alone,
         "app": app,
-        "masked": mask,
+        "subject": words.subject(pack) if pack and (pack.period or pack.findings.where) else "",
+        "covers": pack.period.words
+        if pack and pack.period
+        else words.span(pack)
+        if pack and pack.about["days"]
+        else "",
         "quotes": quotes,
         "heading": shorten(mask_text(heading) if mask else heading, LONGEST_TITLE),
         "question": question(corpora[0]) if alone else "",
@@ -109,9 +119,12 @@ def render_page(
     if app:
         data = whole_data(corpora[0], runs[0])
     else:
-        room = PAGE - len(template.render(values, data="").encode(errors="replace"))
+        room = PAGE - len(template.render(values, data="", holds=" " * LONGEST_TITLE).encode(errors="replace"))
         data = explorer_data(corpora, sections["clusters"], room, quotes)
-    page = template.render(values, data=embed(data))
+    held, total = (
+        sum(each) for each in ([len(one["texts"]) for one in data["corpora"]], [one.texts for one in corpora])
+    )
+    page = template.render(values, data=embed(data), holds=holdings(held, total, mask, quotes))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
     return page.encode(errors="replace").decode()
 
@@ -179,10 +192,16 @@ def _briefings(runs: Sequence[RunResult], budget: int, alone: bool, quotes: bool
     template = _templates().get_template("briefing.html")
     for place, run in enumerate(runs):
         brief, base = build_briefing(run), base_sentence(run.findings)
-        html = template.render(brief=brief, base=base, key=f"run{place}", alone=alone, quotes=quotes)
+        html = template.render(
+            run=run, pack=_pack(run), brief=brief, base=base, key=f"run{place}", alone=alone, quotes=quotes
+        )
         if (budget := budget - len(html.encode(errors="replace"))) < 0 and place:
             return
         yield Rendered(run, html)
+
+
+def _pack(run: RunResult) -> Pack | None:
+    return Pack(run.findings) if run.findings.pack else None
 
 
 def _address(run: RunResult, alone: bool, selection: Mapping[str, object]) -> str:
@@ -205,5 +224,6 @@ def _templates() -> Environment:
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
     templates.filters.update(amount=amount, marked=marked, mix_sentence=mix_sentence, share_range=share_range)
     templates.globals.update(TONES=TONES, OTHER=OTHER, FEWEST_FOR_SHARE=FEWEST_FOR_SHARE, address=_address)
+    templates.globals.update(words=words, driver_chart=driver_chart, trend_points=trend_points)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shoal.arrays import Ints
+from shoal.arrays import Bools, Ints
 from shoal.counting.columns import Column
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.content import CorpusSummary, RunResult, Sample
@@ -23,20 +23,26 @@ PLACE, WEIGHT = map(len, ("99999,", "1.23456e-100,"))
 
 
 def sample_texts(
-    corpus: pa.Table, first: Sequence[int] = (), columns: Mapping[str, Column] = {}, most: int = MOST_TEXTS
+    corpus: pa.Table,
+    first: Sequence[int] = (),
+    columns: Mapping[str, Column] = {},
+    most: int = MOST_TEXTS,
+    chosen: Bools | None = None,
 ) -> Sample:
-    """From a table of each `id`, `text` and `time`: the rows in `first`, then others at random.
+    """From a table of each `id`, `text` and `time`: the rows in `first`, then others at random. All are `chosen`.
 
     The draw goes by the ids, so a page keeps its texts from one version to the next.
     """
     lots = pd.util.hash_array(corpus["id"].to_numpy(), categorize=False)
-    rows = pd.unique(np.concatenate([np.array(first, np.int64), np.argsort(lots, kind="stable")[:most]]))[:most]
-    times = corpus["time"].take(rows).to_numpy()
+    rows = pd.unique(np.concatenate([np.array(first, np.int64), np.argsort(lots, kind="stable")]))
+    rows = (rows if chosen is None else rows[chosen[rows]])[:most]
+    times, ids = corpus["time"].take(rows).to_numpy(), corpus["id"].take(rows).to_pylist()
     return Sample(
         rows,
         corpus["text"].take(rows).fill_null("").to_pylist(),  # Whole, since half an address could not be masked.
         None if np.isnat(times).all() else times,
         {name: [one.values[at] for at in one.places[rows]] for name, one in list(columns.items())[:MOST_COLUMNS]},
+        ids=() if ids == [str(row + 1) for row in rows.tolist()] else ids,
     )
 
 
@@ -44,6 +50,8 @@ def fitting_rows(corpus: CorpusSummary, runs: Sequence[RunResult], budget: int, 
     """The places in the sample that fit in `budget` bytes, and the characters that each text may have."""
     sample = corpus.sample
     extras = np.full(len(sample.rows), size(corpus.texts) + TIME * (sample.times is not None))
+    if sample.ids:
+        extras += [size(shorten(one, LONGEST_VALUE)) for one in sample.ids]
     for name, cells in sample.columns.items():
         budget -= size(shorten(name, LONGEST_COLUMN)) + size({"values": [], "places": [], "name": ""})
         extras += _costs(cells, LONGEST_VALUE)
@@ -87,6 +95,7 @@ def corpus_rows(corpus: CorpusSummary, places: Ints, length: int, quotes: bool) 
     return entry | {
         "cut": length if any(len(text) > length for text in texts) else None,
         "texts": [shorten(text, length) for text in texts],
+        "ids": [shorten(sample.ids[place], LONGEST_VALUE) for place in places] if sample.ids else None,
         "rows": _steps(sample.rows[places].tolist()),
         "times": times and _steps(times.to_pylist()),
         "columns": columns,

@@ -107,6 +107,17 @@ def base_sentence(findings: Findings) -> str:
     return " ".join(sentences)
 
 
+def holdings(held: int, total: int, mask: bool, quotes: bool) -> str:
+    """For the top of a file that may be sent on: how many of the texts are in it, and what has been taken out."""
+    if not quotes:
+        holds = f"Quotations and counts under {FEWEST} are left out."
+    elif held:
+        holds = f"This file holds {'every text' if held == total else f'{held:,} of the {total:,} texts'}."
+    else:
+        holds = "This file quotes a few texts."
+    return f"{holds} Contact details and links are {'masked' if mask else 'not masked'}."
+
+
 def question(corpus: CorpusSummary) -> str:
     """The heading of a lone text column, if it is long enough to be a survey's question."""
     asks = len(corpus.columns) == 1 and (len(corpus.columns[0]) > SHORTEST_QUESTION or "?" in corpus.columns[0])

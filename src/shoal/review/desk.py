@@ -97,7 +97,7 @@ class Desk:
 
     @property
     def codebook(self) -> Path:
-        return self.paths.codebook(self.settings.codes.codebook or CODEBOOK)
+        return self.paths.own_file(self.settings.codes.codebook or CODEBOOK)
 
     def in_columns(self, codebook: Codebook) -> InColumns:
         """They are read once for each lesson, and not for each text that is coded."""

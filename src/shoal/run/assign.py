@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Floats, Int8s, Ints
+from shoal.atomic import replacing
 from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
 from shoal.briefing.mentions import MentionFinder, read_subjects
 from shoal.briefing.tones import ToneReader
@@ -23,12 +24,13 @@ from shoal.formats import read_json
 from shoal.progress import Advance, progress, say
 from shoal.run.result import Result, open_results
 from shoal.run.stored_coder import stored_coder
+from shoal.settings.models import Report
 from shoal.store.grouping import read_grouping
 from shoal.store.layout import EDITS
 from shoal.store.model import SavedModel, is_model, read_model
 from shoal.store.parquet import table_writer
 from shoal.store.schemas import ASSIGNED, SCHEMAS
-from shoal.store.spreadsheet import Extras, write_spreadsheet
+from shoal.store.spreadsheet import Found, Spreadsheet
 from shoal.store.tables import read_about, read_names, stream_rows
 from shoal.topics.corrections import Corrections, Placed
 from shoal.topics.edited_mentions import edit_mentions
@@ -40,12 +42,25 @@ from shoal.workers import Kept, spread
 
 
 def assign_files(
-    folder: Path, run: str | None, source: Source, inputs: Sequence[Path], out: Path, vectors: Path | None = None
+    folder: Path,
+    run: str | None,
+    source: Source,
+    inputs: Sequence[Path],
+    out: Path,
+    vectors: Path | None = None,
+    mask: bool | None = None,
+    quotes: bool | None = None,
 ) -> tuple[int, int]:
-    """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster."""
-    if out.suffix.lower() not in (".csv", ".parquet") or out.is_dir():
-        raise ShoalError(f"--out must name a .csv or .parquet file, not {out}.")
+    """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster.
+
+    A workbook is made to be sent, so unless `mask` and `quotes` are given, it is as safe as the result's report.
+    """
+    if (ending := out.suffix.lower()) not in (".csv", ".xlsx", ".parquet") or out.is_dir():
+        raise ShoalError(f"--out must name a .csv, .xlsx or .parquet file, not {out}.")
+    if ending == ".parquet" and (mask or quotes is False):
+        raise ShoalError("--mask and --no-quotes are for a .csv or .xlsx file. A .parquet file has the texts whole.")
     result = None if is_model(folder) else open_results(folder).run(run)
+    usual = Report(mask=False) if ending != ".xlsx" else result.of.settings.report if result else Report()
     if out.exists() and out.stem in SCHEMAS and out.resolve().is_relative_to(folder.resolve()):
         raise ShoalError(f"{out} is one of {folder}'s own tables. Choose another file.")
     model = read_model(result.path("model") if result else folder)
@@ -66,10 +81,10 @@ def assign_files(
         return model.encoder.encode(texts)[1] if coder and model.encoder and coder.shares(model.encoder) else None
 
     notes, count, unplaced = Notes(), 0, 0
-    # The CSV is written last, as its header needs the columns of every file.
+    # A spreadsheet is written last, as its header needs the columns of every file.
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
-        table = out if out.suffix.lower() == ".parquet" else Path(scratch, "assignments.parquet")
+        table = out if ending == ".parquet" else Path(scratch, "assignments.parquet")
         columns = Path(scratch, "columns.parquet")
         with (
             table_writer(table, schema=ASSIGNED) as write,
@@ -93,10 +108,16 @@ def assign_files(
                 unplaced += int(np.sum(clusters < 0))
         if table != out:
             names, theme_names = _names(result, corrections) if result else ({}, {})
-            extras = Extras(bool(finder().tone), bool(coder))
-            write_spreadsheet(
-                stream_rows(table), columns, notes.columns, names, theme_names, extras, corrections.themes, out
-            )
+            found = Found(names, theme_names, corrections.themes, bool(finder().tone), bool(coder))
+            is_masked, has_input = usual.mask if mask is None else mask, usual.quotes if quotes is None else quotes
+            sheet = Spreadsheet(stream_rows(table), columns, notes.columns, found, (), is_masked, has_input)
+            if ending == ".csv":
+                sheet.write_csv(out)
+            else:
+                from shoal.report.pack.workbook import write_texts
+
+                with replacing(out) as draft:
+                    write_texts(sheet.typed(), draft)
     notes.tell()
     return count, unplaced
 

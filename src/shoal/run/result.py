@@ -1,6 +1,6 @@
 """Finished runs, whether in a result folder, in a project's folder, or in one of its versions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -127,7 +127,12 @@ def open_revision(revision: Revision) -> Results:
 
 
 def read(
-    name: str, run: str | None = None, rev: str | None = None, *, folder: str | PathLike[str] = "."
+    name: str,
+    run: str | None = None,
+    rev: str | None = None,
+    *,
+    folder: str | PathLike[str] = ".",
+    columns: str | Sequence[str] = (),
 ) -> "pd.DataFrame":
     """Read a table, such as "assignments", "clusters" or "scores", from a project or a result folder.
 
@@ -135,6 +140,7 @@ def read(
     "labels", are those of the run's corpus.
     `rev` is a version, any other git revision, "latest", or "workspace" for the files in the folder. Without it,
     the latest version is read, or the folder if there is no version.
+    `columns` names columns of your own files, such as "Site", to add to a table that has a row for each text.
     """
     import numpy as np
     import pyarrow.compute as pc
@@ -148,7 +154,21 @@ def read(
     if run in results.settings.studies or run in results.settings.protocols:
         return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
     rows = (result := results.run(run)).table(table)
+    if columns:
+        rows = _with_columns(rows, result, table, [columns] if isinstance(columns, str) else columns)
     if "row" not in rows or table == "parts":  # Its rows count the parts, and an erased one holds only zeros.
         return rows
     erased = np.flatnonzero(pc.equal(read_table(result.path("texts"), ["id"])["id"], ERASED))
     return rows[~rows["row"].isin(erased)] if len(erased) else rows
+
+
+def _with_columns(rows: "pd.DataFrame", result: Result, table: str, given: Sequence[str]) -> "pd.DataFrame":
+    """As they were typed. One that has the name of one of the table's own is marked, as in assignments.csv."""
+    from shoal.corpora.files.columns import find_other_column
+    from shoal.store.tables import read_cells
+
+    if "row" not in rows or table == "parts":
+        raise ShoalError(f'The table "{table}" has no row for each text, so it cannot take your columns.')
+    names = [find_other_column(column, "columns", read_json(result.path("notes"))) for column in given]
+    cells = {name: read_cells(result.path("columns"), name).take(rows["row"].to_numpy()) for name in names}
+    return rows.assign(**{f"{name} (input)" if name in rows else name: own.to_pylist() for name, own in cells.items()})

@@ -1,6 +1,7 @@
 """What params.yaml may hold."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -16,6 +17,7 @@ from pydantic import (
 
 from shoal.coding.settings import CodeSettings
 from shoal.corpora.source import Source
+from shoal.counting.pack.calendar import LATEST, Period
 from shoal.errors import ShoalError, did_you_mean
 from shoal.evaluation.settings import Design, RetrievalSettings
 from shoal.methods.attention.settings import ALGORITHMS, Algorithm
@@ -145,8 +147,23 @@ class Protocol(Design):
 
 class Report(Section):
     title: str = ""  # Without one, the page has the profile's name.
-    mask: bool = False  # e-mail addresses, phone numbers, handles and links
+    mask: bool = True  # e-mail addresses, phone numbers, handles and links
     quotes: bool = True  # False leaves out all quotations and small counts.
+    period: str = ""  # such as 2026-05, or latest. Without one, all texts are counted together.
+    each: str = ""  # a column. A project writes a pack for each of its values.
+    template: str = ""  # a PowerPoint file whose design the slides take
+
+    @field_validator("period", "each", mode="before")
+    @classmethod
+    def _accept_a_number_or_a_date(cls, value: object) -> str:
+        return "" if value is None else str(value).strip()
+
+    @field_validator("period")
+    @classmethod
+    def _check_period(cls, period: str) -> str:
+        if period.lower() in ("", "all"):
+            return ""
+        return period.lower() if LATEST.fullmatch(period.lower()) else Period.parse(period).label
 
 
 class Gate(Section):
@@ -165,7 +182,7 @@ class Refresh(Section):
 
 
 class Settings(Section):
-    format: Literal[1]
+    format: Literal[2]
     profile: str
     downloads: list[Name]
     active: list[Name]
@@ -188,6 +205,13 @@ class Settings(Section):
     def own_corpora(self) -> list[str]:
         """The active corpora whose files the user supplies."""
         return [corpus for corpus in self.active if corpus not in self.downloads]
+
+    @property
+    def own_files(self) -> list[str]:
+        """The files inside the project that the settings name."""
+        template = Path(self.report.template)
+        is_inside = self.report.template and not template.expanduser().is_absolute() and ".." not in template.parts
+        return [*self.codes.own_files, *([str(template)] if is_inside else [])]
 
     @property
     def coded_corpus(self) -> str | None:

@@ -15,6 +15,7 @@ from shoal.formats import check_format, write_text
 from shoal.settings.models import Settings
 
 PARAMS, PIPELINE = "params.yaml", "dvc.yaml"
+FORMAT = 2
 
 
 def find_project(start: Path) -> Path:
@@ -72,7 +73,11 @@ def write_settings(settings: Settings, path: Path) -> None:
 
 def parse_settings(content: bytes, place: object) -> Settings:
     document = parse_values(content, place)
-    check_format(document.get("format") if isinstance(document, dict) else None, place)
+    check_format(document.get("format") if isinstance(document, dict) else None, place, FORMAT)
+    if document["format"] == 1:  # It spelt out `mask: false` for everybody, so that is nobody's choice.
+        document["format"] = FORMAT
+        if isinstance(document.get("report"), dict):
+            document["report"].pop("mask", None)
     if isinstance(document.get("refresh"), dict):
         document["refresh"].pop("pack_above", None)  # An earlier release stored it in every result and version.
     try:

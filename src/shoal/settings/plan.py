@@ -74,7 +74,7 @@ def plan_own_texts(
     runs = {OWN: {**plan_run(OWN, method), "k": "labels" if learns and k == "auto" else k, "seed": seed}}
     settings = Settings.parse(
         {
-            "format": 1,
+            "format": 2,
             "profile": title,
             "downloads": [],
             "active": [OWN],

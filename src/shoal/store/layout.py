@@ -8,6 +8,7 @@ from pathlib import Path
 from shoal.errors import AbsentError
 
 EDITS, CODED, LATEST_PAGE = "edits.yaml", "coded.yaml", Path("reports/latest.html")
+CLOSED, LATEST_PACK = "closed", Path("reports/latest")  # folders
 PRIVATE = ".shoal"  # in a project: what only this copy of it needs
 DETAILS, RESULT_PAGE, RESULT_CSV, COUNTS_CSV = (
     "details",
@@ -20,7 +21,7 @@ PREVIOUS_MARKER = "previous.json"
 BRIEFING = (
     "assignments", "clusters", "themes", "mentions", "points", "point_texts", "counts", "tallies",
     "slices", "shifts", "bursts", "unusual", "timeline", "changes",
-    "codes", "code_counts", "code_timeline", "proposed_codes",
+    "codes", "code_counts", "code_timeline", "proposed_codes", "pack_lines", "pack_figures", "drivers",
 )  # fmt: skip
 CODING = ("raw_codes", "code_fits", "coder")
 
@@ -114,7 +115,8 @@ class Layout:
     def previous(self, run: str) -> Path:
         return self.root / PREVIOUS / run
 
-    def codebook(self, setting: str) -> Path:
+    def own_file(self, setting: str) -> Path:
+        """A file that a setting names, such as the codebook."""
         return self.edits.parent / Path(setting).expanduser()
 
     @property
@@ -126,6 +128,10 @@ class Layout:
         return self.edits.with_name(CODED)
 
     @property
+    def closed(self) -> Path:
+        return self.edits.with_name(CLOSED)
+
+    @property
     def erased(self) -> Path:
         """The hashes by which the ingest stage keeps erased texts out."""
         return self.root / PRIVATE / "erased.json"
@@ -133,6 +139,11 @@ class Layout:
     @property
     def page(self) -> Path:
         return self.root / "reports" / "index.html"
+
+    @property
+    def pack(self) -> Path:
+        """A folder of the files to send."""
+        return self.root / "reports" / "pack"
 
     @property
     def metrics(self) -> Path:

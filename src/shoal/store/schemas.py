@@ -22,6 +22,11 @@ _TEXTS = {**_ROW, "id": _WORDS, "text": _WORDS}
 _ASSIGNED = {"cluster": _INT, "confidence": pa.float32()}
 _PLACED = {**_TEXTS, **_ASSIGNED, "theme": _INT, "aside": _TEXT}
 _RANGE = {"low": pa.int64(), "high": pa.int64(), "standing": _TEXT}
+_FIGURES = {
+    **dict.fromkeys(["count", "low", "high", "listed", "base"], pa.int64()),
+    **dict.fromkeys(["share", "share_low", "share_high"], _REAL),
+    "standing": _TEXT,
+}
 _MIX = {
     "mix_column": _TEXT,
     "mix_value": _WORDS,
@@ -103,10 +108,37 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "column": _TEXT,
         "value": _WORDS,
         "period": pa.timestamp("s"),
-        **dict.fromkeys(["count", "low", "high", "listed", "base"], pa.int64()),
-        **dict.fromkeys(["share", "share_low", "share_high"], _REAL),
-        "standing": _TEXT,
+        **_FIGURES,
         **dict.fromkeys(["mean", "smallest", "largest"], _REAL),
+    },
+    "pack_lines": {
+        "line": _INT,
+        "kind": _TEXT,
+        "id": _INT,
+        "measure": _TEXT,
+        "name": _WORDS,
+        "ranked_in": _TEXT,
+        "quote": _WORDS,
+        **dict.fromkeys(["versus_before", "versus_year"], _INT),
+        "is_told": pa.bool_(),
+        **_MIX,
+    },
+    "pack_figures": {
+        "line": _INT,
+        **dict.fromkeys(["period", "column"], _TEXT),
+        "value": _WORDS,
+        **_FIGURES,
+        "rated": pa.int64(),
+        **dict.fromkeys(["rating", "rating_error", "poor", "nps"], _REAL),
+        "today": pa.int64(),
+    },
+    "drivers": {
+        "kind": _TEXT,
+        "id": _INT,
+        "name": _WORDS,
+        "count": pa.int64(),
+        **dict.fromkeys(["share", "effect", "low", "high", "impact", "nps_impact", "poor"], _REAL),
+        **dict.fromkeys(["is_sure", "is_told"], pa.bool_()),
     },
     "slices": {
         "column": _TEXT,

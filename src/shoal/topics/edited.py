@@ -115,8 +115,24 @@ def _emptied(cluster: int, placed: Placed) -> Description:
     return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[])
 
 
-def totals(edited: Edited, in_base: Bools) -> dict[str, Any]:
-    """Where the rows went, which the first four add up to, and what the user may want to edit next."""
+def narrowed(edited: Edited, chosen: Bools, settings: DescribeSettings, clustered: Clustered) -> Edited:
+    """The same clusters and themes, with the sizes, keywords and examples of the `chosen` texts alone."""
+    whole, traits = edited.placed, edited.described.traits
+    themes, counted, shelved = (np.where(chosen, ids, -1) for ids in (whole.themes, whole.counted, whole.shelved))
+    placed = Placed(whole.clusters, themes, counted, shelved, whole.is_non_answer & chosen, whole.is_aside & chosen)
+    distinct = distinct_texts(traits.copy, clustered.tokens, now := np.maximum(counted, shelved))
+    names = {one.cluster: one.name for one in edited.clusters}
+    found = describe_clusters(clustered, distinct, distinct.members(now), traits.remoteness, settings, names)
+    described = {one.cluster: one for one in found}
+    clusters = [described.get(cluster) or Description(cluster, name, 0, [], [], []) for cluster, name in names.items()]
+    theme_names = {one.theme: one.name for one in edited.themes}
+    return replace(
+        edited, placed=placed, clusters=clusters, themes=describe_themes(found, edited.theme_of, theme_names)
+    )
+
+
+def totals(edited: Edited, in_base: Bools, chosen: Bools) -> dict[str, Any]:
+    """Where the `chosen` rows went, which the first four add up to, and what the user may want to edit next."""
     texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
     is_elsewhere = np.isin(placed.clusters, [corrections.merged_into.get(to, to) for to in corrections.moved.values()])
     near = edited.assignments.filter(placed.is_aside | is_elsewhere)
@@ -124,9 +140,9 @@ def totals(edited: Edited, in_base: Bools) -> dict[str, Any]:
         "base": int(in_base.sum()),
         "non_answers": int(np.sum(placed.is_non_answer & ~in_base)),
         "set_aside": int(np.sum(placed.is_aside & ~placed.is_non_answer)),
-        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside & ~in_base)),
+        "unplaced": int(np.sum((placed.clusters < 0) & ~placed.is_aside & ~in_base & chosen)),
         "only_coded": int(np.sum(in_base & (placed.counted < 0))),
-        "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside),
+        "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside & chosen),
         "unapplied_edits": [
             *corrections.unapplied,
             *corrections.absent_texts(pa.chunked_array(near["text"].chunks + near["cleaned"].chunks, texts.type)),

@@ -248,7 +248,10 @@ def after_largest(sizes: Mapping[str, int]) -> str:
 
 def _pairs(subjects: Sequence[Sequence[Name]]) -> list[Name]:
     """The first cluster's best subject with each other's, as in "smoking and alcohol"."""
-    largest, *others = ([name for name in names if AND not in name.wording][:1] for names in subjects)
+    largest, *others = (
+        [name for name in names if AND not in name.wording and PRAISE.isdisjoint(split_words(name.wording))][:1]
+        for names in subjects
+    )
     return [
         Name(first.wording + AND + second.wording, first.terms | second.terms, -place)
         for first in largest

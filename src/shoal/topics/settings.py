@@ -19,6 +19,8 @@ class DescribeSettings(Section):
     by: tuple[str, ...] = ()  # columns
     weight: str = ""  # a column
     respondent: str = ""  # a column. Without one, each row of a file is a person.
+    rating: str = ""  # a column
+    scale: tuple[str, ...] = ()  # its steps from worst to best, or its two ends. By default they are worked out.
     missing: tuple[str, ...] = ()  # values that mean no answer: VALUE for every column, or COL=VALUE
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
     baseline: PositiveInt = 8  # periods before the latest
@@ -32,7 +34,17 @@ class DescribeSettings(Section):
         columns = by if isinstance(by, list | tuple) else [by]
         return tuple(str(column) for column in columns if column not in (None, ""))
 
-    @field_validator("weight", "respondent", mode="before")
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _accept_one_line(cls, scale: Any) -> Any:
+        given = scale if isinstance(scale, list | tuple) else str(scale or "").split(",")
+        if len(steps := tuple(filter(None, (str(step).strip() for step in given)))) == 1 or len(set(steps)) < len(
+            steps
+        ):
+            raise ValueError('give different steps from worst to best, such as "Bad,So-so,Good", or two ends: "5,1".')
+        return steps
+
+    @field_validator("weight", "respondent", "rating", mode="before")
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
         return "" if column is None else str(column) if type(column) is int else column

@@ -15,7 +15,7 @@ from shoal.project.workspace import taking_turns
 from shoal.run.erasures import list_erasures, list_fingerprints, write_fingerprints
 from shoal.run.storage import Storage
 from shoal.settings.params import load_settings
-from shoal.store.layout import CODED, EDITS, LATEST_PAGE, LOCK, PRIVATE, RAW, STAGE_FOLDERS, Layout
+from shoal.store.layout import CODED, EDITS, LATEST_PACK, LATEST_PAGE, LOCK, PRIVATE, RAW, STAGE_FOLDERS, Layout
 
 WORKSPACES = ("refresh", "sweep", "readers", "review", "scratch", "word2vec", "attempt")  # under .shoal
 
@@ -73,6 +73,7 @@ def clear_clone(root: Path) -> None:
             if entry.name.startswith(WORKSPACES) and entry.suffix != ".lock":
                 remove(entry)
     (root / PRIVATE / "refresh").mkdir()
+    remove(root / LATEST_PACK)  # The next refresh writes it again.
     if (root / LATEST_PAGE).exists():
         (root / LATEST_PAGE).unlink()
         with suppress(ShoalError):  # The next refresh draws it.
@@ -92,7 +93,7 @@ def inputs_left(root: Path) -> list[Path]:
 def folder_outputs(root: Path) -> Iterator[Path]:
     """The files that stages have written in the project's own folder."""
     paths = Layout(root)
-    tops = {*(root / "data" / name for name in STAGE_FOLDERS), paths.page, paths.tables}
+    tops = {*(root / "data" / name for name in STAGE_FOLDERS), paths.page, paths.pack, paths.tables}
     tops.update(
         root / path for path in locked_outputs(root / LOCK) if path.parts[0] != PRIVATE and not path.is_relative_to(RAW)
     )

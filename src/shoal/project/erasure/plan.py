@@ -21,7 +21,7 @@ from shoal.store.layout import LOCK, PREVIOUS, RAW, Layout, is_stage_output
 from shoal.store.schemas import SCHEMAS
 from shoal.store.shards import INDEX
 
-PAGE = Layout(Path()).page
+PAGE, PACK = Layout(Path()).page, Layout(Path()).pack
 
 
 class Plan:
@@ -55,14 +55,15 @@ class Plan:
         files, settings = self._storage.files_under(Path(), str(state.commit)), state.results.settings
         for corpus in settings.own_corpora:
             self._replace_inputs(state, corpus, files)
+        drawn = {path for path in files if path == PAGE or path.is_relative_to(PACK)}
         for path in sorted(files, key=lambda path: path.is_relative_to(PREVIOUS)):
-            if files[path] not in self._seen and path != PAGE and not path.is_relative_to(RAW):
+            if files[path] not in self._seen and path not in drawn and not path.is_relative_to(RAW):
                 self._replace_output(state, path, files[path])
                 self._seen.add(files[path])
-        # The page is drawn from the tables, and may have a text masked or cut short.
+        # These are drawn from the tables, and may have a text masked or cut short.
         tables = [md5 for path, md5 in files.items() if is_stage_output(path) and not path.is_relative_to(PREVIOUS)]
-        if PAGE in files and any(md5 in self._replaced for md5 in tables):
-            self._replaced[files[PAGE]] = None
+        if any(md5 in self._replaced for md5 in tables):
+            self._replaced |= {files[path]: None for path in drawn}
         self._seen.update(files.values())
 
     def _replace_inputs(self, state: State, corpus: str, files: Hashes) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import regex
 
+from shoal.counting.pack.tables import PackTables
 from shoal.report.content import CorpusSummary, Findings, RunResult
 
 # A script without spaces runs straight into an address, and would be masked with it.
@@ -37,6 +38,7 @@ _YEAR, _DAY_AND_MONTH = r"(?:19|20)\d\d", r"\d\d?[-./]\d\d?"
 _DATE = regex.compile(
     rf"\(?(?:(?:{_YEAR}[-./]{_DAY_AND_MONTH}|{_DAY_AND_MONTH}[-./]{_YEAR})(?:\s\d\d?)?|{_YEAR}\s?[\p{{Pd}}/]\s?{_YEAR})"
 )
+_PHONE = regex.compile(r"(?:\+|\(?0[1-9])[\d\s\p{Pd}()./]{7,}")
 WORD = regex.compile(rf"{_LETTER}+|\p{{L}}", regex.VERSION1)
 
 
@@ -45,6 +47,11 @@ def mask(text: str) -> str:
         for stand_in, pattern in _PATTERNS:
             text = pattern.sub(stand_in, text)
     return _NUMBER.sub(lambda number: number[0] if _DATE.fullmatch(number[0]) else "[number]", text)
+
+
+def mask_id(text: str) -> str:
+    """A long number is what many ids are, so one is masked only if it starts as a phone number does."""
+    return mask(text) if _MARK_OF_ADDRESS.search(text) or _PHONE.fullmatch(text) else text
 
 
 def words_of(text: str) -> set[str]:
@@ -69,7 +76,8 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
     skipped = dict.fromkeys(_each(corpus.skipped), 0)
     for reason, rows in corpus.skipped.items():
         skipped[mask(reason)] += rows
-    sliced = [value for run in runs for value in run.findings.counts["value"].dropna().unique()]
+    tables = [run.findings.counts for run in runs] + [run.findings.pack.figures for run in runs if run.findings.pack]
+    sliced = [value for table in tables for value in table["value"].dropna().unique()]
     values = _masked_apart([*sliced, *(cell for cells in corpus.sample.columns.values() for cell in cells)])
     columns = {mask(name): [values[cell] for cell in cells] for name, cells in corpus.sample.columns.items()}
     corpus = replace(
@@ -78,7 +86,7 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
         remarks=_each(corpus.remarks),
         removed=[replace(one, passage=one.passage and mask(one.passage)) for one in corpus.removed],
         columns=_each(corpus.columns),
-        sample=replace(corpus.sample, texts=texts, columns=columns),
+        sample=replace(corpus.sample, texts=texts, columns=columns, ids=list(map(mask_id, corpus.sample.ids))),
         label_of=corpus.label_of.map(mask, na_action="ignore").astype("category"),
     )
     return corpus, [_run(run, hidden, values) for run in runs]
@@ -143,6 +151,18 @@ def _findings(findings: Findings, name: Callable[[str], str], values: Mapping[st
         unusual=_apply(findings.unusual, text=mask),
         tallies=_apply(findings.tallies, quotations=lambda quoted: [_marked(one) for one in quoted]),
         summaries={group: name(summary) for group, summary in findings.summaries.items()},
+        pack=findings.pack and _pack(findings.pack, name, values),
+    )
+
+
+def _pack(pack: PackTables, name: Callable[[str], str], values: Mapping[str, str]) -> PackTables:
+    scale = pack.about["scale"]
+    scale = scale and {key: mask(value) if isinstance(value, str) else value for key, value in scale.items()}
+    return PackTables(
+        _apply(pack.lines, name=name, quote=mask, mix_column=mask, mix_value=values.get),
+        _apply(pack.figures, column=mask, value=values.get),
+        _apply(pack.drivers, name=name),
+        pack.about | {"scale": scale},
     )
 
 

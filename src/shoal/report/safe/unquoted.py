@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shoal.counting.counts import FIGURES, MAIN
+from shoal.counting.pack.lines import EVERYBODY
+from shoal.counting.pack.tables import RATING, PackTables
 from shoal.report.content import FEWEST, CorpusSummary, Findings, RunResult, Sample
 from shoal.report.counts import Overall
 from shoal.report.safe.masking import words_of
@@ -129,9 +131,31 @@ def _findings(findings: Findings) -> Findings:
         tallies=findings.tallies.assign(quotations=[[]] * len(findings.tallies)),
         bursts=_bursts(findings.bursts),
         summaries={},
+        pack=findings.pack and _pack(findings.pack),
         codes=_codes(findings.codes, Overall(findings.counts)),
         coding={key: _count(value) if type(value) is int else value for key, value in findings.coding.items()}
         | {"notes": []},
+    )
+
+
+def _pack(pack: PackTables) -> PackTables:
+    """A line goes if it never has enough people. A count that is withheld keeps its row, lest it be read as 0."""
+    figures, lines = pack.figures, pack.lines
+    is_ample = figures["column"].isna() & (figures["count"] >= FEWEST)
+    lines = lines[lines["line"].isin(figures["line"][is_ample])]
+    figures = figures[figures["line"].isin([EVERYBODY, *lines["line"]])].reset_index(drop=True)
+    goes = _gives_away(figures, ["line", "period", "column"])
+    withheld = {name: figures[name].mask(goes) for name in FIGURES if name not in ("base", "standing")}
+    withheld |= {name: figures[name].mask(goes | (figures["rated"] < FEWEST)) for name in RATING}
+    bases = figures[["period", "column", "value"]].merge(figures[goes & (figures["line"] == EVERYBODY)], "left")
+    withheld["base"] = figures["base"].mask(bases["line"].notna())
+    is_safe = (figures["today"] >= FEWEST) & (abs(figures["today"] - figures["count"]) >= FEWEST) & ~goes
+    scale = pack.about["scale"] and pack.about["scale"] | {"unread": _count(pack.about["scale"]["unread"])}
+    return PackTables(
+        _without_rare_mix(lines.assign(quote=None)),
+        figures.assign(**withheld, today=figures["today"].where(is_safe)),
+        pack.drivers,
+        pack.about | {"scale": scale, "undated": _count(pack.about["undated"])},
     )
 
 
@@ -162,21 +186,24 @@ def _without_rare_mix(changes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _counts(counts: pd.DataFrame) -> pd.DataFrame:
-    """A small count loses its figures overall, and its row in a slice or a period.
-
-    Where a group's other slices would give a small one away by subtraction, the next smallest goes too.
-    """
-    small, group = counts["count"].between(1, FEWEST - 1), [counts[key] for key in ("column", "kind", "id", "measure")]
-    withheld = counts["count"].where(small, 0).groupby(group).transform("sum")
-    is_next = counts["count"].astype(float).mask(counts["count"] < FEWEST).groupby(group).rank(method="first") == 1
+    """A small count loses its figures overall, and its row in a slice or a period."""
+    small = counts["count"].between(1, FEWEST - 1)
     is_part = counts["column"].notna() | counts["period"].notna()
     figures = {name: counts[name].mask(small) for name in FIGURES if name not in ("base", "standing")}
     figures["base"] = counts["base"].map(_count)
     ends = counts[["smallest", "largest"]]  # Those of anything but a scale are one person's values.
     is_scale = (ends["largest"] - ends["smallest"] <= LONGEST_SCALE) & (ends % 1 == 0).all(axis=1)
     figures |= {end: counts[end].where(is_scale) for end in ends}
-    goes = (small | (counts["base"] < FEWEST) | (is_next & withheld.between(1, FEWEST - 1))) & is_part
+    goes = (_gives_away(counts, ["column", "kind", "id", "measure"]) | (counts["base"] < FEWEST)) & is_part
     return counts.assign(**figures)[~goes]
+
+
+def _gives_away(counts: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
+    """The small counts and, where the other slices with these `keys` would reveal them, the next smallest."""
+    small, group = counts["count"].between(1, FEWEST - 1), [counts[key] for key in keys]
+    withheld = counts["count"].where(small, 0).groupby(group).transform("sum")
+    is_next = counts["count"].astype(float).mask(counts["count"] < FEWEST).groupby(group).rank(method="first") == 1
+    return small | (is_next & withheld.between(1, FEWEST - 1))
 
 
 def _count(count: float) -> float:

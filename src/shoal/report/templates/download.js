@@ -15,6 +15,7 @@ function selectedTable({ run, corpus, view }) {
   }
   const columns = [
     ["row", (place) => corpus.rows[place]],
+    ["id", (place) => corpus.ids?.[place] ?? corpus.rows[place] + 1],
     ["text", (place) => corpus.texts[place]],
     ["cluster", (place) => (run.assigned[place] < 0 ? "" : run.assigned[place])],
     ["cluster_name", (place) => clusterName(run, run.assigned[place])],

@@ -3,6 +3,7 @@ const [GRID, MARGIN, REACH, MOST_NAMES] = [999, 22, 12, 40];
 const canvas = find("#map canvas");
 let dots = [];
 let names = [];
+let radius = 0;
 
 function drawMap({ run, corpus, view }) {
   find("#map").hidden = !run.points.length;
@@ -25,7 +26,7 @@ function drawMap({ run, corpus, view }) {
     const position = { x: MARGIN + (x / GRID) * (width - 2 * MARGIN), y: MARGIN + (y / GRID) * (height - 2 * MARGIN) };
     return { ...position, cluster, lit, text: corpus.texts[place] };
   });
-  const radius = Math.min(6, Math.max(1.6, Math.sqrt((width * height) / count) / 4.5));
+  radius = Math.min(6, Math.max(1.6, Math.sqrt((width * height) / count) / 4.5));
   context.globalAlpha = 0.85;
   for (const dot of dots.filter((dot) => !dot.lit)) drawDot(context, dot, radius, "#dfe4e5");
   for (const dot of dots.filter((dot) => dot.lit)) {
@@ -74,7 +75,7 @@ function drawNames(context, clusters, width, shifts) {
   }
 }
 
-// The dot under the pointer or, failing that, the name.
+// The dot under the pointer or, failing that, the name, or else a dot nearby.
 function pointedAt({ offsetX: x, offsetY: y }) {
   let [nearest, least] = [null, REACH];
   for (const dot of dots) {
@@ -82,7 +83,7 @@ function pointedAt({ offsetX: x, offsetY: y }) {
     if (distance < least) [nearest, least] = [dot, distance];
   }
   const name = names.find((name) => Math.abs(name.x - x) < name.half && Math.abs(name.y - y) < 7);
-  return name && name.cluster !== nearest?.cluster ? name : nearest;
+  return name && least > radius + 1 && name.cluster !== nearest?.cluster ? name : nearest;
 }
 
 function drawTip(event) {

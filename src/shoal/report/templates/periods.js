@@ -6,7 +6,7 @@ const minutesOf = (stamp, hour = "00:00") => Date.parse(`${stamp.length > 10 ? s
 function periodName(start, unit) {
   const [year, month, day, hour, minute] = start.split(/[-T:]/);
   const date = `${Number(day)} ${MONTHS[month - 1]} ${year}`;
-  return { hour: `${date}, ${hour}:${minute}`, day: date, week: date, month: `${MONTHS[month - 1]} ${year}`, year }[unit];
+  return { hour: `${date}, ${hour}:${minute}`, day: date, week: date, month: `${MONTHS[month - 1]} ${year}`, quarter: `Q${Math.ceil(month / 3)} ${year}`, year }[unit];
 }
 
 const stampName = (stamp) => periodName(stamp, stamp.length > 10 ? "hour" : "day");

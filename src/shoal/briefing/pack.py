@@ -1,0 +1,146 @@
+"""Make a run's pack from its facts: for the period that the settings name, with closed periods as published."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from shoal.arrays import Bools, Floats
+from shoal.briefing.columns import NO_DATES, read_named_column, read_rating
+from shoal.briefing.counted import Gathered
+from shoal.corpora.files.columns import find_other_column
+from shoal.counting.counts import MEASURES, Group
+from shoal.counting.pack.calendar import Period, choose_period, spell_day
+from shoal.counting.pack.lines import EVERYBODY, list_lines
+from shoal.counting.pack.published import with_published
+from shoal.counting.pack.tables import PackTables, Ratings, Responses, count_pack
+from shoal.counting.periods import without_strays
+from shoal.errors import ShoalError
+from shoal.formats import read_json
+from shoal.settings.models import Settings
+from shoal.store.closed import read_closed
+from shoal.store.layout import Layout
+from shoal.text.verdicts import BLAME, FAULTS, PRAISE
+from shoal.text.words import split_words
+from shoal.topics.distinct import spread
+from shoal.topics.quotations import choose_quotations
+
+MOST_SLICES = 60  # values of a column that each get their top items
+STEM = 4  # letters, by which a word is known in any of its forms
+READ_FOR_LEAN = 20_000  # texts
+
+
+@dataclass(frozen=True)
+class Packer:
+    """The categories, the period and the rating's scale come from the `whole` run, so every slice has the same."""
+
+    settings: Settings
+    paths: Layout
+    name: str
+    whole: Gathered
+
+    @cached_property
+    def period(self) -> Period | None:
+        if not self.settings.report.period:
+            return None
+        if not self._days:
+            raise ShoalError(NO_DATES)
+        return choose_period(self.settings.report.period, self._days, date.today())
+
+    def pack(self, chosen: Bools | None = None, where: Sequence[str] = ()) -> PackTables:
+        """`chosen` has the texts that meet the conditions."""
+        own = self.whole if chosen is None else self.whole.among(chosen)
+        categories = own.categories(MOST_SLICES)
+        if where:
+            categories = {column: one for column, one in categories.items() if len(one[1]) > 1}
+        ratings = self._ratings and replace(self._ratings, people=own.everybody)
+        responses = Responses(own.tabulator, own.times, own.copies, categories, ratings)
+        pack = count_pack(responses, self._lines, self.period, self._days)
+        pack.lines["quote"] = self._quotes(own, responses, pack.lines)
+        closed = read_closed(self.paths.closed, pack.figures["period"].unique(), self.name, " and ".join(where))
+        pack = with_published(pack, self.ids, {label: one for label, one in closed.items() if one})
+        bases = pack.figures[(pack.figures["line"] == EVERYBODY) & (pack.figures["period"] == pack.about["period"])]
+        if self.period and not where and not bases["count"].any():
+            first, last = spell_day(self._days[0]), spell_day(self._days[-1])
+            raise ShoalError(f"No text is from {self.period.words}. The texts run from {first} to {last}.")
+        return replace(pack, about=pack.about | {"open": [label for label, one in closed.items() if not one]})
+
+    def slices(self) -> list[str]:
+        """The condition for each value of the --by categories, and of `report.each`."""
+        columns = {name: one.values[:MOST_SLICES] for name, one in self.whole.columns.items() if one.numbers is None}
+        each = self.slices_of(self.settings.report.each) if self.settings.report.each else []
+        return list(dict.fromkeys([*(f"{name}={one}" for name, values in columns.items() for one in values), *each]))
+
+    def slices_of(self, given: str) -> list[str]:
+        """The condition for each value of a column, the commonest first."""
+        corpus = self.settings.runs[self.name].corpus
+        name = find_other_column(given, "report.each", read_json(self.paths("notes", corpus)))
+        return [f"{name}={value}" for value in read_named_column(self.settings, self.paths, corpus, name).values]
+
+    @property
+    def ids(self) -> str:
+        return self.whole.edited.corrections.grouping.ids
+
+    @cached_property
+    def _days(self) -> list[date]:
+        times = np.sort(self.whole.times[~np.isnat(self.whole.times)].astype("M8[s]"))
+        days: list[date] = np.unique(without_strays(times).astype("M8[D]")).tolist() if len(times) else []
+        return days
+
+    @cached_property
+    def _lines(self) -> pd.DataFrame:
+        edited, said = self.whole.edited, self.whole.said
+        names: dict[Group, str] = {("theme", one.theme): one.name for one in edited.themes}
+        names |= {("cluster", one.cluster): one.name for one in edited.clusters if one.cluster in edited.theme_of}
+        names |= {("point", point): wording for point, wording in said.points[["point", "wording"]].to_numpy()}
+        names |= {("code", code): name for code, name in enumerate(self.whole.code_names)}
+        return list_lines(names, self.whole.tabulator.count(measures=MEASURES), said.points, said.has_tone)
+
+    @cached_property
+    def _ratings(self) -> Ratings | None:
+        found = read_rating(self.settings, self.paths, self.settings.runs[self.name].corpus, self._leans)
+        return found and Ratings(found[1], found[0], self.whole.everybody)
+
+    def _leans(self) -> Floats:
+        """How positive each text is: by its tone or, where none was read, by its words of praise and blame."""
+        said, texts = self.whole.said, self.whole.edited.assignments["cleaned"]
+        if said.has_tone:
+            return np.asarray(said.mentions.groupby("row")["lean"].mean().reindex(range(len(texts))), float)
+        leans, rows = np.full(len(texts), np.nan), spread(np.arange(len(texts)), READ_FOR_LEAN)
+        words = (set(split_words(text)) for text in texts.take(rows).to_pylist())
+        leans[rows] = [bool(PRAISE & own) - bool(BLAME & own) for own in words]
+        return leans
+
+    def _quotes(self, own: Gathered, responses: Responses, lines: pd.DataFrame) -> list[str | None]:
+        """A passage from the period, for each cluster or code that is ranked in a tone."""
+        mentions, given, period = own.said.mentions, own.given, self.period
+        if not own.said.has_tone:
+            return [None] * len(lines)
+        is_in = responses.between(period.start, period.end) if period else np.ones(len(own.times), bool)
+        quoted = choose_quotations(
+            mentions[is_in[mentions["row"]]], None if given is None else given[is_in[given["row"]]], own.edited
+        )
+        groups = zip(
+            lines["kind"], lines["id"], lines["measure"], lines["name"], lines["ranked_in"].notna(), strict=True
+        )
+        return [
+            _telling([one["words"] for one in quoted.get((kind, group), ()) if one["why"] == tone], name, tone)
+            if is_ranked
+            else None
+            for kind, group, tone, name, is_ranked in groups
+        ]
+
+
+def _telling(passages: Sequence[str], name: str, tone: str) -> str | None:
+    """The first whose own words bear the line out. Among a month's few texts, the best may still be misjudged."""
+    agreeing, opposed = (BLAME | FAULTS, PRAISE) if tone == "negative" else (PRAISE, BLAME)
+    subject = {word[:STEM] for word in split_words(name) if len(word) > 2}
+    for passage in passages:
+        words = set(split_words(passage))
+        is_apt = not agreeing.isdisjoint(words) or not subject.isdisjoint(word[:STEM] for word in words)
+        if is_apt and opposed.isdisjoint(words):
+            return passage
+    return None

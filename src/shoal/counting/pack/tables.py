@@ -1,0 +1,226 @@
+"""Count a pack: every line in every period and slice, the changes that are real, and the drivers of the rating."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shoal.arrays import Bools, Floats, Ints
+from shoal.counting.counts import ALL, COUNTED, FIGURES, MENTIONS, Tabulator
+from shoal.counting.facts import gather
+from shoal.counting.mix import Categories, Mix
+from shoal.counting.pack.calendar import Period, reaches_the_end, reaches_the_start
+from shoal.counting.pack.drivers import FEWEST_FOR_DRIVER, find_drivers, membership
+from shoal.counting.pack.lines import EVERYBODY, LIST_OF_TONE, said_lines, tell_once
+from shoal.counting.pack.ratings import Scale, net_promotion
+from shoal.counting.people import Cells, People
+from shoal.counting.periods import Times
+from shoal.counting.ranges import Z, effective_size, ratio
+from shoal.counting.shifts import FEWEST_PEOPLE, compare
+from shoal.topics.general_names import is_other
+
+WHOLE = "all"  # the period of a pack that covers every text
+HISTORY = {"day": 31, "week": 26, "month": 13, "quarter": 9, "year": 5}  # periods in a chart
+FALSE_ALARMS = 0.025  # for each of the two comparisons: the chance of any mark, if nothing changed
+SURELY = 2.6  # standard errors, for a change in the rating
+VERSUS = ("versus_before", "versus_year")  # 1 for a real rise, -1 for a real fall, and otherwise 0
+RATING = ["rated", "rating", "rating_error", "poor", "nps"]
+PLACE = ["line", "period", "column", "value"]
+# Of the lines that tell one story, the reader gets the plainest, unless another is much larger.
+PLAINNESS = {"code": 1.5, "point": 1.4, "cluster": 1.1, "theme": 1.0}
+IN_A_LIST = 1.25
+DRIVER_COLUMNS = ["kind", "id", "name", "count", "share", "effect", "low", "high", "impact", "nps_impact", "poor"]
+
+
+@dataclass(frozen=True)
+class PackTables:
+    """The tables `pack_lines`, `pack_figures` and `drivers`, and the first one's metadata."""
+
+    lines: pd.DataFrame
+    figures: pd.DataFrame
+    drivers: pd.DataFrame
+    about: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    scale: Scale
+    of_text: Floats  # NaN where there is none
+    people: People  # with those who gave a rating and no answer
+
+    def by_member(self, cells: Cells) -> Floats:
+        """The mean over each one's texts, or NaN."""
+        rows = np.flatnonzero((cells.member_of >= 0) & ~np.isnan(self.of_text))
+        sums, counts = (
+            np.bincount(cells.member_of[rows], each, len(cells.cell)).astype(float)
+            for each in (self.of_text[rows], None)
+        )
+        return ratio(sums, counts)
+
+
+@dataclass(frozen=True)
+class Responses:
+    """All that a pack is counted from. The arrays are by text."""
+
+    tabulator: Tabulator
+    times: Times
+    copies: Ints  # equal for duplicate texts
+    categories: Categories
+    ratings: Ratings | None
+
+    def between(self, start: date, end: date) -> Bools:
+        return np.asarray((self.times >= np.datetime64(start)) & (self.times < np.datetime64(end)))
+
+    def places(self, periods: Sequence[Period]) -> Ints:
+        """Each text's place among the periods, or -1."""
+        return np.select([self.between(one.start, one.end) for one in periods], range(len(periods)), -1)
+
+
+def count_pack(responses: Responses, lines: pd.DataFrame, period: Period | None, days: Sequence[date]) -> PackTables:
+    """`days` are those on which the whole corpus has texts. Without a `period`, all texts are counted together."""
+    shown = [period, *period.compared_with] if period else []
+    history = [period.moved(-step) for step in range(HISTORY[period.unit])] if period else []
+    periods = sorted({*shown, *(one for one in history if one.end > days[0])})
+    places = responses.places(periods) if period else np.zeros(len(responses.times), int)
+    figures = _figures(responses, lines, places, [one.label for one in periods] or [WHOLE])
+    lines, tested = _with_changes(responses, lines, shown)
+    since = period.year_earlier.end if period else None
+    is_recent = responses.between(since, period.end) if period and since else np.ones(len(places), bool)
+    drivers, raters = _drivers(responses, lines, is_recent)
+    counted = responses.tabulator.facts.people.of_text >= 0
+    about = {
+        "period": period and period.label,
+        "days": [str(day) for day in (*days[:1], *days[-1:])],
+        "partial": [one.label for one in shown if not (reaches_the_start(one, days) and reaches_the_end(one, days))],
+        "undated": int(np.sum(counted & np.isnat(responses.times))) if period else 0,
+        "tested": tested,
+        "scale": responses.ratings and asdict(responses.ratings.scale),
+        "rating_changes": _rating_changes(figures, shown),
+        "raters": raters | {"since": since and str(max(since, days[0]))},
+        "closed": {},
+    }
+    return PackTables(lines.reset_index(), figures, drivers, about)
+
+
+def _figures(responses: Responses, lines: pd.DataFrame, periods: Ints, labels: list[str]) -> pd.DataFrame:
+    """The base has a row for every period and value. Any other line has one only where somebody says it."""
+    tabulator, tables = responses.tabulator, []
+    everybody: tuple[Ints, Sequence[str | None]] = np.zeros(len(periods), int), [None]
+    for column, (places, values) in [(None, everybody), *responses.categories.items()]:
+        places = np.where((periods >= 0) & (places >= 0), periods * len(values) + places, -1)
+        size = len(labels) * len(values)
+        counts = tabulator.count(Cells.of(tabulator.facts.people, places, size), (MENTIONS, *LIST_OF_TONE))
+        bases = counts[counts["kind"] == ALL].set_index("cell")[FIGURES].reindex(range(size))
+        bases = bases.fillna({"standing": COUNTED} | dict.fromkeys(["count", "low", "high", "listed", "base"], 0))
+        if responses.ratings:
+            bases = bases.join(_mean_ratings(responses.ratings, places, size))
+        said = counts[counts["count"] > 0].merge(lines[["kind", "id", "measure"]].reset_index())
+        table = pd.concat([bases.rename_axis("cell").reset_index().assign(line=EVERYBODY), said], ignore_index=True)
+        period, value = np.divmod(table["cell"].to_numpy(), len(values))
+        tables.append(table.assign(period=np.array(labels)[period], column=column, value=np.array(values)[value]))
+    figures = pd.concat(tables, ignore_index=True).reindex(columns=[*PLACE, *FIGURES, *RATING, "today"])
+    return figures.astype({"column": object, "value": object})
+
+
+def _mean_ratings(ratings: Ratings, places: Ints, size: int) -> pd.DataFrame:
+    cells = Cells.of(ratings.people, places, size)
+    own = ratings.by_member(cells)
+    weights = np.where(np.isnan(own), 0, cells.weights)
+
+    def mean(values: Floats) -> Floats:
+        return ratio(cells.total(weights * np.nan_to_num(values)), cells.total(weights))
+
+    people = effective_size(cells.total(weights), cells.total(weights**2))
+    error = np.sqrt(ratio(np.maximum(mean(own**2) - mean(own) ** 2, 0), people - 1))
+    nps = mean(net_promotion(own)) if ratings.scale.is_nps else np.nan
+    figures = cells.total(~np.isnan(own)), mean(own), error, mean(ratings.scale.is_poor(own)), nps
+    return pd.DataFrame(dict(zip(RATING, figures, strict=True)))
+
+
+def _rating_changes(figures: pd.DataFrame, shown: Sequence[Period]) -> list[int]:
+    """Against each earlier period: 1 if the rating is higher by more than chance, -1 if lower, and otherwise 0."""
+    bases = figures[(figures["line"] == EVERYBODY) & figures["column"].isna()].set_index("period")
+    now, *earlier = [bases.loc[one.label] for one in shown] or [None]
+    return [
+        int(np.sign(now["rating"] - then["rating"]))
+        if min(now["rated"], then["rated"]) >= FEWEST_PEOPLE
+        and abs(now["rating"] - then["rating"]) > SURELY * np.hypot(now["rating_error"], then["rating_error"])
+        else 0
+        for then in earlier
+        if now is not None
+    ]
+
+
+def _with_changes(responses: Responses, lines: pd.DataFrame, shown: list[Period]) -> tuple[pd.DataFrame, list[bool]]:
+    """The lines with their marks, and whether each comparison had people enough. All lines are tested as one family."""
+    facts, tested, excess = responses.tabulator.facts, [], dict[int, float]()
+    lines = lines.assign(**dict.fromkeys(VERSUS, 0), is_told=False, **vars(Mix()))
+    lines = lines.astype(dict.fromkeys(vars(Mix()), object))
+    if not shown:
+        return lines, []
+    is_catch_all = lines["name"].map(is_other).astype(bool) & lines["kind"].isin(["theme", "cluster"])
+    family = lines[((lines["measure"] == MENTIONS) | lines["ranked_in"].notna()) & ~is_catch_all]
+    said = said_lines(facts, family, for_test=True)
+    tabulator = Tabulator(gather(facts.people, [said.rename(columns={"line": "id"}).assign(kind="point")]))
+    for column, earlier in zip(VERSUS, shown[1:], strict=False):
+        sides = responses.places([earlier, shown[0]])
+        cells = Cells.of(facts.people, sides, 2)
+        tested.append(bool(cells.total(cells.weights > 0).min() >= FEWEST_PEOPLE))
+        if not tested[-1] or (sides[said["row"]] < 0).all():
+            continue
+        for row in compare(tabulator, sides, responses.copies, responses.categories, FALSE_ALARMS):
+            change, line = (row["latest_share"] - row["baseline_share"]) * cells.total()[1], row["id"]
+            lines.loc[line, column] = int(np.sign(change)) * row["flagged"]
+            if (row["flagged"] or (row["mix_is_all"] and column == VERSUS[0])) and line not in excess:
+                excess[line] = change
+                lines.loc[line, list(vars(Mix()))] = [row[key] for key in vars(Mix())]
+
+    def interest(line: int) -> float:
+        is_listed = pd.notna(lines["ranked_in"][line])
+        return float(abs(excess[line]) * PLAINNESS[lines["kind"][line]] * (IN_A_LIST if is_listed else 1))
+
+    wanted, people = sorted(excess, key=interest, reverse=True), facts.people
+    persons = np.where(responses.places(shown) >= 0, people.of_text, -1)[said["row"]]
+    says = membership(persons, said["line"].to_numpy(), (len(people), len(lines)))
+    lines.loc[tell_once(says, wanted, [int(np.sign(excess[line])) for line in wanted]), "is_told"] = True
+    return lines, tested
+
+
+def _drivers(responses: Responses, lines: pd.DataFrame, is_recent: Bools) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table, the worst first; and the `count` of the people that it rests on, with the share who rate `poor`."""
+    nothing = pd.DataFrame(columns=[*DRIVER_COLUMNS, "is_sure", "is_told"]), {"count": 0, "poor": None}
+    if not (given := responses.ratings):
+        return nothing
+    raters = Cells.of(given.people, np.where(is_recent & ~np.isnan(given.of_text), 0, -1))
+    lines = lines[(lines["measure"] == MENTIONS) & (lines["kind"] != "theme")].reset_index(drop=True)
+    if np.sum(raters.weights > 0) < 2 * FEWEST_FOR_DRIVER or lines.empty:
+        return nothing
+    ratings, scale, weights = given.by_member(raters), given.scale, raters.weights
+    said = said_lines(responses.tabulator.facts, lines.rename_axis("line"))
+    rater_of = np.full(len(given.people) + 1, -1)  # Any of a rater's texts counts, even one with no rating.
+    rater_of[raters.person] = np.arange(len(raters.person))
+    persons = np.where(is_recent[said["row"]], rater_of[given.people.of_text[said["row"]]], -1)
+    says = membership(persons, said["line"].to_numpy(), (len(ratings), len(lines)))
+    others = {"nps_impact": net_promotion(ratings)} if scale.is_nps else {}
+    table = pd.concat(
+        find_drivers(says[:, own], scale.direction * ratings, weights, others).set_axis(own)
+        for own in lines.groupby("kind").indices.values()
+    ).sort_index()
+    table = lines[["kind", "id", "name"]].join(table).reindex(columns=[*DRIVER_COLUMNS, "is_sure"])
+    table["nps_impact"] *= table["share"]
+    table["poor"] = ratio(says.T @ (weights * scale.is_poor(ratings)), says.T @ weights)
+
+    is_named = ~table["name"].map(is_other).astype(bool) | (table["kind"] != "cluster")
+    is_shown = table["kind"] == "code" if (table["kind"] == "code").any() else is_named
+    interest = abs(table["impact"]) * table["kind"].map(PLAINNESS)
+    wanted = interest[table["is_sure"] & is_shown].sort_values(ascending=False, kind="stable").index.tolist()
+    table["is_told"] = table.index.isin(tell_once(says, wanted, np.sign(table["effect"][wanted]).tolist()))
+    table = table.dropna(subset="effect").sort_values("impact", kind="stable", ignore_index=True)
+    return table, {"count": len(ratings), "poor": float(np.average(scale.is_poor(ratings), weights=weights))}
+
+
+def rating_range(rating: float, error: float) -> tuple[float, float]:
+    return rating - Z * error, rating + Z * error

@@ -1,0 +1,30 @@
+"""Close a period: keep its pack as it is now, so that every later pack shows the same figures for it."""
+
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from shoal.briefing.columns import read_slice
+from shoal.briefing.pack import Packer
+from shoal.counting.pack.calendar import Period, spell_day
+from shoal.counting.pack.published import to_publish
+from shoal.errors import ShoalError
+from shoal.progress import counted
+from shoal.store.closed import closed_file, write_closed
+
+
+def close_period(packer: Packer) -> tuple[Period, Path]:
+    """The period is that of the settings. The pack of each slice is kept too."""
+    if not (period := packer.period):
+        raise ShoalError("Name the period to close, such as 2026-05.")
+    if (path := closed_file(packer.paths.closed, period.label)).exists():
+        raise ShoalError(f"{period.label} is closed already. To publish other figures for it, first delete {path}.")
+    if period.end > date.today():
+        raise ShoalError(f"{period.label} runs until {spell_day(period.last_day)}, so it cannot be closed yet.")
+    packs, corpus = {"": packer.pack()}, packer.settings.runs[packer.name].corpus
+    for condition in counted("Counting each slice", packer.slices()):
+        chosen, where = read_slice(packer.settings, packer.paths, corpus, [condition])
+        packs[where[0]] = packer.pack(chosen, where)
+    kept = {where: to_publish(replace(pack, about=pack.about | {"closed": {}})) for where, pack in packs.items()}
+    write_closed(kept, packer.name, packer.ids, str(date.today()), path)
+    return period, path

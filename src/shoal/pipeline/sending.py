@@ -1,0 +1,92 @@
+"""Write the files that people send: a page, a workbook or slides, for everybody or for one slice."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from shoal.arrays import Bools
+from shoal.atomic import replacing
+from shoal.briefing.columns import read_slice
+from shoal.briefing.pack import Packer
+from shoal.briefing.reported import read_run, read_summary
+from shoal.briefing.tables import read_packer, write_briefing
+from shoal.errors import ShoalError, choose
+from shoal.formats import write_text
+from shoal.pipeline.folder import drafting
+from shoal.report.pack.content import Pack
+from shoal.report.page import render_page, safe_content
+from shoal.report.safe.masking import mask
+from shoal.report.sentences import holdings, question
+from shoal.run.result import Results
+from shoal.settings.models import Settings
+from shoal.store.layout import Layout
+from shoal.store.spreadsheet import read_spreadsheet
+
+ENDINGS = (".html", ".xlsx", ".pptx")
+LONGEST_STEM = 60
+
+
+def check_destination(out: Path, template: Path | None) -> None:
+    if out.suffix.lower() not in ENDINGS or out.is_dir():
+        raise ShoalError(f"--out must name a .html, .xlsx or .pptx file, not {out}.")
+    if template and out.suffix.lower() != ".pptx":
+        raise ShoalError("--template is for slides. Give --out a .pptx file too.")
+    if template and template.resolve() == out.resolve():
+        raise ShoalError(f"{out} is the template, which would be lost. Choose another file.")
+
+
+def file_stem(where: Sequence[str]) -> str:
+    """Such as "report-north". A value is the user's text, so it is masked and cannot name a folder."""
+    values = " ".join(mask(condition.partition("=")[2]) for condition in where)
+    return "-".join(["report", *re.findall(r"\w+", values.lower())])[:LONGEST_STEM]
+
+
+@contextmanager
+def open_packer(folder: Path, finished: Results, settings: Settings, run: str | None) -> Iterator[Packer]:
+    """A run under the edits and codes as they are now. What it writes goes to a draft, which is gone afterwards."""
+    briefed = [name for name, one in settings.runs.items() if one.briefing]
+    if not briefed or (run in settings.runs and run not in briefed):
+        raise ShoalError("A run with `briefing: false` has no pack. Set it to true in params.yaml, and run it again.")
+    with drafting(folder, finished, settings) as draft:
+        yield read_packer(settings, draft, choose(run, briefed, "run"))
+
+
+def send_afresh(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> None:
+    """`packer` is from `open_packer`."""
+    settings, paths, name = packer.settings, packer.paths, packer.name
+    write_briefing(packer, where)
+    chosen = read_slice(settings, paths, settings.runs[name].corpus, where)[0] if where else None
+    send(settings, paths, name, outs, chosen)
+
+
+def send(settings: Settings, paths: Layout, name: str, outs: Sequence[Path], chosen: Bools | None = None) -> None:
+    """Each file's ending says what it is. The run's briefing must be of the `chosen` texts."""
+    report, run = settings.report, settings.runs[name]
+    corpus = read_summary(settings, paths, run.corpus, chosen=chosen)
+    result = read_run(paths, name, run, corpus)
+    title, (safe_corpus,), (safe_run,) = safe_content(settings.profile, [corpus], [result], report.mask, report.quotes)
+    title = (mask(report.title) if report.mask else report.title) or question(safe_corpus) or title
+    for out in outs:
+        sheet = read_spreadsheet(paths, name, run.corpus, settings.corpora[run.corpus].source.time)
+        sheet = replace(sheet, is_masked=report.mask, has_input=report.quotes, chosen=chosen)
+        if (ending := out.suffix.lower()) == ".csv":
+            sheet.write_csv(out)
+        elif ending == ".html":
+            page = render_page(settings.profile, [corpus], [result], (), (), report.mask, report.quotes, report.title)
+            write_text(page, out)
+        elif ending == ".xlsx":
+            from shoal.report.pack.workbook import write_workbook
+
+            holds = holdings(corpus.texts, corpus.texts, report.mask, report.quotes)
+            texts = sheet.typed() if report.quotes else None
+            with replacing(out) as draft:
+                write_workbook(Pack(safe_run.findings), title, holds, texts, draft)
+        else:
+            from shoal.report.pack.slides import write_slides
+
+            holds = holdings(0, corpus.texts, report.mask, report.quotes)
+            template = paths.own_file(report.template) if report.template else None
+            with replacing(out) as draft:
+                write_slides(Pack(safe_run.findings), title, holds, report.quotes, template, draft)

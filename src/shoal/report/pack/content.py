@@ -1,0 +1,222 @@
+"""What a pack shows. The page, the workbook and the slides all draw this, so their numbers are the same."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shoal.counting.counts import COUNTED, FEWEST_FOR_SHARE, MENTIONS
+from shoal.counting.pack.calendar import Period
+from shoal.counting.pack.lines import EVERYBODY, PRAISED, RAISED, TO_FIX
+from shoal.counting.pack.ratings import Scale
+from shoal.counting.pack.tables import PLACE, VERSUS, WHOLE
+from shoal.report.budget import shorten
+from shoal.report.content import Count, Findings
+from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MOST_COLUMNS
+from shoal.topics.general_names import is_other
+
+TOP, MOST_PRAISED, MOST_LISTED, MOST_DRIVERS = 10, 5, 200, 6
+LONGEST_NAME, LONGEST_QUOTE = 80, 140  # characters
+TITLES = {TO_FIX: "What to fix first", RAISED: "What comes up most", PRAISED: "What people praise"}
+
+
+@dataclass(frozen=True)
+class Figure(Count):
+    """A row of `pack_figures`. Only a base has ratings."""
+
+    rated: float = math.nan
+    rating: float = math.nan
+    rating_error: float = math.nan
+    poor: float = math.nan
+    nps: float = math.nan
+    today: float = math.nan  # The count now, if the period is closed and that would differ.
+
+    @property
+    def has_share(self) -> bool:
+        return self.base >= FEWEST_FOR_SHARE and not math.isnan(self.share)
+
+
+@dataclass(frozen=True)
+class Line:
+    line: int
+    kind: str
+    id: int
+    measure: str
+    name: str
+    ranked_in: str | None
+    quote: str
+    marks: Sequence[int]  # against each earlier period: 1 for a real rise, -1 for a real fall, and otherwise 0
+    is_told: bool
+    mix: Mapping[str, Any]
+
+    @property
+    def is_other(self) -> bool:
+        return self.kind in ("theme", "cluster") and is_other(self.name.lower())
+
+
+@dataclass(frozen=True)
+class Row:
+    line: Line
+    figures: list[Figure]  # in each period that is shown
+
+
+@dataclass(frozen=True)
+class Ranking:
+    key: str  # one of the ranked lists, or a kind
+    title: str
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Slice:
+    column: str
+    value: str
+    bases: list[Figure]  # in each period that is shown
+    top: list[Row]
+
+
+@dataclass(frozen=True)
+class Pack:
+    findings: Findings
+
+    @cached_property
+    def about(self) -> Mapping[str, Any]:
+        assert self.findings.pack
+        return self.findings.pack.about
+
+    @cached_property
+    def period(self) -> Period | None:
+        return Period.parse(self.about["period"]) if self.about["period"] else None
+
+    @cached_property
+    def shown(self) -> list[Period]:
+        """The period, the one before, and that of a year earlier if it has responses. Empty for a pack of all texts."""
+        if not self.period:
+            return []
+        before, *year = self.period.compared_with
+        return [self.period, before, *(one for one in year if self.figure(EVERYBODY, one.label).count)]
+
+    @property
+    def labels(self) -> list[str]:
+        return [period.label for period in self.shown] or [WHOLE]
+
+    @property
+    def headings(self) -> list[str]:
+        return [period.brief for period in self.shown] or ["All responses"]
+
+    @cached_property
+    def history(self) -> list[Period]:
+        """The periods of a chart, from the first that has responses."""
+        labels = {period for line, period, column, _ in self.figures if line == EVERYBODY and column is None}
+        periods = sorted(map(Period.parse, labels - {WHOLE}))
+        periods = [one for one in periods if one == self.period or one.moved(1) in periods]
+        return periods[next((at for at, one in enumerate(periods) if self.figure(EVERYBODY, one.label).count), 0) :]
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        return Scale(**self.about["scale"]) if self.about["scale"] else None
+
+    @cached_property
+    def figures(self) -> dict[tuple[int, str, str | None, str | None], Figure]:
+        """By line, period, column and value."""
+        assert self.findings.pack
+        table = self.findings.pack.figures
+        places = table[PLACE].astype(object).where(table[PLACE].notna(), None).to_numpy().tolist()
+        numbers = [field.name for field in fields(Figure) if field.name != "standing"]
+        rows = table.astype(dict.fromkeys(numbers, float))[[field.name for field in fields(Figure)]].to_numpy().tolist()
+        return {tuple(place): Figure(*row) for place, row in zip(places, rows, strict=True)}
+
+    @cached_property
+    def lines(self) -> dict[int, Line]:
+        assert self.findings.pack
+        table = self.findings.pack.lines
+        return {
+            row["line"]: Line(
+                **{key: row[key] for key in ("line", "kind", "id", "measure", "ranked_in", "is_told")},
+                name=heading(row["name"] or f"{row['kind']} {row['id']}"),
+                quote=shorten(" ".join((row["quote"] or "").split()), LONGEST_QUOTE),
+                marks=[row[versus] for versus in VERSUS][: len(self.shown[1:])],
+                mix={key: value for key, value in row.items() if key.startswith("mix_")},
+            )
+            for row in table.astype(object).where(table.notna(), None).to_dict("records")
+        }
+
+    def figure(self, line: int, period: str, column: str | None = None, value: str | None = None) -> Figure:
+        if found := self.figures.get((line, period, column, value)):
+            return found
+        everybody = self.figures.get((EVERYBODY, period, column, value))
+        return Figure(0, 0, 0, 0, everybody.base if everybody else 0, 0, math.nan, math.nan, COUNTED)
+
+    def in_each_period(self, line: int, column: str | None = None, value: str | None = None) -> list[Figure]:
+        return [self.figure(line, period, column, value) for period in self.labels]
+
+    @property
+    def bases(self) -> list[Figure]:
+        return self.in_each_period(EVERYBODY)
+
+    def trend(self, line: int) -> list[float | None]:
+        """Its share in each period of the history; None where there are too few people for one."""
+        figures = (self.figure(line, period.label) for period in self.history)
+        return [figure.share if figure.has_share else None for figure in figures]
+
+    @cached_property
+    def leading(self) -> Ranking:
+        """The complaints or, where no tone was read, the commonest things."""
+        return self._ranked(TO_FIX if self.findings.has_tone else RAISED, TOP)
+
+    @cached_property
+    def praised(self) -> Ranking:
+        return self._ranked(PRAISED, MOST_PRAISED)
+
+    def of_kind(self, kind: str) -> Ranking:
+        lines = [line for line in self.lines.values() if (line.kind, line.measure) == (kind, MENTIONS)]
+        rows = [row for row in self._rows(lines) if any(figure.count for figure in row.figures)]
+        return Ranking(kind, f"{kind.title()}s", rows[:MOST_LISTED])
+
+    @cached_property
+    def slices(self) -> dict[str, list[Slice]]:
+        """By column. A value with no responses in the period is there too."""
+        found, lines = dict[str, list[Slice]](), self._in_list(self.leading.key)
+        for line, period, column, value in self.figures:
+            if line == EVERYBODY and period == self.labels[0] and column is not None and value is not None:
+                top = [row for row in self._rows(lines, column, value) if row.figures[0].count > 0][:TOP]
+                name, bases = shorten(column, LONGEST_COLUMN), self.in_each_period(EVERYBODY, column, value)
+                found.setdefault(name, []).append(Slice(name, shorten(value, LONGEST_VALUE), bases, top))
+        return dict(list(found.items())[:MOST_COLUMNS])
+
+    @cached_property
+    def changes(self) -> list[Row]:
+        """Each real change once, the largest first."""
+        rows = [Row(line, self.in_each_period(line.line)) for line in self.lines.values() if line.is_told]
+        return sorted(rows, key=lambda row: -np.ptp(np.nan_to_num([figure.share for figure in row.figures])))
+
+    @cached_property
+    def drivers(self) -> list[dict[str, Any]]:
+        """Those to tell of: what lowers the overall rating most, and then what raises it most."""
+        assert self.findings.pack
+        table = self.findings.pack.drivers
+        rows = [row | {"name": heading(row["name"])} for row in table[table["is_told"].astype(bool)].to_dict("records")]
+        lowering, raising = ([row for row in rows if (row["effect"] < 0) == is_bad] for is_bad in (True, False))
+        return lowering[:MOST_DRIVERS] + raising[::-1][: MOST_DRIVERS // 3]
+
+    def _in_list(self, key: str) -> list[Line]:
+        return [line for line in self.lines.values() if line.ranked_in == key]
+
+    def _ranked(self, key: str, most: int) -> Ranking:
+        return Ranking(
+            key, TITLES[key], [row for row in self._rows(self._in_list(key)) if row.figures[0].count > 0][:most]
+        )
+
+    def _rows(self, lines: Sequence[Line], column: str | None = None, value: str | None = None) -> list[Row]:
+        """The commonest in the period first, and any catch-all last."""
+        rows = [Row(line, self.in_each_period(line.line, column, value)) for line in lines]
+        return sorted(rows, key=lambda row: (row.line.is_other, -np.nan_to_num(row.figures[0].share), row.line.line))
+
+
+def heading(name: str) -> str:
+    """With a capital, unless its first word has one further on, as "iPad" does."""
+    name = shorten(" ".join(name.split()), LONGEST_NAME)
+    return name[:1].upper() + name[1:] if name.partition(" ")[0].islower() else name

@@ -1,0 +1,253 @@
+"""A pack's figures and findings in words."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from shoal.counting.counts import MENTIONS
+from shoal.counting.pack.calendar import Period, spell_day
+from shoal.counting.pack.lines import EVERYBODY, TO_FIX
+from shoal.counting.pack.published import UNPUBLISHED
+from shoal.counting.pack.ratings import ASSUMED, INFERRED, Scale
+from shoal.counting.shifts import FEWEST_PEOPLE
+from shoal.report.content import FEWEST
+from shoal.report.pack.content import Figure, Line, Pack, Row
+from shoal.report.sentences import counted, mix_sentence, share, thousands
+
+ARROWS = {1: "▲", -1: "▼", 0: ""}
+ASSOCIATION = "This is association, not cause: putting one of these right need not move the rating by as much."
+NO_DRIVER = "Nothing that people say goes with a lower or a higher rating by more than chance explains."
+NO_RESPONSES = "No responses"
+
+
+def subject(pack: Pack) -> str:
+    """The slice and the period, such as "Site: North · May 2026"."""
+    slices = [condition.replace("=", ": ", 1) for condition in pack.findings.where]
+    return " · ".join([*slices, _capital(pack.period.words) if pack.period else span(pack)])
+
+
+def span(pack: Pack) -> str:
+    return (
+        " to ".join(dict.fromkeys(spell_day(date.fromisoformat(day)) for day in pack.about["days"])) or "All responses"
+    )
+
+
+def figure_words(figure: Figure) -> str:
+    """Such as "12% (34)". A dash is a period with no responses, or a count that is withheld."""
+    if figure.standing == UNPUBLISHED:
+        return "not counted"
+    if not figure.base or math.isnan(figure.count):
+        return "–"
+    count = f"{'about ' if figure.is_estimate else ''}{thousands(figure.count)}"
+    return f"{share(figure.share)} ({count})" if figure.has_share else f"{count} of {thousands(figure.base)}"
+
+
+def base_words(base: Figure) -> str:
+    return "not counted" if base.standing == UNPUBLISHED else thousands(base.count) if base.count else "none"
+
+
+def decimal(value: float, places: int = 2, signed: bool = False) -> str:
+    return (
+        "–"
+        if math.isnan(value)
+        else f"{round(value, places) + 0.0:{'+' if signed else ''},.{places}f}".replace("-", "−")
+    )
+
+
+def marks_words(pack: Pack, marks: Sequence[int]) -> str:
+    """Such as "▲ on Apr 2026"."""
+    return ", ".join(
+        f"{ARROWS[mark]} on {then.brief}" for mark, then in zip(marks, pack.shown[1:], strict=False) if mark
+    )
+
+
+def glance(pack: Pack) -> list[tuple[str, list[str], str]]:
+    """The rows of the first table: a heading, a figure for each period, and any marks."""
+    rows = [("Responses", [base_words(base) for base in pack.bases], "")]
+    if scale := pack.scale:
+        marks = marks_words(pack, pack.about["rating_changes"])
+        rows.append((f"Mean rating ({scale.best:g} is best)", [decimal(base.rating) for base in pack.bases], marks))
+        if scale.is_nps:
+            rows.append(("Net Promoter Score", [decimal(base.nps, 0, signed=True) for base in pack.bases], ""))
+        rows.append((f"Rate us poor ({poor_words(scale)})", [share(base.poor) or "–" for base in pack.bases], ""))
+    return rows
+
+
+def summary(pack: Pack) -> list[str]:
+    """The few sentences that a director reads first."""
+    if not pack.bases[0].count:
+        return [f"There were no responses{f' {_during(pack.period)}' if pack.period else ''}."]
+    sentences = []
+    for row in pack.leading.rows[:1]:
+        what = "commonest complaint" if pack.leading.key == TO_FIX else "commonest subject"
+        about = "about " if row.line.measure != MENTIONS else ""
+        sentences.append(f"The {what} is {about}“{row.line.name}”: {_of_all(pack, row.figures[0])}.")
+    if others := [f"“{row.line.name}” ({thousands(row.figures[0].count)})" for row in pack.leading.rows[1:3]]:
+        sentences[0] += f" Next {'come' if others[1:] else 'comes'} {' and '.join(others)}."
+    if pack.drivers and (worst := pack.drivers[0])["effect"] < 0:
+        sentences.append(f"The largest loss of rating goes with “{worst['name']}”: {driver_words(pack, worst)}.")
+    for mark, then, base in zip(pack.about["rating_changes"], pack.shown[1:], pack.bases[1:], strict=False):
+        if mark and pack.scale:
+            verdict = "better" if mark == pack.scale.direction else "worse"
+            means = f"{decimal(pack.bases[0].rating)}, against {decimal(base.rating)}"
+            sentences.append(f"The rating is {verdict} than {_during(then)}, by more than chance: {means}.")
+    return sentences
+
+
+def changes(pack: Pack) -> list[str]:
+    """Each real change once; then what was not compared, and why."""
+    if not pack.period or not pack.bases[0].count:
+        return []
+    tested = [then for then, is_tested in zip(pack.shown[1:], pack.about["tested"], strict=False) if is_tested]
+    sentences = [_change(pack, row) for row in pack.changes]
+    if tested and not any(any(row.line.marks) for row in pack.changes):
+        sentences.insert(0, f"Nothing that people say changed by more than chance since {_listed(tested, 'or')}.")
+    for then in pack.period.compared_with:
+        if not pack.figure(EVERYBODY, then.label).count:
+            sentences.append(f"{_capital(_named(then))} has no responses to compare with.")
+        elif then not in tested:
+            needs = f"That needs the texts of {FEWEST_PEOPLE} people in each period"
+            sentences.append(f"No change since {_named(then)} was tested. {needs}.")
+    return sentences
+
+
+def _change(pack: Pack, row: Row) -> str:
+    now, *earlier = row.figures
+    marks = row.line.marks if any(row.line.marks) else [1 if now.share > earlier[0].share else -1, 0]
+    moves = [
+        f"{'up' if mark > 0 else 'down'} from {figure_words(then)} {_during(period)}"
+        for mark, then, period in zip(marks, earlier, pack.shown[1:], strict=False)
+        if mark
+    ]
+    return f"{_spoken(row.line)}: {figure_words(now)}, {' and '.join(moves)}. {mix_sentence(row.line.mix)}".strip()
+
+
+def _spoken(line: Line) -> str:
+    leads = {MENTIONS: "", "negative": "Complaints about ", "positive": "Praise for "}
+    return f"{leads[line.measure]}“{line.name}”"
+
+
+def driver_words(pack: Pack, driver: Mapping[str, Any]) -> str:
+    who = "mention" if driver["kind"] == "cluster" else "say"
+    poor = share(pack.about["raters"]["poor"])
+    return f"{share(driver['poor'])} of those who {who} this rate us poor, against {poor} of all"
+
+
+def effect_words(driver: Mapping[str, Any]) -> str:
+    low, high = sorted(abs(driver[end]) for end in ("low", "high"))
+    size = f"{decimal(abs(driver['effect']), 1)} {'worse' if driver['effect'] < 0 else 'better'}"
+    return f"{size} ({decimal(low, 1)} to {decimal(high, 1)})"
+
+
+def impact_words(driver: Mapping[str, Any]) -> str:
+    nps = "" if math.isnan(driver["nps_impact"]) else f" (NPS {decimal(driver['nps_impact'], 1, signed=True)})"
+    return f"{decimal(abs(driver['impact']))} {'worse' if driver['impact'] < 0 else 'better'}{nps}"
+
+
+def driver_note(pack: Pack) -> str:
+    raters = pack.about["raters"]
+    if not raters["count"]:
+        return "Too few people gave a rating to tell what goes with it."
+    when = ""
+    if pack.period:
+        last = min(pack.period.last_day, date.fromisoformat(pack.about["days"][-1]))
+        when = f" from {spell_day(date.fromisoformat(raters['since']))} to {spell_day(last)}"
+    basis = f"From the {counted(raters['count'], 'person', 'people')} who gave a rating{when}."
+    if not pack.drivers:
+        return f"{NO_DRIVER} {basis}"
+    return f"{basis} Each effect allows for what else those people say, and has a 95% range. {ASSOCIATION}"
+
+
+def scale_words(scale: Scale) -> str:
+    worst, best = (
+        f"{number:g} ({f'{words}, ' if words else ''}the {end})".replace("-", "−", number < 0)
+        for number, words, end in ((scale.worst, scale.worst_words, "worst"), (scale.best, scale.best_words, "best"))
+    )
+    known = {INFERRED: " What people wrote shows which end is good.", ASSUMED: " That higher is better is assumed."}
+    unread = f" Left out as no rating: {counted(scale.unread, 'text')}." if scale.unread else ""
+    return f"The rating is “{scale.column}”, from {worst} to {best}.{known.get(scale.known_by, '')}{unread}"
+
+
+def poor_words(scale: Scale) -> str:
+    low, high = (f"{end:g}".replace("-", "−") for end in sorted([scale.worst, scale.poor_until]))
+    return low if low == high else f"{low} {'or' if abs(scale.poor_until - scale.worst) == 1 else 'to'} {high}"
+
+
+def closed_notes(pack: Pack) -> Iterator[str]:
+    """Which periods are shown as published, and what would be different now."""
+    for period in pack.shown:
+        if period.label in pack.about["open"]:
+            yield f"{_capital(_named(period))} was closed with no figures for this slice, so these are today’s."
+    published = {period for period in pack.shown if period.label in pack.about["closed"]}
+    for period in pack.shown if pack.period in published else sorted(published, reverse=True):
+        if period in published:
+            closed = spell_day(date.fromisoformat(pack.about["closed"][period.label]))
+            yield f"{_capital(_named(period))} is shown as it was published on {closed}.{_drift(pack, period)}"
+        elif drift := _drift(pack, period):
+            yield f"{_capital(_named(period))} is shown as it stood then.{drift}"
+
+
+def _drift(pack: Pack, period: Period) -> str:
+    base, clauses = pack.figure(EVERYBODY, period.label), []
+    if not math.isnan(base.today):
+        clauses.append(f"it would have {counted(base.today, 'response')}, not {thousands(base.count)}")
+    lines = (line for line in pack.lines.values() if line.ranked_in or line.measure == MENTIONS)
+    moved = [(line, one) for line in lines if not math.isnan((one := pack.figure(line.line, period.label)).today)]
+    if new := sum(figure.standing == UNPUBLISHED for _, figure in moved):
+        clauses.append(f"it would have {counted(new, 'new category', 'new categories')}")
+    if moved := [(line, figure) for line, figure in moved if not math.isnan(figure.count)]:
+        line, figure = max(moved, key=lambda pair: (bool(pair[0].ranked_in), abs(pair[1].today - pair[1].count)))
+        example = f"“{line.name}” would be {thousands(figure.today)}, not {thousands(figure.count)}"
+        clauses.append(f"{counted(len(moved), 'count')} would differ ({example})")
+    return f" Counted today, {'; '.join(clauses)}." if clauses else ""
+
+
+def notes(pack: Pack, quotes: bool) -> list[str]:
+    """How to read the figures."""
+    findings, about = pack.findings, pack.about
+    sentences = ["A response is one person’s answers. Shares are of the responses, and counts are in brackets."]
+    if findings.weight:
+        sentences.append(f"Shares and ratings are weighted by “{findings.weight}”, and counts are not.")
+    if findings.non_answers:
+        sentences.append("An answer such as “n/a” is not a response, though a rating beside it counts.")
+    sentences.append(
+        "A model sorted the texts" + (" and judged their tone" * findings.has_tone) + ", and is wrong at times."
+    )
+    figures = [figure for row in pack.of_kind("code").rows for figure in row.figures]
+    if any(figure.is_unchecked for figure in figures):
+        sentences.append("Nobody has checked the counts of the codes, which could be far off.")
+    if any(about["tested"]):
+        sentences.append("▲ and ▼ mark a change that chance does not explain.")
+    if not quotes:
+        sentences.append(f"A dash can be a count under {FEWEST}, or one that would reveal such a count.")
+    partial = [
+        one for one, base in zip(pack.shown, pack.bases, strict=False) if one.label in about["partial"] and base.count
+    ]
+    if partial:
+        sentences.append(f"The texts run from {span(pack)}, so they cover only part of {_listed(partial, 'and')}.")
+    if about["undated"]:
+        sentences.append(f"In no period, for want of a date: {counted(about['undated'], 'text')}.")
+    return [*sentences, *([scale_words(pack.scale)] if pack.scale else []), *findings.naming]
+
+
+def _of_all(pack: Pack, figure: Figure) -> str:
+    count = f"{'about ' if figure.is_estimate else ''}{thousands(figure.count)} of {counted(figure.base, 'response')}"
+    weighted = " weighted" if pack.findings.weight else ""
+    return f"{count} ({share(figure.share)}{weighted})" if figure.has_share else count
+
+
+def _named(period: Period) -> str:
+    return f"the {period.words}" if period.unit == "week" else period.words
+
+
+def _during(period: Period) -> str:
+    return f"{'on' if period.unit == 'day' else 'in'} {_named(period)}"
+
+
+def _listed(periods: Sequence[Period], joint: str) -> str:
+    return f" {joint} ".join(map(_named, periods))
+
+
+def _capital(words: str) -> str:
+    return words[:1].upper() + words[1:]

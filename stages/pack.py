@@ -1,0 +1,25 @@
+"""Write the files to send of the first run on the user's own texts, and those of each slice of `report.each`."""
+
+from itertools import count
+
+from shoal.pipeline.sending import ENDINGS, file_stem, open_packer, send, send_afresh
+from shoal.progress import counted
+from shoal.run.result import WORKSPACE, Results
+from shoal.settings.models import Settings
+from shoal.store.layout import RESULT_CSV, Layout
+
+
+def main(settings: Settings, paths: Layout) -> None:
+    paths.pack.mkdir(parents=True, exist_ok=True)
+    own = [name for name, run in settings.runs.items() if run.briefing and run.corpus in settings.own_corpora]
+    if not own:
+        return
+    send(settings, paths, own[0], [paths.pack / file for file in ("report.xlsx", "report.pptx", RESULT_CSV)])
+    if not settings.report.each:
+        return
+    stems, finished = {"report"}, Results(WORKSPACE, settings, paths, paths.edits)
+    with open_packer(paths.pack, finished, settings, own[0]) as packer:
+        for condition in counted("Writing each slice's pack", packer.slices_of(settings.report.each)):
+            spellings = (file_stem([condition]) + (f"-{number}" if number > 1 else "") for number in count(1))
+            stems.add(stem := next(one for one in spellings if one not in stems))
+            send_afresh(packer, [condition], [paths.pack / f"{stem}{ending}" for ending in ENDINGS])
