@@ -195,8 +195,8 @@ stages:
   pack:
     desc: Write the workbook, the slides and assignments.csv for your own texts, and a pack for each slice.
     cmd: python -m shoal.stages pack
-    deps: [edits.yaml, closed, data/corpus, data/tokens, data/runs, data/topics, data/names, data/mentions, data/codes,
-           data/briefings, .shoal/template, .shoal/stamps/pack]
+    deps: [edits.yaml, closed, data/corpus, data/tokens, data/encodings, data/runs, data/topics, data/names,
+           data/mentions, data/codes, data/briefings, .shoal/template, .shoal/stamps/pack]
     params: [profile, active, downloads, corpora, runs, describe, report]
     outs: [reports/pack]
 

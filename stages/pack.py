@@ -1,8 +1,12 @@
 """Write the files to send of the first run on the user's own texts, and those of each slice of `report.each`."""
 
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from shoal.pipeline.sending import ENDINGS, file_stem, open_packer, send, send_afresh
+from shoal.briefing.tables import read_packer
+from shoal.pipeline.draft import Draft
+from shoal.pipeline.sending import ENDINGS, file_stem, send, send_afresh
 from shoal.progress import counted
 from shoal.run.result import WORKSPACE, Results
 from shoal.settings.models import Settings
@@ -18,7 +22,8 @@ def main(settings: Settings, paths: Layout) -> None:
     if not settings.report.each:
         return
     stems, finished = {"report"}, Results(WORKSPACE, settings, paths, paths.edits)
-    with open_packer(paths.pack, finished, settings, own[0]) as packer:
+    with TemporaryDirectory(prefix=".draft-", dir=paths.pack) as scratch:
+        packer = read_packer(settings, Draft(Path(scratch), finished), own[0])
         for condition in counted("Writing each slice's pack", packer.slices_of(settings.report.each)):
             spellings = (file_stem([condition]) + (f"-{number}" if number > 1 else "") for number in count(1))
             stems.add(stem := next(one for one in spellings if one not in stems))

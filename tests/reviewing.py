@@ -16,7 +16,7 @@ from shoal.review.server import listen, make_app
 HOSTILE = '=1+1 </script><b class="markup">parcel</b> courier "tracking" depot, mail jo@example.com # no comment'
 OPTIONS = ["--text", "Subject", "--id", "Id", "--time", "Sent", "--by", "Region", "-k", 3, "--language", "none"]
 OPTIONS += ["--set", "encoder=none", "--set", "word2vec.dimensions=24", "--set", "word2vec.epochs=20"]
-OPTIONS += ["--set", "describe.map_texts=40", "--set", "preprocess.clean=false"]
+OPTIONS += ["--set", "describe.map_texts=40", "--set", "preprocess.clean=false", "--no-mask"]
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 700}
 
 

@@ -90,9 +90,9 @@ def test_options_change_one_page_and_not_the_next(fitted, tmp_path):
         return fitted.report(tmp_path / "page.html", **options).read_text()
 
     assert "&lt;b&gt;May" in page(title="<b>May")
-    assert "ann@example.com" not in page(mask=True)
+    assert "ann@example.com" in page(mask=False)
     assert TEXTS[0] not in page(quotes=False)
-    assert all(part in page() for part in ("Tickets", "ann@example.com", TEXTS[0]))
+    assert all(part in page() for part in ("Tickets", "[e-mail]", TEXTS[0]))
     with pytest.raises(shoal.ShoalError, match="is a folder"):
         fitted.report(tmp_path)
 

@@ -50,7 +50,8 @@ def test_the_csv_keeps_cells_as_typed_and_runs_no_formula(result):
 def test_assign_gives_training_texts_their_clusters(result, tickets, tmp_path):
     shoal_("assign", result, tickets, "--id", "Id", "--out", tmp_path / "again.csv")
     pd.testing.assert_frame_equal(
-        read_csv(tmp_path / "again.csv"), read_csv(result / "assignments.csv").drop(columns="points")
+        read_csv(tmp_path / "again.csv"),
+        read_csv(result / "assignments.csv").drop(columns=["points", "point_wordings"]),
     )
     (tmp_path / "new.txt").write_text("courier lost my parcel\n?!\n")
     shoal_("assign", result / "model", tmp_path / "new.txt", "--out", tmp_path / "new.parquet")

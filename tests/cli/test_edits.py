@@ -259,7 +259,7 @@ def test_a_real_text_is_not_named_after_the_non_answers_that_it_is_near(tmp_path
 
 
 def test_the_values_of_rows_that_are_left_out_stay_out_of_the_report(first, out):
-    shoal_("report", out, "--mask")
+    shoal_("report", out, "--no-quotes")
     where = ["--where", "Region=North", "--where", "Region=West"]
     assert "shows more" in shoal_("cluster", first.parent / "survey.csv", "-k", 2, *QUICK, *where, "--out", out).stderr
     page = (out / "report.html").read_text(encoding="utf-8")

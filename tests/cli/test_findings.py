@@ -133,8 +133,8 @@ def test_masking_and_no_quotes_reach_the_quoted_mentions(out):
         shoal_("report", out, *options)
         return (out / "report.html").read_text(encoding="utf-8")
 
-    assert "7946" in page_after()
-    assert "7946" not in page_after("--mask")
+    assert "7946" not in page_after()
+    assert "7946" in page_after("--no-mask")
     assert "nurses were lovely" not in page_after("--no-quotes")
 
 

@@ -149,7 +149,7 @@ def test_written_names_reach_the_tables_and_assign_and_a_rename_wins(server, clu
 
 def test_what_is_sent_is_masked_though_the_report_is_not(server, cluster, tmp_path):
     contact = "or zelda.quill@example.org on 555 867 5309"
-    cluster([f"{text} {contact}" if "invoice" in text else text for text in planted()[0]], *server.options)
+    cluster([f"{text} {contact}" if "invoice" in text else text for text in planted()[0]], *server.options, "--no-mask")
     sent = json.dumps([one["messages"] for one in server.requests])
     assert "zelda.quill" in (tmp_path / "out/report.html").read_text()
     assert "[e-mail] on [number]" in sent

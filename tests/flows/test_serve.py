@@ -126,7 +126,10 @@ def project(tmp_path_factory, postgres, bucket, alerts, monkeypatch):
     project.env.pop("PREFECT_API_URL", None)
     often = {"cron": "* * * * * */3", "timezone": "Europe/Paris", "jobs": 2}
     project.set(
-        refresh__settle_seconds=0, refresh__share=True, schedules={"often": often, "leap": {"cron": "0 0 29 2 *"}}
+        refresh__settle_seconds=0,
+        refresh__share=True,
+        report__period="latest",
+        schedules={"often": often, "leap": {"cron": "0 0 29 2 *"}},
     )
     give_remotes(project, bucket)
     return project
@@ -186,6 +189,8 @@ def it_records_and_pushes_each_version(served, project):
     v1, v2 = (shoal.read("assignments", rev=rev, folder=theirs).set_index("id") for rev in ("v1", "v2"))
     assert (len(v1), len(v2)) == (180, 210)
     assert v1["cluster"].nunique() == 3
+    summary = pd.read_excel(project.root / "reports/latest/report.xlsx", header=None).set_index(0)[1]
+    assert (summary.index[1], summary["Responses"]) == ("January 2025", 210)
     assert v2["cluster"][v1.index].equals(v1["cluster"])
     assert [len(pd.read_parquet(file)) for file in sorted(project.raw.rglob("*.parquet"))] == [180, 30]
     assert users_state(project) == served.state_before

@@ -54,7 +54,7 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
     project.set(methods__arl_adv__epsilon=3.5)
     assert "methods.arl_adv.epsilon" in project.run("dvc", "params", "diff")
     ran = project.repro_here()
-    assert ran == {"check", "cluster@adv", "evaluate@adv", "describe@adv", "name", "mention", "brief", "report"}
+    assert ran == {"check", "cluster@adv", "evaluate@adv", "describe@adv", "name", "mention", "brief", "report", "pack"}
     assert not shoal.read("assignments", run="adv", folder=project.root).equals(before)
     pd.testing.assert_frame_equal(shoal.read("assignments", run="adv", rev="HEAD", folder=project.root), before)
 
@@ -65,9 +65,11 @@ def test_a_setting_reruns_only_its_runs_and_the_earlier_result_can_be_read(proje
         ("methods/baselines/gsdmm.py", {"cluster@gsdmm", "describe@gsdmm"}),
         pytest.param("methods/arl/kernel.py", {"cluster@adv", "describe@adv"}, marks=pytest.mark.slow),
         pytest.param(
-            "topics/describe.py", {"describe@adv", "describe@gsdmm", "name", "mention", "brief"}, marks=pytest.mark.slow
+            "topics/describe.py",
+            {"describe@adv", "describe@gsdmm", "name", "mention", "brief", "pack"},
+            marks=pytest.mark.slow,
         ),
-        ("report/templates/page.css", {"report"}),
+        ("report/templates/page.css", {"report", "pack"}),
     ],
 )
 def test_editing_code_makes_stale_only_what_reads_it(project, tmp_path, file, expected):

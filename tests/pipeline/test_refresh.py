@@ -97,7 +97,13 @@ def test_a_refresh_with_nothing_to_do_starts_no_dvc_and_misses_no_change(project
     assert len(assignments(project, "workspace")) == 180
 
     (project.root / "edits.yaml").write_text(EDITS)
-    assert re.findall(r"(?m)^(?:Recorded )?\w+", project.refresh()) == ["check", "brief", "report", "Recorded v2"]
+    assert re.findall(r"(?m)^(?:Recorded )?\w+", project.refresh()) == [
+        "check",
+        "brief",
+        "report",
+        "pack",
+        "Recorded v2",
+    ]
 
     monday = project.raw / "monday.csv"
     before = monday.stat()

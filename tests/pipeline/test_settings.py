@@ -3,8 +3,9 @@ import pytest
 from projects import CHECKOUT, fresh_clone
 from shoal import ShoalError
 from shoal.methods.registry import METHODS, get_method
+from shoal.pipeline.upgrade import upgraded
 from shoal.settings.checks import check_settings
-from shoal.settings.params import load_settings, parse_yaml, write_settings
+from shoal.settings.params import load_settings, parse_settings, parse_yaml, write_settings
 from shoal.settings.profiles import PROFILES, use_profile
 
 
@@ -54,7 +55,7 @@ def test_params_lists_each_methods_defaults(method):
         ({"corpora__docstrings__source": {"reader": "files"}}, "DVC would empty data/raw/docstrings"),
         ({"runs__docstrings-blend__input": "tokens/docstrings"}, "Use encodings/docstrings"),
         ({"encodings__docstrings__corpus": "trec"}, "encodings.docstrings.corpus"),
-        ({"format": 2}, "Upgrade Shoal"),
+        ({"format": 3}, "Upgrade Shoal"),
     ],
 )
 def test_a_bad_setting_is_named(project, change, message):
@@ -65,3 +66,10 @@ def test_a_bad_setting_is_named(project, change, message):
 
 def test_a_mistake_on_the_command_line_ends_with_code_2(project):
     assert project.run("shoal", "use", "quik", code=2).startswith('Error: There is no profile "quik". Did you mean')
+
+
+def test_settings_from_before_masking_was_the_default_are_masked():
+    old = (CHECKOUT / "params.yaml").read_text().replace("format: 2", "format: 1").replace("mask: true", "mask: false")
+    assert parse_settings(old.encode(), "params.yaml").report.mask
+    new = upgraded({"params.yaml": old, "dvc.yaml": (CHECKOUT / "dvc.yaml").read_text()})["params.yaml"]
+    assert new == (CHECKOUT / "params.yaml").read_text()

@@ -23,7 +23,7 @@ from shoal.settings.params import parse_yaml
 from shoal.settings.profiles import PROFILES
 from shoal.store.layout import RESULT_CSV, Layout, published
 from shoal.store.schemas import SCHEMAS
-from shoal.store.spreadsheet import OURS
+from shoal.store.spreadsheet import Found, first_fields
 from shoal.vectors.settings import Doc2VecSettings
 
 ROOT = Path(__file__).parents[2]
@@ -100,7 +100,8 @@ def files():
         yield f"table {name} at {Layout(Path())(name, '*')}"
         yield from (f"table {name}.{field.name} {field.type}" for field in SCHEMAS[name])
     yield from (f"result/{name}" for name in (*published(Layout(Path()), "*").values(), RESULT_CSV))
-    yield from (f"assignments.csv {place} {name}" for place, name in enumerate(OURS))
+    first = first_fields(Found({}, {}, {}, False, False))
+    yield from (f"assignments.csv {place} {one.heading}" for place, one in enumerate(first))
 
 
 def is_shown(line):

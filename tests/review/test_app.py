@@ -125,7 +125,7 @@ def test_all_that_is_corrected_and_coded_in_the_app_is_in_the_next_version(tab, 
     assert set(again["text"][again["code_sources"] == "person"]) == set(theirs["text"])
     assert project.stale() == set()
     (root / "coded.yaml").write_text("format: 1\n")
-    assert project.repro_here() == {"code", "brief", "report"}
+    assert project.repro_here() == {"code", "brief", "report", "pack"}
 
 
 @pytest.mark.parametrize("width", [DESKTOP, PHONE], ids=["desktop", "phone"])

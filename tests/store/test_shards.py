@@ -86,6 +86,8 @@ def test_a_column_of_strings_is_personal_unless_it_is_known_to_hold_only_shoals_
     }
     assert others == {
         "algorithm",
+        "period",
+        "ranked_in",
         "aside",
         "code",
         "coded",

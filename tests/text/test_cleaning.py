@@ -201,7 +201,7 @@ def test_the_result_keeps_texts_as_typed_and_the_report_quotes_them_clean_and_li
     assert page.locator("#cleaning tbody th, #cleaning td").all_inner_texts() == [
         "HTML and entities",
         "82",
-        "Mara Voss, mara@example.com",
+        "Mara Voss, [e-mail]",
         "82",
     ]
     for said in (output, page.inner_text("#notes")):

@@ -17,8 +17,7 @@ def close(
 ) -> None:
     """Keep a period's figures as they are now, in every later pack."""
     from shoal.pipeline.closing import close_period
-    from shoal.pipeline.folder import present_settings
-    from shoal.pipeline.sending import open_packer
+    from shoal.pipeline.folder import open_packer, present_settings
     from shoal.run.result import is_result, open_results
     from shoal.settings.params import find_project
 

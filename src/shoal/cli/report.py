@@ -36,8 +36,8 @@ def report(
 ) -> None:
     """Redraw the report under DIR/edits.yaml and the codes, or write a file to send. No cluster is refitted."""
     from shoal.errors import ShoalError
-    from shoal.pipeline.folder import present_settings, redraw
-    from shoal.pipeline.sending import check_destination, file_stem, open_packer, send_afresh
+    from shoal.pipeline.folder import open_packer, present_settings, redraw
+    from shoal.pipeline.sending import check_destination, file_stem, send_afresh
     from shoal.progress import say
     from shoal.run.result import is_result, open_results
 

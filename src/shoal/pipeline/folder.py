@@ -3,16 +3,17 @@
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shoal.atomic import copy_content, replacing_folder
 from shoal.edits.file import ensure_edits, is_untouched, read_edits
 from shoal.edits.model import FIRST_OWN_THEME, Edits
-from shoal.errors import ShoalError
+from shoal.errors import ShoalError, choose
 from shoal.pipeline.definition import CALL, Stage, planned_stages
+from shoal.pipeline.draft import Draft
 from shoal.pipeline.links import ensure_previous
 from shoal.pipeline.runner import Record, call_scripts, in_turn, run_stages
 from shoal.progress import say
@@ -38,6 +39,9 @@ from shoal.store.layout import (
 from shoal.store.spreadsheet import read_spreadsheet
 from shoal.store.tables import read_about
 from shoal.topics.themes import Grouping
+
+if TYPE_CHECKING:
+    from shoal.briefing.pack import Packer
 
 REDRAWN = {"describe", "codes", "report"}  # the settings that can change without a refit
 
@@ -84,26 +88,6 @@ def _publish(paths: Layout, folder: Path) -> None:
     copy_content(paths.counts_csv(OWN), folder / COUNTS_CSV)
 
 
-@dataclass(frozen=True)
-class Draft(Layout):
-    """The briefing and the report go under `root`. All else is read from the finished results."""
-
-    finished: Results
-    remade: tuple[str, ...] = BRIEFING
-
-    def __call__(self, artefact: str, owner: str) -> Path:
-        if artefact in self.remade:
-            return super().__call__(artefact, owner)
-        return self.finished.path(artefact, owner)
-
-    def previous(self, run: str) -> Path:
-        return self.finished.fetch(self.finished.paths.previous(run))
-
-    @property
-    def edits(self) -> Path:
-        return self.finished.edits
-
-
 def present_settings(folder: Path, finished: Results, changes: Mapping[str, Any]) -> Settings:
     """Those of the fit, with the folder's present choices of what needs no refit, and then these by dotted key."""
     sections = (finished.settings if is_result(folder) else load_settings(folder)).model_dump(include=REDRAWN)
@@ -122,6 +106,18 @@ def drafting(folder: Path, finished: Results, settings: Settings) -> Iterator[Dr
             draft = replace(draft, remade=BRIEFING + CODING)
             call_scripts("code", None, settings, draft)
         yield draft
+
+
+@contextmanager
+def open_packer(folder: Path, finished: Results, settings: Settings, run: str | None) -> Iterator["Packer"]:
+    """A run under the edits and codes as they are now. What it writes goes to a draft, which is gone afterwards."""
+    from shoal.briefing.tables import read_packer
+
+    briefed = [name for name, one in settings.runs.items() if one.briefing]
+    if not briefed or (run in settings.runs and run not in briefed):
+        raise ShoalError("A run with `briefing: false` has no pack. Set it to true in params.yaml, and run it again.")
+    with drafting(folder, finished, settings) as draft:
+        yield read_packer(settings, draft, choose(run, briefed, "run"))
 
 
 def redraw(folder: Path, finished: Results, settings: Settings) -> Path:

@@ -19,7 +19,8 @@ from shoal.formats import FORMAT, read_json, reading
 from shoal.methods.contract import Features
 from shoal.methods.fitting import Outcome
 from shoal.pipeline.definition import planned_stages
-from shoal.pipeline.folder import Draft, prepare_result, run_in_turn
+from shoal.pipeline.draft import Draft
+from shoal.pipeline.folder import prepare_result, run_in_turn
 from shoal.pipeline.runner import call_scripts
 from shoal.run.fit import write_fit
 from shoal.run.ingest import store_corpus

@@ -1,8 +1,7 @@
 """Write the files that people send: a page, a workbook or slides, for everybody or for one slice."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,15 +10,13 @@ from shoal.atomic import replacing
 from shoal.briefing.columns import read_slice
 from shoal.briefing.pack import Packer
 from shoal.briefing.reported import read_run, read_summary
-from shoal.briefing.tables import read_packer, write_briefing
-from shoal.errors import ShoalError, choose
+from shoal.briefing.tables import write_briefing
+from shoal.errors import ShoalError
 from shoal.formats import write_text
-from shoal.pipeline.folder import drafting
 from shoal.report.pack.content import Pack
 from shoal.report.page import render_page, safe_content
 from shoal.report.safe.masking import mask
 from shoal.report.sentences import holdings, question
-from shoal.run.result import Results
 from shoal.settings.models import Settings
 from shoal.store.layout import Layout
 from shoal.store.spreadsheet import read_spreadsheet
@@ -43,18 +40,8 @@ def file_stem(where: Sequence[str]) -> str:
     return "-".join(["report", *re.findall(r"\w+", values.lower())])[:LONGEST_STEM]
 
 
-@contextmanager
-def open_packer(folder: Path, finished: Results, settings: Settings, run: str | None) -> Iterator[Packer]:
-    """A run under the edits and codes as they are now. What it writes goes to a draft, which is gone afterwards."""
-    briefed = [name for name, one in settings.runs.items() if one.briefing]
-    if not briefed or (run in settings.runs and run not in briefed):
-        raise ShoalError("A run with `briefing: false` has no pack. Set it to true in params.yaml, and run it again.")
-    with drafting(folder, finished, settings) as draft:
-        yield read_packer(settings, draft, choose(run, briefed, "run"))
-
-
 def send_afresh(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> None:
-    """`packer` is from `open_packer`."""
+    """Count again, into the draft that the `packer` has for its paths."""
     settings, paths, name = packer.settings, packer.paths, packer.name
     write_briefing(packer, where)
     chosen = read_slice(settings, paths, settings.runs[name].corpus, where)[0] if where else None

@@ -30,7 +30,7 @@ LONGEST_NAME = 80  # characters
 MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
 MOST_POINTS = 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
-NAMES, QUOTATION, LONGEST_TEXT = 76, 95, 400
+NAMES, QUOTATION, LONGEST_TEXT = 76, 52, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
 
 MOST_CHANGES = 1000  # over all runs
@@ -186,7 +186,7 @@ def build_briefing(run: RunResult) -> Briefing:
         comparison=_comparison(findings, ranked),
         categories=categories,
         numbers=numbers,
-        candidates=[(shorten(row["text"], QUOTATION), row["size"]) for row in candidates.to_dict("records")],
+        candidates=[(shorten(row["text"], 2 * QUOTATION), row["size"]) for row in candidates.to_dict("records")],
         unapplied=[shorten(sentence, LONGEST_TEXT) for sentence in findings.unapplied_edits[:MOST_WARNINGS]],
         unusual=[
             (shorten(row["text"], LONGEST_TEXT), groups.get(("cluster", row["cluster"])))
@@ -215,11 +215,11 @@ def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) 
 
 
 def _quotations(examples: Sequence[str]) -> list[str]:
-    """Of the most typical texts, those that fit on a line come first. If none does, one takes both lines."""
-    lines = dict.fromkeys(map(_line, examples[:CHOICE]))
-    ranked = sorted(lines, key=lambda line: len(line) > QUOTATION)
-    count = QUOTATIONS if any(len(line) <= QUOTATION for line in lines) else 1
-    return ranked[:count]
+    """Of the most typical texts, two that fit on a line each. Failing that, one takes both lines, whole if it can."""
+    lines = list(dict.fromkeys(map(_line, examples[:CHOICE])))
+    if len(short := [line for line in lines if len(line) <= QUOTATION]) >= QUOTATIONS:
+        return short[:QUOTATIONS]
+    return sorted(lines, key=lambda line: max(len(line), 2 * QUOTATION))[:1]
 
 
 def _line(text: str) -> str:

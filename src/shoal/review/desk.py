@@ -26,7 +26,8 @@ from shoal.briefing.teaching import taught_by, was_taught_by
 from shoal.coding.codebook import Codebook
 from shoal.edits.keys import key_of
 from shoal.errors import ShoalError, first_line
-from shoal.pipeline.folder import REDRAWN, Draft, redraw
+from shoal.pipeline.draft import Draft
+from shoal.pipeline.folder import REDRAWN, redraw
 from shoal.pipeline.runner import call_scripts
 from shoal.report.content import ASIDE, RunResult
 from shoal.report.explorer import whole_run

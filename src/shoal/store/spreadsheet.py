@@ -99,7 +99,7 @@ class Spreadsheet:
 
     def _fields(self, has_numbers: bool) -> list[Field]:
         """Shoal's later columns come last, so that no column ever moves."""
-        fields, later = _first_fields(self.found), _later_fields(self.found)
+        fields, later = first_fields(self.found), _later_fields(self.found)
         own = [_own_field(name, _numbers(self.columns, name) if has_numbers else {}) for name in self.own]
         for one, mark in [*((one, " (input)") for one in own), *((one, " (shoal)") for one in later)]:
             heading = one.heading
@@ -109,7 +109,7 @@ class Spreadsheet:
         return [one for one in fields if self.has_input or not one.is_input]
 
 
-def _first_fields(found: Found) -> list[Field]:
+def first_fields(found: Found) -> list[Field]:
     return [
         Field("row", itemgetter("row"), True),
         Field("id", itemgetter("id")),

@@ -15,7 +15,7 @@ from shoal.topics.general_names import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_ot
 TO_FIX, PRAISED, RAISED = "to fix", "praised", "raised"  # the ranked lists; the last is for texts with no tone
 LIST_OF_TONE = {"negative": TO_FIX, "positive": PRAISED}
 EVERYBODY = -1  # the line of the base
-SAID_BY_POINTS = 0.5  # If its points hold this share of a cluster's complaints, they stand in the list in its place.
+SAID_BY_POINTS = 0.75  # If its points hold this share of a cluster's complaints, they stand in the list in its place.
 IN_TONE = 0.25  # of those who mention a cluster must complain, or else its complaints are mostly misread praise
 SAME_PEOPLE = 0.5  # Two lines tell one story if this share of the smaller one's people are in the other.
 

@@ -80,7 +80,7 @@ def _joined(
     numbers = pd.Series([known.get(key, np.nan) for key in keys(theirs)], theirs.index, float)
     is_new = numbers.isna() | numbers.duplicated()
     numbers[is_new] = ours["line"].to_numpy().max(initial=-1) + 1 + np.arange(is_new.sum())
-    added = theirs[is_new].assign(line=numbers, ranked_in=None, is_told=False, **dict.fromkeys(VERSUS, 0))
+    added = theirs[is_new].assign(line=numbers[is_new], ranked_in=None, is_told=False, **dict.fromkeys(VERSUS, 0))
     renumbered = dict(zip(theirs["line"], numbers.astype(int), strict=True)) | {EVERYBODY: EVERYBODY}
     return pd.concat([ours, added], ignore_index=True).astype({"line": int}), renumbered
 

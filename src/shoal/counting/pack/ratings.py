@@ -78,7 +78,7 @@ def read_ratings(name: str, column: Column, steps: Sequence[str], leans: Callabl
     if len(given := np.unique(ratings[~np.isnan(ratings)])) == 0:
         raise ShoalError(f'"{name}" (--rating) has no ratings{" within --scale" if ends else ""}.')
     if words and words.keys() >= set(given) and not ends:
-        low, high = min(words), max(words)
+        low, high = min(1, *words), max(words)
     else:
         low, high = sorted(ends) if ends else _usual_ends(name, given)
     if steps:
@@ -143,7 +143,7 @@ def _score_of(value: str) -> float:
 def _ranks(scores: Floats) -> Floats:
     """From 1 for the worst. A step of the usual five keeps its number in a month when nobody chose the one below."""
     steps = np.unique(scores[~np.isnan(scores)])
-    if np.isin(steps, range(-2, 3)).all() and 2 in abs(steps):
+    if np.isin(steps, range(-2, 3)).all() and 2 in steps:
         return scores + 3
     return np.where(np.isnan(scores), np.nan, steps.searchsorted(scores) + 1)
 
@@ -164,7 +164,7 @@ def _direction_by_words(words: dict[float, str]) -> int:
 def _direction_by_texts(ratings: Floats, leans: Floats) -> tuple[int, str]:
     """People who praise give the good ratings."""
     is_known = ~np.isnan(ratings + leans)
-    ratings, leans = ratings[is_known], leans[is_known]
+    ratings, leans = ratings[is_known], np.broadcast_to(leans, ratings.shape)[is_known]
     if len(ratings) and ratings.std() and leans.std():
         evidence = np.corrcoef(ratings, leans)[0, 1] * np.sqrt(len(ratings))
         if abs(evidence) >= SURELY:

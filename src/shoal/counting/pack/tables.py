@@ -165,13 +165,16 @@ def _with_changes(responses: Responses, lines: pd.DataFrame, shown: list[Period]
     family = lines[((lines["measure"] == MENTIONS) | lines["ranked_in"].notna()) & ~is_catch_all]
     said = said_lines(facts, family, for_test=True)
     tabulator = Tabulator(gather(facts.people, [said.rename(columns={"line": "id"}).assign(kind="point")]))
+    # One message that is sent fifty times in a day is one voice. Fifty answers of "Parking" in a month are not.
+    days = responses.times.astype("M8[D]").astype(np.int64)
+    copies = pd.MultiIndex.from_arrays([responses.copies, days]).factorize()[0]
     for column, earlier in zip(VERSUS, shown[1:], strict=False):
         sides = responses.places([earlier, shown[0]])
         cells = Cells.of(facts.people, sides, 2)
         tested.append(bool(cells.total(cells.weights > 0).min() >= FEWEST_PEOPLE))
         if not tested[-1] or (sides[said["row"]] < 0).all():
             continue
-        for row in compare(tabulator, sides, responses.copies, responses.categories, FALSE_ALARMS):
+        for row in compare(tabulator, sides, copies, responses.categories, FALSE_ALARMS):
             change, line = (row["latest_share"] - row["baseline_share"]) * cells.total()[1], row["id"]
             lines.loc[line, column] = int(np.sign(change)) * row["flagged"]
             if (row["flagged"] or (row["mix_is_all"] and column == VERSUS[0])) and line not in excess:
