@@ -258,7 +258,7 @@ def test_a_closed_month_is_unchanged_by_two_scheduled_refreshes(tmp_path):
     assert {name: june[name][1] for name in both} == {name: published[name][0] for name in both}
 
     survey(1, "2026-07", seed=2).to_csv(project.raw / "july.csv", index=False)
-    project.set(report__each="Site", runs__texts__k=4)
+    project.set(report__each="Site", runs__texts__k=4, refresh__gate__max_score_drop=None)
     project.commit()
     assert scheduled()[1][0] == "July 2026"
     assert {file.name for file in sent.glob("*.pptx")} == {
