@@ -3,13 +3,13 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do $$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test test-slow pytest lint gpu
+.PHONY: run test test-slow pytest lint lint-scripts gpu
 
 run: .venv/installed
 	.venv/bin/dvc repro
 	@echo "The report is $(CURDIR)/reports/index.html"
 
-test: lint pytest
+test: lint lint-scripts pytest
 
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
@@ -26,6 +26,15 @@ lint: .venv/installed
 	rm -rf build/lint && mkdir -p build/lint && cp -RpL src/shoal build/lint/ && cp -Rp stages flows build/lint/shoal/
 	cd build/lint && mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache shoal
 	cd build/lint && lint-imports --config ../../pyproject.toml --no-cache
+
+# The page's JavaScript. Only this check needs Node.
+lint-scripts: node_modules/installed
+	node_modules/.bin/biome check
+	node_modules/.bin/tsc
+
+node_modules/installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --silent
+	touch $@
 
 # make gpu MIRROR=corpora [MODEL=folder] [TITLES=titles.parquet]. It installs nothing, so it needs no network.
 gpu:

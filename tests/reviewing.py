@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from contextlib import contextmanager
 from threading import Thread
 
@@ -10,8 +11,8 @@ import pandas as pd
 import uvicorn
 
 from planted import planted
-from shoal.review.desk import Desk, scratch_folder
 from shoal.review.server import listen, make_app
+from shoal.review.state import Review, scratch_folder
 
 HOSTILE = '=1+1 </script><b class="markup">parcel</b> courier "tracking" depot, mail jo@example.com # no comment'
 OPTIONS = ["--text", "Subject", "--id", "Id", "--time", "Sent", "--by", "Region", "-k", 3, "--language", "none"]
@@ -49,10 +50,12 @@ def reviewing(folder):
     """Yields the address."""
     with listen(None) as listener, scratch_folder(folder) as scratch:
         port = listener.getsockname()[1]
-        server = uvicorn.Server(uvicorn.Config(make_app(Desk(folder, None, scratch), port), log_config=None))
+        server = uvicorn.Server(
+            uvicorn.Config(make_app(Review(folder, None, scratch), port, "secret"), log_config=None)
+        )
         (thread := Thread(target=server.run, args=[[listener]])).start()
         try:
-            yield f"http://127.0.0.1:{port}/"
+            yield f"http://127.0.0.1:{port}/?token=secret"
         finally:
             server.should_exit = True
             thread.join()
@@ -62,16 +65,38 @@ class Tab:
     """What the page sends, without a browser."""
 
     def __init__(self, address):
-        self.client = httpx.Client(base_url=address, trust_env=False, timeout=60)
+        base, _, token = address.partition("?token=")
+        self.client = httpx.Client(base_url=base, params={"token": token}, trust_env=False, timeout=60)
+        self.steps = []
         self.look()
 
-    def look(self):
-        self.stamp = self.client.post("/poll", json={"view": ""}).raise_for_status().json()["stamp"]
+    def ask(self, path, **body):
+        return self.client.post(path, json=body).raise_for_status().json()
 
-    def send(self, path, **body):
-        response = self.client.post(path, json={"stamp": self.stamp, **body})
-        self.stamp = response.json()["stamp"] if response.is_success else self.stamp
-        return response
+    def look(self):
+        self.stamp = (status := self.ask("/poll", view=""))["stamp"]
+        return status
 
     def do(self, kind, **details):
-        return self.send("/do", action={"kind": kind, **details})
+        response = self.client.post("/do", json={"stamp": self.stamp, "action": {"kind": kind, **details}})
+        if response.is_success:
+            self.stamp = response.json()["stamp"]
+            self.steps.append(response.json()["step"]["changes"])
+        return response
+
+    def undo(self):
+        changes = [one | {"before": one["after"], "after": one["before"]} for one in self.steps[-1]]
+        if (response := self.client.post("/replay", json={"changes": changes})).is_success:
+            self.steps.pop()
+        self.look()
+        return response
+
+    def offer(self, mode, **details):
+        """Waits for the model to learn the codebook."""
+        while not (offer := self.ask("/offer", mode=mode, **details)):
+            time.sleep(0.1)
+        return offer
+
+    def code(self, offer, codes, is_drawn=False):
+        offered = [offer["codes"][place]["name"] for place in offer["offered"]]
+        return self.do("code_text", row=offer["row"], codes=codes, offered=offered, is_drawn=is_drawn)

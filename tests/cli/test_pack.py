@@ -15,6 +15,7 @@ from surveying import ADDRESS, FORMULA, PER_MONTH, PHONE, survey
 
 import shoal
 from projects import CHEAP, Project, shoal_, stages_here
+from shoal.pipeline.sending import file_stem
 from shoal.project.refresh import refresh
 from shoal.report.pack import cells
 
@@ -178,6 +179,33 @@ def test_no_quotes_holds_in_a_workbook(result):
     assert "Texts" not in book
     assert counts.min() == 5
     assert counts.isna().any()
+
+
+def test_a_site_of_three_people_neither_stops_nor_falsifies_a_pack_without_quotations(tmp_path):
+    table = survey(2, "2026-04")
+    table.loc[table.index[-3:], "Site"] = "Tiny"
+    table.assign(Grade=6 - table["Stars"]).to_csv(tmp_path / "survey.csv", index=False)
+    shoal_("cluster", tmp_path / "survey.csv", *COLUMNS, *CHEAP, "-k", 6, "--period", "latest", "--out", tmp_path / "r")
+    tiny = written(tmp_path / "r", "tiny.html", "--no-quotes", "--where", "Site=Tiny")
+    assert said_on_page(tiny, ".glance td")[0] == "withheld"
+    lists = [
+        [[item.css_first("a, bdi").text() for item in site.css("li:has(span)")] for site in page.css(".sites > div")]
+        for options in ([], ["--no-quotes"])
+        if (page := LexborHTMLParser(written(tmp_path / "r", "all.html", *options).read_text()))
+    ]
+    assert [names[:2] for names in lists[1][:2]] == [names[:2] for names in lists[0][:2]]
+    assert not re.search("<5|fewer than", page.css_first(".sites").text())
+
+    written(tmp_path / "r", "grade.html", "--rating", "Grade", "--scale", "5,1")
+    assert "Mean rating (5 is best)" in written(tmp_path / "r", "stars.html", "--rating", "Stars").read_text()
+
+
+def test_slices_that_are_spelt_alike_get_files_of_their_own():
+    values = ["North East", "North/East", "North-East", "a@example.com", "b@example.com", "../north east"]
+    stems = [file_stem([f"Ward={value}"]) for value in values]
+    assert stems[0] == "report-north-east"
+    assert len(set(stems)) == len(values)
+    assert all(re.fullmatch(r"[\w-]+", stem) and "example" not in stem for stem in stems)
 
 
 def test_slides_take_the_users_template_and_have_charts_that_can_be_edited(result, slides):

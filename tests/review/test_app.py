@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import shoal
 from projects import Project, shoal_
-from reviewing import DESKTOP, HOSTILE, OPTIONS, PHONE, is_in_view, reviewing, texts, tickets
+from reviewing import DESKTOP, HOSTILE, OPTIONS, PHONE, Tab, is_in_view, reviewing, texts, tickets
 from shoal.coding.coded import read_coded
 
 TOPIC_OF = tickets().set_index("Subject")["Topic"]
@@ -16,20 +16,50 @@ def settle(tab):
     tab.wait_for_selector("body:not(.busy)")
 
 
-def use(tab, tool, **answers):
-    tab.click(tool if tool.startswith("#") else f"#tools :text-is('{tool}')")
-    settle(tab)
-    for name, answer in answers.items():
+def press(tab, *keys):
+    for key in keys:
+        tab.keyboard.press(key)
+        settle(tab)
+
+
+def answer(tab, **answers):
+    """By keys alone: Tab goes to each control, and typing fills a box or finds a choice in a menu."""
+    for name, typed in answers.items():
         control = tab.locator(f"#ask [name={name}]").last
-        control.select_option(answer) if name in ("cluster", "theme") else control.fill(answer)
-    tab.click("#ask .main")
+        for _ in range(12):
+            if control.evaluate("(control) => control === document.activeElement"):
+                break
+            press(tab, "Tab")
+        expect(control).to_be_focused()
+        if control.evaluate("(control) => control.matches('select')"):
+            assert control.input_value() == ""
+        else:
+            press(tab, "Control+a")
+        tab.keyboard.type(typed)
+    tab.focus("#ask .main")
+    press(tab, "Enter")
     expect(tab.locator("#ask")).to_be_hidden()
     settle(tab)
 
 
+def use(tab, tool, within="#tools", **answers):
+    tab.locator(f"{within} button:text-is('{tool}')").first.focus()
+    press(tab, "Enter")
+    if tab.locator("#ask").is_visible():
+        answer(tab, **answers)
+
+
+def cards(tab):
+    return {
+        card.get_attribute("aria-label"): sorted(card.locator(".cluster-item bdi").all_text_contents())
+        for card in tab.locator("#cards .card:has(.cluster-item)").all()
+    }
+
+
 def find(tab, query="", cluster=None):
+    tab.focus("#search")
     tab.keyboard.press("Escape")
-    tab.fill("#search", query)
+    tab.keyboard.type(query)
     if cluster is not None:
         tab.click(f".cluster[data-key='{cluster}']")
 
@@ -64,25 +94,25 @@ def test_all_that_is_corrected_and_coded_in_the_app_is_in_the_next_version(tab, 
         find(tab, cluster=ids["login"])
         use(tab, "Rename", name="Signing in")
         use(tab, "Make a code", name="Access")
-        use(tab, "Move", theme="", name="Accounts")
+        use(tab, "Move", theme="A new", name="Accounts")
+        find(tab, cluster=ids["billing"])
+        use(tab, "Rename", name="Bills")
         find(tab, "</script>")
-        use(tab, "#texts button", cluster=str(ids["billing"]))
+        use(tab, "Move", within="#texts", cluster="Bills")
         find(tab, cluster=ids["delivery"])
         use(tab, "Split", name="Parcels", words="parcel")
         find(tab, cluster=ids["delivery"])
         use(tab, "Split", name="Depots", words="depot")
         find(tab, cluster=ids["delivery"])
-        tab.click("#tools :text-is('Set aside')")
-        settle(tab)
+        use(tab, "Set aside")
         find(tab, cluster=10001)
-        use(tab, "Merge", cluster="10000")
+        use(tab, "Merge", cluster="Parcels")
         find(tab, "invoice")
         use(tab, "Make a code of the search", name="Money")
         expect(tab.locator("#code option, #said.fault")).to_have_text(["Any code", "Access", "Money"], timeout=30_000)
 
-        tab.click("#open-coding")
-        settle(tab)
-        assert texts(tab, "#choices small")[0].endswith("%")
+        press(tab, "c")
+        assert "%" in "".join(texts(tab, "#choices .chance"))
         coded = [code_rightly(tab) for _ in range(3)]
         tab.keyboard.press("Control+z")
         settle(tab)
@@ -134,14 +164,14 @@ def test_a_correction_shows_at_once_and_can_be_undone(tab, result, ids, width):
     typed = (result / "edits.yaml").read_bytes()
     with reviewing(result) as address:
         tab.goto(address)
-        first = sizes(tab)
+        first, names = sizes(tab), shoal.read("clusters", folder=result)["name"]
         find(tab, cluster=ids["login"])
         assert is_in_view(tab, "#tools")
         use(tab, "Rename", name=HOSTILE)
         assert texts(tab, "#results h3, :focus") == [HOSTILE, "Rename"]
         expect(tab.locator(".briefing")).to_contain_text(HOSTILE[:30])
         assert tab.locator(".markup").count() == 0
-        use(tab, "Merge", cluster=str(ids["billing"]))
+        use(tab, "Merge", cluster=names[ids["billing"]])
         assert sorted(sizes(tab).values()) == [61, 120]
 
         find(tab, cluster=ids["billing"])
@@ -165,17 +195,108 @@ def test_a_correction_shows_at_once_and_can_be_undone(tab, result, ids, width):
         expect(tab.locator(".cluster .name:text-is('By hand')")).to_be_visible(timeout=20_000)
 
 
+def test_themes_are_arranged_on_the_first_screen_by_keys_and_by_dragging(tab, result, ids):
+    item = {topic: f"#board [data-key='cluster-{cluster}']" for topic, cluster in ids.items()}
+    with reviewing(result) as address:
+        tab.goto(address)
+        assert is_in_view(tab, "#cards .card")
+        for topic, selector in item.items():
+            tab.focus(selector)
+            press(tab, "Enter")
+            tab.keyboard.type(f"{topic} 1\n")
+            settle(tab)
+        for topic in ("login", "billing"):
+            tab.focus(item[topic])
+            press(tab, " ")
+        assert texts(tab, "#board-tools b") == ["2 clusters, 120 texts:"]
+        press(tab, "n")
+        answer(tab, name="Accounts")
+        tab.drag_and_drop(item["delivery"], ".card[aria-label='A new theme']")
+        answer(tab, name="Post")
+        assert cards(tab) == {"Accounts": ["billing 1", "login 1"], "Post": ["delivery 1"]}
+
+        tab.select_option("#theme", label="Post")
+        tab.drag_and_drop("#board [data-key='theme-Accounts']", ".card[aria-label='Post']")
+        settle(tab)
+        assert cards(tab) == {"Post": ["billing 1", "delivery 1", "login 1"]}
+        press(tab, "Control+z")
+        assert texts(tab, "#theme :checked") == ["Post"]
+        tab.focus(item["login"])
+        press(tab, "Delete", "h")
+        tab.keyboard.type("billing 1” to the")
+        press(tab, "Tab", "Enter", "Escape")
+        assert (cards(tab).get("Accounts"), cards(tab)["Set aside"]) == (None, ["login 1"])
+        press(tab, "Control+z", "Control+z", "Control+y")
+        assert cards(tab) == {"Accounts": ["billing 1"], "Post": ["delivery 1"], "Set aside": ["login 1"]}
+        expect(tab.locator("#behind")).to_be_visible()
+
+
+def test_a_tool_acts_once_and_only_on_the_texts_that_are_shown(tab, result, ids):
+    subjects = tickets()["Subject"][tickets()["Topic"] == "delivery"]
+    shown = subjects.str.contains(r"\b(?:parcel|depot)\b").sum()
+    with reviewing(result) as address:
+        tab.goto(address)
+        find(tab, "parcel OR depot", ids["delivery"])
+        assert texts(tab, "#tools b") == [f"{shown} texts shown:"]
+        tab.dblclick("#tools :text-is('Set aside')")
+        settle(tab)
+        assert sorted(sizes(tab).values()) == [61 - shown, 60, 60]
+        press(tab, "Tab", "Control+z")
+        tab.click("#undo", force=True)
+        settle(tab)
+        assert (sorted(sizes(tab).values()), tab.get_attribute("#undo", "aria-disabled")) == ([60, 60, 61], "true")
+        find(tab, "invoice")
+        for place in (0, 2):
+            tab.locator("#texts [type=checkbox]").nth(place).press(" ")
+        use(tab, "New cluster", name="Two of them")
+        assert sizes(tab)["Two of them"] == 2
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_codebook_is_made_used_and_changed_by_keys(tab, result, width):
+    def given():
+        return [one.codes for one in read_coded(result / "coded.yaml").coded]
+
+    tab.set_viewport_size(width)
+    with reviewing(result) as address:
+        tab.goto(address)
+        press(tab, "b")
+        for name in ("Money", "NHS 111", "Spare"):
+            use(tab, "Add a code", within="#codebook", name=name, description=f"All about {name}")
+        press(tab, "Escape", "c")
+        assert texts(tab, "#choices small:not(.chance)")[0] == "All about Money"
+        tab.check("[value=check]")
+        settle(tab)
+        tab.keyboard.type("111\n")
+        press(tab, "Enter", "Tab", "3", "1", "Enter", "2", "Enter", "Escape", "c", "Control+z")
+        assert given() == [["NHS 111"], ["Money", "Spare"]]
+        assert is_in_view(tab, "#coding blockquote")
+        assert is_in_view(tab, "#accept")
+
+        press(tab, "Escape", "b")
+        use(tab, "Change", within="#codebook", name="Fees")
+        use(tab, "Merge", within="#codebook li:nth-child(2)", into="Fees")
+        use(tab, "Delete", within="#codebook li:nth-child(2)")
+        assert texts(tab, "#codebook li b") == ["Fees"]
+        expect(tab.locator("#code option")).to_have_text(["Any code", "Fees"], timeout=30_000)
+        press(tab, "Escape", "b")
+        use(tab, "2 coded by people", within="#codebook")
+        assert tab.locator("#texts [type=checkbox]").count() == 2
+        use(tab, "Codes", within="#texts", **{"'0'": " "})
+        assert [] in given()
+
+
 def test_another_page_in_the_browser_can_neither_read_nor_write(tab, result, first_fit):
     attempts = """async ([address, body]) => {
       const headers = { "Content-Type": "application/json" };
-      const ways = [[address, {}], [address + "do", { method: "POST", body, headers }],
-        [address + "do", { method: "POST", body, mode: "no-cors" }]];
+      const ways = [[address, {}], [address.replace("?", "do?"), { method: "POST", body, headers }],
+        [address.replace("?", "do?"), { method: "POST", body, mode: "no-cors" }]];
       return Promise.all(ways.map((way) => fetch(...way).then((answer) => answer.text(), () => "")));
     }"""
     with reviewing(result) as address:
         tab.goto(address)
-        stamp = tab.request.post(f"{address}poll", data={"view": ""}).json()["stamp"]
-        body = f'{{"stamp": "{stamp}", "action": {{"kind": "rename_cluster", "cluster": 0, "name": "Theirs"}}}}'
+        stamp = Tab(address).stamp
+        body = f'{{"stamp": "{stamp}", "action": {{"kind": "rename", "of": "cluster", "id": 0, "name": "Theirs"}}}}'
         tab.goto((first_fit / "report.html").as_uri())
         assert tab.evaluate(attempts, [address, body]) == ["", "", ""]
         assert "Theirs" not in (result / "edits.yaml").read_text()

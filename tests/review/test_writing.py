@@ -4,12 +4,14 @@ import re
 import signal
 import subprocess
 import sys
-import time
+import zipfile
 
+import httpx
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.chart import BarChart, Reference
 from ruamel.yaml import YAML
 
 import shoal
@@ -17,8 +19,8 @@ from projects import shoal_
 from reviewing import Tab, reviewing, tickets
 from shoal.briefing import codes as coding
 from shoal.coding.codebook import Code
+from shoal.coding.codebook_edits import with_swaps
 from shoal.coding.codebook_file import read_codebook
-from shoal.coding.new_codes import with_codes
 from shoal.edits.file import read_edits
 from shoal.edits.yaml_text import YamlText
 
@@ -67,7 +69,7 @@ def test_an_entry_changes_and_every_comment_stays(layout, steps):
         ("codes.xlsx", None),
     ],
 )
-def test_a_code_is_added_to_a_codebook_of_any_form_and_the_users_notes_stay(tmp_path, name, content):
+def test_codes_are_added_changed_and_deleted_in_any_form_of_codebook_and_the_users_notes_stay(tmp_path, name, content):
     path = tmp_path / name
     if content:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -75,10 +77,12 @@ def test_a_code_is_added_to_a_codebook_of_any_form_and_the_users_notes_stay(tmp_
         (book := openpyxl.Workbook()).active.append(["Name", "Notes"])
         book.active.append(["Café", "mine"])
         book.save(path)
-    entry = {"name": "=Late: #1", "examples": ["slow; very slow"], "keywords": ["late AND bag*", "delay"]}
-    path.write_bytes(with_codes(path, [entry], tmp_path))
     added = Code("=Late: #1", examples=("slow; very slow",), keywords=("late AND bag*", "delay"))
-    assert read_codebook(path).codes == (Code("Café"), added)
+    path.write_bytes(with_swaps(path, [(None, added), (None, Code("Spare"))], tmp_path))
+    assert read_codebook(path).codes == (Code("Café"), added, Code("Spare"))
+    renamed = Code("Coffee", "Hot drinks", formerly=("Café",))
+    path.write_bytes(with_swaps(path, [(Code("Café"), renamed), (Code("Spare"), None)], tmp_path))
+    assert read_codebook(path).codes == (renamed, added)
     assert b"mine" in path.read_bytes() if content else openpyxl.load_workbook(path).active["B2"].value == "mine"
 
 
@@ -91,48 +95,59 @@ def test_a_code_is_added_to_a_codebook_of_any_form_and_the_users_notes_stay(tmp_
 )
 def test_adding_a_code_only_adds_a_line(tmp_path, name, before, after):
     (path := tmp_path / name).write_bytes(before.encode())
-    assert with_codes(path, [{"name": "Late"}], tmp_path).decode("utf-8-sig") == before + after
+    assert with_swaps(path, [(None, Code("Late"))], tmp_path).decode("utf-8-sig") == before + after
 
 
-def test_a_code_is_refused_where_it_would_change_another(tmp_path):
-    (mapping := tmp_path / "a.yaml").write_text("Refunds: Wants money back\n")
-    with pytest.raises(shoal.ShoalError, match="also the name"):
-        with_codes(mapping, [{"name": "Refunds", "keywords": ["refund"]}], tmp_path)
-    (book := openpyxl.Workbook()).active.append(["Name", "Description"])
-    book.active.append(["Fees", '=A2&" of any kind"'])
-    book.save(tmp_path / "a.xlsx")
-    with pytest.raises(shoal.ShoalError, match="formulas"):
-        with_codes(tmp_path / "a.xlsx", [{"name": "Late"}], tmp_path)
+def test_a_workbook_keeps_its_chart_and_its_formulas(tmp_path):
+    (book := openpyxl.Workbook()).active.append(["Name", "Seen"])
+    book.active.append(["Fees", "=1+2"])
+    (chart := BarChart()).add_data(Reference(book.active, 2, 1, 2, 2))
+    book.active.add_chart(chart, "D2")
+    book.save(path := tmp_path / "codes.xlsx")
+    with zipfile.ZipFile(path) as old:
+        parts = {name: old.read(name) for name in old.namelist()}
+    path.write_bytes(with_swaps(path, [(None, Code("Late"))], tmp_path))
+    with zipfile.ZipFile(path) as new:
+        assert [name for name in parts if new.read(name) != parts[name]] == ["xl/worksheets/sheet1.xml"]
+        assert b"<drawing" in new.read("xl/worksheets/sheet1.xml")
+    assert list(openpyxl.load_workbook(path).active.values) == [("Name", "Seen"), ("Fees", "=1+2"), ("Late", None)]
 
 
-def test_a_second_tab_and_a_hand_edit_are_never_overwritten(result):
+def test_undo_takes_back_its_own_step_and_leaves_another_tabs_and_a_comment(result):
     edits = result / "edits.yaml"
     with reviewing(result) as address:
         first, second = Tab(address), Tab(address)
-        assert first.do("rename_cluster", cluster=0, name="First").is_success
-        assert second.do("rename_cluster", cluster=0, name="Second").status_code == 409
-        assert second.send("/undo").status_code == 409
-        edits.write_text(typed := edits.read_text() + "# By hand\n")
-        assert first.do("rename_cluster", cluster=1, name="Later").status_code == 409
-        first.look()
-        assert "by hand" in first.send("/undo").text
-        assert edits.read_text() == typed
-        assert first.do("rename_cluster", cluster=1, name="Later").is_success
-    assert (read_edits(edits).rename_clusters, edits.read_text()[-10:]) == ({0: "First", 1: "Later"}, "# By hand\n")
+        first.do("rename", of="cluster", id=0, name="First").raise_for_status()
+        assert second.do("rename", of="cluster", id=0, name="Unseen").status_code == 409
+        second.look()
+        second.do("rename", of="cluster", id=1, name="Second").raise_for_status()
+        edits.write_text(edits.read_text() + "# By hand\n")
+        first.undo().raise_for_status()
+        assert (read_edits(edits).rename_clusters, edits.read_text()[-10:]) == ({1: "Second"}, "# By hand\n")
+        edits.write_text(edits.read_text().replace("Second", "Third"))
+        assert "changed since" in second.undo().text
+        assert read_edits(edits).rename_clusters == {1: "Third"}
 
 
 def test_what_would_not_apply_is_refused_by_its_cause_and_nothing_is_written(result):
-    typed = (result / "edits.yaml").read_bytes()
     with reviewing(result) as address:
         tab = Tab(address)
+        tab.do("move", clusters=[0], new_theme="Ours").raise_for_status()
+        typed, stranger = (result / "edits.yaml").read_bytes(), {"token": "guess"}
         refusals = {
-            "no cluster 9": tab.do("rename_cluster", cluster=9, name="Nine"),
-            "empty": tab.do("rename_cluster", cluster=0, name=" "),
-            "two ids or more": tab.do("merge", cluster=0, into=0),
-            "needs a word": tab.do("split", cluster=0, parts=[{"words": ["*"]}]),
+            "no cluster 9": tab.do("rename", of="cluster", id=9, name="Nine"),
+            "Type a name": tab.do("rename", of="cluster", id=0, name=" "),
+            "Shorten it": tab.do("rename", of="cluster", id=0, name="long " * 200),
+            "theme “ours” already": tab.do("move", clusters=[1], new_theme="ours"),
+            "Add a word": tab.do("move", clusters=[1], new_theme="5"),
+            "another cluster": tab.do("merge", of="cluster", ids=[0], into=0),
+            "Each part needs a word": tab.do("split", cluster=0, parts=[]),
+            "Check the spelling": tab.do("split", cluster=0, parts=[{"words": ["parcle"]}]),
             'no ";"': tab.do("make_code", name="One; two"),
-            "no codes yet": tab.do("code_text", row=0, codes=[], is_drawn=False),
-            "Open http://127.0.0.1": tab.client.get("/", headers={"Host": "example.com"}),
+            "no codes yet": tab.client.post("/offer", json={"mode": "teach"}),
+            "with its token": tab.client.get("/", params=stranger),
+            "Each start has a new one": tab.client.post("/history", json={}, params=stranger),
+            "Open the address": tab.client.get("/", headers={"Host": "example.com"}),
             "Only the review page": tab.client.post("/poll", json={"view": ""}, headers={"Origin": "null"}),
         }
     assert {
@@ -141,31 +156,62 @@ def test_what_would_not_apply_is_refused_by_its_cause_and_nothing_is_written(res
     assert ((result / "edits.yaml").read_bytes(), (result / "codebook.yaml").exists()) == (typed, False)
 
 
-def test_a_random_draw_cannot_be_steered_and_its_margins_narrow_and_are_the_reports(result):
-    topics, widths = tickets()["Topic"], []
-    (result / "topics.yaml").write_text("[billing, login, delivery]")
-    shoal_("report", result, "--codebook", result / "topics.yaml")
+def test_a_merge_is_taken_back_after_a_restart_and_an_emptied_theme_leaves_no_warning(result):
     with reviewing(result) as address:
         tab = Tab(address)
-        for _ in range(36):
-            offer = tab.client.post("/offer", json={"mode": "check"}).json()
-            assert tab.do("code_text", row=offer["row"], codes=[topics[offer["row"]]], is_drawn=True).is_success
+        tab.do("rename_theme", id=int(shoal.read("clusters", folder=result)["theme"][1]), name="Dead")
+        tab.do("rename", of="cluster", id=1, name="Mine")
+        tab.do("move", clusters=[0, 1, 2], new_theme="All")
+        tab.do("move", clusters=[1], new_theme="Dead")
+        tab.do("merge", of="cluster", ids=[1], into=0)
+        assert len(tab.steps) == 5
+        tab.ask("/report")
+    assert "no longer appl" not in (result / "report.html").read_text()
+    with reviewing(result) as address:
+        tab = Tab(address)
+        (merge,) = [one for one in tab.ask("/history")["corrections"] if one["words"].startswith("Merged “Mine”")]
+        tab.do("take_back", section=merge["section"], place=merge["place"]).raise_for_status()
+        assert tab.look()["isBehind"]
+        tab.ask("/report")
+        assert not tab.look()["isBehind"]
+    cluster, themes = shoal.read("clusters", folder=result).iloc[1], shoal.read("themes", folder=result)
+    assert (cluster["name"], themes.set_index("theme")["name"][cluster["theme"]]) == ("Mine", "Dead")
+    assert sorted(themes["name"]) == ["All", "Dead"]
+
+
+def test_a_random_draw_cannot_be_steered_and_a_late_code_is_checked_on_the_same_texts(result):
+    topics, widths = tickets()["Topic"], []
+    (result / "topics.yaml").write_text("[billing, login]")
+    shoal_("report", result, "--codebook", result / "topics.yaml")
+
+    def counts():
+        tab.ask("/report")
+        return shoal.read("code_counts", folder=result)
+
+    with reviewing(result) as address:
+        tab = Tab(address)
+        for _ in range(33):
+            offer = tab.offer("check")
+            tab.code(offer, [one for one in [topics[offer["row"]]] if one != "delivery"], True).raise_for_status()
             widths += [sum(one["high"] - one["low"] for one in offer["margins"])] if offer["drawn"] >= 30 else []
-        assert "not the text that was drawn" in tab.do("code_text", row=offer["row"], codes=[], is_drawn=True).text
-        tab.client.post("/report", json={}).raise_for_status()
-    assert widths[-1] < widths[0]
-    counts = shoal.read("code_counts", folder=result)
-    assert counts["code"].map(topics.value_counts()).between(counts["low"], counts["high"]).all()
-    assert "checked against 36 texts drawn at random" in (result / "report.html").read_text()
+        assert "not the text that was drawn" in tab.code(offer, [], is_drawn=True).text
+        assert widths[-1] < widths[0]
+        tab.do("make_code", name="delivery").raise_for_status()
+        assert counts()["low"].isna().tolist() == [False, False, True]
+        while (offer := tab.offer("late"))["row"] is not None:
+            assert offer["offered"] == [2]
+            tab.code(offer, ["delivery"] * (topics[offer["row"]] == "delivery")).raise_for_status()
+        table = counts()
+    assert table["code"].map(topics.value_counts()).between(table["low"], table["high"]).all()
+    assert "checked against 33 texts drawn at random" in (result / "report.html").read_text()
 
-    (result / "topics.yaml").write_text("[billing, login, delivery, {name: Rush, keywords: urgent}]")
-    shoal_("report", result)
-    late = shoal.read("code_counts", folder=result).set_index("code")
-    assert late["low"].isna().tolist() == [False, False, False, True]
-    assert late["count"]["Rush"] == late["given"]["Rush"] >= tickets()["Subject"].str.contains("urgent").sum()
+    (result / "topics.yaml").write_text("[billing, delivery]")
+    with reviewing(result) as address, pytest.raises(httpx.HTTPStatusError) as refusal:
+        Tab(address).offer("teach")
+    assert "login" in refusal.value.response.text
 
 
-def test_a_code_that_is_made_while_the_model_learns_is_learnt_next(result, monkeypatch):
+def test_a_code_that_is_made_while_the_model_learns_is_offered_with_the_first_text(result, monkeypatch):
     def meanwhile(*arguments):
         monkeypatch.undo()
         assert tab.do("make_code", name="login").is_success
@@ -174,22 +220,19 @@ def test_a_code_that_is_made_while_the_model_learns_is_learnt_next(result, monke
     monkeypatch.setattr(coding, "fit_coder", meanwhile)
     with reviewing(result) as address:
         (tab := Tab(address)).do("make_code", name="billing").raise_for_status()
-        while tab.client.post("/poll", json={"view": "", "learn": True}).json()["isLearning"]:
-            time.sleep(0.2)
-        assert tab.client.post("/offer", json={"mode": "teach"}).json()["codes"] == ["billing", "login"]
+        assert [code["name"] for code in tab.offer("check")["codes"]] == ["billing", "login"]
 
 
-def test_a_killed_app_loses_nothing_and_the_next_one_writes_the_report_as_it_stops(result):
-    def run(cluster, stop):
-        command = [sys.executable, "-c", "from shoal.cli import main; main()", "review", result]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
-            try:
-                tab = Tab(re.search(r"http://127\.0\.0\.1:\d+/", app.stdout.readline())[0])
-                assert tab.do("rename_cluster", cluster=cluster, name=stop.name).is_success
-            finally:
-                app.send_signal(stop)
-            return app.wait()
-
-    assert [run(0, signal.SIGKILL), run(1, signal.SIGINT)] == [-signal.SIGKILL, 0]
-    assert shoal.read("clusters", folder=result)["name"][:2].tolist() == ["SIGKILL", "SIGINT"]
+def test_after_a_crash_the_next_app_writes_the_report_as_it_stops(result):
+    with reviewing(result) as address:
+        Tab(address).do("rename", of="cluster", id=0, name="Before the crash").raise_for_status()
+    (result / ".shoal/review/999999999-left").mkdir(parents=True)
+    command = [sys.executable, "-c", "from shoal.cli import main; main()", "review", result]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            assert Tab(re.search(r"http://127\.0\.0\.1:\S+", app.stdout.readline())[0]).look()["isBehind"]
+        finally:
+            app.send_signal(signal.SIGINT)
+        assert app.wait() == 0
+    assert shoal.read("clusters", folder=result)["name"][0] == "Before the crash"
     assert not (result / ".shoal").exists()

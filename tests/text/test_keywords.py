@@ -1,9 +1,8 @@
 """The page's search and a code's keywords find the same texts."""
 
-from importlib.resources import files
-
 import pytest
 
+from shoal.report.inlining import SCRIPTS, inline_modules
 from shoal.text.keywords import keyword_rule
 
 # What is typed into the search; the keyword that says the same; texts that both find; and texts that neither finds.
@@ -35,7 +34,7 @@ CASES = [
     ("कम", "कम", ["बहुत कम है"], ["कमी", "काम"]),
 ]
 SEARCH = """(cases) => cases.map(([query, texts]) =>
-  [keywordOf(query), texts.map((text) => hasAll(fold(text), termsOf(query).map(patternOf)))])"""
+  [keywordsOf(query), texts.map((text) => hasAll(fold(text), patternsOf(query)))])"""
 
 
 @pytest.mark.parametrize(("keyword", "found", "missed"), [case[1:] for case in CASES])
@@ -44,9 +43,11 @@ def test_a_keyword_finds_its_texts(keyword, found, missed):
 
 
 def test_the_search_finds_them_too_and_so_does_a_code_that_is_made_of_it(page):
-    page.add_script_tag(content=(files("shoal.report") / "templates/search.js").read_text(encoding="utf-8"))
-    results = page.evaluate(SEARCH, [[query, found + missed] for query, _, found, missed in CASES])
-    for (query, _, found, missed), (keyword, hits) in zip(CASES, results, strict=True):
+    page.add_script_tag(content=inline_modules(SCRIPTS / "search.js").replace("const modules", "window.modules"))
+    page.evaluate('void Object.assign(window, modules["report/search.js"])')
+    cases = [*CASES, ('late bag OR "lost case"', "", ["late bag", "a lost case, late"], ["late", "lost my case", "or"])]
+    results = page.evaluate(SEARCH, [[query, found + missed] for query, _, found, missed in cases])
+    for (query, _, found, missed), (keywords, hits) in zip(cases, results, strict=True):
         assert hits == [True] * len(found) + [False] * len(missed), query
-        assert "," not in keyword  # The box for a code's keywords would cut it there.
-        assert list(filter(keyword_rule((keyword,)), found + missed)) == found, query
+        assert "," not in "".join(keywords)  # The box for a code's keywords would cut it there.
+        assert list(filter(keyword_rule(tuple(keywords)), found + missed)) == found, query

@@ -67,20 +67,10 @@ def read_in_columns(settings: Settings, paths: Layout, corpus: str, codebook: Co
     return InColumns(rows, _drawn(settings.codes.random, paths, corpus, rows, notes), bool(rows), remarks)
 
 
-def read_coded_rows(
-    paths: Layout, corpus: str, codebook: Codebook, columns: InColumns, is_lenient: bool = False
-) -> tuple[CodedRows, list[str]]:
-    """Those of the columns under those of coded.yaml, and what the user should know of them.
-
-    With `is_lenient`, a code that the codebook lacks is passed over, as the model may be yet to learn it.
-    """
+def read_coded_rows(paths: Layout, corpus: str, codebook: Codebook, columns: InColumns) -> tuple[CodedRows, list[str]]:
+    """Those of the columns under those of coded.yaml, and what the user should know of them."""
     file, texts = read_coded(paths.coded), paths("texts", corpus)
     entries, absent = find_rows(file.coded, zip(stream_column(texts, "id"), stream_column(texts, "text"), strict=True))
-    if is_lenient:
-        entries = {
-            row: one.model_copy(update={"codes": [name for name in one.codes if codebook.among([name])]})
-            for row, one in entries.items()
-        }
     notes = [*columns.notes, *_doubts_about(list(entries.values()), absent, count_rows(texts))]
     return assemble(codebook, columns.rows, columns.drawn, file, entries), notes
 

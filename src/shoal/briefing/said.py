@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from shoal.briefing.written_names import read_written
+from shoal.edits.keys import keys_in
 from shoal.settings.models import Run
 from shoal.store.layout import Paths, if_stored
 from shoal.store.schemas import SCHEMAS
 from shoal.store.tables import read_about, read_table
-from shoal.topics.corrections import find_texts
+from shoal.topics.corrections import find_texts, spell_texts
 from shoal.topics.edited import Edited
 from shoal.topics.edited_mentions import edit_mentions, whole_mentions
 from shoal.topics.edited_points import edit_points
@@ -57,10 +58,10 @@ def _given_tones(edited: Edited, has_tone: bool) -> dict[int, str]:
     if not has_tone:
         unapplied.append("No text is given a tone, as this run has read none. Run it with --tone.")
         return {}
-    texts = edited.assignments
-    places = find_texts([one.text for one in entries], texts["text"], texts["cleaned"])
-    for absent in (entries[place] for place in np.setdiff1d(range(len(entries)), places)):
-        unapplied.append(
-            f'"{absent.text}" is not made {absent.tone}: no row has exactly this text, or it is listed twice.'
-        )
-    return {row: entries[places[row]].tone for row in np.flatnonzero(places >= 0).tolist()}
+    texts, tones = edited.assignments, {key: one.tone for one in entries for key in keys_in(one.text)}
+    keys = list(tones)
+    places = find_texts(keys, texts["text"], texts["cleaned"])
+    found = {keys[place] for place in np.unique(places[places >= 0]).tolist()}
+    for absent in (one for one in entries if found.isdisjoint(keys_in(one.text))):
+        unapplied.append(f"{spell_texts(absent.text)} is not made {absent.tone}: no row has exactly this text.")
+    return {row: tones[keys[places[row]]] for row in np.flatnonzero(places >= 0).tolist()}

@@ -155,6 +155,8 @@ def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:
     keys |= {name: f"describe.{name}" for name in ("weight", "respondent", "missing", "rating", "scale")}
     keys |= {"title": "report.title", "period": "report.period", "tone": "describe.tone", "random": "codes.random"}
     changes = {key: options[name] for name, key in keys.items() if options.get(name) not in (None, (), [])}
+    if "describe.rating" in changes:  # An earlier column's scale could turn this one upside down.
+        changes.setdefault("describe.scale", [])
     return changes | ({"codes.codebook": str(Path(file).resolve())} if (file := options.get("codebook")) else {})
 
 

@@ -1,6 +1,7 @@
 """`shoal review`"""
 
 import os
+import secrets
 import signal
 import sys
 import webbrowser
@@ -19,21 +20,24 @@ def review(folder: options.ResultFolder, port: Port = None, run: options.RunName
     import uvicorn
 
     from shoal.progress import say
-    from shoal.review.desk import Desk, scratch_folder
     from shoal.review.server import HOST, listen, make_app
-    from shoal.review.splits import get_ready
+    from shoal.review.splits import load_stemmer
+    from shoal.review.state import Review, scratch_folder
 
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     with listen(port) as listener, scratch_folder(folder) as scratch:
-        desk, port = Desk(folder, run, scratch), listener.getsockname()[1]
-        desk.run()
-        get_ready(desk)
+        state, port, token = Review(folder, run, scratch), listener.getsockname()[1], secrets.token_urlsafe(24)
+        state.run()
+        load_stemmer(state)
         with suppress(KeyboardInterrupt):
-            print(f"Review {folder} at {(address := f'http://{HOST}:{port}/')} and stop with Ctrl-C.", flush=True)
+            address = f"http://{HOST}:{port}/?token={token}"
+            print(f"Review {folder} at {address} and stop with Ctrl-C.", flush=True)
             if sys.stdout.isatty() and (sys.platform == "darwin" or os.environ.get("DISPLAY")):
-                webbrowser.open(address)
-            uvicorn.Server(uvicorn.Config(make_app(desk, port), log_level="warning")).run([listener])
-        if desk.journal.last:
+                # Other users could read the token in the browser's command line, but not in this folder.
+                (opener := scratch / "open.html").write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
+                webbrowser.open(opener.resolve().as_uri())
+            uvicorn.Server(uvicorn.Config(make_app(state, port, token), log_level="warning")).run([listener])
+        if state.is_behind() or state.is_project:  # A project's page does not say what it was drawn under.
             say("Every change is saved. Drawing the report with them.")
-            print(desk.write_report())
+            print(state.write_report())

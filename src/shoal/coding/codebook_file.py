@@ -30,11 +30,15 @@ OTHER_NAMES = ("code", "label", "id")  # Beside a name, these are what coded row
 
 
 def read_codebook(path: Path) -> Codebook:
+    return Codebook.of(read_entries(path), str(path))
+
+
+def read_entries(path: Path) -> Iterator[Entry]:
     if not path.is_file():
         raise ShoalError(f"There is no codebook at {path}.")
     if path.stat().st_size > LARGEST:
         raise ShoalError(f"{path} has more than {LARGEST >> 20} MiB, which is too much for a codebook.")
-    return Codebook.of(_from_yaml(path) if path.suffix.lower() in YAML_FILES else _from_table(path), str(path))
+    return _from_yaml(path) if path.suffix.lower() in YAML_FILES else _from_table(path)
 
 
 def _from_yaml(path: Path) -> Iterator[Entry]:

@@ -6,13 +6,13 @@ import pandas as pd
 from shoal.arrays import Bools, Ints
 
 
-def draw(lots: Ints, people: Ints, is_open: Bools) -> int:
+def draw(order: Ints, people: Ints, is_open: Bools) -> int:
     """At random, to check the counts. A person's texts come together, as it is people who are counted.
 
-    Each person has the lot of their first text for good, so a hard one cannot be skipped. `people` is by text.
+    `order` has a random number for each text. Each person keeps that of their first, so a hard one cannot be skipped.
     """
     _, first, own = np.unique(people, return_index=True, return_inverse=True)
-    return int(np.flatnonzero(is_open)[lots[first[own]][is_open].argmin()])
+    return int(np.flatnonzero(is_open)[order[first[own]][is_open].argmin()])
 
 
 def pick(chances: pd.DataFrame, clusters: Ints, is_open: Bools, is_coded: Bools) -> int:

@@ -25,6 +25,10 @@ move:
 split:
   # 10000: {of: 3, words: [lost, missing, "never came"], name: Lost parcels}
 
+# A new id from 10000, and a name, for the texts that are moved to it.
+new_clusters:
+  # 10001: Refunds
+
 move_texts:
   # - {to: 5, text: "Where is my refund?"}
 
@@ -37,6 +41,10 @@ merge_points:
 
 set_aside_points:
   # - 7
+
+# negative, neutral or positive
+point_tones:
+  # 12: negative
 
 # negative, neutral or positive. Texts that are like these follow them.
 tones:

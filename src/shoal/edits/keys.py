@@ -6,6 +6,7 @@ from functools import lru_cache
 from shoal.corpora.fingerprints import digest
 
 _KEY = re.compile(r"key-[0-9a-f]{16}")
+_KEYS = re.compile(rf"{_KEY.pattern}(?: {_KEY.pattern})*+")
 
 
 @lru_cache(maxsize=2**17)  # `shoal review` asks for the same keys after every correction.
@@ -20,6 +21,11 @@ def key_of_digest(sha256: str) -> str:
 
 def is_key(entry: str) -> bool:
     return bool(_KEY.fullmatch(entry))
+
+
+def keys_in(entry: str) -> list[str]:
+    """An entry of edits.yaml is one text, or any number of keys with spaces between them."""
+    return entry.split() if _KEYS.fullmatch(entry) else [key_of(entry)]
 
 
 def as_key(entry: str) -> str:

@@ -30,7 +30,7 @@ MISSING_CODE = "(?:9+[6-9]|66+|77+|88+)"  # With a minus, as in -99, it is what 
 
 MARK_LENGTH = 6
 FIRST_OWN_THEME = 1000  # The user's themes are numbered out of the way of those that a refresh may add.
-FIRST_OWN_CLUSTER = 10_000  # So are the parts of a split.
+FIRST_OWN_CLUSTER = 10_000  # So are new clusters, and the parts of a split.
 
 
 def _one_line(text: str) -> str:
@@ -41,6 +41,7 @@ def _one_line(text: str) -> str:
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
 PartId = Annotated[int, Field(ge=FIRST_OWN_CLUSTER, lt=10 * FIRST_OWN_CLUSTER)]
+Tone = Literal["negative", "neutral", "positive"]
 Line = Annotated[str, AfterValidator(_one_line)]
 
 
@@ -63,7 +64,7 @@ class MovedText(Section):
 
 
 class TonedText(Section):
-    tone: Literal["negative", "neutral", "positive"]
+    tone: Tone
     text: Line
 
 
@@ -77,6 +78,7 @@ class Edits(Section):
     merge: list[list[Id]] = Field(default_factory=list)
     move: dict[Id, Line] = Field(default_factory=dict)
     split: dict[PartId, Part] = Field(default_factory=dict)
+    new_clusters: dict[PartId, Line] = Field(default_factory=dict)  # each with its name. They have the moved texts.
     move_texts: list[MovedText] = Field(default_factory=list)
     set_aside_clusters: list[Id] = Field(default_factory=list)
     set_aside_texts: list[Line] = Field(default_factory=list)
@@ -84,6 +86,7 @@ class Edits(Section):
     rename_points: dict[Id, Line] = Field(default_factory=dict)
     merge_points: list[list[Id]] = Field(default_factory=list)
     set_aside_points: list[Id] = Field(default_factory=list)
+    point_tones: dict[Id, Tone] = Field(default_factory=dict)
     tones: list[TonedText] = Field(default_factory=list)
     answers: dict[Line, list[Line]] = Field(default_factory=dict)  # by question: what is no non-answer after it
 
@@ -94,7 +97,9 @@ class Edits(Section):
             raise ValueError('write an indented line such as "What was good?: [nothing]" for each question.')
         return {question: cls._accept_one_or_none(texts) for question, texts in (pairs or {}).items()}
 
-    @field_validator("rename_clusters", "rename_themes", "rename_points", "move", mode="before")
+    @field_validator(
+        "rename_clusters", "rename_themes", "rename_points", "move", "new_clusters", "point_tones", mode="before"
+    )
     @classmethod
     def _require_pairs(cls, pairs: Any) -> Any:
         if pairs != "" and not isinstance(pairs, dict):
@@ -137,21 +142,24 @@ class Edits(Section):
 
     @property
     def uses_ids(self) -> bool:
-        return bool(
-            self.clusters or self.rename_themes or self.rename_points or self.merge_points or self.set_aside_points
-        )
+        return bool(self.clusters or self.rename_themes or self.points)
+
+    @property
+    def points(self) -> set[int]:
+        """All that are named."""
+        return {*self.rename_points, *self.set_aside_points, *self.point_tones}.union(*self.merge_points)
 
     @property
     def clusters(self) -> set[int]:
         """All that are named."""
         named = {*self.rename_clusters, *self.move, *self.set_aside_clusters, *(one.to for one in self.move_texts)}
-        return named.union(*self.merge, *(part.of for part in self.split.values()))
+        return named.union(self.new_clusters, *self.merge, *(part.of for part in self.split.values()))
 
     @property
     def mark(self) -> str:
         """A digest, by which a table says which edits it was written under."""
         newer = ("answers", "split", "move_texts", "rename_points", "merge_points", "set_aside_points", "tones")
-        unused = {key for key in newer if not getattr(self, key)}
+        unused = {key for key in (*newer, "new_clusters", "point_tones") if not getattr(self, key)}
         return mark_of([self.model_dump_json(exclude=unused)])  # The first release's marks still hold.
 
     def without_ids(self) -> "Edits":

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -46,12 +47,25 @@ class YamlText:
     def append(self, section: str | None, item: object) -> None:
         self._add(section, f"- {flow(item)}")
 
+    def entries(self, section: str | None) -> list[tuple[str | None, Any]]:
+        """Each key with its value or, for a list, None with each item."""
+        found = self._block(section)[1] if not section or self._find(section) else []
+        return [(name.value if name else None, _value(node)) for name, node in found]
+
     def drop(self, section: str, is_unwanted: Callable[[Any], bool]) -> None:
         """By the key of each entry of a mapping, or by the value of each item of a list."""
-        for name, node in reversed(self._block(section)[1] if self._find(section) else []):
-            if is_unwanted(_value(name or node)):
-                start = self._at((name or node).start_mark)
-                self._replace(start if name else self._text.rindex("-", 0, start), self._end(node), "", node)
+        found = enumerate(self.entries(section))
+        self.replace(section, {place: None for place, (key, value) in found if is_unwanted(key or value)})
+
+    def replace(self, section: str | None, new: Mapping[int, tuple[object, object] | None]) -> None:
+        """By place among the `entries`: another key and value, or None to drop it."""
+        entries = self._block(section)[1] if new else []
+        for place in sorted(new, reverse=True):  # From the end, the earlier entries stay where they were.
+            (name, node), entry = entries[place], new[place]
+            start = self._at((name or node).start_mark)
+            text = "" if entry is None else f"{flow(entry[0])}: {flow(entry[1])}" if name else f"- {flow(entry[1])}"
+            end = max(self._end(node), self._text.index(":", self._at(name.end_mark)) + 1) if name else self._end(node)
+            self._replace(start if name else self._text.rindex("-", 0, start), end, text, node)
 
     def _add(self, section: str | None, entry: str) -> None:
         head, entries = self._block(section)
@@ -103,8 +117,14 @@ class YamlText:
         self._set(self._text[:line_start] + (kept.lstrip("\n") + "\n") * bool(kept) + self._text[line_end + 1 :])
 
     def _set(self, text: str) -> None:
-        self._text, self._root = text, YAML(typ="base", pure=self._pure).compose(text)
-        self._starts = [0, *(found.end() for found in re.finditer("[\n\x85\u2028\u2029]", text))]
+        self._text = text
+        vars(self).pop("_root", None)
+
+    @cached_property
+    def _root(self) -> Any:
+        """The text is parsed again only when this is next asked for."""
+        self._starts = [0, *(found.end() for found in re.finditer("[\n\x85\u2028\u2029]", self._text))]
+        return YAML(typ="base", pure=self._pure).compose(self._text)
 
     def _at(self, mark: Any) -> int:
         return int(self._starts[mark.line] + mark.column)
@@ -144,4 +164,6 @@ def flow(value: object) -> str:
     if not isinstance(value, str) or _PLAIN.fullmatch(value):
         return str(value)
     quoted = json.dumps(value, ensure_ascii=False)
+    if quoted.isprintable():
+        return quoted
     return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in quoted)

@@ -196,11 +196,10 @@ def _check_replacement(old: Results, settings: Settings, previous: Result | None
 
 def _ids_beyond(edits: Edits, grouping: Grouping, next_point: int) -> list[str]:
     """The ids that are edited, and that a refresh from `grouping` could give to something new."""
-    clusters = edits.clusters - edits.split.keys()
+    clusters = edits.clusters - edits.split.keys() - edits.new_clusters.keys()
     themes = {*edits.rename_themes, *(int(theme) for theme in edits.move.values() if theme.isdecimal())}
-    points = {*edits.rename_points, *edits.set_aside_points, *(one for group in edits.merge_points for one in group)}
     return [
         *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),
         *(f"theme {theme}" for theme in sorted(themes) if grouping.next_theme <= theme < FIRST_OWN_THEME),
-        *(f"point {point}" for point in sorted(points) if point >= next_point),
+        *(f"point {point}" for point in sorted(edits.points) if point >= next_point),
     ]

@@ -1,6 +1,7 @@
 """Write the files that people send: a page, a workbook or slides, for everybody or for one slice."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,8 +37,11 @@ def check_destination(out: Path, template: Path | None) -> None:
 
 def file_stem(where: Sequence[str]) -> str:
     """Such as "report-north". A value is the user's text, so it is masked and cannot name a folder."""
-    values = " ".join(mask(condition.partition("=")[2]) for condition in where)
-    return "-".join(["report", *re.findall(r"\w+", values.lower())])[:LONGEST_STEM]
+    values = " ".join(condition.partition("=")[2] for condition in where).lower()
+    words = re.findall(r"\w+", mask(values)[:LONGEST_STEM])
+    if " ".join(words) != values:  # "North/East" must not take the file of "North East".
+        words.append(f"{zlib.crc32(values.encode(errors='replace')) % 0x10000:04x}")
+    return "-".join(["report", *words])
 
 
 def send_afresh(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> None:

@@ -71,7 +71,7 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
     """A run's clusters and their counts as plain values, in as much detail as the budget allows."""
     findings, overall = run.findings, Overall(run.findings.counts)
     found, timeline = found_clusters(run).sort_values("aside", kind="stable"), _axis(run.timeline)
-    has_room = size(timeline) + size([findings.base] * len(run.timeline.axis)) <= budget // 2
+    has_room = size(timeline) + size([_count(findings.base)] * len(run.timeline.axis)) <= budget // 2
     trends = {kind: _trends(run, kind) if has_room else {} for kind in (ALL, "theme", "cluster")}
 
     def counted(kind: str, group: int) -> dict[str, Any]:
@@ -84,7 +84,8 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
         for code in codes_of(findings)
         if run.tags
     ]
-    said = [[point.id, point.name] for point in points_of(run) if run.tags]
+    tones = findings.points.dropna(subset="tone").set_index("point")["tone"].to_dict()
+    said = [[point.id, point.name, tones.get(point.id)] for point in points_of(run) if run.tags]
     named = [[one.column, one.values[:-1]] for one in slices_of(findings)[0] if one.values[-1:] == [OTHER] and run.tags]
     entry = {
         "name": run.name,

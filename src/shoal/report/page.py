@@ -1,7 +1,7 @@
 """The report as one HTML page that needs no other file and no network."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -15,8 +15,9 @@ from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
 from shoal.report.explorer import explorer_data, whole_data
 from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
+from shoal.report.inlining import SCRIPTS, inline_modules
 from shoal.report.pack import words
-from shoal.report.pack.charts import driver_chart, trend_points
+from shoal.report.pack.charts import driver_chart, trend_lines
 from shoal.report.pack.content import Pack
 from shoal.report.paper.charts import draw_embeddings, draw_scores_by_epoch, draw_sweeps
 from shoal.report.paper.tables import build_tables
@@ -61,8 +62,9 @@ class Rendered:
 class App:
     """What `shoal review` adds to the page of one run."""
 
-    html: str
-    script: str  # It shares the explorer's scope.
+    html: str  # for the top of the page
+    script: str  # in place of the explorer's, which it must start
+    extras: Mapping[str, Any] = field(default_factory=dict)  # for the run's data
 
 
 def render_page(
@@ -100,6 +102,7 @@ def render_page(
         "shown": [name for name, content in sections.items() if content],
         "alone": alone,
         "app": app,
+        "script": app.script if app else inline_modules(SCRIPTS / "main.js"),
         "subject": words.subject(pack) if pack and (pack.period or pack.findings.where) else "",
         "covers": pack.period.words
         if pack and pack.period
@@ -118,6 +121,7 @@ def render_page(
     template = _templates().get_template("page.html")
     if app:
         data = whole_data(corpora[0], runs[0])
+        data["runs"][0] |= app.extras
     else:
         room = PAGE - len(template.render(values, data="", holds=" " * LONGEST_TITLE).encode(errors="replace"))
         data = explorer_data(corpora, sections["clusters"], room, quotes)
@@ -224,6 +228,6 @@ def _templates() -> Environment:
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
     templates.filters.update(amount=amount, marked=marked, mix_sentence=mix_sentence, share_range=share_range)
     templates.globals.update(TONES=TONES, OTHER=OTHER, FEWEST_FOR_SHARE=FEWEST_FOR_SHARE, address=_address)
-    templates.globals.update(words=words, driver_chart=driver_chart, trend_points=trend_points)
+    templates.globals.update(words=words, driver_chart=driver_chart, trend_lines=trend_lines)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

@@ -10,7 +10,7 @@ import pyarrow as pa
 from shoal.arrays import Bools, Ints
 from shoal.counting.columns import Column
 from shoal.report.budget import how_many_fit, shorten, size
-from shoal.report.content import CorpusSummary, RunResult, Sample
+from shoal.report.content import FEWEST, CorpusSummary, RunResult, Sample
 from shoal.topics.settings import TONES
 
 MOST_TEXTS = 100_000
@@ -84,7 +84,7 @@ def corpus_rows(corpus: CorpusSummary, places: Ints, length: int, quotes: bool) 
     """A time is in minutes since 1970. Rows and times are given as steps, which take a fraction of the space."""
     sample, entry = corpus.sample, {"name": corpus.name, "total": corpus.texts}
     if not quotes:
-        return entry | {"texts": [], "columns": []}
+        return entry | {"texts": [], "columns": []} | ({"total": 0} if corpus.texts < FEWEST else {})
     texts, times, columns = [sample.texts[place] for place in places], None, []
     if sample.times is not None:
         times = pa.array(sample.times[places].astype("M8[m]").astype(int), mask=np.isnat(sample.times[places]))

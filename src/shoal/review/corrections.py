@@ -1,188 +1,260 @@
-"""What each correction in the page writes in edits.yaml."""
+"""What each correction in the page changes in edits.yaml."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections import Counter
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import AfterValidator, NonNegativeInt
 
-from shoal.edits.file import blank_edits, decisions_text, parse_decisions
-from shoal.edits.keys import as_key
-from shoal.edits.model import FIRST_OWN_CLUSTER, FIRST_OWN_THEME, Edits, Id, Line
+from shoal.edits.keys import keys_in
+from shoal.edits.model import FIRST_OWN_CLUSTER, FIRST_OWN_THEME, Id, Tone
 from shoal.errors import ShoalError
-from shoal.review.desk import Desk
-from shoal.review.files import Change, Contents
-from shoal.settings.section import Section
-from shoal.store.grouping import read_grouping
-from shoal.store.tables import read_names
-from shoal.topics.corrections import Corrections
+from shoal.report.sentences import counted
+from shoal.review.state import Review
+from shoal.review.steps import Action, Change, Name, Step, as_loaded, edits_text
 
-Name = Annotated[Line, Field(max_length=200)]
+TONE_WORDS = {"negative": "a complaint", "neutral": "neutral", "positive": "praise"}
+
+
+def _check_theme_name(name: str) -> str:
+    if name.isdecimal():
+        raise ValueError(f"A number alone would be taken for a theme's id. Add a word, as in “Theme {name}”.")
+    return name
+
+
+def _require_some(items: list[int]) -> list[int]:
+    if not items:
+        raise ValueError("Nothing is selected.")
+    return list(dict.fromkeys(items))
+
+
+ThemeName = Annotated[Name, AfterValidator(_check_theme_name)]
+Ids = Annotated[list[Id], AfterValidator(_require_some)]
+Rows = Annotated[list[NonNegativeInt], AfterValidator(_require_some)]
 
 
 class Editor:
-    """edits.yaml as it is, and as it is to be."""
+    """Gathers changes to edits.yaml, and names what they are about."""
 
-    def __init__(self, desk: Desk, seen: Contents) -> None:
-        self.desk, self._grouping = desk, read_grouping(desk.result.path("grouping"))
-        self.before = self._corrections(seen[desk.paths.edits] or b"")
-        self.file = decisions_text(seen[desk.paths.edits], blank_edits())
+    def __init__(self, review: Review) -> None:
+        self.review, self.changes = review, list[Change]()
+        self.corrections = review.edited().corrections
+        self._file = edits_text(review.contents()[review.paths.edits])
 
-    def cluster(self, cluster: int) -> str:
-        return self._name("clusters", cluster)
+    def put(self, section: str, key: int, value: Any) -> None:
+        """None drops the entry."""
+        before = next((old for typed, old in self._file.entries(section) if int(str(typed)) == key), None)
+        if before != as_loaded(value):
+            self.changes.append(Change(section=section, key=str(key), before=before, after=value))
 
-    def theme(self, theme: int) -> str:
-        return self._name("themes", theme)
+    def items(self, section: str) -> list[Any]:
+        return [value for _, value in self._file.entries(section)]
 
-    def wholes(self, cluster: int) -> list[int]:
-        """The cluster, and those that are merged into it."""
-        return [cluster, *(other for other, into in self.before.merged_into.items() if into == cluster)]
+    def swap(self, section: str, before: Any, after: Any) -> None:
+        """An item of a list. None is no item."""
+        self.changes.append(Change(section=section, before=before, after=after))
 
-    def keep_name(self, cluster: int) -> None:
-        """A cluster that gains or loses many texts would be named afresh."""
-        if cluster not in self.before.names:
-            self.file.put("rename_clusters", cluster, self.cluster(cluster))
+    def set_listed(self, section: str, wanted: int, is_listed: bool) -> None:
+        found = [typed for typed in self.items(section) if int(typed) == wanted]
+        for typed in [] if is_listed else found:
+            self.swap(section, typed, None)
+        if is_listed and not found:
+            self.swap(section, None, wanted)
 
-    def after(self) -> Corrections:
-        """An edit that would not apply is refused."""
-        edits, run = self.before.edits, self.desk.result.name
-        if self._corrections(bytes(self.file)).edits.uses_ids:
-            if edits.uses_ids and edits.run not in ("", run):
-                raise ShoalError(f'The ids in edits.yaml are those of the run "{edits.run}". Review that one.')
-            if len(self.desk.settings.runs) > 1 or edits.run:
-                self.file.put(None, "run", run)
-            if not edits.ids or not edits.uses_ids:
-                self.file.put(None, "ids", self._grouping.ids)
-        after = self._corrections(bytes(self.file))
-        if faults := [sentence for sentence in after.unapplied if sentence not in self.before.unapplied]:
-            raise ShoalError(faults[0])
-        return after
+    def name(self, kind: str, group: int) -> str:
+        if (name := self.review.names().get((kind, group))) is None:
+            raise ShoalError(f"There is no {kind} {group}.")
+        return name
 
-    def _name(self, table: str, group: int) -> str:
-        self.desk.run()
-        if (name := read_names(self.desk.paths(table, self.desk.result.name)).get(group)) is None:
-            raise ShoalError(f"There is no {table[:-1]} {group}.")
-        return name or f"Cluster {group}"
+    def spell(self, kind: str, groups: list[int]) -> str:
+        names = [self.name(kind, group) for group in groups]
+        return f"“{names[0]}”" if len(groups) == 1 else counted(len(groups), kind)
 
-    def _corrections(self, content: bytes) -> Corrections:
-        return Corrections(parse_decisions(Edits, content, self.desk.paths.edits), self._grouping)
+    def target(self, theme: int) -> int | str:
+        """How a move names a theme. The id of one of the user's own can change, and its name cannot."""
+        name = self.name("theme", theme)
+        return name if theme >= FIRST_OWN_THEME else theme
+
+    def claim_theme_name(self, name: str, by: int | None = None) -> None:
+        """No theme that has texts may have it. An empty one gives it up."""
+        themes = {one.theme: one.name for one in self.review.edited().themes}
+        if any(other.casefold() == name.casefold() for theme, other in themes.items() if theme != by):
+            raise ShoalError(f"There is a theme “{name}” already. Choose another name, or move this into that theme.")
+        for theme, other in self.corrections.edits.rename_themes.items():
+            if other.casefold() == name.casefold() and theme != by:
+                self.put("rename_themes", theme, None)
+
+    def new_cluster_ids(self, count: int) -> range:
+        edits = self.corrections.edits
+        first = max(FIRST_OWN_CLUSTER - 1, *edits.split, *edits.clusters, *self.review.grouping.themes) + 1
+        return range(first, first + count)
 
 
-class Correction(Section, ABC):
+class Correction(Action):
     @abstractmethod
     def write(self, editor: Editor) -> str:
         """Returns what was done, in words."""
 
-    def change(self, desk: Desk, seen: Contents) -> Change:
-        words = self.write(editor := Editor(desk, seen))
-        editor.after()
-        return Change(words, {desk.paths.edits: bytes(editor.file)})
+    def step(self, review: Review) -> Step:
+        words = self.write(editor := Editor(review))
+        return Step(words=words, changes=editor.changes)
 
 
-class RenameCluster(Correction):
-    kind: Literal["rename_cluster"]
-    cluster: Id
+class Rename(Correction):
+    kind: Literal["rename"]
+    of: Literal["cluster", "point"]
+    id: Id
     name: Name
 
     def write(self, editor: Editor) -> str:
-        editor.file.put("rename_clusters", self.cluster, self.name)
-        return f"Renamed “{editor.cluster(self.cluster)}” to “{self.name}”."
+        if (old := editor.name(self.of, self.id)) != self.name:
+            editor.put(f"rename_{self.of}s", self.id, self.name)
+        return f"Renamed “{old}” to “{self.name}”."
 
 
 class RenameTheme(Correction):
     kind: Literal["rename_theme"]
-    theme: Id
-    name: Name
+    id: Id
+    name: ThemeName
 
     def write(self, editor: Editor) -> str:
-        old = editor.theme(self.theme)
-        if self.theme < FIRST_OWN_THEME:
-            editor.file.put("rename_themes", self.theme, self.name)
-        for cluster, target in editor.before.edits.move.items():  # A move may go by the theme's name.
-            if target.casefold() == editor.before.theme_names.get(self.theme, "").casefold():
-                editor.file.put("move", cluster, self.name)
+        old, corrections = editor.name("theme", self.id), editor.corrections
+        editor.claim_theme_name(self.name, by=self.id)
+        if self.id < FIRST_OWN_THEME:
+            editor.put("rename_themes", self.id, self.name)
+        given = corrections.theme_names.get(self.id, "").casefold()
+        for cluster, target in (corrections.edits.new_clusters | corrections.edits.move).items():
+            if target.casefold() == given:  # A move may go by the theme's name.
+                editor.put("move", cluster, self.name)
         return f"Renamed the theme “{old}” to “{self.name}”."
 
 
 class Merge(Correction):
     kind: Literal["merge"]
-    cluster: Id
+    of: Literal["cluster", "point"]
+    ids: Ids
     into: Id
+    name: Name | None = None
 
     def write(self, editor: Editor) -> str:
-        for section in ("rename_clusters", "move", "set_aside_clusters"):  # They would no longer apply.
-            editor.file.drop(section, lambda cluster: int(cluster) == self.cluster)
-        if (merges := editor.file.values.get("merge")) and isinstance(merges[0], str):  # One merge, as a plain list.
-            editor.file.put(None, "merge", [list(map(int, merges))])
-        editor.keep_name(self.into)
-        editor.file.append("merge", [self.into, self.cluster])
-        return f"Merged “{editor.cluster(self.cluster)}” into “{editor.cluster(self.into)}”."
+        if not (others := [one for one in self.ids if one != self.into]):
+            raise ShoalError(f"Choose another {self.of} to merge it with.")
+        if self.of == "point":
+            tones = editor.review.said().points.set_index("point")["tone"].reindex([self.into, *others])
+            if {"negative", "positive"} <= set(tones):
+                raise ShoalError("A complaint and praise cannot be one point. Change the tone of one first.")
+        editor.swap("merge" if self.of == "cluster" else "merge_points", None, [self.into, *others])
+        if self.name and self.name != editor.name(self.of, self.into):
+            editor.put(f"rename_{self.of}s", self.into, self.name)
+        return f"Merged {editor.spell(self.of, others)} into “{self.name or editor.name(self.of, self.into)}”."
 
 
 class Move(Correction):
+    """A cluster that was set aside is brought back."""
+
     kind: Literal["move"]
-    cluster: Id
+    clusters: Ids
     theme: Id | None = None
-    new_theme: Name | None = None
+    new_theme: ThemeName | None = None
 
     def write(self, editor: Editor) -> str:
-        name = self.new_theme if self.theme is None else editor.theme(self.theme)
-        is_own = self.theme is None or self.theme >= FIRST_OWN_THEME
-        editor.file.put("move", self.cluster, (name or "") if is_own else self.theme)
-        return f"Moved “{editor.cluster(self.cluster)}” to the theme “{name}”."
+        if self.theme is not None:
+            name, target = editor.name("theme", self.theme), editor.target(self.theme)
+        elif self.new_theme:
+            editor.claim_theme_name(name := self.new_theme)
+            target = name
+        else:
+            raise ShoalError("Choose a theme.")
+        for cluster in self.clusters:
+            editor.put("move", cluster, None if editor.review.grouping.themes.get(cluster) == target else target)
+            editor.set_listed("set_aside_clusters", cluster, is_listed=False)
+        return f"Moved {editor.spell('cluster', self.clusters)} to the theme “{name}”."
 
 
 class SetAside(Correction):
     kind: Literal["set_aside"]
-    cluster: Id
-    aside: bool
+    of: Literal["cluster", "point"]
+    ids: Ids
+    aside: bool = True
 
     def write(self, editor: Editor) -> str:
-        editor.file.drop("set_aside_clusters", lambda cluster: int(cluster) == self.cluster)
-        if self.aside:
-            editor.file.append("set_aside_clusters", self.cluster)
-        return f"{'Set aside' if self.aside else 'Brought back'} “{editor.cluster(self.cluster)}”."
+        for group in self.ids:
+            editor.set_listed(f"set_aside_{self.of}s", group, self.aside)
+        sizes = {one.cluster: one.size for one in editor.review.edited().clusters}
+        texts = f", with {counted(sum(sizes.get(one, 0) for one in self.ids), 'text')}" if self.of == "cluster" else ""
+        return f"{'Set aside' if self.aside else 'Brought back'} {editor.spell(self.of, self.ids)}{texts}."
 
 
-class NewPart(Section):
-    name: Annotated[str, Field(max_length=200)] = ""
-    words: list[str]
-
-
-class Split(Correction):
-    kind: Literal["split"]
-    cluster: Id
-    name: Annotated[str, Field(max_length=200)] = ""  # of what stays
-    parts: Annotated[list[NewPart], Field(min_length=1, max_length=20)]
-
-    def ids(self, editor: Editor) -> range:
-        used = {FIRST_OWN_CLUSTER - 1, *editor.before.edits.split, *editor.before.grouping.themes}
-        return range(max(used) + 1, max(used) + 1 + len(self.parts))
+class PointTone(Correction):
+    kind: Literal["point_tone"]
+    ids: Ids
+    tone: Tone
 
     def write(self, editor: Editor) -> str:
-        moved = editor.before.edits.move.get(self.cluster)
-        for cluster, part in zip(self.ids(editor), self.parts, strict=True):
-            if not part.words:
-                raise ShoalError("Each part needs a word. Type one, or ask for fewer parts.")
-            entry: dict[str, Any] = {"of": editor.wholes(self.cluster), "words": part.words}
-            editor.file.put("split", cluster, entry | ({"name": part.name} if part.name.strip() else {}))
-            if moved:
-                editor.file.put("move", cluster, int(moved) if moved.isdecimal() else moved)
-        if self.name.strip():
-            editor.file.put("rename_clusters", self.cluster, self.name)
-        return f"Split “{editor.cluster(self.cluster)}” in {len(self.parts) + 1}."
+        tones = editor.review.said().points.set_index("point")["tone"]
+        for point in self.ids:
+            if tones.get(point) != self.tone:
+                editor.put("point_tones", point, self.tone)
+        return f"Marked {editor.spell('point', self.ids)} as {TONE_WORDS[self.tone]}."
 
 
-class MoveText(Correction):
-    kind: Literal["move_text"]
-    row: NonNegativeInt
-    to: Id | None  # None sets it aside.
+class MoveTexts(Correction):
+    """To a cluster, or to a new one, which joins the theme that most of the texts are in."""
+
+    kind: Literal["move_texts"]
+    rows: Rows
+    to: Id | None = None
+    new_cluster: Name | None = None
 
     def write(self, editor: Editor) -> str:
-        key = editor.desk.key(self.row)
-        editor.file.drop("move_texts", lambda entry: as_key(entry["text"]) == key)
-        editor.file.drop("set_aside_texts", lambda other: as_key(other) == key)
-        if self.to is None:
-            editor.file.append("set_aside_texts", key)
-            return "Set a text aside, with any copies."
-        editor.file.append("move_texts", {"to": self.to, "text": key})
-        return f"Moved a text to “{editor.cluster(self.to)}”, with any copies."
+        keys, texts = editor.review.keys(self.rows)
+        if self.to is not None:
+            target, name = self.to, editor.name("cluster", self.to)
+        elif self.new_cluster:
+            (target,), name = editor.new_cluster_ids(1), self.new_cluster
+            editor.put("new_clusters", target, name)
+            themes = Counter(theme for theme in editor.review.edited().placed.themes[self.rows].tolist() if theme >= 0)
+            editor.put("move", target, editor.target(themes.most_common(1)[0][0]) if themes else None)
+        else:
+            raise ShoalError("Choose a cluster.")
+        _bring_back(editor, keys)
+        editor.swap("move_texts", None, {"to": target, "text": " ".join(keys)})
+        return f"Moved {texts} to “{name}”."
+
+
+class SetTextsAside(Correction):
+    kind: Literal["set_texts_aside"]
+    rows: Rows
+    aside: bool = True
+
+    def write(self, editor: Editor) -> str:
+        keys, texts = editor.review.keys(self.rows)
+        listed = {key for entry in editor.items("set_aside_texts") for key in keys_in(entry)}
+        if not self.aside:
+            _bring_back(editor, keys)
+            if not editor.changes:
+                raise ShoalError("These were not set aside one by one. To make them count, move them to a cluster.")
+        elif new := [key for key in keys if key not in listed]:
+            editor.swap("set_aside_texts", None, " ".join(new))
+        return f"{'Set aside' if self.aside else 'Brought back'} {texts}."
+
+
+def _bring_back(editor: Editor, keys: list[str]) -> None:
+    unwanted = set(keys)
+    for entry in editor.items("set_aside_texts"):
+        if not unwanted.isdisjoint(own := keys_in(entry)):
+            editor.swap("set_aside_texts", entry, " ".join(key for key in own if key not in unwanted) or None)
+
+
+class TextTone(Correction):
+    kind: Literal["text_tone"]
+    rows: Rows
+    tone: Tone
+
+    def write(self, editor: Editor) -> str:
+        if not editor.review.said().has_tone:
+            raise ShoalError("No tone was read for these texts. Cluster them again with --tone.")
+        keys, texts = editor.review.keys(self.rows)
+        if [entry := {"tone": self.tone, "text": " ".join(keys)}] != editor.items("tones")[-1:]:
+            editor.swap("tones", None, entry)
+        return f"Marked {texts} as {TONE_WORDS[self.tone]}. Similar texts learn from that."

@@ -1,9 +1,11 @@
-"""Serve one desk to the user's own browser, and to no other page in it."""
+"""Serve one review to the browser of the person who started it, and to nobody else."""
 
 import os
+import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Request, Response
@@ -13,14 +15,18 @@ from pydantic import BaseModel, Field
 
 from shoal.errors import ShoalError
 from shoal.report.budget import embed
+from shoal.report.inlining import inline_modules
 from shoal.report.page import App, render_briefing
-from shoal.review.coding import CodeText, MakeCode, Sheet, Wish
-from shoal.review.corrections import Merge, Move, MoveText, RenameCluster, RenameTheme, SetAside, Split
-from shoal.review.desk import Desk
-from shoal.review.files import ConflictError
-from shoal.review.splits import Trial, try_split
+from shoal.review import codebook, corrections
+from shoal.review.coding import CodeText, CodingState, OfferRequest
+from shoal.review.files import ConflictError, Contents, write_contents
+from shoal.review.history import TakeBack, list_corrections
+from shoal.review.splits import Split, Trial, try_split
+from shoal.review.state import Review
+from shoal.review.steps import Change, take_step
 
-HOST, LARGEST_REQUEST = "127.0.0.1", 1_000_000  # bytes
+HOST, LARGEST_REQUEST = "127.0.0.1", 10_000_000  # bytes
+SCRIPTS = Path(__file__).with_name("scripts")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
@@ -28,17 +34,26 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
 }
 
-Action = RenameCluster | RenameTheme | Merge | Move | SetAside | Split | MoveText | MakeCode | CodeText
+Action = (
+    corrections.Rename | corrections.RenameTheme | corrections.Merge | corrections.Move | corrections.SetAside
+    | corrections.PointTone | corrections.MoveTexts | corrections.SetTextsAside | corrections.TextTone | Split
+    | codebook.MakeCode | codebook.MakeCodes | codebook.EditCode | codebook.MergeCodes | codebook.DeleteCode
+    | CodeText | TakeBack
+)  # fmt: skip
 
 
-class Seen(BaseModel):
+class Order(BaseModel):
     stamp: str  # of the files, as the page last saw them
-
-
-class Order(Seen):
     action: Annotated[Action, Field(discriminator="kind")]
+
+
+class Replay(BaseModel):
+    """A step that the page has kept: reversed to undo it, or as it was to redo it."""
+
+    changes: list[Change]
 
 
 class Poll(BaseModel):
@@ -54,12 +69,15 @@ def listen(port: int | None) -> socket.socket:
         raise ShoalError(f"Cannot listen on {HOST}:{port}: {cause}. Choose another --port, or leave it out.") from None
 
 
-def make_app(desk: Desk, port: int) -> FastAPI:
+def make_app(review: Review, port: int, token: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
+
+    def write(seen: Contents, changes: list[Change]) -> None:
+        write_contents(review.folder, seen, take_step(review, seen, changes))
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        refusal = _refusal(request, port)
+        refusal = _refusal(request, port, token)
         response = PlainTextResponse(refusal, 403) if refusal else await answer(request)
         response.headers.update(HEADERS)
         return response
@@ -72,63 +90,79 @@ def make_app(desk: Desk, port: int) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     def explain_request(_: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
-        return PlainTextResponse(f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}", 400)
+        is_ours = fault["type"] == "value_error"
+        return PlainTextResponse(str(fault["ctx"]["error"]) if is_ours else f"{fault['loc'][-1]}: {fault['msg']}", 400)
 
     @app.get("/")
     def page() -> Response:
-        with desk.lock:
-            return HTMLResponse(desk.page(_additions(desk)))
+        with review.lock:
+            return HTMLResponse(review.page(_additions(review)))
 
     @app.post("/poll")
     def poll(poll: Poll) -> Response:
-        with desk.lock:
+        with review.lock:
             if poll.learn:
-                desk.learn()
-            status = desk.status()
-            return _json(status | ({} if status["view"] == poll.view else {"run": desk.explorer(is_quick=True)}))
+                review.learn()
+            status = review.status()
+            return _json(status | ({} if status["view"] == poll.view else {"run": review.explorer(is_quick=True)}))
 
     @app.post("/briefing")
     def briefing() -> Response:
-        with desk.lock:
-            return _json(render_briefing(desk.run()) | {"run": desk.explorer(is_quick=False)})
+        with review.lock:
+            drawn = render_briefing(review.run()) | {"run": review.explorer(is_quick=False)}
+            return _json(drawn | {"view": review.status()["view"]})
 
     @app.post("/do")
     def do(order: Order) -> Response:
-        with desk.lock:
-            seen = desk.as_seen(order.stamp)
-            desk.journal.make(change := order.action.change(desk, seen), seen)
-            return _json(desk.status() | {"said": change.words})
+        with review.lock:
+            seen = review.as_seen(order.stamp)
+            write(seen, (step := order.action.step(review)).changes)
+            return _json(review.status() | {"step": step.model_dump()})
 
-    @app.post("/undo")
-    def undo(seen: Seen) -> Response:
-        with desk.lock:
-            desk.as_seen(seen.stamp)
-            said = f"Undone: {desk.journal.undo().words}"
-            return _json(desk.status() | {"said": said})
+    @app.post("/replay")
+    def replay(replay: Replay) -> Response:
+        with review.lock:
+            write(review.contents(), replay.changes)
+            return _json({})
+
+    @app.post("/history")
+    def history() -> Response:
+        with review.lock:
+            return _json({"stamp": review.status()["stamp"], "corrections": list_corrections(review)})
+
+    @app.post("/codes")
+    def codes() -> Response:
+        with review.lock:
+            return _json(codebook.list_codes(review))
 
     @app.post("/try-split")
     def split(trial: Trial) -> Response:
-        with desk.lock:
-            return _json(try_split(desk, trial))
+        with review.lock:
+            return _json(try_split(review, trial))
 
     @app.post("/offer")
-    def offer(wish: Wish) -> Response:
-        with desk.lock:
-            return _json(Sheet.of(desk).offer(wish))
+    def offer(request: OfferRequest) -> Response:
+        with review.lock:
+            if not (is_learnt := review.has_learnt_codebook()) or review.trouble:
+                review.learn()
+            if review.status()["isLearning"] and not is_learnt:
+                return _json(None)
+            return _json(CodingState.of(review).offer(request))
 
     @app.post("/report")
     def report() -> Response:
-        with desk.lock:
-            return _json({"said": desk.write_report()})
+        with review.lock:
+            return _json({"said": review.write_report()})
 
     return app
 
 
-def _refusal(request: Request, port: int) -> str | None:
-    """Another site may link to the page, and no more. The host shows a name of theirs that points at this machine."""
+def _refusal(request: Request, port: int, token: str) -> str | None:
+    """The token keeps out other users of this machine, and the other checks keep out other pages in the browser."""
     headers, own = request.headers, [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")]
-    if headers.get("host") not in own:
-        return f"Open http://{own[0]}/"
+    given = request.query_params.get("token", "").encode(errors="replace")
+    if headers.get("host") not in own or not secrets.compare_digest(given, token.encode()):
+        return "Open the address that `shoal review` printed, with its token. Each start has a new one."
     if request.method == "GET":
         is_visit = headers.get("sec-fetch-dest", "document") == "document"
         return None if is_visit else "This page cannot be part of another."
@@ -144,11 +178,9 @@ def _json(value: Any) -> Response:
     return Response(embed(value).encode(errors="replace"), media_type="application/json")
 
 
-def _additions(desk: Desk) -> App:
-    def read(name: str) -> str:
-        return (files("shoal.review") / "templates" / name).read_text(encoding="utf-8")
-
-    scripts = "".join(map(read, ["saving.js", "corrections.js", "splitting.js", "coding.js"]))
-    return App(
-        f"<style>{read('review.css')}</style>{read('review.html')}", f"let desk = {embed(desk.status())};\n{scripts}"
+def _additions(review: Review) -> App:
+    style, html = (
+        (files("shoal.review") / "templates" / f"review.{one}").read_text("utf-8") for one in ("css", "html")
     )
+    status = f'<script type="application/json" id="review-status">{embed(review.status())}</script>'
+    return App(f"<style>{style}</style>{html}{status}", inline_modules(SCRIPTS / "main.js"))

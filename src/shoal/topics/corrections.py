@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
 from shoal.corpora.files.columns import fold
-from shoal.edits.keys import as_key, key_of
+from shoal.edits.keys import key_of, keys_in
 from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
 from shoal.errors import did_you_mean
 from shoal.text.keywords import keyword_rule
@@ -49,29 +49,39 @@ class Corrections:
         self.parts: dict[int, Part] = {}
         for cluster, part in sorted(edits.split.items()):
             self._split(cluster, part)
-        self.moved = {
-            one.text: one.to
+        new = {cluster: name for cluster, name in edits.new_clusters.items() if self._add(cluster, name)}
+        self.moves = [
+            one
             for one in edits.move_texts
-            if self._check(f'"{one.text}" is not moved to cluster {one.to}', self._fault_of_cluster(one.to))
-        }
+            if self._check(f"{spell_texts(one.text)} is not moved to cluster {one.to}", self._fault_of_cluster(one.to))
+        ]
+        self.moved = {key: one.to for one in self.moves for key in keys_in(one.text)}  # The later of two holds.
         for group in edits.merge:
             self._merge(group)
-        self.names = {cluster: part.name for cluster, part in self.parts.items() if part.name} | {
+        # The edits of a merged cluster wait, and hold again if the merge is taken back.
+        self.names = new | {cluster: part.name for cluster, part in self.parts.items() if part.name}
+        self.names |= {
             cluster: name
             for cluster, name in edits.rename_clusters.items()
-            if self._check(f'Cluster {cluster} is not renamed "{name}"', self._fault_of_cluster(cluster))
+            if cluster in self.merged_into
+            or self._check(f'Cluster {cluster} is not renamed "{name}"', self._fault_of_cluster(cluster))
         }
         self.theme_names = {
             theme: name
             for theme, name in edits.rename_themes.items()
             if self._check(f'Theme {theme} is not renamed "{name}"', self._fault_of_theme(theme))
         }
-        for cluster, theme in edits.move.items():
-            self._move(cluster, theme)
+        for cluster, theme in (new | edits.move).items():
+            if cluster not in self.merged_into:
+                self._move(cluster, theme)
+        self.themes = {
+            cluster: theme if theme >= 0 else min(grouping.themes.values()) for cluster, theme in self.themes.items()
+        }
         self.aside = [
             cluster
             for cluster in edits.set_aside_clusters
-            if self._check(f"Cluster {cluster} is not set aside", self._fault_of_cluster(cluster))
+            if cluster not in self.merged_into
+            and self._check(f"Cluster {cluster} is not set aside", self._fault_of_cluster(cluster))
         ]
 
     def place(
@@ -86,7 +96,7 @@ class Corrections:
 
         `non_answers` are the texts on the default list, if those are known.
         """
-        clusters, is_moved = self._parted(raw_clusters, cleaned or texts), np.zeros(len(raw_clusters), bool)
+        clusters, is_moved = self.parted(raw_clusters, cleaned or texts), np.zeros(len(raw_clusters), bool)
         if self.moved:
             is_moved = (places := find_texts(list(self.moved), texts, cleaned)) >= 0
             clusters = np.where(is_moved, np.array([*self.moved.values()])[places], clusters)
@@ -97,7 +107,7 @@ class Corrections:
             non_answers = non_answers & ~self._answer_their_question(cleaned or texts, questions, non_answers)
         unwanted = non_answers = non_answers & ~is_moved
         if self.edits.set_aside_texts:
-            unwanted = unwanted | (find_texts(self.edits.set_aside_texts, texts, cleaned) >= 0)
+            unwanted = unwanted | (find_texts(self._aside_keys, texts, cleaned) >= 0)
         is_shelved = np.isin(clusters, self.aside)
         counted, shelved = (np.where(rows & ~unwanted, clusters, -1) for rows in (~is_shelved, is_shelved))
         themes = translate(counted, lambda cluster: self.themes.get(cluster, -1))
@@ -110,10 +120,10 @@ class Corrections:
             raw_clusters.copy(),
             pa.array(map(passage, np.flatnonzero(near).tolist()), pa.large_string()),
         )
-        clusters[near] = self._parted(raw_clusters[near], passages)
+        clusters[near] = self.parted(raw_clusters[near], passages)
         return self._merged(clusters)
 
-    def _parted(self, raw_clusters: Ints, texts: pa.ChunkedArray) -> Ints:
+    def parted(self, raw_clusters: Ints, texts: pa.ChunkedArray) -> Ints:
         clusters = raw_clusters.copy()
         for cluster, part in self.parts.items():
             rows = np.flatnonzero(np.isin(clusters, part.of))
@@ -144,13 +154,23 @@ class Corrections:
 
     def absent_texts(self, texts: pa.ChunkedArray) -> list[str]:
         """A sentence for each text that is to be set aside or moved, and is not among these."""
-        wanted = dict.fromkeys(self.moved, "moved") | dict.fromkeys(self.edits.set_aside_texts, "set aside")
+        wanted = {one.text: "moved" for one in self.moves} | dict.fromkeys(self.edits.set_aside_texts, "set aside")
         present = set(map(key_of, texts.to_pylist())) if wanted else set()
-        absent = [text for text in wanted if as_key(text) not in present]
-        return [f'"{text}" is not {wanted[text]}: no row has exactly this text.' for text in absent]
+        absent = [text for text in wanted if present.isdisjoint(keys_in(text))]
+        return [f"{spell_texts(text)} is not {wanted[text]}: no row has exactly this text." for text in absent]
+
+    @property
+    def _aside_keys(self) -> list[str]:
+        return [key for entry in self.edits.set_aside_texts for key in keys_in(entry)]
 
     def has_point(self, outcome: str, exists: bool) -> bool:
         return self._check(outcome, self._fault("point", self.grouping.cluster_mark, exists))
+
+    def _add(self, cluster: int, name: str) -> bool:
+        """It starts a theme of its own name, unless it is moved."""
+        if is_free := self._check(f'"{name}" is not made', f"{cluster} is taken" if cluster in self.themes else ""):
+            self.themes[cluster] = -1
+        return is_free
 
     def _split(self, cluster: int, part: Part) -> None:
         """It needs only one of its clusters, and joins the theme of the first."""
@@ -191,8 +211,6 @@ class Corrections:
         return not fault
 
     def _fault_of_cluster(self, cluster: int) -> str:
-        if cluster in self.merged_into:
-            return f"it is merged into {self.merged_into[cluster]}, so edit that one"
         return self._fault("cluster", self.grouping.cluster_mark, cluster in self.themes)
 
     def _fault_of_theme(self, theme: int) -> str:
@@ -206,6 +224,11 @@ class Corrections:
         return "" if exists else f"there is no such {kind}"
 
 
+def spell_texts(entry: str) -> str:
+    """For a message on an entry, which may have the keys of thousands."""
+    return f'"{entry}"' if len(keys := keys_in(entry)) == 1 else f"A selection of {len(keys):,} texts"
+
+
 def translate(ids: Ints, new_id: Callable[[int], int]) -> Ints:
     """`ids` may hold -1, which finds the table's last entry."""
     return np.array([*map(new_id, range(ids.max(initial=-1) + 1)), -1], np.int32)[ids]
@@ -217,10 +240,9 @@ def _has_word(words: tuple[str, ...], text: str) -> bool:
     return keyword_rule(words)(text)
 
 
-def find_texts(wanted: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
-    """Each text's place among the `wanted`, as typed or else as cleaned; or -1."""
-
-    by_key = {as_key(entry): place for place, entry in enumerate(wanted)}
+def find_texts(keys: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
+    """Each text's place among the `keys`, as typed or else as cleaned; or -1."""
+    by_key = {key: place for place, key in enumerate(keys)}
 
     def places(forms: pa.ChunkedArray) -> Ints:
         return np.array([by_key.get(key_of(text), -1) for text in forms.to_pylist()], int)

@@ -27,7 +27,7 @@ from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
 from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings
 
-MUCH_THE_SAME = 0.8  # A group keeps its name while this share of the texts that it had, and has, are the same.
+MUCH_THE_SAME = 0.8  # A group keeps its name while it keeps this share of its texts, whatever is added to it.
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,9 @@ def apply_edits(
     ]
 
     themes_before = translate(before, lambda cluster: corrections.grouping.themes.get(cluster, -1))
-    headings = _lasting(described.headings, themes_before, placed.themes)
+    named = [one.renamed(corrections.names.get(one.cluster)) for one in described.clusters]
+    unedited = describe_themes(named, corrections.grouping.themes, described.headings)
+    headings = _lasting({one.theme: one.name for one in unedited}, themes_before, placed.themes)
     themes = [
         replace(theme, name=corrections.theme_names.get(theme.theme, theme.name))
         for theme in describe_themes(clusters, theme_of, headings)
@@ -104,8 +106,8 @@ def apply_edits(
 def _lasting(names: Mapping[int, str], before: Ints, now: Ints) -> dict[int, str]:
     """The names of the groups that the edits have left much the same."""
     length = max(names, default=0) + 1
-    had, has, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, now, now[before == now]))
-    return {one: name for one, name in names.items() if kept[one] >= MUCH_THE_SAME * max(had[one], has[one], 1)}
+    had, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, now[before == now]))
+    return {one: name for one, name in names.items() if kept[one] >= MUCH_THE_SAME * max(had[one], 1)}
 
 
 def _emptied(cluster: int, placed: Placed) -> Description:
@@ -134,7 +136,9 @@ def narrowed(edited: Edited, chosen: Bools, settings: DescribeSettings, clustere
 def totals(edited: Edited, in_base: Bools, chosen: Bools) -> dict[str, Any]:
     """Where the `chosen` rows went, which the first four add up to, and what the user may want to edit next."""
     texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
-    is_elsewhere = np.isin(placed.clusters, [corrections.merged_into.get(to, to) for to in corrections.moved.values()])
+    is_elsewhere = np.isin(
+        placed.clusters, [corrections.merged_into.get(to, to) for to in set(corrections.moved.values())]
+    )
     near = edited.assignments.filter(placed.is_aside | is_elsewhere)
     return {
         "base": int(in_base.sum()),
@@ -148,7 +152,6 @@ def totals(edited: Edited, in_base: Bools, chosen: Bools) -> dict[str, Any]:
             *corrections.absent_texts(pa.chunked_array(near["text"].chunks + near["cleaned"].chunks, texts.type)),
             *corrections.absent_questions(edited.assignments["question"]),
             *_empty_parts(edited),
-            *_renamed_but_empty(edited),
             *_namesakes(edited.themes),
         ],
     }
@@ -184,18 +187,14 @@ def before_and_after(earlier: pa.Table, edited: Edited) -> tuple[pd.DataFrame, p
 
 
 def _empty_parts(edited: Edited) -> list[str]:
+    """A part whose texts were then moved or set aside has done its work, and is not told of."""
+    corrections, texts = edited.corrections, edited.assignments
+    if not (empty := {one.cluster for one in edited.clusters if not one.size} & corrections.parts.keys()):
+        return []
+    empty -= set(corrections.parted(texts["cluster"].to_numpy(), texts["cleaned"]).tolist())
     return [
-        f"Cluster {one.cluster} is empty: no text of cluster {part.of[0]} has any of its words."
-        for one in edited.clusters
-        if not one.size and (part := edited.corrections.parts.get(one.cluster))
-    ]
-
-
-def _renamed_but_empty(edited: Edited) -> list[str]:
-    return [
-        f'Theme {theme} is not renamed "{name}": all its texts are set aside, or in other themes.'
-        for theme, name in edited.corrections.theme_names.items()
-        if theme < FIRST_OWN_THEME and theme not in edited.theme_of.values()
+        f"Cluster {cluster} is empty: no text of cluster {corrections.parts[cluster].of[0]} has any of its words."
+        for cluster in sorted(empty)
     ]
 
 

@@ -17,11 +17,14 @@ def edit_points(
     `clusters` has each text's, or -1 if it does not count. A text to which people gave one of the `tones` makes no
     point in another.
     """
-    edits, points = corrections.edits, points.dropna(subset="wording").set_index("point")
+    edits, points = corrections.edits, points.dropna(subset="wording").astype({"tone": object}).set_index("point")
 
     def exists(point: int, outcome: str) -> bool:
         return corrections.has_point(f"Point {point} is not {outcome}", point in points.index)
 
+    for point, tone in edits.point_tones.items():
+        if exists(point, f"made {tone}"):
+            points.loc[point, "tone"] = tone
     texts = texts[texts["point"].isin(points.index) & (clusters[texts["row"].to_numpy(int)] >= 0)]
     given, own = texts["row"].map(tones), texts["point"].map(points["tone"])
     texts = texts[given.isna() | own.isna() | (given == own)]
@@ -40,9 +43,9 @@ def edit_points(
             merged_into[point], points = present[0], points.drop(point)
     texts = texts.assign(point=texts["point"].replace(merged_into))
     for point, wording in edits.rename_points.items():
-        if exists(point, f'reworded "{wording}"'):
+        if point not in merged_into and exists(point, f'reworded "{wording}"'):
             points.loc[point, "wording"] = wording
-    aside = [point for point in edits.set_aside_points if exists(point, "set aside")]
+    aside = [point for point in edits.set_aside_points if point not in merged_into and exists(point, "set aside")]
     texts = texts[~texts["point"].isin(aside)].drop_duplicates()
     homes = pd.Series(clusters[texts["row"].to_numpy(int)]).groupby(texts["point"].to_numpy())
     points = points.assign(cluster=homes.agg(lambda own: np.bincount(own).argmax())).dropna(subset="cluster")

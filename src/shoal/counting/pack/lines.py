@@ -8,7 +8,7 @@ from scipy import sparse
 
 from shoal.counting.counts import ALL, MENTIONS, Group
 from shoal.counting.facts import Facts
-from shoal.text.verdicts import BLAME, PRAISE
+from shoal.text.verdicts import BLAME, FAULTS, PRAISE
 from shoal.text.words import split_words
 from shoal.topics.general_names import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_other
 
@@ -35,7 +35,7 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
         kind = next((kind for kind, ids in groups.items() if ids), "cluster")
         ranked = {(kind, group, MENTIONS): RAISED for group in groups[kind] if not is_other(names[kind, group])}
     for tone, which in LIST_OF_TONE.items() if has_tone else ():
-        ranked |= {("code", code, tone): which for code in groups["code"]}
+        ranked |= {("code", code, tone): which for code in groups["code"] if _can_head(names["code", code], tone)}
         for cluster in groups["cluster"] if not groups["code"] else ():
             own = points["point"][(points["cluster"] == cluster) & (points["tone"] == tone)].tolist()
             in_tone, mentions = (counts.get(("cluster", cluster, measure), 0) for measure in (tone, MENTIONS))
@@ -53,7 +53,7 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
 def _can_head(name: str, tone: str) -> bool:
     """ "Friendly staff" is no heading for complaints."""
     is_general = is_other(name) or name in (GENERAL_PRAISE, NOTHING_TO_IMPROVE)
-    return not is_general and (PRAISE if tone == "negative" else BLAME).isdisjoint(split_words(name))
+    return not is_general and (PRAISE if tone == "negative" else BLAME | FAULTS).isdisjoint(split_words(name))
 
 
 def said_lines(facts: Facts, lines: pd.DataFrame, for_test: bool = False) -> pd.DataFrame:

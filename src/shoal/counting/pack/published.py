@@ -41,6 +41,7 @@ def with_published(pack: PackTables, ids: str, closed: Mapping[str, Published]) 
         today, ids = today.assign(line=today["line"].map(renumbered)), own.ids
         if _has_other_rating(pack, own):
             about = own.tables.about | {key: about[key] for key in ("scale", "raters", "rating_changes")}
+            about["has_new_rating"] = True
         else:
             about, drivers = own.tables.about, own.tables.drivers
     figures = [today[~today["period"].isin(sources)]]

@@ -218,11 +218,14 @@ def _drivers(responses: Responses, lines: pd.DataFrame, is_recent: Bools) -> tup
 
     is_named = ~table["name"].map(is_other).astype(bool) | (table["kind"] != "cluster")
     is_shown = table["kind"] == "code" if (table["kind"] == "code").any() else is_named
+    poor = float(np.average(scale.is_poor(ratings), weights=weights))
+    # Mild praise can rate below warm praise. It is no driver to tell of, as fewer of its people rate poor.
+    is_shown &= ~(table["effect"] * (table["poor"] - poor) > 0)
     interest = abs(table["impact"]) * table["kind"].map(PLAINNESS)
     wanted = interest[table["is_sure"] & is_shown].sort_values(ascending=False, kind="stable").index.tolist()
     table["is_told"] = table.index.isin(tell_once(says, wanted, np.sign(table["effect"][wanted]).tolist()))
     table = table.dropna(subset="effect").sort_values("impact", kind="stable", ignore_index=True)
-    return table, {"count": len(ratings), "poor": float(np.average(scale.is_poor(ratings), weights=weights))}
+    return table, {"count": len(ratings), "poor": poor}
 
 
 def rating_range(rating: float, error: float) -> tuple[float, float]:

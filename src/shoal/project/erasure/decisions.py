@@ -1,5 +1,6 @@
 """Take the entries about erased texts out of edits.yaml and coded.yaml."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,8 @@ def without_quotations(name: str, content: bytes, quotations: Collection[str], b
 
     with suppress(YAMLError, UnicodeError):
         if name in SECTIONS and content.strip():
+            for key in map(str.encode, keys):  # An entry may have many keys, and keeps the others.
+                content = re.sub(rb"%b (?=key-)|(?<=key-.{16}) %b" % (key, key), b"", content)
             file = YamlText(content)
             for section in SECTIONS[name]:
                 file.drop(section, is_erased)

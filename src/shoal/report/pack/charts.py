@@ -13,13 +13,17 @@ LEFT, RIGHT, TOP, BOTTOM = 44, 388, 12, 232  # of the drivers' chart, which is 4
 SIDES, REACH = ((1, 0), (-1, 0), (0, -1), (0, 1)), 11
 
 
-def trend_points(shares: Sequence[float | None]) -> str:
-    """For a sparkline whose foot is 0. Empty if there are too few periods."""
-    known = [(place, share) for place, share in enumerate(shares) if share is not None]
-    if len(known) < 3 or not (peak := max(share for _, share in known)):
-        return ""
+def trend_lines(shares: Sequence[float | None]) -> list[str]:
+    """The points of a sparkline whose foot is 0, broken where a period has no share. None if there are too few."""
+    known = [share for share in shares if share is not None]
+    if len(known) < 3 or not (peak := max(known)):
+        return []
     step = WIDTH / (len(shares) - 1)
-    return " ".join(f"{place * step:.1f},{HEIGHT - 1 - (HEIGHT - 2) * share / peak:.1f}" for place, share in known)
+    points = (
+        "|" if share is None else f"{place * step:.1f},{HEIGHT - 1 - (HEIGHT - 2) * share / peak:.1f}"
+        for place, share in enumerate(shares)
+    )
+    return [line.strip() for line in " ".join(points).split("|") if line.strip()]
 
 
 @dataclass(frozen=True)

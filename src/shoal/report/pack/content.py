@@ -11,6 +11,7 @@ import numpy as np
 from shoal.counting.counts import COUNTED, FEWEST_FOR_SHARE, MENTIONS
 from shoal.counting.pack.calendar import Period
 from shoal.counting.pack.lines import EVERYBODY, PRAISED, RAISED, TO_FIX
+from shoal.counting.pack.published import UNPUBLISHED
 from shoal.counting.pack.ratings import Scale
 from shoal.counting.pack.tables import PLACE, VERSUS, WHOLE
 from shoal.report.budget import shorten
@@ -33,10 +34,16 @@ class Figure(Count):
     poor: float = math.nan
     nps: float = math.nan
     today: float = math.nan  # The count now, if the period is closed and that would differ.
+    rank: float = math.nan  # Its place in its slice, which a pack without quotations shows even if it hides the count.
 
     @property
     def has_share(self) -> bool:
         return self.base >= FEWEST_FOR_SHARE and not math.isnan(self.share)
+
+    @property
+    def is_newer(self) -> bool:
+        """Whether its line was made after its period was closed, so that only today's count is known."""
+        return self.standing == UNPUBLISHED and self.today >= 0 and self.base >= FEWEST_FOR_SHARE
 
 
 @dataclass(frozen=True)
@@ -126,7 +133,8 @@ class Pack:
         table = self.findings.pack.figures
         places = table[PLACE].astype(object).where(table[PLACE].notna(), None).to_numpy().tolist()
         numbers = [field.name for field in fields(Figure) if field.name != "standing"]
-        rows = table.astype(dict.fromkeys(numbers, float))[[field.name for field in fields(Figure)]].to_numpy().tolist()
+        table = table.reindex(columns=[field.name for field in fields(Figure)])
+        rows = table.astype(dict.fromkeys(numbers, float)).to_numpy().tolist()
         return {tuple(place): Figure(*row) for place, row in zip(places, rows, strict=True)}
 
     @cached_property
@@ -160,7 +168,7 @@ class Pack:
     def trend(self, line: int) -> list[float | None]:
         """Its share in each period of the history; None where there are too few people for one."""
         figures = (self.figure(line, period.label) for period in self.history)
-        return [figure.share if figure.has_share else None for figure in figures]
+        return [one.share if one.has_share else one.today / one.base if one.is_newer else None for one in figures]
 
     @cached_property
     def leading(self) -> Ranking:
@@ -182,7 +190,8 @@ class Pack:
         found, lines = dict[str, list[Slice]](), self._in_list(self.leading.key)
         for line, period, column, value in self.figures:
             if line == EVERYBODY and period == self.labels[0] and column is not None and value is not None:
-                top = [row for row in self._rows(lines, column, value) if row.figures[0].count > 0][:TOP]
+                rows = sorted(self._rows(lines, column, value), key=lambda row: np.nan_to_num(row.figures[0].rank))
+                top = [row for row in rows if row.figures[0].count > 0 or row.figures[0].rank > 0][:TOP]
                 name, bases = shorten(column, LONGEST_COLUMN), self.in_each_period(EVERYBODY, column, value)
                 found.setdefault(name, []).append(Slice(name, shorten(value, LONGEST_VALUE), bases, top))
         return dict(list(found.items())[:MOST_COLUMNS])

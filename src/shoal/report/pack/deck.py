@@ -24,7 +24,7 @@ from pptx.oxml.ns import nsdecls
 from pptx.util import Inches, Pt
 
 from shoal.corpora.notes import printable
-from shoal.errors import ShoalError, first_line
+from shoal.errors import ShoalError
 from shoal.report.figures import PALETTE
 from shoal.report.pack.charts import SIDES
 
@@ -213,10 +213,9 @@ def open_template(path: Path) -> Any:
         raise ShoalError(f"There is no template at {path}.")
     try:
         deck = Presentation(io.BytesIO(_rezipped(path.read_bytes(), as_presentation)))
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
         raise ShoalError(
-            f"{path} cannot be read as a template ({first_line(error)}). Save it from PowerPoint as .pptx or .potx, "
-            "with no password."
+            f"{path} cannot be read as a template. Save it from PowerPoint as .pptx or .potx, with no password."
         ) from None
     if all(_title_of(layout) is None for layout in deck.slide_layouts):
         raise ShoalError(f"{path} has no layout with a title. Add one under View, Slide Master in PowerPoint.")

@@ -25,8 +25,9 @@ def write_slides(pack: Pack, title: str, warning: str, quotes: bool, template: P
         _changes(deck, pack)
         _drivers(deck, pack)
         for column, slices in pack.slices.items():
-            for first in range(0, len(slices), SLICES_A_SLIDE):
-                _slices(deck, pack, column, slices[first : first + SLICES_A_SLIDE])
+            each = math.ceil(len(slices) / math.ceil(len(slices) / SLICES_A_SLIDE))
+            for first in range(0, len(slices), each):
+                _slices(deck, pack, column, slices[first : first + each])
         _ranked(deck, pack, pack.praised)
         codes = pack.of_kind("code")
         _charted(deck, pack, codes if codes.rows else pack.of_kind("theme"))
@@ -35,7 +36,7 @@ def write_slides(pack: Pack, title: str, warning: str, quotes: bool, template: P
 
 
 def _in_brief(deck: Deck, pack: Pack) -> None:
-    above, below = deck.slide("In brief", " ".join(words.closed_notes(pack))).rows(0.42)
+    above, below = deck.slide("In brief", " ".join(words.caveats(pack))).rows(0.42)
     sentences = [*words.summary(pack), *([] if pack.changes else words.changes(pack))]
     deck.sentences(above, sentences, 20 if len("".join(sentences)) < 330 else 16)
     bases = [pack.figure(EVERYBODY, period.label) for period in pack.history]
@@ -102,7 +103,7 @@ def _slices(deck: Deck, pack: Pack, column: str, slices: Sequence[Slice]) -> Non
         rating = [words.decimal(one.bases[0].rating)] if pack.scale else []
         rows.append([one.value, top, words.base_words(one.bases[0]), *rating])
     deck.table(
-        deck.slide(f"By {column}"), rows, [2, 6, 1.3, 1.3][: len(rows[0])], 14 if len(slices) < 6 else 13, words=2
+        deck.slide(f"By {column}"), rows, [2, 5.4, 1.7, 1.3][: len(rows[0])], 14 if len(slices) < 6 else 13, words=2
     )
 
 

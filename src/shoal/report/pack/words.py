@@ -40,11 +40,15 @@ def figure_words(figure: Figure) -> str:
     if not figure.base or math.isnan(figure.count):
         return "–"
     count = f"{'about ' if figure.is_estimate else ''}{thousands(figure.count)}"
+    if math.isnan(figure.base):
+        return count
     return f"{share(figure.share)} ({count})" if figure.has_share else f"{count} of {thousands(figure.base)}"
 
 
 def base_words(base: Figure) -> str:
-    return "not counted" if base.standing == UNPUBLISHED else thousands(base.count) if base.count else "none"
+    if base.standing == UNPUBLISHED:
+        return "not counted"
+    return "withheld" if math.isnan(base.count) else thousands(base.count) if base.count else "none"
 
 
 def decimal(value: float, places: int = 2, signed: bool = False) -> str:
@@ -83,8 +87,8 @@ def summary(pack: Pack) -> list[str]:
         what = "commonest complaint" if pack.leading.key == TO_FIX else "commonest subject"
         about = "about " if row.line.measure != MENTIONS else ""
         sentences.append(f"The {what} is {about}“{row.line.name}”: {_of_all(pack, row.figures[0])}.")
-    if others := [f"“{row.line.name}” ({thousands(row.figures[0].count)})" for row in pack.leading.rows[1:3]]:
-        sentences[0] += f" Next {'come' if others[1:] else 'comes'} {' and '.join(others)}."
+    if others := [f"“{row.line.name}”, {figure_words(row.figures[0])}" for row in pack.leading.rows[1:3]]:
+        sentences[0] += f" Next {'come' if others[1:] else 'comes'} {', and '.join(others)}."
     if pack.drivers and (worst := pack.drivers[0])["effect"] < 0:
         sentences.append(f"The largest loss of rating goes with “{worst['name']}”: {driver_words(pack, worst)}.")
     for mark, then, base in zip(pack.about["rating_changes"], pack.shown[1:], pack.bases[1:], strict=False):
@@ -116,11 +120,17 @@ def _change(pack: Pack, row: Row) -> str:
     now, *earlier = row.figures
     marks = row.line.marks if any(row.line.marks) else [1 if now.share > earlier[0].share else -1, 0]
     moves = [
-        f"{'up' if mark > 0 else 'down'} from {figure_words(then)} {_during(period)}"
+        f"{'up' if mark > 0 else 'down'} {_from(then)} {_during(period)}"
         for mark, then, period in zip(marks, earlier, pack.shown[1:], strict=False)
         if mark
     ]
     return f"{_spoken(row.line)}: {figure_words(now)}, {' and '.join(moves)}. {mix_sentence(row.line.mix)}".strip()
+
+
+def _from(then: Figure) -> str:
+    if then.standing != UNPUBLISHED:
+        return f"from {figure_words(then)}"
+    return f"from {thousands(then.today)}, as counted today," if then.today >= 0 else "on its share"
 
 
 def _spoken(line: Line) -> str:
@@ -174,39 +184,41 @@ def poor_words(scale: Scale) -> str:
     return low if low == high else f"{low} {'or' if abs(scale.poor_until - scale.worst) == 1 else 'to'} {high}"
 
 
-def closed_notes(pack: Pack) -> Iterator[str]:
-    """Which periods are shown as published, and what would be different now."""
+def caveats(pack: Pack) -> Iterator[str]:
+    """What must be read beside the first figures: a period that is partial or closed, and unchecked codes."""
+    shown = zip(pack.shown, pack.bases, strict=False)
+    if partial := [one for one, base in shown if one.label in pack.about["partial"] and base.count]:
+        yield f"The texts run from {span(pack)}, so they cover only part of {_listed(partial, 'and')}."
+    if any(figure.is_unchecked for row in pack.of_kind("code").rows for figure in row.figures):
+        yield "Nobody has checked the counts of the codes, which could be far off."
     for period in pack.shown:
         if period.label in pack.about["open"]:
             yield f"{_capital(_named(period))} was closed with no figures for this slice, so these are today’s."
-    published = {period for period in pack.shown if period.label in pack.about["closed"]}
-    for period in pack.shown if pack.period in published else sorted(published, reverse=True):
-        if period in published:
-            closed = spell_day(date.fromisoformat(pack.about["closed"][period.label]))
-            yield f"{_capital(_named(period))} is shown as it was published on {closed}.{_drift(pack, period)}"
-        elif drift := _drift(pack, period):
-            yield f"{_capital(_named(period))} is shown as it stood then.{drift}"
+    published = [period for period in pack.shown if period.label in pack.about["closed"]]
+    for period in published[:1] if pack.period in published else published:
+        closed = spell_day(date.fromisoformat(pack.about["closed"][period.label]))
+        yield f"{_capital(_named(period))} is shown as it was published on {closed}.{_drift(pack, period)}"
+    if pack.about.get("has_new_rating"):
+        yield "This rating was not published then, so it is today’s."
 
 
 def _drift(pack: Pack, period: Period) -> str:
     base, clauses = pack.figure(EVERYBODY, period.label), []
     if not math.isnan(base.today):
         clauses.append(f"it would have {counted(base.today, 'response')}, not {thousands(base.count)}")
-    lines = (line for line in pack.lines.values() if line.ranked_in or line.measure == MENTIONS)
-    moved = [(line, one) for line in lines if not math.isnan((one := pack.figure(line.line, period.label)).today)]
-    if new := sum(figure.standing == UNPUBLISHED for _, figure in moved):
-        clauses.append(f"it would have {counted(new, 'new category', 'new categories')}")
-    if moved := [(line, figure) for line, figure in moved if not math.isnan(figure.count)]:
-        line, figure = max(moved, key=lambda pair: (bool(pair[0].ranked_in), abs(pair[1].today - pair[1].count)))
-        example = f"“{line.name}” would be {thousands(figure.today)}, not {thousands(figure.count)}"
-        clauses.append(f"{counted(len(moved), 'count')} would differ ({example})")
-    return f" Counted today, {'; '.join(clauses)}." if clauses else ""
+    listed = [(row.line, pack.figure(row.line.line, period.label)) for row in pack.leading.rows]
+    if moved := [(line, figure) for line, figure in listed if not math.isnan(figure.today + figure.count)]:
+        line, figure = max(moved, key=lambda pair: abs(pair[1].today - pair[1].count))
+        clauses.append(f"“{line.name}” would be {thousands(figure.today)}, not {thousands(figure.count)}")
+    elif any(pack.figure(line, period.label).today >= 0 for line in pack.lines):
+        clauses.append("some other counts would differ")
+    return f" Counted today, {', and '.join(clauses)}." if clauses else ""
 
 
 def notes(pack: Pack, quotes: bool) -> list[str]:
     """How to read the figures."""
     findings, about = pack.findings, pack.about
-    sentences = ["A response is one person’s answers. Shares are of the responses, and counts are in brackets."]
+    sentences = ["A response is one person’s answers. Shares are of the responses, and have their counts beside them."]
     if findings.weight:
         sentences.append(f"Shares and ratings are weighted by “{findings.weight}”, and counts are not.")
     if findings.non_answers:
@@ -214,18 +226,12 @@ def notes(pack: Pack, quotes: bool) -> list[str]:
     sentences.append(
         "A model sorted the texts" + (" and judged their tone" * findings.has_tone) + ", and is wrong at times."
     )
-    figures = [figure for row in pack.of_kind("code").rows for figure in row.figures]
-    if any(figure.is_unchecked for figure in figures):
-        sentences.append("Nobody has checked the counts of the codes, which could be far off.")
     if any(about["tested"]):
         sentences.append("▲ and ▼ mark a change that chance does not explain.")
     if not quotes:
-        sentences.append(f"A dash can be a count under {FEWEST}, or one that would reveal such a count.")
-    partial = [
-        one for one, base in zip(pack.shown, pack.bases, strict=False) if one.label in about["partial"] and base.count
-    ]
-    if partial:
-        sentences.append(f"The texts run from {span(pack)}, so they cover only part of {_listed(partial, 'and')}.")
+        sentences.append(
+            f"A dash or an empty cell can be a count under {FEWEST}, or one that would reveal such a count."
+        )
     if about["undated"]:
         sentences.append(f"In no period, for want of a date: {counted(about['undated'], 'text')}.")
     return [*sentences, *([scale_words(pack.scale)] if pack.scale else []), *findings.naming]

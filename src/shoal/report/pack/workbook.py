@@ -72,12 +72,15 @@ class _Summary:
         self._sentence(title, bold=True, font_size=16, font_color=ACCENT)
         self._sentence(words.subject(pack), bold=True, font_size=12)
         self._sentence(warning, italic=True)
-        self._section("In brief", [*words.summary(pack), *words.closed_notes(pack)])
+        self._section("In brief", [*words.summary(pack), *words.caveats(pack)])
         self._glance()
         self._ranking(pack.leading)
         self._section("What changed", words.changes(pack))
         if pack.scale:
-            told = [f"{one['name']}: {words.driver_words(pack, one)}." for one in pack.drivers]
+            told = [
+                f"{one['name']}: {words.driver_words(pack, one)}. Their rating is {words.effect_words(one)}."
+                for one in pack.drivers
+            ]
             self._section("What goes with the rating", [*told, words.driver_note(pack)])
         for ranking in (pack.praised, pack.of_kind("code"), pack.of_kind("theme")):
             self._ranking(ranking)

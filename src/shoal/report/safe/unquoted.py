@@ -148,7 +148,10 @@ def _pack(pack: PackTables) -> PackTables:
     withheld = {name: figures[name].mask(goes) for name in FIGURES if name not in ("base", "standing")}
     withheld |= {name: figures[name].mask(goes | (figures["rated"] < FEWEST)) for name in RATING}
     bases = figures[["period", "column", "value"]].merge(figures[goes & (figures["line"] == EVERYBODY)], "left")
-    withheld["base"] = figures["base"].mask(bases["line"].notna())
+    for name in ("base", "share", "share_low", "share_high"):  # A count and its share would give the base.
+        withheld[name] = withheld.get(name, figures[name]).mask(bases["line"].notna())
+    ample = figures["share"].where(figures["count"] >= FEWEST)
+    withheld["rank"] = ample.groupby([figures[key] for key in ("period", "column", "value")]).rank(ascending=False)
     is_safe = (figures["today"] >= FEWEST) & (abs(figures["today"] - figures["count"]) >= FEWEST) & ~goes
     scale = pack.about["scale"] and pack.about["scale"] | {"unread": _count(pack.about["scale"]["unread"])}
     return PackTables(

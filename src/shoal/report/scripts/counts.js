@@ -1,6 +1,11 @@
 // What a selection comes to. Every number, dot and bar is drawn from this one count.
 // It follows the rules of shoal.counting, against which it is tested: people are counted, and shares are weighted.
 
+import { sum } from "./figures.js";
+import { minutesOf } from "./periods.js";
+import { ASIDE, OTHER, QUOTES } from "./rules.js";
+import { fold, hasAll, patternsOf } from "./search.js";
+
 // Some people. Each person's texts must be added together.
 class Tally {
   count = 0;
@@ -23,23 +28,53 @@ class Tally {
 // `total`, each of the `sizes` and each period of the `series` has a count, its base and its share.
 // `sizes` and `series` leave out the choice of a cluster and of a period, so that the others stay in sight.
 // The base is all people, or those with the chosen --by values if there is more to the selection.
-function count({ run, corpus, selection }) {
-  const { q, theme, cluster, code, point, tone, main, by, from, to } = selection;
-  const patterns = termsOf(q).map(patternOf);
+/**
+ * @param {State} state
+ * @returns {View}
+ */
+export function count({ run, corpus, selection }) {
+  const { q, theme, cluster, code, point, coded, tone, main, by, from, to } = selection;
+  const patterns = patternsOf(q);
   const isSample = corpus.texts.length < corpus.total;
   const [hasValues, hasPeriod] = [Object.keys(by).length > 0, Boolean(from || to)];
-  const isByText = Boolean(QUOTES && patterns.length) || code !== null || point !== null || tone !== null || main || cluster === ASIDE;
+  const isByText =
+    Boolean(QUOTES && patterns.length) ||
+    code !== null ||
+    point !== null ||
+    coded !== null ||
+    tone !== null ||
+    main ||
+    cluster === ASIDE;
   const isAbout = isByText || patterns.length > 0 || theme !== null || cluster !== null;
   const isWithin = hasValues && isAbout;
-  const isNamed = (one) => hasAll((one.folded ??= fold([one.name, ...one.keywords].join(" · "))), patterns);
-  const view = { patterns, isNamed, isWithin, isAbout, isNarrowed: isAbout || hasValues || hasPeriod, ...countTexts(run, corpus, selection, patterns, isWithin) };
+  const isNamed = (one) => {
+    one.folded ??= fold([one.name, ...one.keywords].join(" · "));
+    return hasAll(one.folded, patterns);
+  };
+  const view = {
+    patterns,
+    isNamed,
+    isWithin,
+    isAbout,
+    isNarrowed: isAbout || hasValues || hasPeriod,
+    ...countTexts(run, corpus, selection, patterns, isWithin),
+  };
   if (!isSample) return view;
-  return isByText || hasValues || hasPeriod ? { ...view, isOfSample: true } : { ...view, ...storedCounts(run, selection, isNamed, patterns.length > 0) };
+  return isByText || hasValues || hasPeriod
+    ? { ...view, isOfSample: true }
+    : { ...view, ...storedCounts(run, selection, isNamed, patterns.length > 0) };
 }
 
-function countTexts(run, corpus, { theme, cluster, code, point, tone, main, by, from, to }, patterns, isWithin) {
+/**
+ * @param {Run} run
+ * @param {Corpus} corpus
+ * @param {Choice} selection
+ */
+function countTexts(run, corpus, { theme, cluster, code, point, coded, tone, main, by, from, to }, patterns, isWithin) {
   if (patterns.length) corpus.folded ??= corpus.texts.map(fold);
-  const values = corpus.columns.filter(({ name }) => Object.hasOwn(by, name)).map((column) => [column.places, wantedValues(run, column, by[column.name])]);
+  const values = corpus.columns
+    .filter(({ name }) => Object.hasOwn(by, name))
+    .map((column) => ({ places: column.places, wanted: wantedValues(run, column, by[column.name]) }));
   const [first, last] = [from ? minutesOf(from) : -Infinity, to ? minutesOf(to, "23:59") : Infinity];
   const inTheme = (id) => theme === null || run.byId.get(id)?.theme === theme;
   const periods = () => Array.from(run.timeline?.axis ?? [], () => new Tally());
@@ -50,7 +85,7 @@ function countTexts(run, corpus, { theme, cluster, code, point, tone, main, by, 
     const [own, period, time] = [run.assigned[place], run.periods?.[place] ?? -1, corpus.times?.[place]];
     const [person, weight] = [run.people?.[place] ?? -1 - place, run.weights?.[place] ?? 1];
     const counts = (own >= 0 && run.byId.get(own)?.theme !== null) || run.onlyCoded.has(place);
-    const hasValues = values.every(([places, wanted]) => wanted[places[place]]);
+    const hasValues = values.every(({ places, wanted }) => wanted[places[place]]);
     const inPeriod = !(from || to) || (time !== null && first <= time && time <= last);
     if (counts && (hasValues || !isWithin)) {
       if (inPeriod) whole.add(person, weight);
@@ -58,17 +93,20 @@ function countTexts(run, corpus, { theme, cluster, code, point, tone, main, by, 
     }
     if (!hasValues || (patterns.length && !hasAll(corpus.folded[place], patterns))) continue;
     if (code !== null && !run.codesOf[place]?.some((one) => one.id === code && (!tone || one.tone === tone))) continue;
+    if (coded !== null && run.byPeople.has(place) !== (coded === "people")) continue;
     if (point !== null && !run.pointsOf[place]?.some((one) => one.id === point)) continue;
     const ids = clustersOf(run, place, main, code === null && tone).filter(inTheme);
     if (!ids.length) continue;
     for (const id of inPeriod ? ids : []) (sizes.get(id) ?? sizes.set(id, new Tally()).get(id)).add(person, weight);
     if (cluster === null ? !counts : cluster === ASIDE ? counts : !ids.includes(cluster)) {
-      found.apart += cluster === null && inPeriod;
+      found.apart += Number(cluster === null && inPeriod);
       continue;
     }
     if (period >= 0) series[period].add(person, weight);
-    else found.undrawn += inPeriod;
-    if (inPeriod) total.add(person, weight), found.texts.push(place);
+    else found.undrawn += Number(inPeriod);
+    if (!inPeriod) continue;
+    total.add(person, weight);
+    found.texts.push(place);
   }
   if (run.people) found.texts.sort((a, b) => a - b);
   return {
@@ -98,12 +136,23 @@ function storedCounts(run, { theme, cluster }, isNamed, isSearch) {
   const listed = run.clusters.filter((one) => (theme === null || one.theme === theme) && isNamed(one));
   const chosen = listed.filter((one) => (cluster === null ? one.theme !== null : one.id === cluster));
   const isOne = cluster !== null || isSearch;
-  const stored = isOne ? chosen.length === 1 && chosen[0].counted : theme === null ? run.counted : run.themes.find(([id]) => id === theme)[2];
+  const stored = isOne
+    ? chosen.length === 1 && chosen[0].counted
+    : theme === null
+      ? run.counted
+      : run.themes.find(([id]) => id === theme)[2];
   const among = ({ count, share }) => ({ count, share, base: run.counted.count });
   const series = (run.counted.trend ?? []).map((base, place) => {
     const count = stored?.trend?.[place] ?? 0;
     return { count, base, share: stored?.shares?.[place] ?? (count / base || 0) };
   });
   const total = stored ? among(stored) : chosen.length ? null : { count: 0 };
-  return { chosen, sizes: new Map(listed.map((one) => [one.id, among(one.counted)])), series, total, apart: 0, undrawn: Math.max(0, (total?.count ?? 0) - sum(series.map((one) => one.count))) };
+  return {
+    chosen,
+    sizes: new Map(listed.map((one) => [one.id, among(one.counted)])),
+    series,
+    total,
+    apart: 0,
+    undrawn: Math.max(0, (total?.count ?? 0) - sum(series.map((one) => one.count))),
+  };
 }

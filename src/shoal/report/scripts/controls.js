@@ -1,7 +1,17 @@
 // The controls that change the selection, and the line that says what it is.
-const TONE_NAMES = { negative: "Complaints", neutral: "Neutral", positive: "Praise" };
-const MOST_VALUES = 500;  // in a menu
-const clusterName = (run, id) => run.byId.get(id)?.name ?? (id === ASIDE ? "set aside" : id < 0 ? "no cluster" : `cluster ${id}`);
+
+import { button, collator, element, find, isTyping, narrow } from "./elements.js";
+import { counted, hasShare, percent, thousands } from "./figures.js";
+import { stampName } from "./periods.js";
+import { ASIDE, QUOTES } from "./rules.js";
+import { clausesOf } from "./search.js";
+import { data, drawers, NOTHING, openRun, select, state } from "./selection.js";
+
+export const TONE_NAMES = { negative: "Complaints", neutral: "Neutral", positive: "Praise" };
+const CODER_NAMES = { people: "Coded by people", model: "Coded by the model" };
+const MOST_VALUES = 500; // in a menu
+export const clusterName = (run, id) =>
+  run.byId.get(id)?.name ?? (id === ASIDE ? "set aside" : id < 0 ? "no cluster" : `cluster ${id}`);
 
 function fillMenu(menu, all, options) {
   menu.replaceChildren(new Option(all, ""), ...options.map(([value, name]) => new Option(name, value)));
@@ -12,43 +22,77 @@ function fillMenu(menu, all, options) {
 function valueMenu({ name, values, places }) {
   const sizes = values.map(() => 0);
   for (const place of places) sizes[place]++;
-  const commonest = [...values.keys()].sort((a, b) => sizes[b] - sizes[a]).slice(0, MOST_VALUES).map((place) => values[place]);
+  const commonest = [...values.keys()]
+    .sort((a, b) => sizes[b] - sizes[a])
+    .slice(0, MOST_VALUES)
+    .map((place) => values[place]);
   const order = (a, b) => Number(a) - Number(b) || collator.compare(a, b);
-  const menu = element("select", { name, ariaLabel: name, onchange: () => select({ by: { ...state.selection.by, [name]: menu.value } }) });
-  return fillMenu(menu, `${name}: any`, commonest.sort(order).map((value) => [value, value]));
+  const menu = element("select", {
+    name,
+    ariaLabel: name,
+    onchange: () => select({ by: { ...state.selection.by, [name]: menu.value } }),
+  });
+  return fillMenu(
+    menu,
+    `${name}: any`,
+    commonest.sort(order).map((value) => [value, value]),
+  );
 }
 
+/** @param {State} state */
 function fillControls({ run, corpus }) {
   if (find("#run")) find("#run").selectedIndex = data.runs.indexOf(run);
   fillMenu(find("#theme"), "All themes", run.themes);
   fillMenu(find("#code"), "Any code", run.codes);
   fillMenu(find("#point"), "Any point", run.said);
+  fillMenu(find("#coded"), "Coded by anybody", run.byPeople?.size ? Object.entries(CODER_NAMES) : []);
   fillMenu(find("#tone"), "Any tone", run.hasTone ? Object.entries(TONE_NAMES) : []);
-  if (find("#by").corpus !== corpus) Object.assign(find("#by"), { corpus }).replaceChildren(...corpus.columns.map(valueMenu));
+  if (find("#by").corpus !== corpus)
+    Object.assign(find("#by"), { corpus }).replaceChildren(...corpus.columns.map(valueMenu));
   find("#period").hidden = !corpus.times;
   find("#coverage").textContent = coverage(run, corpus);
 }
 
+/**
+ * @param {Run} run
+ * @param {Corpus} corpus
+ */
 function coverage(run, { texts, total, cut }) {
-  const held = texts.length < total ? `a random sample of ${thousands(texts.length)} of the ${thousands(total)} texts` : "every text";
+  const held =
+    texts.length < total
+      ? `a random sample of ${thousands(texts.length)} of the ${thousands(total)} texts`
+      : "every text";
   const sentences = [
-    QUOTES ? `This page holds ${held}${cut ? `, up to ${thousands(cut)} characters of each` : ""}.` : "This page holds no texts, so it selects only by theme, cluster, name and keyword.",
+    QUOTES
+      ? `This page holds ${held}${cut ? `, up to ${thousands(cut)} characters of each` : ""}.`
+      : "This page holds no texts, so it selects only by theme, cluster, name and keyword.",
     run.clusters.length < run.found && `Only the largest ${counted(run.clusters.length, "cluster")} fit on this page.`,
     run.abridged && "Examples and keywords are cut to keep the page small.",
   ];
   return sentences.filter(Boolean).join(" ");
 }
 
-// Each part of the selection: its words, and the change that takes it away.
-function criteria({ run, selection: { q, theme, cluster, code, point, tone, main, by, from, to } }) {
-  const span = from === to ? from && stampName(from) : [from && `from ${stampName(from)}`, to && `to ${stampName(to)}`].filter(Boolean).join(" ");
+/**
+ * Each part of the selection: its words, and the change that takes it away.
+ * @param {State} state
+ * @returns {any[]}
+ */
+export function criteria({ run, selection: { q, theme, cluster, code, point, coded, tone, main, by, from, to } }) {
+  const span =
+    from === to
+      ? from && stampName(from)
+      : [from && `from ${stampName(from)}`, to && `to ${stampName(to)}`].filter(Boolean).join(" ");
   return [
     theme !== null && [`Theme: ${run.themeNames.get(theme)}`, { theme: null }],
-    cluster !== null && [cluster === ASIDE ? "Set aside, or in no cluster" : `Cluster: ${clusterName(run, cluster)}`, { cluster: null }],
+    cluster !== null && [
+      cluster === ASIDE ? "Set aside, or in no cluster" : `Cluster: ${clusterName(run, cluster)}`,
+      { cluster: null },
+    ],
     main && ["Mainly about it", { main: false }],
     code !== null && [`Code: ${run.codeNames.get(code)}`, { code: null }],
+    coded && [CODER_NAMES[coded], { coded: null }],
     point !== null && [`Point: ${run.pointNames.get(point)}`, { point: null }],
-    termsOf(q).length && [`Search: ${q.trim()}`, { q: "" }],
+    clausesOf(q).length && [`Search: ${q.trim()}`, { q: "" }],
     tone && [TONE_NAMES[tone], { tone: null }],
     ...Object.entries(by).map(([name, value]) => [`${name}: ${value}`, { by: { ...by, [name]: null } }]),
     span && [span, { from: null, to: null }],
@@ -56,13 +100,18 @@ function criteria({ run, selection: { q, theme, cluster, code, point, tone, main
 }
 
 // What shares are of, to follow "of".
-function wholeName({ run, selection, view }) {
-  return view.isWithin ? `those with ${Object.entries(selection.by).map((pair) => pair.join(" ")).join(" and ")}` : `all ${run.unit[1]}`;
+export function wholeName({ run, selection, view }) {
+  return view.isWithin
+    ? `those with ${Object.entries(selection.by)
+        .map((pair) => pair.join(" "))
+        .join(" and ")}`
+    : `all ${run.unit[1]}`;
 }
 
 // A code's estimate differs from the texts that have been given the code, so those get no share.
-const estimateOf = ({ run, selection }) => run.codes.find(([id]) => id === selection.code)?.[2];
+export const estimateOf = ({ run, selection }) => run.codes.find(([id]) => id === selection.code)?.[2];
 
+/** @param {State} state */
 function status(state) {
   const { run, selection, view } = state;
   if (!view.total) return counted(view.chosen.length, "cluster");
@@ -70,7 +119,8 @@ function status(state) {
   const people = `${counted(view.total.count, ...run.unit)}${written}${view.isOfSample ? " in the sample" : ""}`;
   if (!view.isNarrowed) return `${people} in ${counted(run.found, "cluster")}`;
   const isCounted = selection.cluster !== ASIDE && run.byId.get(selection.cluster)?.theme !== null;
-  if (!isCounted) return `${counted(view.chosen ? view.total.count : view.texts.length, "text")}${view.isOfSample ? " in the sample" : ""}`;
+  if (!isCounted)
+    return `${counted(view.chosen ? view.total.count : view.texts.length, "text")}${view.isOfSample ? " in the sample" : ""}`;
   if (estimateOf(state)) return `${people} given this code`;
   if (!hasShare(view.total) || view.total.count === view.total.base) return people;
   const whole = `${wholeName(state)}${selection.from || selection.to ? " in that period" : ""}`;
@@ -79,15 +129,17 @@ function status(state) {
 
 let filledFor = null;
 drawers.push(({ run, selection, view }) => {
-  if (filledFor !== (filledFor = run)) fillControls(state);
+  if (filledFor !== run) fillControls(state);
+  filledFor = run;
   if (find("#search").value !== selection.q) find("#search").value = selection.q;
-  for (const key of ["theme", "code", "point", "tone"]) find(`#${key}`).value = selection[key] ?? "";
+  for (const key of ["theme", "code", "point", "coded", "tone"]) find(`#${key}`).value = selection[key] ?? "";
   for (const menu of find("#by").children) menu.value = selection.by[menu.name] ?? "";
   for (const key of ["from", "to"]) {
     const day = selection[key]?.slice(0, 10) ?? "";
     if (find(`#${key}`).value !== day) find(`#${key}`).value = day;
   }
-  const chip = ([words, change]) => button(element("bdi", {}, words), () => select(change), { className: "chip", ariaLabel: `Remove ${words}` });
+  const chip = ([words, change]) =>
+    button(element("bdi", {}, words), () => select(change), { className: "chip", ariaLabel: `Remove ${words}` });
   find("#chips").replaceChildren(...criteria(state).map(chip));
   find("#status").textContent = status(state);
   find("#clear").hidden = !view.isNarrowed;
@@ -95,20 +147,28 @@ drawers.push(({ run, selection, view }) => {
 });
 
 const chosenId = ({ target }) => (target.value ? Number(target.value) : null);
-find("#run")?.addEventListener("change", ({ target }) => (openRun(data.runs[target.selectedIndex]), select(NOTHING)));
+find("#run")?.addEventListener("change", ({ target }) => {
+  openRun(data.runs[target.selectedIndex]);
+  select(NOTHING);
+});
 find("#search").addEventListener("input", ({ target }) => {
   select({ q: target.value });
-  if (target.getBoundingClientRect().top > (narrow.matches ? 0 : innerHeight / 3)) find("#clusters .controls").scrollIntoView();
+  if (target.getBoundingClientRect().top > (narrow.matches ? 0 : innerHeight / 3))
+    find("#clusters .controls").scrollIntoView();
 });
 find("#theme").addEventListener("change", (event) => select({ theme: chosenId(event), cluster: null }));
-for (const key of ["code", "point"]) find(`#${key}`).addEventListener("change", (event) => select({ [key]: chosenId(event) }));
-for (const key of ["tone", "from", "to"]) find(`#${key}`).addEventListener("change", ({ target }) => select({ [key]: target.value }));
-find("#unfold").addEventListener("click", ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true"));
+for (const key of ["code", "point"])
+  find(`#${key}`).addEventListener("change", (event) => select({ [key]: chosenId(event) }));
+for (const key of ["coded", "tone", "from", "to"])
+  find(`#${key}`).addEventListener("change", ({ target }) => select({ [key]: target.value }));
+find("#unfold").addEventListener("click", ({ target }) => {
+  target.ariaExpanded = target.ariaExpanded !== "true";
+});
 find("#clear").addEventListener("click", () => select(NOTHING));
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.ctrlKey || event.metaKey || find("dialog[open]")) return;
   if (event.key === "Escape" && state.view.isNarrowed) select(NOTHING);
-  if (event.key !== "/" || event.target.matches("input")) return;
+  if (event.key !== "/" || isTyping(event)) return;
   event.preventDefault();
   find("#clusters .controls").scrollIntoView();
   find("#search").focus({ preventScroll: true });

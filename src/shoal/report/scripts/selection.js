@@ -1,46 +1,89 @@
 // The one selection that everything draws, and its place in the address.
-const data = JSON.parse(find("#cluster-data").textContent);
-for (const steps of data.corpora.flatMap((corpus) => [corpus.rows, corpus.times])) {  // Each is the step from the last.
-  let last = 0;
-  steps?.forEach((step, place) => { if (step !== null) steps[place] = last += step; });
-}
-const NOTHING = { q: "", theme: null, cluster: null, code: null, point: null, tone: null, main: false, by: {}, from: null, to: null };
-const state = { run: null, corpus: null, selection: NOTHING, view: null };
-const drawers = [];  // Each is called with the state, and with whether the selection is a new one.
 
-function openRun(run) {
+import { count } from "./counts.js";
+import { colourOf, find, GREY, keepingFocus, narrow } from "./elements.js";
+import { minutesOf, periodsOf } from "./periods.js";
+import { ASIDE, OTHER, QUOTES, TONES } from "./rules.js";
+
+/** @type {{corpora: Corpus[], runs: Run[]}} */
+export const data = JSON.parse(find("#cluster-data").textContent);
+for (const steps of data.corpora.flatMap((corpus) => [corpus.rows, corpus.times])) {
+  // Each is the step from the last.
+  let last = 0;
+  for (const [place, step] of steps?.entries() ?? []) {
+    last += step ?? 0;
+    if (step !== null) steps[place] = last;
+  }
+}
+/** @type {Choice} */
+export const NOTHING = {
+  q: "",
+  theme: null,
+  cluster: null,
+  code: null,
+  point: null,
+  coded: null,
+  tone: null,
+  main: false,
+  by: {},
+  from: null,
+  to: null,
+};
+/** @type {State} */
+export const state = { run: null, corpus: null, selection: NOTHING, view: null };
+/** @type {((state: State, isNew: boolean) => void)[]} Each is told whether the selection is a new one. */
+export const drawers = [];
+
+/** @param {Run} run */
+export function openRun(run) {
   const corpus = data.corpora.find((one) => one.name === run.corpus);
   Object.assign(state, { run, corpus });
   if (run.byId) return;
   run.byId = new Map(run.clusters.map((cluster) => [cluster.id, cluster]));
-  run.themeNames = new Map(run.themes);
-  [run.codeNames, run.pointNames] = [new Map(run.codes), new Map(run.said)];
+  const namesOf = (groups) => new Map(groups.map(([id, name]) => [id, name]));
+  [run.themeNames, run.codeNames, run.pointNames] = [run.themes, run.codes, run.said].map(namesOf);
+  run.byPeople &&= new Set(run.byPeople);
   [run.named, run.onlyCoded] = [new Map(run.named), new Set(run.onlyCoded)];
   run.byPerson = [...(QUOTES ? run.assigned.keys() : [])];
   if (run.people) run.byPerson.sort((a, b) => (run.people[a] ?? -1) - (run.people[b] ?? -1));
   for (const cluster of run.clusters) cluster.colour = cluster.theme === null ? GREY : colourOf(cluster.id);
   [run.mentionsOf, run.codesOf, run.pointsOf] = [run.mentions, run.coded, run.makes].map((triples = []) => {
     const lists = Array(run.assigned.length);
-    for (let at = 0; at < triples.length; at += 3) (lists[triples[at]] ??= []).push({ id: triples[at + 1], tone: TONES[triples[at + 2] - 1] });
+    for (let at = 0; at < triples.length; at += 3) {
+      lists[triples[at]] ??= [];
+      lists[triples[at]].push({ id: triples[at + 1], tone: TONES[triples[at + 2] - 1] });
+    }
     return lists;
   });
   if (!run.timeline) return;
   run.edges = [...run.timeline.axis, run.timeline.end].map((stamp) => minutesOf(stamp));
-  run.periods = corpus.times && ((corpus.periods ??= {})[run.edges] ??= periodsOf(corpus.times, run.edges));
+  if (!corpus.times) return;
+  corpus.periods ??= {};
+  corpus.periods[run.edges.join()] ??= periodsOf(corpus.times, run.edges);
+  run.periods = corpus.periods[run.edges.join()];
 }
 
 // An address may be older than the page, so what the run no longer has is left out.
 function known(wanted, { run, corpus }) {
   const among = (value, values) => (values.has(value) ? value : null);
-  const stamp = (value) => (corpus.times && /^\d{4}-\d\d-\d\d(T\d\d:\d\d)?$/.test(value) && !isNaN(minutesOf(value)) ? value : null);
-  const [theme, cluster] = [among(wanted.theme, run.themeNames), QUOTES && wanted.cluster === ASIDE ? ASIDE : among(wanted.cluster, run.byId)];
-  const by = Object.entries(wanted.by).filter(([name, value]) => corpus.columns.some((one) => one.name === name && (one.values.includes(value) || (value === OTHER && run.named.has(name)))));
+  const stamp = (value) =>
+    corpus.times && /^\d{4}-\d\d-\d\d(T\d\d:\d\d)?$/.test(value) && !Number.isNaN(minutesOf(value)) ? value : null;
+  const [theme, cluster] = [
+    among(wanted.theme, run.themeNames),
+    QUOTES && wanted.cluster === ASIDE ? ASIDE : among(wanted.cluster, run.byId),
+  ];
+  const by = Object.entries(wanted.by).filter(([name, value]) =>
+    corpus.columns.some(
+      (one) => one.name === name && (one.values.includes(value) || (value === OTHER && run.named.has(name))),
+    ),
+  );
   return {
     q: wanted.q,
     theme: cluster === null || run.byId.get(cluster)?.theme === theme ? theme : null,
     cluster,
     code: among(wanted.code, run.codeNames),
     point: among(wanted.point, run.pointNames),
+    coded: among(wanted.coded, new Set(run.byPeople?.size ? ["people", "model"] : [])),
     tone: among(wanted.tone, new Set(run.hasTone ? TONES : [])),
     main: Boolean(wanted.main && run.mentions && (cluster ?? theme ?? ASIDE) !== ASIDE),
     by: Object.fromEntries(by),
@@ -50,7 +93,7 @@ function known(wanted, { run, corpus }) {
 }
 
 // A code goes by its name, as its number changes with the codebook.
-function addressOf({ run, selection: { by, code, ...plain } }) {
+export function addressOf({ run, selection: { by, code, ...plain } }) {
   const pairs = [
     ["run", data.runs.length > 1 && run.name],
     ["code", run.codeNames.get(code)],
@@ -60,40 +103,54 @@ function addressOf({ run, selection: { by, code, ...plain } }) {
   return `#clusters?${new URLSearchParams(pairs.filter(([, value]) => value || value === 0))}`;
 }
 
-function follow(address, isNew = true) {
+export function follow(address, isNew = true) {
   const given = new URLSearchParams(address.replace(/^#clusters\?/, ""));
   const number = (key) => (given.get(key) ? Number(given.get(key)) : null);
   openRun(data.runs.find((run) => run.name === given.get("run")) ?? data.runs[0]);
   const by = [...given].filter(([key]) => key.startsWith("by.")).map(([key, value]) => [key.slice(3), value]);
   const code = state.run.codes.find(([, name]) => name === given.get("code"))?.[0];
-  draw({ ...NOTHING, ...Object.fromEntries(given), theme: number("theme"), cluster: number("cluster"), point: number("point"), code, by: Object.fromEntries(by) }, isNew);
+  draw(
+    {
+      ...NOTHING,
+      ...Object.fromEntries(given),
+      theme: number("theme"),
+      cluster: number("cluster"),
+      point: number("point"),
+      code,
+      by: Object.fromEntries(by),
+    },
+    isNew,
+  );
 }
 
 function draw(wanted, isNew) {
   state.selection = known(wanted, state);
   state.view = count(state);
-  keepingFocus(() => drawers.forEach((drawer) => drawer(state, isNew)));
+  keepingFocus(() => {
+    for (const drawer of drawers) drawer(state, isNew);
+  });
 }
 
 // Typing on makes no new step for the back button.
-function select(changes) {
-  const isTyping = state.selection.q && changes.q;
+export function select(changes) {
+  const isTypingOn = state.selection.q && changes.q;
   draw({ ...state.selection, ...changes }, true);
-  if (addressOf(state) !== location.hash) history[isTyping ? "replaceState" : "pushState"](null, "", addressOf(state));
+  if (addressOf(state) !== location.hash)
+    history[isTypingOn ? "replaceState" : "pushState"](null, "", addressOf(state));
 }
 
-function showTexts() {
+export function showTexts() {
   find(narrow.matches ? "#selection" : "#clusters .controls").scrollIntoView();
   find("#results h3").focus({ preventScroll: true });
 }
 
 // On a phone, the texts are out of sight of the list and the map.
-function selectAndShow(changes) {
+export function selectAndShow(changes) {
   select(changes);
   if (narrow.matches && state.view.isNarrowed) showTexts();
 }
 
-function start() {
+export function start() {
   const isSelection = (hash) => hash.startsWith("#clusters?");
   follow(isSelection(location.hash) ? location.hash : "");
   if (isSelection(location.hash)) {
@@ -102,10 +159,10 @@ function start() {
   }
   addEventListener("popstate", () => (isSelection(location.hash) || !location.hash) && follow(location.hash));
   document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#']");
+    const link = /** @type {Element} */ (event.target).closest("a[href^='#']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    const [address, target] = [link.getAttribute("href"), document.getElementById(link.hash.slice(1))];
-    event.preventDefault();  // A jump within the page must not take the selection out of the address.
+    const [address, target] = [link.getAttribute("href"), document.getElementById(link.getAttribute("href").slice(1))];
+    event.preventDefault(); // A jump within the page must not take the selection out of the address.
     if (isSelection(address)) {
       follow(address);
       select({});

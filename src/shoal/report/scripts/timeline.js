@@ -1,6 +1,15 @@
 // The selection over time, as counts or as shares of each period's texts.
+
+import { criteria, estimateOf, wholeName } from "./controls.js";
+import { element, find } from "./elements.js";
+import { counted, hasShare, percent, thousands } from "./figures.js";
+import { minutesOf, periodName, stampOf } from "./periods.js";
+import { ASIDE, FEWEST, FEWEST_FOR_SHARE, QUOTES } from "./rules.js";
+import { drawers, select, state } from "./selection.js";
+
 let [showsShares, current] = [false, -1];
 
+/** @param {State} state */
 function drawTimeline({ run, corpus, selection, view }) {
   find("#timeline").hidden = !run.timeline || !view.total;
   find("#pictures").hidden = !run.points.length && !run.timeline;
@@ -12,7 +21,10 @@ function drawTimeline({ run, corpus, selection, view }) {
   const asShares = showsShares && isPart;
   const heights = series.map((size) => (asShares ? (hasShare(size) ? size.share : 0) : size.count));
   const top = Math.max(...heights) || 1;
-  const [first, last] = [selection.from ? minutesOf(selection.from) : -Infinity, selection.to ? minutesOf(selection.to, "23:59") : Infinity];
+  const [first, last] = [
+    selection.from ? minutesOf(selection.from) : -Infinity,
+    selection.to ? minutesOf(selection.to, "23:59") : Infinity,
+  ];
 
   function read(place) {
     bars[current]?.classList.remove("current");
@@ -20,7 +32,8 @@ function drawTimeline({ run, corpus, selection, view }) {
     bars[current].classList.add("current");
     const size = series[current];
     const share = isPart && hasShare(size) ? `, ${percent(size.share)} of ${wholeName(state)}` : "";
-    part("output").textContent = `${unit === "week" ? "Week of " : ""}${periodName(axis[current], unit)}: ${counted(QUOTES ? size.count : size.count || null, ...run.unit)}${share}`;
+    part("output").textContent =
+      `${unit === "week" ? "Week of " : ""}${periodName(axis[current], unit)}: ${counted(QUOTES ? size.count : size.count || null, ...run.unit)}${share}`;
   }
 
   // With Shift, the period is added to those already selected.
@@ -50,16 +63,29 @@ function drawTimeline({ run, corpus, selection, view }) {
   };
   const ticks = new Set([0, axis.length > 12 || axis.length % 2 ? axis.length >> 1 : 0, axis.length - 1]);
   part(".ticks").replaceChildren(...[...ticks].map((place) => element("span", {}, periodName(axis[place], unit))));
-  const subject = criteria(state).filter(([, change]) => !("from" in change)).map(([words]) => words).join(" · ") || "All texts";
-  part("b").textContent = `${subject}, by ${unit}${asShares ? `, as a share of ${wholeName(state)}` : ""}${view.isOfSample ? " (sample)" : ""}`;
+  const subject =
+    criteria(state)
+      .filter(([, change]) => !("from" in change))
+      .map(([words]) => words)
+      .join(" · ") || "All texts";
+  part("b").textContent =
+    `${subject}, by ${unit}${asShares ? `, as a share of ${wholeName(state)}` : ""}${view.isOfSample ? " (sample)" : ""}`;
   Object.assign(part("button"), { hidden: !isPart, textContent: asShares ? "Show counts" : "Show shares" });
   part(".top").textContent = asShares ? percent(top) : thousands(top);
   part("output").textContent = corpus.times ? "Choose a bar to select its period; with Shift, several." : "";
   if (document.activeElement === part(".bars") && bars[current]) read(current);
-  const undrawn = QUOTES ? view.undrawn && `${counted(view.undrawn, "text")} with no date, or dated far from the rest` : `texts with no date, and counts under ${FEWEST}`;
-  const thin = asShares && series.some((size) => size.count && !hasShare(size)) && `periods with fewer than ${FEWEST_FOR_SHARE} ${run.unit[1]}`;
+  const undrawn = QUOTES
+    ? view.undrawn && `${counted(view.undrawn, "text")} with no date, or dated far from the rest`
+    : `texts with no date, and counts under ${FEWEST}`;
+  const thin =
+    asShares &&
+    series.some((size) => size.count && !hasShare(size)) &&
+    `periods with fewer than ${FEWEST_FOR_SHARE} ${run.unit[1]}`;
   part("small").textContent = undrawn || thin ? `Not drawn: ${[undrawn, thin].filter(Boolean).join("; ")}.` : "";
 }
 
 drawers.push(drawTimeline);
-find("#shares").addEventListener("click", () => ((showsShares = !showsShares), drawTimeline(state)));
+find("#shares").addEventListener("click", () => {
+  showsShares = !showsShares;
+  drawTimeline(state);
+});

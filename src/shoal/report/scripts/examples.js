@@ -1,9 +1,17 @@
 // What is known of a cluster as a whole: its tallies, and the texts that were picked to stand for it.
+
+import { element } from "./elements.js";
+import { counted } from "./figures.js";
+import { state } from "./selection.js";
+
 const SHADING = "The deeper a word’s shade, or a sentence’s underline, the more attention the network gave it.";
 
 // A shaded example is a list of sentences: [weight, [text, weight], ...].
 function drawSentence([weight, ...pieces]) {
-  const weighed = (node, value) => (node.style.setProperty("--weight", value), node);
+  const weighed = (node, value) => {
+    node.style.setProperty("--weight", value);
+    return node;
+  };
   const nodes = pieces.map(([text, value]) => (value ? weighed(element("mark", {}, text), value) : text));
   return weighed(element("span", { className: "sentence" }, ...nodes), weight);
 }
@@ -19,14 +27,22 @@ function drawExamples(kind, heading, texts) {
   return texts.length ? [element("h4", {}, heading), element("ul", { className: kind }, ...items)] : [];
 }
 
-// Its tallies and examples know nothing of a filter, so they are not shown beside one.
-function aboutCluster({ theme, counted: mentions, tally, summary, keywords, typical, borderline, quoted, colour }, isFiltered) {
+/**
+ * Its tallies and examples know nothing of a filter, so they are not shown beside one.
+ * @param {Cluster} cluster
+ */
+export function aboutCluster(
+  { theme, counted: mentions, tally, summary, keywords, typical, borderline, quoted, colour },
+  isFiltered,
+) {
   const line = (className, words) => (words ? [element("p", { className, dir: "auto" }, words)] : []);
   if (isFiltered) return line("tally", summary);
   const people = (count) => counted(count, ...state.run.unit);
   const sentences = [
     summary,
-    theme !== null && tally.main !== mentions.count && `Mention it: ${people(mentions.count)}. Mainly about it: ${people(tally.main)}.`,
+    theme !== null &&
+      tally.main !== mentions.count &&
+      `Mention it: ${people(mentions.count)}. Mainly about it: ${people(tally.main)}.`,
     (tally.negative || tally.positive) && `Complain: ${people(tally.negative)}. Praise: ${people(tally.positive)}.`,
   ];
   const because = (reason) => quoted.filter(([why]) => why === reason).map(([, ...marked]) => ({ marked }));
@@ -44,5 +60,9 @@ function aboutCluster({ theme, counted: mentions, tally, summary, keywords, typi
   );
   examples.style.setProperty("--colour", colour);
   const where = theme === null ? "Set aside" : `In the theme “${state.run.themeNames.get(theme) ?? theme}”`;
-  return [...line("hint", `${where}. Keywords: ${keywords.join(", ") || "none"}.`), ...line("tally", sentences.filter(Boolean).join(" ")), ...(typical.length ? [examples] : [])];
+  return [
+    ...line("hint", `${where}. Keywords: ${keywords.join(", ") || "none"}.`),
+    ...line("tally", sentences.filter(Boolean).join(" ")),
+    ...(typical.length ? [examples] : []),
+  ];
 }

@@ -1,10 +1,17 @@
 // The map: a dot for each text, and names where there is room.
+
+import { find, GREY } from "./elements.js";
+import { counted, thousands } from "./figures.js";
+import { QUOTES } from "./rules.js";
+import { drawers, selectAndShow, state } from "./selection.js";
+
 const [GRID, MARGIN, REACH, MOST_NAMES] = [999, 22, 12, 40];
 const canvas = find("#map canvas");
 let dots = [];
 let names = [];
 let radius = 0;
 
+/** @param {State} state */
 function drawMap({ run, corpus, view }) {
   find("#map").hidden = !run.points.length;
   find("#tip").hidden = true;
@@ -18,7 +25,7 @@ function drawMap({ run, corpus, view }) {
   const context = canvas.getContext("2d");
   context.scale(devicePixelRatio, devicePixelRatio);
 
-  const chosen = new Set(QUOTES ? view.texts : view.chosen);
+  const chosen = new Set(/** @type {unknown[]} */ (QUOTES ? view.texts : view.chosen));
   dots = Array.from({ length: count }, (_, index) => {
     const [place, x, y] = run.points.slice(3 * index, 3 * index + 3);
     const cluster = run.byId.get(run.assigned[place]);
@@ -99,7 +106,9 @@ function drawTip(event) {
 }
 
 canvas.addEventListener("mousemove", drawTip);
-canvas.addEventListener("mouseleave", () => (find("#tip").hidden = true));
+canvas.addEventListener("mouseleave", () => {
+  find("#tip").hidden = true;
+});
 canvas.addEventListener("click", (event) => {
   const id = pointedAt(event)?.cluster?.id;
   selectAndShow({ cluster: id === undefined || id === state.selection.cluster ? null : id });

@@ -1,0 +1,35 @@
+"""Put JavaScript modules into one script, so that a page needs no other file and its users no build step."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+SCRIPTS = Path(__file__).with_name("scripts")
+
+_IMPORT = re.compile(r'^import (?:(\{[\w\s,]+\}) from )?"(\.[^"]+)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:async function|function|const|class) (\w+))", re.MULTILINE)
+
+
+@cache
+def inline_modules(main: Path) -> str:
+    """Each module runs once, in a scope of its own, after those that it imports.
+
+    Modules may only import by name, export declarations other than `let`, and have no cycle. Biome checks the last.
+    """
+    wrapped = dict[Path, str]()
+
+    def name(module: Path) -> str:
+        return f'modules["{module.parents[1].name}/{module.name}"]'
+
+    def add(module: Path) -> None:
+        def imported(found: re.Match[str]) -> str:
+            if (other := (module.parent / found[2]).resolve()) not in wrapped:
+                add(other)
+            return f"const {found[1]} = {name(other)};\n" if found[1] else ""
+
+        source = _IMPORT.sub(imported, module.read_text(encoding="utf-8"))
+        exported = ", ".join(_EXPORT.findall(source))
+        wrapped[module] = f"{name(module)} = (() => {{\n{_EXPORT.sub('', source)}return {{ {exported} }};\n}})();\n"
+
+    add(main.resolve())
+    return f'(() => {{\n"use strict";\nconst modules = {{}};\n{"".join(wrapped.values())}}})();'

@@ -1,0 +1,6 @@
+// The report's page.
+
+import { start } from "./selection.js";
+import "./explorer.js";
+
+start();

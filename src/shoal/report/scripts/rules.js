@@ -1,0 +1,16 @@
+// The constants that the page shares with the Python code that wrote it.
+
+const rules = JSON.parse(document.querySelector("#rules").textContent);
+
+/** @type {boolean} False on a page that quotes no text. */
+export const QUOTES = rules.QUOTES;
+/** @type {number} A smaller count is withheld on such a page. */
+export const FEWEST = rules.FEWEST;
+/** @type {number} A smaller base gets no share. */
+export const FEWEST_FOR_SHARE = rules.FEWEST_FOR_SHARE;
+/** @type {number} It stands in place of the cluster of a text that is set aside. */
+export const ASIDE = rules.ASIDE;
+/** @type {Tone[]} */
+export const TONES = rules.TONES;
+/** @type {string} The value that stands for the rarest ones of a column. */
+export const OTHER = rules.OTHER;
