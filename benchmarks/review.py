@@ -1,8 +1,8 @@
-"""How long `shoal review` takes to answer in Chromium, on 100,000 titles, beside an earlier Shoal's `shoal report`.
+"""How long `shoal review` takes to answer in Chromium, on 100,000 titles, beside `shoal report` on the same result.
 
-    python benchmarks/review.py titles.parquet OTHER_CHECKOUT WORK
+    python benchmarks/review.py titles.parquet WORK
 
-OTHER_CHECKOUT needs its own `.venv`. WORK keeps the two fits for the next time. Each step is timed in the page, from
+WORK keeps the fit for the next time. Each step is timed in the page, from
 the event to the frame after the last thing that it redraws. A correction's time includes its write to the disk. The
 briefing, further up the page, is redrawn afterwards, and is timed apart.
 """
@@ -17,7 +17,7 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from process import run, run_shoal
+from process import run_shoal
 from titles import OPTIONS, export_titles
 
 TIMED = """async ([selector, event, value]) => {
@@ -62,6 +62,8 @@ def correct(page: Page, turn: int) -> dict[str, float]:
         page.click(tool)
         if name:
             page.fill("#ask [name=name]", name)
+        if page.locator("#ask select").count():
+            page.select_option("#ask select", index=1)
         return timed(page, "#ask .main")
 
     page.click(f".cluster >> nth={turn}")
@@ -69,26 +71,26 @@ def correct(page: Page, turn: int) -> dict[str, float]:
     started = time.perf_counter()
     page.wait_for_selector(f".briefing a:text-is('Turn {turn}')", state="attached")
     times |= {"the briefing after that": time.perf_counter() - started, "merge": answer("#tools :text-is('Merge')")}
-    times |= {"move": answer("#tools :text-is('Move')"), "set a text aside": answer("#texts button >> nth=0")}
-    page.click("#texts button >> nth=0")
-    page.select_option("#ask select", index=1)
-    times["move a text"] = timed(page, "#ask .main")
-    times["propose a split"] = timed(page, "#tools button:nth-child(3)")
-    times |= {"split": timed(page, "#ask .main"), "set aside": timed(page, "#tools button:nth-child(5)")}
+    times |= {"move": answer("#tools :text-is('Move')"), "move a text": answer("#texts button >> nth=0")}
+    times["propose a split"] = timed(page, "[data-key=group-2]")
+    times |= {"split": timed(page, "#ask .main"), "set aside": timed(page, "[data-key=group-4]")}
     times["undo"] = timed(page, "#undo")
+    page.click("#clear")
+    page.fill("#search", ["why", "python", "error"][turn])
+    print(page.inner_text("#tools b"), flush=True)
+    times["a new cluster of a search"] = answer("#tools :text-is('New cluster')", f"Search {turn}")
     page.click("#clear")
     return times
 
 
-def main(titles: Path, other: Path, work: Path) -> None:
+def main(titles: Path, work: Path) -> None:
     work.mkdir(exist_ok=True)
-    export, ours, theirs, peer = work / "titles.csv", work / "ours", work / "theirs", other / ".venv/bin/shoal"
-    if not theirs.exists():
+    export, ours = work / "titles.csv", work / "ours"
+    if not ours.exists():
         export_titles(titles, 100_000).to_csv(export, index=False)
         run_shoal("cluster", export, *OPTIONS, "--out", ours)
-        run(peer, "cluster", export, *OPTIONS, "--out", theirs)
-    report = median(run(peer, "report", theirs).seconds for _ in range(3))
     (ours / "edits.yaml").unlink(missing_ok=True)
+    report = run_shoal("report", ours).seconds
     command = [sys.executable, "-c", "from shoal.cli import main; main()", "review", str(ours)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         try:
@@ -97,7 +99,7 @@ def main(titles: Path, other: Path, work: Path) -> None:
             turns = [select(page, turn) | correct(page, turn) for turn in range(3)]
         finally:
             server.kill()
-    print(f"The other's `shoal report`: {report:.1f} s")
+    print(f"`shoal report`: {report:.1f} s")
     for step in turns[0]:
         times = [turn[step] for turn in turns]
         print(

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from ctypes.util import find_library
+from ctypes import CDLL
 from functools import cache
 from typing import Literal, TypeVar
 
@@ -68,8 +68,12 @@ def spare_bytes(device: str) -> int:
 
 @cache
 def _has_cuda_driver() -> bool:
-    """Asking for the driver first spares most machines the import of torch."""
-    return find_library("nvcuda" if sys.platform == "win32" else "cuda") is not None
+    """Asking for the driver first spares most machines the import of torch. It is found as torch would find it."""
+    try:
+        CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 @cache

@@ -278,6 +278,24 @@ def test_a_short_rate_limit_is_waited_out(server):
     assert time.monotonic() - start >= 1
 
 
+def test_a_rate_limit_that_names_no_time_is_waited_out_for_a_minute(server, monkeypatch):
+    monkeypatch.setattr("tenacity.nap.time.sleep", (waits := []).append)
+    server.script = [fails(429)] * 6
+    assert (ask(server.url)[1], waits) == (None, [1, 2, 4, 8, 16, 32])
+
+
+def test_filtered_replies_cost_their_own_names_and_one_that_is_cut_off_is_asked_again(server):
+    def ends(reason, **message):
+        return lambda handler: handler.reply(
+            200, json.dumps({"choices": [{"message": message, "finish_reason": reason}]})
+        )
+
+    server.script = [ends("content_filter"), ends("content_filter"), ends("length", content='{"name": "Del')]
+    written, notice = ask(server.url)
+    assert [one.id for one in written] == [2]
+    assert "for 2, the endpoint's filter" in notice
+
+
 def test_options_that_are_refused_are_left_out_from_then_on(server):
     server.script = [fails(400)]
     assert ask(server.url)[1] is None

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import sqlite3
 import time
 from contextlib import chdir, closing
@@ -10,8 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from apprise.plugins.custom_json import NotifyJSON
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import NullPool, create_engine
 
 import shoal
 from planted import planted
@@ -23,7 +26,8 @@ from shoal.corpora.origins.fetch import fetch
 from shoal.corpora.origins.origin import Origin, without_secrets
 from shoal.corpora.source import Source
 from shoal.corpora.window import window_start
-from shoal.project.alerts import inert
+from shoal.project import news
+from shoal.project.alerts import attempt, inert, no_events
 
 
 def fetched(origin, folder, id_column="id", **options):
@@ -31,19 +35,120 @@ def fetched(origin, folder, id_column="id", **options):
     return sorted(file for file in (folder / origin.folder).rglob("*") if file.is_file() and file.name[0] != ".")
 
 
-def test_only_new_rows_are_fetched_even_one_that_is_committed_late(tmp_path):
-    def ids_after(*rows):
-        with closing(sqlite3.connect(tmp_path / "db")) as database, database:
-            database.execute("CREATE TABLE IF NOT EXISTS t (id, body)")
-            database.executemany("INSERT INTO t VALUES (?, ?)", rows)
-        files = fetched(f"sqlite:///{tmp_path}/db", tmp_path, query="SELECT * FROM t WHERE body != ':x' -- all")
-        return [pd.read_parquet(file)["id"].tolist() for file in files]
+@pytest.mark.parametrize("updated", [None, "changed"])
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_the_folder_holds_what_the_query_gives_now(tmp_path, monkeypatch, request, kind, updated):
+    def after(*statements, query="SELECT * FROM seen WHERE body != ':x;'; -- don't mind"):
+        with engine.begin() as connection:
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+        files[:] = fetched("env:DB", tmp_path, query=query, updated=updated)
+        return sorted(pd.concat(map(pd.read_parquet, files))[["id", "body"]].sum(axis=1))
 
-    assert ids_after((5, "five"), (7, "seven")) == ids_after() == [["5", "7"]]
-    assert ids_after((6, "late"), (8, "eight")) == [["5", "7"], ["6", "8"]]
-    with pytest.raises(ShoalError, match=r'sqlite.*could not be read: A row has nothing in "id"'):
-        ids_after((9, "nine"), (None, "no id"))
-    assert len(list(tmp_path.rglob("*.parquet"))) == 2
+    monkeypatch.setenv(
+        "DB", url := request.getfixturevalue(kind).url if kind == "postgres" else f"sqlite:///{tmp_path}/db"
+    )
+    engine, files = create_engine(url, poolclass=NullPool), []
+    table = "DROP TABLE IF EXISTS seen", "CREATE TABLE seen (id bigint, body text, changed timestamp)"
+    add = "INSERT INTO seen VALUES ({}, '{}', '{}')".format
+    assert after(*table, add(5, "a", "2026-01-05"), add(7, "b", "infinity")) == after() == ["5a", "7b"]
+    first = files[0]
+    assert after(add(2, "c", "2025-01-01"), add(5_000_000_000, "d", "2026-02-01")) == ["2c", "5000000000d", "5a", "7b"]
+    changes = "UPDATE seen SET body = 'e', changed = '2026-03-01' WHERE id = 2", "DELETE FROM seen WHERE id > 7"
+    assert (after(*changes), files[0]) == (["2e", "5a", "7b"], first)
+    assert after(query="SELECT id, upper(body) AS body, changed FROM seen WHERE id < 7") == ["2E", "5A"]
+    with pytest.raises(ShoalError, match=r'could not be read: A row has nothing in "id"'):
+        after(add(9, "f", "2026-04-01"), add("NULL", "g", "2026-04-01"))
+    assert sorted(tmp_path.rglob("*.parquet")) == files
+
+
+def test_an_sqlite_file_is_found_from_the_project_and_a_missing_one_is_not_made(tmp_path):
+    options = ["sqlite:///t.db", "--query", "SELECT * FROM t", "--id", "index"]
+    with chdir(tmp_path):
+        with pytest.raises(ShoalError, match=r"there is no file .*t\.db"):
+            shoal_("init", "project", *options)
+        assert not (tmp_path / "t.db").exists()
+        with closing(sqlite3.connect("t.db")) as database:
+            pd.DataFrame({"body": ["my card is late", "where is my refund"]}).to_sql("t", database)
+        shoal_("init", "project", *options)
+    assert f"sqlite:///{tmp_path}/t.db" in (tmp_path / "project/params.yaml").read_text()
+
+
+def test_a_sheets_export_comes_through_a_proxy_and_only_when_it_has_changed(tmp_path, monkeypatch):
+    def answer(request):
+        asked.append(request.path)
+        request.send_response(200)
+        request.send_header("Content-Type", "text/csv")
+        request.send_header("ETag", "1")
+        request.end_headers()
+        request.wfile.write(b"text\nrequest %d\n" % len(asked))
+
+    asked, url = [], "http://127.0.0.1:{}/d/export?format=csv&author=jo&keyword=late"
+    with http_server(do_GET=answer) as proxy, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://{proxy}")
+        monkeypatch.setenv("no_proxy", "")
+        for _ in range(2):
+            (file,) = fetched(url := url.format(closed.getsockname()[1]), tmp_path)
+    assert (asked, file.name, file.read_text()) == ([url] * 2, "export.csv", "text\nrequest 1\n")
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"),
+    [(401, "password"), (403, "forbidden"), (404, "nothing is at"), (429, "too many"), (503, "busy"), (200, "sign in")],
+)
+def test_each_refusal_has_its_cause(tmp_path, status, cause):
+    def answer(request):
+        request.send_response(status)
+        request.end_headers()
+        request.wfile.write(b"<!DOCTYPE html><p>Who are you?")
+
+    with http_server(do_GET=answer) as host, pytest.raises(ShoalError, match=cause):
+        fetched(f"http://{host}/feed.csv", tmp_path)
+
+
+def test_a_steady_download_outlasts_the_timeout(tmp_path):
+    def trickle(request):
+        request.send_response(200)
+        request.end_headers()
+        for _ in range(8):
+            request.wfile.write(b"a line\n")
+            time.sleep(0.2)
+
+    with http_server(do_GET=trickle) as host:
+        assert fetched(f"http://{host}/feed.txt", tmp_path, timeout=1)[0].read_text() == "a line\n" * 8
+
+
+def test_a_linked_subfolder_is_fetched(tmp_path):
+    for folder in ("feed", "elsewhere"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.txt").write_text(folder)
+    (tmp_path / "feed/link").symlink_to(tmp_path / "elsewhere")
+    assert [file.read_text() for file in fetched((tmp_path / "feed").as_uri(), tmp_path)] == ["feed", "elsewhere"]
+
+
+def test_a_key_keeps_its_question_mark_and_an_archived_object_is_named(bucket, tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", bucket.meta.client.meta.endpoint_url)
+    bucket.put_object(Key="in/Why? May.txt", Body=b"red apple\n")
+    assert [file.name for file in fetched(f"s3://{bucket.name}/in", tmp_path)] == ["Why? May.txt"]
+    bucket.put_object(Key="in/old.txt", Body=b"red grape\n", StorageClass="GLACIER")
+    with pytest.raises(ShoalError, match=r"old\.txt: it is archived"):
+        fetched(f"s3://{bucket.name}/in", tmp_path)
+
+
+def test_long_news_is_split_for_its_service_and_is_sent_again_after_a_refusal(tmp_path, alerts, monkeypatch):
+    found = [("burst", f"{number} " + "word " * 60) for number in range(11)]
+    monkeypatch.setattr(news, "news_of", lambda _, version: found)
+    monkeypatch.setattr(NotifyJSON, "body_maxlen", 2000)  # Discord's
+    with monkeypatch.context() as down, http_server() as refusing:
+        down.setenv("SHOAL_NOTIFY", f"json://{refusing}/hook")
+        with attempt(tmp_path, no_events, ["v2"]):
+            pass
+    for _ in range(2):
+        with attempt(tmp_path, no_events, []):
+            pass
+    assert [len(alert["message"]) <= 2000 for alert in alerts] == [True, True]
+    assert "".join(alert["message"] for alert in alerts).count("word") == 660
 
 
 def test_the_same_source_is_given_the_same_name_each_time(tmp_path):
@@ -133,6 +238,7 @@ def test_a_source_that_is_cut_off_or_slow_fails_by_name_and_leaves_nothing(tmp_p
         "postgresql://jo:zq/xj@127.0.0.1/db",
         "s3://key:zqxj@bucket/a",
         "https://127.0.0.1/a.csv?X-Amz-Signature=zqxj",
+        "https://127.0.0.1/api/export?code=zqxj",
         "mssql+pyodbc://?odbc_connect=SERVER%3D127.0.0.1%3BPWD%3Dzqxj",
     ],
 )

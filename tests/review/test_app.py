@@ -223,7 +223,7 @@ def test_themes_are_arranged_on_the_first_screen_by_keys_and_by_dragging(tab, re
         assert texts(tab, "#theme :checked") == ["Post"]
         tab.focus(item["login"])
         press(tab, "Delete", "h")
-        tab.keyboard.type("billing 1” to the")
+        tab.keyboard.type("billing 1” in the")
         press(tab, "Tab", "Enter", "Escape")
         assert (cards(tab).get("Accounts"), cards(tab)["Set aside"]) == (None, ["login 1"])
         press(tab, "Control+z", "Control+z", "Control+y")

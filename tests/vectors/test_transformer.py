@@ -18,7 +18,7 @@ from shoal.vectors.transformer import bert, hub, quantised
 from shoal.vectors.transformer.general import GeneralTransformer
 from shoal.vectors.transformer.half import HalfBert
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
-from shoal.vectors.transformer.model import load_transformer
+from shoal.vectors.transformer.model import load_transformer, reload_transformer
 from shoal.vectors.transformer.quantised import QuantisedBert
 from shoal.vectors.transformer.recipe import digest_weights, read_recipe
 
@@ -172,6 +172,12 @@ def test_the_fingerprint_follows_the_weights_and_not_the_file(original, folder):
     weights["encoder.layer.1.output.dense.bias"][-1] += 1
     save_file(weights, folder / "model.safetensors")
     assert load_transformer(str(folder)).fingerprint != model.fingerprint
+
+
+def test_e5_gets_its_prompt_but_not_in_a_model_that_was_fitted_without(original, tmp_path):
+    plain, e5 = load_transformer(str(original)), str(shutil.copytree(original, tmp_path / "e5-small-v2"))
+    assert np.array_equal(load_transformer(e5).encode(["late"]), plain.encode(["query: late"]))
+    assert np.array_equal(reload_transformer(e5, "cpu", plain.fingerprint).encode(["late"]), plain.encode(["late"]))
 
 
 def test_the_fingerprint_follows_the_prompt(original, folder):

@@ -7,8 +7,9 @@ import numpy as np
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import find_other_column, find_slicing_columns, fold
+from shoal.corpora.files.options import questions_of
 from shoal.corpora.notes import printable
-from shoal.counting.columns import BLANK, Column, read_column
+from shoal.counting.columns import BLANK, Column, join_options, read_column
 from shoal.counting.pack.ratings import Scale, read_ratings
 from shoal.counting.people import find_respondents, read_weights
 from shoal.errors import ShoalError, did_you_mean
@@ -22,7 +23,25 @@ NO_DATES = "A period needs dates, and no text has one. Name their column with --
 
 
 def read_slicing(settings: Settings, paths: Paths, corpus: str) -> dict[str, Column]:
-    names = find_slicing_columns(settings.describe.by, read_json(paths("notes", corpus)))
+    found = (_read_columns(settings, paths, corpus, given, "--by") for given in settings.describe.by)
+    return {name: column for columns in found for name, column in columns.items()}
+
+
+def read_question(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> tuple[str, Column]:
+    """One column, or the columns of one question's options, and its name."""
+    if len(found := _read_columns(settings, paths, corpus, given, flag)) != 1:
+        raise ShoalError(f'{flag} takes one column, and the input has {len(found)} called "{given}".')
+    return found.popitem()
+
+
+def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> dict[str, Column]:
+    """Those that are called so. If they are the options of a question, they are read as one."""
+    names = find_slicing_columns([given], read_json(paths("notes", corpus)), flag)
+    questions = questions_of(names)
+    if len(questions) == len(names) > 1:
+        joined = join_options({name: read_cells(paths("columns", corpus), name) for name in names})
+        if joined is not None:
+            return {questions[names[0]]: read_column(joined)}
     return {name: read_named_column(settings, paths, corpus, name) for name in names}
 
 
@@ -71,18 +90,18 @@ def read_rating(
 
 def read_slice(settings: Settings, paths: Paths, corpus: str, where: Sequence[str]) -> tuple[Bools, list[str]]:
     """Which texts meet the conditions, and those as the input spells them. Values of one column are alternatives."""
-    notes, holds, spelt = read_json(paths("notes", corpus)), dict[str, Bools](), []
+    holds, spelt = dict[str, Bools](), []
     for condition in where:
         given, equals, value = condition.partition("=")
         if not equals or not given.strip():
             raise ShoalError(f'--where takes COL=VALUE, such as Site=North, not "{condition}".')
-        column = read_named_column(settings, paths, corpus, name := find_other_column(given, "--where", notes))
-        if (place := next((at for at, one in enumerate(column.values) if fold(one) == (fold(value) or BLANK)), -1)) < 0:
-            shown = [printable(one)[:60] for one in column.values]
+        name, column = read_question(settings, paths, corpus, given, "--where")
+        if not (option := next((one for one in column.options if fold(one) == (fold(value) or BLANK)), None)):
+            shown = [printable(one)[:60] for one in column.options]
             hint = did_you_mean(value, shown) or f" Its commonest values: {', '.join(shown[:20])}."
             raise ShoalError(f'No row has "{value}" in "{name}" (--where).{hint}')
-        holds[name] = holds.get(name, False) | (column.places == place)
-        spelt.append(f"{name}={column.values[place]}")
+        holds[name] = holds.get(name, False) | column.having(option)
+        spelt.append(f"{name}={option}")
     if not (chosen := np.logical_and.reduce(list(holds.values()))).any():
         raise ShoalError("No row meets the conditions of --where on all of their columns at once.")
     return chosen, sorted(set(spelt))
@@ -100,8 +119,8 @@ def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
         missing_values(settings, notes, name)
     read_text_weights(settings, paths, corpus)
     read_rating(settings, paths, corpus, lambda: np.array(np.nan))
-    each = _column(settings.report.each, "report.each", paths, corpus)
-    if each and (count := len(read_named_column(settings, paths, corpus, each).values)) > MOST_PACKS:
+    each = settings.report.each if notes["header"] else ""
+    if each and (count := len(read_question(settings, paths, corpus, each, "report.each")[1].options)) > MOST_PACKS:
         raise ShoalError(f'report.each: "{each}" has {count:,} values, and at most {MOST_PACKS} can each have a pack.')
     if settings.report.period and notes["header"] and not _has_dates(paths, corpus):
         raise ShoalError(NO_DATES)

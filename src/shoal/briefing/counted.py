@@ -96,9 +96,9 @@ def gather_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, sa
         raw, fits, about = coding
         is_left_out = placed.is_non_answer | (~placed.is_aside & ~in_base)
         in_base = with_coded_answers(in_base, is_left_out, traits.wording, raw)
-        given = with_passages(
-            given_codes(raw[in_base[raw["row"]]], [code["name"] for code in about["codes"]]), mentions
-        )
+        given = given_codes(raw[in_base[raw["row"]]], [code["name"] for code in about["codes"]])
+        keywords = [code.get("keywords", ()) for code in about["codes"]]
+        given = with_passages(given, mentions, keywords, edited.assignments["cleaned"])
         parts.append(code_facts(raw.merge(given[["row", "id", "tone"]], "left", ["row", "id"])))
     times = read_table(paths("columns", corpus), ["time"])["time"].to_numpy()
     respondents, weights = read_respondents(settings, paths, corpus), read_text_weights(settings, paths, corpus)

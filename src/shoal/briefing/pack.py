@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Bools, Floats
-from shoal.briefing.columns import NO_DATES, read_named_column, read_rating
+from shoal.briefing.columns import NO_DATES, read_question, read_rating
 from shoal.briefing.counted import Gathered
-from shoal.corpora.files.columns import find_other_column
 from shoal.counting.counts import MEASURES, Group
 from shoal.counting.pack.calendar import Period, choose_period, spell_day
 from shoal.counting.pack.lines import EVERYBODY, list_lines
@@ -19,7 +18,6 @@ from shoal.counting.pack.published import with_published
 from shoal.counting.pack.tables import PackTables, Ratings, Responses, count_pack
 from shoal.counting.periods import without_strays
 from shoal.errors import ShoalError
-from shoal.formats import read_json
 from shoal.settings.models import Settings
 from shoal.store.closed import read_closed
 from shoal.store.layout import Layout
@@ -70,15 +68,15 @@ class Packer:
 
     def slices(self) -> list[str]:
         """The condition for each value of the --by categories, and of `report.each`."""
-        columns = {name: one.values[:MOST_SLICES] for name, one in self.whole.columns.items() if one.numbers is None}
+        columns = {name: one.options[:MOST_SLICES] for name, one in self.whole.columns.items() if one.numbers is None}
         each = self.slices_of(self.settings.report.each) if self.settings.report.each else []
         return list(dict.fromkeys([*(f"{name}={one}" for name, values in columns.items() for one in values), *each]))
 
     def slices_of(self, given: str) -> list[str]:
         """The condition for each value of a column, the commonest first."""
         corpus = self.settings.runs[self.name].corpus
-        name = find_other_column(given, "report.each", read_json(self.paths("notes", corpus)))
-        return [f"{name}={value}" for value in read_named_column(self.settings, self.paths, corpus, name).values]
+        name, column = read_question(self.settings, self.paths, corpus, given, "report.each")
+        return [f"{name}={value}" for value in column.options]
 
     @property
     def ids(self) -> str:

@@ -142,11 +142,13 @@ def source_from(options: dict[str, Any]) -> "Source":
 
 
 def parse_inputs(inputs: Sequence[str], query: str | None) -> list["Path | Origin"]:
-    from shoal.corpora.origins.origin import Origin, is_origin
+    from shoal.corpora.origins.origin import Origin, anchored, is_origin
 
     if query and not any(map(is_origin, inputs)):
         raise ShoalError("--query needs a database's URL as the input, such as postgresql://host/name.")
-    return [Origin.parse({"url": one, "query": query}, "INPUT") if is_origin(one) else Path(one) for one in inputs]
+    return [
+        Origin.parse({"url": anchored(one), "query": query}, "INPUT") if is_origin(one) else Path(one) for one in inputs
+    ]
 
 
 def briefing_changes(options: dict[str, Any]) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def with_swaps(path: Path, swaps: Sequence[Swap], scratch: Path) -> bytes:
             if (owner := owners.setdefault(code_key(name), code)) is not code:
                 raise ShoalError(f"“{name}” is, or was, the name of the code “{owner.name}”. Choose another name.")
     with TemporaryDirectory(dir=scratch) as folder:
-        with suppress(YAMLError, ShoalError):
+        with suppress(YAMLError, ShoalError, KeyError):
             (trial := Path(folder, path.name)).write_bytes(_changed(path, swaps))
             if list(map(_content, read_codes(trial))) == list(map(_content, wanted)):
                 return trial.read_bytes()

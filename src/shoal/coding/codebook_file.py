@@ -1,4 +1,4 @@
-"""Read a codebook from a CSV, Excel or YAML file, and write one."""
+"""Read a codebook from a table, a list, YAML or REFI-QDA, and write one."""
 
 import csv
 import re
@@ -11,6 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from shoal.atomic import replacing
 from shoal.coding.codebook import FIELDS, LISTS, Codebook, Entry, entries_of
+from shoal.coding.codebook_forms import from_refi, listed, named_apart
 from shoal.corpora.files.columns import bare
 from shoal.corpora.files.texts import read_chunks
 from shoal.corpora.notes import Notes
@@ -24,9 +25,12 @@ HEADINGS = {bare(field): field for field in FIELDS} | {
     "definition": "description",
     "example": "examples",
     "keyword": "keywords",
+    "memo": "description",
+    **dict.fromkeys(("codename", "codelabel", "subcode"), "name"),
+    **dict.fromkeys(("parent", "parentcode", "net", "codegroup"), "theme"),
 }
 WRITTEN = ("name", "description", "theme", "examples", "keywords")
-OTHER_NAMES = ("code", "label", "id")  # Beside a name, these are what coded rows may call it.
+OTHER_NAMES = ("label", "tag", "code", "id", "number", "value")  # Beside a name, coded rows may call it these.
 
 
 def read_codebook(path: Path) -> Codebook:
@@ -38,7 +42,8 @@ def read_entries(path: Path) -> Iterator[Entry]:
         raise ShoalError(f"There is no codebook at {path}.")
     if path.stat().st_size > LARGEST:
         raise ShoalError(f"{path} has more than {LARGEST >> 20} MiB, which is too much for a codebook.")
-    return _from_yaml(path) if path.suffix.lower() in YAML_FILES else _from_table(path)
+    read = {".qdc": from_refi, **dict.fromkeys(YAML_FILES, _from_yaml)}.get(path.suffix.lower(), _from_table)
+    return iter(named_apart(read(path)))
 
 
 def _from_yaml(path: Path) -> Iterator[Entry]:
@@ -58,8 +63,19 @@ def _from_yaml(path: Path) -> Iterator[Entry]:
     return entries_of(document or [], str(path))
 
 
+def _from_list(path: Path) -> Iterator[Entry]:
+    """With no heading: a name on each line, perhaps after its number."""
+    for chunk in read_chunks(Source(reader="files", header=False), [path], Notes()):
+        for row, cells in enumerate(zip(*(cells.to_pylist() for cells in chunk.columns.values()), strict=True)):
+            yield chunk.place(row), listed("\t".join(cells))
+
+
 def _from_table(path: Path) -> Iterator[Entry]:
     for chunk in read_chunks(Source(reader="files", header=True), [path], Notes()):
+        first, *others = chunk.columns
+        if (len(others) == 1 and first.isdecimal()) or not (others or _is_heading(first)):
+            yield from _from_list(path)
+            return
         fields = column_fields(chunk.columns, chunk.file)
         for column in (column for column in chunk.columns if column not in fields and chunk.is_filled(column).any()):
             say(f'{chunk.file}: the column "{column}" is not used.{did_you_mean(bare(column), FIELDS)}')
@@ -67,16 +83,27 @@ def _from_table(path: Path) -> Iterator[Entry]:
         for row in range(len(chunk.numbers)):
             entry = dict[str, str]()
             for column, field in fields.items():
-                if cell := re.sub(r"^'(?=\s*[=+\-@])", "", cells[column][row]).strip():  # as `as_text` left it
+                if cell := re.sub(
+                    r"(?m)(?:^|(?<=;))'(?=\s*[=+\-@])", "", cells[column][row]
+                ).strip():  # as `as_text` left it
                     entry[field] = f"{entry[field]}\n{cell}" if field in entry else cell
             if entry:
                 yield chunk.place(row), entry
+
+
+def _is_heading(cell: str) -> bool:
+    return bare(cell).removesuffix("s") in (*HEADINGS, *OTHER_NAMES, "category", "categorie")
 
 
 def column_fields(columns: Iterable[str], file: object) -> dict[str, str]:
     """What each column holds, of those that are used."""
     keys = {column: re.sub(r"\(?\d+\)?$", "", bare(column)) for column in columns}
     fields = {column: HEADINGS[key] for column, key in keys.items() if key in HEADINGS}
+    if {"code", "subcode"} <= set(keys.values()):
+        keys = {column: "theme" if key == "code" else key for column, key in keys.items()}
+        fields |= {column: "theme" for column, key in keys.items() if key == "theme"}
+    if len(keys) == 1:
+        return dict.fromkeys(keys, "name")
     for column in (column for other in OTHER_NAMES for column, key in keys.items() if key == other):
         fields[column] = "formerly" if "name" in fields.values() else "name"
     if "name" not in fields.values():

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from shoal.corpora.origins.origin import Origin
+from shoal.corpora.origins.origin import Origin, without_secrets
 from shoal.settings.section import Section
 
 Reader = Literal[
@@ -110,7 +110,7 @@ class Source(Section):
     def _require_distinct_urls(cls, origins: tuple[Origin, ...]) -> tuple[Origin, ...]:
         for url, count in Counter(origin.url for origin in origins).items():
             if count > 1:  # They would share a folder, and each take the other's ids for its own.
-                raise ValueError(f"{url} is given {count} times. Give it once, and join any queries with UNION.")
+                raise ValueError(f"{without_secrets(url, url)} is given {count} times. Join its queries with UNION.")
         return origins
 
     @field_validator("delimiter")

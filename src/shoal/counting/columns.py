@@ -1,19 +1,24 @@
 """Read one of the user's columns for slicing: as categories, or as numbers without their codes for "no answer"."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import fold
+from shoal.corpora.files.options import find_separator, is_ticked, option_of, options_in
 from shoal.edits.model import MISSING_CODE
 
 MOST_VALUES = 12  # with "other"
 OTHER, BLANK = "other", "(blank)"
+SEVERAL = ";\n"  # between the answers of one value
 NO_GUESSING = "none"  # as a value of --missing
 _NUMBER = r"[+-]?(?:(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-][0-9]{1,2})?"  # Not 007, which is a code.
 _DECIMAL_COMMA = r"[+-]?(?:0,[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))"  # 1,234 could be either of two numbers.
@@ -37,11 +42,30 @@ class Column:
         outcome = "counted as blank" if self.numbers is None else "left out of its means"
         return f"In “{name}”, {values} is taken to mean no answer, and {outcome}: {who}."
 
+    @cached_property
+    def options(self) -> list[str]:
+        """The answers that people gave, the commonest first. A value lists several if the question allows that."""
+        return list(self._values_with)
+
+    def having(self, option: str) -> Bools:
+        return np.isin(self.places, self._values_with[option])
+
+    @cached_property
+    def _values_with(self) -> dict[str, list[int]]:
+        found, sizes = defaultdict(list), np.bincount(self.places, minlength=len(self.values))
+        for place, value in enumerate(self.values):
+            for option in value.split(SEVERAL):
+                found[option].append(place)
+        return dict(sorted(found.items(), key=lambda item: -sizes[item[1]].sum()))
+
     def categories(self, counted: Bools, most: int = MOST_VALUES) -> tuple[Ints, list[str]]:
         """Each text's category, and their names, the largest first. Beyond `most`, the rarest are "other".
 
         Steps of a scale, such as "1 - Poor", and bands, such as "18-24", are in their own order.
+        If people gave several answers, there is a row for each category, with -1 for the texts that are not in it.
         """
+        if any(SEVERAL in value for value in self.values):
+            return self._overlapping(counted, most)
         sizes = np.bincount(self.places[counted], minlength=len(self.values))
         named = [place for place in np.argsort(-sizes, kind="stable").tolist() if sizes[place]]
         is_capped = len(named) > most
@@ -53,6 +77,38 @@ class Column:
         category_of = np.full(len(self.values), len(named) if is_capped else -1)
         category_of[named] = np.arange(len(named))
         return category_of[self.places], [self.values[place] for place in named] + ([OTHER] if is_capped else [])
+
+    def _overlapping(self, counted: Bools, most: int) -> tuple[Ints, list[str]]:
+        named = [one for one in self.options if len(self.options) <= most or fold(one) != OTHER]
+        named = named[: most - (len(self.options) > most)]
+        has = {option: rows for option in named if (rows := self.having(option))[counted].any()}
+        if rest := [place for one, places in self._values_with.items() if one not in named for place in places]:
+            has[OTHER] = np.isin(self.places, rest)
+        rows = [np.where(own, place, -1) for place, own in enumerate(has.values())]
+        return np.array(rows, int).reshape(-1, len(self.places)), list(has)
+
+
+def join_options(columns: Mapping[str, pa.ChunkedArray]) -> pa.ChunkedArray | None:
+    """Each text's answers in one cell, if each of these columns stands for one option of a question."""
+    chosen = []
+    for heading, cells in columns.items():
+        distinct = (cells := cells.fill_null("")).unique().to_pylist()
+        if not (option := option_of(heading, distinct)):
+            return None
+        ticks = pa.array([cell for cell in distinct if is_ticked(cell, option)], cells.type)
+        chosen.append(pc.if_else(pc.is_in(cells, ticks), option.replace(";", ",") + ";", ""))
+    return pc.binary_join_element_wise(*chosen, "")
+
+
+def _listed_alike(spellings: pd.Series, missing: Collection[str]) -> pd.Series:
+    """Cells that list several answers, each with them in one order and one spelling."""
+    if not (separator := find_separator(spellings.tolist())):
+        return spellings.str.replace(SEVERAL, "; ")
+    lists, left_out = [options_in(cell, separator) for cell in spellings], set(map(fold, missing))
+    spelt = {fold(option): option for own in reversed(lists) for option in own}
+    return pd.Series(
+        [SEVERAL.join(spelt[key] for key in sorted(set(map(fold, own)) - left_out)) for own in lists], dtype=str
+    )
 
 
 def read_column(cells: pa.ChunkedArray, missing: Collection[str] = ()) -> Column:
@@ -71,6 +127,7 @@ def read_column(cells: pa.ChunkedArray, missing: Collection[str] = ()) -> Column
     is_number = ~np.isnan(numbers)
     is_numeric = 2 * sizes[is_number].sum() > sizes[spellings != ""].sum()
     is_numeric = is_numeric and not spellings[~is_number].str.contains(r"\d").any()
+    spellings = spellings if is_numeric else _listed_alike(spellings, missing)
     table = pd.DataFrame({"key": spellings.map(fold), "spelling": spellings, "size": sizes})
     values = (
         table.sort_values("size", ascending=False, kind="stable")

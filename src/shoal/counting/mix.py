@@ -10,7 +10,7 @@ from shoal.counting.counts import ALL, FEWEST_FOR_SHARE, Group, Tabulator
 from shoal.counting.people import Cells
 from shoal.counting.ranges import effective_size, ratio
 
-Categories = Mapping[str, tuple[Ints, list[str]]]  # for each column: each text's category, and their names
+Categories = Mapping[str, tuple[Ints, list[str]]]  # for each column, as `Column.categories` gives them
 
 MOSTLY, PARTLY = 0.5, 0.25  # of a change. The second is enough if chance explains the rest.
 SURELY = 2.5  # standard errors
@@ -35,6 +35,8 @@ def explain(tabulator: Tabulator, group: Group, sides: Ints, categories: Categor
     """
     found = [(PARTLY, Mix())]
     for column, (places, values) in categories.items():
+        if places.ndim > 1:  # Overlapping groups are no mix.
+            continue
         width = len(values)
         cells = Cells.of(tabulator.facts.people, np.where(sides >= 0, sides * width + places, -1), 2 * width)
         weights, squares = (cells.total(each).reshape(2, width) for each in (cells.weights, cells.weights**2))

@@ -25,8 +25,10 @@ def tabulate(
     """`means` are those of each column of numbers, whose rows have no `value`. `periods` are places on the `axis`."""
     people, tables = tabulator.facts.people, [tabulator.count(measures=MEASURES)]
     for column, (places, values) in (categories or {}).items():
-        table = tabulator.count(Cells.of(people, places, max(len(values), 1)), (MENTIONS, MAIN))
-        tables.append(table.assign(column=column, value=np.array(values, object)[table["cell"]]))
+        for own in np.atleast_2d(places):
+            table = tabulator.count(Cells.of(people, own, max(len(values), 1)), (MENTIONS, MAIN))
+            table = table[table["cell"].isin(np.unique(own))]
+            tables.append(table.assign(column=column, value=np.array(values, object)[table["cell"]]))
     tables += [table.assign(column=column) for column, table in (means or {}).items()]
     if axis:
         table = tabulator.count(Cells.of(people, periods, len(axis)))

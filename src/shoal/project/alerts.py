@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,7 @@ from shoal.store.layout import PRIVATE
 
 VARIABLE, NOTE = "SHOAL_NOTIFY", Path(PRIVATE, "attempt.json")
 REMIND = timedelta(hours=20)  # of a failure that goes on
-MOST_LINES, LONGEST_LINE = 12, 600
+MOST_LINES, LONGEST_LINE, MOST_UNSENT = 12, 600, 7
 # Characters that look alike, and that no chat program takes for a mention, markup or a command.
 INERT = str.maketrans(dict(zip("@<>&*_~`[]|#\\{}", "＠‹›＆∗＿∼ˋ［］｜＃＼｛｝", strict=True)))
 
@@ -42,7 +44,7 @@ Emit = Callable[[Finding], None]
 def attempt(root: Path, emit: Emit, recorded: list[str]) -> Iterator[None]:
     """Around a refresh, which adds to `recorded`. A version's news is told even if its push then fails."""
     before, now = _read_note(root), datetime.now(UTC).replace(microsecond=0)
-    note = {"time": now.isoformat(), "told": before.get("told")}
+    note = {"time": now.isoformat(), "told": before.get("told"), "unsent": (unsent := before.get("unsent", {}))}
     write_json({**note, "outcome": "running", "pid": os.getpid()}, root / NOTE)
     findings = list[Finding]()
     try:
@@ -58,7 +60,7 @@ def attempt(root: Path, emit: Emit, recorded: list[str]) -> Iterator[None]:
             note["told"] = {"sign": sign, "time": now.isoformat()}
         raise
     finally:
-        if not _tell(root, findings, recorded, emit):
+        if not _tell(root, findings, recorded, unsent, emit):
             note["told"] = None
         with suppress(OSError):  # A full disk may be what failed.
             write_json({"outcome": "stopped", **note}, root / NOTE)
@@ -97,28 +99,44 @@ def _safe_cause(root: Path, cause: str) -> str:
     return mask(cause) if report.mask else cause
 
 
-def _tell(root: Path, findings: list[Finding], recorded: list[str], emit: Emit) -> bool:
-    """Whether it all went out. Nothing that happens here fails the refresh."""
-    addresses = os.environ.get(VARIABLE, "").split()
-    try:
-        if recorded and (addresses or emit is not no_events):
-            from shoal.project.news import news_of
+def _tell(root: Path, findings: list[Finding], recorded: list[str], unsent: dict[str, list[str]], emit: Emit) -> bool:
+    """Whether it all went out. Nothing that happens here fails the refresh.
 
-            findings = findings + [Finding(*found) for version in recorded for found in news_of(root, version)]
-        for finding in findings:
-            emit(finding)
-        return not findings or _notify(root, findings, addresses)
+    `unsent` has, by the place of an address, the versions whose news has not reached it. They are tried again.
+    """
+    addresses, went_out = os.environ.get(VARIABLE, "").split(), True
+
+    @cache
+    def news(version: str) -> list[Finding]:
+        from shoal.project.news import news_of
+
+        with suppress(*[ShoalError] * (version not in recorded)):  # An older version may have been removed.
+            return [Finding(*found) for found in news_of(root, version)]
+        return []
+
+    try:
+        if emit is not no_events:
+            for finding in chain(findings, *map(news, recorded)):
+                emit(finding)
+        for place, address in enumerate(addresses, start=1):
+            unsent[str(place)] = versions = [*unsent.get(str(place), ()), *recorded][-MOST_UNSENT:]
+            if not (own := [*findings, *chain(*map(news, versions))]) or _notify(root, own, address):
+                del unsent[str(place)]
+            else:  # An address is a secret, so only its place is named.
+                say(f"Warning: the alert did not reach address {place} of {VARIABLE}. Check it with `apprise -vv`.")
+                went_out = False
     except Exception as error:
         say(f"Warning: no alert was sent ({type(error).__name__}).")
         return False
+    return went_out
 
 
 def no_events(_: Finding) -> None:
     """For a refresh outside Prefect."""
 
 
-def _notify(root: Path, findings: list[Finding], addresses: list[str]) -> bool:
-    """One message for them all. An address is a secret, so only its place and its service are ever named."""
+def _notify(root: Path, findings: list[Finding], address: str) -> bool:
+    """One message for them all, or several if the service limits their length."""
     import apprise
 
     logging.getLogger("apprise").disabled = True
@@ -130,10 +148,8 @@ def _notify(root: Path, findings: list[Finding], addresses: list[str]) -> bool:
     lines = [inert(finding.words) for finding in findings[:MOST_LINES]]
     lines += [f"The report has {len(findings) - MOST_LINES:,} more."] * (len(findings) > MOST_LINES)
     kind = apprise.NotifyType.FAILURE if findings[0].kind in ("failed", "held-back") else apprise.NotifyType.INFO
-    went_out = True
-    for place, address in enumerate(addresses, start=1):
-        service = apprise.Apprise()
-        if not (service.add(address) and service.notify("\n".join(lines), title, kind, apprise.NotifyFormat.TEXT)):
-            say(f"Warning: the alert did not reach address {place} of {VARIABLE}. Check it with `apprise -vv`.")
-            went_out = False
-    return went_out
+    if not (services := apprise.Apprise()).add(address):
+        return False
+    for service in services:
+        service.overflow_mode = apprise.OverflowMode.SPLIT
+    return bool(services.notify("\n".join(lines), title, kind, apprise.NotifyFormat.TEXT))

@@ -26,9 +26,7 @@ def fetch_sources(root: Path, settings: Settings) -> None:
             from shoal.corpora.origins.fetch import fetch
 
             if origin.query and not source.id:
-                raise ShoalError(
-                    f"The source {origin.url} needs a column of ids, to tell which rows are new. Give --id."
-                )
+                raise ShoalError("A database needs a column of ids, by which versions know its rows. Give --id.")
             fetch(origin, inputs, source.id, partial(_sift, root, source))
         if source.origins and not visible_files(inputs):
             raise ShoalError(f"The source {source.origins[0].url} has no texts yet.")

@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from shoal.counting import tables
 from shoal.counting.counts import ALL, MAIN, MENTIONS
+from shoal.counting.pack.lines import codes_lead
 from shoal.report.budget import how_many_fit, shorten
 from shoal.report.codes import MOST_CODES, CodeSection, code_section, codes_of
 from shoal.report.content import Count, Findings, Group, Groups, RunResult, found_clusters, largest_first
@@ -166,13 +168,14 @@ def build_briefing(run: RunResult) -> Briefing:
     categories, numbers = slices_of(findings)
     candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
     found, overall = spells(findings, ranked), Overall(findings.counts)
+    by_codes = bool(codes) and codes_lead(tables.overall(findings.counts))
     return Briefing(
         overall=overall,
         shows_main=any(overall("theme", theme.id, MAIN).count < theme.mentions.count for theme in themes),
         verdicts={
-            tone: leading(findings, ranked, tone)
+            tone: leading(findings, {key: one for key, one in ranked.items() if by_codes or key[0] != "code"}, tone)
             for tone in ("negative", "positive")
-            if findings.has_tone and (codes or not points)
+            if findings.has_tone and (by_codes or not points)
         },
         points=by_tone(findings, points),
         spells=found,

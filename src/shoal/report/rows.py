@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shoal.arrays import Bools, Ints
-from shoal.counting.columns import Column
+from shoal.counting.columns import SEVERAL, Column
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.content import FEWEST, CorpusSummary, RunResult, Sample
 from shoal.topics.settings import TONES
@@ -90,7 +90,7 @@ def corpus_rows(corpus: CorpusSummary, places: Ints, length: int, quotes: bool) 
         times = pa.array(sample.times[places].astype("M8[m]").astype(int), mask=np.isnat(sample.times[places]))
     for name, cells in sample.columns.items():
         codes, values = pd.factorize(np.array(cells, object)[places])
-        spelt = [shorten(value, LONGEST_VALUE) for value in values]
+        spelt = [SEVERAL.join(shorten(one, LONGEST_VALUE) for one in value.split(SEVERAL)) for value in values]
         columns.append({"name": shorten(name, LONGEST_COLUMN), "values": spelt, "places": codes.tolist()})
     return entry | {
         "cut": length if any(len(text) > length for text in texts) else None,

@@ -29,6 +29,7 @@ def list_codes(review: Review) -> list[dict[str, Any]]:
 class Described(Section):
     name: Name
     description: str = ""
+    theme: str = ""
     keywords: list[str] = Field(default_factory=list)
     only_keywords: bool = False
 

@@ -91,9 +91,7 @@ def _words(review: Review, section: str, key: str | None, value: Any) -> str:
         case "rename_themes" | "rename_clusters" | "rename_points":
             return f"Renamed {name(kind, key, is_edited=False)} to “{value}”."
         case "move":
-            return (
-                f"Moved {name(kind, key)} to the theme {name('theme', value) if value.isdecimal() else f'“{value}”'}."
-            )
+            return f"Put {name(kind, key)} in the theme {name('theme', value) if value.isdecimal() else f'“{value}”'}."
         case "merge" | "merge_points":
             return f"Merged {', '.join(name(kind, one) for one in value[1:])} into {name(kind, value[0])}."
         case "split":

@@ -12,9 +12,9 @@ from shoal.text.markup import RULES
 from shoal.text.passages import Passages, Split, learn_passages
 from shoal.text.words import plain_text
 
-VERSION = 1  # of the rules. A model keeps its own, so a change to what they remove needs a new one beside it.
+VERSION = 2  # of the rules; the first mended no letters. A model keeps its own, so a change needs a new one beside it.
 SAMPLE, SAMPLE_CHARACTERS = 10_000, 4_000_000  # texts to learn from
-PASSAGE = "Recurring passage"
+PASSAGE, GARBLED = "Recurring passage", "Garbled letters"
 MOST_LISTED = 30  # passages
 
 Removal = tuple[str, str]  # its kind, and the passage if it is one
@@ -25,6 +25,7 @@ class Cleaner:
     """With no `passages`, as in a model from the first release, it changes nothing."""
 
     passages: Passages | None = None
+    rules: int = VERSION
 
     def __call__(self, text: str) -> str:
         return self.clean(text)[0]
@@ -33,29 +34,38 @@ class Cleaner:
         """What is left, and what went. A step that would leave nothing is skipped."""
         if self.passages is None:
             return text, []
-        left, removed = _unwrap(text)
+        left, removed = _unwrap(text, self.rules)
         rest, gone = self.passages.remove(left)
         if gone and plain_text(rest):
             left, removed = rest.strip(), removed + [(PASSAGE, passage) for passage in gone]
         return left if removed else text, removed
 
     def to_json(self) -> dict[str, Any] | None:
-        return None if self.passages is None else {"rules": VERSION, "passages": sorted(self.passages.known)}
+        return None if self.passages is None else {"rules": self.rules, "passages": sorted(self.passages.known)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> Self:
         if stored and stored["rules"] > VERSION:
             raise ShoalError("These texts were cleaned by a later release of Shoal. Upgrade it.")
-        return cls(Passages(frozenset(map(tuple, stored["passages"]))) if stored else None)
+        return cls(Passages(frozenset(map(tuple, stored["passages"]))), stored["rules"]) if stored else cls()
 
 
-def _unwrap(text: str) -> tuple[str, list[Removal]]:
+def _unwrap(text: str, rules: int = VERSION) -> tuple[str, list[Removal]]:
     text, removed = text.replace("\r\n", "\n"), []
+    if rules > 1 and not text.isascii() and (mended := _mended(text)) != text:  # as in "didnâ€™t"
+        text = mended
+        removed.append((GARBLED, ""))
     for kind, rule in RULES.items():
         if (left := rule(text)) != text and (left := left.strip()) != text.strip() and plain_text(left):
             text = left
             removed.append((kind, ""))
     return text, removed
+
+
+def _mended(text: str) -> str:
+    from ftfy import fix_encoding  # Most corpora need not wait for its import.
+
+    return fix_encoding(text)
 
 
 def learn_cleaner(texts: Iterable[str], count: int) -> Cleaner:

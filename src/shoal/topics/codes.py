@@ -1,14 +1,27 @@
 """The passage of a text that each of its codes stands on."""
 
+from collections.abc import Sequence
+
 import pandas as pd
+import pyarrow as pa
+
+from shoal.text.keywords import keyword_rule
 
 PASSAGE = ["tone", "lean", "cleaned_start", "cleaned_end"]
 
 
-def with_passages(given: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
-    """Of a text's mentions, a code stands on the one whose cluster most often goes with it."""
+def with_passages(
+    given: pd.DataFrame, mentions: pd.DataFrame, keywords: Sequence[Sequence[str]], cleaned: pa.ChunkedArray
+) -> pd.DataFrame:
+    """Of a text's mentions, a code stands on one with its keyword, or else the one whose cluster most goes with it."""
     pairs = given.merge(mentions[["row", "cluster", *PASSAGE]], on="row")
     together = pairs.groupby(["id", "cluster"])["row"].transform("size")
     pairs["share"] = together / (pairs["cluster"].map(mentions["cluster"].value_counts()) + 1)
+    choices = pairs[pairs.duplicated(["row", "id"], keep=False) & pairs["id"].map(lambda code: bool(keywords[code]))]
+    spans = choices[["id", "cleaned_start", "cleaned_end"]].to_numpy(int).tolist()
+    pairs.loc[choices.index, "share"] += [
+        float(keyword_rule(tuple(keywords[code]))(text[start:end]))
+        for text, (code, start, end) in zip(cleaned.take(choices["row"].to_numpy(int)).to_pylist(), spans, strict=True)
+    ]
     best = pairs.sort_values("share", ascending=False, kind="stable").drop_duplicates(["row", "id"])
     return given.merge(best[["row", "id", *PASSAGE]], on=["row", "id"], how="left")

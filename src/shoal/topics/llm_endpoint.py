@@ -8,10 +8,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_result
 
 from shoal.topics.llm_settings import KEY_VARIABLE, LanguageModel
 
-TRIES, MOST_FAILURES = 3, 2  # for a question, if the endpoint is busy; questions in a row that get no answer
+TRIES, TRIES_IF_LIMITED = 3, 7  # for a question: if the endpoint is busy; under a rate limit, which may last a minute
+MOST_FAILURES = 2  # questions in a row that get no answer
 LONGEST_WAIT, CONNECTING = 60, 5  # seconds
 MOST_TOKENS, MOST_BYTES = 1024, 2**20
 SHORTEST_KEY = 8  # A shorter one is a stand-in, such as "none", which an answer may well contain.
@@ -26,6 +28,7 @@ class Endpoint:
         self.settings, self.failures, self.fault, self.takes_options = settings, 0, "", True
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._limit = {"max_tokens": MOST_TOKENS}
         self._client: httpx.Client | None = None
 
     def close(self) -> None:
@@ -39,7 +42,7 @@ class Endpoint:
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": question}]
         plain = {"model": self.settings.model, "messages": messages}
         form = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-        options = {"temperature": 0, "max_tokens": MOST_TOKENS, "response_format": form}
+        options = {"temperature": 0, "response_format": form, **self._limit}
         status, body = self._post(plain | options if self.takes_options else plain)
         if status in (400, 422) and self.takes_options:  # Each option is refused by some endpoint.
             status, body = self._post(plain)
@@ -49,29 +52,35 @@ class Endpoint:
         if status != 200:
             raise self._failure(_explain(status), is_final=not _is_busy(status))
         try:
-            content = (choice := json.loads(body)["choices"][0])["message"]["content"]
+            content = (choice := json.loads(body)["choices"][0])["message"].get("content") or ""
             if isinstance(content, list):  # Some reasoning models give blocks of thought and of text.
                 content = "".join(block["text"] for block in content if block["type"] == "text")
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._failure("the reply was no chat completion (check describe.llm.url)") from None
         self.failures = 0
-        if self.takes_options and choice.get("finish_reason") == "length" and "{" not in _after_thoughts(content):
-            self.takes_options = False  # Its thinking has used up MOST_TOKENS.
+        try:
+            answer = _find_object(_after_thoughts(content))
+        except NoAnswerError:
+            if choice.get("finish_reason") == "content_filter":
+                raise NoAnswerError("the endpoint's filter held the answer back") from None
+            if not self._limit or choice.get("finish_reason") != "length":
+                raise
+            self._limit = {}  # Its thinking has used up MOST_TOKENS.
             return self.ask(instruction, question, schema)
-        answer = _find_object(_after_thoughts(content))
         if len(self._key) >= SHORTEST_KEY and any(self._key in str(value) for value in answer.values()):
             raise NoAnswerError("the answer repeated the key")
         return answer
 
     def _post(self, request: Mapping[str, Any]) -> tuple[int, bytes]:
-        for tried in range(1, TRIES + 1):
-            response, body = self._post_once(request)
-            if not _is_busy(response.status_code) or tried == TRIES:
-                break
-            asked = response.headers.get("Retry-After", "")
-            if (wait := float(asked) if asked.isdecimal() else tried) > LONGEST_WAIT:
-                raise self._failure(_explain(response.status_code), is_final=True)
-            time.sleep(wait)
+        def stop(state: RetryCallState) -> bool:
+            if state.upcoming_sleep > LONGEST_WAIT:
+                raise self._failure(_explain(_reply(state)[0].status_code), is_final=True)
+            return state.attempt_number >= (TRIES_IF_LIMITED if _reply(state)[0].status_code == 429 else TRIES)
+
+        is_busy = retry_if_result(lambda reply: _is_busy(reply[0].status_code))
+        response, body = Retrying(retry=is_busy, wait=_wait, stop=stop, retry_error_callback=_reply)(
+            self._post_once, request
+        )
         return response.status_code, body
 
     def _post_once(self, request: Mapping[str, Any]) -> tuple[httpx.Response, bytes]:
@@ -111,6 +120,17 @@ class Endpoint:
     def _failure(self, fault: str, is_final: bool = False) -> NoAnswerError:
         self.failures, self.fault = MOST_FAILURES if is_final else self.failures + 1, fault
         return NoAnswerError(fault)
+
+
+def _reply(state: RetryCallState) -> Any:
+    assert state.outcome
+    return state.outcome.result()
+
+
+def _wait(state: RetryCallState) -> float:
+    """As long as the endpoint asks, or else twice as long each time."""
+    asked = _reply(state)[0].headers.get("Retry-After", "")
+    return float(asked if asked.isdecimal() else min(2 ** (state.attempt_number - 1), LONGEST_WAIT))
 
 
 def _is_busy(status: int) -> bool:

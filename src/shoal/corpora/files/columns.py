@@ -22,6 +22,7 @@ _FIRST = " (1)"  # After a repeated name, it means the first such column alone.
 _SAMPLE_VALUES = 500
 _NAME_CHARACTERS = 80
 _WORDS_IN_PROSE = 3
+_MOST_CHOICES = 11  # of a closed question
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words: two characters count as one.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NOT_A_WORD = re.compile(r"[\d@_/]|^[\W]+$")
@@ -38,6 +39,7 @@ class RoleFinder:
     def __init__(self, source: Source, notes: Notes) -> None:
         self._source, self._notes = source, notes
         self._by_file: dict[str, Roles] = {}
+        self._text_names: dict[str, list[str]] = {}  # by file. A later chunk may have more columns of these names.
         self._first_found: dict[str, str] = {}
 
     def roles(self, chunk: Chunk) -> Roles:
@@ -51,10 +53,13 @@ class RoleFinder:
             text, taken = [], [key, label, time, *coded]
             for given in source.text or [None]:
                 found = self._evident(chunk, taken) if given is None else self.find(given, "--text", chunk)
-                register(_lasting_name(found, chunk), self._notes.text_columns)
+                register(lasting := _lasting_name(found, chunk), self._notes.text_columns)
+                self._text_names.setdefault(chunk.file, []).append(lasting)
                 text += found
             self._by_file[chunk.file] = Roles(list(dict.fromkeys(text)), key, label, time or chunk.time)
-        return self._by_file[chunk.file]
+        roles = self._by_file[chunk.file]
+        more = [one for name in self._text_names[chunk.file] for one in _named(name, chunk.columns, chunk.aliases)]
+        return roles._replace(text=list(dict.fromkeys([*roles.text, *(one for one in more if one not in roles[1:])])))
 
     def find(self, given: str, flag: str, chunk: Chunk) -> list[str]:
         """A position means the column that it found in the first file, wherever a later file has it."""
@@ -166,7 +171,7 @@ def find_other_column(given: str, flag: str, notes: Mapping[str, Any]) -> str:
 
 def evident_text_columns(chunk: Chunk, taken: Collection[str | None]) -> list[str]:
     names = list(chunk.columns)
-    words, varied = {}, set()
+    words, varied, closed = {}, set(), set()
     for name in (name for name in names if name not in taken):
         cells = chunk.columns[name].filter(pc.not_equal(chunk.columns[name], ""))
         distinct = pc.unique(cells)
@@ -174,8 +179,15 @@ def evident_text_columns(chunk: Chunk, taken: Collection[str | None]) -> list[st
             words[name] = mean(map(count_words, distinct[:_SAMPLE_VALUES].to_pylist()))
         if len(distinct) > min(len(cells) / 3, _SAMPLE_VALUES / 5):
             varied.add(name)
+        if len(distinct) <= min(len(cells) / 4, _MOST_CHOICES):
+            closed.add(name)
     prose = [name for name in words if words[name] >= _WORDS_IN_PROSE]
     worded = [name for name in words if words[name] >= 0.75]
+    # A closed question's few answers can be longer than an open one's.
+    if (opened := [name for name in worded if name not in closed]) and closed.issuperset(prose) and prose:
+        asked = [name for name in opened if name.endswith("?") or count_words(name) > _WORDS_IN_PROSE]
+        prose = asked or prose + ([] if any(fold(name) in TEXT_NAMES for name in prose) else opened)
+        varied -= set() if asked else set(opened) - {name for name in opened if fold(name) in TEXT_NAMES}
     # From the strongest evidence to the weakest. The first that finds any column decides.
     for candidates in (
         [name for name in worded if fold(name) == "text"],

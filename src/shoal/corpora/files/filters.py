@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from shoal.arrays import Bools
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.files.columns import fold
+from shoal.corpora.files.options import find_separator, is_ticked, option_of, options_in
 from shoal.corpora.notes import Notes, printable
 from shoal.errors import ShoalError, did_you_mean
 
@@ -34,7 +35,7 @@ class Where:
             names = tuple(self._find(given, "--where", chunk))
             # Of columns that share a name, any may hold the value, but all must be empty.
             combine = np.logical_or if fold(value) else np.logical_and
-            found = combine.reduce([_holds(chunk.column(name), value) for name in names]) & rows
+            found = combine.reduce([_holds(name, chunk.column(name), value, len(names) > 1) for name in names]) & rows
             holds[names] = holds[names] | found if names in holds else found
             if found.any():
                 self._unmet = [one for one in self._unmet if one != (given, value)]
@@ -70,9 +71,16 @@ class Where:
         return f'The values of "{given}": {", ".join(values[:MOST_LISTED])}{more}.'
 
 
-def _holds(cells: pa.Array, value: str) -> Bools:
-    encoded = cells.dictionary_encode()
-    is_value = np.array([fold(cell) == fold(value) for cell in encoded.dictionary.to_pylist()])
+def _holds(heading: str, cells: pa.Array, value: str, is_one_of_several: bool) -> Bools:
+    """Whether each cell is the value, lists it among several answers, or ticks it."""
+    encoded, wanted = cells.dictionary_encode(), fold(value)
+    distinct = encoded.dictionary.to_pylist()
+    if is_one_of_several and (option := option_of(heading, distinct)):
+        answers = [[option if is_ticked(cell, option) else ""] for cell in distinct]
+    else:
+        separator = find_separator(distinct)
+        answers = [[cell, *options_in(cell, separator)] for cell in distinct]
+    is_value = np.array([wanted in map(fold, own) for own in answers])
     return np.asarray(is_value[np.asarray(encoded.indices)])
 
 

@@ -22,7 +22,7 @@ _FORMATS = (
     Format(
         "an HTML page",
         r"(?i:<!doctype html|<html)(?:(?!.*(?i:</html>)).*\n\s*<|.*\s*\Z)",
-        "Save its table as CSV, as with pandas.read_html(FILE)[0].to_csv(NEW), or its texts one a line",
+        "If its texts are in a table, give it the ending .html. Otherwise save them one a line",
     ),
     Format(
         "XML",

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from sys import maxsize
 
 import pyarrow.compute as pc
 
 from shoal.corpora.files.chunk import BLANK, NUMBER_OR_DATE, Chunk, Rows, blocks, column_names, repeated_names, strings
 from shoal.corpora.files.columns import TEXT_NAMES, count_words, fold
+from shoal.corpora.files.options import questions_of
 from shoal.corpora.files.surveys import Header, survey_header
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT
@@ -19,6 +21,7 @@ Record = tuple[int, list[str]]  # The line or row on which it starts, and its ce
 
 _HEAD_ROWS = 200
 _MOST_ROWS_ABOVE = 30
+_MOST_ROWS_BELOW, _SHORTEST_BODY = 20, 3
 _USUAL_NAMES = TEXT_NAMES | {"id", "key", "label", "category", "class", "date", "time", "created", "name", "status"}
 
 
@@ -44,13 +47,15 @@ def table_chunks(
     if header.height > 1:
         notes.remarks.append(f"The header of {name} has {header.height} rows, as a survey tool writes it.")
     start, place = index + header.height, f"{name}, {unit}"
-    records = chain(head[start:], records)
+    records = _without_footer(chain(head[start:], records), place, notes)
     if unquoted and _ends_in_prose(rows[start:], width := len(header.titles)):
         records = _rejoined(records, width, unquoted, place, notes)
 
     names, aliases = column_names(header.titles), repeated_names(header.titles)
     for column, others in zip(names, header.aliases, strict=False):
         aliases[column] = [other for other in (*aliases.get(column, ()), *others) if other != column]
+    for column, question in questions_of(names).items():
+        aliases[column] = list(dict.fromkeys([*aliases.get(column, ()), question]))
     for block in blocks(_even_rows(records, header.titles, rows[index:start], place, notes)):
         numbers, cells = zip(*block, strict=True)
         columns = dict(zip(names, map(strings, zip(*cells, strict=True)), strict=True))
@@ -105,6 +110,22 @@ def _rejoined(records: Iterator[Record], width: int, delimiter: str, place: str,
             f"{place} {first}: the first of {count:,} rows with too many fields. "
             "What was left over was kept as part of the last column."
         )
+
+
+def _without_footer(records: Iterator[Record], place: str, notes: Notes) -> Iterator[Record]:
+    """A footer comes last, after a blank row, and each of its rows has fewer cells filled than any of the table's."""
+    held, sparsest, body = list[Record](), maxsize, 0
+    for record in records:
+        filled = len(record[1]) - record[1].count("")
+        may_be_footer = 0 < len(held) < _MOST_ROWS_BELOW and filled < sparsest and body >= _SHORTEST_BODY
+        held.append(record)
+        if not may_be_footer and not _is_blank(record[1]):
+            yield from held
+            held, sparsest, body = [], min(sparsest, filled), body + 1
+    if footer := [number for number, cells in held if not _is_blank(cells)]:
+        notes.skipped["below the table"] += len(footer)
+        notes.remarks.append(f"{place} {footer[0]} starts a footer, which was not read.")
+    yield from (record for record in held if _is_blank(record[1]))
 
 
 def _is_blank(cells: Sequence[str]) -> bool:

@@ -19,13 +19,14 @@ from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT, opened
 from shoal.errors import ShoalError
 
-Kind = Literal["gzip", "zip", "workbook", "parquet", "text"]
+Kind = Literal["gzip", "zip", "workbook", "parquet", "statistics", "text"]
 
-_KINDS: dict[str, Kind] = {
+KINDS: dict[str, Kind] = {
     ".gz": "gzip",
     ".zip": "zip",
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".sav", ".zsav", ".dta"), "statistics"),
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"), "text"),
 }
 _SIGNATURES: dict[bytes, Kind] = {
@@ -33,15 +34,16 @@ _SIGNATURES: dict[bytes, Kind] = {
     b"PK\x03\x04": "zip",
     b"\xd0\xcf\x11\xe0": "workbook",
     b"PAR1\x15": "parquet",
+    **dict.fromkeys((b"$FL2@(#)", b"$FL3@(#)", b"<stata_d"), "statistics"),
 }
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _BLOCK_BYTES = 1 << 20
 _NAMES_SHOWN = 10
 _TWEETS = re.compile(r"tweets?(-part\d+)?\.js")
 SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 FORMATS = (
-    "Shoal reads CSV, TSV, Excel, Parquet, JSON, JSON Lines, plain text, and the exports of WhatsApp, Slack and "
-    "Twitter, also in gzip or zip."
+    "Shoal reads CSV, TSV, Excel, SPSS, Stata, Parquet, JSON, JSON Lines, plain text, and the exports of WhatsApp, "
+    "Slack and Twitter, also in gzip or zip."
 )
 
 
@@ -131,7 +133,7 @@ def _on_disk(path: Path) -> Input:
 @contextmanager
 def _open_on_disk(path: Path) -> Iterator[IO[bytes]]:
     with opened(path) as file:
-        if path.suffix.lower() in _KINDS:
+        if path.suffix.lower() in KINDS:
             limits.check_size(lasting_name(path), path.stat().st_size)
         yield file
 
@@ -143,7 +145,7 @@ def _start(file: Input) -> bytes:
 
 def _shows_its_kind(file: Input) -> bool:
     """A file that the user did not name must, so that a LICENSE is not taken for texts."""
-    is_named = file.suffix in _KINDS or _TWEETS.fullmatch(PurePath(file.name).name)
+    is_named = file.suffix in KINDS or _TWEETS.fullmatch(PurePath(file.name).name)
     return bool(is_named or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))))
 
 
@@ -156,7 +158,9 @@ def _if_known(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
 
 def _unpack(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
     start = _start(file)
-    by_suffix = _KINDS.get(file.suffix, "text")
+    by_suffix = KINDS.get(file.suffix, "text")
+    if by_suffix == "workbook" and (file.suffix == ".xls" or b"<" in start) and b"\0" not in start[:2]:
+        by_suffix = "text"  # Many programs give HTML, or tabs, that ending.
     kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), by_suffix)
     if kind in ("gzip", "zip") and file.depth >= limits.MAX_NESTED_ARCHIVES:
         raise ShoalError(f"{file.name} is inside {file.depth} archives, which is the limit. Unpack it first.")
@@ -176,7 +180,9 @@ def _members(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
     with unzip(file) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         names = set(archive.namelist())
-        is_workbook = not _WORKBOOK_PARTS.isdisjoint(names)
+        is_workbook = not WORKBOOK_PARTS.isdisjoint(names) or (
+            "[Content_Types].xml" in names and b"spreadsheetml.sheet.main" in archive.read("[Content_Types].xml")
+        )
         limits.check_size(file.name, sum(member.file_size for member in members), loaded_whole=is_workbook)
         if is_workbook:
             yield replace(file, kind="workbook")

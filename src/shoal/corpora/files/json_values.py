@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from shoal.corpora.files.chunk import BLANK, Chunk, blocks, column_names, spell, strings, unnamed
-from shoal.corpora.files.columns import fold
+from shoal.corpora.files.columns import count_words, fold
 from shoal.corpora.files.decoding import Text
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import parse_json
@@ -14,7 +16,8 @@ from shoal.errors import ShoalError
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _OPENING = re.compile(r'\s*(\{\s*"[^\n]*?"\s*:|\[\s*\{\s*"|\[\s*"[^\n]*?"\s*,\s*")')
-_MAX_DEPTH = 8
+_MAX_DEPTH, _MOST_ITEMS = 8, 200
+_QUESTION_KEYS, _ANSWER_KEYS = ("question", "label", "name", "key", "id"), ("answer", "value")
 # Numbers stay as typed: a long id would not survive as a float.
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
 
@@ -31,7 +34,10 @@ def json_chunks(text: Text, notes: Notes) -> Iterator[Chunk]:
         unit, records = "line", _lines(text, notes)
     else:
         unit, records = "record", enumerate(_records(load_json(text.whole(), name), name, notes), start=1)
-    yield from record_chunks(records, name, unit)
+    aliases = dict[str, list[str]]()
+    spread = ((number, _with_lists_spread(record, aliases)) for number, record in records)
+    for chunk in record_chunks(spread, name, unit):
+        yield replace(chunk, aliases={column: aliases[column] for column in chunk.columns if column in aliases})
 
 
 def load_json(content: str, name: str) -> Any:
@@ -82,6 +88,7 @@ def _records(value: Any, name: str, notes: Notes) -> list[Any]:
     if isinstance(value.get("columns"), list) and _all(value.get("data"), list):  # pandas' "split"
         return [dict(zip(map(spell, value["columns"]), row, strict=False)) for row in value["data"]]
     if lists := dict(_lists_of_records(value)):
+        lists = {key: records for key, records in lists.items() if _has_prose(records)} or lists  # Some are of links.
         longest, *others = sorted(lists, key=lambda key: -len(lists[key]))
         if others and 3 * len(lists[others[0]]) > len(lists[longest]):
             raise ShoalError(f"{name} holds several lists of records: {', '.join(lists)}. Save the right one alone.")
@@ -96,6 +103,43 @@ def _records(value: Any, name: str, notes: Notes) -> list[Any]:
             return [{column: cells.get(row) for column, cells in value.items()} for row in parts[0]]
         return [{"key": key} | record for key, record in value.items()]
     return [value]
+
+
+def _has_prose(records: list[Any]) -> bool:
+    return any(count_words(cell) >= 3 for record in records[:_MOST_ITEMS] for cell in _flatten(record).values())
+
+
+def _with_lists_spread(record: Any, aliases: dict[str, list[str]]) -> Any:
+    """A record's list of objects gives a column to each answer, and `aliases` gets what else each may be called.
+
+    An answer goes by its question if it names one, as Typeform's do. Otherwise the second is "comments.body (2)".
+    """
+    if not isinstance(record, dict) or not any(_all(value, dict) for value in record.values()):
+        return record
+    cells = dict[str, Any]()
+    for key, value in record.items():
+        if not _all(value, dict) or len(value) > _MOST_ITEMS:
+            cells[key] = value
+            continue
+        for name, field, cell in (answer for item in value for answer in _answers_in(item)):
+            stem = column_names([f"{key}.{name}"])[0]
+            column = next(one for copy in count(1) if (one := stem + f" ({copy})" * (copy > 1)) not in cells)
+            cells[column], aliases[column] = cell, [one for one in {stem: 0, f"{key}.{field}": 0} if one != column]
+    return cells
+
+
+def _answers_in(item: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """The name, the field and the cell of each."""
+    if isinstance(about := item.get("field"), dict) and (field := spell(item.get("type"))) in item:
+        answer = item[field]
+        if isinstance(answer, dict):  # The options that were chosen.
+            chosen = [*answer.get("labels", ()), answer.get("label"), answer.get("other")]
+            answer = "; ".join(map(spell, filter(None, chosen)))
+        return [(spell(about.get("title") or about.get("ref") or about.get("id")), field, spell(answer))]
+    question, field = (next((key for key in keys if key in item), "") for keys in (_QUESTION_KEYS, _ANSWER_KEYS))
+    if question and field:
+        return [(spell(item[question]), field, spell(item[field]))]
+    return [(key, key, cell) for key, cell in _flatten(item).items()]
 
 
 def _all(values: Any, kind: type) -> bool:

@@ -56,12 +56,17 @@ def _is_wording(ids: Sequence[str], row: Sequence[str], below: Rows) -> bool:
     questions = [place for place, short in enumerate(ids) if _QUESTION_ID.fullmatch(short)]
     if echoes:
         return bool(questions or above_numbers)
-    if not questions:
-        return False
+    if not questions:  # Short names above their wording, as SPSS and R write them.
+        is_apart = not any(cell in cells for cell, cells in zip(row, answers, strict=True))
+        asks = any(map(_is_question, row, answers))
+        return is_apart and bool(above_numbers) and (asks or sum(count_words(cell) > 1 for cell in above_numbers) > 1)
     if any(count_words(cell) >= 5 or cell.endswith("?") for cell in above_numbers) or len(above_numbers) > 2:
         return True
-    asked = [row[place].endswith("?") and not any(cell.endswith("?") for cell in answers[place]) for place in questions]
-    return len(asked) > 1 and all(asked)
+    return len(questions) > 1 and all(_is_question(row[place], answers[place]) for place in questions)
+
+
+def _is_question(cell: str, answers: Sequence[str]) -> bool:
+    return cell.endswith("?") and 10 * sum(answer.endswith("?") for answer in answers) < max(len(answers), 1)
 
 
 def _is_options(questions: Sequence[str], row: Sequence[str], below: Rows) -> bool:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ from shoal.corpora.files.filters import Repeats, Where
 from shoal.corpora.files.foreign import refuse_foreign
 from shoal.corpora.files.inputs import FORMATS, Input, find_inputs
 from shoal.corpora.files.json_values import is_json, json_chunks
+from shoal.corpora.files.markup_tables import is_markup_table, markup_table_chunks
+from shoal.corpora.files.overlaps import REPEATED, Overlaps
 from shoal.corpora.files.social import is_slack, is_tweets, slack_chunks, tweet_chunks
 from shoal.corpora.files.whatsapp import is_whatsapp, whatsapp_chunks
 from shoal.corpora.notes import Notes
@@ -39,6 +42,7 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
     finder = RoleFinder(source, notes)
     times = Times(source.date_order, lambda: _time_cells(source, paths))
     where, rows_read = Where(source.where, finder.find), 0
+    overlaps = Overlaps() if len(list(islice(find_inputs(paths, Notes()), 2))) > 1 else None
     for chunk in read_chunks(source, paths, notes):
         keep = np.logical_or.reduce([chunk.is_filled(name) for name in chunk.columns])
         if blank := int((~keep).sum()):
@@ -56,6 +60,9 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
         keep = where.pick(chunk, keep)
         if roles.id is not None:  # A row that is left out does not use up its id.
             keep &= repeats.are_new(chunk, pc.if_else(keep, ids, ""), [chunk.trimmed(name) for name in roles.text])
+        elif overlaps and (repeated := keep & ~overlaps.are_new(chunk, keep)).any():
+            notes.skipped[REPEATED] += int(repeated.sum())
+            keep &= ~repeated
         if keep.any():
             yield _text_batch(chunk, roles, keep, ids, times.read(chunk, roles.time) if roles.time else None, notes)
     if not rows_read:
@@ -103,6 +110,10 @@ def chunks_of(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
         from shoal.corpora.files.workbook import workbook_chunks
 
         return workbook_chunks(file, source, notes)
+    if file.kind == "statistics":
+        from shoal.corpora.files.statistics import statistics_chunks
+
+        return statistics_chunks(file)
     text = decode(file, source.encoding, notes)
     if source.delimiter != NO_DELIMITER:
         if is_slack(text):
@@ -113,6 +124,8 @@ def chunks_of(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
             return json_chunks(text, notes)
         if is_whatsapp(text):
             return whatsapp_chunks(text, source.date_order, notes)
+        if is_markup_table(text):
+            return markup_table_chunks(text, source, notes)
         refuse_foreign(text)
     return delimited_chunks(text, source, notes)
 

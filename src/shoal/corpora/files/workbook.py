@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import Any
 from xml.etree import ElementTree
 
 from python_calamine import (
@@ -18,20 +19,25 @@ from python_calamine import (
 
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import Chunk, spell
-from shoal.corpora.files.columns import fold
+from shoal.corpora.files.columns import count_words, fold
 from shoal.corpora.files.header import table_chunks
-from shoal.corpora.files.inputs import Input, unzip
+from shoal.corpora.files.inputs import WORKBOOK_PARTS, Input, unzip
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 
+LONGEST_LABEL = 6  # words
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</)')
 
 
 def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
     content = io.BytesIO(file.load())
     is_zip = zipfile.is_zipfile(content)
+    if not is_zip and "EncryptedPackage".encode("utf-16-le") in content.getvalue():
+        raise _protected(file)
+    if is_zip and WORKBOOK_PARTS.isdisjoint(zipfile.ZipFile(content).namelist()):
+        content = _laid_out_as_usual(file, content)
     content.seek(0)
 
     @lru_cache(maxsize=1)
@@ -47,15 +53,41 @@ def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk
             sheet, place = load(name), f'{file.name}, sheet "{name}"' if len(named) > 1 else file.name
             if len(named) > 1 and not sheet.height:
                 notes.remarks.append(f"{place} has no rows.")
-            rows = ([spell(cell) for cell in row] for row in sheet.to_python())
+            rows = ([spell(cell) for cell in row] for row in _unmerged(sheet))
             first_row = sheet.start[0] + 1 if sheet.start else 1
             yield from table_chunks(enumerate(rows, start=first_row), place, "row", source, notes)
     except PasswordError:
-        raise ShoalError(f"{file.name} is protected by a password. Save a copy without one.") from None
+        raise _protected(file) from None
     except (CalamineError, ElementTree.ParseError) as error:
         raise ShoalError(
             f"{file.name} is not a whole workbook ({error}). {IF_CUT_SHORT} If Excel opens it, save it again as .xlsx."
         ) from None
+
+
+def _protected(file: Input) -> ShoalError:
+    return ShoalError(f"{file.name} is protected by a password. Save a copy without one.")
+
+
+def _laid_out_as_usual(file: Input, content: io.BytesIO) -> io.BytesIO:
+    """calamine looks for a workbook's parts only where Excel puts them. openpyxl follows the links."""
+    import openpyxl
+
+    try:
+        openpyxl.load_workbook(content, data_only=True).save(saved := io.BytesIO())
+    except (KeyError, ValueError, OSError, SyntaxError) as error:
+        raise ShoalError(f"{file.name} is not a whole workbook ({error}). {IF_CUT_SHORT}") from None
+    return saved
+
+
+def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
+    """A site or a theme that is merged down several rows holds for each. A heading or a text stands once."""
+    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if top < first < top + len(rows) and 0 <= column - left < len(rows[0]):
+            cell = rows[first - top][column - left]
+            for row in rows[first - top : last - top + 1] if count_words(spell(cell)) <= LONGEST_LABEL else ():
+                row[column - left] = cell if any(row) else ""
+    return rows
 
 
 def _check_extent(file: Input, sheet: str) -> None:

@@ -1,5 +1,6 @@
 """Bring a folder up to date with an origin. All that is new arrives, or else none of it does."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,7 @@ from shoal.corpora.files.folders import FETCHED, visible_files
 from shoal.corpora.origins.bucket import fetch_files
 from shoal.corpora.origins.database import fetch_rows
 from shoal.corpora.origins.origin import Origin, without_secrets
+from shoal.corpora.origins.web import fetch_page
 from shoal.errors import ShoalError, first_line
 from shoal.progress import progress, say
 
@@ -21,7 +23,7 @@ MARKS, ARRIVING = ".fetched.json", ".arriving"  # Hidden, so that neither is rea
 
 
 def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[Path], object] = lambda _: None) -> None:
-    """Into its own folder among the `inputs`. What the origin no longer has stays.
+    """Into its own folder among the `inputs`. A file that a bucket no longer has stays, and a database's row goes.
 
     `sift` is given the folder of what has just arrived, and may take rows or files out of it.
     """
@@ -29,10 +31,14 @@ def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[P
     had = json.loads((folder / MARKS).read_bytes())["files"] if (folder / MARKS).exists() else {}
     shutil.rmtree(arriving := folder / ARRIVING, ignore_errors=True)
     arriving.mkdir(parents=True)
+    gone = list[Path]()
     if origin.query:
-        steps = fetch_rows(address, origin.query, id_column, folder, arriving)
+        marks["query"] = hashlib.sha256(origin.query.encode()).hexdigest()
+        updated = origin.updated if had.get("query") == marks["query"] else None  # Another query changes any row.
+        steps = fetch_rows(address, origin.query, id_column, updated, folder, arriving, gone)
     else:
-        steps = fetch_files(address, had, arriving, marks)
+        is_page = address.lower().startswith(("http:", "https:")) and "*" not in address.partition("?")[0]
+        steps = (fetch_page if is_page else fetch_files)(address, had, arriving, marks)
     try:
         try:
             _follow(steps, origin)
@@ -42,14 +48,16 @@ def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[P
         for file in (files := visible_files(arriving)):
             (target := folder / file.relative_to(arriving)).parent.mkdir(parents=True, exist_ok=True)
             file.replace(target)
+        for file in gone:
+            file.unlink()
     finally:
         shutil.rmtree(arriving, ignore_errors=True)
     if marks:
         with replacing(folder / MARKS) as draft:
             draft.write_text(json.dumps({"format": 1, "files": had | marks}))
-    if files:
+    if files or gone:
         say(
-            f"Fetched new rows from {origin.url}."
+            f"Fetched what has changed in {origin.url}."
             if origin.query
             else f"Files fetched from {origin.url}: {len(files):,}."
         )

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from pathlib import Path
 from typing import Self
 from urllib.parse import quote, unquote
 
@@ -13,9 +14,16 @@ from shoal.settings.section import Section
 
 _URL, _VARIABLE = re.compile(r"[a-zA-Z][\w+.-]+://.*", re.DOTALL), re.compile(r"env:(\w+)")
 _SECRET = r"pass|pwd|secret|token|key|sig|credential|auth"
-_IN_URL = re.compile(rf"://[^/:]*:(.+)@|://([^/:@]{{20,}})@|[?&;=][\w-]*(?:{_SECRET})[\w-]*=([^&;]+)", re.IGNORECASE)
+_SECRET_WORD = r"pass(?:word|wd|phrase)?|pwd|secret|token|key(?:id)?|sig(?:nature)?|credentials?|auth(?:orization)?|jwt"
+_PARAMETER = rf"[?&;=](?:[\w-]*(?:{_SECRET_WORD})(?![a-z])[\w-]*|code)=([^&;]+)"  # Not ?author=, or ?keyword=.
+_IN_URL = re.compile(rf"://[^/:]*:(.+)@|://([^/:@]{{20,}})@|{_PARAMETER}", re.IGNORECASE)
 _HARMLESS = re.compile(r"(OLD)?PWD|GIT_AUTHOR_\w+")
 DATABASES = ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "mssql", "oracle")
+
+
+def anchored(url: str) -> str:
+    """With the whole path of an SQLite file, as a project runs in a folder of its own."""
+    return re.sub(r"^(sqlite[\w+]*:///)(?!/|file:|:)", lambda start: f"{start[1]}{Path.cwd()}/", url)
 
 
 def is_origin(given: str) -> bool:
@@ -25,26 +33,20 @@ def is_origin(given: str) -> bool:
 class Origin(Section):
     url: str  # or env:NAME, for the variable that holds it
     query: str | None = None  # SQL
+    updated: str | None = None  # the query's column of the times at which its rows last changed
     timeout: PositiveFloat = 300  # seconds without any progress
 
     @field_validator("url")
     @classmethod
-    def _refuse_secrets(cls, url: str) -> str:
+    def _require_a_url(cls, url: str) -> str:
         if not is_origin(url):
             raise ValueError("give a URL such as s3://bucket/folder, or env:NAME for a variable that holds one.")
-        if _secrets_in(url):
-            raise ValueError(
-                "this URL holds a password or a key, which would be stored with every version. "
-                "Put the URL in an environment variable, and give env:NAME instead."
-            )
         return url
 
     @model_validator(mode="after")
     def _require_a_query(self) -> Self:
-        if re.split("[+:]", self.url)[0] in DATABASES and not self.query:
-            raise ValueError(
-                f'{self.url} is a database. Say what to read, as in --query "SELECT id, body FROM tickets".'
-            )
+        if re.split("[+:]", self.url)[0] in DATABASES and not self.query and not _secrets_in(self.url):
+            raise ValueError('this is a database. Say what to read, as in --query "SELECT id, body FROM tickets".')
         return self
 
     @property
@@ -53,6 +55,12 @@ class Origin(Section):
         return f"from-{hashlib.sha256(self.url.encode()).hexdigest()[:8]}"
 
     def address(self) -> str:
+        """A secret is refused here, before any fetch, so that an earlier version's settings still open."""
+        if _secrets_in(self.url):
+            raise ShoalError(
+                "A source's URL holds a password or a key, which would be stored with every version. "
+                "Put the URL in an environment variable, and give env:NAME instead."
+            )
         if not (variable := _VARIABLE.fullmatch(self.url)):
             return self.url
         if not _URL.fullmatch(address := os.environ.get(variable[1], "").strip()):

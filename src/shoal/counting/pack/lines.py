@@ -17,13 +17,14 @@ LIST_OF_TONE = {"negative": TO_FIX, "positive": PRAISED}
 EVERYBODY = -1  # the line of the base
 SAID_BY_POINTS = 0.75  # If its points hold this share of a cluster's complaints, they stand in the list in its place.
 IN_TONE = 0.25  # of those who mention a cluster must complain, or else its complaints are mostly misread praise
+CODED = 0.5  # codes for each person
 SAME_PEOPLE = 0.5  # Two lines tell one story if this share of the smaller one's people are in the other.
 
 
 def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.DataFrame, has_tone: bool) -> pd.DataFrame:
     """`kind`, `id`, `measure`, `name` and `ranked_in`, by line. `overall` has the counts among all people.
 
-    A list has codes if there is a codebook. Otherwise it has each cluster once: by its points, or by its name.
+    A list has codes if they lead. Otherwise it has each cluster once: by its points, or by its name.
     """
     lines = overall.loc[(overall["kind"] != ALL) & overall["measure"].isin([MENTIONS, *LIST_OF_TONE])]
     lines = lines[["kind", "id", "measure", "count"]].astype({"id": int})
@@ -31,6 +32,7 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
     lines = lines.dropna(subset="name").reset_index(drop=True)
     counts, ranked = lines.set_index(["kind", "id", "measure"])["count"].to_dict(), {}
     groups = {kind: [group for own, group in names if own == kind] for kind in ("code", "point", "cluster")}
+    groups["code"] *= codes_lead(overall)
     if not has_tone:
         kind = next((kind for kind, ids in groups.items() if ids), "cluster")
         ranked = {(kind, group, MENTIONS): RAISED for group in groups[kind] if not is_other(names[kind, group])}
@@ -48,6 +50,12 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
     keys = zip(lines["kind"], lines["id"], lines["measure"], strict=True)
     lines = lines.drop(columns="count").assign(ranked_in=pd.Series([ranked.get(key) for key in keys], dtype=object))
     return lines.rename_axis("line")
+
+
+def codes_lead(overall: pd.DataFrame) -> bool:
+    """Whether a codebook takes in enough of what people say to head a report. A few codes would hide the rest."""
+    counts = overall[overall["measure"] == MENTIONS].groupby("kind", observed=True)["count"].sum()
+    return bool(counts.get("code", 0) >= CODED * counts.get(ALL, 1))
 
 
 def _can_head(name: str, tone: str) -> bool:

@@ -1,6 +1,6 @@
 """Count a pack: every line in every period and slice, the changes that are real, and the drivers of the rating."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
@@ -108,8 +108,7 @@ def count_pack(responses: Responses, lines: pd.DataFrame, period: Period | None,
 def _figures(responses: Responses, lines: pd.DataFrame, periods: Ints, labels: list[str]) -> pd.DataFrame:
     """The base has a row for every period and value. Any other line has one only where somebody says it."""
     tabulator, tables = responses.tabulator, []
-    everybody: tuple[Ints, Sequence[str | None]] = np.zeros(len(periods), int), [None]
-    for column, (places, values) in [(None, everybody), *responses.categories.items()]:
+    for column, places, values in _splits(responses):
         places = np.where((periods >= 0) & (places >= 0), periods * len(values) + places, -1)
         size = len(labels) * len(values)
         counts = tabulator.count(Cells.of(tabulator.facts.people, places, size), (MENTIONS, *LIST_OF_TONE))
@@ -123,6 +122,16 @@ def _figures(responses: Responses, lines: pd.DataFrame, periods: Ints, labels: l
         tables.append(table.assign(period=np.array(labels)[period], column=column, value=np.array(values)[value]))
     figures = pd.concat(tables, ignore_index=True).reindex(columns=[*PLACE, *FIGURES, *RATING, "today"])
     return figures.astype({"column": object, "value": object})
+
+
+def _splits(responses: Responses) -> Iterator[tuple[str | None, Ints, Sequence[str | None]]]:
+    """Everybody, and then each column's values. Those that overlap come one at a time."""
+    yield None, np.zeros(len(responses.times), int), [None]
+    for column, (places, values) in responses.categories.items():
+        if places.ndim == 1:
+            yield column, places, values
+        else:
+            yield from ((column, np.minimum(own, 0), [value]) for own, value in zip(places, values, strict=True))
 
 
 def _mean_ratings(ratings: Ratings, places: Ints, size: int) -> pd.DataFrame:

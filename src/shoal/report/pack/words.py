@@ -39,7 +39,9 @@ def figure_words(figure: Figure) -> str:
         return "not counted"
     if not figure.base or math.isnan(figure.count):
         return "–"
-    count = f"{'about ' if figure.is_estimate else ''}{thousands(figure.count)}"
+    count = thousands(figure.count)
+    if figure.is_estimate:
+        count = f"about {count}" + f", {thousands(figure.low)} to {thousands(figure.high)}" * (figure.high > figure.low)
     if math.isnan(figure.base):
         return count
     return f"{share(figure.share)} ({count})" if figure.has_share else f"{count} of {thousands(figure.base)}"

@@ -3,7 +3,7 @@
 import { button, collator, element, find, isTyping, narrow } from "./elements.js";
 import { counted, hasShare, percent, thousands } from "./figures.js";
 import { stampName } from "./periods.js";
-import { ASIDE, QUOTES } from "./rules.js";
+import { ASIDE, answersIn, QUOTES } from "./rules.js";
 import { clausesOf } from "./search.js";
 import { data, drawers, NOTHING, openRun, select, state } from "./selection.js";
 
@@ -20,12 +20,9 @@ function fillMenu(menu, all, options) {
 }
 
 function valueMenu({ name, values, places }) {
-  const sizes = values.map(() => 0);
-  for (const place of places) sizes[place]++;
-  const commonest = [...values.keys()]
-    .sort((a, b) => sizes[b] - sizes[a])
-    .slice(0, MOST_VALUES)
-    .map((place) => values[place]);
+  const [sizes, answers] = [new Map(), values.map(answersIn)];
+  for (const place of places) for (const one of answers[place]) sizes.set(one, (sizes.get(one) ?? 0) + 1);
+  const commonest = [...sizes.keys()].sort((a, b) => sizes.get(b) - sizes.get(a)).slice(0, MOST_VALUES);
   const order = (a, b) => Number(a) - Number(b) || collator.compare(a, b);
   const menu = element("select", {
     name,

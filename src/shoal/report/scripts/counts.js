@@ -3,7 +3,7 @@
 
 import { sum } from "./figures.js";
 import { minutesOf } from "./periods.js";
-import { ASIDE, OTHER, QUOTES } from "./rules.js";
+import { ASIDE, answersIn, OTHER, QUOTES } from "./rules.js";
 import { fold, hasAll, patternsOf } from "./search.js";
 
 // Some people. Each person's texts must be added together.
@@ -120,7 +120,7 @@ function countTexts(run, corpus, { theme, cluster, code, point, coded, tone, mai
 // For each value of a column, whether it is wanted. Where the briefing names only the commonest, the rest are "other".
 function wantedValues(run, { name, values }, wanted) {
   const named = wanted === OTHER && run.named.get(name);
-  return values.map((value) => (named ? !named.includes(value) : value === wanted));
+  return values.map((value) => answersIn(value).some((one) => (named ? !named.includes(one) : one === wanted)));
 }
 
 // All the clusters that a text mentions, or only its main one. With a tone, only those that it speaks of so.

@@ -7,11 +7,13 @@ import { FEWEST, QUOTES } from "./rules.js";
 import { state } from "./selection.js";
 import { codesOf, listedTexts, toneOf } from "./texts.js";
 
+const INNER_FORMULA = /[;\t\r\n](?=[ "]*(?:[=＝]|[+\-@＋－＠](?:[\d.]+[-+*/^]|[^;\t\r\n]{0,200}(?:\w\(|\|))))/g;
+
 // As in assignments.csv, an apostrophe goes before a cell that a spreadsheet would run as a formula.
 function asCell(value) {
   const text = String(value ?? "");
   const isFormula = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) && !/^[+-]?\d+([.,]\d+)?$/.test(text);
-  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
+  return `"${isFormula ? "'" : ""}${text.replace(INNER_FORMULA, "$&'").replaceAll('"', '""')}"`;
 }
 
 /** @param {State} state */

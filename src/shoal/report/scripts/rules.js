@@ -14,3 +14,6 @@ export const ASIDE = rules.ASIDE;
 export const TONES = rules.TONES;
 /** @type {string} The value that stands for the rarest ones of a column. */
 export const OTHER = rules.OTHER;
+
+/** @param {string} value A column's value lists several answers if its question allows that. */
+export const answersIn = (value) => value.split(";\n");

@@ -3,7 +3,7 @@
 import { count } from "./counts.js";
 import { colourOf, find, GREY, keepingFocus, narrow } from "./elements.js";
 import { minutesOf, periodsOf } from "./periods.js";
-import { ASIDE, OTHER, QUOTES, TONES } from "./rules.js";
+import { ASIDE, answersIn, OTHER, QUOTES, TONES } from "./rules.js";
 
 /** @type {{corpora: Corpus[], runs: Run[]}} */
 export const data = JSON.parse(find("#cluster-data").textContent);
@@ -74,7 +74,9 @@ function known(wanted, { run, corpus }) {
   ];
   const by = Object.entries(wanted.by).filter(([name, value]) =>
     corpus.columns.some(
-      (one) => one.name === name && (one.values.includes(value) || (value === OTHER && run.named.has(name))),
+      (one) =>
+        one.name === name &&
+        (one.values.flatMap(answersIn).includes(value) || (value === OTHER && run.named.has(name))),
     ),
   );
   return {

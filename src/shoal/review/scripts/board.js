@@ -19,7 +19,7 @@ import {
   setAside,
   spell,
 } from "./groups.js";
-import { complain, isBusy } from "./server.js";
+import { complain, isBusy, say } from "./server.js";
 
 const SHOWN = 24; // items of a card, until the user asks for all
 const board = find("#board");
@@ -128,7 +128,7 @@ const chosenOr = (key, isTicked = ticked.size > 0) => (isTicked ? tickedItems() 
  */
 async function putIn(items, card) {
   const moving = items.filter((item) => onBoard.get(keyOf(item)).card !== card);
-  if (!moving.length) return;
+  if (!moving.length) return say("To merge items of one card, tick them and choose Merge.");
   if (card.isAside) await setAside(moving);
   else if (card.isNew) askNewTheme(moving);
   else await (card.tone ? giveTone(moving, card.tone) : moveTo(moving, { theme: card.item.id }));
@@ -159,7 +159,7 @@ function drawTicks() {
   const size = sum((showsPoints() ? items : clustersIn(items)).map((one) => one.size));
   const lead = items.length
     ? element("b", { dir: "auto" }, `${spell(items)}, ${counted(size, "text")}:`)
-    : element("small", {}, "Tick what you want to change, or drag it.");
+    : element("small", {}, "Tick what you want to change, or drag it. A number is the texts that are mainly about it.");
   const tools = items.length ? Object.entries(toolsFor(items)).filter(([, use]) => use) : [];
   const hadFocus = find("#board-tools").contains(focused());
   find("#board-tools").replaceChildren(lead, ...tools.map(([label, use]) => toolButton(label, use)));

@@ -13,10 +13,15 @@ const dialog = find("#codebook");
  * @param {Partial<Code>} code What the boxes start with.
  * @param {{kind: string, code?: string, cluster?: number}} action
  */
-export function askCode({ name = "", description = "", keywords = [], only_keywords = false }, action, remark = "") {
+export function askCode(
+  { name = "", description = "", theme = "", keywords = [], only_keywords = false },
+  action,
+  remark = "",
+) {
   const fields = [
     field("Name", textBox("name", name)),
     field("What it covers (optional)", textBox("description", description)),
+    field("Its theme (optional)", textBox("theme", theme)),
     field(
       "Keywords, separated by commas (optional). A text with any of them gets the code.",
       textBox("keywords", keywords.join(", ")),

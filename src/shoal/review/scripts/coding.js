@@ -82,7 +82,7 @@ function drawChoices() {
 
 /** @param {Offer} offer */
 function drawMargins({ margins, drawn, coded, fewest, isOutdated }) {
-  const [checked, { unit, people }] = [margins.filter(({ low }) => low !== null), state.run];
+  const [checked, { unit, people }] = [margins.filter(({ low, high }) => low !== null && high > low), state.run];
   const margin = Math.round(sum(checked.map(({ low, high }) => high - low)) / 2 / checked.length);
   if (checked.length) firstMargin ??= { margin, drawn };
   const earlier =
@@ -222,7 +222,9 @@ export async function askCodes(row) {
     hint(offer.isByPerson ? "A person gave these codes." : "The model gave these codes."),
     ...boxes,
   ];
-  ask("The codes of this text", "Save", fields, (answers) => save(codeAction(offer, Object.keys(answers).map(Number))));
+  const list = element("div", { className: "fields" }, ...fields);
+  list.addEventListener("keydown", ({ key }) => /^[1-9]$/.test(key) && boxes[Number(key) - 1]?.click());
+  ask("The codes of this text", "Save", [list], (answers) => save(codeAction(offer, Object.keys(answers).map(Number))));
 }
 
 find("#open-coding").addEventListener("click", openCoding);

@@ -48,6 +48,7 @@ export function ask(title, verb, fields, submit) {
     event.preventDefault();
     if (isSaving) return;
     isSaving = true;
+    part(".fault").textContent = "";
     try {
       await submit(Object.fromEntries([...new FormData(event.target)].map(([name, value]) => [name, String(value)])));
       dialog.close();
@@ -61,6 +62,13 @@ export function ask(title, verb, fields, submit) {
     } finally {
       isSaving = false;
     }
+  };
+  // In a box, Enter submits by itself. In a menu, it does so once something is chosen.
+  part("form").onkeydown = (event) => {
+    if (event.key !== "Enter" || !event.target.matches("select[required]") || /^(new)?$/.test(event.target.value))
+      return;
+    event.preventDefault();
+    part("form").requestSubmit();
   };
   dialog.showModal();
   if (focused().matches("input")) focused().select();

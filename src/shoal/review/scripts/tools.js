@@ -55,7 +55,7 @@ function groupTools(item) {
       cluster &&
       (() =>
         askCode(
-          { name: item.name },
+          { name: item.name, theme: state.run.themeNames.get(cluster.theme) },
           { kind: "make_code", cluster: id },
           "Its typical texts become the code’s examples.",
         )),

@@ -25,6 +25,7 @@ interface Status {
 interface Code {
   name: string;
   description: string;
+  theme: string;
   keywords: string[];
   only_keywords: boolean;
   byPeople: number;

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from shoal.arrays import Floats, Ints
 from shoal.device import spare_bytes
@@ -19,6 +20,9 @@ from shoal.vectors.transformer.tokeniser import Tokeniser, batches
 TEXTS_IN_ROUND = 8192
 MOST_TOKENS = 2**16  # in a batch
 BYTES_A_CHANNEL = 48  # for each token, at a layer's widest
+
+# cuDNN builds a plan for each new shape, and every length of text is one.
+WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class HalfBert:
@@ -74,7 +78,8 @@ class HalfBert:
                 .transpose(1, 2)
                 for part in ("query", "key", "value")
             )
-            mixed = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+            with sdpa_kernel(WITHOUT_CUDNN):
+                mixed = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
             x = self._norm(x + self._dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
             wide = functional.gelu(self._dense(x, f"{layer}.intermediate.dense"))
             x = self._norm(x + self._dense(wide, f"{layer}.output.dense"), f"{layer}.output")

@@ -10,6 +10,7 @@ from shoal.arrays import Floats
 from shoal.errors import ShoalError, first_line
 from shoal.progress import Advance
 from shoal.vectors.transformer.hub import cached_commits, hub_folder, model_folder
+from shoal.vectors.transformer.prompts import Prompted, prompt_of
 from shoal.vectors.transformer.recipe import FAMILIES, fingerprint, read_recipe
 
 
@@ -30,7 +31,8 @@ class Transformer(Protocol):
 def load_transformer(name: str, device: str = "cpu", families: tuple[str, ...] = FAMILIES) -> Transformer:
     """`name` is a folder, or a model on the hub. Only `families` take the fast paths. A process loads each once."""
     try:
-        return _load(name, model_folder(name), device, families)
+        bare = _load(name, folder := model_folder(name), device, families)
+        return Prompted(bare, prompt) if (prompt := prompt_of(name, folder)) else bare
     except ShoalError as error:
         raise ShoalError(
             f"{error} Or set encoder to a local folder that holds a sentence-transformers model, or do without one: "
@@ -42,9 +44,13 @@ def reload_transformer(name: str, device: str, wanted: str, families: tuple[str,
     """The model as it was when its fingerprint was `wanted`. Any program can move the hub's cache to a later commit."""
     if (transformer := load_transformer(name, device, families)).fingerprint == wanted:
         return transformer
+    if isinstance(transformer, Prompted) and transformer.bare.fingerprint == wanted:
+        return transformer.bare  # A model that was fitted without its prompt stays without.
+    weights, _, is_prompted = wanted.partition("-")
     for folder in cached_commits(name):
-        if fingerprint(folder) == wanted:
-            return _load(name, folder, device, families)
+        if fingerprint(folder) == weights:
+            bare = _load(name, folder, device, families)
+            return Prompted(bare, prompt_of(name, folder)) if is_prompted else bare
     raise ShoalError(
         f"The encoder {name} has changed since this model was fitted, so its vectors no longer suit the clusters. "
         "Put the earlier weights back (from the hub: hf download NAME --revision COMMIT), or fit again."

@@ -1,0 +1,47 @@
+"""Tables that programs export as HTML, or as Excel 2003's XML, often under the ending .xls."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from shoal.corpora.files.chunk import Chunk
+from shoal.corpora.files.decoding import Text
+from shoal.corpora.files.header import table_chunks
+from shoal.corpora.notes import Notes
+from shoal.corpora.source import Source
+
+WIDEST = 1000  # columns that one cell can span
+_OPENING = re.compile(r"(?is)\s*<(?:\?xml|!doctype|!--|html|head|meta|style|body|div|table)\b.*?<table\b")
+
+
+def is_markup_table(text: Text) -> bool:
+    """A list of texts may be about HTML, or hold some, so the ending must say that it is none."""
+    return text.file.suffix in (".xls", ".xlsx", ".html", ".htm") and bool(_OPENING.match(text.sample))
+
+
+def markup_table_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk]:
+    """Of the table with most rows."""
+    markup = text.whole()
+    if "urn:schemas-microsoft-com:office:spreadsheet" in text.sample and "<Workbook" in text.sample:
+        markup = re.sub(r"(</?)(Row|Cell)\b", lambda tag: tag[1] + ("tr" if tag[2] == "Row" else "td"), markup)
+        markup = markup.replace("&#10;", "<br>")
+    page = LexborHTMLParser(markup)
+    tables = [
+        [row for part in table.iter() for row in part.iter() if row.tag == "tr"] for table in page.css("table")
+    ] or [[]]
+    if sum(len(rows) > 1 for rows in tables) > 1:
+        notes.remarks.append(f"{text.file.name} has several tables, and the longest was read.")
+    return table_chunks(enumerate(map(_cells, max(tables, key=len)), start=1), text.file.name, "row", source, notes)
+
+
+def _cells(row: Any) -> list[str]:
+    cells = list[str]()
+    for cell in (one for one in row.iter() if one.tag in ("td", "th")):
+        place, span = (str(cell.attributes.get(name)) for name in ("ss:index", "colspan"))
+        cells += [""] * (min(int(place), WIDEST) - 1 - len(cells)) if place.isdecimal() else []
+        words = "".join("\0" if node.tag in ("br", "p") else node.text_content or "" for node in cell.traverse(True))
+        cells.append("\n".join(" ".join(line.split()) for line in words.split("\0")).strip())
+        cells += [""] * (min(int(span), WIDEST) - 1) if span.isdecimal() else []
+    return cells
