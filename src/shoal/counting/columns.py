@@ -84,8 +84,8 @@ class Column:
         has = {option: rows for option in named if (rows := self.having(option))[counted].any()}
         if rest := [place for one, places in self._values_with.items() if one not in named for place in places]:
             has[OTHER] = np.isin(self.places, rest)
-        rows = [np.where(own, place, -1) for place, own in enumerate(has.values())]
-        return np.array(rows, int).reshape(-1, len(self.places)), list(has)
+        layers = [np.where(own, place, -1) for place, own in enumerate(has.values())]
+        return np.array(layers, int).reshape(-1, len(self.places)), list(has)
 
 
 def join_options(columns: Mapping[str, pa.ChunkedArray]) -> pa.ChunkedArray | None:

@@ -33,7 +33,8 @@ def markup_table_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Ch
     ] or [[]]
     if sum(len(rows) > 1 for rows in tables) > 1:
         notes.remarks.append(f"{text.file.name} has several tables, and the longest was read.")
-    return table_chunks(enumerate(map(_cells, max(tables, key=len)), start=1), text.file.name, "row", source, notes)
+    longest = max(tables, key=len)
+    return table_chunks(enumerate(map(_cells, longest), start=1), text.file.name, "row", source, notes)
 
 
 def _cells(row: Any) -> list[str]:
