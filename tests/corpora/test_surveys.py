@@ -13,7 +13,7 @@ import pytest
 import shoal
 from projects import CHEAP, shoal_
 from shoal.coding.codebook_file import read_codebook
-from shoal.corpora.files.options import find_separator
+from shoal.corpora.files.options import split_answers
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
@@ -108,28 +108,51 @@ def test_a_merged_site_holds_for_each_of_its_rows(tmp_path):
         book.active.append(row)
     book.active.merge_cells("A2:A3")
     book.save(tmp_path / "a.xlsx")
-    assert load(tmp_path / "a.xlsx")["Site"].tolist() == ["North", "North", ""]
+    rows = ["<th>Site<th>Comment", f"<td rowspan=2>North<td>{TEXTS[0]}", f"<td>{TEXTS[1]}", f"<td><td>{TEXTS[2]}"]
+    (tmp_path / "a.xls").write_text(f"<table><tr>{'<tr>'.join(rows)}<tfoot><tr><td>All<td>3</table>")
+    book.active.append(["Total", 3])
+    book.save(tmp_path / "totals.xlsx")
+    for name in ("a.xlsx", "a.xls", "totals.xlsx"):
+        assert load(tmp_path / name)["Site"].tolist() == ["North", "North", ""]
+
+
+@pytest.mark.parametrize(
+    ("headings", "ticks"),
+    [
+        (["Areas", "Areas/Pool", "Areas/Gym"], [["Pool Gym", 1, 1], ["Gym", 0, 1], ["Pool", 1, 0]]),
+        (
+            ["Areas - Selected Choice - Pool", "Areas - Selected Choice - Gym", "Areas - Other - Text"],
+            [["Pool", "Gym", ""], ["", "Gym", ""], ["Pool", "", "Roof"]],
+        ),
+    ],
+    ids=["Kobo", "Qualtrics"],
+)
+def test_rows_are_picked_by_an_option(write, headings, ticks):
+    path = write("a.csv", pd.DataFrame(ticks, columns=headings).assign(comment=TEXTS[:3]).to_csv(index=False))
+    assert load(path, where=["Areas=Gym"])["text"].tolist() == TEXTS[:2]
 
 
 def test_a_cumulative_export_counts_each_response_once(write, notes):
     table = pd.DataFrame({"date": "2026-05-01", "comment": ["Good", "Good", *TEXTS[:6], "Good"]})
     may, june = (write(f"{rows}.csv", table[:rows].to_csv(index=False)) for rows in (5, 9))
+    june.write_text(table.assign(added="").to_csv(index=False))
     assert Counter(load(may, june, notes=notes)["text"]) == Counter(table["comment"])
     assert notes.skipped == {"repeats a row of an earlier file": 5}
     assert len(load(*(write(f"{month}.csv", "site,comment\nNorth,Good\nSouth,Bad\n") for month in "ab"))) == 4
 
 
 @pytest.mark.parametrize(
-    ("cells", "separator"),
+    ("cells", "first"),
     [
-        (["Pool, Sauna", "Pool", "Sauna, Studio", "Studio"], ","),
-        (["Pool|Sauna", "Sauna|Pool"], "|"),
+        (["Pool, Sauna", "Pool", "Sauna, Studio", "Studio"], ["Pool", "Sauna"]),
+        (["Ear, nose, Pool", "Pool", "Ear, nose"], ["Ear, nose", "Pool"]),
+        (["Pool|Sauna", "Sauna|Pool"], ["Pool", "Sauna"]),
         (["Yes, definitely", "Yes, to some extent", "Yes", "No"], None),
         (["Leeds, UK", "York, UK", "UK", "Paris, France"], None),
     ],
 )
-def test_a_list_of_answers_is_told_from_an_answer_with_a_comma(cells, separator):
-    assert find_separator(cells) == separator
+def test_a_list_of_answers_is_told_from_an_answer_with_a_comma(cells, first):
+    assert (split_answers(cells) or {}).get(cells[0]) == first
 
 
 AREAS = {"Sauna": 35, "Studio": 35, "Weights": 27, "Pool": 25}
@@ -176,7 +199,12 @@ def test_a_numbered_code_goes_by_its_words_and_answers_to_its_number(write, name
     assert (book.names, book.find(["3"], "")) == (CODES, [2])
 
 
-def test_themes_reach_every_code_and_tell_namesakes_apart():
+def test_themes_reach_every_code_and_tell_namesakes_apart(write):
+    frame = write("a.csv", "Theme,Code\nStaff,Rude\n,Other\nFood,Cold\n,Other\n")
+    assert read_codebook(frame).names == ["Rude", "Staff: Other", "Cold", "Food: Other"]
+    nested = '<Code name="Staff"><Code name="Other"/><Code name="Nurses"><Code name="Other"/></Code></Code>'
+    deep = write("a.qdc", f"<CodeBook><Codes>{nested}</Codes></CodeBook>")
+    assert read_codebook(deep).names == ["Staff: Other", "Nurses: Other"]
     merged = read_codebook(EXPORTS / "codebook-merged-theme.xlsx")
     assert [code.theme for code in merged.codes] == ["Facilities"] * 2 + ["Membership"] * 2
     names = read_codebook(EXPORTS / "codebook-same-subcode.csv").names

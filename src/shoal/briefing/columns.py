@@ -37,11 +37,10 @@ def read_question(settings: Settings, paths: Paths, corpus: str, given: str, fla
 def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> dict[str, Column]:
     """Those that are called so. If they are the options of a question, they are read as one."""
     names = find_slicing_columns([given], read_json(paths("notes", corpus)), flag)
-    questions = questions_of(names)
-    if len(questions) == len(names) > 1:
+    if len(questions := set(questions_of(names).values())) == 1:
         joined = join_options({name: read_cells(paths("columns", corpus), name) for name in names})
         if joined is not None:
-            return {questions[names[0]]: read_column(joined)}
+            return {questions.pop(): read_column(joined)}
     return {name: read_named_column(settings, paths, corpus, name) for name in names}
 
 

@@ -56,10 +56,11 @@ class Codebook:
         for place, entry in entries:
             codes.append(code := _code(entry, place))
             for key, name in {code_key(name): name for name in (code.name, *code.formerly)}.items():
-                if seen.setdefault(key, place) != place:
+                if key in seen:
                     raise ShoalError(
                         f'{place}: "{name}" is also the name at {seen[key]}. Merge the two, or rename one.'
                     )
+                seen[key] = place
             if len(codes) > MOST_CODES:
                 raise ShoalError(f"{source} has more than {MOST_CODES} codes, which is the limit.")
         if not codes:

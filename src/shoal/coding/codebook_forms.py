@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +11,7 @@ from shoal.coding.codebook import Entry, code_key
 from shoal.errors import ShoalError
 
 # A bullet, or a code's number, before its name.
-_LISTED = re.compile(r"(?:[-*•]\s+|(\d+(?:\.\d+)*)(?:[.)]\s+|\s*[=\t]\s*|\s+[-–]\s+))?(.*)", re.DOTALL)
+_LISTED = re.compile(r"(?:[-*•]\s+|(\d+(?:\.\d+)*)(?:[.)]\s+|\s*[=\t]\s*|\s+[-–]\s+|(?<=\.\d)\s+))?(.*)", re.DOTALL)
 _NUMBER = re.compile(r"-?\d+(\.\d+)*")
 
 
@@ -21,7 +22,7 @@ def from_refi(path: Path) -> Iterator[Entry]:
         for code in parent.iterfind("{*}Code"):
             name = code.get("name", "")
             if code.find("{*}Code") is not None:
-                yield from within(code, theme or name)
+                yield from within(code, name)
             else:
                 entry = {"name": name, "theme": theme, "description": code.findtext("{*}Description", "")}
                 yield f'{path}, code "{name}"' + f' of "{theme}"' * bool(theme), entry
@@ -48,6 +49,9 @@ def named_apart(entries: Iterable[Entry]) -> list[Entry]:
             for place, one in entries
         ]
     uses = Counter(code_key(str(one.get("name"))) for _, one in entries)
+    if max(uses.values(), default=0) > 1:  # A code frame may name each theme only on its first row.
+        themes = accumulate((one.get("theme", "") for _, one in entries), lambda last, own: own or last)
+        entries = [(place, {**one, "theme": theme}) for (place, one), theme in zip(entries, themes, strict=True)]
     return [
         (place, {**one, "name": f"{one['theme']}: {one['name']}"})
         if one.get("theme") and one.get("name") and uses[code_key(str(one["name"]))] > 1

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import fold
-from shoal.corpora.files.options import find_separator, is_ticked, option_of, options_in
+from shoal.corpora.files.options import is_ticked, option_of, split_answers
 from shoal.edits.model import MISSING_CODE
 
 MOST_VALUES = 12  # with "other"
@@ -89,22 +89,21 @@ class Column:
 
 
 def join_options(columns: Mapping[str, pa.ChunkedArray]) -> pa.ChunkedArray | None:
-    """Each text's answers in one cell, if each of these columns stands for one option of a question."""
+    """Each text's answers in one cell, if these columns, or all but one, stand for the options of a question."""
     chosen = []
     for heading, cells in columns.items():
         distinct = (cells := cells.fill_null("")).unique().to_pylist()
-        if not (option := option_of(heading, distinct)):
-            return None
-        ticks = pa.array([cell for cell in distinct if is_ticked(cell, option)], cells.type)
-        chosen.append(pc.if_else(pc.is_in(cells, ticks), option.replace(";", ",") + ";", ""))
-    return pc.binary_join_element_wise(*chosen, "")
+        if option := option_of(heading, distinct):
+            ticks = pa.array([cell for cell in distinct if is_ticked(cell, option)], cells.type)
+            chosen.append(pc.if_else(pc.is_in(cells, ticks), option.replace(";", ",") + ";", ""))
+    return pc.binary_join_element_wise(*chosen, "") if len(chosen) >= max(2, len(columns) - 1) else None
 
 
 def _listed_alike(spellings: pd.Series, missing: Collection[str]) -> pd.Series:
     """Cells that list several answers, each with them in one order and one spelling."""
-    if not (separator := find_separator(spellings.tolist())):
+    if not (answers := split_answers(spellings.tolist())):
         return spellings.str.replace(SEVERAL, "; ")
-    lists, left_out = [options_in(cell, separator) for cell in spellings], set(map(fold, missing))
+    lists, left_out = [answers[cell] for cell in spellings], set(map(fold, missing))
     spelt = {fold(option): option for own in reversed(lists) for option in own}
     return pd.Series(
         [SEVERAL.join(spelt[key] for key in sorted(set(map(fold, own)) - left_out)) for own in lists], dtype=str

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow.compute as pc
 
 from shoal.corpora.files.chunk import Aliases, Chunk, unnamed
+from shoal.corpora.files.options import split_answers
 from shoal.corpora.notes import Notes
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
@@ -17,6 +18,8 @@ TEXT_NAMES = frozenset({
     "text", "texts", "texte", "texto", "body", "content", "message", "comment", "comments", "review", "tweet",
     "title", "headline", "subject", "summary", "description", "question", "answer", "response", "feedback", "sentence",
 })  # fmt: skip
+
+LONGEST_LABEL = 6  # words. A cell that is merged down holds for each row, unless it is longer, and so a text.
 
 _FIRST = " (1)"  # After a repeated name, it means the first such column alone.
 _SAMPLE_VALUES = 500
@@ -177,10 +180,12 @@ def evident_text_columns(chunk: Chunk, taken: Collection[str | None]) -> list[st
         distinct = pc.unique(cells)
         if len(distinct):
             words[name] = mean(map(count_words, distinct[:_SAMPLE_VALUES].to_pylist()))
-        if len(distinct) > min(len(cells) / 3, _SAMPLE_VALUES / 5):
-            varied.add(name)
-        if len(distinct) <= min(len(cells) / 4, _MOST_CHOICES):
+        lists = split_answers(distinct[:_SAMPLE_VALUES].to_pylist())
+        choices = len({answer for own in lists.values() for answer in own}) if lists else len(distinct)
+        if choices <= min(len(cells) / 4, _MOST_CHOICES * (2 if lists else 1)):
             closed.add(name)
+        elif len(distinct) > min(len(cells) / 3, _SAMPLE_VALUES / 5):
+            varied.add(name)
     prose = [name for name in words if words[name] >= _WORDS_IN_PROSE]
     worded = [name for name in words if words[name] >= 0.75]
     # A closed question's few answers can be longer than an open one's.

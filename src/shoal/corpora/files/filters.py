@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from shoal.arrays import Bools
 from shoal.corpora.files.chunk import Chunk
 from shoal.corpora.files.columns import fold
-from shoal.corpora.files.options import find_separator, is_ticked, option_of, options_in
+from shoal.corpora.files.options import is_ticked, option_of, split_answers
 from shoal.corpora.notes import Notes, printable
 from shoal.errors import ShoalError, did_you_mean
 
@@ -78,8 +78,8 @@ def _holds(heading: str, cells: pa.Array, value: str, is_one_of_several: bool) -
     if is_one_of_several and (option := option_of(heading, distinct)):
         answers = [[option if is_ticked(cell, option) else ""] for cell in distinct]
     else:
-        separator = find_separator(distinct)
-        answers = [[cell, *options_in(cell, separator)] for cell in distinct]
+        lists = split_answers(distinct) or {}
+        answers = [[cell, *lists.get(cell, ())] for cell in distinct]
     is_value = np.array([wanted in map(fold, own) for own in answers])
     return np.asarray(is_value[np.asarray(encoded.indices)])
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from shoal.corpora.files.chunk import BLANK, NUMBER_OR_DATE, Chunk, Rows, blocks, column_names, repeated_names, strings
 from shoal.corpora.files.columns import TEXT_NAMES, count_words, fold
-from shoal.corpora.files.options import questions_of
+from shoal.corpora.files.options import with_questions
 from shoal.corpora.files.surveys import Header, survey_header
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT
@@ -22,6 +22,7 @@ Record = tuple[int, list[str]]  # The line or row on which it starts, and its ce
 _HEAD_ROWS = 200
 _MOST_ROWS_ABOVE = 30
 _MOST_ROWS_BELOW, _SHORTEST_BODY = 20, 3
+_TOTAL = re.compile(r"(?i)\s*(grand )?totals?:?\s*")
 _USUAL_NAMES = TEXT_NAMES | {"id", "key", "label", "category", "class", "date", "time", "created", "name", "status"}
 
 
@@ -54,8 +55,7 @@ def table_chunks(
     names, aliases = column_names(header.titles), repeated_names(header.titles)
     for column, others in zip(names, header.aliases, strict=False):
         aliases[column] = [other for other in (*aliases.get(column, ()), *others) if other != column]
-    for column, question in questions_of(names).items():
-        aliases[column] = list(dict.fromkeys([*aliases.get(column, ()), question]))
+    with_options = with_questions(aliases, names)
     for block in blocks(_even_rows(records, header.titles, rows[index:start], place, notes)):
         numbers, cells = zip(*block, strict=True)
         columns = dict(zip(names, map(strings, zip(*cells, strict=True)), strict=True))
@@ -64,7 +64,7 @@ def table_chunks(
             if title.strip() or pc.max(pc.binary_length(columns[column])).as_py():
                 break
             del columns[column]
-        yield Chunk(name, columns, unit, numbers, aliases)
+        yield Chunk(name, columns, unit, numbers, with_options)
 
 
 def _whole_header(rows: Rows, source: Source) -> tuple[int, Header]:
@@ -113,11 +113,15 @@ def _rejoined(records: Iterator[Record], width: int, delimiter: str, place: str,
 
 
 def _without_footer(records: Iterator[Record], place: str, notes: Notes) -> Iterator[Record]:
-    """A footer comes last, after a blank row, and each of its rows has fewer cells filled than any of the table's."""
+    """A footer comes last, after a blank row, and each of its rows has fewer cells filled than any of the table's.
+
+    A last row of totals needs no blank row.
+    """
     held, sparsest, body = list[Record](), maxsize, 0
     for record in records:
         filled = len(record[1]) - record[1].count("")
         may_be_footer = 0 < len(held) < _MOST_ROWS_BELOW and filled < sparsest and body >= _SHORTEST_BODY
+        may_be_footer |= filled > 1 and bool(_TOTAL.fullmatch(record[1][0])) and not any(map(_is_prose, record[1]))
         held.append(record)
         if not may_be_footer and not _is_blank(record[1]):
             yield from held

@@ -7,13 +7,14 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 from shoal.corpora.files.chunk import Chunk
+from shoal.corpora.files.columns import LONGEST_LABEL, count_words
 from shoal.corpora.files.decoding import Text
 from shoal.corpora.files.header import table_chunks
 from shoal.corpora.notes import Notes
 from shoal.corpora.source import Source
 
 WIDEST = 1000  # columns that one cell can span
-_OPENING = re.compile(r"(?is)\s*<(?:\?xml|!doctype|!--|html|head|meta|style|body|div|table)\b.*?<table\b")
+_OPENING = re.compile(r"(?is)\s*<(?:(?:\?xml|!doctype|!--|html|head|meta|style|body|div)\b.*?<)?table\b")
 
 
 def is_markup_table(text: Text) -> bool:
@@ -33,16 +34,30 @@ def markup_table_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Ch
     ] or [[]]
     if sum(len(rows) > 1 for rows in tables) > 1:
         notes.remarks.append(f"{text.file.name} has several tables, and the longest was read.")
-    longest = max(tables, key=len)
-    return table_chunks(enumerate(map(_cells, longest), start=1), text.file.name, "row", source, notes)
+    longest, merged = max(tables, key=len), dict[int, tuple[int, str]]()
+    if footer := sum(row.parent is not None and row.parent.tag == "tfoot" for row in longest):
+        notes.skipped["below the table"] += footer
+    rows = (_cells(row, merged) for row in longest if row.parent is not None and row.parent.tag != "tfoot")
+    return table_chunks(enumerate(rows, start=1), text.file.name, "row", source, notes)
 
 
-def _cells(row: Any) -> list[str]:
+def _cells(row: Any, merged: dict[int, tuple[int, str]]) -> list[str]:
+    """`merged` has, by column, how many more rows a cell from above reaches into, and what it says there."""
     cells = list[str]()
+
+    def take_merged() -> None:
+        while (above := merged.get(len(cells))) and above[0]:
+            merged[len(cells)] = above[0] - 1, above[1]
+            cells.append(above[1])
+
     for cell in (one for one in row.iter() if one.tag in ("td", "th")):
-        place, span = (str(cell.attributes.get(name)) for name in ("ss:index", "colspan"))
+        take_merged()
+        place, span, down = (str(cell.attributes.get(name)) for name in ("ss:index", "colspan", "rowspan"))
         cells += [""] * (min(int(place), WIDEST) - 1 - len(cells)) if place.isdecimal() else []
         words = "".join("\0" if node.tag in ("br", "p") else node.text_content or "" for node in cell.traverse(True))
         cells.append("\n".join(" ".join(line.split()) for line in words.split("\0")).strip())
+        if down.isdecimal():
+            merged[len(cells) - 1] = max(int(down) - 1, 0), cells[-1] * (count_words(cells[-1]) <= LONGEST_LABEL)
         cells += [""] * (min(int(span), WIDEST) - 1) if span.isdecimal() else []
+    take_merged()
     return cells

@@ -25,7 +25,8 @@ class Overlaps:
             self._earlier = np.sort(np.concatenate([self._earlier, *self._kept]), kind="stable")
             self._file, self._overlaps, self._kept, self._matched = file, False, [], Counter()
         rows = list(zip(*(chunk.trimmed(name).to_pylist() for name in sorted(chunk.columns)), strict=True))
-        hashes = np.fromiter(map(hash, rows), np.int64, len(rows))
+        # A question that was added later is empty in the old rows.
+        hashes = np.fromiter((hash(tuple(filter(None, row))) for row in rows), np.int64, len(rows))
         copies = self._earlier.searchsorted(hashes, "right") - self._earlier.searchsorted(hashes)
         known, new = np.flatnonzero(keep & (copies > 0)).tolist(), keep.copy()
         # Two months can each have a "Good", and two lists of bare texts a few of the same.

@@ -8,6 +8,7 @@ import pyreadstat
 
 from shoal.corpora.files.chunk import CHUNK_ROWS, Chunk, column_names, spell, strings
 from shoal.corpora.files.inputs import Input
+from shoal.corpora.files.options import with_questions
 from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.errors import ShoalError
 
@@ -22,7 +23,7 @@ def statistics_chunks(file: Input) -> Iterator[Chunk]:
         raise ShoalError(f"{file.name} is not a whole SPSS or Stata file ({error}). {IF_CUT_SHORT}") from None
     variables = dict(zip(column_names(about.column_names_to_labels[one] or one for one in table), table, strict=True))
     cells = {name: _spelt(table[one], about.variable_value_labels.get(one, {})) for name, one in variables.items()}
-    aliases = {name: [one] for name, one in variables.items() if one != name}
+    aliases = with_questions({name: [one] for name, one in variables.items() if one != name}, list(variables))
     rows = max(map(len, cells.values()), default=0)
     for start in range(0, rows, CHUNK_ROWS):
         columns = {name: strings(own[start : start + CHUNK_ROWS]) for name, own in cells.items()}

@@ -19,7 +19,7 @@ from python_calamine import (
 
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import Chunk, spell
-from shoal.corpora.files.columns import count_words, fold
+from shoal.corpora.files.columns import LONGEST_LABEL, count_words, fold
 from shoal.corpora.files.header import table_chunks
 from shoal.corpora.files.inputs import WORKBOOK_PARTS, Input, unzip
 from shoal.corpora.notes import Notes
@@ -27,7 +27,6 @@ from shoal.corpora.parsing import IF_CUT_SHORT
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, did_you_mean
 
-LONGEST_LABEL = 6  # words
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</)')
 
 
