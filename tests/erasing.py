@@ -1,5 +1,6 @@
 """A project with one text to erase, and a search for it in everything that the project and its remotes hold."""
 
+import gc
 import gzip
 import io
 import re
@@ -56,6 +57,7 @@ def unpacked(content):
 def traces(*folders):
     """Each file that holds the surname or the address, and each repository whose git objects do."""
     found = []
+    gc.collect()  # Or else a reader's temporary folder could go in the middle of the search.
     for folder in folders:
         files = (file for file in folder.rglob("*") if file.is_file() and not file.is_symlink())
         found += [file for file in files if TRACE.search(unpacked(file.read_bytes()))]

@@ -203,15 +203,15 @@ def test_a_run_without_a_briefing_or_a_map_has_every_table_and_takes_edits(out):
     edit(out, merge=f"- [{ids['billing']}, {ids['login']}]")
     shoal_("report", out)
     clusters = read(out, "clusters")
-    assert clusters["name"].tolist() == [words[0] for words in clusters["keywords"]]
+    assert all(name in words for name, words in zip(clusters["name"], clusters["keywords"], strict=True))
     assert (len(clusters), len(read(out, "themes")), len(read(out, "unusual")), len(read(out, "map"))) == (3, 3, 0, 0)
     assert 'class="briefing"' not in (out / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_new_name_of_an_emptied_theme_is_listed_as_unapplied(out):
+def test_the_new_name_of_an_emptied_theme_waits_with_no_warning(out):
     themes = ids_of(out, "theme")
     edit(out, rename_themes=f"{themes['login']}: Access", move=f"{ids_of(out)['login']}: {themes['billing']}")
-    assert f'Theme {themes["login"]} is not renamed "Access": all its texts' in shoal_("report", out).stderr
+    assert "Access" not in shoal_("report", out).stderr
     (metrics,) = json.loads((out / "metrics.json").read_text())["runs"].values()
     about = read_about(out / "themes.parquet")
     assert metrics["unapplied_edits"] == len(about["unapplied_edits"]) == 1

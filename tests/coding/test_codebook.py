@@ -49,7 +49,7 @@ def test_a_written_codebook_reads_back_and_holds_no_formula(file, tmp_path):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("a.csv", "name,theme\nLate delivery,A\nlate_Delivery,B\n", r"line 3: .* also the name at .*line 2"),
+        ("a.csv", "name,theme\nLate delivery,A\nlate_Delivery,A\n", r"line 3: .* also the name at .*line 2"),
         ("a.csv", "name,theme\nLate,A\n,B\n", "line 3: this code has no name"),
         ("a.csv", "topic,theme\nLate,A\n", 'no column "name"'),
         ("a.csv", "name,theme\n", "no codes"),

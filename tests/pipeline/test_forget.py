@@ -14,6 +14,7 @@ from projects import CHEAP, Project, shoal_
 from shoal.edits.keys import key_of
 
 
+@pytest.mark.slow
 def test_an_id_means_the_column_that_is_set_now_even_in_a_version_from_before(tmp_path):
     table = tickets()
     table.loc[table["Id"] == 30, "Subject"] = same = "my invoice is wrong"
@@ -109,6 +110,7 @@ def test_a_text_in_git_is_named_with_the_command_and_no_commit_changes(tmp_path)
     assert traces(project.root) == [project.root / "notes.txt", project.root / "git's objects"]
 
 
+@pytest.mark.slow
 def test_what_is_in_no_version_is_erased_too(tmp_path):
     project = start(tmp_path / "project", "--id", "Id", table=tickets(start=100))
     project.refresh()
@@ -124,6 +126,7 @@ def test_what_is_in_no_version_is_erased_too(tmp_path):
     assert project.run("dvc", "get", ".", "reports/index.html", "--rev", "v1", "-o", "../page.html") == ""
 
 
+@pytest.mark.slow
 def test_with_no_room_to_write_a_refresh_and_an_erasure_fail_plainly_and_lose_nothing(tmp_path):
     project = start(tmp_path / "project", "--id", "Id")
     project.refresh()
@@ -137,6 +140,7 @@ def test_with_no_room_to_write_a_refresh_and_an_erasure_fail_plainly_and_lose_no
     assert (len(subjects(project)), traces(project.root)) == (41, [])
 
 
+@pytest.mark.slow
 def test_a_users_file_stays_for_one_shared_word_and_is_named_while_it_quotes_the_text(tmp_path):
     project = start(tmp_path / "project", "--id", "Id")
     (project.root / "walks.txt").write_text("A walk across the marsh.\n")

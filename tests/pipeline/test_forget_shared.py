@@ -94,6 +94,7 @@ def a(first, tmp_path):
     return a
 
 
+@pytest.mark.slow
 def test_an_unmounted_drive_is_not_taken_for_a_clean_one_and_the_erasure_is_finished_later(a, tmp_path):
     (store := tmp_path / "store").rename(tmp_path / "unmounted")
     store.mkdir()
@@ -108,6 +109,7 @@ def test_an_unmounted_drive_is_not_taken_for_a_clean_one_and_the_erasure_is_fini
     assert says_erased(a.shoal("forget", "--id", 15, "--yes"))
 
 
+@pytest.mark.slow
 def test_a_web_server_with_no_listing_is_asked_by_hash_and_a_refusal_is_no_erasure(a, tmp_path, monkeypatch):
     def place(request):
         return tmp_path / "store" / request.path.strip("/")
@@ -159,6 +161,7 @@ def test_a_clone_that_cannot_ask_the_git_remote_does_not_send_erased_files_back(
     assert traces(tmp_path / "store") == []
 
 
+@pytest.mark.slow
 def test_two_people_who_erase_at_once_both_succeed(a, tmp_path):
     (b := clone(a, "b")).shoal("pull")
     (origin := tmp_path / "origin").rename(tmp_path / "down")

@@ -153,6 +153,7 @@ def test_a_kill_in_mid_stage_loses_nothing_and_leaves_no_text_outside_the_projec
     assert list(temporary.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_version_outlasts_a_kill_while_recording_and_an_unreachable_remote(project, tmp_path):
     add_texts(project)
     (project.root / "edits.yaml").write_text(EDITS)

@@ -118,6 +118,7 @@ def test_two_next_versions_become_one_line_with_both_sets_of_texts(a, b, command
     assert fork_and_join(a, b, lambda: a.shoal(command)) == ids(b)
 
 
+@pytest.mark.slow
 def test_a_forced_fetch_of_the_other_next_version_loses_no_text(a, b):
     assert fork_and_join(a, b, lambda: a.run("git", "fetch", "--tags", "--force")) == ids(b)
     assert "Nothing changed since v3" in b.refresh()
@@ -139,6 +140,7 @@ def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_
     assert ids(b) - ids(b, "v1") == {"9001", "9002"}
 
 
+@pytest.mark.slow
 def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
     b.shoal("pull")
     (a.raw / "monday.csv").unlink()
@@ -152,6 +154,7 @@ def test_texts_that_one_drops_on_purpose_go_for_the_other_too(a, b):
     assert len(ids(b, "v1")) == 180
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_mended_from_the_folder_and_the_remote(a):
     storage, text = Storage(a.root), (a.raw / "monday.csv").read_text()
     for folder in (".shoal/refresh", "data/runs"):

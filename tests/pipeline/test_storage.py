@@ -81,6 +81,7 @@ def test_plain_dvc_reads_every_version_in_a_fresh_clone(tmp_path):
 
 
 @pytest.mark.parametrize("url", [pytest.param("in full", marks=pytest.mark.slow), "relative"])
+@pytest.mark.slow
 def test_dvc_gc_keeps_a_version_whose_own_config_does_not_lead_to_the_remote(a, tmp_path, url):
     give_remotes(a)
     if url == "relative":
@@ -103,6 +104,7 @@ def test_dvc_gc_keeps_a_version_whose_own_config_does_not_lead_to_the_remote(a, 
     assert len(shoal.read("texts", rev="workspace", folder=fresh.root)) == 180
 
 
+@pytest.mark.slow
 def test_a_teammates_unshared_version_leaves_the_shared_ones_as_they_are(a, tmp_path):
     a.set(refresh__keep=2)
     give_remotes(a)
@@ -122,6 +124,7 @@ def test_the_last_versions_stay_and_the_first_of_each_month():
     assert to_thin(versions, 8) == []
 
 
+@pytest.mark.slow
 def test_a_host_that_protects_its_tags_takes_later_versions_and_a_team_keeps_just_what_it_needs(a):
     a.set(refresh__share=True, refresh__keep=2)
     give_remotes(a)

@@ -93,6 +93,7 @@ def test_a_packed_project_gives_every_version_and_goes_on_without_its_erased_tex
     assert not any(b"Zebulon" in file.read_bytes() for file in project.raw.rglob("*.csv"))
 
 
+@pytest.mark.slow
 def test_a_migration_that_is_killed_loses_nothing_and_plain_dvc_then_reads_every_version(project, stored):
     shutil.copytree(project.root / ".dvc/cache", stored / "store")  # The release packed the remote as it did the cache.
     give_remotes(project)

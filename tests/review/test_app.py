@@ -119,7 +119,7 @@ def test_all_that_is_corrected_and_coded_in_the_app_is_in_the_next_version(tab, 
         coded.pop()
         tab.check("[value=check]")
         settle(tab)
-        assert texts(tab, "#choices :checked, #choices small:not(:empty), #skip:visible") == []
+        assert texts(tab, "#choices :checked, #choices .chance:not(:empty), #skip:visible") == []
         coded += [code_rightly(tab) for _ in range(2)]
         assert texts(tab, "#progress")[0].startswith("4 texts coded, 2 of them drawn at random.")
 
@@ -158,7 +158,7 @@ def test_all_that_is_corrected_and_coded_in_the_app_is_in_the_next_version(tab, 
     assert project.repro_here() == {"code", "brief", "report", "pack"}
 
 
-@pytest.mark.parametrize("width", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize("width", [DESKTOP, pytest.param(PHONE, marks=pytest.mark.slow)], ids=["desktop", "phone"])
 def test_a_correction_shows_at_once_and_can_be_undone(tab, result, ids, width):
     tab.set_viewport_size(width)
     typed = (result / "edits.yaml").read_bytes()
@@ -252,7 +252,7 @@ def test_a_tool_acts_once_and_only_on_the_texts_that_are_shown(tab, result, ids)
         assert sizes(tab)["Two of them"] == 2
 
 
-@pytest.mark.parametrize("width", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize("width", [pytest.param(DESKTOP, marks=pytest.mark.slow), PHONE], ids=["desktop", "phone"])
 def test_a_codebook_is_made_used_and_changed_by_keys(tab, result, width):
     def given():
         return [one.codes for one in read_coded(result / "coded.yaml").coded]

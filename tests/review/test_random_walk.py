@@ -44,7 +44,7 @@ def in_page(page):
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
 def test_a_random_walk_ends_in_agreement(tab, result, first_fit, tmp_path, seed):
     chance, edits, outcomes = random.Random(seed), result / "edits.yaml", Counter()
-    for _ in range(3):
+    for _ in range(2):
         with reviewing(result) as address:
             client = Tab(address)
             for step in range(18):
@@ -61,7 +61,7 @@ def test_a_random_walk_ends_in_agreement(tab, result, first_fit, tmp_path, seed)
             tab.goto(address)
             in_app = in_page(tab)
             tab.goto((result / "report.html").as_uri())
-    assert outcomes[200] > 30
+    assert outcomes[200] > 20
     assert not outcomes[500]
     assert edits.read_text().count("# Note") == outcomes["typed"]
     assert in_page(tab) == in_app

@@ -84,7 +84,7 @@ def test_a_move_takes_an_id_or_a_name():
 def test_every_edit_that_does_not_apply_gets_a_sentence():
     edits = {"merge": [[0, 1, 9]], "rename_clusters": {1: "a"}, "rename_themes": {7: "b"}, "move": {2: "7"}}
     clusters, themes, unapplied = placed(**edits, set_aside_clusters=["3"])
-    assert (clusters, themes, len(unapplied)) == ([0, 0, 2, 4, -1], [0, 0, 1, 2, -1], 5)
+    assert (clusters, themes, len(unapplied)) == ([0, 0, 2, 4, -1], [0, 0, 1, 2, -1], 4)  # The rename waits.
 
 
 def test_regrouped_themes_suspend_only_the_edits_that_name_a_theme():

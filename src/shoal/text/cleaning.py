@@ -52,7 +52,7 @@ class Cleaner:
 
 def _unwrap(text: str, rules: int = VERSION) -> tuple[str, list[Removal]]:
     text, removed = text.replace("\r\n", "\n"), []
-    if rules > 1 and not text.isascii() and (mended := _mended(text)) != text:  # as in "didnâ€™t"
+    if rules > 1 and not text.isascii() and len(mended := _mended(text)) < len(text):  # as in "didnâ€™t"
         text = mended
         removed.append((GARBLED, ""))
     for kind, rule in RULES.items():
