@@ -24,7 +24,7 @@ TIMED = """async ([selector, event, value]) => {
   const target = document.querySelector(selector), started = performance.now();
   if (value !== null) target.value = value;
   event === "click" ? target.click() : target.dispatchEvent(new Event(event));
-  while (document.body.matches(".busy")) await new Promise((done) => setTimeout(done, 2));
+  do await new Promise((done) => setTimeout(done, 2)); while (document.body.matches(".busy"));
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return (performance.now() - started) / 1000;
 }"""
@@ -79,6 +79,7 @@ def correct(page: Page, turn: int) -> dict[str, float]:
     page.fill("#search", ["why", "python", "error"][turn])
     print(page.inner_text("#tools b"), flush=True)
     times["a new cluster of a search"] = answer("#tools :text-is('New cluster')", f"Search {turn}")
+    times["undo that"] = timed(page, "#undo")
     page.click("#clear")
     return times
 

@@ -214,7 +214,7 @@ def test_the_new_name_of_an_emptied_theme_waits_with_no_warning(out):
     assert "Access" not in shoal_("report", out).stderr
     (metrics,) = json.loads((out / "metrics.json").read_text())["runs"].values()
     about = read_about(out / "themes.parquet")
-    assert metrics["unapplied_edits"] == len(about["unapplied_edits"]) == 1
+    assert metrics["unapplied_edits"] == len(about["unapplied_edits"]) == 0
     assert about.keys() - metrics.keys() == {"where", "weight", "effective"}
 
 

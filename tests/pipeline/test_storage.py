@@ -80,7 +80,7 @@ def test_plain_dvc_reads_every_version_in_a_fresh_clone(tmp_path):
     assert len(shoal.read("texts", rev="workspace", folder=fresh.root)) == 180
 
 
-@pytest.mark.parametrize("url", [pytest.param("in full", marks=pytest.mark.slow), "relative"])
+@pytest.mark.parametrize("url", ["in full", "relative"])
 @pytest.mark.slow
 def test_dvc_gc_keeps_a_version_whose_own_config_does_not_lead_to_the_remote(a, tmp_path, url):
     give_remotes(a)

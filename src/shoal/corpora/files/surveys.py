@@ -58,8 +58,9 @@ def _is_wording(ids: Sequence[str], row: Sequence[str], below: Rows) -> bool:
         return bool(questions or above_numbers)
     if not questions:  # Short names above their wording, as SPSS and R write them.
         is_apart = not any(cell in cells for cell, cells in zip(row, answers, strict=True))
-        asks = any(map(_is_question, row, answers))
-        return is_apart and bool(above_numbers) and (asks or sum(count_words(cell) > 1 for cell in above_numbers) > 1)
+        asks, worded = sum(map(_is_question, row, answers)), sum(count_words(cell) > 1 for cell in above_numbers)
+        is_above_short_names = asks > 1 and not any(" " in short for short in ids)
+        return is_above_short_names or (is_apart and bool(above_numbers) and (asks > 0 or worded > 1))
     if any(count_words(cell) >= 5 or cell.endswith("?") for cell in above_numbers) or len(above_numbers) > 2:
         return True
     return len(questions) > 1 and all(_is_question(row[place], answers[place]) for place in questions)
