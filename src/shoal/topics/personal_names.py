@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -26,6 +27,18 @@ _WORD = regex.compile(r"(?<=[\p{L},] )(\p{L}+)|(\p{L}+)")  # The first group is 
 _TITLED = regex.compile(r"\b(?i:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b\.? ?(\p{Lu}\p{Ll}+)")
 
 
+@lru_cache(maxsize=1)  # The review app asks again after each correction.
+def _count_spellings(texts: tuple[str, ...]) -> tuple[Counter[str], ...]:
+    """Each word's uses: in lower case; with a capital within a sentence; at its opening; and after a title."""
+    small, within, opening, titled = (Counter[str]() for _ in range(4))
+    for text in (text for text in texts if not text.isupper()):
+        titled.update(word.lower() for word in _TITLED.findall(text))
+        for inner, first in _WORD.findall(text):
+            word = inner or first
+            (small if not word[0].isupper() else within if inner else opening)[word.lower()] += 1
+    return small, within, opening, titled
+
+
 class PersonalNames:
     """A name follows a title, or the encoder finds it more like names than like things. A capital makes that easier.
 
@@ -34,12 +47,7 @@ class PersonalNames:
 
     def __init__(self, texts: Iterable[str], tokenizer: Tokenizer, embed: Embed | None) -> None:
         self._embed, self._tokenizer, self._verdicts = embed, tokenizer, dict[str, bool]()
-        small, within, opening, titled = (Counter[str]() for _ in range(4))
-        for text in (text for text in texts if not text.isupper()):
-            titled.update(word.lower() for word in _TITLED.findall(text))
-            for inner, first in _WORD.findall(text):
-                word = inner or first
-                (small if not word[0].isupper() else within if inner else opening)[word.lower()] += 1
+        small, within, opening, titled = _count_spellings(tuple(texts))
         capitals = within + opening
         self._titled = {word for word, uses in titled.items() if 3 * uses >= capitals[word] + small[word]}
         if embed:
