@@ -26,7 +26,7 @@ def cluster(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("method", ["blend", "arl_adv", "kmeans_tfidf"])
+@pytest.mark.parametrize("method", ["blend", pytest.param("arl_adv", marks=pytest.mark.slow), "kmeans_tfidf"])
 def test_ids_go_on_and_a_retired_id_is_never_used_again(cluster, method, tmp_path, page):
     first = cluster(("billing", "login", "delivery", "kitchen"), "-k", 4, "--method", method)
     gone = max(first, key=first.get)
@@ -47,7 +47,10 @@ def test_ids_carry_over_to_another_method(cluster):
     assert cluster(topics, "--method", "kmeans_tfidf", "--seed", 5, size=90, seed=1) == first
 
 
-@pytest.mark.parametrize("method", ["blend", pytest.param("arl_adv", marks=pytest.mark.slow), "kmeans_tfidf"])
+@pytest.mark.parametrize(
+    "method",
+    ["blend", pytest.param("arl_adv", marks=pytest.mark.slow), pytest.param("kmeans_tfidf", marks=pytest.mark.slow)],
+)
 def test_a_topic_that_arrives_a_few_texts_at_a_time_gets_a_new_id(cluster, method):
     topics = ("billing", "login", "delivery")
     first = cluster(topics, "-k", 3, "--method", method)

@@ -189,7 +189,7 @@ def it_records_and_pushes_each_version(served, project):
     v1, v2 = (shoal.read("assignments", rev=rev, folder=theirs).set_index("id") for rev in ("v1", "v2"))
     assert (len(v1), len(v2)) == (180, 210)
     assert v1["cluster"].nunique() == 3
-    summary = pd.read_excel(project.root / "reports/latest/report.xlsx", header=None).set_index(0)[1]
+    summary = pd.read_excel(project.root / "reports/latest/report.xlsx", header=None, engine="calamine").set_index(0)[1]
     assert (summary.index[1], summary["Responses"]) == ("January 2025", 210)
     assert v2["cluster"][v1.index].equals(v1["cluster"])
     assert [len(pd.read_parquet(file)) for file in sorted(project.raw.rglob("*.parquet"))] == [180, 30]

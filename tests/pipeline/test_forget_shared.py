@@ -177,7 +177,10 @@ def test_two_people_who_erase_at_once_both_succeed(a, tmp_path):
     assert not any(b"ticket16" in file.read_bytes() for file in tmp_path.glob("store/files/md5/*/*"))
 
 
-@pytest.mark.parametrize("ref", ["tags/shoal-erasure", "erased-here", "shared/shoal-erasure"])
+@pytest.mark.parametrize(
+    "ref",
+    ["erased-here", *(pytest.param(f"{kind}/shoal-erasure", marks=pytest.mark.slow) for kind in ("tags", "shared"))],
+)
 def test_an_erasure_that_is_killed_is_finished_by_the_next_command(a, tmp_path, ref):
     hook = a.root / ".git/hooks/reference-transaction"
     hook.parent.mkdir(exist_ok=True)

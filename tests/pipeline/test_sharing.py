@@ -82,6 +82,7 @@ def test_a_clone_refreshes_at_once_and_git_pull_makes_dvc_gc_safe(a, b, bucket):
 
 
 @pytest.mark.usefixtures("bucket")
+@pytest.mark.slow
 def test_a_clone_works_with_plain_dvc(a, b):
     new = add(b, 1)
     b.run("dvc", "pull")

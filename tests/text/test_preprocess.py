@@ -51,7 +51,7 @@ def test_the_automatic_cut_does_not_empty_the_texts_of_a_small_corpus():
 def test_every_text_keeps_its_row_and_is_encoded_the_same_later(texts):
     vocabulary, tokens = preprocess(texts, PreprocessSettings())
     assert len(tokens) == len(texts)
-    assert [t.tolist() for t in vocabulary.encode(texts)] == [t.tolist() for t in tokens]
+    assert [t.tolist() for t in vocabulary.encode(map(vocabulary.cleaner, texts))] == [t.tolist() for t in tokens]
 
 
 @given(id_lists)

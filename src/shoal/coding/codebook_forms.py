@@ -50,7 +50,8 @@ def named_apart(entries: Iterable[Entry]) -> list[Entry]:
         ]
     uses = Counter(code_key(str(one.get("name"))) for _, one in entries)
     if max(uses.values(), default=0) > 1:  # A code frame may name each theme only on its first row.
-        themes = accumulate((one.get("theme", "") for _, one in entries), lambda last, own: own or last)
+        given: list[object] = [one.get("theme", "") for _, one in entries]
+        themes = accumulate(given, lambda last, own: own or last)
         entries = [(place, {**one, "theme": theme}) for (place, one), theme in zip(entries, themes, strict=True)]
     return [
         (place, {**one, "name": f"{one['theme']}: {one['name']}"})
