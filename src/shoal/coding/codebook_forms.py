@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -50,9 +49,9 @@ def named_apart(entries: Iterable[Entry]) -> list[Entry]:
         ]
     uses = Counter(code_key(str(one.get("name"))) for _, one in entries)
     if max(uses.values(), default=0) > 1:  # A code frame may name each theme only on its first row.
-        given: list[object] = [one.get("theme", "") for _, one in entries]
-        themes = accumulate(given, lambda last, own: own or last)
-        entries = [(place, {**one, "theme": theme}) for (place, one), theme in zip(entries, themes, strict=True)]
+        theme = ""
+        for number, (place, one) in enumerate(entries):
+            entries[number] = place, {**one, "theme": (theme := one.get("theme") or theme)}
     return [
         (place, {**one, "name": f"{one['theme']}: {one['name']}"})
         if one.get("theme") and one.get("name") and uses[code_key(str(one["name"]))] > 1
