@@ -74,7 +74,8 @@ def corpus(given: argparse.Namespace, name: str) -> tuple[list[str], np.ndarray]
 
 def tests(given: argparse.Namespace) -> Iterator[Row]:
     chosen = ["-k", "laptop and not cuda"] if given.rehearse else ["-m", "cuda"]
-    command = [sys.executable, "-m", "pytest", "-q", *chosen, "tests/test_card.py", "tests/methods/test_arl.py"]
+    files = "tests/test_card.py", "tests/methods/test_arl.py"
+    command = [sys.executable, "-m", "pytest", "-q", "--noconftest", *chosen, *files]  # conftest.py needs DVC.
     done = subprocess.run(command, env=os.environ | {"SHOAL_MIRROR": str(given.mirror)}, capture_output=True, text=True)
     print(done.stdout, done.stderr, file=sys.stderr)
     yield Row("The CUDA tests", done.stdout.strip().rpartition("\n")[2], check(done.returncode == 0))

@@ -1,9 +1,11 @@
 """The torch paths, on CPU tensors and on a card if there is one, and what happens when a card fails."""
 
+import os
 import sys
 import warnings
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -67,8 +69,11 @@ def simulated(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def news(mirror):
-    (file,) = (mirror / "googlenews").glob("News*")
+def news():
+    """`make gpu` runs this file without conftest.py, so it cannot use the `mirror` fixture."""
+    if not os.environ.get("SHOAL_MIRROR"):
+        pytest.skip("needs a real corpus: set SHOAL_MIRROR to a folder of <corpus>/<file>")
+    (file,) = Path(os.environ["SHOAL_MIRROR"], "googlenews").glob("News*")
     table = pd.read_json(file, lines=True)
     return table["textCleaned"].tolist(), pd.factorize(table["clusterNo"])[0]
 
