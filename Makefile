@@ -36,11 +36,11 @@ node_modules/installed: package.json
 	npm install --no-package-lock --no-audit --no-fund --silent
 	touch $@
 
-# make gpu MIRROR=corpora [MODEL=folder] [TITLES=titles.parquet]. It installs nothing, so it needs no network.
+# make gpu MIRROR=corpora [MODEL=folder] [TONE=folder] [TITLES=titles.parquet]. It installs nothing, so it needs no network.
 gpu:
 	rm -rf build/gpu && mkdir -p build/gpu && cp -RL src/shoal build/gpu/ && cp -R stages build/gpu/shoal/
 	PYTHONPATH="$(CURDIR)/build/gpu:$$PYTHONPATH" python3 benchmarks/gpu.py $(or $(MIRROR),$(error Give MIRROR, a folder with googlenews/ and tweet/)) \
-		$(if $(MODEL),--model $(MODEL)) $(if $(TITLES),--titles $(TITLES)) $(if $(REHEARSE),--rehearse)
+		$(if $(MODEL),--model $(MODEL)) $(if $(TONE),--tone $(TONE)) $(if $(TITLES),--titles $(TITLES)) $(if $(REHEARSE),--rehearse)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo 'Shoal needs Python 3.11, 3.12 or 3.13. Install one, or name it: make PYTHON=...'; exit 1; }

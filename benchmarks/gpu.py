@@ -1,9 +1,10 @@
 """All that there is to check on an NVIDIA card, ending in a table. `make gpu` runs it.
 
-    python benchmarks/gpu.py MIRROR [--model FOLDER] [--titles titles.parquet] [--rehearse]
+    python benchmarks/gpu.py MIRROR [--model FOLDER] [--tone FOLDER] [--titles titles.parquet] [--rehearse]
 
-MIRROR holds googlenews/ and tweet/. FOLDER is all-MiniLM-L6-v2, for a machine with no network. The titles are those of
-scale.py. --rehearse needs no card: it runs the same code on CPU tensors and a few texts, so its times mean nothing.
+MIRROR holds googlenews/ and tweet/. For a machine with no network, --model is the folder of the default encoder and
+--tone that of the default tone classifier. The titles are those of scale.py.
+--rehearse needs no card: it runs the same code on CPU tensors and a few texts, so its times mean nothing.
 """
 
 import argparse
@@ -25,6 +26,7 @@ import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
 
+import shoal
 from labelled import read_labelled
 from process import run_shoal
 from shoal import device
@@ -38,9 +40,10 @@ from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
+from shoal.topics.tone import load_tone_model
 from shoal.vectors.geometry import quantise
 from shoal.vectors.settings import Word2VecSettings
-from shoal.vectors.transformer.hub import COMMITS, ENGLISH, model_folder
+from shoal.vectors.transformer.hub import COMMITS, ENGLISH, ENGLISH_TONE, model_folder
 from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.word2vec import train_word2vec
 
@@ -95,6 +98,34 @@ def encoding(given: argparse.Namespace) -> Iterator[Row]:
     yield Row("Encoding, against sentence-transformers", f"{slow / fast:.1f} times as fast", target(slow >= 3 * fast))
     least = (vectors * exact).sum(axis=1).min()
     yield Row("Its least cosine with full precision", f"{least:.5f}", check(least >= 0.998))
+
+
+def tone(given: argparse.Namespace) -> Iterator[Row]:
+    texts = corpus(given, "tweet")[0]
+    on_cpu, on_gpu = (
+        partial(load_tone_model(ENGLISH_TONE, where).leans, texts, lambda _: None) for where in ("cpu", device.CARD)
+    )
+    on_gpu()
+    (expected, slow), (leans, fast) = timed(on_cpu), timed(on_gpu)
+    agreed = np.mean(np.sign(leans) == np.sign(expected))
+    found = f"the CPU's tone for {agreed:.1%}, {slow / fast:.1f} times as fast"
+    yield Row("The tone classifier", found, check(agreed >= 0.98))
+
+
+def briefing(given: argparse.Namespace) -> Iterator[Row]:
+    """Names, parts, points, tone and codes all call a transformer. Each device makes a whole result."""
+    texts, scores = corpus(given, "tweet")[0], {}
+    with TemporaryDirectory() as folder:
+        pd.DataFrame({"text": texts}).to_csv(file := Path(folder, "texts.csv"), index=False)
+        (codebook := Path(folder, "codes.txt")).write_text("Sport\nPolitics\nEntertainment\nHealth\n")
+        for where in ("cpu", "cpu" if given.rehearse else "cuda"):
+            options = ["--set", f"device={where}", "--set", "describe.tone=true", "--codebook", codebook]
+            run_shoal("cluster", file, *options, "--out", out := Path(folder, str(len(scores))))
+            mentions, coded = (shoal.read(table, folder=out) for table in ("mentions", "codes"))
+            scores[out] = mentions.groupby("row")["tone"].first(), coded.groupby("row")["code"].first()
+    for what, expected, found in zip(("tone", "code"), *scores.values(), strict=True):
+        agreed = expected.eq(found.reindex(expected.index)).mean()
+        yield Row(f"A whole briefing: each text's {what}", f"the CPU's for {agreed:.1%}", check(agreed >= 0.9))
 
 
 def methods(given: argparse.Namespace) -> Iterator[Row]:
@@ -177,6 +208,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
     parser.add_argument("--model", type=Path)
+    parser.add_argument("--tone", type=Path)
     parser.add_argument("--titles", type=Path)
     parser.add_argument("--rehearse", action="store_true")
     given, rows = parser.parse_args(), []
@@ -184,13 +216,13 @@ def main() -> None:
         device.CARD = "cpu:0"
     device.resolve_device("cuda")
     with TemporaryDirectory() as cache:
-        if given.model:  # It stands in the hub's cache for the default encoder, here and in every child process.
-            shutil.copytree(
-                given.model, Path(cache, f"models--{ENGLISH.replace('/', '--')}/snapshots/{COMMITS[ENGLISH]}")
-            )
+        folders = {name: folder for name, folder in ((ENGLISH, given.model), (ENGLISH_TONE, given.tone)) if folder}
+        for name, folder in folders.items():  # They stand in the hub's cache, here and in every child process.
+            shutil.copytree(folder, Path(cache, f"models--{name.replace('/', '--')}/snapshots/{COMMITS[name]}"))
+        if folders:
             huggingface_hub.constants.HF_HUB_CACHE = cache
             os.environ |= {"HF_HUB_CACHE": cache, "HF_HUB_OFFLINE": "1"}
-        for part in (tests, encoding, methods, titles, arl):  # A capture that fails can spoil the card's context.
+        for part in (tests, encoding, tone, briefing, methods, titles, arl):  # A failed capture can spoil the rest.
             try:
                 for row in part(given):
                     print(*row, sep=": ", file=sys.stderr, flush=True)
