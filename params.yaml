@@ -62,7 +62,7 @@ methods:
     sample: auto
     word_share: 0.25
     sizes: auto
-    drafts: 5
+    drafts: 1
     rounds: 15
     meaning_weight: 30.0
     word_weight: 3.0
@@ -207,7 +207,7 @@ describe:
   keywords: 10
   examples: 5
   map_texts: 3000
-  themes: 12
+  themes: auto
   unusual: 50
   by: []
   weight: ""

@@ -44,6 +44,7 @@ class Bank:
         known = np.where(np.isin(np.arange(len(texts)), fitted), self.clusters, -1)
         theme_of, _ = find_themes(
             distinct_texts(find_copies(texts, features.tokens), features.tokens, known, features.vectors),
+            features.tokens,
             known,
             DEFAULTS.themes,
             {},

@@ -37,7 +37,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     previous = read_previous(paths.previous(name))
 
     def group(kinds: Mapping[int, str]) -> tuple[Mapping[int, int], set[int]]:
-        found, rest = find_themes(answers.distinct, answers.clusters, most, kinds)
+        found, rest = find_themes(answers.distinct, answers.clustered.tokens, answers.clusters, most, kinds)
         earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
         grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
         write_grouping(grouping, paths("grouping", name))

@@ -7,10 +7,11 @@ import pytest
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, describe_themes, find_answers
-from shoal.topics.distinct import Clustered
+from shoal.topics.distinct import Clustered, distinct_texts
 from shoal.topics.naming import Namer
 from shoal.topics.settings import DescribeSettings
-from shoal.topics.themes import EVENNESS, find_themes, group_into_themes
+from shoal.topics.themes import MOST_THEMES, find_themes, merge_related
+from shoal.vectors.geometry import quantise
 
 
 def themes_of(subjects, most, encodings=None):
@@ -23,38 +24,45 @@ def themes_of(subjects, most, encodings=None):
     namer = Namer(clustered, answers.distinct, np.arange(len(texts)))
     named = namer.name_clusters(answers.distinct.members(answers.clusters))
     described = describe_run(answers, DescribeSettings(), None, named)
-    theme_of, rest = find_themes(answers.distinct, clusters, most, named.kinds)
+    theme_of, rest = find_themes(answers.distinct, tokens, clusters, most, named.kinds)
     return describe_themes(described.clusters, theme_of, namer.name_themes(named, theme_of, rest))
 
 
-def at(*degrees):
-    return np.column_stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-
-
-def test_near_clusters_share_a_theme_and_the_largest_is_first():
-    assert group_into_themes(at(0, 90, 5, 180, 95), np.array([1, 5, 1, 4, 5]), 3).tolist() == [2, 0, 2, 1, 0]
-
-
-def test_a_cluster_between_two_others_joins_the_smaller():
-    assert group_into_themes(at(0, 40, 81), np.array([900, 10, 10]), 2).tolist() == [0, 1, 1]
-
-
-def test_each_merger_is_the_cheapest_of_all_pairs():
+def test_each_merger_joins_the_groups_with_the_highest_mean_affinity_until_none_is_related():
     rng = np.random.default_rng(0)
-    centres, sizes = at(*rng.uniform(0, 360, 25)), rng.integers(1, 500, 25)
-    groups, distances = [(cluster,) for cluster in range(25)], 1 - centres @ centres.T
+    angles, sizes = rng.uniform(0, 2 * np.pi, 25), rng.integers(1, 500, 25)
+    groups, affinity = [(cluster,) for cluster in range(25)], np.cos(angles - angles[:, None])
 
-    def cost(pair):
-        left, right = (sizes[list(group)] for group in pair)
-        return (
-            np.average(distances[np.ix_(*pair)], weights=np.outer(left, right)) * (sum(left) + sum(right)) ** EVENNESS
-        )
+    def mean(pair):
+        return np.average(affinity[np.ix_(*pair)], weights=np.outer(*(sizes[list(group)] for group in pair)))
 
-    while len(groups) > 1:
-        left, right = min(combinations(groups, 2), key=cost)
+    for level in list(merge_related(affinity, sizes, 0.25))[1:]:
+        left, right = max(combinations(groups, 2), key=mean)
+        assert mean((left, right)) >= 0.25
         groups = [tuple(sorted(left + right)), *(group for group in groups if group not in (left, right))]
-        themes = group_into_themes(centres, sizes, len(groups))
-        assert {tuple(np.flatnonzero(themes == theme)) for theme in themes} == set(groups)
+        assert {tuple(np.flatnonzero(level == theme)) for theme in level} == set(groups)
+    assert max(map(mean, combinations(groups, 2))) < 0.25
+
+
+def themes_of_topics(topics, asked):
+    """Each topic is a cloud of 90 texts, which three clusters share. Returns each topic's themes."""
+    rng, topic = np.random.default_rng(0), np.arange(topics).repeat(90)
+    points = rng.standard_normal((topics, 32))[topic] + 0.6 * (noise := rng.standard_normal((len(topic), 32)))
+    clusters = 3 * topic + noise[:, :3].argmax(axis=1)
+    tokens = preprocess(["text"] * len(topic), PreprocessSettings(language="en"))[1]
+    distinct = distinct_texts(np.arange(len(topic)), tokens, clusters, quantise(points))
+    theme_of, _ = find_themes(distinct, tokens, clusters, asked, {})
+    return [{theme_of[3 * one + part] for part in range(3)} for one in range(topics)]
+
+
+@pytest.mark.parametrize("topics", [5, 18])
+def test_auto_finds_as_many_themes_as_there_are_broad_topics(topics):
+    assert sorted(map(sorted, themes_of_topics(topics, "auto"))) == [[theme] for theme in range(topics)]
+
+
+@pytest.mark.parametrize(("asked", "most"), [("auto", MOST_THEMES), (7, 7)])
+def test_there_are_no_more_themes_than_the_limit(asked, most):
+    assert len(set().union(*themes_of_topics(40, asked))) == most
 
 
 @pytest.mark.parametrize("subjects", [["late parcel"], ["late parcel", "green tea"]])

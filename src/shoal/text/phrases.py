@@ -58,19 +58,23 @@ class Phrase(NamedTuple):
 
 def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
     """Runs of words within a clause, from a content word or a negation to a content word or its particle."""
+    is_english, is_shouted = tokenizer.language == "en", text.isupper()
     for clause, words, spans in find_clauses(text):
-        terms = terms_of(words, tokenizer)
-        is_english = tokenizer.language == "en"
-        particles = {place for place in range(len(words)) if is_english and _is_particle(words, terms, place)}
+        terms, particles = terms_of(words, tokenizer), set[int]()
+        if is_english and not PARTICLES.isdisjoint(words):
+            particles = {place for place in range(len(words)) if _is_particle(words, terms, place)}
         for first in (place for place, term in enumerate(terms) if term):
+            start, own = spans[first][0], tuple[str, ...]()
             for last in range(first, min(first + MOST_WORDS, len(words))):
-                own = tuple(filter(None, terms[first : last + 1]))
-                wording = clause[spans[first][0] : spans[last][1]]
-                can_end = _has_content(terms[last]) or last in particles
-                is_whole = is_uncut(clause, spans[first][0], spans[last][1]) and _TURNING.isdisjoint(words[first:last])
-                if can_end and is_whole and len(wording) <= MOST_CHARACTERS and len(set(own)) == len(own):
+                term, end = terms[last], spans[last][1]
+                if term in own or end - start > MOST_CHARACTERS or (last > first and words[last - 1] in _TURNING):
+                    break  # No longer run could be a phrase either.
+                if term:
+                    own += (term,)
+                if (_has_content(term) or last in particles) and is_uncut(clause, start, end):
+                    wording = clause[start:end]
                     opens_clause = first == 0 and wording[1:].islower()
-                    wording = wording.lower() if opens_clause or text.isupper() else wording
+                    wording = wording.lower() if opens_clause or is_shouted else wording
                     yield Phrase(own, wording, _wholeness(words, terms, particles, first, last))
 
 
@@ -82,7 +86,7 @@ def find_clauses(text: str) -> Iterator[tuple[str, list[str], list[Span]]]:
 
 def is_uncut(clause: str, start: int, end: int) -> bool:
     """False for a piece of "A&E" or of "three-person"."""
-    return {"-", "&"}.isdisjoint(clause[start - 1 : start] + clause[end : end + 1])
+    return clause[start - 1 : start] not in ("-", "&") and clause[end : end + 1] not in ("-", "&")
 
 
 def terms_of(words: Sequence[str], tokenizer: Tokenizer) -> list[str]:

@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 from shoal.settings.section import Section
 from shoal.topics.llm_settings import LanguageModel
 
+ThemeCount = Annotated[int, Field(ge=1, le=100)] | Literal["auto"]  # at most so many, or as many as the texts show
+
 TONES = ("negative", "neutral", "positive")
 
 
@@ -14,7 +16,7 @@ class DescribeSettings(Section):
     keywords: PositiveInt = 10
     examples: PositiveInt = 5  # typical texts, and as many borderline ones
     map_texts: int = Field(default=3000, ge=0, le=5000)  # 0 turns the map off; a run keeps vectors for 5,000 texts
-    themes: int = Field(default=12, ge=1, le=100)  # at most
+    themes: ThemeCount = "auto"
     unusual: NonNegativeInt = 50
     by: tuple[str, ...] = ()  # columns
     weight: str = ""  # a column

@@ -21,7 +21,7 @@ from shoal.vectors.transformer.classifier import Classifier, load_classifier
 CLEAR = 0.3  # With a classifier alone, a passage that leans less than this is neutral.
 PROMPTED, PROMPTED_ODDS = 0.6, 3.0  # what a question that asks for praise adds to a lean, and to log odds
 CLASSIFIER_SAY = 0.3  # the weight of a classifier's log odds, beside the head's
-SURE = 2.5  # A head with such log odds needs no classifier, which could seldom outweigh it.
+SURE = 1.25  # Where the head has such log odds, the classifier is not asked. It costs four times the encoder.
 FEWEST_WORDS = 4  # that can have a tone without a word of praise or blame
 
 

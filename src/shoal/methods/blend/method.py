@@ -42,7 +42,7 @@ class BlendSettings(Section):
     sample: Annotated[int, Field(ge=100)] | Literal["auto"] = "auto"  # the most texts to fit on; the rest are assigned
     word_share: Annotated[float, Field(ge=0, le=1)] = WORD_SHARE  # of the likeness of two texts, in the graph
     sizes: Sizes = "auto"
-    drafts: PositiveInt = 5
+    drafts: PositiveInt = 1  # With more, they vote, and two seeds agree a little more.
     rounds: NonNegativeInt = 15
     # How much each kind of evidence counts, when a text is assigned.
     meaning_weight: NonNegativeFloat = 30.0
