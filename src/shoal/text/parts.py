@@ -1,6 +1,7 @@
 """Cut a text into the parts that may each be about something else, and find them in the text as typed."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import regex
@@ -30,11 +31,12 @@ _LINK = regex.compile(r"(?:https?://|www\.)\S+(?<![.,;!?])")
 _PIECE = regex.compile(r"\w+")
 
 
-def split_parts(text: str) -> list[Span]:
+@lru_cache(maxsize=2**14)  # Mentions and points each ask twice: to learn from a sample, and for every text.
+def split_parts(text: str) -> tuple[Span, ...]:
     """Sentences, cut where they turn and, if they are long, where they pause. Empty for a text of one part."""
     text = _LINK.sub(lambda link: "_" * len(link[0]), text)  # A link is never cut, and is no words.
     if not _ANY_CUT.search(text):
-        return []
+        return ()
     spans, start = list[Span](), 0
     for sentence in split_sentences(text):
         words = _words(sentence)
@@ -44,7 +46,7 @@ def split_parts(text: str) -> list[Span]:
     if len(spans) > MOST_PARTS:
         step = -(-len(spans) // MOST_PARTS)
         spans = [(spans[at][0], spans[at : at + step][-1][1]) for at in range(0, len(spans), step)]
-    return spans if len(spans) > 1 else []
+    return tuple(spans) if len(spans) > 1 else ()
 
 
 def clause_around(text: str, span: Span) -> Span:

@@ -90,7 +90,7 @@ def find_mentions(
     return list(chain(*found.values()))
 
 
-def _in_parts(texts: Sequence[str]) -> Iterator[tuple[list[tuple[int, list[Span], slice]], list[str]]]:
+def _in_parts(texts: Sequence[str]) -> Iterator[tuple[list[tuple[int, Sequence[Span], slice]], list[str]]]:
     """A block at a time: each text of several parts, with their spans and their slice of the block's parts."""
     for first in range(0, len(texts), TEXTS_AT_ONCE):
         block = enumerate(texts[first : first + TEXTS_AT_ONCE], first)

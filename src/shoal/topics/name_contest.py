@@ -25,20 +25,21 @@ def hold_contest(
     """
     if not offers:
         return {}
-    texts = np.concatenate([exemplars[cluster] for cluster in offers])
+    by_dimension = np.concatenate([exemplars[cluster] for cluster in offers]).T.copy()  # (dimensions, texts)
     owners = np.concatenate([np.full(len(exemplars[cluster]), cluster) for cluster in offers])
     weights = np.array([sizes[cluster] / len(exemplars[cluster]) for cluster in owners.tolist()])
     vectors = {cluster: embed([name.wording for name in names]) for cluster, names in offers.items()}
 
-    def pulls(cluster: int) -> Floats:
-        return np.asarray(np.exp(SHARPNESS * (vectors[cluster] @ texts.T).astype(np.float64)))  # (names, texts)
+    def pulls(names: Floats) -> Floats:
+        """(names, texts). They span twenty orders of magnitude, so their sums need double precision."""
+        return np.asarray(np.exp((SHARPNESS * names) @ by_dimension), np.float64)
 
-    chosen, everyone, own, ranked = dict.fromkeys(offers, 0), np.zeros(len(texts)), np.zeros(len(texts)), {}
+    chosen, everyone, own, ranked = dict.fromkeys(offers, 0), np.zeros(len(owners)), np.zeros(len(owners)), {}
     for cluster in offers:
-        everyone += (pull := pulls(cluster)[0])
+        everyone += (pull := pulls(vectors[cluster])[0])
         own[owners == cluster] = pull[owners == cluster]
     for cluster, names in [*offers.items()] * SWEEPS:
-        each, is_own = pulls(cluster), owners == cluster
+        each, is_own = pulls(vectors[cluster]), owners == cluster
         others = np.maximum(everyone - each[chosen[cluster]], 0)
         won = (np.where(is_own, each, own) / (others + each)) @ weights / sizes[cluster]
         scores = won + FRAGMENT * np.array([name.wholeness for name in names])

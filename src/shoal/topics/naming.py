@@ -21,7 +21,9 @@ from shoal.topics.personal_names import PersonalNames
 from shoal.topics.tone_head import ToneHead
 from shoal.vectors.geometry import Embed, centred, unit
 
-SAMPLE, SEARCHED, EXEMPLARS = 150, 5000, 5000  # texts: to rank phrases; to look for one in; of all clusters together
+SAMPLE, LEAST_SAMPLE = 150, 40  # texts of one cluster, whose phrases are ranked
+SAMPLED, EXEMPLARS = 6000, 5000  # texts of all clusters together: whose phrases are ranked; that judge a name's meaning
+SEARCHED = 5000  # texts in which an earlier name is looked for
 FEWEST = 5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
 LOOSE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts.
 APT, STILL_APT = 0.2, 0.3  # in cosine, below the best phrase: for a new name, and for an earlier one
@@ -54,7 +56,8 @@ class Namer:
     earlier_themes: Mapping[int, str] = field(default_factory=dict)
 
     def name_clusters(self, members: Members, taken: Collection[str] = ()) -> ClusterNames:
-        phrases = {cluster: self._phrases(members[cluster]) for cluster in counted("Naming", list(members))}
+        size = int(np.clip(SAMPLED // max(len(members), 1), LEAST_SAMPLE, SAMPLE))
+        phrases = {cluster: self._phrases(members[cluster], size) for cluster in counted("Naming", list(members))}
         self._impersonal([name for names in phrases.values() for name in names])  # It reads all their words in one go.
         offers = {cluster: self._impersonal(names) for cluster, names in phrases.items()}
         kept = {one: name for one in members if self._is_shared(name := self.earlier.get(one, ""), members[one])}
@@ -124,8 +127,8 @@ class Namer:
         rarest = min(words, key=self.distinct.word_shares.__getitem__)
         return float(np.sum(counts[places].indices == rarest) / (self.distinct.word_shares[rarest] * counts.shape[0]))
 
-    def _phrases(self, places: Ints) -> list[Name]:
-        sample, distinct = self._sample(spread(places, SAMPLE)), self.distinct
+    def _phrases(self, places: Ints, size: int = SAMPLE) -> list[Name]:
+        sample, distinct = self._sample(spread(places, size)), self.distinct
         if distinct.is_wordless(places):
             return quote_names(self._sample(places[np.argsort(-distinct.copies[places], kind="stable")[:SAMPLE]]))
         return rank_names(sample, self.clustered.vocabulary, distinct.word_shares)

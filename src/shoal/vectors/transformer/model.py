@@ -31,8 +31,7 @@ class Transformer(Protocol):
 def load_transformer(name: str, device: str = "cpu", families: tuple[str, ...] = FAMILIES) -> Transformer:
     """`name` is a folder, or a model on the hub. Only `families` take the fast paths. A process loads each once."""
     try:
-        bare = _load(name, folder := model_folder(name), device, families)
-        return Prompted(bare, prompt) if (prompt := prompt_of(name, folder)) else bare
+        return _with_prompt(name, model_folder(name), device, families)
     except ShoalError as error:
         raise ShoalError(
             f"{error} Or set encoder to a local folder that holds a sentence-transformers model, or do without one: "
@@ -49,8 +48,7 @@ def reload_transformer(name: str, device: str, wanted: str, families: tuple[str,
     weights, _, is_prompted = wanted.partition("-")
     for folder in cached_commits(name):
         if fingerprint(folder) == weights:
-            bare = _load(name, folder, device, families)
-            return Prompted(bare, prompt_of(name, folder)) if is_prompted else bare
+            return (_with_prompt if is_prompted else _load)(name, folder, device, families)
     raise ShoalError(
         f"The encoder {name} has changed since this model was fitted, so its vectors no longer suit the clusters. "
         "Put the earlier weights back (from the hub: hf download NAME --revision COMMIT), or fit again."
@@ -59,9 +57,16 @@ def reload_transformer(name: str, device: str, wanted: str, families: tuple[str,
 
 def unload_transformers() -> None:
     """Give their memory back, for a process that has other work ahead."""
+    _with_prompt.cache_clear()
     _load.cache_clear()
     hub_folder.cache_clear()
     gc.collect()
+
+
+@cache
+def _with_prompt(name: str, folder: Path, device: str, families: tuple[str, ...]) -> Transformer:
+    bare, prompt = _load(name, folder, device, families), prompt_of(name, folder)
+    return Prompted(bare, prompt) if prompt else bare
 
 
 @cache
