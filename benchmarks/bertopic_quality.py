@@ -22,11 +22,14 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from umap import UMAP
 
-from labelled import CACHE, DESIGN, HELD_OUT, NEW, SMALL, features_of, read_labelled
+from labelled import CACHE, CHECKED_ON, CHOSEN_ON, ELEVEN, HELD_OUT, SMALL, features_of, read_labelled
 from shoal.arrays import Floats, Ints
 from shoal.evaluation.scores import accuracy, score
 from shoal.methods.blend.method import BLEND, directions
+from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
+from shoal.topics.distinct import distinct_texts, find_copies
+from shoal.topics.themes import find_themes
 
 
 class Layout(BaseDimensionalityReduction):
@@ -53,13 +56,21 @@ def bertopic(texts: list[str], vectors: Floats, k: int, seed: int, english: bool
     yield "bertopic k-means", np.array(BERTopic(hdbscan_model=kmeans, **shared).fit(texts, vectors).topics_)
 
 
+def themes_of(texts: list[str], features: Features, clusters: Ints) -> Ints:
+    distinct = distinct_texts(find_copies(texts, features.tokens), features.tokens, clusters, features.vectors)
+    theme_of, _ = find_themes(distinct, features.tokens, clusters, "auto", {})
+    return np.array([theme_of.get(cluster, -1) for cluster in clusters.tolist()])
+
+
 def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool, encoder: str) -> Iterator[dict[str, object]]:
     texts, labels = read_labelled(mirror, corpus)
     features, k, found = features_of(texts, encoder), len(set(labels)), {}
     for system, asked in (("blend", k), ("blend auto", "auto")):
         outcomes = fit_corpus(BLEND, BLEND.settings(), features, asked, seeds)
         found[system] = [outcome.clusters for outcome in outcomes]
-        if system == "blend":
+        if system == "blend auto":
+            found["blend auto, themes"] = [themes_of(texts, features, outcome.clusters) for outcome in outcomes]
+        else:
             halves = np.array_split(np.argsort(-outcomes[0].confidence, kind="stable"), 2)
             sure, unsure = (accuracy(labels[half], outcomes[0].clusters[half]) for half in halves)
     for seed in seeds if with_peer else ():
@@ -83,7 +94,7 @@ def compare(mirror: Path, corpus: str, seeds: range, with_peer: bool, encoder: s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mirror", type=Path)
-    parser.add_argument("--corpora", nargs="+", default=DESIGN + NEW + SMALL + HELD_OUT)
+    parser.add_argument("--corpora", nargs="+", default=ELEVEN + SMALL + HELD_OUT)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--peer", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--encoder", default="auto")
@@ -93,7 +104,7 @@ def main() -> None:
         tables.append(pd.DataFrame(rows))
         print(tables[-1].round(3).to_string(index=False, na_rep=""), flush=True)
     table = pd.concat(tables)
-    for title, corpora in (("the first seven", DESIGN), ("the four", NEW), ("all eleven", DESIGN + NEW)):
+    for title, corpora in (("the six", CHOSEN_ON), ("the other five", CHECKED_ON), ("all eleven", ELEVEN)):
         means = table[table["corpus"].isin(corpora)].groupby("system").mean(numeric_only=True)
         print(f"Mean over {title}", means.round(3).to_string(na_rep=""), sep="\n")
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from labelled import DESIGN, features_of, read_labelled
+from labelled import ELEVEN, features_of, read_labelled
 from shoal.arrays import Ints
 from shoal.evaluation.scores import accuracy
 from shoal.methods.blend import evidence
@@ -27,7 +27,7 @@ SETTINGS = {
     "no words in the graph": {"word_share": 0},
     "always leaning to uneven sizes": {"sizes": "uneven"},
     "always leaning to even sizes": {"sizes": "even"},
-    "one draft": {"drafts": 1},
+    "five drafts": {"drafts": 5},
     "no final rounds": {"rounds": 0},
     "no words in the model": {"word_weight": 0},
     "no meaning in the model": {"meaning_weight": 0},
@@ -39,7 +39,7 @@ PATCHES = {
     # A third is about what a word counts for on average.
     "all words count alike": patch.object(evidence, "telling", lambda counts, _: np.full(len(counts), 1 / 3, "f4")),
 }
-TWO_SEEDS = ("blend", "one draft")
+TWO_SEEDS = ("blend", "five drafts")
 
 
 def fit(k: int, features: Features, name: str) -> list[Ints]:
@@ -50,7 +50,7 @@ def fit(k: int, features: Features, name: str) -> list[Ints]:
 
 if __name__ == "__main__":
     scores, agreement = {}, {}
-    for corpus in sys.argv[2:] or DESIGN:
+    for corpus in sys.argv[2:] or ELEVEN:
         texts, labels = read_labelled(Path(sys.argv[1]), corpus)
         fit_here, features = partial(fit, len(set(labels))), features_of(texts)
         runs = {name: fit_here(features, name) for name in SETTINGS | PATCHES}

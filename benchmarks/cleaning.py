@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_mutual_info_score
 
-from labelled import DESIGN, HELD_OUT, features_of, read_labelled
+from labelled import ELEVEN, HELD_OUT, features_of, read_labelled
 from process import run_shoal
 from shoal.arrays import Ints
 from shoal.methods.blend.method import BLEND
@@ -126,7 +126,7 @@ def main() -> None:
     texts, labels = read_labelled(given.mirror, "banking77")
     for kind, wrap in WRAPPERS.items() if "wrapped" in given.parts else ():
         print(f"{kind}: AMI {ami(features_of(list(map(wrap, texts))), labels, given.seeds):.3f}", flush=True)
-    for corpus in DESIGN + HELD_OUT if "plain" in given.parts else ():
+    for corpus in ELEVEN + HELD_OUT if "plain" in given.parts else ():
         texts, labels = read_labelled(given.mirror, corpus)
         cleaner = learn_cleaner(texts, len(texts))
         if changed := [row for row, text in enumerate(texts) if cleaner(text) != text]:

@@ -18,8 +18,10 @@ from shoal.vectors.choice import choose_encoder
 from shoal.vectors.settings import EncoderSettings, Word2VecSettings
 from shoal.vectors.word2vec import train_word2vec
 
-DESIGN = ("googlenews", "trec", "tweet", "stackoverflow", "crisislex", "banking77", "searchsnippets")
-NEW = ("mtop_intent", "massive_intent", "reddit", "arxiv_fine")
+CHOSEN_ON = ("googlenews", "tweet", "crisislex", "searchsnippets", "massive_intent", "arxiv_fine")
+CHECKED_ON = ("trec", "stackoverflow", "banking77", "mtop_intent", "reddit")
+ELEVEN = CHOSEN_ON + CHECKED_ON
+CLUSTERLLM = ("mtop_intent", "massive_intent", "reddit", "arxiv_fine")
 SMALL = ("searchsnippets:700", "stackoverflow:400", "crisislex:700")
 HELD_OUT = ("thucnews", "sib200-de", "sib200-fr")
 CACHE = Path("build/vectors")  # Sentence vectors are kept here between runs.
@@ -29,7 +31,7 @@ _FILES = {
     "tweet": ("tweet/Tweet", "text", "cluster"),
     "banking77": ("banking77/test.csv", "text", "category"),
     "searchsnippets": ("searchsnippets/search_snippets_true_text", 2, 1),
-    **{name: (f"clusterllm/{name}.jsonl", "input", "label") for name in NEW},
+    **{name: (f"clusterllm/{name}.jsonl", "input", "label") for name in CLUSTERLLM},
     "thucnews": ("thucnews/test.txt", 1, 2),
     "sib200-de": ("sib200/deu_Latn.tsv", "text", "category"),
     "sib200-fr": ("sib200/fra_Latn.tsv", "text", "category"),
@@ -49,7 +51,7 @@ def _read_whole(mirror: Path, corpus: str) -> tuple[list[str], Ints]:
         table = pd.concat(batch.to_pandas() for batch in read_corpus(Source(reader=corpus), [mirror / corpus], Notes()))
         return table["text"].tolist(), pd.factorize(table["label"])[0]
     file, text, label = _FILES[corpus]
-    if corpus in ("tweet", *NEW):
+    if corpus in ("tweet", *CLUSTERLLM):
         table = pd.read_json(mirror / file, lines=True)
     elif isinstance(text, int):
         table = pd.read_csv(mirror / file, sep="\t", names=[1, 2], quoting=3)

@@ -13,14 +13,14 @@ from tempfile import TemporaryDirectory
 
 from process import Cost, run_python, run_shoal
 
-TENTH, K = 145_000, 171
+K = 171
 
 # Each runs in a process of its own: a child's peak memory would start from this one's.
 SAMPLE = """
 import sys
 import pandas as pd
 
-pd.read_parquet(sys.argv[1]).sample(int(sys.argv[3]), random_state=0).to_parquet(sys.argv[2], index=False)
+pd.read_parquet(sys.argv[1]).sample(frac=0.1, random_state=0).to_parquet(sys.argv[2], index=False)
 """
 PEER = """
 import sys
@@ -57,7 +57,7 @@ def main() -> None:
     arguments, costs = parser.parse_args(), {}
     with TemporaryDirectory() as folder:
         tenth, assigned = Path(folder, "tenth.parquet"), Path(folder, "assigned.parquet")
-        run_python("-c", SAMPLE, arguments.titles, tenth, TENTH)
+        run_python("-c", SAMPLE, arguments.titles, tenth)
         for part in arguments.parts:
             if part == "peer":
                 cost = run_python("-c", PEER, tenth, assigned, K)

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from shoal.errors import ShoalError
 from shoal.flows.tether import GRACE_SECONDS, tethered
+from shoal.formats import write_text
 from shoal.git import has_uncommitted_edits
 from shoal.progress import say
 from shoal.settings.models import Schedule
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 HOST, USUAL_PORT = "127.0.0.1", 4200
 HOME = Path(PRIVATE, "prefect")
-LOG = HOME / "server.log"
+LOG, PASSWORD = HOME / "server.log", HOME / "password"
 SECONDS_TO_START = 180
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -92,7 +94,10 @@ def server_settings(root: Path, port: int) -> dict[str, str]:
     """The environment of the server and of its clients."""
     address = f"http://{HOST}:{port}"
     unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    password = _password(root)
     return {
+        "PREFECT_SERVER_API_AUTH_STRING": password,  # Without one, any user of the machine could start a flow.
+        "PREFECT_API_AUTH_STRING": password,
         "PREFECT_HOME": str(root / HOME),
         "PREFECT_API_URL": f"{address}/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(root / HOME / "ui"),  # By default, among the installed packages.
@@ -100,6 +105,15 @@ def server_settings(root: Path, port: int) -> dict[str, str]:
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{address},http://localhost:{port}",  # By default, any web page.
         "no_proxy": "*" if unproxied == "*" else ",".join(filter(None, [unproxied, HOST])),  # "*" counts only alone.
     }
+
+
+def _password(root: Path) -> str:
+    """The server's password. It is made once, in a folder that only the project's owner can open."""
+    (root / HOME).mkdir(parents=True, exist_ok=True)
+    (root / HOME).chmod(0o700)
+    if not (root / PASSWORD).exists():
+        write_text(f"shoal:{secrets.token_urlsafe(18)}\n", root / PASSWORD)
+    return (root / PASSWORD).read_text().strip()
 
 
 @contextmanager
@@ -136,6 +150,8 @@ def _supervise(root: Path, schedules: Schedules, lock: int, server: Process | No
     with open_deployments(root) as deployments:
         deployments.stand_down()  # The last `shoal serve` may have been killed.
         print(f"The Prefect UI is at {get_current_settings().ui_url}", flush=True)
+        if server:
+            print(f"Its password is in {root / PASSWORD}", flush=True)
         while schedules:
             for name, schedule in schedules.items():
                 print(

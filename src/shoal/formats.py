@@ -14,7 +14,7 @@ FORMAT = 1
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # Where the separator is a semicolon, a spreadsheet starts a cell after each one, and after each line, despite quotes.
-_INNER_FORMULA = re.compile(r'[;\t\r\n](?=[ "]*(?:[=＝]|[+\-@＋－＠](?:[\d.]+[-+*/^]|[^;\t\r\n]{0,200}(?:\w\(|\|))))')
+INNER_FORMULA = re.compile(r'[;\t\r\n](?=[ "]*(?:[=＝]|[+\-@＋－＠](?:[\d.]+[-+*/^]|[^;\t\r\n]{0,200}(?:\w\(|\|))))')
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
@@ -57,5 +57,5 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def as_text(cell: str | None) -> str:
     """Put an apostrophe before a cell that a spreadsheet would run as a formula, or before such a part of one."""
-    cell = _INNER_FORMULA.sub(r"\g<0>'", cell or "")
+    cell = INNER_FORMULA.sub(r"\g<0>'", cell or "")
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import TypeVar
 
@@ -16,6 +17,9 @@ Item = TypeVar("Item")
 
 def say(message: str) -> None:
     print(f"{message}\n", end="", file=sys.stderr, flush=True)  # One write, so that threads keep their lines whole.
+
+
+say_once = cache(say)
 
 
 @contextmanager

@@ -256,6 +256,16 @@ def test_excels_limits_lose_no_row_and_are_told(tmp_path, monkeypatch, capsys):
     assert re.search(r'goes on in "Texts 2".*\n.*32,767 characters: 1\.', capsys.readouterr().err)
 
 
+def test_a_month_whose_texts_stop_early_is_closed_only_by_force(tmp_path):
+    SURVEY[pd.to_datetime(SURVEY["Date"]) < "2026-05-15"].to_csv(file := tmp_path / "early.csv", index=False)
+    shoal_("cluster", file, *COLUMNS, *CHEAP, "-k", 6, "--out", out := tmp_path / "result")
+    with pytest.raises(shoal.ShoalError, match="The texts end on 14 May 2026, before the end of May 2026"):
+        shoal_("close", "2026-05", out)
+    assert not (out / "closed/2026-05.json").exists()
+    shoal_("close", "2026-05", out, "--force")
+    assert (out / "closed/2026-05.json").exists()
+
+
 def test_a_closed_month_is_unchanged_by_two_scheduled_refreshes(tmp_path):
     SURVEY.to_csv(tmp_path / "to-may.csv", index=False)
     shoal_("init", tmp_path / "project", tmp_path / "to-may.csv", *COLUMNS, *CHEAP, "-k", 6, "--period", "latest")

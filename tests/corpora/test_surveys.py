@@ -182,6 +182,18 @@ def test_each_answer_to_a_question_is_one_slice(tmp_path, page, name, column, si
     assert f"{size} texts" in page.inner_text("#selection")
 
 
+def test_option_columns_honour_missing_values_and_name_a_column_that_is_no_option(tmp_path):
+    texts = pd.read_csv(EXPORTS / "control-plain-texts.csv").iloc[:60, -1]
+    columns = {"Used [Pool]": [1, 0, -99], "Used [Gym]": [1, 1, "skipped"], "Used [Unsure]": [0, 1, 0]}
+    table = pd.DataFrame(columns | {"Used [Times]": [3, 12, 7]})
+    pd.concat([table] * 20, ignore_index=True).assign(text=texts).to_csv(file := tmp_path / "used.csv", index=False)
+    missing = "--missing", "skipped", "--missing", "Used=Unsure"
+    said = shoal_("cluster", file, "--by", "Used", *missing, "-k", 4, *CHEAP, "--out", tmp_path / "out").output
+    assert '"Used [Times]" is not an option that people ticked' in said
+    bases = shoal.read("counts", folder=tmp_path / "out").query("kind == 'all' and value.notna()")
+    assert dict(zip(bases["value"], bases["count"], strict=True)) == {"Gym": 40, "Pool": 20, "(blank)": 20}
+
+
 @pytest.mark.parametrize(
     "name",
     ["codeframe-code-label.csv", "codebook-tag.csv", "codebook-list.txt", "codebook-refi.qdc"],

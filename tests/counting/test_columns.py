@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from shoal.counting.columns import read_column
+from shoal.counting.columns import as_slices, read_column
 
 SCALE = [1, 2, 3, 4, 5]
 
@@ -35,6 +35,22 @@ def totals(cells, *missing):
 )
 def test_a_column_is_a_number_only_if_nothing_would_be_misread(cells, expected):
     assert totals(cells) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_averaged"),
+    [
+        ("Cohort", [2023, 2024, 2024], False),
+        ("ZIP", [94110, 10001], False),
+        ("Store no.", [1, 2, 3], False),
+        ("site_id", [1, 2, 3], False),
+        ("Years with us", [1, 20, 3], True),
+        ("Number of visits", [1, 2, 3], True),
+        ("Amount paid", [1950, 2020, 3100], True),
+    ],
+)
+def test_numbers_that_name_groups_are_not_averaged(name, cells, is_averaged):
+    assert (as_slices(name, read(cells)).numbers is not None) == is_averaged
 
 
 def test_the_steps_of_a_scale_are_in_order():

@@ -1,5 +1,6 @@
 """`shoal serve` with a real Prefect server, reading PostgreSQL, pushing to S3 and calling a webhook."""
 
+import base64
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import subprocess
 import time
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -57,9 +59,15 @@ class Served:
             command = ["shoal", "serve", "--port", str(self.port)]
             self.process = subprocess.Popen(command, cwd=project.root, env=project.env, stdout=output, stderr=output)
 
-    def find(self, kind, **filters):
+    @property
+    def password(self):
+        return Path(re.search("Its password is in (.*)", self.log.read_text())[1]).read_text().strip()
+
+    def find(self, kind, password=None, **filters):
         url, body = f"{self.api}/{kind}/filter", json.dumps(filters).encode()
-        with urllib.request.urlopen(urllib.request.Request(url, body, {"Content-Type": "application/json"})) as answer:
+        token = base64.b64encode((password or self.password).encode()).decode()
+        headers = {"Content-Type": "application/json", "Authorization": f"Basic {token}"}
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers)) as answer:
             return json.load(answer)
 
     def runs(self, *states):
@@ -165,6 +173,9 @@ def it_prints_the_address_and_the_next_runs(served):
     assert f"The Prefect UI is at http://127.0.0.1:{served.port}" in output
     assert re.search(r"leap: next run at \d{4}-02-29 00:00:00 UTC", output)
     assert "uncommitted edits" in output
+    assert served.password not in output
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        served.find("flow_runs", password="shoal:wrong")
 
 
 def it_says_once_that_the_database_is_down_and_then_catches_up(served, postgres, alerts):
@@ -180,6 +191,8 @@ def it_says_once_that_the_database_is_down_and_then_catches_up(served, postgres,
         r"v2 has a new topic, “.*(oven|recipe|butter|flour|garlic|simmer|pepper|skillet|dough|roast).*”: 30 texts", news
     )
     served.until(lambda: served.events() == ["shoal.refresh.failed", "shoal.refresh.new-topic"], seconds=30)
+    assert "such as" in news
+    assert "such as" not in json.dumps(served.find("events", filter={"event": {"prefix": ["shoal."]}}))
     assert "Traceback" not in served.log.read_text()
 
 
@@ -207,6 +220,7 @@ def it_records_and_pushes_each_version(served, project):
 
 def only_downloads_are_retried_and_a_bad_input_has_no_traceback(served, tmp_path):
     client = Project(tmp_path, PREFECT_API_URL=served.api, PREFECT_HOME=str(tmp_path), DO_NOT_TRACK="1")
+    client.env["PREFECT_API_AUTH_STRING"] = served.password
     (tmp_path / "flaky.py").write_text(FLAKY_STAGES)
     output = client.run("python", "flaky.py")
     assert "ingest@tickets failed [('download@news', 3), ('ingest@tickets', 1)]" in output

@@ -4,16 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import find_other_column, find_slicing_columns, fold
 from shoal.corpora.files.options import questions_of
 from shoal.corpora.notes import printable
-from shoal.counting.columns import BLANK, Column, join_options, read_column
+from shoal.counting.columns import BLANK, Column, as_slices, read_column, tick_options
 from shoal.counting.pack.ratings import Scale, read_ratings
 from shoal.counting.people import find_respondents, read_weights
 from shoal.errors import ShoalError, did_you_mean
 from shoal.formats import read_json
+from shoal.progress import say_once
 from shoal.settings.models import Settings
 from shoal.store.layout import Paths
 from shoal.store.tables import read_cells, read_table, stream_arrays
@@ -36,12 +38,16 @@ def read_question(settings: Settings, paths: Paths, corpus: str, given: str, fla
 
 def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> dict[str, Column]:
     """Those that are called so. If they are the options of a question, they are read as one."""
-    names = find_slicing_columns([given], read_json(paths("notes", corpus)), flag)
+    notes = read_json(paths("notes", corpus))
+    names = find_slicing_columns([given], notes, flag)
     if len(questions := set(questions_of(names).values())) == 1:
-        joined = join_options({name: read_cells(paths("columns", corpus), name) for name in names})
-        if joined is not None:
-            return {questions.pop(): read_column(joined)}
-    return {name: read_named_column(settings, paths, corpus, name) for name in names}
+        (question,), missing = questions, missing_values(settings, notes, names[0])
+        ticked = tick_options({name: read_cells(paths("columns", corpus), name) for name in names}, missing)
+        if len(ticked) >= max(2, len(names) - 1):  # With more columns of other kinds, it is a grid of questions.
+            for name in (name for name in names if name not in ticked):
+                say_once(f'"{name}" is not an option that people ticked, so "{question}" is counted without it.')
+            return {question: read_column(pc.binary_join_element_wise(*ticked.values(), ""), missing)}
+    return {name: as_slices(name, read_named_column(settings, paths, corpus, name)) for name in names}
 
 
 def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) -> list[str]:

@@ -44,9 +44,9 @@ class Packer:
     def period(self) -> Period | None:
         if not self.settings.report.period:
             return None
-        if not self._days:
+        if not self.days:
             raise ShoalError(NO_DATES)
-        return choose_period(self.settings.report.period, self._days, date.today())
+        return choose_period(self.settings.report.period, self.days, date.today())
 
     def pack(self, chosen: Bools | None = None, where: Sequence[str] = ()) -> PackTables:
         """`chosen` has the texts that meet the conditions."""
@@ -56,13 +56,13 @@ class Packer:
             categories = {column: one for column, one in categories.items() if len(one[1]) > 1}
         ratings = self._ratings and replace(self._ratings, people=own.everybody)
         responses = Responses(own.tabulator, own.times, own.copies, categories, ratings)
-        pack = count_pack(responses, self._lines, self.period, self._days)
+        pack = count_pack(responses, self._lines, self.period, self.days)
         pack.lines["quote"] = self._quotes(own, responses, pack.lines)
         closed = read_closed(self.paths.closed, pack.figures["period"].unique(), self.name, " and ".join(where))
         pack = with_published(pack, self.ids, {label: one for label, one in closed.items() if one})
         bases = pack.figures[(pack.figures["line"] == EVERYBODY) & (pack.figures["period"] == pack.about["period"])]
         if self.period and not where and not bases["count"].any():
-            first, last = spell_day(self._days[0]), spell_day(self._days[-1])
+            first, last = spell_day(self.days[0]), spell_day(self.days[-1])
             raise ShoalError(f"No text is from {self.period.words}. The texts run from {first} to {last}.")
         return replace(pack, about=pack.about | {"open": [label for label, one in closed.items() if not one]})
 
@@ -83,7 +83,8 @@ class Packer:
         return self.whole.edited.corrections.grouping.ids
 
     @cached_property
-    def _days(self) -> list[date]:
+    def days(self) -> list[date]:
+        """The days that have texts, in order, without stray dates."""
         times = np.sort(self.whole.times[~np.isnat(self.whole.times)].astype("M8[s]"))
         days: list[date] = np.unique(without_strays(times).astype("M8[D]")).tolist() if len(times) else []
         return days

@@ -14,6 +14,7 @@ def close(
         Path, typer.Argument(metavar="[DIR]", help="A result or a project. By default, the one that you are in.")
     ] = Path(),
     run: options.RunName = None,
+    force: Annotated[bool, typer.Option("--force", help="Close it even if the texts stop before its end.")] = False,
 ) -> None:
     """Keep a period's figures as they are now, in every later pack."""
     from shoal.pipeline.closing import close_period
@@ -25,5 +26,5 @@ def close(
     finished = open_results(folder)
     settings = present_settings(folder, finished, {"report.period": period})
     with open_packer(folder, finished, settings, run) as packer:
-        closed, path = close_period(packer)
+        closed, path = close_period(packer, force)
     print(f"Closed {closed.label}. Its figures are in {path}." + ("" if is_result(folder) else " Commit that file."))

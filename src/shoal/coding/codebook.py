@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any, Self
 
 from shoal.corpora.files.columns import fold
+from shoal.corpora.files.options import NO, YES
 from shoal.corpora.notes import printable
 from shoal.errors import ShoalError, did_you_mean
 from shoal.text.keywords import check_keyword, keyword_rule
 
 MOST_CODES, LONGEST_NAME, MOST_EXAMPLES = 500, 200, 2000
 SEPARATOR, NO_CODE = ";", ("none", "")  # The key of "-" is empty.
-YES, NO = ("1", "1.0", "x", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
 LISTS = ("examples", "keywords", "formerly")
 FIELDS = ("name", "description", "theme", *LISTS, "only_keywords")
 

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.coding.codebook import NO, SEPARATOR, YES, Codebook, code_key
+from shoal.coding.codebook import SEPARATOR, Codebook, code_key
 from shoal.coding.coded import CodedText, CodedTexts
 from shoal.corpora.files.columns import fold
+from shoal.corpora.files.options import NO, YES
 from shoal.corpora.files.texts import TEXT_COLUMN
 from shoal.errors import ShoalError
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,8 @@ _NUMBER = r"[+-]?(?:(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-][0-9
 _DECIMAL_COMMA = r"[+-]?(?:0,[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))"  # 1,234 could be either of two numbers.
 _MISSING_CODE = re.compile(f"-?{MISSING_CODE}")
 LONGEST_SCALE = 10
+YEARS = range(1900, 2101)
+_LABEL_HEADING = re.compile(r"(?i)(?<![a-z])(?:zip|zipcode|postcode|plz|code|id|no|nr|number)\W*$")  # "Store no."
 
 
 @dataclass(frozen=True)
@@ -88,15 +90,27 @@ class Column:
         return np.array(layers, int).reshape(-1, len(self.places)), list(has)
 
 
-def join_options(columns: Mapping[str, pa.ChunkedArray]) -> pa.ChunkedArray | None:
-    """Each text's answers in one cell, if these columns, or all but one, stand for the options of a question."""
-    chosen = []
+def tick_options(columns: Mapping[str, pa.ChunkedArray], missing: Collection[str]) -> dict[str, pa.ChunkedArray]:
+    """For each column that stands for one option of a question: the option where it was ticked, and otherwise ""."""
+    ticked = {}
     for heading, cells in columns.items():
-        distinct = (cells := cells.fill_null("")).unique().to_pylist()
-        if option := option_of(heading, distinct):
-            ticks = pa.array([cell for cell in distinct if is_ticked(cell, option)], cells.type)
-            chosen.append(pc.if_else(pc.is_in(cells, ticks), option.replace(";", ",") + ";", ""))
-    return pc.binary_join_element_wise(*chosen, "") if len(chosen) >= max(2, len(columns) - 1) else None
+        cells = cells.fill_null("")
+        left_out = read_column(cells, missing).missing
+        answered = [cell for cell in cells.unique().to_pylist() if cell.strip() not in left_out]
+        if option := option_of(heading, answered):
+            ticks = pa.array([cell for cell in answered if is_ticked(cell, option)], cells.type)
+            ticked[heading] = pc.if_else(pc.is_in(cells, ticks), option.replace(";", ",") + ";", "")
+    return ticked
+
+
+def as_slices(name: str, column: Column) -> Column:
+    """Years, postcodes and ids are numbers that name a group, so they become categories and are not averaged."""
+    if column.numbers is None:
+        return column
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    are_years = np.isin(numbers, YEARS).all()
+    are_labels = _LABEL_HEADING.search(name) and not (numbers % 1).any()
+    return replace(column, numbers=None) if are_years or are_labels else column
 
 
 def _listed_alike(spellings: pd.Series, missing: Collection[str]) -> pd.Series:

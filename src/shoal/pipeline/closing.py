@@ -6,14 +6,14 @@ from pathlib import Path
 
 from shoal.briefing.columns import read_slice
 from shoal.briefing.pack import Packer
-from shoal.counting.pack.calendar import Period, spell_day
+from shoal.counting.pack.calendar import Period, reaches_the_end, spell_day
 from shoal.counting.pack.published import to_publish
 from shoal.errors import ShoalError
 from shoal.progress import counted
 from shoal.store.closed import closed_file, write_closed
 
 
-def close_period(packer: Packer) -> tuple[Period, Path]:
+def close_period(packer: Packer, force: bool) -> tuple[Period, Path]:
     """The period is that of the settings. The pack of each slice is kept too."""
     if not (period := packer.period):
         raise ShoalError("Name the period to close, such as 2026-05.")
@@ -21,6 +21,11 @@ def close_period(packer: Packer) -> tuple[Period, Path]:
         raise ShoalError(f"{period.label} is closed already. To publish other figures for it, first delete {path}.")
     if period.end > date.today():
         raise ShoalError(f"{period.label} runs until {spell_day(period.last_day)}, so it cannot be closed yet.")
+    if not force and not reaches_the_end(period, packer.days):
+        raise ShoalError(
+            f"The texts end on {spell_day(packer.days[-1])}, before the end of {period.words}, so its figures would be "
+            "closed too low. Add the remaining texts first or, if there are none, use --force."
+        )
     packs, corpus = {"": packer.pack()}, packer.settings.runs[packer.name].corpus
     for condition in counted("Counting each slice", packer.slices()):
         chosen, where = read_slice(packer.settings, packer.paths, corpus, [condition])

@@ -35,6 +35,11 @@ INERT = str.maketrans(dict(zip("@<>&*_~`[]|#\\{}", "＠‹›＆∗＿∼ˋ［�
 class Finding:
     kind: str  # failed, held-back, new-topic or burst
     words: str
+    quotation: str = ""  # a typical text. It stays out of Prefect's history, which `shoal forget` cannot reach.
+
+    @property
+    def with_quotation(self) -> str:
+        return f"{self.words.removesuffix('.')}, such as “{self.quotation}”." if self.quotation else self.words
 
 
 Emit = Callable[[Finding], None]
@@ -111,7 +116,7 @@ def _tell(root: Path, findings: list[Finding], recorded: list[str], unsent: dict
         from shoal.project.news import news_of
 
         with suppress(*[ShoalError] * (version not in recorded)):  # An older version may have been removed.
-            return [Finding(*found) for found in news_of(root, version)]
+            return list(news_of(root, version))
         return []
 
     try:
@@ -145,7 +150,7 @@ def _notify(root: Path, findings: list[Finding], address: str) -> bool:
     title = inert(
         f"Shoal, {root.resolve().name}: {', and '.join(dict.fromkeys(headings[one.kind] for one in findings))}"
     )
-    lines = [inert(finding.words) for finding in findings[:MOST_LINES]]
+    lines = [inert(finding.with_quotation) for finding in findings[:MOST_LINES]]
     lines += [f"The report has {len(findings) - MOST_LINES:,} more."] * (len(findings) > MOST_LINES)
     kind = apprise.NotifyType.FAILURE if findings[0].kind in ("failed", "held-back") else apprise.NotifyType.INFO
     if not (services := apprise.Apprise()).add(address):

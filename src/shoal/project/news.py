@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from shoal.briefing.reported import read_run, read_summary
+from shoal.project.alerts import Finding
 from shoal.report.briefing import build_briefing, news
 from shoal.report.page import safe_content
 from shoal.report.sentences import counted, marked, mix_sentence, share
@@ -14,8 +15,8 @@ from shoal.store.layout import if_stored
 from shoal.store.tables import read_about, read_table
 
 
-def news_of(root: Path, version: str) -> Iterator[tuple[str, str]]:
-    """Each new topic and each new burst, as its kind and a sentence. A first version has none."""
+def news_of(root: Path, version: str) -> Iterator[Finding]:
+    """Each new topic and each new burst. A first version has none."""
     now = open_results(root, version)
     for name, settings in now.settings.runs.items():
         if not settings.briefing or not (since := read_about(changes := now.path("changes", name))["since"]):
@@ -28,8 +29,8 @@ def news_of(root: Path, version: str) -> Iterator[tuple[str, str]]:
         (run,) = safe_content("", [corpus], [run], report.mask, report.quotes)[2]
         where = version if len(now.settings.runs) == 1 else f"{version}, in {name},"
         for row in (row for row in next(news([run])).rows if row["kind"] == "appeared"):
-            example = f", such as “{row['example']}”" if row["example"] else ""
-            yield "new-topic", f"{where} has a new topic, “{row['name']}”: {counted(row['after'], 'text')}{example}."
+            words = f"{where} has a new topic, “{row['name']}”: {counted(row['after'], 'text')}."
+            yield Finding("new-topic", words, row["example"] or "")
         starts = set(zip(bursts["kind"], bursts["id"], bursts["start"], strict=True))
         for spell in build_briefing(run).spells:
             if ((burst := spell.burst)["kind"], burst["id"], burst["start"]) in starts:
@@ -37,7 +38,7 @@ def news_of(root: Path, version: str) -> Iterator[tuple[str, str]]:
                 figures = f"{marked(burst, 'count')} {run.findings.unit[1]}, {share(burst['share'])} of all"
                 rose = f"“{spell.group.name}” rose {spell.when}"
                 words = f"{where} has a burst. {rose}: {figures}, against {usual} at other times. {mix_sentence(burst)}"
-                yield "burst", words.strip()
+                yield Finding("burst", words.strip())
 
 
 def _new_bursts(then: Results, now: Results, name: str) -> pd.DataFrame:

@@ -8,8 +8,9 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shoal.counting.columns import OTHER
+from shoal.counting.columns import OTHER, SEVERAL
 from shoal.counting.counts import FEWEST_FOR_SHARE
+from shoal.formats import INNER_FORMULA
 from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
 from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
@@ -228,6 +229,7 @@ def _templates() -> Environment:
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
     templates.filters.update(amount=amount, marked=marked, mix_sentence=mix_sentence, share_range=share_range)
     templates.globals.update(TONES=TONES, OTHER=OTHER, FEWEST_FOR_SHARE=FEWEST_FOR_SHARE, address=_address)
+    templates.globals.update(SEVERAL=SEVERAL, INNER_FORMULA=INNER_FORMULA)
     templates.globals.update(words=words, driver_chart=driver_chart, trend_lines=trend_lines)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"
     return templates

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +11,7 @@ import numpy as np
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.device import Device, Result, on_device, resolve_device
 from shoal.errors import ShoalError
-from shoal.progress import Advance, say
+from shoal.progress import Advance, say_once
 from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
@@ -23,8 +22,6 @@ from shoal.vectors.transformer.windows import encode_whole
 from shoal.workers import scheduler, spread
 
 TEXTS_AT_ONCE, TEXTS_IN_TASK = 2**15, 2**12
-
-_say_once = cache(say)
 
 
 @dataclass(frozen=True)
@@ -122,7 +119,7 @@ class SentenceEncoder(Encoder):
 
     def uses_workers(self) -> bool:
         if scheduler() and Path(self.name).expanduser().is_dir():
-            _say_once(f"The encoder {self.name} is a folder on this machine, so texts are encoded here.")
+            say_once(f"The encoder {self.name} is a folder on this machine, so texts are encoded here.")
             return False
         return super().uses_workers()
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 from shoal.corpora.files.chunk import Aliases
 
 SEPARATORS = (";", "|", "\n", ",")
-TICKED = ("1", "1.0", "x", "true", "yes", "y", "checked", "selected", "mentioned", "quoted")
-UNTICKED = ("", "0", "0.0", "false", "no", "n", "unchecked", "not selected", "not mentioned", "not quoted")
+YES, NO = ("1", "1.0", "x", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
+TICKED = (*YES, "checked", "selected", "mentioned", "quoted")
+UNTICKED = ("", *NO, "unchecked", "not selected", "not mentioned", "not quoted")
 MIXED = 0.7  # of the parts of cells must also occur in another position, for the cells to be lists
 # As in "Areas - Pool", "Areas [Pool]", "Areas: Pool", "Areas/Pool" and "Areas (choice=Pool)".
 _OPTION_HEADING = re.compile(r"(.+?)(?: - |: |/| ?\[| \(choice=)(.+?)[\])]?")

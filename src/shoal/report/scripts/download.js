@@ -3,11 +3,9 @@
 import { clusterName } from "./controls.js";
 import { element, find } from "./elements.js";
 import { stampOf } from "./periods.js";
-import { FEWEST, QUOTES } from "./rules.js";
+import { FEWEST, INNER_FORMULA, QUOTES } from "./rules.js";
 import { state } from "./selection.js";
 import { codesOf, listedTexts, toneOf } from "./texts.js";
-
-const INNER_FORMULA = /[;\t\r\n](?=[ "]*(?:[=＝]|[+\-@＋－＠](?:[\d.]+[-+*/^]|[^;\t\r\n]{0,200}(?:\w\(|\|))))/g;
 
 // As in assignments.csv, an apostrophe goes before a cell that a spreadsheet would run as a formula.
 function asCell(value) {

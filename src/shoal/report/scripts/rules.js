@@ -14,6 +14,8 @@ export const ASIDE = rules.ASIDE;
 export const TONES = rules.TONES;
 /** @type {string} The value that stands for the rarest ones of a column. */
 export const OTHER = rules.OTHER;
+/** Where a spreadsheet would start a formula in the middle of a cell. */
+export const INNER_FORMULA = new RegExp(rules.INNER_FORMULA, "g");
 
 /** @param {string} value A column's value lists several answers if its question allows that. */
-export const answersIn = (value) => value.split(";\n");
+export const answersIn = (value) => value.split(rules.SEVERAL);
