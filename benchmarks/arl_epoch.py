@@ -105,7 +105,7 @@ def main() -> None:
         plans = [plan_epoch(rng, n_texts, clusters.shape, rule) for _ in range(seeds)]
         for name, run_epoch in sides.items():
             started = time.perf_counter()
-            run_epoch(plans)  # It reads its loss back, so a card has finished when it returns.
+            run_epoch(plans)  # It reads its loss back, so a GPU has finished when it returns.
             seconds[name].append((time.perf_counter() - started) / seeds)
     print(f"{n_texts:,} texts, {len(words):,} words, {len(clusters)} clusters, {device}, seeds: {seeds}")
     first = median(next(iter(seconds.values())))

@@ -44,7 +44,7 @@ from shoal.vectors.encoder import Encoder
 from shoal.vectors.geometry import unit
 from shoal.vectors.settings import EncoderSettings
 
-CODED, FEWEST, PATIENTS = 300, 20, 5000
+CODED, MIN_CODE_TEXTS, PATIENTS = 300, 20, 5000
 NOTHING = np.zeros(0, int)
 
 
@@ -75,7 +75,7 @@ def load(mirror: Path, corpus: str) -> Corpus:
     texts, codes = read(mirror, corpus)
     vocabulary, tokens = preprocess(texts, PreprocessSettings())
     sizes = pd.Series([code for own in codes for code in own]).value_counts().sort_index()
-    names = sizes.index[sizes >= (FEWEST if corpus == "patients" else 1)].tolist()
+    names = sizes.index[sizes >= (MIN_CODE_TEXTS if corpus == "patients" else 1)].tolist()
     rows = np.random.default_rng(0).permutation(len(texts))[: PATIENTS if corpus == "patients" else None]
     truth = np.array([[name in codes[row] for name in names] for row in rows])
     encoder = choose_encoder(EncoderSettings(), np.array, vocabulary, tokens)[0]
@@ -184,7 +184,7 @@ def coded(mirror: Path, draws: int) -> None:
             ]
             share, size = corpus.truth[drawn].mean(axis=0), CODED * (texts - 1) / (texts - CODED)
             wilson = texts * 2 * 1.96 * np.sqrt(share * (1 - share) / size + 0.96 / size**2) / (1 + 3.84 / size)
-            large, width = totals >= FEWEST, (counts["high"] - counts["low"]).fillna(pd.Series(wilson))
+            large, width = totals >= MIN_CODE_TEXTS, (counts["high"] - counts["low"]).fillna(pd.Series(wilson))
             holds = (counts["low"] <= totals) & (totals <= counts["high"])  # No interval is a miss.
             scores.append(
                 [

@@ -23,7 +23,7 @@ import shoal
 from shoal.arrays import Bools
 from shoal.counting.bursts import find_bursts
 
-CARRIED, FEWEST, SPLITS, SHUFFLES = 0.35, 20, 10, 200
+CARRIED, MIN_CODE_TEXTS, SPLITS, SHUFFLES = 0.35, 20, 10, 200
 CLEARLY = 2  # of a criticality from -5 to 5
 SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
 
@@ -41,7 +41,7 @@ def mentions(mirror: Path, folder: Path, _: int) -> None:
         out = cluster(folder, texts)
         assigned, found = (shoal.read(table, folder=out) for table in ("assignments", "mentions"))
         codes = MultiLabelBinarizer().fit_transform(given)[assigned["row"]] > 0
-        codes, scores = codes[:, codes.sum(axis=0) >= FEWEST], []
+        codes, scores = codes[:, codes.sum(axis=0) >= MIN_CODE_TEXTS], []
         for table in (assigned[assigned["theme"].notna()], found):
             belongs = np.zeros((len(assigned), assigned["cluster"].max() + 1), bool)
             belongs[table["row"], table["cluster"]] = True

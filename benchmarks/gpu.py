@@ -1,10 +1,10 @@
-"""All that there is to check on an NVIDIA card, ending in a table. `make gpu` runs it.
+"""All that there is to check on an NVIDIA GPU, ending in a table. `make gpu` runs it.
 
     python benchmarks/gpu.py MIRROR [--model FOLDER] [--tone FOLDER] [--titles titles.parquet] [--rehearse]
 
 MIRROR holds googlenews/ and tweet/. For a machine with no network, --model is the folder of the default encoder and
 --tone that of the default tone classifier. The titles are those of scale.py.
---rehearse needs no card: it runs the same code on CPU tensors and a few texts, so its times mean nothing.
+--rehearse needs no GPU: it runs the same code on CPU tensors and a few texts, so its times mean nothing.
 """
 
 import argparse
@@ -40,7 +40,7 @@ from shoal.methods.fitting import fit_corpus
 from shoal.methods.registry import METHODS, get_method
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.tone import load_tone_model
+from shoal.topics.tone.reading import load_tone_model
 from shoal.vectors.geometry import quantise
 from shoal.vectors.settings import Word2VecSettings
 from shoal.vectors.transformer.hub import COMMITS, ENGLISH, ENGLISH_TONE, model_folder
@@ -77,7 +77,7 @@ def corpus(given: argparse.Namespace, name: str) -> tuple[list[str], np.ndarray]
 
 def tests(given: argparse.Namespace) -> Iterator[Row]:
     chosen = ["-k", "laptop and not cuda"] if given.rehearse else ["-m", "cuda"]
-    files = "tests/test_card.py", "tests/methods/test_arl.py"
+    files = "tests/test_gpu.py", "tests/methods/test_arl.py"
     command = [sys.executable, "-m", "pytest", "-q", "--noconftest", *chosen, *files]  # conftest.py needs DVC.
     done = subprocess.run(command, env=os.environ | {"SHOAL_MIRROR": str(given.mirror)}, capture_output=True, text=True)
     print(done.stdout, done.stderr, file=sys.stderr)
@@ -89,8 +89,8 @@ def encoding(given: argparse.Namespace) -> Iterator[Row]:
 
     texts = corpus(given, "googlenews")[0] * (1 if given.rehearse else 5)
     ours, peer = (
-        load_transformer(ENGLISH, device.CARD),
-        SentenceTransformer(str(model_folder(ENGLISH)), device=device.CARD),
+        load_transformer(ENGLISH, device.GPU),
+        SentenceTransformer(str(model_folder(ENGLISH)), device=device.GPU),
     )
     for encoder in (ours, peer):
         encoder.encode(texts[:2000])
@@ -103,7 +103,7 @@ def encoding(given: argparse.Namespace) -> Iterator[Row]:
 def tone(given: argparse.Namespace) -> Iterator[Row]:
     texts = corpus(given, "tweet")[0]
     on_cpu, on_gpu = (
-        partial(load_tone_model(ENGLISH_TONE, where).leans, texts, lambda _: None) for where in ("cpu", device.CARD)
+        partial(load_tone_model(ENGLISH_TONE, where).leans, texts, lambda _: None) for where in ("cpu", device.GPU)
     )
     on_gpu()
     (expected, slow), (leans, fast) = timed(on_cpu), timed(on_gpu)
@@ -143,10 +143,10 @@ def methods(given: argparse.Namespace) -> Iterator[Row]:
             settings = method.settings(device=where, **brief)
             runs.append(timed(partial(fit_corpus, method, settings, features, len(set(labels)), [0], words, taught)))
         ((on_cpu,), slow), ((first,), _), ((again,), fast) = runs
-        cpu, card = (accuracy(labels[scored], each.clusters[scored]) for each in (on_cpu, first))
+        cpu, gpu = (accuracy(labels[scored], each.clusters[scored]) for each in (on_cpu, first))
         repeats = "repeats" if np.array_equal(first.confidence, again.confidence) else "does not repeat"
-        found = f"ACC {card:.3f} (CPU {cpu:.3f}), {slow / fast:.1f} times as fast, {repeats}"
-        yield Row(f"{name} on tweet", found, check(card > cpu - 0.05))
+        found = f"ACC {gpu:.3f} (CPU {cpu:.3f}), {slow / fast:.1f} times as fast, {repeats}"
+        yield Row(f"{name} on tweet", found, check(gpu > cpu - 0.05))
 
 
 def arl(given: argparse.Namespace) -> Iterator[Row]:
@@ -163,10 +163,10 @@ def arl(given: argparse.Namespace) -> Iterator[Row]:
         with threadpool_limits(1):
             return timed(lambda: [trainer.run_epoch(epoch) for epoch in plans[1:]])
 
-    slow, (losses, fast) = train(NumbaTrainer(*start))[1], train(TorchTrainer(*start, device.CARD))
+    slow, (losses, fast) = train(NumbaTrainer(*start))[1], train(TorchTrainer(*start, device.GPU))
     yield Row("Ten seeds of ARL-Adv", f"{fast / slow:.2f} of the kernel's time on one core", target(fast <= slow / 5))
     if not given.rehearse:
-        replayed, fast = train(captured(TorchTrainer(*start, device.CARD)))
+        replayed, fast = train(captured(TorchTrainer(*start, device.GPU)))
         found = (
             f"{fast / slow:.2f} of that time; the losses differ by {np.abs(np.subtract(losses, replayed)).max():.0e}"
         )
@@ -213,7 +213,7 @@ def main() -> None:
     parser.add_argument("--rehearse", action="store_true")
     given, rows = parser.parse_args(), []
     if given.rehearse:
-        device.CARD = "cpu:0"
+        device.GPU = "cpu:0"
     device.resolve_device("cuda")
     with TemporaryDirectory() as cache:
         folders = {name: folder for name, folder in ((ENGLISH, given.model), (ENGLISH_TONE, given.tone)) if folder}

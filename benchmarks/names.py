@@ -21,7 +21,7 @@ from points import cluster
 
 import shoal
 from shoal.text.words import plain_text
-from shoal.topics.general_names import is_other
+from shoal.topics.naming.general import is_other
 from shoal.vectors.transformer.hub import BEST_ENGLISH
 from shoal.vectors.transformer.model import load_transformer
 

@@ -7,6 +7,6 @@ from shoal.store.layout import Layout
 def main(settings: Settings, paths: Layout) -> None:
     paths.keep_only("raw_codes", ())
     if corpus := settings.coded_corpus:
-        from shoal.briefing.codes import code_corpus
+        from shoal.coding.stored.code_corpus import code_corpus
 
         code_corpus(settings, paths, corpus)

@@ -19,7 +19,8 @@ from shoal.store.previous import read_previous
 from shoal.store.tables import read_table, write_rows, write_table
 from shoal.topics.map import map_texts
 from shoal.topics.quality import measure_quality
-from shoal.topics.themes import find_themes, settle_themes
+from shoal.topics.theme_ids import settle_themes
+from shoal.topics.themes import find_themes
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:

@@ -20,7 +20,7 @@ from shoal.vectors.encoder import Encoder, SentenceEncoder
 from shoal.vectors.known import KnownVectors
 from shoal.vectors.settings import CUT
 from shoal.vectors.transformer.model import unload_transformers
-from shoal.vectors.transformer.windows import MOST_CHARACTERS
+from shoal.vectors.transformer.windows import MAX_CHARACTERS
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
@@ -52,7 +52,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     if not encoding.has_own_file:
         say(f"New distinct texts encoded: {new:,} (encoder: {chosen.name}).")
     if isinstance(chosen, SentenceEncoder) and (
-        cut := sum(len(text) > MOST_CHARACTERS for texts in batches() for text in texts)
+        cut := sum(len(text) > MAX_CHARACTERS for texts in batches() for text in texts)
     ):
-        say(CUT.format(limit=MOST_CHARACTERS, count=cut))
+        say(CUT.format(limit=MAX_CHARACTERS, count=cut))
     unload_transformers()

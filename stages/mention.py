@@ -13,7 +13,6 @@ from shoal.briefing.descriptions import read_assignments, with_questions
 from shoal.briefing.mentions import MentionFinder, write_subjects
 from shoal.briefing.points import find_point_texts, learn_points
 from shoal.briefing.tones import choose_reader
-from shoal.edits.model import NON_ANSWERS
 from shoal.errors import ShoalError
 from shoal.progress import progress
 from shoal.settings.models import Settings
@@ -22,6 +21,7 @@ from shoal.store.layout import Layout
 from shoal.store.parquet import ROW_GROUP, table_writer
 from shoal.store.previous import read_previous
 from shoal.store.tokens import read_tokens, read_vocabulary
+from shoal.text.non_answers import NON_ANSWERS
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import is_non_answer
 from shoal.topics.distinct import spread

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from shoal.store.weights import write_arrays
 from shoal.text.words import plain_text
 from shoal.topics.settings import TONES
-from shoal.topics.tone_head import HEADS
+from shoal.topics.tone.head import HEADS
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
 

@@ -23,6 +23,7 @@ from shoal.coding.codebook_file import read_codebook
 from shoal.coding.coder import TEXTS_AT_ONCE, Coded, FittedCoder, fit_coder
 from shoal.coding.people import CodedRow, assemble
 from shoal.coding.settings import CodeSettings, PerText
+from shoal.coding.stored.saved_coder import is_coder, read_coder, write_coder
 from shoal.coding.tables import block_tables, given_codes
 from shoal.corpora.files.chunk import spell
 from shoal.corpora.source import Source
@@ -33,7 +34,6 @@ from shoal.in_memory import encode, strings
 from shoal.methods.registry import DEFAULT_METHOD
 from shoal.progress import progress, say
 from shoal.settings.plan import OWN, plan_own_texts
-from shoal.store.coder import is_coder, read_coder, write_coder
 from shoal.store.tables import read_table, write_table
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import find_wordings

@@ -1,4 +1,4 @@
-"""Choose where torch runs, and go on with the CPU when a card that nobody insisted on fails."""
+"""Choose where torch runs, and go on with the CPU when a GPU that nobody insisted on fails."""
 
 import os
 import sys
@@ -15,10 +15,10 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 Result = TypeVar("Result")
 
 # "cpu" takes the tuned paths, which need no torch. Any other name of a device takes the torch ones, even "cpu:0".
-CARD = "cuda"
+GPU = "cuda"
 CPU_BYTES = 2**30
 
-_has_failed = False  # `auto` then leaves the card alone for the rest of this process.
+_has_failed = False  # `auto` then leaves the GPU alone for the rest of this process.
 
 
 class DeviceError(ShoalError):
@@ -26,16 +26,16 @@ class DeviceError(ShoalError):
 
 
 def resolve_device(device: str) -> str:
-    """`auto` is an NVIDIA card if there is one that works, and otherwise the CPU."""
+    """`auto` is an NVIDIA GPU if there is one that works, and otherwise the CPU."""
     if device == "cpu" or (device == "auto" and (_has_failed or not _has_cuda_driver())):
         return "cpu"
-    name = CARD if device in ("auto", "cuda") else device
+    name = GPU if device in ("auto", "cuda") else device
     if not (fault := _fault_of(name)):
         return name
     if device != "auto":
         raise DeviceError(
             f"device is {device}, but it cannot be used: {fault}. "
-            "Set device to auto or cpu, or install a build of torch that supports the card."
+            "Set device to auto or cpu, or install a build of torch that supports the GPU."
         )
     if os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1"):  # Otherwise it was hidden on purpose.
         _give_up(fault)
@@ -43,12 +43,12 @@ def resolve_device(device: str) -> str:
 
 
 def on_device(device: str, work: Callable[[str], Result], resolve: Callable[[str], str] = resolve_device) -> Result:
-    """Call `work` with the device to use. Under `auto`, work that fails on the card starts again on the CPU."""
+    """Call `work` with the device to use. Under `auto`, work that fails on the GPU starts again on the CPU."""
     if (found := resolve(device)) == "cpu":
         return work(found)
     try:
         return work(found)
-    except (RuntimeError, MemoryError, DeviceError) as error:  # All of torch's errors on a card are RuntimeErrors.
+    except (RuntimeError, MemoryError, DeviceError) as error:  # All of torch's errors on a GPU are RuntimeErrors.
         if device != "auto" and isinstance(error, DeviceError):
             raise
         if device != "auto":
@@ -58,7 +58,7 @@ def on_device(device: str, work: Callable[[str], Result], resolve: Callable[[str
 
 
 def spare_bytes(device: str) -> int:
-    """Half of what a card has free, as a need is only ever an estimate."""
+    """Half of what a GPU has free, as a need is only ever an estimate."""
     import torch
 
     if device == "cuda":  # What torch keeps from earlier work is free too.
@@ -78,7 +78,7 @@ def _has_cuda_driver() -> bool:
 
 @cache
 def _fault_of(device: str) -> str | None:
-    """Torch lists a card that is too old for it, or full, as available. Only running something tells."""
+    """Torch lists a GPU that is too old for it, or full, as available. Only running something tells."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats its results only with this.
     with warnings.catch_warnings(record=True) as caught:  # Torch reports a broken driver by a warning.
         warnings.simplefilter("always")
@@ -99,7 +99,7 @@ def _fault_of(device: str) -> str | None:
 def _give_up(cause: str) -> None:
     global _has_failed
     if not _has_failed:
-        say(f"The graphics card cannot be used ({cause}), so Shoal goes on with the CPU.")
+        say(f"The GPU cannot be used ({cause}), so Shoal goes on with the CPU.")
     _has_failed = True
 
 

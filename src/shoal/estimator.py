@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.atomic import replacing_folder
 from shoal.coder import load_coder
+from shoal.coding.stored.saved_coder import is_coder
 from shoal.corpora.source import Source
 from shoal.errors import ShoalError, ShoalWarning
 from shoal.formats import write_text
@@ -31,7 +32,6 @@ from shoal.run.result import is_result, open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS
 from shoal.settings.plan import OWN, plan_own_texts
-from shoal.store.coder import is_coder
 from shoal.store.model import is_model, read_model, write_model
 from shoal.store.overview import OVERVIEW, has_overview, write_overview
 from shoal.text.vocabulary import preprocess

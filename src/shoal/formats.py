@@ -1,8 +1,9 @@
 """Format versions, files of text and JSON, and cells of a CSV."""
 
+import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from shoal.atomic import replacing
 from shoal.errors import ShoalError
 
 FORMAT = 1
+HASH_LENGTH = 6
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # Where the separator is a semicolon, a spreadsheet starts a cell after each one, and after each line, despite quotes.
@@ -59,3 +61,11 @@ def as_text(cell: str | None) -> str:
     """Put an apostrophe before a cell that a spreadsheet would run as a formula, or before such a part of one."""
     cell = INNER_FORMULA.sub(r"\g<0>'", cell or "")
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def short_hash(parts: Iterable[str]) -> str:
+    """A few hexadecimal digits that change with the content. People's files hold these, so the rule is fixed."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode())
+    return digest.hexdigest()[:HASH_LENGTH]

@@ -19,9 +19,9 @@ from planted import TOPICS, planted
 from projects import CHEAP, Project, new_project, shoal_, write_tickets
 from shoal.briefing.written_names import read_notice, read_written
 from shoal.store.layout import result_layout
-from shoal.topics.llm_endpoint import Endpoint
-from shoal.topics.llm_names import Group, is_much_the_same, sketch, write_names
-from shoal.topics.llm_settings import LanguageModel
+from shoal.topics.llm.endpoint import Endpoint
+from shoal.topics.llm.names import Group, is_much_the_same, sketch, write_names
+from shoal.topics.llm.settings import LanguageModel
 
 KEY = "made-up-key-0123456789"
 THREE = ("billing", "login", "delivery")

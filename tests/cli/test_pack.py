@@ -248,7 +248,7 @@ def test_a_mistake_is_named(result, arguments, message):
 
 
 def test_excels_limits_lose_no_row_and_are_told(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(cells, "MOST_ROWS", 3)
+    monkeypatch.setattr(cells, "MAX_ROWS", 3)
     with cells.writing_workbook(tmp_path / "big.xlsx") as book:
         book.table("Texts", [cells.Heading("text")], [["<r>a</r>"], ["b"], ["c"], ["😀" * 20_000]])
     sheets = [[row[0] for row in sheet.values] for sheet in openpyxl.load_workbook(tmp_path / "big.xlsx")]

@@ -27,7 +27,7 @@ RULES = [
         {"pointwise_loss": False, "train_words": False},
     )
 ] + [Rule(batch_size=8, negatives=4, alpha=0.5, epsilon=3.0, reach=2.0)]
-needs_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA card")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
 
 def small(seed=0):
@@ -243,7 +243,7 @@ def test_training_stops_when_the_evidence_falls_and_keeps_the_epoch_before(monke
 
 
 @pytest.mark.cuda
-@needs_card
+@needs_gpu
 def test_a_card_takes_the_same_steps_as_the_cpu_and_repeats_them():
     cpu, card, again = (train(TorchTrainer, RULES[0], device) for device in ("cpu", "cuda", "cuda"))
     for expected, found, repeated in zip(cpu, card, again, strict=True):
@@ -252,7 +252,7 @@ def test_a_card_takes_the_same_steps_as_the_cpu_and_repeats_them():
 
 
 @pytest.mark.cuda
-@needs_card
+@needs_gpu
 def test_a_card_does_not_synchronise_inside_an_epoch():
     trainer = trainer_of(TorchTrainer, RULES[0], "cuda")
     steps = trainer.send(plans(RULES[0]))
@@ -265,7 +265,7 @@ def test_a_card_does_not_synchronise_inside_an_epoch():
 
 
 @pytest.mark.cuda
-@needs_card
+@needs_gpu
 def test_a_card_fits_several_seeds_as_the_cpu_does():
     settings = (ArlAdvSettings(device=device, epochs=2, tolerance=None) for device in ("cpu", "cuda"))
     for expected, found in zip(*(method.fit(small_problem(), each, range(3)) for each in settings), strict=True):

@@ -11,7 +11,7 @@ import torch
 from planted import planted
 from shoal.evaluation.scores import accuracy
 from shoal.methods.attention.method import ATTENTION, cluster_vectors, find_centres
-from shoal.methods.attention.model import MOST_SENTENCES, MOST_WORDS, AttentionModel, Texts, read
+from shoal.methods.attention.model import MAX_SENTENCES, MAX_WORDS, AttentionModel, Texts, read
 from shoal.methods.attention.network import Network, attend, validation_rows
 from shoal.methods.attention.settings import ALGORITHMS, AttentionSettings
 from shoal.methods.baselines.neural.layers import arrays_of
@@ -107,11 +107,11 @@ def test_scores_are_the_same_to_the_last_bit_alone_or_in_a_batch(recipe):
 
 def test_attention_sums_to_one_and_is_zero_past_the_caps():
     model = AttentionModel(arrays_of(random_network("tuned")) | {"centres": np.zeros((1, 6), np.float32)})
-    features = features_of([[[1] * (MOST_WORDS + 2), [2, 3]], [], [[4]] * (MOST_SENTENCES + 1), [[5, 6]]])
+    features = features_of([[[1] * (MAX_WORDS + 2), [2, 3]], [], [[4]] * (MAX_SENTENCES + 1), [[5, 6]]])
     words, sentences = model.attention(features)
     by_sentence = np.split(words, np.cumsum(features.sentences.ids)[:-1])
-    assert [part.sum() for part in by_sentence] == pytest.approx([1] * (2 + MOST_SENTENCES) + [0, 1], abs=1e-5)
-    assert by_sentence[0][MOST_WORDS:].tolist() == [0, 0]
+    assert [part.sum() for part in by_sentence] == pytest.approx([1] * (2 + MAX_SENTENCES) + [0, 1], abs=1e-5)
+    assert by_sentence[0][MAX_WORDS:].tolist() == [0, 0]
     by_text = np.split(sentences, features.sentences.offsets[1:-1])
     assert [part.sum() for part in by_text] == pytest.approx([1, 0, 1, 1], abs=1e-5)
     assert by_text[2][-1] == 0

@@ -18,7 +18,7 @@ ON_A_SECOND_THREAD = {
     "topics.map": "shoal.topics.map.map_texts(None, sparse.csr_array(np.random.default_rng(0).random((120, 9))))",
     "review.server": """
 from shoal.text.language import stemmer, stop_words
-from shoal.topics.splitting import propose_parts
+from shoal.edits.splitting import propose_parts
 stop_words("en")
 propose_parts(["lost cards", "late refunds"] * 4, None, stemmer("en"), 2)
 """,

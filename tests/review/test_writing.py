@@ -17,10 +17,10 @@ from ruamel.yaml import YAML
 import shoal
 from projects import shoal_
 from reviewing import Tab, reviewing, tickets
-from shoal.briefing import codes as coding
 from shoal.coding.codebook import Code
 from shoal.coding.codebook_edits import with_swaps
 from shoal.coding.codebook_file import read_codebook
+from shoal.coding.stored import code_corpus as coding
 from shoal.edits.file import read_edits
 from shoal.edits.yaml_text import YamlText
 

@@ -21,7 +21,7 @@ from shoal.store.tables import read_table, stream_column
 
 @pytest.fixture(autouse=True, scope="module")
 def small_shards():
-    with patch.multiple(shards, SHARD_ROWS=4, MOST_SMALL=2):
+    with patch.multiple(shards, SHARD_ROWS=4, MAX_SMALL=2):
         yield
 
 

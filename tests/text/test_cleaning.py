@@ -19,7 +19,7 @@ from shoal.vectors.choice import choose_encoder, default_model
 from shoal.vectors.settings import EncoderSettings
 from shoal.vectors.transformer.hub import ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
-from shoal.vectors.transformer.windows import MOST_CHARACTERS, windows
+from shoal.vectors.transformer.windows import MAX_CHARACTERS, windows
 
 EXPORTS = Path(__file__).parents[1] / "exports"
 CONTROL = pd.read_csv(EXPORTS / "control-plain-texts.csv")
@@ -234,7 +234,7 @@ def test_other_languages_bring_the_multilingual_encoder_with_or_without_accents(
 
 def test_the_end_of_a_long_text_counts_up_to_the_limit_and_a_short_text_is_as_before():
     encoder = choose_encoder(EncoderSettings(), None, *preprocess(PLAIN, PreprocessSettings()))[0]
-    opening, longest = "The weather was mild. " * 100, "word " * (MOST_CHARACTERS // 5)
+    opening, longest = "The weather was mild. " * 100, "word " * (MAX_CHARACTERS // 5)
     texts = [
         opening + "The app crashes. " * 40,
         opening + "My refund is late. " * 40,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoal.text.parts import MOST_PARTS, spans_as_typed, split_parts
+from shoal.text.parts import MAX_PARTS, spans_as_typed, split_parts
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_a_text_is_cut_where_it_may_turn_to_another_subject(text, parts):
 )
 def test_parts_are_few_in_order_and_never_empty(pieces):
     spans = split_parts(text := "".join(pieces))
-    assert len(spans) <= MOST_PARTS
+    assert len(spans) <= MAX_PARTS
     assert all(0 <= start < end <= len(text) for start, end in spans)
     assert all(one[1] <= other[0] for one, other in pairwise(spans))
 

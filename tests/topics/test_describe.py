@@ -6,7 +6,7 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, find_answers
 from shoal.topics.distinct import Clustered, distinct_texts, find_copies
-from shoal.topics.naming import Namer
+from shoal.topics.naming.namer import Namer
 from shoal.topics.settings import DescribeSettings
 
 

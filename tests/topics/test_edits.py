@@ -5,13 +5,16 @@ import pyarrow as pa
 import pytest
 
 from shoal import ShoalError
+from shoal.edits.apply import Corrections
 from shoal.edits.file import blank_edits, read_edits
-from shoal.edits.model import NON_ANSWERS, Edits
-from shoal.topics.corrections import Corrections
+from shoal.edits.model import Edits
+from shoal.text.non_answers import NON_ANSWERS
 from shoal.topics.describe import find_candidates, find_wordings, is_non_answer
-from shoal.topics.themes import Grouping, settle_themes
+from shoal.topics.theme_ids import Grouping, settle_themes
 
-GROUPING = Grouping({0: 0, 1: 0, 2: 1, 4: 2}, max_themes=3, next_theme=3, cluster_mark="abc", theme_mark="def")
+GROUPING = Grouping(
+    {0: 0, 1: 0, 2: 1, 4: 2}, max_themes=3, next_theme=3, cluster_numbering="abc", theme_numbering="def"
+)
 
 
 @pytest.fixture

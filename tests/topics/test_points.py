@@ -15,7 +15,7 @@ from shoal.run.result import open_results
 from shoal.text.clauses import shared_statements
 from shoal.text.vocabulary import Tokenizer
 from shoal.text.words import split_words
-from shoal.topics.personal_names import PersonalNames
+from shoal.topics.naming.personal import PersonalNames
 from shoal.vectors.transformer.hub import ENGLISH
 from shoal.vectors.transformer.model import load_transformer
 

@@ -8,9 +8,9 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, describe_themes, find_answers
 from shoal.topics.distinct import Clustered, distinct_texts
-from shoal.topics.naming import Namer
-from shoal.topics.settings import DescribeSettings
-from shoal.topics.themes import MOST_THEMES, find_themes, merge_related
+from shoal.topics.naming.namer import Namer
+from shoal.topics.settings import MAX_THEMES, DescribeSettings
+from shoal.topics.themes import find_themes, merge_related
 from shoal.vectors.geometry import quantise
 
 
@@ -60,7 +60,7 @@ def test_auto_finds_as_many_themes_as_there_are_broad_topics(topics):
     assert sorted(map(sorted, themes_of_topics(topics, "auto"))) == [[theme] for theme in range(topics)]
 
 
-@pytest.mark.parametrize(("asked", "most"), [("auto", MOST_THEMES), (7, 7)])
+@pytest.mark.parametrize(("asked", "most"), [("auto", MAX_THEMES), (7, 7)])
 def test_there_are_no_more_themes_than_the_limit(asked, most):
     assert len(set().union(*themes_of_topics(40, asked))) == most
 

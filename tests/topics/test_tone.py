@@ -7,8 +7,8 @@ from shoal.briefing.tones import ToneReader
 from shoal.errors import ShoalError
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
-from shoal.topics.tone import _signs, load_tone_model, passage_of
-from shoal.topics.tone_head import head_for
+from shoal.topics.tone.head import head_for
+from shoal.topics.tone.reading import _signs, load_tone_model, passage_of
 from shoal.vectors.known import text_keys
 from shoal.vectors.transformer.hub import ENGLISH, ENGLISH_TONE, model_folder
 from shoal.vectors.transformer.model import load_transformer

@@ -20,7 +20,7 @@ from shoal.settings.models import Settings
 from shoal.store.layout import Paths
 from shoal.store.tables import read_cells, read_table, stream_arrays
 
-MOST_PACKS = 200
+MAX_PACKS = 200
 NO_DATES = "A period needs dates, and no text has one. Name their column with --time."
 
 
@@ -125,8 +125,8 @@ def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
     read_text_weights(settings, paths, corpus)
     read_rating(settings, paths, corpus, lambda: np.array(np.nan))
     each = settings.report.each if notes["header"] else ""
-    if each and (count := len(read_question(settings, paths, corpus, each, "report.each")[1].options)) > MOST_PACKS:
-        raise ShoalError(f'report.each: "{each}" has {count:,} values, and at most {MOST_PACKS} can each have a pack.')
+    if each and (count := len(read_question(settings, paths, corpus, each, "report.each")[1].options)) > MAX_PACKS:
+        raise ShoalError(f'report.each: "{each}" has {count:,} values, and at most {MAX_PACKS} can each have a pack.')
     if settings.report.period and notes["header"] and not _has_dates(paths, corpus):
         raise ShoalError(NO_DATES)
     if settings.describe.respondent:

@@ -9,27 +9,27 @@ import pyarrow as pa
 
 from shoal.arrays import Bools, Ints
 from shoal.briefing.columns import read_respondents, read_slicing, read_text_weights, weight_column
+from shoal.briefing.quotations import choose_quotations
 from shoal.briefing.said import Said
+from shoal.coding.passages import with_passages
 from shoal.coding.proposals import propose_codes
+from shoal.coding.stored.raw_codes import read_raw_codes
 from shoal.coding.tables import given_codes
 from shoal.counting import tables
 from shoal.counting.bursts import find_bursts
 from shoal.counting.codes import checks_of, code_facts, describe_checks, with_coded_answers
-from shoal.counting.columns import MOST_VALUES, Column
+from shoal.counting.columns import MAX_VALUES, Column
 from shoal.counting.counts import Tabulator
 from shoal.counting.facts import NO_CODES, gather, mention_facts
 from shoal.counting.mix import Categories
 from shoal.counting.people import People
 from shoal.counting.periods import Times, count_by_period, periods_on_axis
 from shoal.counting.shifts import find_shifts
+from shoal.edits.edited_run import Edited
 from shoal.settings.models import Settings
 from shoal.store.layout import Paths
-from shoal.store.raw_codes import read_raw_codes
 from shoal.store.tables import read_table
-from shoal.topics.codes import with_passages
 from shoal.topics.distinct import first_of_each
-from shoal.topics.edited import Edited
-from shoal.topics.quotations import choose_quotations
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Gathered:
     def code_names(self) -> list[str]:
         return [code["name"] for code in self.coding[2]["codes"]] if self.coding else []
 
-    def categories(self, most: int = MOST_VALUES) -> Categories:
+    def categories(self, most: int = MAX_VALUES) -> Categories:
         return {name: one.categories(self.in_base, most) for name, one in self.columns.items() if one.numbers is None}
 
     def among(self, chosen: Bools) -> "Gathered":

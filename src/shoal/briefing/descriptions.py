@@ -23,11 +23,11 @@ from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.describe import Answers, Described, Description, Traits, describe_run, find_answers
 from shoal.topics.distinct import Clustered, ColumnTexts
-from shoal.topics.naming import Namer
+from shoal.topics.naming.namer import Namer
 from shoal.topics.questions import question_column
 from shoal.topics.shading import Attention
-from shoal.topics.themes import Grouping
-from shoal.topics.tone_head import head_for
+from shoal.topics.theme_ids import Grouping
+from shoal.topics.tone.head import head_for
 from shoal.vectors.settings import NO_ENCODER
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from pathlib import Path
 from shoal.briefing.columns import read_respondents
 from shoal.briefing.descriptions import read_assignments, read_clustered, read_description, with_questions
 from shoal.briefing.written_names import read_written
+from shoal.edits.apply import Corrections
+from shoal.edits.edited_run import Edited, apply_edits
 from shoal.edits.file import check_edits
 from shoal.progress import say
 from shoal.settings.models import Settings
 from shoal.store.layout import EDITS, Paths
-from shoal.topics.corrections import Corrections
-from shoal.topics.edited import Edited, apply_edits
-from shoal.topics.themes import Grouping
+from shoal.topics.theme_ids import Grouping
 
 
 def read_corrections(path: Path, settings: Settings, run: str, grouping: Grouping) -> Corrections:

@@ -16,8 +16,8 @@ from shoal.store.grouping import read_grouping
 from shoal.store.layout import Layout
 from shoal.store.tables import read_about, read_table, write_rows
 from shoal.topics.distinct import spread
-from shoal.topics.llm_endpoint import Endpoint
-from shoal.topics.llm_names import Group, Written, sketch, write_names
+from shoal.topics.llm.endpoint import Endpoint
+from shoal.topics.llm.names import Group, Written, sketch, write_names
 
 TEXTS, KEYWORDS, LONGEST_TEXT = 5, 10, 400  # that are sent for a cluster; characters
 POINTS = 12  # of each tone

@@ -17,7 +17,7 @@ from shoal.text.parts import spans_as_typed
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.mentions import Subjects, find_mentions
 from shoal.topics.settings import TONES
-from shoal.topics.tone import passage_of
+from shoal.topics.tone.reading import passage_of
 from shoal.vectors.encoder import PhraseEncoder
 from shoal.vectors.geometry import Embed
 

@@ -11,6 +11,7 @@ import pandas as pd
 from shoal.arrays import Bools, Floats
 from shoal.briefing.columns import NO_DATES, read_question, read_rating
 from shoal.briefing.counted import Gathered
+from shoal.briefing.quotations import choose_quotations
 from shoal.counting.counts import MEASURES, Group
 from shoal.counting.pack.calendar import Period, choose_period, spell_day
 from shoal.counting.pack.lines import EVERYBODY, list_lines
@@ -24,9 +25,8 @@ from shoal.store.layout import Layout
 from shoal.text.verdicts import BLAME, FAULTS, PRAISE
 from shoal.text.words import split_words
 from shoal.topics.distinct import spread
-from shoal.topics.quotations import choose_quotations
 
-MOST_SLICES = 60  # values of a column that each get their top items
+MAX_SLICES = 60  # values of a column that each get their top items
 STEM = 4  # letters, by which a word is known in any of its forms
 READ_FOR_LEAN = 20_000  # texts
 
@@ -51,7 +51,7 @@ class Packer:
     def pack(self, chosen: Bools | None = None, where: Sequence[str] = ()) -> PackTables:
         """`chosen` has the texts that meet the conditions."""
         own = self.whole if chosen is None else self.whole.among(chosen)
-        categories = own.categories(MOST_SLICES)
+        categories = own.categories(MAX_SLICES)
         if where:
             categories = {column: one for column, one in categories.items() if len(one[1]) > 1}
         ratings = self._ratings and replace(self._ratings, people=own.everybody)
@@ -68,7 +68,7 @@ class Packer:
 
     def slices(self) -> list[str]:
         """The condition for each value of the --by categories, and of `report.each`."""
-        columns = {name: one.options[:MOST_SLICES] for name, one in self.whole.columns.items() if one.numbers is None}
+        columns = {name: one.options[:MAX_SLICES] for name, one in self.whole.columns.items() if one.numbers is None}
         each = self.slices_of(self.settings.report.each) if self.settings.report.each else []
         return list(dict.fromkeys([*(f"{name}={one}" for name, values in columns.items() for one in values), *each]))
 

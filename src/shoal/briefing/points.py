@@ -10,10 +10,10 @@ from shoal.arrays import Ints
 from shoal.briefing.mentions import MentionFinder
 from shoal.errors import ShoalError
 from shoal.store.tables import read_about, read_table, write_rows
-from shoal.topics.matcher import Matcher
+from shoal.topics.point_matching import Matcher
 from shoal.topics.points import NO_TONE, UNSURE, Chosen, Parts, Point, ReadTones, Sample, choose_points, match_points
-from shoal.topics.tone import passage_of
-from shoal.topics.tone_head import head_for
+from shoal.topics.tone.head import head_for
+from shoal.topics.tone.reading import passage_of
 
 SURE = np.array([0.7, 0.5, 0.7])  # by tone: the chance with which a part must have it, to make a point
 

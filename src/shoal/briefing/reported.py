@@ -13,7 +13,7 @@ from shoal.briefing.written_names import read_notice, read_written
 from shoal.counting.pack.tables import PackTables
 from shoal.formats import read_json
 from shoal.report.content import ASIDE, CorpusSummary, Findings, Periods, Removed, RunResult, Tags
-from shoal.report.rows import MOST_TEXTS, sample_texts
+from shoal.report.rows import MAX_TEXTS, sample_texts
 from shoal.settings.models import Run, Settings
 from shoal.store.cleaned import read_cleaned, read_removed
 from shoal.store.closed import TABLES
@@ -26,7 +26,7 @@ WRITTEN = "A language model wrote names, points and summaries here, from a few t
 
 
 def read_summary(
-    settings: Settings, paths: Paths, corpus: str, most: int = MOST_TEXTS, chosen: Bools | None = None
+    settings: Settings, paths: Paths, corpus: str, most: int = MAX_TEXTS, chosen: Bools | None = None
 ) -> CorpusSummary:
     """Its sample has at most `most` texts. If only some are `chosen`, it tells nothing of the others."""
     tokens, notes = read_tokens(paths("tokens", corpus)), read_json(paths("notes", corpus))

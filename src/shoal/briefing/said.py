@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from shoal.briefing.written_names import read_written
+from shoal.edits.apply import find_texts, spell_texts
+from shoal.edits.edited_run import Edited
 from shoal.edits.keys import keys_in
+from shoal.edits.mentions import edit_mentions, whole_mentions
+from shoal.edits.points import edit_points
+from shoal.edits.tones import teach_tones
 from shoal.settings.models import Run
 from shoal.store.layout import Paths, if_stored
 from shoal.store.schemas import SCHEMAS
 from shoal.store.tables import read_about, read_table
-from shoal.topics.corrections import find_texts, spell_texts
-from shoal.topics.edited import Edited
-from shoal.topics.edited_mentions import edit_mentions, whole_mentions
-from shoal.topics.edited_points import edit_points
-from shoal.topics.taught_tones import teach_tones
 
 
 @dataclass(frozen=True)

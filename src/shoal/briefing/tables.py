@@ -14,13 +14,13 @@ from shoal.briefing.pack import Packer
 from shoal.briefing.said import read_said
 from shoal.counting.changes import find_changes
 from shoal.counting.turnover import find_turnover
+from shoal.edits.edited_run import before_and_after, narrowed, totals, unusual_texts
 from shoal.settings.models import Settings
 from shoal.store.closed import TABLES
 from shoal.store.grouping import read_grouping
 from shoal.store.layout import Layout
 from shoal.store.previous import read_previous
 from shoal.store.tables import read_names, write_frame, write_rows, write_table
-from shoal.topics.edited import before_and_after, narrowed, totals, unusual_texts
 
 
 def read_packer(settings: Settings, paths: Layout, name: str) -> Packer:
@@ -52,7 +52,7 @@ def write_briefing(packer: Packer, where: Sequence[str] = ()) -> dict[str, Any]:
     raw = edited.assignments
     texts = {column: raw[column] for column in raw.column_names if column not in ("cleaned", "question")}
     write_table(texts | edited.placed.columns() | counted.columns(), paths("assignments", name))
-    write_rows(edited.cluster_rows(), paths("clusters", name), {"edits_mark": edited.corrections.edits.mark})
+    write_rows(edited.cluster_rows(), paths("clusters", name), {"edits_mark": edited.corrections.edits.digest})
     write_rows([vars(theme) for theme in edited.themes], paths("themes", name), about)
     write_table(unusual_texts(edited), paths("unusual", name))
     write_frame(own.said.mentions, paths("mentions", name))

@@ -16,7 +16,8 @@ from shoal.store.tables import read_about, read_table, write_table
 from shoal.text.vocabulary import Vocabulary
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES, DescribeSettings
-from shoal.topics.tone import (
+from shoal.topics.tone.head import head_for, neutral_shift
+from shoal.topics.tone.reading import (
     PROMPTED_ODDS,
     SURE,
     by_turn_of_phrase,
@@ -24,14 +25,13 @@ from shoal.topics.tone import (
     chances_by_head,
     load_tone_model,
 )
-from shoal.topics.tone_head import head_for, neutral_shift
 from shoal.vectors.choice import sentence_encoder
 from shoal.vectors.encoder import PhraseEncoder
 from shoal.vectors.geometry import Embed
 from shoal.vectors.known import text_keys
 from shoal.vectors.transformer.hub import ENGLISH, ENGLISH_TONE, MULTILINGUAL
 
-MOST_NEUTRAL, FEWEST_TEXTS = 0.75, 50  # for `tone: auto` to read any tone: a share of the texts; texts
+MAX_NEUTRAL, MIN_TEXTS = 0.75, 50  # for `tone: auto` to read any tone: a share of the texts; texts
 
 
 @dataclass
@@ -119,7 +119,7 @@ def choose_reader(
         return None
     if settings.tone_model != "auto":
         return ToneReader(settings.tone_model, device=device)
-    if settings.tone == "auto" and (not head_for(name) or len(texts) < FEWEST_TEXTS):
+    if settings.tone == "auto" and (not head_for(name) or len(texts) < MIN_TEXTS):
         return None
     is_english = vocabulary.tokenizer.language == "en" and not vocabulary.foreign
     with_head = name if head_for(name) else ENGLISH if is_english else MULTILINGUAL
@@ -128,4 +128,4 @@ def choose_reader(
     assert head
     assert embed
     reader.neutral_share = head.neutral_share(embed(texts))
-    return None if settings.tone == "auto" and reader.neutral_share > MOST_NEUTRAL else reader
+    return None if settings.tone == "auto" and reader.neutral_share > MAX_NEUTRAL else reader

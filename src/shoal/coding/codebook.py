@@ -14,7 +14,7 @@ from shoal.corpora.notes import printable
 from shoal.errors import ShoalError, did_you_mean
 from shoal.text.keywords import check_keyword, keyword_rule
 
-MOST_CODES, LONGEST_NAME, MOST_EXAMPLES = 500, 200, 2000
+MAX_CODES, LONGEST_NAME, MAX_EXAMPLES = 500, 200, 2000
 SEPARATOR, NO_CODE = ";", ("none", "")  # The key of "-" is empty.
 LISTS = ("examples", "keywords", "formerly")
 FIELDS = ("name", "description", "theme", *LISTS, "only_keywords")
@@ -61,12 +61,12 @@ class Codebook:
                         f'{place}: "{name}" is also the name at {seen[key]}. Merge the two, or rename one.'
                     )
                 seen[key] = place
-            if len(codes) > MOST_CODES:
-                raise ShoalError(f"{source} has more than {MOST_CODES} codes, which is the limit.")
+            if len(codes) > MAX_CODES:
+                raise ShoalError(f"{source} has more than {MAX_CODES} codes, which is the limit.")
         if not codes:
             raise ShoalError(f"{source} has no codes.")
-        if sum(len(code.examples) for code in codes) > MOST_EXAMPLES:
-            raise ShoalError(f"{source} has more than {MOST_EXAMPLES:,} examples. Give them as coded rows instead.")
+        if sum(len(code.examples) for code in codes) > MAX_EXAMPLES:
+            raise ShoalError(f"{source} has more than {MAX_EXAMPLES:,} examples. Give them as coded rows instead.")
         return cls(tuple(codes))
 
     @property

@@ -10,7 +10,8 @@ from pydantic import Field, PositiveInt, field_validator
 from shoal.coding.codebook import SEPARATOR, Codebook
 from shoal.edits.file import parse_decisions
 from shoal.edits.keys import as_key, key_of
-from shoal.edits.model import Line, mark_of
+from shoal.edits.model import Line
+from shoal.formats import short_hash
 from shoal.settings.section import Section
 
 BLANK = """\
@@ -61,10 +62,10 @@ class CodedTexts(Section):
         return {(entry.text, entry.id) for entry in self.coded[first:]}
 
     @property
-    def mark(self) -> str:
+    def digest(self) -> str:
         """A digest, by which a table says what it was taught."""
         entries = self.model_dump_json(exclude={"codebooks": True, "coded": {"__all__": {"codebook"}}})
-        return mark_of([entries, *(repr(self.codebooks.get(one.codebook)) for one in self.coded if one.codebook)])
+        return short_hash([entries, *(repr(self.codebooks.get(one.codebook)) for one in self.coded if one.codebook)])
 
 
 def read_coded(path: Path) -> CodedTexts:

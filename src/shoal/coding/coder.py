@@ -8,10 +8,10 @@ import numpy as np
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
 from shoal.coding.codebook import Codebook
+from shoal.coding.features import Points, Space
 from shoal.coding.guess import GRAM_SHARE
 from shoal.coding.model import CodeModel, Lessons, fit_model
 from shoal.coding.people import CodedRow, CodedRows, without_declared_draws
-from shoal.coding.points import Points, Space
 from shoal.coding.praise import learn_praise
 from shoal.coding.samples import fit_better, is_run_with_gaps, resembles
 from shoal.coding.settings import PerText
@@ -22,10 +22,10 @@ from shoal.vectors.encoder import Encoder, OwnEncoder
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.hub import MULTILINGUAL
 
-SAMPLE, MOST_TAUGHT, TEXTS_AT_ONCE = 8000, 4000, 2048  # texts
-FEWEST_TYPICAL = 30  # texts, to say how common the codes are
+SAMPLE, MAX_TAUGHT, TEXTS_AT_ONCE = 8000, 4000, 2048  # texts
+MIN_TYPICAL = 30  # texts, to say how common the codes are
 # Every text gets one code if this share of so many coded texts have one. Fewer could not show a share that high.
-NEARLY_ALL, FEWEST_FOR_ONE = 0.98, 150
+NEARLY_ALL, MIN_FOR_ONE = 0.98, 150
 TELLING = 0.4  # A quarter of the names are this like their nearest texts, unless they say nothing, as numbers do.
 FAMILIAR = 0.25  # of the names have a word that the texts use, if they are in one language
 
@@ -94,7 +94,7 @@ def fit_coder(
 ) -> Fit:
     random = np.random.default_rng(0)
     sampled = np.sort(random.choice(texts, min(texts, SAMPLE), replace=False))
-    taught = np.sort(random.permutation(np.array(sorted(coded), np.int64))[:MOST_TAUGHT])
+    taught = np.sort(random.permutation(np.array(sorted(coded), np.int64))[:MAX_TAUGHT])
     sample_texts, vectors = fetch(sampled)
     if not vectors.any():
         raise ShoalError("No text has anything to go on, so none can be coded.")
@@ -146,7 +146,7 @@ _SKIPPED = (
 
 
 def _has_one_each(rows: Sequence[CodedRow]) -> bool:
-    return len(rows) >= FEWEST_FOR_ONE and sum(len(one.codes) == 1 for one in rows) >= math.ceil(NEARLY_ALL * len(rows))
+    return len(rows) >= MIN_FOR_ONE and sum(len(one.codes) == 1 for one in rows) >= math.ceil(NEARLY_ALL * len(rows))
 
 
 def _typical(rows: Sequence[CodedRow], points: Points, others: Points, are_fair: Callable[[Points], bool]) -> Bools:
@@ -158,8 +158,8 @@ def _typical(rows: Sequence[CodedRow], points: Points, others: Points, are_fair:
         typical |= listed
     if are_fair(points.take(column)) and resembles(points.vectors[column], others.vectors):
         typical |= column
-    if typical.sum() < FEWEST_TYPICAL:
-        typical[:] = len(points) >= FEWEST_TYPICAL and are_fair(points) and resembles(points.vectors, others.vectors)
+    if typical.sum() < MIN_TYPICAL:
+        typical[:] = len(points) >= MIN_TYPICAL and are_fair(points) and resembles(points.vectors, others.vectors)
     return np.asarray(typical)
 
 

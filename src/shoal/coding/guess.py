@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from shoal.arrays import Bools, Floats, Int8s
-from shoal.coding.points import Points, Space
+from shoal.coding.features import Points, Space
 from shoal.methods.blend.evidence import damping
 from shoal.vectors.geometry import quantise
 

@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, softmax
 
 from shoal.arrays import Bools, Floats, Int8s
+from shoal.coding.features import Points, Space
 from shoal.coding.guess import Guess, fit_guess, nearest
-from shoal.coding.points import Points, Space
 from shoal.coding.praise import Praise
 from shoal.coding.rivals import Rivals, find_rivals
 from shoal.vectors.geometry import quantise

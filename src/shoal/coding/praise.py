@@ -8,8 +8,8 @@ from scipy import sparse
 
 from shoal.arrays import Bools, Floats
 from shoal.coding.codebook import Codebook
-from shoal.coding.points import Points
-from shoal.text.verdicts import BLAME, FAULTS, OPPOSITES, PRAISE, PROMPT, WISH
+from shoal.coding.features import Points
+from shoal.text.verdicts import BLAME, FAULTS, OPPOSITES, PRAISE, PROMPT, WISH_WORDS
 from shoal.text.words import split_words
 
 OPPOSITE_WEIGHT = 5  # texts
@@ -51,6 +51,6 @@ def learn_praise(
 def _sign(text: str) -> int:
     """A text that both praises and blames may well have the complaint."""
     words = set(split_words(text))
-    if words & (BLAME | FAULTS | WISH) or "but" in words:
+    if words & (BLAME | FAULTS | WISH_WORDS) or "but" in words:
         return -1
     return int(bool(words & (PRAISE | PROMPT)) or "on time" in text.lower())

@@ -5,7 +5,7 @@ import pandas as pd
 
 from shoal.arrays import Ints
 
-FEWEST = 5  # texts
+MIN_PROPOSAL_TEXTS = 5  # texts
 COVERED = 0.7
 SURE = 0.6  # the mean chance of the likeliest code of a cluster's texts
 VOUCHING, AGREED = 3, 0.75  # so many of its texts that people coded, and the share of those that have one code
@@ -31,5 +31,5 @@ def propose_codes(clusters: Ints, fits: pd.DataFrame, given: pd.DataFrame) -> pd
     theirs = given[given["source"] == "person"]
     agreed = theirs.groupby([clusters[theirs["row"]], "id"]).size().groupby(level=0).max().reindex(table.index)
     is_vouched = (table["coded"] >= VOUCHING) & (agreed >= AGREED * table["coded"])
-    table = table[(cover < COVERED) & (table["chance"] < SURE) & ~is_vouched & (table["size"] >= FEWEST)]
+    table = table[(cover < COVERED) & (table["chance"] < SURE) & ~is_vouched & (table["size"] >= MIN_PROPOSAL_TEXTS)]
     return table.reset_index().sort_values("size", ascending=False, kind="stable")[["cluster", "size", "nearest"]]

@@ -7,12 +7,12 @@ from scipy import sparse
 from scipy.special import softmax
 
 from shoal.arrays import Floats
+from shoal.coding.features import Points, Space
 from shoal.coding.guess import GRAM_SHARE, NAME, self_train
-from shoal.coding.points import Points, Space
 from shoal.methods.centres import kmeans, membership, nearest_centres, renumber
 from shoal.vectors.geometry import unit
 
-MOST_SUBJECTS, TEXTS_A_SUBJECT = 120, 15
+MAX_SUBJECTS, TEXTS_A_SUBJECT = 120, 15
 COVERED, RELATED = 0.75, 0.5  # a subject's likeness to a code, as a share of that of the code's best subject
 PARTIAL, WHOLE = 0.35, 0.6  # shares of the texts in related subjects. Between the two, the rivals fade out.
 RIVALRY, SHARPNESS = 0.35, 15
@@ -37,7 +37,7 @@ def find_rivals(
 
     The subjects are the sample's own k-means clusters, so that a refit of the run's clusters changes no code.
     """
-    count = min(MOST_SUBJECTS, len(sample) // TEXTS_A_SUBJECT)
+    count = min(MAX_SUBJECTS, len(sample) // TEXTS_A_SUBJECT)
     if count < 2:
         return None
     centres = unit(kmeans(sample.vectors, np.ones(len(sample), np.float32), count, seed=0))

@@ -4,7 +4,7 @@ import numpy as np
 
 from shoal.arrays import Floats, Ints
 
-SHUFFLES, MOST_COMPARED = 500, 1000
+SHUFFLES, MAX_COMPARED = 500, 1000
 SURELY = 3  # standard errors
 GAPS = 0.05  # of a run of coded rows may be blank, as empty texts are
 
@@ -15,7 +15,7 @@ def resembles(coded: Floats, others: Floats) -> bool:
         return True
     random = np.random.default_rng(0)
     coded, others = (
-        random.permutation(each)[:most] for each, most in ((coded, MOST_COMPARED), (others, 4 * MOST_COMPARED))
+        random.permutation(each)[:most] for each, most in ((coded, MAX_COMPARED), (others, 4 * MAX_COMPARED))
     )
     signs = np.repeat([1 / len(coded), -1 / len(others)], [len(coded), len(others)]).astype(np.float32)
     splits = np.stack([signs, *(random.permutation(signs) for _ in range(SHUFFLES))])

@@ -19,7 +19,7 @@ FALSE_ALARMS = 0.05  # the most that the chance of any burst can be, if dates ha
 PERIODS = 300  # at most
 LONGEST = 1 / 3  # of the periods
 SMALLEST_RATIO = 2  # to the share at other times
-MOST_BURSTS = 3  # of a group
+MAX_BURSTS = 3  # of a group
 
 
 def find_bursts(
@@ -78,7 +78,7 @@ def _scan(votes: Floats, windows: Ints, tests: int) -> Iterator[tuple[slice, flo
         return np.asarray(xlogy(hits, hits / trials) + xlogy(misses, misses / trials))
 
     left: Bools = np.ones(votes.shape[-1], bool)
-    for _ in range(MOST_BURSTS):
+    for _ in range(MAX_BURSTS):
         sums = np.pad(np.cumsum(votes * left, axis=-1), ((0, 0), (0, 0), (1, 0))).swapaxes(0, 1)
         (hits, drawn), (size, total) = sums[..., windows[1]] - sums[..., windows[0]], sums[..., -1:]
         expected = drawn * (size - hits) / np.maximum(total - drawn, 1e-9)

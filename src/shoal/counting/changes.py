@@ -9,7 +9,7 @@ import pandas as pd
 Kind = Literal["appeared", "split", "merged", "vanished", "grew", "shrank"]
 KINDS: tuple[Kind, ...] = ("appeared", "split", "merged", "vanished", "grew", "shrank")
 
-LEAST_TEXTS, LEAST_SHARE = 5, 0.25  # A smaller change of a share is not listed.
+MIN_TEXTS, MIN_SHARE = 5, 0.25  # A smaller change of a share is not listed.
 FALSE_ALARMS = 0.1  # the most that the chance of listing any can be, if the new texts are like the old
 
 
@@ -30,7 +30,7 @@ class Comparison:
         share = max(was / max(self.before, 1), now / max(self.after, 1))
         variance = self.differing * share * (1 - share) * max(self.after / max(self.before, 1), 1)
         by_chance = -ndtri(FALSE_ALARMS / 2 / max(self.groups, 1)) * np.sqrt(max(variance, 0))
-        if not abs(now - expected) >= max(LEAST_TEXTS, LEAST_SHARE * expected, by_chance):
+        if not abs(now - expected) >= max(MIN_TEXTS, MIN_SHARE * expected, by_chance):
             return None
         return "grew" if now > expected else "shrank"
 

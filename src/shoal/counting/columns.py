@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from shoal.arrays import Bools, Floats, Ints
 from shoal.corpora.files.columns import fold
 from shoal.corpora.files.options import is_ticked, option_of, split_answers
-from shoal.edits.model import MISSING_CODE
+from shoal.text.non_answers import MISSING_CODE
 
-MOST_VALUES = 12  # with "other"
+MAX_VALUES = 12  # with "other"
 OTHER, BLANK = "other", "(blank)"
 SEVERAL = ";\n"  # between the answers of one value
 NO_GUESSING = "none"  # as a value of --missing
@@ -60,7 +60,7 @@ class Column:
                 found[option].append(place)
         return dict(sorted(found.items(), key=lambda item: -sizes[item[1]].sum()))
 
-    def categories(self, counted: Bools, most: int = MOST_VALUES) -> tuple[Ints, list[str]]:
+    def categories(self, counted: Bools, most: int = MAX_VALUES) -> tuple[Ints, list[str]]:
         """Each text's category, and their names, the largest first. Beyond `most`, the rarest are "other".
 
         Steps of a scale, such as "1 - Poor", and bands, such as "18-24", are in their own order.

@@ -16,7 +16,7 @@ from shoal.counting.estimates import Evidence, Pairs, estimate, gather_evidence
 from shoal.counting.facts import Facts
 from shoal.counting.people import Cells, People
 from shoal.counting.ranges import ratio, share_range, wilson
-from shoal.counting.sample import FEWEST_DRAWN, RandomSample, find_sample
+from shoal.counting.sample import MIN_DRAWN, RandomSample, find_sample
 from shoal.topics.settings import TONES
 
 ALL = "all"  # the kind of a row that counts everybody
@@ -24,7 +24,7 @@ MENTIONS, MAIN = "mentions", "main"  # the measures: those who say it at all; th
 MEASURES = (MENTIONS, MAIN, *TONES)
 COUNTED, ESTIMATED, UNCHECKED = "counted", "estimated", "unchecked"  # a count's standing
 FIGURES = ["count", "low", "high", "listed", "base", "share", "share_low", "share_high", "standing"]
-FEWEST_FOR_SHARE = 10  # A smaller base is drawn with no share.
+MIN_FOR_SHARE = 10  # A smaller base is drawn with no share.
 
 Group = tuple[str, int]  # a kind and an id
 
@@ -106,7 +106,7 @@ class Tabulator:
     @cached_property
     def _is_checked(self) -> Bools:
         checks = self.facts.checks
-        return np.asarray((self._overall[1].now.drawn[0] >= FEWEST_DRAWN) & ~checks.unchecked & ~checks.by_keywords)
+        return np.asarray((self._overall[1].now.drawn[0] >= MIN_DRAWN) & ~checks.unchecked & ~checks.by_keywords)
 
     def _chosen(self, only: Group | None) -> Iterator[tuple[str, pd.DataFrame]]:
         for kind, facts in self.facts.by_kind.items():

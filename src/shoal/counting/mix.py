@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shoal.arrays import Ints
-from shoal.counting.counts import ALL, FEWEST_FOR_SHARE, Group, Tabulator
+from shoal.counting.counts import ALL, MIN_FOR_SHARE, Group, Tabulator
 from shoal.counting.people import Cells
 from shoal.counting.ranges import effective_size, ratio
 
@@ -45,7 +45,7 @@ def explain(tabulator: Tabulator, group: Group, sides: Ints, categories: Categor
         shares[table["cell"]] = table["share"].fillna(0)
         (before, after), sizes = shares.reshape(2, width), effective_size(weights, squares)
         old, new = ratio(weights, weights.sum(axis=1, keepdims=True), 0)
-        is_new = sizes[0] < FEWEST_FOR_SHARE
+        is_new = sizes[0] < MIN_FOR_SHARE
         if new[is_new].sum() > MOSTLY:  # The column follows time, as a wave or a version does.
             continue
         usual = old @ before

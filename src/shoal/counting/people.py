@@ -16,8 +16,8 @@ from shoal.corpora.files.columns import fold
 from shoal.corpora.schema import ERASED
 from shoal.counting.columns import read_numbers
 from shoal.counting.ranges import effective_size
-from shoal.edits.model import MISSING_CODE
 from shoal.errors import ShoalError
+from shoal.text.non_answers import MISSING_CODE
 
 NOBODY = ("", "-", "n/a", "na", "none", "null", "unknown", "anonymous", "anon", "guest", "[deleted]")
 

@@ -15,7 +15,7 @@ LONGEST_AXIS = 300  # years; any other unit gives way to the next one first
 SHORTEST_GAP = np.timedelta64(100, "D")
 # numpy's weeks start on a Thursday, and ours on a Monday.
 TO_THURSDAY = np.timedelta64(3, "D")
-FEWEST_IN_POINT = 20  # people, in a point of a trend
+MIN_IN_POINT = 20  # people, in a point of a trend
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def pooled_shares(bases: Floats, shares: Floats) -> tuple[Floats, Floats]:
     pools, held = np.zeros(len(bases), np.int64), 0.0
     for place in range(1, len(bases)):
         held += bases[place - 1]
-        is_full = held >= FEWEST_IN_POINT and bases[place:].sum() >= FEWEST_IN_POINT
+        is_full = held >= MIN_IN_POINT and bases[place:].sum() >= MIN_IN_POINT
         pools[place], held = pools[place - 1] + is_full, 0.0 if is_full else held
     people = np.maximum(np.bincount(pools, bases), 1)
     return np.bincount(pools, bases * np.arange(len(bases))) / people, np.bincount(pools, bases * shares) / people

@@ -8,7 +8,7 @@ from shoal.arrays import Bools, Floats
 from shoal.counting.facts import Checks
 from shoal.counting.people import People
 
-FEWEST_DRAWN = 30  # people, for any correction
+MIN_DRAWN = 30  # people, for any correction
 UNFINISHED = 0.05  # of the drawn people may still have texts that nobody has coded
 KOLMOGOROV = 1.95  # The test of a sample's spread then errs one time in a thousand.
 DENSE = 0.9  # of a stretch of the file is drawn, if the file was shuffled and that stretch coded
@@ -35,7 +35,7 @@ def find_sample(people: People, checks: Checks) -> RandomSample:
     orders = [] if checks.times is None else [checks.times[first].astype("M8[s]").astype(np.int64).astype(float)]
     if len(places) and len(places) < DENSE * (np.ptp(places) + 1):
         orders.append(np.arange(len(people), dtype=float))
-    is_outdated = len(places) >= FEWEST_DRAWN and not all(_is_spread(order, is_drawn) for order in orders)
+    is_outdated = len(places) >= MIN_DRAWN and not all(_is_spread(order, is_drawn) for order in orders)
     is_fair = unfinished <= max(UNFINISHED * len(places), 1) and not is_outdated
     return RandomSample(is_drawn & is_finished & is_fair, len(places) - unfinished, unfinished, is_outdated)
 

@@ -16,7 +16,7 @@ from shoal.counting.votes import SMALLEST_CHANGE, Votes, gather_votes
 FALSE_ALARMS = 0.08  # the most that the chance of any flag can be, in a period in which nothing changed
 FALL_DISCOUNT = 4  # Rises matter more, and get more of that allowance.
 SMALLEST_RATIO = 1.25  # In a large corpus every ripple is significant.
-FEWEST_PEOPLE, AMPLE_TEXTS = 20, 100  # in a period
+MIN_PEOPLE, AMPLE_TEXTS = 20, 100  # in a period
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,8 @@ def find_shifts(
         return Shifts([], None)
     people = tabulator.facts.people
     rows = np.flatnonzero(~np.isnat(times) & (people.of_text >= 0))
-    if len(rows) < 2 * FEWEST_PEOPLE:
-        return _untested(
-            f"A comparison needs {2 * FEWEST_PEOPLE} texts that count and have a time, and has {len(rows)}."
-        )
+    if len(rows) < 2 * MIN_PEOPLE:
+        return _untested(f"A comparison needs {2 * MIN_PEOPLE} texts that count and have a time, and has {len(rows)}.")
     times = times[rows].astype("M8[s]")
     usual = without_strays(np.sort(times))
     unit = _ample_unit(usual) if period == "auto" else period
@@ -48,10 +46,10 @@ def find_shifts(
     sides[rows[numbers >= first]] = numbers[numbers >= first] >= split
     cells = Cells.of(people, sides, 2)
     before, now = map(int, cells.total(cells.weights > 0))
-    if min(before, now) < FEWEST_PEOPLE:
+    if min(before, now) < MIN_PEOPLE:
         return _untested(
             f"The latest {unit} has {now:,} people and its baseline {before:,}; "
-            f"a comparison needs {FEWEST_PEOPLE} in each."
+            f"a comparison needs {MIN_PEOPLE} in each."
         )
     spans = {"latest_span": _span(split, last, unit), "baseline_span": _span(first, split - 1, unit)}
     about = {"unit": unit, **spans, "latest_size": int(cells.total()[1]), "baseline_size": int(cells.total()[0])}
@@ -152,7 +150,7 @@ def _windows(numbers: Ints, baseline: int) -> tuple[int, int, int]:
     """
     periods, sizes = np.unique(numbers, return_counts=True)
     split = len(periods) - 1
-    if split >= 2 and sizes[-1] < max(np.median(sizes[-1 - baseline : -1]) / 3, FEWEST_PEOPLE):
+    if split >= 2 and sizes[-1] < max(np.median(sizes[-1 - baseline : -1]) / 3, MIN_PEOPLE):
         split -= 1
     return int(periods[max(split - baseline, 0)]), int(periods[split]), int(periods[-1])
 

@@ -9,11 +9,12 @@ from typing import TypeVar
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from shoal.edits.model import NON_ANSWERS, Edits
+from shoal.edits.model import Edits
 from shoal.edits.yaml_text import YamlText
 from shoal.errors import ShoalError
 from shoal.formats import FORMAT, check_format, write_text
 from shoal.settings.section import Section
+from shoal.text.non_answers import NON_ANSWERS
 
 TEMPLATE = Path(__file__).with_name("blank_edits.yaml")
 NON_ANSWERS_A_LINE = 6

@@ -1,34 +1,14 @@
 """What a user's corrections may say. The check stage reads them, so no numerical library is imported here."""
 
-import hashlib
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
+from shoal.formats import short_hash
 from shoal.settings.section import Section
 from shoal.text.keywords import check_keyword
+from shoal.text.non_answers import NON_ANSWERS
 
-NON_ANSWERS = (
-    "-", "n/a", "not applicable", "none", "nil", "null", "no", "nope", "nothing", "nothing else", "nothing to add",
-    "no comment", "no comments", "no answer", "no response", "did not answer", "not answered", "no opinion",
-    "don't know", "I don't know", "not sure", "blank", "not provided", "not given", "not stated", "not specified",
-    "nothing to say", "nothing more to say", "nothing more to add", "nothing really", "nothing at all", "no idea",
-    "no further comment", "no further comments", "no feedback", "prefer not to say", "skipped", "unanswered",
-    "keine", "nein", "nichts", "k. A.", "keine Angabe", "kein Kommentar", "weiß nicht",
-    "non", "rien", "aucun", "aucune", "néant", "RAS", "rien à signaler", "sans objet", "pas de commentaire",
-    "nada", "ninguno", "ninguna", "no aplica", "no sé", "sin comentarios", "não", "nenhum", "sem comentários",
-    "niente", "nulla", "nessuno", "nessun commento", "geen", "niets", "n.v.t.", "нет", "ничего", "без комментариев",
-    "لا يوجد", "لا شيء", "无", "没有", "なし", "特になし", "없음",
-)  # fmt: skip
-# After a question that asks for praise, these are answers, and hard ones.
-NOTHING = (
-    "nothing", "nothing at all", "nothing really", "none", "nil",
-    "nichts", "rien", "nada", "niente", "nulla", "niets", "ничего", "لا شيء",
-)  # fmt: skip
-MISSING_CODE = "(?:9+[6-9]|66+|77+|88+)"  # With a minus, as in -99, it is what survey tools write for no answer.
-
-MARK_LENGTH = 6
 FIRST_OWN_THEME = 1000  # The user's themes are numbered out of the way of those that a refresh may add.
 FIRST_OWN_CLUSTER = 10_000  # So are new clusters, and the parts of a split.
 
@@ -156,11 +136,11 @@ class Edits(Section):
         return named.union(self.new_clusters, *self.merge, *(part.of for part in self.split.values()))
 
     @property
-    def mark(self) -> str:
+    def digest(self) -> str:
         """A digest, by which a table says which edits it was written under."""
         newer = ("answers", "split", "move_texts", "rename_points", "merge_points", "set_aside_points", "tones")
         unused = {key for key in (*newer, "new_clusters", "point_tones") if not getattr(self, key)}
-        return mark_of([self.model_dump_json(exclude=unused)])  # The first release's marks still hold.
+        return short_hash([self.model_dump_json(exclude=unused)])  # The first release's digests still hold.
 
     def without_ids(self) -> "Edits":
         return Edits(
@@ -171,10 +151,3 @@ class Edits(Section):
 def _require_text(value: Any, what: str) -> None:
     if not isinstance(value, str):
         raise ValueError(f"YAML does not read {what} as one text. Put quotes around it.")
-
-
-def mark_of(parts: Iterable[str]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part.encode())
-    return digest.hexdigest()[:MARK_LENGTH]

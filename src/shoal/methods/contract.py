@@ -199,7 +199,7 @@ class Method(Generic[S]):
     assigns: bool = True  # False if its model knows only the texts that it was fitted on
 
     def fit_with_fallback(self, problem: Problem, settings: S, seeds: Sequence[int]) -> list[Fit]:
-        """`fit`, started again on the CPU if `device` is auto and the card fails."""
+        """`fit`, started again on the CPU if `device` is auto and the GPU fails."""
         if not (asked := getattr(settings, "device", None)):
             return self.fit(problem, settings, seeds)
         fits = on_device(asked, lambda device: self.fit(problem, settings.model_copy(update={"device": device}), seeds))

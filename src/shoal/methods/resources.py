@@ -28,7 +28,7 @@ def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int], device: str
     threads, was_exact = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
     makes_exact = resolve_device(device) != "cpu" and not was_exact
     try:
-        if makes_exact:  # A card's fastest kernels add in any order. Torch warns of one that has no other form.
+        if makes_exact:  # A GPU's fastest kernels add in any order. Torch warns of one that has no other form.
             torch.use_deterministic_algorithms(True, warn_only=True)
         return each_seed(fit_on_one_thread, seeds)
     finally:

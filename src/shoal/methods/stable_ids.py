@@ -12,15 +12,15 @@ from shoal.methods.centres import evidence
 from shoal.methods.contract import Features, Model
 from shoal.text.tfidf import inverse_frequencies, tfidf
 
-FEWEST = 5  # Fewer distinct texts than this are no topic.
+MIN_TOPIC_TEXTS = 5  # Fewer distinct texts than this are no topic.
 SIGNIFICANCE = 0.01
 UNRELATED, SAME_TOPIC = 0.2, 0.7  # likenesses
 K_DRIFT = 1.25
-MOST_RENEWED = 0.05  # of the texts, in one refresh
+MAX_RENEWED = 0.05  # of the texts, in one refresh
 CLOSE_ENOUGH = 0.85  # NMI with a fresh fit
 WITHERED = 0.5  # of the mean size
 SPLIT = 0.6  # of a fresh cluster, in one old one
-FEWEST_OTHERS, OTHERS_A_CLUSTER, OTHERS_A_TEXT = 10_000, 60, 4
+MIN_OTHERS, OTHERS_A_CLUSTER, OTHERS_A_TEXT = 10_000, 60, 4
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Previous:
         """Where few texts are new, new topics are looked for among those and a sample of the others. None is all."""
         if self.is_new is None or self.k is None:
             return None
-        others = max(FEWEST_OTHERS, OTHERS_A_CLUSTER * self.k, OTHERS_A_TEXT * int(self.is_new.sum()))
+        others = max(MIN_OTHERS, OTHERS_A_CLUSTER * self.k, OTHERS_A_TEXT * int(self.is_new.sum()))
         if 2 * (others + self.is_new.sum()) > len(self.is_new):
             return None
         drawn = np.random.default_rng(0).permutation(np.flatnonzero(~self.is_new))[:others]
@@ -85,8 +85,12 @@ def compare(model: Model, features: Features, previous: Previous) -> Comparison:
     was_absent = (earlier_sizes < expected / 2) & (pdtr(earlier_sizes, expected) < SIGNIFICANCE / model.k)
     # A small cluster that has grown fast is not new.
     old_sizes = np.bincount(previous.clusters[previous.clusters >= 0], minlength=previous.next_id)
-    goes_on = ((shared >= FEWEST) & (shared > old_sizes / 2) & (shared > earlier_sizes[:, None] / 2)).any(axis=1)
-    return Comparison(today, shared, was_absent & (sizes >= FEWEST) & ~goes_on, expected >= 1.1 * earlier_sizes)
+    goes_on = ((shared >= MIN_TOPIC_TEXTS) & (shared > old_sizes / 2) & (shared > earlier_sizes[:, None] / 2)).any(
+        axis=1
+    )
+    return Comparison(
+        today, shared, was_absent & (sizes >= MIN_TOPIC_TEXTS) & ~goes_on, expected >= 1.1 * earlier_sizes
+    )
 
 
 def starting_clusters(fresh: Comparison, features: Features, previous: Previous) -> Ints:
@@ -102,7 +106,7 @@ def starting_clusters(fresh: Comparison, features: Features, previous: Previous)
         if len(rows := _outgrown(fresh.clusters == cluster, ids, vectors)):
             ids[rows] = previous.next_id + cluster
     if previous.gone:
-        ids = _renewed(_from_zero(ids), fresh.clusters, min(previous.gone, MOST_RENEWED * len(ids)))
+        ids = _renewed(_from_zero(ids), fresh.clusters, min(previous.gone, MAX_RENEWED * len(ids)))
     return _from_zero(ids)
 
 
@@ -161,7 +165,7 @@ def _outgrown(in_fresh: Bools, ids: Ints, vectors: sparse.csr_array) -> Ints:
     A topic that arrives a few texts at a time is never new against the last fit, so this is how it is found.
     """
     lodgers, others = _lodging(in_fresh, ids)
-    is_candidate = max(2 * FEWEST, in_fresh.sum() / 2) <= len(lodgers) <= len(others)
+    is_candidate = max(2 * MIN_TOPIC_TEXTS, in_fresh.sum() / 2) <= len(lodgers) <= len(others)
     return lodgers if is_candidate and _word_likeness(vectors, lodgers, others) < UNRELATED else lodgers[:0]
 
 
@@ -174,7 +178,7 @@ def _lodging(in_fresh: Bools, ids: Ints) -> tuple[Ints, Ints]:
 def _word_likeness(vectors: sparse.csr_array, these: Ints, those: Ints) -> float:
     """NaN, which is neither high nor low, if either group has too few texts with words."""
     a, b = (vectors[rows[np.diff(vectors.indptr)[rows] > 0]] for rows in (these, those))
-    return likeness(a, b) if min(a.shape[0], b.shape[0]) >= FEWEST else np.nan
+    return likeness(a, b) if min(a.shape[0], b.shape[0]) >= MIN_TOPIC_TEXTS else np.nan
 
 
 def likeness(a: sparse.csr_array, b: sparse.csr_array) -> float:

@@ -38,7 +38,7 @@ from shoal.store.layout import (
 )
 from shoal.store.spreadsheet import read_spreadsheet
 from shoal.store.tables import read_about
-from shoal.topics.themes import Grouping
+from shoal.topics.theme_ids import Grouping
 
 if TYPE_CHECKING:
     from shoal.briefing.pack import Packer
@@ -64,7 +64,7 @@ def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previou
                 shutil.copytree(closed, paths.closed, dirs_exist_ok=True)
         prepare_result(paths, settings)
         if previous:
-            previous.hand_on(settings.runs[OWN], paths.previous(OWN))
+            previous.write_as_previous(settings.runs[OWN], paths.previous(OWN))
             has_vectors = bool(previous.settings.encoding and settings.encodings)
             for kept in ["leans", "encodings", "parts"] if has_vectors else ["leans"]:
                 if last := previous.stored(kept):
@@ -153,7 +153,7 @@ def _result_moves(draft: Draft, settings: Settings, folder: Path) -> list[tuple[
 
 def _has_new_codes(settings: Settings, draft: Draft) -> bool:
     """A codebook that has since gone changes nothing."""
-    from shoal.briefing.teaching import taught_by, was_taught_by
+    from shoal.coding.stored.freshness import taught_by, was_taught_by
 
     named = settings.codes.codebook
     if named and named == draft.finished.settings.codes.codebook and not draft.own_file(named).is_file():
@@ -184,7 +184,7 @@ def _check_replacement(old: Results, settings: Settings, previous: Result | None
     if previous and previous.of.edits.resolve() != old.edits.resolve():
         edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
         next_point = read_about(points)["next"] if (points := previous.stored("raw_points")) else 0
-        if grouping.cluster_mark in edits.ids and (beyond := _ids_beyond(edits, grouping, next_point)):
+        if grouping.cluster_numbering in edits.ids and (beyond := _ids_beyond(edits, grouping, next_point)):
             raise ShoalError(
                 f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
                 f"id to something else. Use --previous {old.edits.parent}, or take those edits out."

@@ -26,7 +26,7 @@ from shoal.store.layout import PRIVATE
 
 VARIABLE, NOTE = "SHOAL_NOTIFY", Path(PRIVATE, "attempt.json")
 REMIND = timedelta(hours=20)  # of a failure that goes on
-MOST_LINES, LONGEST_LINE, MOST_UNSENT = 12, 600, 7
+MAX_LINES, LONGEST_LINE, MAX_UNSENT = 12, 600, 7
 # Characters that look alike, and that no chat program takes for a mention, markup or a command.
 INERT = str.maketrans(dict(zip("@<>&*_~`[]|#\\{}", "＠‹›＆∗＿∼ˋ［］｜＃＼｛｝", strict=True)))
 
@@ -124,7 +124,7 @@ def _tell(root: Path, findings: list[Finding], recorded: list[str], unsent: dict
             for finding in chain(findings, *map(news, recorded)):
                 emit(finding)
         for place, address in enumerate(addresses, start=1):
-            unsent[str(place)] = versions = [*unsent.get(str(place), ()), *recorded][-MOST_UNSENT:]
+            unsent[str(place)] = versions = [*unsent.get(str(place), ()), *recorded][-MAX_UNSENT:]
             if not (own := [*findings, *chain(*map(news, versions))]) or _notify(root, own, address):
                 del unsent[str(place)]
             else:  # An address is a secret, so only its place is named.
@@ -150,8 +150,8 @@ def _notify(root: Path, findings: list[Finding], address: str) -> bool:
     title = inert(
         f"Shoal, {root.resolve().name}: {', and '.join(dict.fromkeys(headings[one.kind] for one in findings))}"
     )
-    lines = [inert(finding.with_quotation) for finding in findings[:MOST_LINES]]
-    lines += [f"The report has {len(findings) - MOST_LINES:,} more."] * (len(findings) > MOST_LINES)
+    lines = [inert(finding.with_quotation) for finding in findings[:MAX_LINES]]
+    lines += [f"The report has {len(findings) - MAX_LINES:,} more."] * (len(findings) > MAX_LINES)
     kind = apprise.NotifyType.FAILURE if findings[0].kind in ("failed", "held-back") else apprise.NotifyType.INFO
     if not (services := apprise.Apprise()).add(address):
         return False

@@ -101,7 +101,7 @@ def _refresh(
     watch.add(encoding.path for encoding in settings.encodings.values() if encoding.path)
     storage, last, erasures = Storage(root), None, list_erasures(root)
 
-    def hand_on(stage: Stage) -> None:
+    def provide_previous(stage: Stage) -> None:
         # A new previous state makes a run stale, so only a run whose inputs changed anyway may get one.
         if stage.kind == "cluster" and last:
             with _unless_lost(force):
@@ -121,7 +121,7 @@ def _refresh(
         if followed:
             with _unless_lost(force):
                 last = _restore(workspace, storage, outputs)
-        record = workspace.run(processes, jobs, show, on_new_inputs=hand_on)
+        record = workspace.run(processes, jobs, show, on_new_inputs=provide_previous)
 
     if not last or followed[1:] or _locked_stages(workspace.root / LOCK) != _locked_stages(last.fetch(LOCK)):
         if last and not force:
@@ -197,7 +197,7 @@ def _hand_on(workspace: Workspace, last: Results, settings: Settings, run: str) 
     for version in reversed(list_versions(workspace.project)):
         earlier = last if version.name == last.name else open_results(workspace.project, version.name)
         if run in earlier.settings.runs:
-            earlier.run(run).hand_on(settings.runs[run], Layout(workspace.root).previous(run))
+            earlier.run(run).write_as_previous(settings.runs[run], Layout(workspace.root).previous(run))
             return
     say(f"No version has the run {run}, so its ids start from 0.")
 

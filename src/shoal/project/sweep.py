@@ -24,7 +24,7 @@ from shoal.store.layout import Layout
 from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")
-MOST_AT_ONCE = 8  # values, each of which holds its corpus in this machine's memory
+MAX_AT_ONCE = 8  # values, each of which holds its corpus in this machine's memory
 
 
 def sweep(
@@ -61,7 +61,7 @@ def _side_by_side(workspace: Workspace, variants: Sequence[str], jobs: int, show
 
     The stages before the fit run first, as most settings leave them alone.
     """
-    at_once = min(count_workers(), MOST_AT_ONCE)
+    at_once = min(count_workers(), MAX_AT_ONCE)
     write_text(variants[0], workspace.root / PARAMS)
     with workspace.processes() as processes:
         workspace.run(processes, jobs, show, partial(upstream, of="cluster", itself=False))

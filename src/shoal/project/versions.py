@@ -9,7 +9,7 @@ from shoal.git import ancestry, commit_files, git
 from shoal.progress import say
 from shoal.run.erasures import Erasure, list_erasures
 from shoal.run.storage import Hashes, LostError, Storage
-from shoal.run.versions import MARK, TAGS, Version, list_versions
+from shoal.run.versions import TAGS, VERSION_TRAILER, Version, list_versions
 from shoal.settings.params import parse_values
 from shoal.store.layout import LOCK
 
@@ -33,7 +33,7 @@ def record_version(
     name = f"v{max(numbers, default=0) + 1}"
     parents = [*(version.commit for version in after), base]
     parents += [one.commit for one in list_erasures(root, after[0].commit if after else None) if one in erasures]
-    commit = commit_files(root, base, files, parents, [summary, MARK])
+    commit = commit_files(root, base, files, parents, [summary, VERSION_TRAILER])
     git(root, "update-ref", f"{TAKEN}/{name}", commit)
     git(root, "update-ref", f"{TAGS}/{name}", commit, "")
     return name
@@ -57,7 +57,14 @@ def known_versions(root: Path) -> list[Version]:
 
 def users_commits(root: Path, only_tips: bool) -> list[str]:
     """The user's own commits that have a dvc.lock: those at a branch or a tag, or else all that changed it."""
-    options = ["--invert-grep", f"--grep=^{MARK.split()[0]}", "--branches", "--exclude=shoal-*", "--tags", "HEAD"]
+    options = [
+        "--invert-grep",
+        f"--grep=^{VERSION_TRAILER.split()[0]}",
+        "--branches",
+        "--exclude=shoal-*",
+        "--tags",
+        "HEAD",
+    ]
     options += ["--no-walk"] if only_tips else ["--glob=refs/exps", "--full-history", "--no-merges", "--", str(LOCK)]
     return [commit for commit in git(root, "rev-list", *options).split() if git(root, "ls-tree", commit, str(LOCK))]
 

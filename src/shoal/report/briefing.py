@@ -11,7 +11,7 @@ from shoal.counting import tables
 from shoal.counting.counts import ALL, MAIN, MENTIONS
 from shoal.counting.pack.lines import codes_lead
 from shoal.report.budget import how_many_fit, shorten
-from shoal.report.codes import MOST_CODES, CodeSection, code_section, codes_of
+from shoal.report.codes import MAX_CODES, CodeSection, code_section, codes_of
 from shoal.report.content import Count, Findings, Group, Groups, RunResult, found_clusters, largest_first
 from shoal.report.counts import Overall, each_count
 from shoal.report.highlights import (
@@ -26,16 +26,16 @@ from shoal.report.highlights import (
     sparklines,
     spells,
 )
-from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MOST_COLUMNS
+from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MAX_COLUMNS
 
 LONGEST_NAME = 80  # characters
-MOST_THEMES, MOST_CLUSTERS, MOST_WARNINGS, MOST_UNUSUAL = 100, 100, 100, 200
-MOST_POINTS = 200
+MAX_THEMES, MAX_CLUSTERS, MAX_WARNINGS, MAX_UNUSUAL = 100, 100, 100, 200
+MAX_POINTS = 200
 # In characters. A theme has two lines, so that a dozen fill one screen.
 NAMES, QUOTATION, LONGEST_TEXT = 76, 52, 400
 QUOTATIONS, CHOICE, KEYWORDS = 2, 5, 6
 
-MOST_CHANGES = 1000  # over all runs
+MAX_CHANGES = 1000  # over all runs
 LONGEST_EXAMPLE = 200  # characters
 
 
@@ -115,7 +115,7 @@ class Number:
 
 def slices_of(findings: Findings) -> tuple[list[Category], list[Number]]:
     categories, numbers, counts = [], [], findings.counts
-    for column, rows in list(counts[counts["measure"] == MENTIONS].groupby("column", sort=False))[:MOST_COLUMNS]:
+    for column, rows in list(counts[counts["measure"] == MENTIONS].groupby("column", sort=False))[:MAX_COLUMNS]:
         name, whole, parts = shorten(str(column), LONGEST_COLUMN), rows[rows["kind"] == ALL], rows[rows["kind"] != ALL]
         if rows["value"].notna().any():
             parts = parts.assign(place=pd.Index(whole["value"]).get_indexer(parts["value"]))
@@ -162,11 +162,11 @@ class Briefing:
 
 def build_briefing(run: RunResult) -> Briefing:
     findings, themes, clusters = run.findings, themes_of(run), clusters_of(run)
-    codes, points = codes_of(findings), points_of(run)[:MOST_POINTS]
+    codes, points = codes_of(findings), points_of(run)[:MAX_POINTS]
     groups = {(group.kind, group.id): group for group in (*themes, *clusters, *points, *codes)}
     ranked = {key: group for key, group in groups.items() if not group.is_other}
     categories, numbers = slices_of(findings)
-    candidates, unusual = findings.candidates[:MOST_WARNINGS], findings.unusual[:MOST_UNUSUAL]
+    candidates, unusual = findings.candidates[:MAX_WARNINGS], findings.unusual[:MAX_UNUSUAL]
     found, overall = spells(findings, ranked), Overall(findings.counts)
     by_codes = bool(codes) and codes_lead(tables.overall(findings.counts))
     return Briefing(
@@ -180,17 +180,17 @@ def build_briefing(run: RunResult) -> Briefing:
         points=by_tone(findings, points),
         spells=found,
         codes=code_section(findings, groups),
-        sparklines=dict(sparklines(run, themes[:MOST_THEMES] + codes[:MOST_CODES], found)),
+        sparklines=dict(sparklines(run, themes[:MAX_THEMES] + codes[:MAX_CODES], found)),
         run=run,
-        themes=list(_themes(run, themes[:MOST_THEMES], clusters)),
-        clusters=clusters[:MOST_CLUSTERS],
-        unlisted_themes=len(themes[MOST_THEMES:]),
-        unlisted_clusters=len(clusters[MOST_CLUSTERS:]),
+        themes=list(_themes(run, themes[:MAX_THEMES], clusters)),
+        clusters=clusters[:MAX_CLUSTERS],
+        unlisted_themes=len(themes[MAX_THEMES:]),
+        unlisted_clusters=len(clusters[MAX_CLUSTERS:]),
         comparison=_comparison(findings, ranked),
         categories=categories,
         numbers=numbers,
         candidates=[(shorten(row["text"], 2 * QUOTATION), row["size"]) for row in candidates.to_dict("records")],
-        unapplied=[shorten(sentence, LONGEST_TEXT) for sentence in findings.unapplied_edits[:MOST_WARNINGS]],
+        unapplied=[shorten(sentence, LONGEST_TEXT) for sentence in findings.unapplied_edits[:MAX_WARNINGS]],
         unusual=[
             (shorten(row["text"], LONGEST_TEXT), groups.get(("cluster", row["cluster"])))
             for row in unusual.to_dict("records")
@@ -244,7 +244,7 @@ def news(runs: Sequence[RunResult]) -> Iterator[News]:
     refreshed = [run for run in runs if run.since is not None]
     for run in refreshed:
         examples = dict(zip(run.clusters["cluster"], run.clusters["examples"], strict=True))
-        rows = run.changes.head(MOST_CHANGES // len(refreshed)).to_dict("records")
+        rows = run.changes.head(MAX_CHANGES // len(refreshed)).to_dict("records")
         for row in rows:
             row["name"] = shorten(row["name"], LONGEST_NAME) or f"Cluster {row['cluster']}"
             typical = examples.get(row["cluster"], [])[:1] if row["before"] == 0 else []

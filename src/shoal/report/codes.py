@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from shoal.counting.sample import FEWEST_DRAWN
+from shoal.counting.sample import MIN_DRAWN
 from shoal.report.budget import shorten
 from shoal.report.content import Findings, Group, Groups, largest_first
 from shoal.report.counts import Overall
 from shoal.report.highlights import Quotation, excerpt, quotations
 from shoal.report.sentences import counted
 
-MOST_CODES, MOST_PROPOSED, LONGEST_NAME, QUOTED = 150, 30, 80, 2
+MAX_CODES, MAX_PROPOSED, LONGEST_NAME, QUOTED = 150, 30, 80, 2
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ def code_section(findings: Findings, groups: Groups) -> CodeSection | None:
     codes = codes_of(findings)
     rows = [
         CodeRow(code, figures[code.id], [excerpt(one) for one in quoted.get(code.id, [])[:QUOTED]])
-        for code in codes[:MOST_CODES]
+        for code in codes[:MAX_CODES]
     ]
     proposed = [
         (group, groups["code", row["nearest"]].name)
-        for row in findings.proposed[:MOST_PROPOSED].to_dict("records")
+        for row in findings.proposed[:MAX_PROPOSED].to_dict("records")
         if (group := groups.get(("cluster", row["cluster"])))
     ]
     proposed.sort(key=lambda pair: -np.nan_to_num(pair[0].mentions.count))
@@ -89,7 +89,7 @@ def _unchecked(findings: Findings) -> str:
     if coding["unfinished"] > 1:
         unfinished = counted(coding["unfinished"], "person", "people")
         return said + f"{unfinished} drawn for the check still have uncoded texts. Finish them in shoal review."
-    if coding["may_be_random"] and coding["picked"] >= FEWEST_DRAWN:
+    if coding["may_be_random"] and coding["picked"] >= MIN_DRAWN:
         said += f"People coded {counted(coding['picked'], 'text')}. If those were drawn at random, "
         return said + "shoal report --random gives ranges. If not, check the counts in shoal review."
-    return said + f"To get ranges, check the counts in shoal review, on {FEWEST_DRAWN} {findings.unit[1]} or more."
+    return said + f"To get ranges, check the counts in shoal review, on {MIN_DRAWN} {findings.unit[1]} or more."

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from shoal.arrays import Floats, Ints
 from shoal.counting.counts import ESTIMATED, UNCHECKED
 from shoal.counting.pack.tables import PackTables
-from shoal.topics.general_names import is_other
+from shoal.topics.naming.general import is_other
 
-FEWEST = 5  # A report without quotations withholds a smaller count, which is then NaN.
+MIN_SHOWN_COUNT = 5  # A report without quotations withholds a smaller count, which is then NaN.
 ASIDE = -2  # in place of the cluster of a text that is set aside
 
 SCORES = ("nmi", "ari", "acc")

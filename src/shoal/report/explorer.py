@@ -13,7 +13,7 @@ import pandas as pd
 from shoal.counting.columns import OTHER
 from shoal.counting.counts import ALL, MAIN
 from shoal.counting.periods import period_number, period_start
-from shoal.report.briefing import MOST_THEMES, points_of, slices_of, themes_of
+from shoal.report.briefing import MAX_THEMES, points_of, slices_of, themes_of
 from shoal.report.budget import how_many_fit, shorten, size
 from shoal.report.codes import codes_of
 from shoal.report.content import CorpusSummary, Periods, RunResult, found_clusters
@@ -78,7 +78,7 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
         mentions = overall(kind, group)
         return {"count": _count(mentions.count), "share": _share(mentions.share), **trends[kind].get(group, {})}
 
-    themes = [[theme.id, theme.name, counted("theme", theme.id)] for theme in themes_of(run)[:MOST_THEMES]]
+    themes = [[theme.id, theme.name, counted("theme", theme.id)] for theme in themes_of(run)[:MAX_THEMES]]
     codes = [
         [code.id, code.name, amount(code.mentions) if code.mentions.is_estimate else ""]
         for code in codes_of(findings)

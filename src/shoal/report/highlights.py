@@ -12,7 +12,7 @@ from shoal.counting.periods import pooled_shares
 from shoal.report.content import Count, Findings, Group, Groups, RunResult
 from shoal.report.counts import Overall, by_period
 
-LEADING, MOST_BURSTS = 5, 100
+LEADING, MAX_BURSTS = 5, 100
 AROUND, MARKED = 40, 200  # characters of a quotation: on either side of its marked words, and of those
 WIDTH, HEIGHT = 100, 20  # of a sparkline
 
@@ -83,7 +83,7 @@ def spells(findings: Findings, groups: Groups) -> list[Spell]:
         if (group := groups.get((row["kind"], row["id"])))
     ]
     found: list[Spell] = []
-    for row in rows[: 10 * MOST_BURSTS]:
+    for row in rows[: 10 * MAX_BURSTS]:
         group = row["group"]
         same = next((one for one in found if one.group.theme == group.theme and _coincide(one.burst, row)), None)
         spell = Spell(group, row, _when(row["start"], row["end"], findings.burst_unit), [])
@@ -93,7 +93,7 @@ def spells(findings: Findings, groups: Groups) -> list[Spell]:
             found[found.index(same)] = spell
         elif group.kind in ("cluster", "point") and group.name.lower() != same.group.name.lower():
             same.others.append(group)
-    return sorted(found, key=lambda spell: spell.group.kind != "code")[:MOST_BURSTS]
+    return sorted(found, key=lambda spell: spell.group.kind != "code")[:MAX_BURSTS]
 
 
 def _coincide(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:

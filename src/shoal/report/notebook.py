@@ -6,7 +6,7 @@ import pandas as pd
 
 from shoal.report.sentences import counted, share, thousands
 
-MOST_THEMES, MOST_CLUSTERS = 15, 4  # the clusters of each theme
+MAX_THEMES, MAX_CLUSTERS = 15, 4  # the clusters of each theme
 NEXT = "<code>.clusters_</code>, <code>.themes_</code>, <code>.plot()</code> and <code>.report()</code>"
 
 
@@ -16,10 +16,10 @@ def summarise(count: int, tables: tuple[pd.DataFrame, pd.DataFrame] | None) -> s
         return f"<p>{counted(count, 'cluster')}. They are named on the first use of {NEXT}.</p>"
     clusters, themes = (table.sort_values("size", ascending=False, kind="stable") for table in tables)
     total, rows = themes["size"].sum(), []
-    for theme in themes[:MOST_THEMES].itertuples():
+    for theme in themes[:MAX_THEMES].itertuples():
         names = clusters["name"][clusters["theme"] == theme.theme].tolist()
-        more = f" and {len(names) - MOST_CLUSTERS:,} more" if len(names) > MOST_CLUSTERS else ""
-        cells = [theme.name, thousands(theme.size), share(theme.size, total), " · ".join(names[:MOST_CLUSTERS]) + more]
+        more = f" and {len(names) - MAX_CLUSTERS:,} more" if len(names) > MAX_CLUSTERS else ""
+        cells = [theme.name, thousands(theme.size), share(theme.size, total), " · ".join(names[:MAX_CLUSTERS]) + more]
         rows.append(_row("td", cells))
     return (
         f"<p>{counted(total, 'text')} in {counted(count, 'cluster')} and {counted(len(themes), 'theme')}. "

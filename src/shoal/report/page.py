@@ -9,11 +9,19 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shoal.counting.columns import OTHER, SEVERAL
-from shoal.counting.counts import FEWEST_FOR_SHARE
+from shoal.counting.counts import MIN_FOR_SHARE
 from shoal.formats import INNER_FORMULA
 from shoal.report.briefing import build_briefing, news
 from shoal.report.budget import embed, shorten
-from shoal.report.content import ASIDE, FEWEST, CorpusSummary, RunResult, StudyResult, found_clusters, mean_scores
+from shoal.report.content import (
+    ASIDE,
+    MIN_SHOWN_COUNT,
+    CorpusSummary,
+    RunResult,
+    StudyResult,
+    found_clusters,
+    mean_scores,
+)
 from shoal.report.explorer import explorer_data, whole_data
 from shoal.report.figures import MEASURES, PALETTE, draw_trainings, within
 from shoal.report.inlining import SCRIPTS, inline_modules
@@ -46,9 +54,9 @@ from shoal.topics.settings import TONES
 
 # In bytes. The clusters and texts get whatever the rest of the page leaves.
 PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
-MOST_ROWS = 300  # of a table
-MOST_RUNS = MOST_ROWS  # and corpora; their names are those of folders, so they are short
-MOST_CLEANED = 10  # corpora
+MAX_ROWS = 300  # of a table
+MAX_RUNS = MAX_ROWS  # and corpora; their names are those of folders, so they are short
+MAX_CLEANED = 10  # corpora
 LONGEST_TITLE = 200
 PARTS = 6  # categories that get a colour in a theme's bar
 
@@ -82,17 +90,17 @@ def render_page(
     """The same bytes for the same values: at most `PAGE`, unless it is an app's. An empty section is left out."""
     title, corpora, runs = safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
-    abridged = max(len(corpora), len(runs)) > MOST_RUNS
-    corpora = corpora[:MOST_RUNS]
+    abridged = max(len(corpora), len(runs)) > MAX_RUNS
+    corpora = corpora[:MAX_RUNS]
     by_name = {corpus.name: corpus for corpus in corpora}
-    runs = [run for run in runs if run.corpus in by_name][:MOST_RUNS]
+    runs = [run for run in runs if run.corpus in by_name][:MAX_RUNS]
     alone = len(runs) == len(corpora) == 1 and not studies and not protocols
     briefed = [run for run in runs if run.briefed]
     briefings = list(_briefings(briefed, BRIEFINGS, alone, quotes))
     notes = {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora}
     sections = _sections(corpora, runs, studies, protocols, tables, briefings, alone)
     sections["reading"] = notes[corpora[0].name] if alone else None
-    sections["cleaning"] = [corpus for corpus in corpora if corpus.removed][:MOST_CLEANED]
+    sections["cleaning"] = [corpus for corpus in corpora if corpus.removed][:MAX_CLEANED]
     pack = _pack(briefed[0]) if alone and briefed else None
     values = {
         **sections,
@@ -224,11 +232,11 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals.update(ASIDE=ASIDE, FEWEST=FEWEST, MOST_ROWS=MOST_ROWS, PARTS=PARTS)
+    templates.globals.update(ASIDE=ASIDE, MIN_SHOWN_COUNT=MIN_SHOWN_COUNT, MAX_ROWS=MAX_ROWS, PARTS=PARTS)
     templates.globals.update(MEASURES=MEASURES, PALETTE=PALETTE, lay_out=lay_out, found_clusters=found_clusters)
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
     templates.filters.update(amount=amount, marked=marked, mix_sentence=mix_sentence, share_range=share_range)
-    templates.globals.update(TONES=TONES, OTHER=OTHER, FEWEST_FOR_SHARE=FEWEST_FOR_SHARE, address=_address)
+    templates.globals.update(TONES=TONES, OTHER=OTHER, MIN_FOR_SHARE=MIN_FOR_SHARE, address=_address)
     templates.globals.update(SEVERAL=SEVERAL, INNER_FORMULA=INNER_FORMULA)
     templates.globals.update(words=words, driver_chart=driver_chart, trend_lines=trend_lines)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"

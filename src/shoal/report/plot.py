@@ -26,7 +26,7 @@ COLOURS = (
     "#e377c2", "#8c564b", "#bcbd22", "#2b3a8f", "#00876c", "#a3195b",
 )  # fmt: skip
 GREY, FAINT = "#c5cdcf", "#5d6b70"
-MOST_THEMES, MOST_NAMES = 16, 45
+MAX_THEMES, MAX_NAMES = 16, 45
 SHIFTS = ((0, 0), (0, 9), (0, -9), (16, 0), (-16, 0), (0, 16), (0, -16), (32, 0), (-32, 0))  # points to try a name at
 # matplotlib's own font has no Chinese, Japanese or Korean.
 FALLBACK_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic")
@@ -88,7 +88,7 @@ def _draw_names(axes: Axes, points: pd.DataFrame, clusters: pd.DataFrame) -> int
     style |= {"ha": "center", "va": "center", "fontsize": 11 if len(clusters) <= 20 else 8.5}
     style |= {"fontweight": "bold", "path_effects": [withStroke(linewidth=3, foreground="white", alpha=0.85)]}
     taken: list[Bbox] = []
-    for cluster in in_turn[: 4 * MOST_NAMES].itertuples():
+    for cluster in in_turn[: 4 * MAX_NAMES].itertuples():
         ink, (x, y) = to_hex(tuple(0.6 * np.array(to_rgb(cluster.colour)))), _thickest(places[cluster.cluster], reach)
         label = axes.annotate(_wrapped(cluster.name, 20), (x, y), (0, 0), textcoords="offset points", c=ink, **style)
         for label.xyann in SHIFTS:
@@ -98,7 +98,7 @@ def _draw_names(axes: Axes, points: pd.DataFrame, clusters: pd.DataFrame) -> int
                 break
         else:
             label.remove()
-        if len(taken) == MOST_NAMES:
+        if len(taken) == MAX_NAMES:
             break
     return len(taken)
 
@@ -111,7 +111,7 @@ def _thickest(places: Floats, reach: float) -> Floats:
 
 
 def _draw_legend(figure: Figure, themes: pd.DataFrame, colours: dict[int, str]) -> None:
-    shown, total = themes[:MOST_THEMES], themes["size"].sum()
+    shown, total = themes[:MAX_THEMES], themes["size"].sum()
     legend = figure.legend(
         [Line2D([], [], linestyle="", marker="o", markersize=9, color=colours[theme]) for theme in shown["theme"]],
         [_wrapped(f"{share(theme.size, total)} {theme.name}", 32) for theme in shown.itertuples()],

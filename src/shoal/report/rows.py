@@ -10,12 +10,12 @@ import pyarrow as pa
 from shoal.arrays import Bools, Ints
 from shoal.counting.columns import SEVERAL, Column
 from shoal.report.budget import how_many_fit, shorten, size
-from shoal.report.content import FEWEST, CorpusSummary, RunResult, Sample
+from shoal.report.content import MIN_SHOWN_COUNT, CorpusSummary, RunResult, Sample
 from shoal.topics.settings import TONES
 
-MOST_TEXTS = 100_000
+MAX_TEXTS = 100_000
 LENGTHS = (2000, 300)  # characters of a text: the first at which all texts fit, or else the last
-MOST_COLUMNS, LONGEST_COLUMN, LONGEST_VALUE = 6, 100, 130  # columns; characters
+MAX_COLUMNS, LONGEST_COLUMN, LONGEST_VALUE = 6, 100, 130  # columns; characters
 GRID = 999  # steps across the map
 # The most bytes that each takes.
 TIME, RANK, POINT, TAG = map(len, ("-9999999999,", "999,", "99999,999,999,", "99999,99999,3,"))
@@ -26,22 +26,22 @@ def sample_texts(
     corpus: pa.Table,
     first: Sequence[int] = (),
     columns: Mapping[str, Column] = {},
-    most: int = MOST_TEXTS,
+    most: int = MAX_TEXTS,
     chosen: Bools | None = None,
 ) -> Sample:
     """From a table of each `id`, `text` and `time`: the rows in `first`, then others at random. All are `chosen`.
 
     The draw goes by the ids, so a page keeps its texts from one version to the next.
     """
-    lots = pd.util.hash_array(corpus["id"].to_numpy(), categorize=False)
-    rows = pd.unique(np.concatenate([np.array(first, np.int64), np.argsort(lots, kind="stable")]))
+    random_order = pd.util.hash_array(corpus["id"].to_numpy(), categorize=False)
+    rows = pd.unique(np.concatenate([np.array(first, np.int64), np.argsort(random_order, kind="stable")]))
     rows = (rows if chosen is None else rows[chosen[rows]])[:most]
     times, ids = corpus["time"].take(rows).to_numpy(), corpus["id"].take(rows).to_pylist()
     return Sample(
         rows,
         corpus["text"].take(rows).fill_null("").to_pylist(),  # Whole, since half an address could not be masked.
         None if np.isnat(times).all() else times,
-        {name: [one.values[at] for at in one.places[rows]] for name, one in list(columns.items())[:MOST_COLUMNS]},
+        {name: [one.values[at] for at in one.places[rows]] for name, one in list(columns.items())[:MAX_COLUMNS]},
         ids=() if ids == [str(row + 1) for row in rows.tolist()] else ids,
     )
 
@@ -84,7 +84,7 @@ def corpus_rows(corpus: CorpusSummary, places: Ints, length: int, quotes: bool) 
     """A time is in minutes since 1970. Rows and times are given as steps, which take a fraction of the space."""
     sample, entry = corpus.sample, {"name": corpus.name, "total": corpus.texts}
     if not quotes:
-        return entry | {"texts": [], "columns": []} | ({"total": 0} if corpus.texts < FEWEST else {})
+        return entry | {"texts": [], "columns": []} | ({"total": 0} if corpus.texts < MIN_SHOWN_COUNT else {})
     texts, times, columns = [sample.texts[place] for place in places], None, []
     if sample.times is not None:
         times = pa.array(sample.times[places].astype("M8[m]").astype(int), mask=np.isnat(sample.times[places]))

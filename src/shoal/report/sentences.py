@@ -10,7 +10,7 @@ from markupsafe import escape
 
 from shoal.counting.counts import ESTIMATED, UNCHECKED
 from shoal.report.budget import how_many_fit, shorten
-from shoal.report.content import FEWEST, CorpusSummary, Count, Findings
+from shoal.report.content import MIN_SHOWN_COUNT, CorpusSummary, Count, Findings
 
 LONGEST_NOTE, SHORTEST_QUESTION, LONGEST_QUESTION = 500, 30, 200  # characters
 LOPSIDED = 5  # times as many people as the effective sample size
@@ -19,13 +19,13 @@ _ADVICE = re.compile(r"(?<=\.) [^.]*--[a-z][^.]*\.$")  # A last sentence on a fl
 
 
 def thousands(count: float) -> str:
-    return f"<{FEWEST}" if math.isnan(count) else f"{count:,.0f}"
+    return f"<{MIN_SHOWN_COUNT}" if math.isnan(count) else f"{count:,.0f}"
 
 
 def counted(count: float, one: str, many: str = "") -> str:
     if count == 1:
         return f"1 {one}"
-    return f"{f'fewer than {FEWEST}' if math.isnan(count) else thousands(count)} {many or one + 's'}"
+    return f"{f'fewer than {MIN_SHOWN_COUNT}' if math.isnan(count) else thousands(count)} {many or one + 's'}"
 
 
 def amount(count: Count) -> str:
@@ -110,7 +110,7 @@ def base_sentence(findings: Findings) -> str:
 def holdings(held: int, total: int, mask: bool, quotes: bool) -> str:
     """For the top of a file that may be sent on: how many of the texts are in it, and what has been taken out."""
     if not quotes:
-        holds = f"Quotations and counts under {FEWEST} are left out."
+        holds = f"Quotations and counts under {MIN_SHOWN_COUNT} are left out."
     elif held:
         holds = f"This file holds {'every text' if held == total else f'{held:,} of the {total:,} texts'}."
     else:

@@ -7,22 +7,22 @@ import pandas as pd
 import pyarrow.compute as pc
 from pydantic import Field, NonNegativeInt
 
-from shoal.briefing.coded_rows import read_coded_rows
 from shoal.coding.codebook import Codebook
 from shoal.coding.coded import BLANK, CodedText, find_rows
 from shoal.coding.offers import draw, pick
 from shoal.coding.people import without_declared_draws
+from shoal.coding.stored.coded_rows import read_coded_rows
+from shoal.coding.stored.raw_codes import read_raw_codes
 from shoal.coding.tables import how_coded, with_people
 from shoal.counting.codes import checks_of, count_codes
 from shoal.counting.people import People
-from shoal.counting.sample import FEWEST_DRAWN
+from shoal.counting.sample import MIN_DRAWN
 from shoal.edits.file import decisions_text
-from shoal.edits.model import mark_of
 from shoal.errors import ShoalError
+from shoal.formats import short_hash
 from shoal.review.state import Review
 from shoal.review.steps import Action, Change, Step
 from shoal.settings.section import Section
-from shoal.store.raw_codes import read_raw_codes
 
 LIKELY = 9
 
@@ -52,8 +52,10 @@ class CodeText(Action):
         names, shown = ([book.names[place] for place in sorted(places)] for places in (ticked, offered))
         entry = {"text": review.keys([self.row])[0][0], "codes": names, "id": review.texts["id"][self.row].as_py()}
         entry |= {"drawn_from": len(review.texts)} if self.is_drawn else {}
-        changes = [Change(section="coded", before=before, after=(before or {}) | entry | {"codebook": mark_of(shown)})]
-        kept = [] if mark_of(shown) in lists else [Change(section="codebooks", key=mark_of(shown), after=shown)]
+        changes = [
+            Change(section="coded", before=before, after=(before or {}) | entry | {"codebook": short_hash(shown)})
+        ]
+        kept = [] if short_hash(shown) in lists else [Change(section="codebooks", key=short_hash(shown), after=shown)]
         return Step(words=f"Coded a text as {'; '.join(names) or 'no code'}.", changes=[*changes, *kept])
 
 
@@ -129,6 +131,6 @@ class CodingState:
             "coded": int(self.checks.is_coded.sum()),
             "late": len(late),
             "isOutdated": checked["is_outdated"],
-            "fewest": FEWEST_DRAWN,
+            "fewest": MIN_DRAWN,
             "margins": margins.astype(object).where(margins.notna(), None).to_dict("records"),
         }

@@ -8,6 +8,7 @@ from pydantic import Field
 from shoal.arrays import Ints
 from shoal.briefing.edited import read_edited
 from shoal.edits.model import Id
+from shoal.edits.splitting import propose_parts
 from shoal.errors import ShoalError
 from shoal.review.corrections import Correction, Editor
 from shoal.review.state import Review
@@ -17,7 +18,6 @@ from shoal.store.encodings import read_encodings
 from shoal.store.tokens import read_vocabulary
 from shoal.text.keywords import check_keyword, keyword_rule
 from shoal.topics.distinct import spread
-from shoal.topics.splitting import propose_parts
 from shoal.vectors.geometry import unit
 
 SAMPLE, EXAMPLES = 2000, 3
@@ -100,7 +100,7 @@ def try_split(review: Review, trial: Trial) -> list[dict[str, Any]]:
 
 def _rows_of(review: Review, cluster: int) -> Ints:
     placed = review.edited().placed
-    return np.flatnonzero(np.maximum(placed.counted, placed.shelved) == cluster)
+    return np.flatnonzero(np.maximum(placed.counted, placed.aside_clusters) == cluster)
 
 
 def _propose(review: Review, trial: Trial) -> list[list[str]]:

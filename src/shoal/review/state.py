@@ -20,17 +20,18 @@ import pandas as pd
 import psutil
 import sklearn.cluster  # noqa: F401
 
-from shoal.briefing.coded_rows import InColumns, coded_columns, read_in_columns
 from shoal.briefing.counted import gather_run
 from shoal.briefing.edited import read_corrections, read_edited
 from shoal.briefing.pack import Packer
 from shoal.briefing.reported import read_run, read_summary
 from shoal.briefing.said import Said, read_said
 from shoal.briefing.tables import write_briefing
-from shoal.briefing.teaching import taught_by, was_taught_by
 from shoal.coding.codebook import NO_CODE, Code, Codebook, code_key
 from shoal.coding.codebook_edits import read_codes
 from shoal.coding.people import spellings_in
+from shoal.coding.stored.coded_rows import InColumns, coded_columns, read_in_columns
+from shoal.coding.stored.freshness import taught_by, was_taught_by
+from shoal.edits.edited_run import Edited
 from shoal.edits.file import read_edits
 from shoal.edits.keys import key_of
 from shoal.errors import ShoalError, first_line
@@ -50,9 +51,8 @@ from shoal.store.grouping import read_grouping
 from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout, Paths, if_stored
 from shoal.store.tables import count_rows, read_about, read_cells, read_table
 from shoal.topics.describe import describe_themes
-from shoal.topics.edited import Edited
 
-MOST_TEXTS = 1_000_000
+MAX_TEXTS = 1_000_000
 CODEBOOK = "codebook.yaml"  # for a folder that names none
 
 
@@ -79,9 +79,9 @@ class Review:
         self.is_project = finished.is_project
         self.params = folder / PARAMS if self.is_project else finished.paths.root / PARAMS
         self.paths, self.corpus = Draft(scratch, finished, BRIEFING + CODING), self.result.settings.corpus
-        if (count := count_rows(self.result.path("texts"))) > MOST_TEXTS:
+        if (count := count_rows(self.result.path("texts"))) > MAX_TEXTS:
             raise ShoalError(
-                f"{folder} has {count:,} texts, and a browser can review {MOST_TEXTS:,}. Cluster a sample, "
+                f"{folder} has {count:,} texts, and a browser can review {MAX_TEXTS:,}. Cluster a sample, "
                 "review that, and give it the other texts with `shoal assign`."
             )
         self._fit, self.texts = self._fit_stamp(), read_table(self.result.path("texts"))
@@ -242,7 +242,7 @@ class Review:
         run = replace(
             last,
             clusters=pd.DataFrame(edited.cluster_rows()),
-            assigned=np.where(placed.is_aside & (placed.shelved < 0), ASIDE, placed.clusters),
+            assigned=np.where(placed.is_aside & (placed.aside_clusters < 0), ASIDE, placed.clusters),
             findings=replace(last.findings, themes=themes, points=said.points, tallies=last.findings.tallies[:0]),
             tags=last.tags and replace(last.tags, **tags),
         )
@@ -282,7 +282,7 @@ class Review:
 
     def _marks(self) -> object:
         edits = read_edits(self.paths.edits)
-        return (edits if edits.run in ("", self.result.name) else edits.without_ids()).mark, taught_by(
+        return (edits if edits.run in ("", self.result.name) else edits.without_ids()).digest, taught_by(
             self.settings, self.paths
         )
 

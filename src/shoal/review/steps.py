@@ -15,6 +15,7 @@ from pydantic import AfterValidator
 from shoal.coding.codebook import LONGEST_NAME, Code, Codebook, entries_of
 from shoal.coding.codebook_edits import entry_of, read_codes, with_swaps
 from shoal.coding.coded import BLANK, CodedTexts
+from shoal.edits.apply import Corrections
 from shoal.edits.file import blank_edits, decisions_text, parse_decisions
 from shoal.edits.model import Edits
 from shoal.edits.yaml_text import YamlText
@@ -22,7 +23,6 @@ from shoal.errors import ShoalError
 from shoal.review.files import ConflictError, Contents
 from shoal.review.state import CODEBOOK, Review
 from shoal.settings.section import Section
-from shoal.topics.corrections import Corrections
 
 CODES, IN_CODED = "codes", ("coded", "codebooks")  # The sections of any other name are those of edits.yaml.
 

@@ -18,6 +18,8 @@ from shoal.briefing.tones import ToneReader
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
+from shoal.edits.apply import Corrections, Placed
+from shoal.edits.mentions import edit_mentions
 from shoal.edits.model import Edits
 from shoal.errors import ShoalError
 from shoal.formats import read_json
@@ -32,10 +34,8 @@ from shoal.store.parquet import table_writer
 from shoal.store.schemas import ASSIGNED, SCHEMAS
 from shoal.store.spreadsheet import Found, Spreadsheet
 from shoal.store.tables import read_about, read_names, stream_rows
-from shoal.topics.corrections import Corrections, Placed
-from shoal.topics.edited_mentions import edit_mentions
 from shoal.topics.questions import question_column
-from shoal.topics.themes import Grouping
+from shoal.topics.theme_ids import Grouping
 from shoal.vectors.encoder import phrase_encoder
 from shoal.vectors.own import read_own_vectors
 from shoal.workers import Kept, spread
@@ -159,7 +159,7 @@ def _by_text(
 
 def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], dict[int, str]]:
     """Of the clusters and of the themes, under these edits."""
-    if read_about(result.path("clusters"))["edits_mark"] == corrections.edits.mark:
+    if read_about(result.path("clusters"))["edits_mark"] == corrections.edits.digest:
         clusters, themes = result.table("clusters").to_dict("records"), read_names(result.path("themes"))
     else:
         say(f"{EDITS} has changed since the tables were written, so the clusters and themes are named afresh.")

@@ -56,7 +56,7 @@ def differences(before: Results, after: Results) -> dict[str, Any]:
     runs = {}
     for name in (name for name in after.settings.runs if name in before.settings.runs):
         old, new, clusters, wordings = before.run(name), after.run(name), None, []
-        if len({read_grouping(result.path("grouping")).cluster_mark for result in (old, new)}) == 1:
+        if len({read_grouping(result.path("grouping")).cluster_numbering for result in (old, new)}) == 1:
             tables = (result.table("assignments") for result in (old, new))
             counted, counted_now = (table[table["aside"].isna()] for table in tables)
             clusters = find_changes(counted, counted_now, old.names() | new.names(), _texts_each(new))

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
 from shoal.briefing.said import read_said
-from shoal.coding.codebook import LONGEST_NAME, MOST_CODES, SEPARATOR, code_key
+from shoal.coding.codebook import LONGEST_NAME, MAX_CODES, SEPARATOR, code_key
 from shoal.coding.codebook_file import write_codebook
+from shoal.edits.edited_run import Edited
 from shoal.errors import ShoalError
 from shoal.run.result import Result
 from shoal.store.grouping import read_grouping
 from shoal.topics.distinct import spread
-from shoal.topics.edited import Edited
-from shoal.topics.general_names import is_other
+from shoal.topics.naming.general import is_other
 
 EXAMPLES, KEYWORDS = 4, 6
 
@@ -34,8 +34,8 @@ def write_first_codebook(result: Result, out: Path, of_points: bool = False) -> 
         entries[code_key(name)] = code_for(name, keywords, themes[edited.theme_of[cluster]], examples)
     if not entries:
         raise ShoalError(f"There are no {'points' if of_points else 'clusters with a subject'} to make codes of.")
-    if len(entries) > MOST_CODES:
-        raise ShoalError(f"There are {len(entries):,} clusters, and a codebook may have {MOST_CODES}. Ask for fewer.")
+    if len(entries) > MAX_CODES:
+        raise ShoalError(f"There are {len(entries):,} clusters, and a codebook may have {MAX_CODES}. Ask for fewer.")
     write_codebook(list(entries.values()), out)
     return len(entries)
 
@@ -49,7 +49,7 @@ def _clusters(edited: Edited) -> Iterator[Draft]:
 def _points(result: Result, edited: Edited) -> Iterator[Draft]:
     said = read_said(result.settings, result.of.path, result.name, edited)
     points, texts = said.points.set_index("point").to_dict("index"), said.point_texts
-    for point in texts["point"].value_counts().index[:MOST_CODES].tolist():
+    for point in texts["point"].value_counts().index[:MAX_CODES].tolist():
         rows = spread(texts["row"][texts["point"] == point].to_numpy(), EXAMPLES)
         examples = edited.assignments["cleaned"].take(rows).to_pylist()
         yield point, points[point]["wording"], (), points[point]["cluster"], list(filter(None, examples))

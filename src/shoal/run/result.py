@@ -80,7 +80,7 @@ class Result:
 
         return read_names(self.path("clusters"))
 
-    def hand_on(self, successor: Run, folder: Path) -> None:
+    def write_as_previous(self, successor: Run, folder: Path) -> None:
         """Write this run as the previous state of another. A new method, k or seed asks for a fresh fit."""
         warm = all(getattr(successor, key) == getattr(self.settings, key) for key in ("method", "k", "seed"))
         remove(folder)

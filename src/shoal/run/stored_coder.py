@@ -10,17 +10,17 @@ from shoal.arrays import Int8s
 from shoal.coding.coded import CodedTexts, read_coded
 from shoal.coding.coder import TEXTS_AT_ONCE, FittedCoder
 from shoal.coding.people import CodedColumns, assemble, filled
+from shoal.coding.stored.raw_codes import read_coding
+from shoal.coding.stored.saved_coder import read_coder
 from shoal.coding.tables import block_tables, given_codes
 from shoal.corpora.files.columns import bare
 from shoal.corpora.files.texts import TEXT_COLUMN
 from shoal.corpora.notes import Notes
+from shoal.edits.apply import Placed
 from shoal.edits.keys import as_key, key_of
 from shoal.progress import say
 from shoal.run.result import Result
-from shoal.store.coder import read_coder
 from shoal.store.layout import CODED
-from shoal.store.raw_codes import read_coding
-from shoal.topics.corrections import Placed
 from shoal.topics.describe import is_non_answer
 from shoal.vectors.encoder import Encoder
 
@@ -70,7 +70,7 @@ def stored_coder(result: Result | None) -> StoredCoder | None:
     if not result or not (folder := result.stored("coder")):
         return None
     about, file = read_coding(result.of.path, result.settings.corpus), read_coded(result.of.edits.with_name(CODED))
-    if file.mark != about["taught_by"]["coded"]:
+    if file.digest != about["taught_by"]["coded"]:
         say(f"The model has not learnt all of {CODED} yet. Run `shoal report`, or in a project `shoal run`.")
     assigned = result.table("assignments").iloc[result.table("codes")["row"].unique()]
     return StoredCoder(read_coder(folder), about, file, assigned["text"][assigned["theme"].isna()].unique().tolist())

@@ -15,7 +15,7 @@ from shoal.git import git, read_files
 from shoal.run.storage import Storage
 from shoal.store.layout import PRIVATE
 
-MARK = "Shoal-Version: 1"  # It tells these commits from a user's own releases, and gives their format.
+VERSION_TRAILER = "Shoal-Version: 1"  # It tells these commits from a user's own releases, and gives their format.
 TAGS = "refs/tags"
 ABANDONED = 24 * 3600  # seconds after which a reader's folder is taken to be that of one that was killed
 

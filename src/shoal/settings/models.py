@@ -66,7 +66,7 @@ class Schedule(Section):
         return name
 
 
-MOST_CLUSTERS = 5000
+MAX_CLUSTERS = 5000
 
 # A name goes into paths, shell commands and DVC's dotted keys.
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
@@ -103,8 +103,8 @@ class Run(Section):
     def _check_k(cls, k: object) -> object:
         if k in ("labels", "auto"):
             return k
-        if not str(k).isdecimal() or not 1 <= int(str(k)) <= MOST_CLUSTERS:
-            raise ValueError(f"the number of clusters must be auto, labels, or 1 to {MOST_CLUSTERS:,}, not {k}.")
+        if not str(k).isdecimal() or not 1 <= int(str(k)) <= MAX_CLUSTERS:
+            raise ValueError(f"the number of clusters must be auto, labels, or 1 to {MAX_CLUSTERS:,}, not {k}.")
         return int(str(k))
 
     @property

@@ -30,7 +30,7 @@ def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vecto
         return own_encoder(about["dimensions"])
     if word_vectors is not None:
         return WordEncoder(**about, vocabulary=vocabulary, word_vectors=word_vectors, cleaner=vocabulary.cleaner)
-    # The card that a model was fitted on need not be where it is used.
+    # The GPU that a model was fitted on need not be where it is used.
     return SentenceEncoder(
         **{**about, "device": "cpu" if about["device"] == "cpu" else "auto"}, cleaner=vocabulary.cleaner
     )

@@ -3,13 +3,19 @@
 from pathlib import Path
 
 from shoal.store.tables import read_about, read_table, write_table
-from shoal.topics.themes import Grouping
+from shoal.topics.theme_ids import Grouping
 
 
 def write_grouping(grouping: Grouping, path: Path) -> None:
-    about = {key: value for key, value in vars(grouping).items() if key != "themes"}
+    about = {
+        "max_themes": grouping.max_themes,
+        "next_theme": grouping.next_theme,
+        "cluster_mark": grouping.cluster_numbering,
+        "theme_mark": grouping.theme_numbering,
+    }
     write_table({"cluster": list(grouping.themes), "theme": list(grouping.themes.values())}, path, about)
 
 
 def read_grouping(path: Path) -> Grouping:
-    return Grouping({row["cluster"]: row["theme"] for row in read_table(path).to_pylist()}, **read_about(path))
+    themes, about = {row["cluster"]: row["theme"] for row in read_table(path).to_pylist()}, read_about(path)
+    return Grouping(themes, about["max_themes"], about["next_theme"], about["cluster_mark"], about["theme_mark"])

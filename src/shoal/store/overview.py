@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from shoal.formats import reading, write_text
-from shoal.report.content import FEWEST
+from shoal.report.content import MIN_SHOWN_COUNT
 from shoal.store.layout import Paths
 from shoal.store.schemas import SCHEMAS
 from shoal.store.tables import read_table, write_rows
@@ -42,7 +42,7 @@ def gather_overview(paths: Paths, run: str) -> Overview:
 def write_overview(overview: Overview, page: str, model: Path) -> None:
     """The name of a very small cluster may be all that somebody wrote, so it goes, from its theme's name too."""
     clusters, themes = overview.clusters.to_pylist(), overview.themes.to_pylist()
-    rare = [row for row in clusters if 0 < row["size"] < FEWEST]
+    rare = [row for row in clusters if 0 < row["size"] < MIN_SHOWN_COUNT]
     for theme in themes:
         if any(row["theme"] == theme["theme"] and row["name"].casefold() in theme["name"].casefold() for row in rare):
             theme["name"] = f"Theme {theme['theme']}"

@@ -23,7 +23,7 @@ from shoal.store.schemas import SCHEMAS
 
 INDEX = "_rows.parquet"  # Arrow and pandas skip a name that starts so, and read the folder as its records.
 SHARD_ROWS = 8192
-MOST_SMALL = 16  # shards that are under half full. Beyond that, they are merged.
+MAX_SMALL = 16  # shards that are under half full. Beyond that, they are merged.
 
 # `number` is the id of a text from a file with no ids. It is a position, and so no part of the record.
 _INDEX = pa.schema({"row": pa.int64(), "place": pa.int64(), "number": pa.int64()})
@@ -138,7 +138,7 @@ class _Shards:
         is_used = np.isin(self._known, used)
         for name, keys in self._earlier.items():
             kept = is_used[self._known.searchsorted(keys)]
-            if kept.mean() < least_used or (name in small and len(small) > MOST_SMALL):
+            if kept.mean() < least_used or (name in small and len(small) > MAX_SMALL):
                 del self.keys[name]
                 with open_file(self._folder / name) as file:
                     self._append(file.read().filter(kept).cast(self.schema))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from shoal.text.phrases import DETERMINERS, NOT, TOO, VAGUE, find_clauses, in_usual_case, is_uncut, terms_of
 from shoal.text.vocabulary import Tokenizer
 
-MOST_WORDS, MOST_CHARACTERS = 10, 70
-FEWEST_PEOPLE = 2
+MAX_WORDS, MAX_CHARACTERS = 10, 70
+MIN_PEOPLE = 2
 # A clause that opens with one of these leans on another.
 _LINKS = """and but or so because as if when while which that with without to of for from at in on by about than then
     also although though however especially until since after before even just only plus like including he she him her
@@ -36,14 +36,14 @@ def shared_statements(passages: Sequence[str], people: Sequence[int], tokenizer:
     clauses = [(place, *clause) for place, passage in enumerate(passages) for clause in find_clauses(passage)]
     uses: list[Use] = [(at, first) for at, clause in enumerate(clauses) for first in range(len(clause[2]))]
     statements = []
-    for length in range(1, MOST_WORDS + 1):
+    for length in range(1, MAX_WORDS + 1):
         runs = defaultdict[Words, list[Use]](list)
         for at, first in uses:
             if len(words := clauses[at][2][first : first + length]) == length:
                 runs[tuple(words)].append((at, first))
         uses = []
         for run, own in runs.items():
-            if len(own) < FEWEST_PEOPLE or len({people[clauses[at][0]] for at, _ in own}) < FEWEST_PEOPLE:
+            if len(own) < MIN_PEOPLE or len({people[clauses[at][0]] for at, _ in own}) < MIN_PEOPLE:
                 continue
             uses += own
             around = [(clauses[at][2][:first], clauses[at][2][first + length :]) for at, first in own]
@@ -51,8 +51,8 @@ def shared_statements(passages: Sequence[str], people: Sequence[int], tokenizer:
                 spans = ((clauses[at][1], clauses[at][3][first : first + length]) for at, first in own)
                 spelt = [text[one[0][0] : one[-1][1]] for text, one in spans if is_uncut(text, one[0][0], one[-1][1])]
                 if (
-                    len(spelt) >= FEWEST_PEOPLE
-                    and len(wording := _usual(spelt)) <= MOST_CHARACTERS
+                    len(spelt) >= MIN_PEOPLE
+                    and len(wording := _usual(spelt)) <= MAX_CHARACTERS
                     and not wording.endswith("'s")
                 ):
                     statements.append(Statement(wording, run, sorted({clauses[at][0] for at, _ in own}), fluency))

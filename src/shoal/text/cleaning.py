@@ -15,7 +15,7 @@ from shoal.text.words import plain_text
 VERSION = 2  # of the rules; the first mended no letters. A model keeps its own, so a change needs a new one beside it.
 SAMPLE, SAMPLE_CHARACTERS = 10_000, 4_000_000  # texts to learn from
 PASSAGE, GARBLED = "Recurring passage", "Garbled letters"
-MOST_LISTED = 30  # passages
+MAX_LISTED = 30  # passages
 
 Removal = tuple[str, str]  # its kind, and the passage if it is one
 
@@ -104,4 +104,4 @@ class Tally:
             {"kind": kind, "passage": self._spellings[words] or None, "texts": texts}
             for (kind, words), texts in self._counts.most_common()
         ]
-        return [row for row in rows if not row["passage"]] + [row for row in rows if row["passage"]][:MOST_LISTED]
+        return [row for row in rows if not row["passage"]] + [row for row in rows if row["passage"]][:MAX_LISTED]

@@ -11,7 +11,7 @@ from shoal.text.words import plain_text, split_sentences
 Span = tuple[int, int]
 
 SHORT, LONG = 6, 14  # the words from which a sentence is cut at its pauses, and at its joints too
-MOST_PARTS = 30
+MAX_PARTS = 30
 
 _TURN = regex.compile(
     r"[;；]|\s[-–—]\s|,?\s(?=(?:but|however|although|though|whereas|except|aber|jedoch|mais|pero|maar|mas|но)\b)|(?=但是)",
@@ -43,8 +43,8 @@ def split_parts(text: str) -> tuple[Span, ...]:
         for clause in _cut(text, (start, start := start + len(sentence)), _TURN):
             spans += _cut(text, clause, _JOINT if words >= LONG else _PAUSE) if words >= SHORT else [clause]
     spans = [_trimmed(text, span) for span in spans if _words(plain_text(text[slice(*span)]))]
-    if len(spans) > MOST_PARTS:
-        step = -(-len(spans) // MOST_PARTS)
+    if len(spans) > MAX_PARTS:
+        step = -(-len(spans) // MAX_PARTS)
         spans = [(spans[at][0], spans[at : at + step][-1][1]) for at in range(0, len(spans), step)]
     return tuple(spans) if len(spans) > 1 else ()
 

@@ -14,9 +14,9 @@ Found = list[tuple[Words, Span]]  # the candidates in one text
 
 RUN = 8  # words. A passage of so many is known anywhere; a shorter one only as a whole line, sentence or label.
 SHORT, LONG = 4, 12  # words
-FEWEST_TEXTS, SHARE, SHARE_IF_SHORT = 5, 0.003, 0.02  # of the distinct texts
-LEAST_LEFT = 3  # words of its own, for a text to be more than a long passage
-MOST_ALONE, MOST_ALONE_IF_SHORT = 0.3, 0.02
+MIN_TEXTS, SHARE, SHARE_IF_SHORT = 5, 0.003, 0.02  # of the distinct texts
+MIN_LEFT = 3  # words of its own, for a text to be more than a long passage
+MAX_ALONE, MAX_ALONE_IF_SHORT = 0.3, 0.02
 EDGE = 0.9  # A passage ends where fewer than this share of its texts go on alike.
 
 # The end of a line, of a sentence or of a label is in the second group. Addresses and links count as one word,
@@ -133,7 +133,7 @@ def learn_passages(copies: Mapping[str, int]) -> Passages:
 
 
 def _fewest(length: int, texts: int) -> float:
-    return max(FEWEST_TEXTS, texts * (SHARE_IF_SHORT if length <= SHORT else SHARE))
+    return max(MIN_TEXTS, texts * (SHARE_IF_SHORT if length <= SHORT else SHARE))
 
 
 def _says(word: str) -> bool:
@@ -176,9 +176,9 @@ def _count_alone(texts: Sequence[Split], found: Sequence[Found], copies: Mapping
 def _is_an_answer(words: Words, rests: Sequence[Collection[str]], copies_alone: int) -> bool:
     """Whether people also write it with little or nothing else, as they do "Too expensive" or a forwarded headline."""
     is_short = len(words) <= SHORT
-    alone = sum(len(rest) < (1 if is_short else LEAST_LEFT) for rest in rests)
-    most = (MOST_ALONE_IF_SHORT if is_short else MOST_ALONE) * len(rests)
-    return alone > MOST_ALONE * len(rests) or copies_alone > max(most, 1)
+    alone = sum(len(rest) < (1 if is_short else MIN_LEFT) for rest in rests)
+    most = (MAX_ALONE_IF_SHORT if is_short else MAX_ALONE) * len(rests)
+    return alone > MAX_ALONE * len(rests) or copies_alone > max(most, 1)
 
 
 def _likeness(texts: Sequence[Collection[str]], weights: Mapping[str, float]) -> float:

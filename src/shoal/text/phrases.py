@@ -10,7 +10,7 @@ from shoal.text.parts import Span
 from shoal.text.vocabulary import Tokenizer
 from shoal.text.words import plain_text, split_words
 
-MOST_WORDS, MOST_CHARACTERS = 5, 40
+MAX_WORDS, MAX_CHARACTERS = 5, 40
 OPENING = 300  # characters of a text
 NOT, TOO = "¬", "≫"  # terms of their own, for words that stop lists hold but that turn a phrase's meaning
 REACH = 4  # words that one of them governs
@@ -43,7 +43,7 @@ _PRIVATE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_MARK_OF_PRIVATE = regex.compile(
+_SIGN_OF_PRIVATE = regex.compile(
     r"[@\d\[]|://|\.\S|(?i:xx|redacted|\brt\b)"
 )  # Most texts have none, which is much quicker to see.
 _SPOILT = regex.compile(r"\b(?:\p{Ll}{2,}\p{Lu}\p{L}+|\p{Ll}I\p{Ll}+)\b")
@@ -65,9 +65,9 @@ def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
             particles = {place for place in range(len(words)) if _is_particle(words, terms, place)}
         for first in (place for place, term in enumerate(terms) if term):
             start, own = spans[first][0], tuple[str, ...]()
-            for last in range(first, min(first + MOST_WORDS, len(words))):
+            for last in range(first, min(first + MAX_WORDS, len(words))):
                 term, end = terms[last], spans[last][1]
-                if term in own or end - start > MOST_CHARACTERS or (last > first and words[last - 1] in _TURNING):
+                if term in own or end - start > MAX_CHARACTERS or (last > first and words[last - 1] in _TURNING):
                     break  # No longer run could be a phrase either.
                 if term:
                     own += (term,)
@@ -108,7 +108,7 @@ def quotable(text: str) -> str:
 
 
 def _without_private(text: str) -> str:
-    return _PRIVATE.sub(";", text) if _MARK_OF_PRIVATE.search(text) else text
+    return _PRIVATE.sub(";", text) if _SIGN_OF_PRIVATE.search(text) else text
 
 
 def _locate_words(clause: str) -> tuple[list[str], list[Span]]:

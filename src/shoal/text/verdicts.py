@@ -9,8 +9,8 @@ _PRAISE = """amazing attentive awesome beautiful best brilliant caring comfortab
 _BLAME = """angry annoying appalling awful bad bland dirty disappointed disappointing disgusting dreadful frustrated
     frustrating hate horrible incompetent lack lacking noisy pathetic poor ridiculous rude slow suck sucks terrible
     unacceptable uncomfortable unhappy unhelpful unprofessional useless worse worst"""
-_WISH = "better could improve improved improvement improvements less more needed should"
-VERDICTS = PRAISE, BLAME, WISH = [frozenset(words.split()) for words in (_PRAISE, _BLAME, _WISH)]
+_WISH_WORDS = "better could improve improved improvement improvements less more needed should"
+VERDICTS = PRAISE, BLAME, WISH_WORDS = [frozenset(words.split()) for words in (_PRAISE, _BLAME, _WISH_WORDS)]
 # What is praised where nothing in particular is.
 _WHOLE = "care customer experience finish help job overall received service services start treatment work"
 WHOLE = frozenset(_WHOLE.split())

@@ -16,7 +16,7 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.words import split_sentences, split_words
 
-MOST_EMPTIED = 0.005
+MAX_EMPTIED = 0.005
 
 
 @dataclass(frozen=True)
@@ -129,4 +129,4 @@ def _harmless_min_count(tokens: Tokens, counts: Ints) -> int:
     distinct = tokens.take(tokens.distinct()[0])
     commonest = np.maximum.reduceat(counts[distinct.ids], distinct.offsets[:-1])
     commonest = commonest[commonest > 0]
-    return next(least for least in (3, 2, 1) if np.sum(commonest < least) <= MOST_EMPTIED * len(commonest))
+    return next(least for least in (3, 2, 1) if np.sum(commonest < least) <= MAX_EMPTIED * len(commonest))

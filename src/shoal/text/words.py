@@ -14,7 +14,7 @@ _NOT_LANGUAGE = r"""
 _ELISION = r"\b(?:[cdjlmnst]|\p{L}*qu|(?:de|a|ne|su|da)ll|un)'(?=[aeiouyhàâéèêîôœ])"  # French or Italian
 _NOT_WORDS = regex.compile(f"{_NOT_LANGUAGE} | {_ELISION}", regex.VERBOSE)
 _NOT_PLAIN = regex.compile(_NOT_LANGUAGE, regex.VERBOSE | regex.IGNORECASE)
-_MARK_OF_NOT_PLAIN = regex.compile(r"[@<]|://|[wW]\.")  # Most texts have none, which is much quicker to see.
+_SIGN_OF_NOT_PLAIN = regex.compile(r"[@<]|://|[wW]\.")  # Most texts have none, which is much quicker to see.
 _CONTENT = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}\p{Regional_Indicator}]")
 _WORD = regex.compile(
     r"""
@@ -45,7 +45,7 @@ def split_words(text: str) -> list[str]:
     if not text.isascii():
         text = _UNSPACED.sub(_add_spaces, _normalise(text))
     text = text.lower()
-    if "'" in text or _MARK_OF_NOT_PLAIN.search(text):
+    if "'" in text or _SIGN_OF_NOT_PLAIN.search(text):
         text = _NOT_WORDS.sub(" ", text)
     words = _WORD.findall(text)
     return [word.removesuffix("'s") for word in words if word.isalpha() or _LETTER.search(word)]
@@ -54,7 +54,7 @@ def split_words(text: str) -> list[str]:
 def plain_text(text: str) -> str:
     """A text as written, on one line, without links, handles or markup. Empty if it has no word, number or emoji."""
     text = unescape(text).encode(errors="replace").decode()  # Half of a surrogate pair is no character.
-    if _MARK_OF_NOT_PLAIN.search(text):
+    if _SIGN_OF_NOT_PLAIN.search(text):
         text = _NOT_PLAIN.sub(" ", text)
     return " ".join(text.split()) if _CONTENT.search(text) else ""
 

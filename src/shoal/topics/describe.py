@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
-from shoal.edits.model import MISSING_CODE, NON_ANSWERS
+from shoal.text.non_answers import MISSING_CODE, NON_ANSWERS
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
 from shoal.topics.distinct import (
@@ -28,8 +28,8 @@ from shoal.topics.distinct import (
     spread,
     total,
 )
-from shoal.topics.names import Name, choose_names
-from shoal.topics.naming import ClusterNames, after_largest
+from shoal.topics.naming.candidates import Name, choose_names
+from shoal.topics.naming.namer import ClusterNames, after_largest
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
 
@@ -37,7 +37,7 @@ CONTENDERS, KEYWORDS_TRIED = 100, 5  # texts; words
 ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
 
 
-LARGE_SHARE, FEWEST_COPIES, MOST_CANDIDATES = 0.01, 10, 5
+LARGE_SHARE, MIN_COPIES, MAX_CANDIDATES = 0.01, 10, 5
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,9 @@ def find_wordings(texts: pa.ChunkedArray) -> tuple[Ints, Bools]:
 def find_candidates(texts: pa.ChunkedArray, wordings: Ints, counted: Bools) -> list[dict[str, Any]]:
     """The `text` and `size` of those that fill a large share of all rows, among the `counted`. Commonest first."""
     sizes = np.bincount(wordings, counted)[wordings] * counted
-    large = np.flatnonzero(sizes >= max(LARGE_SHARE * len(texts), FEWEST_COPIES))
+    large = np.flatnonzero(sizes >= max(LARGE_SHARE * len(texts), MIN_COPIES))
     first = large[np.unique(wordings[large], return_index=True)[1]]
-    rows = first[np.lexsort([first, -sizes[first]])[:MOST_CANDIDATES]]
+    rows = first[np.lexsort([first, -sizes[first]])[:MAX_CANDIDATES]]
     return [{"text": texts[row].as_py(), "size": int(sizes[row])} for row in rows.tolist()]
 
 

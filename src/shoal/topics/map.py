@@ -14,7 +14,7 @@ from shoal.arrays import Floats
 from shoal.vectors.geometry import unit
 
 DIMENSIONS = 100  # of the reduced TF-IDF
-FEWEST_FOR_TSNE = 20
+MIN_FOR_TSNE = 20
 PERPLEXITY = 20
 
 
@@ -27,7 +27,7 @@ def map_texts(vectors: Floats | None, tfidf: sparse.csr_array) -> Floats:
     with threadpool_limits(1):
         directions = unit(np.nan_to_num(_reduce(tfidf) if vectors is None else vectors.astype(np.float64)))
         points = _principal_plane(directions)
-        if len(points) < FEWEST_FOR_TSNE:
+        if len(points) < MIN_FOR_TSNE:
             return (points + random.normal(0, 0.03, points.shape)).astype(np.float32)
         # The noise parts texts with one vector, which would otherwise hide one another.
         start = 1e-4 * (points + random.normal(0, 0.01, points.shape))

@@ -11,12 +11,12 @@ from scipy import sparse
 from shoal.arrays import Bools, Floats, Ints
 from shoal.text.clauses import Statement, shared_statements
 from shoal.text.parts import Span, split_parts
-from shoal.topics.matcher import Anchors, Matcher
-from shoal.topics.personal_names import PersonalNames
+from shoal.topics.naming.personal import PersonalNames
+from shoal.topics.point_matching import Anchors, Matcher
 from shoal.topics.settings import TONES
 
-FEWEST, RAREST = 4, 0.001  # people; their share of the sample
-OF_A_CLUSTER, MOST_CANDIDATES = 8, 2000
+MIN_POINT_PEOPLE, RAREST = 4, 0.001  # people; their share of the sample
+OF_A_CLUSTER, MAX_CANDIDATES = 8, 2000
 AGREED = 0.7  # of the parts with a wording have its tone
 COVERED = 0.12  # Where fewer texts make a point of several words, people hardly repeat each other, and there are none.
 FRESH, BETTER = 0.5, 0.12  # This share of a new point's parts make no other, or make this one so much better.
@@ -94,7 +94,7 @@ def choose_points(
     margins = _in_tone(margins, part_tones, np.where(is_true & matcher.have_tones(wordings, tones), tones, DISPUTED))
     twins = matcher.twins(anchors) & (tones == tones[:, None])
     fluency, is_earlier = np.array([one.fluency for one in statements]), np.array(list(map(bool, known)))
-    fewest = max(FEWEST, RAREST * len(sample.rows))
+    fewest = max(MIN_POINT_PEOPLE, RAREST * len(sample.rows))
     chosen = _cover(margins, fluency, twins, is_earlier, sample.clusters[parts.places], fewest)
 
     (places, best), points, ids = _best(margins[:, chosen]), dict[int, Point](), count(next_id)
@@ -115,7 +115,7 @@ def _candidates(sample: Sample, parts: Parts, matcher: Matcher, kept: set[str]) 
     """The most fluent and the commonest, without any that names a person or only repeats the question."""
     found = shared_statements(parts.texts, sample.people[parts.places].tolist(), matcher.vocabulary.tokenizer)
     found.sort(key=lambda one: (one.wording.casefold() not in kept, -(one.fluency**2) * np.log(len(one.places))))
-    del found[MOST_CANDIDATES:]
+    del found[MAX_CANDIDATES:]
     names = PersonalNames(sample.texts, matcher.vocabulary.tokenizer, matcher.embed).among(
         {word for one in found for word in one.words}
     )

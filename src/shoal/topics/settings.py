@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from shoal.settings.section import Section
-from shoal.topics.llm_settings import LanguageModel
+from shoal.topics.llm.settings import LanguageModel
 
 ThemeCount = Annotated[int, Field(ge=1, le=100)] | Literal["auto"]  # at most so many, or as many as the texts show
 
+MAX_THEMES = 25  # with `themes: auto`. A longer list is no overview.
 TONES = ("negative", "neutral", "positive")
 
 
@@ -50,3 +51,7 @@ class DescribeSettings(Section):
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
         return "" if column is None else str(column) if type(column) is int else column
+
+
+def theme_limit(asked: ThemeCount) -> int:
+    return MAX_THEMES if asked == "auto" else asked

@@ -20,9 +20,9 @@ from shoal.vectors.own import read_own_vectors
 from shoal.vectors.settings import BEST, NO_ENCODER, OWN_VECTORS, EncoderSettings
 from shoal.vectors.transformer.hub import BEST_ENGLISH, ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
-from shoal.vectors.transformer.windows import MOST_CHARACTERS
+from shoal.vectors.transformer.windows import MAX_CHARACTERS
 
-MOST_OUTSIDE_ASCII = 0.2  # of the texts of a corpus that counts as English
+MAX_OUTSIDE_ASCII = 0.2  # of the texts of a corpus that counts as English
 
 
 def choose_encoder(
@@ -52,13 +52,13 @@ def choose_encoder(
 
 def sentence_encoder(name: str, device: Device) -> SentenceEncoder:
     transformer = on_device(device, partial(load_transformer, name))
-    return SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, device, MOST_CHARACTERS)
+    return SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, device, MAX_CHARACTERS)
 
 
 def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
     """The English model makes little of other languages, so a corpus that is only mostly English does not get it."""
     is_foreign = np.array([not word.isascii() for word in vocabulary.spellings], np.float32)
-    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MOST_OUTSIDE_ASCII * len(tokens)
+    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MAX_OUTSIDE_ASCII * len(tokens)
     if vocabulary.foreign:
         say(f"About {vocabulary.foreign:.0%} of the texts are not in English, so the multilingual encoder is used.")
     return ENGLISH if vocabulary.tokenizer.language == "en" and not (is_mixed or vocabulary.foreign) else MULTILINGUAL

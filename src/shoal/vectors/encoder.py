@@ -44,7 +44,7 @@ class Encoder(ABC):
         return scheduler() is not None
 
     def on_one_device(self, work: Callable[[Self], Result]) -> Result:
-        """For work whose vectors are kept together. If the card fails, all of it starts again on the CPU."""
+        """For work whose vectors are kept together. If the GPU fails, all of it starts again on the CPU."""
         return work(self)
 
     def encode(

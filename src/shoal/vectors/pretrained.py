@@ -19,7 +19,7 @@ from shoal.vectors.transformer.hub import ENGLISH, model_folder
 from shoal.vectors.transformer.recipe import read_recipe
 
 MINILM = "minilm"
-MOST_PIECES = 32
+MAX_PIECES = 32
 LONGEST_LINE = 2**20
 EXPECTED = "Expected a word2vec or GloVe file, plain or gzipped: each line a word and its numbers, between spaces."
 
@@ -54,7 +54,7 @@ def minilm_vectors(words: Sequence[str]) -> Floats:
             f"word2vec.pretrained is minilm. {error} Or set word2vec.pretrained to a word2vec or GloVe file, or null."
         ) from None
     assert recipe, "MiniLM is a plain BERT"
-    bert = QuantisedBert(replace(recipe, most_tokens=MOST_PIECES))
+    bert = QuantisedBert(replace(recipe, most_tokens=MAX_PIECES))
     pieces, unknown = bert.tokenise(words), bert.tokenise.library.token_to_id("[UNK]")
     # The first and last pieces only mark the ends.
     known = [row for row, ids in enumerate(pieces) if (ids[1:-1] != unknown).any()]

@@ -25,7 +25,7 @@ _FIRST = " (1)"  # After a repeated name, it means the first such column alone.
 _SAMPLE_VALUES = 500
 _NAME_CHARACTERS = 80
 _WORDS_IN_PROSE = 3
-_MOST_CHOICES = 11  # of a closed question
+_MAX_CHOICES = 11  # of a closed question
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words: two characters count as one.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _NOT_A_WORD = re.compile(r"[\d@_/]|^[\W]+$")
@@ -182,7 +182,7 @@ def evident_text_columns(chunk: Chunk, taken: Collection[str | None]) -> list[st
             words[name] = mean(map(count_words, distinct[:_SAMPLE_VALUES].to_pylist()))
         lists = split_answers(distinct[:_SAMPLE_VALUES].to_pylist())
         choices = len({answer for own in lists.values() for answer in own}) if lists else len(distinct)
-        if choices <= min(len(cells) / 4, _MOST_CHOICES * (2 if lists else 1)):
+        if choices <= min(len(cells) / 4, _MAX_CHOICES * (2 if lists else 1)):
             closed.add(name)
         elif len(distinct) > min(len(cells) / 3, _SAMPLE_VALUES / 5):
             varied.add(name)

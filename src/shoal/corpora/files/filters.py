@@ -16,7 +16,7 @@ from shoal.corpora.notes import Notes, printable
 from shoal.errors import ShoalError, did_you_mean
 
 LEFT_OUT = "left out by --where"
-MOST_REMEMBERED, MOST_LISTED, LONGEST_LISTED = 1000, 20, 60
+MAX_REMEMBERED, MAX_LISTED, LONGEST_LISTED = 1000, 20, 60
 
 
 class Where:
@@ -40,7 +40,7 @@ class Where:
             if found.any():
                 self._unmet = [one for one in self._unmet if one != (given, value)]
         for given in dict.fromkeys(given for given, _ in self._conditions):
-            for name in self._find(given, "--where", chunk) if len(self._values[given]) < MOST_REMEMBERED else ():
+            for name in self._find(given, "--where", chunk) if len(self._values[given]) < MAX_REMEMBERED else ():
                 counts = pc.value_counts(chunk.column(name).filter(rows)).to_pylist()
                 self._values[given].update({one["values"]: one["counts"] for one in counts})
         picked = np.logical_and.reduce([rows, *holds.values()])
@@ -67,8 +67,8 @@ class Where:
 
     def _list(self, given: str) -> str:
         values = [f'"{value}"' for value in self._shown(given)]
-        more = ", and more" if len(values) > MOST_LISTED else ""
-        return f'The values of "{given}": {", ".join(values[:MOST_LISTED])}{more}.'
+        more = ", and more" if len(values) > MAX_LISTED else ""
+        return f'The values of "{given}": {", ".join(values[:MAX_LISTED])}{more}.'
 
 
 def _holds(heading: str, cells: pa.Array, value: str, is_one_of_several: bool) -> Bools:

@@ -64,7 +64,7 @@ _FORMATS = (
     Format("TOML", r"\[\[[\w.]+\]\]\n\w+ ?= ?", _ROWS, (".toml", ".ini"), r"^\w+ ?= ?"),
     Format("Python's print of some records", r"\[?\s*\{\s*'[^'\n]+':", "Write them with json.dump instead"),
     Format("RTF", r"\{\\rtf", "Save it as plain text, with one text on each line"),
-    Format("a calendar or an address book", r"BEGIN:V(?:CALENDAR|CARD)$", _ROWS),
+    Format("a calendar or an address book", r"BEGIN:V(?:CALENDAR|GPU)$", _ROWS),
     Format("a file of subtitles", r"WEBVTT\b|\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ", _ROWS),
     Format("ARFF", r"(?:%.*\n\s*)*(?i:@relation .*\n\s*(?:%.*\n\s*)*@attribute )", _ROWS),
     Format("a bibliography", r"TY  - \w+$|PMID- \d+$|@\w+\{[^\s,]+,\n", "Export it as CSV from a reference manager"),

@@ -20,8 +20,8 @@ from shoal.errors import ShoalError
 Record = tuple[int, list[str]]  # The line or row on which it starts, and its cells.
 
 _HEAD_ROWS = 200
-_MOST_ROWS_ABOVE = 30
-_MOST_ROWS_BELOW, _SHORTEST_BODY = 20, 3
+_MAX_ROWS_ABOVE = 30
+_MAX_ROWS_BELOW, _SHORTEST_BODY = 20, 3
 _TOTAL = re.compile(r"(?i)\s*(grand )?totals?:?\s*")
 _USUAL_NAMES = TEXT_NAMES | {"id", "key", "label", "category", "class", "date", "time", "created", "name", "status"}
 
@@ -120,7 +120,7 @@ def _without_footer(records: Iterator[Record], place: str, notes: Notes) -> Iter
     held, sparsest, body = list[Record](), maxsize, 0
     for record in records:
         filled = len(record[1]) - record[1].count("")
-        may_be_footer = 0 < len(held) < _MOST_ROWS_BELOW and filled < sparsest and body >= _SHORTEST_BODY
+        may_be_footer = 0 < len(held) < _MAX_ROWS_BELOW and filled < sparsest and body >= _SHORTEST_BODY
         may_be_footer |= filled > 1 and bool(_TOTAL.fullmatch(record[1][0])) and not any(map(_is_prose, record[1]))
         held.append(record)
         if not may_be_footer and not _is_blank(record[1]):
@@ -183,7 +183,7 @@ def find_header(rows: Rows, source: Source) -> int | None:
     fullest = max(map(_filled, rows))
     scores: dict[int, float] = {}
     widest = 0
-    for index, row in enumerate(rows[:_MOST_ROWS_ABOVE]):
+    for index, row in enumerate(rows[:_MAX_ROWS_ABOVE]):
         filled = _filled(row)
         opens_a_table = filled > widest or not _filled(rows[index - 1]) or not named.isdisjoint(map(fold, row))
         # A column of row numbers often has no name.

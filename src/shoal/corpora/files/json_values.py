@@ -16,7 +16,7 @@ from shoal.errors import ShoalError
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _OPENING = re.compile(r'\s*(\{\s*"[^\n]*?"\s*:|\[\s*\{\s*"|\[\s*"[^\n]*?"\s*,\s*")')
-_MAX_DEPTH, _MOST_ITEMS = 8, 200
+_MAX_DEPTH, _MAX_ITEMS = 8, 200
 _QUESTION_KEYS, _ANSWER_KEYS = ("question", "label", "name", "key", "id"), ("answer", "value")
 # Numbers stay as typed: a long id would not survive as a float.
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
@@ -106,7 +106,7 @@ def _records(value: Any, name: str, notes: Notes) -> list[Any]:
 
 
 def _has_prose(records: list[Any]) -> bool:
-    return any(count_words(cell) >= 3 for record in records[:_MOST_ITEMS] for cell in _flatten(record).values())
+    return any(count_words(cell) >= 3 for record in records[:_MAX_ITEMS] for cell in _flatten(record).values())
 
 
 def _with_lists_spread(record: Any, aliases: dict[str, list[str]]) -> Any:
@@ -118,7 +118,7 @@ def _with_lists_spread(record: Any, aliases: dict[str, list[str]]) -> Any:
         return record
     cells = dict[str, Any]()
     for key, value in record.items():
-        if not _all(value, dict) or len(value) > _MOST_ITEMS:
+        if not _all(value, dict) or len(value) > _MAX_ITEMS:
             cells[key] = value
             continue
         for name, field, cell in (answer for item in value for answer in _answers_in(item)):

@@ -12,7 +12,7 @@ from shoal.corpora.source import DateOrder
 
 NOTICE, PLACEHOLDER = "a notice of the chat, not a message", "an attachment or a deleted message"
 
-_MOST_LINES_ABOVE = 6
+_MAX_LINES_ABOVE = 6
 _MARKS = "\u200e\u200f\u202a\u202b\u202c\u2068\u2069"  # Of the direction of writing.
 _DAY = r"\d{1,4}\u200f?[./-] ?\d\d?\u200f?[./-] ?\d{1,4}[^\d\n\[\]]{1,12}\d\d?[:.]\d\d"
 _HALF = r"[^\d\n\[\]:-]{0,16}?"
@@ -41,7 +41,7 @@ _NOT_TYPED = re.compile(
 def is_whatsapp(text: Text) -> bool:
     """A log whose lines start with a time is not a chat: most entries must have an author."""
     lines = text.sample.lstrip().split("\n")
-    if not any(map(_STAMP.match, lines[:_MOST_LINES_ABOVE])):
+    if not any(map(_STAMP.match, lines[:_MAX_LINES_ABOVE])):
         return False
     authors = [bool(_AUTHOR.match(entry)) for _, _, entry in _entries(lines)]
     # Below a title, it must be plain: a list of texts may quote a chat, and a table may hold some.

@@ -19,7 +19,7 @@ from shoal.corpora.origins.web import fetch_page
 from shoal.errors import ShoalError, first_line
 from shoal.progress import progress, say
 
-MARKS, ARRIVING = ".fetched.json", ".arriving"  # Hidden, so that neither is read as an input.
+MANIFEST, ARRIVING = ".fetched.json", ".arriving"  # Hidden, so that neither is read as an input.
 
 
 def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[Path], object] = lambda _: None) -> None:
@@ -28,7 +28,7 @@ def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[P
     `sift` is given the folder of what has just arrived, and may take rows or files out of it.
     """
     folder, marks, address = inputs / origin.folder, dict[str, str](), origin.address()
-    had = json.loads((folder / MARKS).read_bytes())["files"] if (folder / MARKS).exists() else {}
+    had = json.loads((folder / MANIFEST).read_bytes())["files"] if (folder / MANIFEST).exists() else {}
     shutil.rmtree(arriving := folder / ARRIVING, ignore_errors=True)
     arriving.mkdir(parents=True)
     gone = list[Path]()
@@ -53,7 +53,7 @@ def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[P
     finally:
         shutil.rmtree(arriving, ignore_errors=True)
     if marks:
-        with replacing(folder / MARKS) as draft:
+        with replacing(folder / MANIFEST) as draft:
             draft.write_text(json.dumps({"format": 1, "files": had | marks}))
     if files or gone:
         say(

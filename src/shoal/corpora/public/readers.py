@@ -30,7 +30,7 @@ from shoal.errors import ShoalError
 
 BATCH_ROWS = 65_536
 PUBLISHED_COUNTS = {"event": (26_619, 69), "trec_subset": (11_142, 128)}  # texts and labels, in Zhang et al. 2021
-MOST_RELEVANCE, FEWEST_OF_A_TOPIC = 1, 10
+MAX_RELEVANCE, MIN_OF_A_TOPIC = 1, 10
 
 _CRISIS_COLUMNS = ("Tweet ID", "Tweet Text", "Informativeness")
 _REVIEW_ID_COLUMNS = ("uniqueID", "ID", "")
@@ -125,14 +125,14 @@ def read_trec_subset(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
         for place, record in _json_records(path, notes):
             if not re.fullmatch(r"-?\d+(\.\d+)?", relevance := _field(record, "relevance", place)):
                 raise ShoalError(f'{place}: "relevance" must be a number, not "{relevance}".')
-            if float(relevance) > MOST_RELEVANCE:
-                notes.skipped[f"relevance above {MOST_RELEVANCE}"] += 1
+            if float(relevance) > MAX_RELEVANCE:
+                notes.skipped[f"relevance above {MAX_RELEVANCE}"] += 1
             else:
                 rows.append(_row(record, ("tweetId", "text", "clusterNo"), place))
     sizes = Counter(row.label for row in rows)
     for row in rows:
-        if sizes[row.label] < FEWEST_OF_A_TOPIC:
-            notes.skipped[f"its topic has fewer than {FEWEST_OF_A_TOPIC} texts"] += 1
+        if sizes[row.label] < MIN_OF_A_TOPIC:
+            notes.skipped[f"its topic has fewer than {MIN_OF_A_TOPIC} texts"] += 1
         else:
             yield row
 

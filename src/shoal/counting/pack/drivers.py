@@ -14,9 +14,9 @@ from scipy import sparse
 from shoal.arrays import Floats, Ints
 from shoal.counting.ranges import Z, effective_size
 
-FEWEST_RATERS, FEWEST_FOR_DRIVER = 5, 10  # people: for any estimate; to enter the model
+MIN_RATERS, MIN_FOR_DRIVER = 5, 10  # people: for any estimate; to enter the model
 FALSE_DRIVERS = 0.01  # the chance that a model has any group, if what people say has nothing to do with their rating
-MOST_DRIVERS = 60
+MAX_DRIVERS = 60
 DISTINCT = 0.05  # A group has no estimate if the model's groups explain all but this share of who is in it.
 
 
@@ -39,19 +39,19 @@ def find_drivers(
     from scipy.special import ndtri
 
     count, share = says.sum(axis=0), says.T @ weights / weights.sum()
-    bar = -ndtri(FALSE_DRIVERS / 2 / max(np.sum(count >= FEWEST_FOR_DRIVER), 1))
+    bar = -ndtri(FALSE_DRIVERS / 2 / max(np.sum(count >= MIN_FOR_DRIVER), 1))
     effects = _fit(says, ratings, weights, [])
-    for _ in range(2 * MOST_DRIVERS):
-        surety = np.nan_to_num(abs(effects.effect) / effects.error) * (count >= FEWEST_FOR_DRIVER)
+    for _ in range(2 * MAX_DRIVERS):
+        surety = np.nan_to_num(abs(effects.effect) / effects.error) * (count >= MIN_FOR_DRIVER)
         model, waiting = effects.model, np.setdiff1d(np.flatnonzero(surety > bar), effects.model)
         if model and surety[weakest := min(model, key=surety.__getitem__)] < Z:
             model = [group for group in model if group != weakest]
-        elif len(waiting) and len(model) < MOST_DRIVERS:
+        elif len(waiting) and len(model) < MAX_DRIVERS:
             model = [*model, int(waiting[surety[waiting].argmax()])]
         else:
             break
         effects = _fit(says, ratings, weights, model)
-    effect = np.where(count >= FEWEST_RATERS, effects.effect, np.nan)
+    effect = np.where(count >= MIN_RATERS, effects.effect, np.nan)
     table = {"count": count, "share": share, "effect": effect, "impact": effect * share}
     table |= {"low": effect - Z * effects.error, "high": effect + Z * effects.error}
     table |= {name: _fit(says, values, weights, effects.model).effect for name, values in (others or {}).items()}

@@ -10,7 +10,7 @@ from shoal.counting.counts import ALL, MENTIONS, Group
 from shoal.counting.facts import Facts
 from shoal.text.verdicts import BLAME, FAULTS, PRAISE
 from shoal.text.words import split_words
-from shoal.topics.general_names import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_other
+from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_other
 
 TO_FIX, PRAISED, RAISED = "to fix", "praised", "raised"  # the ranked lists; the last is for texts with no tone
 LIST_OF_TONE = {"negative": TO_FIX, "positive": PRAISED}

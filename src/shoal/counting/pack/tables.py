@@ -13,14 +13,14 @@ from shoal.counting.counts import ALL, COUNTED, FIGURES, MENTIONS, Tabulator
 from shoal.counting.facts import gather
 from shoal.counting.mix import Categories, Mix
 from shoal.counting.pack.calendar import Period, reaches_the_end, reaches_the_start
-from shoal.counting.pack.drivers import FEWEST_FOR_DRIVER, find_drivers, membership
+from shoal.counting.pack.drivers import MIN_FOR_DRIVER, find_drivers, membership
 from shoal.counting.pack.lines import EVERYBODY, LIST_OF_TONE, said_lines, tell_once
 from shoal.counting.pack.ratings import Scale, net_promotion
 from shoal.counting.people import Cells, People
 from shoal.counting.periods import Times
 from shoal.counting.ranges import Z, effective_size, ratio
-from shoal.counting.shifts import FEWEST_PEOPLE, compare
-from shoal.topics.general_names import is_other
+from shoal.counting.shifts import MIN_PEOPLE, compare
+from shoal.topics.naming.general import is_other
 
 WHOLE = "all"  # the period of a pack that covers every text
 HISTORY = {"day": 31, "week": 26, "month": 13, "quarter": 9, "year": 5}  # periods in a chart
@@ -155,7 +155,7 @@ def _rating_changes(figures: pd.DataFrame, shown: Sequence[Period]) -> list[int]
     now, *earlier = [bases.loc[one.label] for one in shown] or [None]
     return [
         int(np.sign(now["rating"] - then["rating"]))
-        if min(now["rated"], then["rated"]) >= FEWEST_PEOPLE
+        if min(now["rated"], then["rated"]) >= MIN_PEOPLE
         and abs(now["rating"] - then["rating"]) > SURELY * np.hypot(now["rating_error"], then["rating_error"])
         else 0
         for then in earlier
@@ -180,7 +180,7 @@ def _with_changes(responses: Responses, lines: pd.DataFrame, shown: list[Period]
     for column, earlier in zip(VERSUS, shown[1:], strict=False):
         sides = responses.places([earlier, shown[0]])
         cells = Cells.of(facts.people, sides, 2)
-        tested.append(bool(cells.total(cells.weights > 0).min() >= FEWEST_PEOPLE))
+        tested.append(bool(cells.total(cells.weights > 0).min() >= MIN_PEOPLE))
         if not tested[-1] or (sides[said["row"]] < 0).all():
             continue
         for row in compare(tabulator, sides, copies, responses.categories, FALSE_ALARMS):
@@ -208,7 +208,7 @@ def _drivers(responses: Responses, lines: pd.DataFrame, is_recent: Bools) -> tup
         return nothing
     raters = Cells.of(given.people, np.where(is_recent & ~np.isnan(given.of_text), 0, -1))
     lines = lines[(lines["measure"] == MENTIONS) & (lines["kind"] != "theme")].reset_index(drop=True)
-    if np.sum(raters.weights > 0) < 2 * FEWEST_FOR_DRIVER or lines.empty:
+    if np.sum(raters.weights > 0) < 2 * MIN_FOR_DRIVER or lines.empty:
         return nothing
     ratings, scale, weights = given.by_member(raters), given.scale, raters.weights
     said = said_lines(responses.tabulator.facts, lines.rename_axis("line"))

@@ -14,8 +14,8 @@ from shoal.methods.compiled import compiled
 from shoal.methods.contract import ArraysModel, Features
 from shoal.vectors.geometry import unit
 
-MOST_WORDS = 100  # of a sentence
-MOST_SENTENCES = 50  # of a text
+MAX_WORDS = 100  # of a sentence
+MAX_SENTENCES = 50  # of a text
 TEXTS_AT_ONCE = 256
 
 
@@ -33,9 +33,9 @@ class Texts:
         if features.sentences is None:
             raise ValueError("The attention network needs the sentences of each text: use Method.features.")
         lengths, counts = features.sentences.ids, features.sentences.lengths
-        sentences = _places(counts) < MOST_SENTENCES
-        words = (_places(lengths) < MOST_WORDS) & np.repeat(sentences, lengths)
-        capped = np.minimum(lengths[sentences], MOST_WORDS, dtype=np.int64), np.minimum(counts, MOST_SENTENCES)
+        sentences = _places(counts) < MAX_SENTENCES
+        words = (_places(lengths) < MAX_WORDS) & np.repeat(sentences, lengths)
+        capped = np.minimum(lengths[sentences], MAX_WORDS, dtype=np.int64), np.minimum(counts, MAX_SENTENCES)
         return cls(features.tokens.ids[words], *capped, words, sentences)
 
 

@@ -29,7 +29,7 @@ SHARPNESS = 10.0  # turns a cosine into a logit
 WORD_SCALE = 0.1  # the root mean square of a word vector's entries
 NOISE = 0.02  # relative to that; it tells apart the words that came without a vector
 SORTED_BATCHES = 8  # Texts are sorted by length within so many batches, so that each epoch's batches differ.
-LEAST_GAIN = 0.02  # in the validation loss, for an epoch to count as better
+MIN_GAIN = 0.02  # in the validation loss, for an epoch to count as better
 
 
 def attend(states: Tensor, scores: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -155,7 +155,7 @@ def train(problem: Problem, settings: AttentionSettings, seed: int, advance: Adv
         for done, classifier in enumerate(islice(_epochs(problem, rest, settings, seed), settings.epochs), 1):
             advance(1)
             loss = _mean_loss(classifier, problem.features.take(held), problem.labels[held], settings.batch_size)
-            if done == 1 or loss < least - LEAST_GAIN:
+            if done == 1 or loss < least - MIN_GAIN:
                 epochs, least, arrays = done, loss, arrays_of(classifier.network)
             elif done - epochs >= settings.patience:
                 break

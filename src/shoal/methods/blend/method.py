@@ -27,9 +27,9 @@ from shoal.progress import progress
 from shoal.settings.section import Section
 from shoal.vectors.geometry import centred, unit
 
-CARD_SAMPLE = 200_000
+GPU_SAMPLE = 200_000
 BYTES_A_TEXT = 12_000  # its vector in the graph's several forms
-NEAR_TIE = 1e-3  # in score; far more than a card's rounding
+NEAR_TIE = 1e-3  # in score; far more than a GPU's rounding
 DRAFT_ROUNDS = 2
 WIDE_LEAD = 20.0  # in score
 
@@ -132,19 +132,19 @@ def _blas() -> ThreadpoolController:
 def products_on(device: str) -> Products:
     if device == "cpu":
         return ON_CPU
-    from shoal.methods.graph.card import CardProducts
+    from shoal.methods.graph.gpu_products import GpuProducts
 
-    return CardProducts(device)
+    return GpuProducts(device)
 
 
 def sample_size(settings: BlendSettings, device: str, k: int) -> int:
-    """On a card, `auto` takes as many as this machine's memory has room for beside it."""
+    """On a GPU, `auto` takes as many as this machine's memory has room for beside it."""
     if settings.sample != "auto":
         return max(settings.sample, 5 * k)
     if device == "cpu":
         return max(CPU_SAMPLE, 5 * k)
     a_text = BYTES_A_TEXT + min(usable_cores(), settings.drafts) * 16 * k
-    return max(min(CARD_SAMPLE, psutil.virtual_memory().total // 4 // a_text), CPU_SAMPLE, 5 * k)
+    return max(min(GPU_SAMPLE, psutil.virtual_memory().total // 4 // a_text), CPU_SAMPLE, 5 * k)
 
 
 def directions(features: Features) -> Floats:

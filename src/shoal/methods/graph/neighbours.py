@@ -16,9 +16,9 @@ from shoal.vectors.geometry import centred, unit
 
 WORD_SHARE = 0.25
 CPU_SAMPLE = 30_000  # texts
-MOST_NEIGHBOURS, LINKS = 15, 20_000  # A small corpus may have more, while its links stay this few.
+MAX_NEIGHBOURS, LINKS = 15, 20_000  # A small corpus may have more, while its links stay this few.
 PROJECTED = 256  # dimensions
-MOST_ALIKE, ALIKE = 3, 0.5  # so many texts with the same words, and at least this cosine
+MAX_ALIKE, ALIKE = 3, 0.5  # so many texts with the same words, and at least this cosine
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ def representatives(features: Features, least: int, most: int) -> Ints:
     groups = features.tokens.distinct()[1]
     shuffled = np.random.default_rng(0).permutation(len(features))
     by_group, ranks = rank_in_group(groups, shuffled)
-    later = np.flatnonzero((ranks >= MOST_ALIKE) & (groups[by_group] >= 0))
+    later = np.flatnonzero((ranks >= MAX_ALIKE) & (groups[by_group] >= 0))
     is_spare = np.zeros(len(features), bool)
     for block in np.split(later, range(TEXTS_AT_ONCE, len(later), TEXTS_AT_ONCE)):
         is_spare[by_group[block]] = _cosines(features, by_group[block], by_group[block - ranks[block]]) >= ALIKE
     # Where most texts with the same words differ in their vectors, the words are no template.
-    is_spare &= np.bincount(groups + 1, is_spare)[groups + 1] >= (np.bincount(groups + 1)[groups + 1] - MOST_ALIKE) / 2
+    is_spare &= np.bincount(groups + 1, is_spare)[groups + 1] >= (np.bincount(groups + 1)[groups + 1] - MAX_ALIKE) / 2
     wanted = max(least, min(most, int(np.sum(~is_spare))))
     return np.sort(shuffled[np.argsort(is_spare[shuffled], kind="stable")[:wanted]])
 
@@ -79,7 +79,7 @@ def link_sample(
     vectors = centred(vectors, vectors.mean(axis=0))
     if n == 1:
         return Graph(vectors, words, sparse.eye_array(1, dtype=np.float32, format="csr"))
-    most = min(max(MOST_NEIGHBOURS, LINKS // n), n - 1)
+    most = min(max(MAX_NEIGHBOURS, LINKS // n), n - 1)
     if (key := (rows.tobytes(), word_share, type(products))) not in features.neighbours:
         features.neighbours[key] = products.neighbours(vectors, words, word_share, most)
     # In a small corpus, a topic has too few texts for many neighbours, unless k says that the topics are broad.

@@ -1,4 +1,4 @@
-"""The products that take most of blend's time, on the CPU. `card.py` has the same three for any other device."""
+"""The products that take most of blend's time, on the CPU. `gpu_products.py` has them for any other device."""
 
 import numpy as np
 from scipy import sparse

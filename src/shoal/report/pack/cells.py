@@ -15,7 +15,7 @@ from xlsxwriter import Workbook
 from shoal.errors import ShoalError
 from shoal.progress import say
 
-MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits: of a sheet, and of a cell
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits: of a sheet, and of a cell
 MADE = datetime(2000, 1, 1)  # In place of the clock, so that the same results give the same file.
 FIRST_DAY = date(1900, 3, 1)  # Excel has no earlier date right.
 LINE_HEIGHT = 15  # points
@@ -49,10 +49,10 @@ class Book:
         if isinstance(value, date) and value.isoformat() < FIRST_DAY.isoformat():
             value = str(value)
         if isinstance(value, str):
-            fitting = value.encode("utf-16-le", "replace")[: 2 * MOST_CHARACTERS].decode("utf-16-le", "ignore")
+            fitting = value.encode("utf-16-le", "replace")[: 2 * MAX_CHARACTERS].decode("utf-16-le", "ignore")
             self.cut += len(fitting) < len(value)
             if fitting.startswith("<r>"):  # XlsxWriter would take it for rich text, and write it unescaped.
-                fitting = f"\u2060{fitting}"[:MOST_CHARACTERS]
+                fitting = f"\u2060{fitting}"[:MAX_CHARACTERS]
             if fitting:
                 sheet.write_string(row, column, fitting, self.style(**style))
         elif isinstance(value, date):
@@ -64,9 +64,9 @@ class Book:
 
     def table(self, name: str, headings: Sequence[Heading], rows: Iterable[Sequence[object]]) -> None:
         """A sheet with filters. Rows beyond Excel's limit go on in further sheets."""
-        if len(headings) > MOST_COLUMNS:
+        if len(headings) > MAX_COLUMNS:
             raise ShoalError(
-                f"Excel holds {MOST_COLUMNS:,} columns, and there are {len(headings):,}. Write a .csv file."
+                f"Excel holds {MAX_COLUMNS:,} columns, and there are {len(headings):,}. Write a .csv file."
             )
         styles = [
             {"num_format": one.number_format or "General", "text_wrap": one.wraps, **_aligned(one)} for one in headings
@@ -78,7 +78,7 @@ class Book:
             for column, one in enumerate(headings):
                 sheet.set_column(column, column, one.width + 2)  # A filter's button takes room.
                 self.put(sheet, 0, column, one.words, **HEADING, **_aligned(one))
-            for last, cells in enumerate(islice(rest, MOST_ROWS - 1), start=1):
+            for last, cells in enumerate(islice(rest, MAX_ROWS - 1), start=1):
                 for column, cell in enumerate(cells):
                     self.put(sheet, last, column, cell, **styles[column])
             sheet.autofilter(0, 0, last, len(headings) - 1)
@@ -87,7 +87,7 @@ class Book:
             if not (following := list(islice(rest, 1))):
                 return
             rest = chain(following, rest)
-            say(f'A sheet of Excel holds {MOST_ROWS:,} rows, so "{name}" goes on in "{name} {number + 1}".')
+            say(f'A sheet of Excel holds {MAX_ROWS:,} rows, so "{name}" goes on in "{name} {number + 1}".')
 
 
 def _aligned(heading: Heading) -> dict[str, object]:
@@ -104,4 +104,4 @@ def writing_workbook(path: Path, footer: str = "") -> Iterator[Book]:
         workbook.set_properties({"created": MADE})
         yield (book := Book(workbook, footer))
     if book.cut:
-        say(f"Cells cut at Excel's limit of {MOST_CHARACTERS:,} characters: {book.cut:,}. A CSV file has them whole.")
+        say(f"Cells cut at Excel's limit of {MAX_CHARACTERS:,} characters: {book.cut:,}. A CSV file has them whole.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from shoal.counting.counts import COUNTED, FEWEST_FOR_SHARE, MENTIONS
+from shoal.counting.counts import COUNTED, MENTIONS, MIN_FOR_SHARE
 from shoal.counting.pack.calendar import Period
 from shoal.counting.pack.lines import EVERYBODY, PRAISED, RAISED, TO_FIX
 from shoal.counting.pack.published import UNPUBLISHED
@@ -16,10 +16,10 @@ from shoal.counting.pack.ratings import Scale
 from shoal.counting.pack.tables import PLACE, VERSUS, WHOLE
 from shoal.report.budget import shorten
 from shoal.report.content import Count, Findings
-from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MOST_COLUMNS
-from shoal.topics.general_names import is_other
+from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MAX_COLUMNS
+from shoal.topics.naming.general import is_other
 
-TOP, MOST_PRAISED, MOST_LISTED, MOST_DRIVERS = 10, 5, 200, 6
+TOP, MAX_PRAISED, MAX_LISTED, MAX_DRIVERS = 10, 5, 200, 6
 LONGEST_NAME, LONGEST_QUOTE = 80, 140  # characters
 TITLES = {TO_FIX: "What to fix first", RAISED: "What comes up most", PRAISED: "What people praise"}
 
@@ -38,12 +38,12 @@ class Figure(Count):
 
     @property
     def has_share(self) -> bool:
-        return self.base >= FEWEST_FOR_SHARE and not math.isnan(self.share)
+        return self.base >= MIN_FOR_SHARE and not math.isnan(self.share)
 
     @property
     def is_newer(self) -> bool:
         """Whether its line was made after its period was closed, so that only today's count is known."""
-        return self.standing == UNPUBLISHED and self.today >= 0 and self.base >= FEWEST_FOR_SHARE
+        return self.standing == UNPUBLISHED and self.today >= 0 and self.base >= MIN_FOR_SHARE
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Line:
     name: str
     ranked_in: str | None
     quote: str
-    marks: Sequence[int]  # against each earlier period: 1 for a real rise, -1 for a real fall, and otherwise 0
+    flags: Sequence[int]  # against each earlier period: 1 for a real rise, -1 for a real fall, and otherwise 0
     is_told: bool
     mix: Mapping[str, Any]
 
@@ -146,7 +146,7 @@ class Pack:
                 **{key: row[key] for key in ("line", "kind", "id", "measure", "ranked_in", "is_told")},
                 name=heading(row["name"] or f"{row['kind']} {row['id']}"),
                 quote=shorten(" ".join((row["quote"] or "").split()), LONGEST_QUOTE),
-                marks=[row[versus] for versus in VERSUS][: len(self.shown[1:])],
+                flags=[row[versus] for versus in VERSUS][: len(self.shown[1:])],
                 mix={key: value for key, value in row.items() if key.startswith("mix_")},
             )
             for row in table.astype(object).where(table.notna(), None).to_dict("records")
@@ -177,12 +177,12 @@ class Pack:
 
     @cached_property
     def praised(self) -> Ranking:
-        return self._ranked(PRAISED, MOST_PRAISED)
+        return self._ranked(PRAISED, MAX_PRAISED)
 
     def of_kind(self, kind: str) -> Ranking:
         lines = [line for line in self.lines.values() if (line.kind, line.measure) == (kind, MENTIONS)]
         rows = [row for row in self._rows(lines) if any(figure.count for figure in row.figures)]
-        return Ranking(kind, f"{kind.title()}s", rows[:MOST_LISTED])
+        return Ranking(kind, f"{kind.title()}s", rows[:MAX_LISTED])
 
     @cached_property
     def slices(self) -> dict[str, list[Slice]]:
@@ -194,7 +194,7 @@ class Pack:
                 top = [row for row in rows if row.figures[0].count > 0 or row.figures[0].rank > 0][:TOP]
                 name, bases = shorten(column, LONGEST_COLUMN), self.in_each_period(EVERYBODY, column, value)
                 found.setdefault(name, []).append(Slice(name, shorten(value, LONGEST_VALUE), bases, top))
-        return dict(list(found.items())[:MOST_COLUMNS])
+        return dict(list(found.items())[:MAX_COLUMNS])
 
     @cached_property
     def changes(self) -> list[Row]:
@@ -209,7 +209,7 @@ class Pack:
         table = self.findings.pack.drivers
         rows = [row | {"name": heading(row["name"])} for row in table[table["is_told"].astype(bool)].to_dict("records")]
         lowering, raising = ([row for row in rows if (row["effect"] < 0) == is_bad] for is_bad in (True, False))
-        return lowering[:MOST_DRIVERS] + raising[::-1][: MOST_DRIVERS // 3]
+        return lowering[:MAX_DRIVERS] + raising[::-1][: MAX_DRIVERS // 3]
 
     def _in_list(self, key: str) -> list[Line]:
         return [line for line in self.lines.values() if line.ranked_in == key]

@@ -12,7 +12,7 @@ from shoal.report.pack.content import Pack, Ranking, Row, Slice
 from shoal.report.pack.deck import Deck
 from shoal.report.sentences import share
 
-SLICES_A_SLIDE, ITEMS_A_SLICE, MOST_CHANGES, IN_A_TREND, MOST_BARS = 6, 3, 5, 3, 13
+SLICES_A_SLIDE, ITEMS_A_SLICE, MAX_CHANGES, IN_A_TREND, MAX_BARS = 6, 3, 5, 3, 13
 PERCENT, LONGEST_LABEL = "0%", 44
 
 
@@ -41,7 +41,7 @@ def _in_brief(deck: Deck, pack: Pack) -> None:
     deck.sentences(above, sentences, 20 if len("".join(sentences)) < 330 else 16)
     bases = [pack.figure(EVERYBODY, period.label) for period in pack.history]
     table, chart = below.columns(0.52 if len(bases) > 2 else 0.7)
-    rows = [[f"{name}\n{marks}".strip(), *figures] for name, figures, marks in words.glance(pack)]
+    rows = [[f"{name}\n{flags}".strip(), *figures] for name, figures, flags in words.glance(pack)]
     deck.table(table, [["At a glance", *pack.headings], *rows], [2.3, *[1] * len(pack.headings)], 14)
     if len(bases) > 2:
         name, measure, form = ("Mean rating", "rating", "0.00") if pack.scale else ("Responses", "count", "#,##0")
@@ -53,13 +53,13 @@ def _in_brief(deck: Deck, pack: Pack) -> None:
 def _ranked(deck: Deck, pack: Pack, ranking: Ranking) -> None:
     if not ranking.rows:
         return
-    has_marks = any(any(row.line.marks) for row in ranking.rows)
-    rows = [["", "Share of responses, and count", *pack.headings, *["Real change"] * has_marks]]
+    has_flags = any(any(row.line.flags) for row in ranking.rows)
+    rows = [["", "Share of responses, and count", *pack.headings, *["Real change"] * has_flags]]
     for rank, row in enumerate(ranking.rows, start=1):
         name = f"{row.line.name}: “{shorten(row.line.quote, 80)}”" if row.line.quote else row.line.name
-        marks = [words.marks_words(pack, row.line.marks)] if has_marks else []
-        rows.append([str(rank), name, *map(words.figure_words, row.figures), *marks])
-    widths = [0.6, 6, *[1.4] * len(pack.headings), *[1.7] * has_marks]
+        flags = [words.describe_flags(pack, row.line.flags)] if has_flags else []
+        rows.append([str(rank), name, *map(words.figure_words, row.figures), *flags])
+    widths = [0.6, 6, *[1.4] * len(pack.headings), *[1.7] * has_flags]
     deck.table(deck.slide(ranking.title), rows, widths, 14, words=2)
 
 
@@ -67,11 +67,11 @@ def _changes(deck: Deck, pack: Pack) -> None:
     if not pack.changes:
         return
     sentences = words.changes(pack)
-    more = f"The workbook has {len(sentences) - MOST_CHANGES} more." if sentences[MOST_CHANGES:] else ""
+    more = f"The workbook has {len(sentences) - MAX_CHANGES} more." if sentences[MAX_CHANGES:] else ""
     box, rows = deck.slide("What changed", more), pack.changes[:IN_A_TREND]
     has_chart = len(pack.history) > 2
     text, chart = box.columns(0.42 if has_chart else 0.95)
-    deck.sentences(text, sentences[:MOST_CHANGES], 16 if has_chart else 20)
+    deck.sentences(text, sentences[:MAX_CHANGES], 16 if has_chart else 20)
     if has_chart:
         series = {_label(row): pack.trend(row.line.line) for row in rows}
         deck.lines(chart, [period.brief for period in pack.history], series, "0.0%")
@@ -109,7 +109,7 @@ def _slices(deck: Deck, pack: Pack, column: str, slices: Sequence[Slice]) -> Non
 
 def _charted(deck: Deck, pack: Pack, ranking: Ranking) -> None:
     """Beside the period before, if that has responses."""
-    if not (rows := [row for row in ranking.rows if row.figures[0].has_share][:MOST_BARS]):
+    if not (rows := [row for row in ranking.rows if row.figures[0].has_share][:MAX_BARS]):
         return
     series = {
         heading: [row.figures[place].share if row.figures[place].has_share else None for row in rows]
@@ -122,5 +122,5 @@ def _charted(deck: Deck, pack: Pack, ranking: Ranking) -> None:
 
 def _label(row: Row) -> str:
     return (
-        f"{shorten(row.line.name, LONGEST_LABEL)} {words.ARROWS[row.line.marks[0]] if row.line.marks else ''}".strip()
+        f"{shorten(row.line.name, LONGEST_LABEL)} {words.ARROWS[row.line.flags[0]] if row.line.flags else ''}".strip()
     )

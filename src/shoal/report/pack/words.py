@@ -10,8 +10,8 @@ from shoal.counting.pack.calendar import Period, spell_day
 from shoal.counting.pack.lines import EVERYBODY, TO_FIX
 from shoal.counting.pack.published import UNPUBLISHED
 from shoal.counting.pack.ratings import ASSUMED, INFERRED, Scale
-from shoal.counting.shifts import FEWEST_PEOPLE
-from shoal.report.content import FEWEST
+from shoal.counting.shifts import MIN_PEOPLE
+from shoal.report.content import MIN_SHOWN_COUNT
 from shoal.report.pack.content import Figure, Line, Pack, Row
 from shoal.report.sentences import counted, mix_sentence, share, thousands
 
@@ -61,19 +61,19 @@ def decimal(value: float, places: int = 2, signed: bool = False) -> str:
     )
 
 
-def marks_words(pack: Pack, marks: Sequence[int]) -> str:
+def describe_flags(pack: Pack, flags: Sequence[int]) -> str:
     """Such as "▲ on Apr 2026"."""
     return ", ".join(
-        f"{ARROWS[mark]} on {then.brief}" for mark, then in zip(marks, pack.shown[1:], strict=False) if mark
+        f"{ARROWS[mark]} on {then.brief}" for mark, then in zip(flags, pack.shown[1:], strict=False) if mark
     )
 
 
 def glance(pack: Pack) -> list[tuple[str, list[str], str]]:
-    """The rows of the first table: a heading, a figure for each period, and any marks."""
+    """The rows of the first table: a heading, a figure for each period, and any flags."""
     rows = [("Responses", [base_words(base) for base in pack.bases], "")]
     if scale := pack.scale:
-        marks = marks_words(pack, pack.about["rating_changes"])
-        rows.append((f"Mean rating ({scale.best:g} is best)", [decimal(base.rating) for base in pack.bases], marks))
+        flags = describe_flags(pack, pack.about["rating_changes"])
+        rows.append((f"Mean rating ({scale.best:g} is best)", [decimal(base.rating) for base in pack.bases], flags))
         if scale.is_nps:
             rows.append(("Net Promoter Score", [decimal(base.nps, 0, signed=True) for base in pack.bases], ""))
         rows.append((f"Rate us poor ({poor_words(scale)})", [share(base.poor) or "–" for base in pack.bases], ""))
@@ -107,23 +107,23 @@ def changes(pack: Pack) -> list[str]:
         return []
     tested = [then for then, is_tested in zip(pack.shown[1:], pack.about["tested"], strict=False) if is_tested]
     sentences = [_change(pack, row) for row in pack.changes]
-    if tested and not any(any(row.line.marks) for row in pack.changes):
+    if tested and not any(any(row.line.flags) for row in pack.changes):
         sentences.insert(0, f"Nothing that people say changed by more than chance since {_listed(tested, 'or')}.")
     for then in pack.period.compared_with:
         if not pack.figure(EVERYBODY, then.label).count:
             sentences.append(f"{_capital(_named(then))} has no responses to compare with.")
         elif then not in tested:
-            needs = f"That needs the texts of {FEWEST_PEOPLE} people in each period"
+            needs = f"That needs the texts of {MIN_PEOPLE} people in each period"
             sentences.append(f"No change since {_named(then)} was tested. {needs}.")
     return sentences
 
 
 def _change(pack: Pack, row: Row) -> str:
     now, *earlier = row.figures
-    marks = row.line.marks if any(row.line.marks) else [1 if now.share > earlier[0].share else -1, 0]
+    flags = row.line.flags if any(row.line.flags) else [1 if now.share > earlier[0].share else -1, 0]
     moves = [
         f"{'up' if mark > 0 else 'down'} {_from(then)} {_during(period)}"
-        for mark, then, period in zip(marks, earlier, pack.shown[1:], strict=False)
+        for mark, then, period in zip(flags, earlier, pack.shown[1:], strict=False)
         if mark
     ]
     return f"{_spoken(row.line)}: {figure_words(now)}, {' and '.join(moves)}. {mix_sentence(row.line.mix)}".strip()
@@ -232,7 +232,7 @@ def notes(pack: Pack, quotes: bool) -> list[str]:
         sentences.append("▲ and ▼ mark a change that chance does not explain.")
     if not quotes:
         sentences.append(
-            f"A dash or an empty cell can be a count under {FEWEST}, or one that would reveal such a count."
+            f"A dash or an empty cell can be a count under {MIN_SHOWN_COUNT}, or one that would reveal such a count."
         )
     if about["undated"]:
         sentences.append(f"In no period, for want of a date: {counted(about['undated'], 'text')}.")

@@ -27,7 +27,7 @@ Texts = tuple[Sequence[str], Iterable[Sequence[object]]]  # headings, and a row 
 
 TEXT_WIDTHS = {"id": 12, "aside": 11, "tone": 10, "mention_names": 30, "point_wordings": 30, "codes": 30}
 MEASURES = {MENTIONS: "mention it", "negative": "complain of it", "positive": "praise it"}
-NAME_WIDTH, FIGURE_WIDTH, MARKS_WIDTH = 40, 11, 28  # characters
+NAME_WIDTH, FIGURE_WIDTH, FLAGS_WIDTH = 40, 11, 28  # characters
 
 
 def write_workbook(pack: Pack, title: str, warning: str, texts: Texts | None, path: Path) -> None:
@@ -68,7 +68,7 @@ class _Summary:
         sheet.set_portrait()
         sheet.set_column(0, 0, NAME_WIDTH)
         sheet.set_column(1, self._last, FIGURE_WIDTH)
-        sheet.set_column(2 * len(pack.labels) + 1, 2 * len(pack.labels) + 1, MARKS_WIDTH)
+        sheet.set_column(2 * len(pack.labels) + 1, 2 * len(pack.labels) + 1, FLAGS_WIDTH)
         self._sentence(title, bold=True, font_size=16, font_color=ACCENT)
         self._sentence(words.subject(pack), bold=True, font_size=12)
         self._sentence(warning, italic=True)
@@ -88,7 +88,7 @@ class _Summary:
 
     def _sentence(self, text: str, **style: Any) -> None:
         """Excel does not fit a merged row to its text."""
-        width = (NAME_WIDTH + MARKS_WIDTH + FIGURE_WIDTH * (self._last - 1)) * 11 / style.get("font_size", 11)
+        width = (NAME_WIDTH + FLAGS_WIDTH + FIGURE_WIDTH * (self._last - 1)) * 11 / style.get("font_size", 11)
         self._sheet.set_row(self._row, (1 + int(len(text) / width)) * LINE_HEIGHT * style.get("font_size", 11) / 11)
         self._sheet.merge_range(self._row, 0, self._row, self._last, "", self._book.style(text_wrap=True, **style))
         self._book.put(self._sheet, self._row, 0, text, text_wrap=True, **style)
@@ -123,16 +123,16 @@ class _Summary:
         if pack.scale:
             measures += [("rating", DECIMAL), *([("nps", "+0;-0;0")] if pack.scale.is_nps else []), ("poor", PERCENT)]
         self._heading("At a glance", "")
-        for (name, _, marks), (measure, form) in zip(words.glance(pack), measures, strict=True):
+        for (name, _, flags), (measure, form) in zip(words.glance(pack), measures, strict=True):
             cells = [cell for base in pack.bases for cell in ((getattr(base, measure), form), (None, ""))]
-            self._cells(name, [*cells, (marks, "")])
+            self._cells(name, [*cells, (flags, "")])
 
     def _ranking(self, ranking: Ranking) -> None:
         if ranking.rows:
             self._heading(ranking.title, "count")
         for row in ranking.rows:
             cells = [cell for one in row.figures for cell in ((_share(one), PERCENT), (_count(one), WHOLE_NUMBER))]
-            self._cells(row.line.name, [*cells, (words.marks_words(self._pack, row.line.marks), "")])
+            self._cells(row.line.name, [*cells, (words.describe_flags(self._pack, row.line.flags), "")])
 
 
 def _share(figure: Figure) -> float | None:

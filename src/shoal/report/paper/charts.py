@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LOG_RANGE = 30  # largest value over smallest, from which the axis is logarithmic
-MOST_TICKS = 8
+MAX_TICKS = 8
 COLOURS = dict(zip(SCORES, PALETTE, strict=False))
-MOST_CORPORA = 12
+MAX_CORPORA = 12
 
 CAPTIONS = {"kmeans_tfidf": "TF-IDF", "vade": "VaDE", "dec": "DEC", "arl": "ARL", "arl_adv": "ARL-Adv"}
 SIDE, MARGIN = 480, 14  # pixels, twice as many as are shown
@@ -99,7 +99,7 @@ def _scale(axes: "Axes", values: Sequence[float]) -> None:
             axes.set_xscale("log")
         else:
             axes.set_xscale("symlog", linthresh=smallest, linscale=0.4)
-    ticks = values[:: -(-len(values) // MOST_TICKS)]
+    ticks = values[:: -(-len(values) // MAX_TICKS)]
     axes.set_xticks(ticks, [f"{value:g}" for value in ticks])
     axes.minorticks_off()
 
@@ -108,9 +108,9 @@ def draw_scores_by_epoch(corpora: Sequence[CorpusSummary], runs: Sequence[RunRes
     """Figure 6."""
     chosen = (principal_runs(corpus, runs).get("arl_adv") for corpus in corpora)
     scored = [run for run in chosen if run and not run.epochs.empty and run.epochs["nmi"].notna().any()]
-    pictures = {run.corpus: draw(f"{run.name}/scores", _epochs, run) for run in scored[:MOST_CORPORA]}
+    pictures = {run.corpus: draw(f"{run.name}/scores", _epochs, run) for run in scored[:MAX_CORPORA]}
     legend = {score.upper(): colour for score, colour in COLOURS.items()}
-    return Panels("ARL-Adv", pictures, legend=legend, more=len(scored) > MOST_CORPORA) if pictures else None
+    return Panels("ARL-Adv", pictures, legend=legend, more=len(scored) > MAX_CORPORA) if pictures else None
 
 
 def _epochs(axes: "Axes", run: RunResult) -> None:

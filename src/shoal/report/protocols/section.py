@@ -20,7 +20,7 @@ from shoal.report.tables.table import DECIMALS, Cell, Note, Published, Row, Tabl
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_PROTOCOLS = 24  # which come to under 2 MB
+MAX_PROTOCOLS = 24  # which come to under 2 MB
 
 BY_FRACTION = ("homogeneity", "v_measure", "ami")
 GREYS = {"kmeans_tfidf": "#22292b", "random": "#9aa5a8"}
@@ -109,7 +109,7 @@ def grouped(protocols: Sequence[ProtocolResult]) -> dict[tuple[str, str], list[P
 def protocol_parts(protocols: Sequence[ProtocolResult]) -> list[dict[str, Any]]:
     """One for each corpus and kind. Like the paper, it compares the algorithms only at the two outermost fractions."""
     parts = []
-    for (corpus, kind), group in grouped(protocols[:MOST_PROTOCOLS]).items():
+    for (corpus, kind), group in grouped(protocols[:MAX_PROTOCOLS]).items():
         ends = [
             (protocol, fraction)
             for protocol in group

@@ -32,7 +32,7 @@ _PATTERNS = [
         ),
     ),
 ]
-_MARK_OF_ADDRESS = regex.compile(r"[@＠]|://|\.\w")  # Most texts have none, which is much quicker to see.
+_SIGN_OF_ADDRESS = regex.compile(r"[@＠]|://|\.\w")  # Most texts have none, which is much quicker to see.
 _NUMBER = regex.compile(r"\+?\(?\d(?:[\s\p{Pd}()./]{0,3}\d){6,}+")
 _YEAR, _DAY_AND_MONTH = r"(?:19|20)\d\d", r"\d\d?[-./]\d\d?"
 _DATE = regex.compile(
@@ -43,7 +43,7 @@ WORD = regex.compile(rf"{_LETTER}+|\p{{L}}", regex.VERSION1)
 
 
 def mask(text: str) -> str:
-    if _MARK_OF_ADDRESS.search(text):
+    if _SIGN_OF_ADDRESS.search(text):
         for stand_in, pattern in _PATTERNS:
             text = pattern.sub(stand_in, text)
     return _NUMBER.sub(lambda number: number[0] if _DATE.fullmatch(number[0]) else "[number]", text)
@@ -51,7 +51,7 @@ def mask(text: str) -> str:
 
 def mask_id(text: str) -> str:
     """A long number is what many ids are, so one is masked only if it starts as a phone number does."""
-    return mask(text) if _MARK_OF_ADDRESS.search(text) or _PHONE.fullmatch(text) else text
+    return mask(text) if _SIGN_OF_ADDRESS.search(text) or _PHONE.fullmatch(text) else text
 
 
 def words_of(text: str) -> set[str]:

@@ -9,7 +9,7 @@ import { data, drawers, NOTHING, openRun, select, state } from "./selection.js";
 
 export const TONE_NAMES = { negative: "Complaints", neutral: "Neutral", positive: "Praise" };
 const CODER_NAMES = { people: "Coded by people", model: "Coded by the model" };
-const MOST_VALUES = 500; // in a menu
+const MAX_VALUES = 500; // in a menu
 export const clusterName = (run, id) =>
   run.byId.get(id)?.name ?? (id === ASIDE ? "set aside" : id < 0 ? "no cluster" : `cluster ${id}`);
 
@@ -22,7 +22,7 @@ function fillMenu(menu, all, options) {
 function valueMenu({ name, values, places }) {
   const [sizes, answers] = [new Map(), values.map(answersIn)];
   for (const place of places) for (const one of answers[place]) sizes.set(one, (sizes.get(one) ?? 0) + 1);
-  const commonest = [...sizes.keys()].sort((a, b) => sizes.get(b) - sizes.get(a)).slice(0, MOST_VALUES);
+  const commonest = [...sizes.keys()].sort((a, b) => sizes.get(b) - sizes.get(a)).slice(0, MAX_VALUES);
   const order = (a, b) => Number(a) - Number(b) || collator.compare(a, b);
   const menu = element("select", {
     name,

@@ -3,7 +3,7 @@
 import { clusterName } from "./controls.js";
 import { element, find } from "./elements.js";
 import { stampOf } from "./periods.js";
-import { FEWEST, INNER_FORMULA, QUOTES } from "./rules.js";
+import { INNER_FORMULA, MIN_SHOWN_COUNT, QUOTES } from "./rules.js";
 import { state } from "./selection.js";
 import { codesOf, listedTexts, toneOf } from "./texts.js";
 
@@ -18,7 +18,12 @@ function asCell(value) {
 function selectedTable({ run, corpus, view }) {
   const themeOf = (id) => run.themeNames.get(run.byId.get(id)?.theme);
   if (!QUOTES) {
-    const rows = view.chosen.map(({ id, name, counted }) => [id, name, themeOf(id), counted.count ?? `<${FEWEST}`]);
+    const rows = view.chosen.map(({ id, name, counted }) => [
+      id,
+      name,
+      themeOf(id),
+      counted.count ?? `<${MIN_SHOWN_COUNT}`,
+    ]);
     return [["cluster", "cluster_name", "theme_name", run.unit[1]], ...rows];
   }
   /** @type {any[]} */

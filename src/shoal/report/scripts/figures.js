@@ -1,12 +1,12 @@
 // Counts and shares in words.
 
-import { FEWEST, FEWEST_FOR_SHARE } from "./rules.js";
+import { MIN_FOR_SHARE, MIN_SHOWN_COUNT } from "./rules.js";
 
 export const thousands = new Intl.NumberFormat("en").format;
 
 /** @param {number | null} number Null if it is withheld. */
 export const counted = (number, one, many = `${one}s`) =>
-  number === null ? `fewer than ${FEWEST} ${many}` : `${thousands(number)} ${number === 1 ? one : many}`;
+  number === null ? `fewer than ${MIN_SHOWN_COUNT} ${many}` : `${thousands(number)} ${number === 1 ? one : many}`;
 
 /** @param {number[]} numbers */
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -15,4 +15,4 @@ export const sum = (numbers) => numbers.reduce((total, number) => total + number
 export const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
 
 /** @param {Size} size */
-export const hasShare = ({ count, base }) => count > 0 && base >= FEWEST_FOR_SHARE;
+export const hasShare = ({ count, base }) => count > 0 && base >= MIN_FOR_SHARE;

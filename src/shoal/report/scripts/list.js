@@ -2,7 +2,7 @@
 
 import { collator, find } from "./elements.js";
 import { hasShare, percent, thousands } from "./figures.js";
-import { FEWEST } from "./rules.js";
+import { MIN_SHOWN_COUNT } from "./rules.js";
 import { drawers, selectAndShow, state } from "./selection.js";
 
 let order = { key: "size", sign: -1 };
@@ -38,7 +38,7 @@ function drawList({ run, selection, view }) {
     cluster.row ??= makeRow(cluster);
     const { row } = cluster;
     const [part, hasBar] = [(name) => row.querySelector(`.${name}`), cluster.theme !== null && size(cluster) > 0];
-    part("count").textContent = size(cluster) === null ? `<${FEWEST}` : thousands(size(cluster));
+    part("count").textContent = size(cluster) === null ? `<${MIN_SHOWN_COUNT}` : thousands(size(cluster));
     part("share").textContent =
       hasBar && hasShare(view.sizes.get(cluster.id)) ? percent(view.sizes.get(cluster.id).share) : "";
     part("bar").toggleAttribute("hidden", !hasBar);

@@ -5,7 +5,7 @@ import { counted, thousands } from "./figures.js";
 import { QUOTES } from "./rules.js";
 import { drawers, selectAndShow, state } from "./selection.js";
 
-const [GRID, MARGIN, REACH, MOST_NAMES] = [999, 22, 12, 40];
+const [GRID, MARGIN, REACH, MAX_NAMES] = [999, 22, 12, 40];
 const canvas = find("#map canvas");
 let dots = [];
 let names = [];
@@ -67,7 +67,7 @@ function drawNames(context, clusters, width, shifts) {
   for (const dot of dots) if (dot.lit) members.get(dot.cluster)?.push(dot);
   names = [];
   const fullest = [...members].filter(([, own]) => own.length).sort(([, a], [, b]) => b.length - a.length);
-  for (const [cluster, own] of fullest.slice(0, MOST_NAMES)) {
+  for (const [cluster, own] of fullest.slice(0, MAX_NAMES)) {
     const letters = [...cluster.name];
     const text = letters.length > 30 ? `${letters.slice(0, 29).join("")}…` : cluster.name;
     const half = context.measureText(text).width / 2 + 4;

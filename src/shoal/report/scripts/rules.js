@@ -5,9 +5,9 @@ const rules = JSON.parse(document.querySelector("#rules").textContent);
 /** @type {boolean} False on a page that quotes no text. */
 export const QUOTES = rules.QUOTES;
 /** @type {number} A smaller count is withheld on such a page. */
-export const FEWEST = rules.FEWEST;
+export const MIN_SHOWN_COUNT = rules.MIN_SHOWN_COUNT;
 /** @type {number} A smaller base gets no share. */
-export const FEWEST_FOR_SHARE = rules.FEWEST_FOR_SHARE;
+export const MIN_FOR_SHARE = rules.MIN_FOR_SHARE;
 /** @type {number} It stands in place of the cluster of a text that is set aside. */
 export const ASIDE = rules.ASIDE;
 /** @type {Tone[]} */

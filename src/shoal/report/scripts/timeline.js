@@ -4,7 +4,7 @@ import { criteria, estimateOf, wholeName } from "./controls.js";
 import { element, find } from "./elements.js";
 import { counted, hasShare, percent, thousands } from "./figures.js";
 import { minutesOf, periodName, stampOf } from "./periods.js";
-import { ASIDE, FEWEST, FEWEST_FOR_SHARE, QUOTES } from "./rules.js";
+import { ASIDE, MIN_FOR_SHARE, MIN_SHOWN_COUNT, QUOTES } from "./rules.js";
 import { drawers, select, state } from "./selection.js";
 
 let [showsShares, current] = [false, -1];
@@ -76,11 +76,11 @@ function drawTimeline({ run, corpus, selection, view }) {
   if (document.activeElement === part(".bars") && bars[current]) read(current);
   const undrawn = QUOTES
     ? view.undrawn && `${counted(view.undrawn, "text")} with no date, or dated far from the rest`
-    : `texts with no date, and counts under ${FEWEST}`;
+    : `texts with no date, and counts under ${MIN_SHOWN_COUNT}`;
   const thin =
     asShares &&
     series.some((size) => size.count && !hasShare(size)) &&
-    `periods with fewer than ${FEWEST_FOR_SHARE} ${run.unit[1]}`;
+    `periods with fewer than ${MIN_FOR_SHARE} ${run.unit[1]}`;
   part("small").textContent = undrawn || thin ? `Not drawn: ${[undrawn, thin].filter(Boolean).join("; ")}.` : "";
 }
 

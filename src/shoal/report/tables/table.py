@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 DECIMALS = 3
-MOST_ABREAST = 6  # corpora
+MAX_ABREAST = 6  # corpora
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -103,7 +103,7 @@ def lay_out(table: Table, most_rows: int | None = None) -> Grid:
     corpora = group_by(table.rows[:most_rows], lambda row: row.corpus)
     titles = {row.title for rows in corpora.values() for row in rows}
     half_full = 2 * sum(map(len, corpora.values())) > len(titles) * len(corpora)
-    if 1 < len(corpora) <= MOST_ABREAST and half_full and not table.prose:
+    if 1 < len(corpora) <= MAX_ABREAST and half_full and not table.prose:
         return _abreast(table, corpora)
     return Grid(table.stub, list(table.columns.values()), list(_stacked(table, corpora)))
 

@@ -6,11 +6,11 @@ import { ask, field, hint, textBox, wordsIn } from "./dialog.js";
 import { inTurn, isBusy, post } from "./server.js";
 import { save } from "./steps.js";
 
-const MOST_PARTS = 6;
+const MAX_PARTS = 6;
 
 /** @param {Cluster} cluster */
 export function askSplit(cluster) {
-  const counts = Array.from({ length: MOST_PARTS - 1 }, (_, place) => new Option(String(place + 2)));
+  const counts = Array.from({ length: MAX_PARTS - 1 }, (_, place) => new Option(String(place + 2)));
   const [menu, cards] = [
     element("select", { name: "count" }, ...counts),
     element("div", { className: "parts" }, hint("Looking for words…")),

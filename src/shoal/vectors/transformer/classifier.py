@@ -15,7 +15,7 @@ from shoal.progress import Advance
 from shoal.vectors.transformer.hub import model_folder
 from shoal.vectors.transformer.recipe import Recipe, clip, digest_weights, map_weights
 
-MOST_TOKENS, TEXTS_IN_BATCH = 256, 32
+MAX_TOKENS, TEXTS_IN_BATCH = 256, 32
 AS_IN_BERT = {
     "distilbert.": "", "roberta.": "", "bert.": "", "transformer.layer": "encoder.layer",
     "q_lin": "self.query", "k_lin": "self.key", "v_lin": "self.value", "out_lin": "output.dense",
@@ -77,7 +77,7 @@ def _read_recipe(folder: Path, config: dict[str, Any]) -> Recipe | None:
         heads=config.get("num_attention_heads") or config["n_heads"],
         epsilon=config.get("layer_norm_eps", 1e-12),
         pooling="cls",
-        most_tokens=min(MOST_TOKENS, config["max_position_embeddings"] - first),
+        most_tokens=min(MAX_TOKENS, config["max_position_embeddings"] - first),
         lower_case=False,
         uncased=json.loads(tokenizer.read_bytes()).get("do_lower_case") if tokenizer.is_file() else None,
         prompt="",
@@ -113,8 +113,8 @@ def _general(folder: Path, device: str) -> Callable[[Sequence[str], Advance], Fl
     def logits(texts: Sequence[str], advance: Advance) -> Floats:
         found = []
         for start in range(0, len(texts), TEXTS_IN_BATCH):
-            some = [clip(text, MOST_TOKENS) for text in texts[start : start + TEXTS_IN_BATCH]]
-            ids = tokenizer(some, padding=True, truncation=True, max_length=MOST_TOKENS, return_tensors="pt")
+            some = [clip(text, MAX_TOKENS) for text in texts[start : start + TEXTS_IN_BATCH]]
+            ids = tokenizer(some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
             found.append(model(**ids.to(device)).logits.float().numpy(force=True))
             advance(len(some))
         return np.concatenate(found)

@@ -14,7 +14,7 @@ from shoal.vectors.transformer.recipe import clip, fingerprint
 from shoal.vectors.transformer.tokeniser import MARKERS
 
 TEXTS_IN_ROUND, TEXTS_IN_BATCH = 1024, 64
-MOST_TOKENS = 8192  # For a model that sets no limit.
+MAX_TOKENS = 8192  # For a model that sets no limit.
 
 
 class GeneralTransformer:
@@ -27,7 +27,7 @@ class GeneralTransformer:
             ) from None
         self.folder = folder
         self.model = SentenceTransformer(str(folder), device=device, local_files_only=True, trust_remote_code=False)
-        self.most_tokens = int(min(self.model.max_seq_length or MOST_TOKENS, MOST_TOKENS))
+        self.most_tokens = int(min(self.model.max_seq_length or MAX_TOKENS, MAX_TOKENS))
         self.dimensions: int = self._run(["text"]).shape[1]
 
     @cached_property

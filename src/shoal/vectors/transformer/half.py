@@ -1,4 +1,4 @@
-"""The runtime for a card: a BERT (Devlin et al. 2019) in half precision, in plain torch."""
+"""The runtime for a GPU: a BERT (Devlin et al. 2019) in half precision, in plain torch."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ from shoal.vectors.transformer.recipe import Recipe, fingerprint
 from shoal.vectors.transformer.tokeniser import Tokeniser, batches
 
 TEXTS_IN_ROUND = 8192
-MOST_TOKENS = 2**16  # in a batch
+MAX_TOKENS = 2**16  # in a batch
 BYTES_A_CHANNEL = 48  # for each token, at a layer's widest
 
 # cuDNN builds a plan for each new shape, and every length of text is one.
@@ -48,16 +48,16 @@ class HalfBert:
 
     def pooled(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
         vectors, starts = np.empty((len(texts), self.dimensions), np.float32), range(0, len(texts), TEXTS_IN_ROUND)
-        tokens = min(MOST_TOKENS, spare_bytes(self.device) // (BYTES_A_CHANNEL * self.dimensions))
+        tokens = min(MAX_TOKENS, spare_bytes(self.device) // (BYTES_A_CHANNEL * self.dimensions))
 
         def prepare(start: int) -> list[tuple[Ints, Ints]]:
             ids = self.tokenise(texts[start : start + TEXTS_IN_ROUND])
             return [(start + rows, np.stack([ids[row] for row in rows])) for rows in batches(ids, tokens)]
 
-        with ThreadPool(1) as ahead:  # It tokenises the next round while the card works on this one.
+        with ThreadPool(1) as ahead:  # It tokenises the next round while the GPU works on this one.
             for prepared in ahead.imap(prepare, starts):
                 rows = np.concatenate([rows for rows, _ in prepared])
-                sent = [torch.from_numpy(ids).to(self.device) for _, ids in prepared]  # A copy waits for the card.
+                sent = [torch.from_numpy(ids).to(self.device) for _, ids in prepared]  # A copy waits for the GPU.
                 vectors[rows] = torch.cat([self.forward(ids) for ids in sent]).numpy(force=True)
                 if advance:
                     advance(len(rows))

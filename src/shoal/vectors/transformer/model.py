@@ -88,7 +88,7 @@ def _load(name: str, folder: Path, device: str, families: tuple[str, ...]) -> Tr
         raise
     except Exception as error:  # Each library that reads one of the files has its own errors.
         if device != "cpu" and isinstance(error, RuntimeError):
-            raise  # The card's, which `on_device` deals with.
+            raise  # The GPU's, which `on_device` deals with.
         raise ShoalError(
             f'The encoder "{name}" could not be loaded on {device} ({first_line(error)}). Check the files in {folder}.'
         ) from error

@@ -9,7 +9,7 @@ from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.model import Transformer
 
-MOST_CHARACTERS = 20_000
+MAX_CHARACTERS = 20_000
 SHORTEST = 16  # characters of a part
 TEXTS_AT_ONCE = 256
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from shoal.arrays import Floats
-from shoal.edits.model import NOTHING
 from shoal.errors import ShoalError
 from shoal.progress import Advance
+from shoal.text.non_answers import NOTHING
 from shoal.text.parts import Span, clause_around
 from shoal.text.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST
 from shoal.text.words import plain_text, split_words
@@ -22,7 +22,7 @@ CLEAR = 0.3  # With a classifier alone, a passage that leans less than this is n
 PROMPTED, PROMPTED_ODDS = 0.6, 3.0  # what a question that asks for praise adds to a lean, and to log odds
 CLASSIFIER_SAY = 0.3  # the weight of a classifier's log odds, beside the head's
 SURE = 1.25  # Where the head has such log odds, the classifier is not asked. It costs four times the encoder.
-FEWEST_WORDS = 4  # that can have a tone without a word of praise or blame
+MIN_WORDS = 4  # that can have a tone without a word of praise or blame
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _signs(name: str, labels: Sequence[str]) -> Floats:
 def passage_of(text: str, span: Span) -> str:
     """What is read for a mention's tone. "The food" has none, and takes that of "The food and the bed were awful"."""
     words = split_words(text[slice(*span)])
-    if len(words) < FEWEST_WORDS and PRAISE.isdisjoint(words) and BLAME.isdisjoint(words):
+    if len(words) < MIN_WORDS and PRAISE.isdisjoint(words) and BLAME.isdisjoint(words):
         span = clause_around(text, span)
     return plain_text(text[slice(*span)])
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from shoal.progress import progress
-from shoal.topics.llm_endpoint import Endpoint, NoAnswerError
-from shoal.topics.naming import FEWEST
+from shoal.topics.llm.endpoint import Endpoint, NoAnswerError
+from shoal.topics.naming.namer import MIN_CLUSTER_FOR_THEME_NAME
 
 LONGEST = {"name": 60, "summary": 300}  # characters
 SIBLINGS, PARTS = 12, 12  # names that are sent with a question
@@ -92,7 +92,7 @@ def write_names(
         parts = [one for one in clusters if one.theme == theme]
         if len(parts) == 1:
             lone[theme] = names[parts[0].id]
-        elif texts := [lines[one.id] for one in parts[:PARTS] if one.size >= FEWEST]:
+        elif texts := [lines[one.id] for one in parts[:PARTS] if one.size >= MIN_CLUSTER_FOR_THEME_NAME]:
             hashes = heapq.nsmallest(SKETCH, (each for one in parts for each in one.sketch))
             size = sum(one.size for one in parts)
             themes.append(Group(theme, theme, size, headings.get(theme, ""), hashes, texts=texts))

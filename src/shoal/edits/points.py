@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Ints
-from shoal.topics.corrections import Corrections
+from shoal.edits.apply import Corrections
 
 
 def edit_points(

@@ -9,22 +9,24 @@ import numpy as np
 
 from shoal.arrays import Floats, Ints
 from shoal.progress import counted
-from shoal.text.clauses import FEWEST_PEOPLE
+from shoal.text.clauses import MIN_PEOPLE
 from shoal.text.phrases import VAGUE
 from shoal.text.verdicts import CONTENT, PRAISE, WHOLE
 from shoal.text.words import split_words
 from shoal.topics.distinct import Clustered, DistinctTexts, Members, spread
-from shoal.topics.general_names import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, is_other
-from shoal.topics.name_contest import hold_contest
-from shoal.topics.names import Name, Sampled, choose_names, quote_names, rank_names
-from shoal.topics.personal_names import PersonalNames
-from shoal.topics.tone_head import ToneHead
+from shoal.topics.naming.candidates import Name, Sampled, choose_names, quote_names, rank_names
+from shoal.topics.naming.contest import hold_contest
+from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, is_other
+from shoal.topics.naming.personal import PersonalNames
+from shoal.topics.tone.head import ToneHead
 from shoal.vectors.geometry import Embed, centred, unit
 
-SAMPLE, LEAST_SAMPLE = 150, 40  # texts of one cluster, whose phrases are ranked
+SAMPLE, MIN_SAMPLE = 150, 40  # texts of one cluster, whose phrases are ranked
 SAMPLED, EXEMPLARS = 6000, 5000  # texts of all clusters together: whose phrases are ranked; that judge a name's meaning
 SEARCHED = 5000  # texts in which an earlier name is looked for
-FEWEST = 5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
+MIN_CLUSTER_FOR_THEME_NAME = (
+    5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
+)
 LOOSE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts.
 APT, STILL_APT = 0.2, 0.3  # in cosine, below the best phrase: for a new name, and for an earlier one
 SLACK = 0.2  # the share by which a bound must be passed, for a refresh to change a name
@@ -56,7 +58,7 @@ class Namer:
     earlier_themes: Mapping[int, str] = field(default_factory=dict)
 
     def name_clusters(self, members: Members, taken: Collection[str] = ()) -> ClusterNames:
-        size = int(np.clip(SAMPLED // max(len(members), 1), LEAST_SAMPLE, SAMPLE))
+        size = int(np.clip(SAMPLED // max(len(members), 1), MIN_SAMPLE, SAMPLE))
         phrases = {cluster: self._phrases(members[cluster], size) for cluster in counted("Naming", list(members))}
         self._impersonal([name for names in phrases.values() for name in names])  # It reads all their words in one go.
         offers = {cluster: self._impersonal(names) for cluster, names in phrases.items()}
@@ -90,7 +92,9 @@ class Namer:
         for theme, members in parts.items():
             sizes = {cluster: self._size(places) for cluster, places in members.items()}
             kind, size = kinds.get(next(iter(sizes))), sum(sizes.values())
-            large = {cluster: places for cluster, places in members.items() if sizes[cluster] >= FEWEST}
+            large = {
+                cluster: places for cluster, places in members.items() if sizes[cluster] >= MIN_CLUSTER_FOR_THEME_NAME
+            }
             if kind and 2 * sum(sizes[one] for one in sizes if kinds.get(one) == kind) > size:
                 offers[theme] = [Name(kind, frozenset([kind]), size)]
             elif len(members) > 1 and large and self._still_suits(earlier := self.earlier_themes.get(theme, ""), large):
@@ -208,7 +212,7 @@ class Namer:
         for place in spread(places, SEARCHED).tolist() if wording and not is_other(wording) else ():
             if wording.lower() in self.clustered.texts[self.distinct.rows[place]].lower().replace("’", "'"):
                 people.update(self._authors[place].tolist())
-            if len(people) >= FEWEST_PEOPLE:
+            if len(people) >= MIN_PEOPLE:
                 return True
         return False
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from shoal.arrays import Floats
-from shoal.topics.names import Name
+from shoal.topics.naming.candidates import Name
 from shoal.vectors.geometry import Embed
 
 SHARPNESS, SWEEPS = 25, 3

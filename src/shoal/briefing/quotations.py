@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from shoal.arrays import Floats
+from shoal.edits.edited_run import Edited
 from shoal.text.verdicts import BLAME, PRAISE
 from shoal.text.words import split_words
-from shoal.topics.edited import Edited
 
 Quoted = list[tuple[int, dict[str, str]]]  # each with its group
 

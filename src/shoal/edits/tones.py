@@ -10,7 +10,7 @@ from shoal.topics.distinct import blocks
 from shoal.topics.settings import TONES
 from shoal.vectors.geometry import unit
 
-SHARPNESS, RIDGE, MOST_TAUGHT = 3, 0.3, 4000  # of the kernel; texts
+SHARPNESS, RIDGE, MAX_TAUGHT = 3, 0.3, 4000  # of the kernel; texts
 
 
 def teach_tones(mentions: pd.DataFrame, given: Mapping[int, str], vectors: Int8s | None) -> pd.DataFrame:
@@ -20,7 +20,7 @@ def teach_tones(mentions: pd.DataFrame, given: Mapping[int, str], vectors: Int8s
     if vectors is not None and "neutral" in mentions:  # Format 1 has no chances to correct.
         neutral = mentions["neutral"].to_numpy(float)
         chances = np.column_stack([(1 - neutral - lean) / 2, neutral, (1 - neutral + lean) / 2])
-        judged = pd.DataFrame(chances).groupby(rows).mean().reindex(list(given)).dropna()[:MOST_TAUGHT]
+        judged = pd.DataFrame(chances).groupby(rows).mean().reindex(list(given)).dropna()[:MAX_TAUGHT]
         errors = np.eye(len(TONES))[[TONES.index(given[row]) for row in judged.index]] - judged.to_numpy()
         taught = vectors[judged.index]
         duals = np.linalg.solve(_kernel(taught, taught) + RIDGE * np.eye(len(taught)), errors)

@@ -6,18 +6,18 @@ from itertools import chain, islice
 import numpy as np
 
 from shoal.arrays import Int8s, Ints
-from shoal.briefing.coded_rows import coded_columns, coded_question, read_coded_rows, read_in_columns
-from shoal.briefing.teaching import taught_by
 from shoal.coding.codebook import Codebook, codebook_in_use
 from shoal.coding.codebook_file import read_codebook
 from shoal.coding.coder import TEXTS_AT_ONCE, fit_coder
 from shoal.coding.people import filled, spellings_in
+from shoal.coding.stored.coded_rows import coded_columns, coded_question, read_coded_rows, read_in_columns
+from shoal.coding.stored.freshness import taught_by
+from shoal.coding.stored.saved_coder import write_coder
 from shoal.coding.tables import block_tables
 from shoal.formats import read_json
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
 from shoal.store.cleaned import stream_cleaned
-from shoal.store.coder import write_coder
 from shoal.store.encodings import read_encoder, stream_encodings
 from shoal.store.layout import Layout
 from shoal.store.parquet import table_writer

@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 from shoal.arrays import Bools, Ints
 from shoal.corpora.files.columns import fold
 from shoal.edits.keys import key_of, keys_in
-from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS, NOTHING, Edits, Part
+from shoal.edits.model import FIRST_OWN_THEME, Edits, Part
 from shoal.errors import did_you_mean
 from shoal.text.keywords import keyword_rule
+from shoal.text.non_answers import NON_ANSWERS, NOTHING
 from shoal.topics.describe import is_missing_code, is_non_answer
 from shoal.topics.questions import asks_for
-from shoal.topics.themes import Grouping
+from shoal.topics.theme_ids import Grouping
 
 NON_ANSWER, EDIT = "non-answer", "edit"  # why a text is set aside
 
@@ -29,7 +30,7 @@ class Placed:
     clusters: Ints
     themes: Ints  # -1 for a text that has no cluster or is set aside
     counted: Ints  # the clusters, with -1 for those same texts
-    shelved: Ints  # the clusters that are set aside whole, with -1 for every other text
+    aside_clusters: Ints  # the clusters that are set aside whole, with -1 for every other text
     is_non_answer: Bools
     is_aside: Bools  # for any reason
 
@@ -108,10 +109,12 @@ class Corrections:
         unwanted = non_answers = non_answers & ~is_moved
         if self.edits.set_aside_texts:
             unwanted = unwanted | (find_texts(self._aside_keys, texts, cleaned) >= 0)
-        is_shelved = np.isin(clusters, self.aside)
-        counted, shelved = (np.where(rows & ~unwanted, clusters, -1) for rows in (~is_shelved, is_shelved))
+        is_in_aside_cluster = np.isin(clusters, self.aside)
+        counted, aside_clusters = (
+            np.where(rows & ~unwanted, clusters, -1) for rows in (~is_in_aside_cluster, is_in_aside_cluster)
+        )
         themes = translate(counted, lambda cluster: self.themes.get(cluster, -1))
-        return Placed(clusters, themes, counted, shelved, non_answers, unwanted | is_shelved)
+        return Placed(clusters, themes, counted, aside_clusters, non_answers, unwanted | is_in_aside_cluster)
 
     def place_passages(self, raw_clusters: Ints, passage: Callable[[int], str]) -> Ints:
         """For mentions in texts that are mainly about something else. `passage` gives the words of each."""
@@ -164,7 +167,7 @@ class Corrections:
         return [key for entry in self.edits.set_aside_texts for key in keys_in(entry)]
 
     def has_point(self, outcome: str, exists: bool) -> bool:
-        return self._check(outcome, self._fault("point", self.grouping.cluster_mark, exists))
+        return self._check(outcome, self._fault("point", self.grouping.cluster_numbering, exists))
 
     def _add(self, cluster: int, name: str) -> bool:
         """It starts a theme of its own name, unless it is moved."""
@@ -211,12 +214,12 @@ class Corrections:
         return not fault
 
     def _fault_of_cluster(self, cluster: int) -> str:
-        return self._fault("cluster", self.grouping.cluster_mark, cluster in self.themes)
+        return self._fault("cluster", self.grouping.cluster_numbering, cluster in self.themes)
 
     def _fault_of_theme(self, theme: int) -> str:
         if theme >= FIRST_OWN_THEME:
             return "a theme of your own goes by the name that move gives it, which cannot be a bare number"
-        return self._fault("theme", self.grouping.theme_mark, theme in self.grouping.themes.values())
+        return self._fault("theme", self.grouping.theme_numbering, theme in self.grouping.themes.values())
 
     def _fault(self, kind: str, mark: str, exists: bool) -> str:
         if self.edits.ids and mark not in self.edits.ids.split("-"):

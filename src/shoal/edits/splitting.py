@@ -12,8 +12,8 @@ from scipy import sparse
 from shoal.arrays import Bools, Floats
 from shoal.text.words import split_words
 
-MOST_TERMS = 8  # of a part
-FEWEST, LEAST_SHARE = 2, 0.015  # texts that a term must gain for its part, and their share of it
+MAX_TERMS = 8  # of a part
+MIN_TEXTS_GAINED, MIN_SHARE = 2, 0.015  # texts that a term must gain for its part, and their share of it
 
 
 def propose_parts(
@@ -27,7 +27,7 @@ def propose_parts(
     terms = {word: term_of(word) for word, _ in Counter(word for own in words for word in sorted(own)).most_common()}
     for word, term in terms.items():
         spellings[term or ""].append(word)
-    if len(texts) < FEWEST * count or not any(terms.values()):
+    if len(texts) < MIN_TEXTS_GAINED * count or not any(terms.values()):
         return []
     counter = TfidfVectorizer(analyzer=lambda own: list({terms[word] for word in own if terms[word]}))
     weights, names = counter.fit_transform(words), counter.get_feature_names_out()
@@ -40,8 +40,8 @@ def propose_parts(
 
 def _telling(has: sparse.csc_array, is_wanted: Bools, is_left: Bools) -> list[int]:
     """Terms that each take more wanted texts than others, of those that are left. Those are then no longer left."""
-    chosen, least = list[int](), max(FEWEST, LEAST_SHARE * is_wanted.sum())
-    while len(chosen) < MOST_TERMS and (gains := has.T @ (is_left * np.where(is_wanted, 1, -1))).max() >= least:
+    chosen, least = list[int](), max(MIN_TEXTS_GAINED, MIN_SHARE * is_wanted.sum())
+    while len(chosen) < MAX_TERMS and (gains := has.T @ (is_left * np.where(is_wanted, 1, -1))).max() >= least:
         chosen.append(int(gains.argmax()))
         is_left[has[:, [chosen[-1]]].indices] = False
     return chosen

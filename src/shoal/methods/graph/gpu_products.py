@@ -13,12 +13,12 @@ from shoal.arrays import Floats, Ints
 from shoal.device import spare_bytes
 from shoal.methods.graph.products import Products
 
-MOST_NUMBERS = 2**28  # in a block's tables. A card with 2 GiB to spare thus always gets the same blocks.
+MAX_NUMBERS = 2**28  # in a block's tables. A GPU with 2 GiB to spare thus always gets the same blocks.
 
 _one_at_a_time = Lock()  # Each call counts on the memory that is free.
 
 
-class CardProducts(Products):
+class GpuProducts(Products):
     def __init__(self, device: str) -> None:
         self.device = device
 
@@ -52,7 +52,7 @@ class CardProducts(Products):
             yield self._send(rows[block]) @ right if is_dense else _sums(self._bags(rows[block]), right)
 
     def _blocks(self, rows: int, numbers_a_row: int) -> list[slice]:
-        size = max(1, min(MOST_NUMBERS, spare_bytes(self.device) // 4) // numbers_a_row)
+        size = max(1, min(MAX_NUMBERS, spare_bytes(self.device) // 4) // numbers_a_row)
         return [slice(start, start + size) for start in range(0, rows or 1, size)]
 
     def _bags(self, rows: sparse.csr_array) -> tuple[Tensor, Tensor, Tensor]:
@@ -64,6 +64,6 @@ class CardProducts(Products):
 
 
 def _sums(bags: tuple[Tensor, Tensor, Tensor], table: Tensor) -> Tensor:
-    """A sparse matrix times `table`. Torch's sparse products do not repeat on a card."""
+    """A sparse matrix times `table`. Torch's sparse products do not repeat on a GPU."""
     ids, starts, weights = bags
     return functional.embedding_bag(ids, table, starts, mode="sum", per_sample_weights=weights)

@@ -1,4 +1,4 @@
-"""The torch paths, on CPU tensors and on a card if there is one, and what happens when a card fails."""
+"""The torch paths, on CPU tensors and on a GPU if there is one, and what happens when a GPU fails."""
 
 import os
 import sys
@@ -25,8 +25,8 @@ from shoal.evaluation.scores import accuracy
 from shoal.methods.blend import method as blend
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.methods.graph import card as card_module
-from shoal.methods.graph.card import CardProducts
+from shoal.methods.graph import gpu_products
+from shoal.methods.graph.gpu_products import GpuProducts
 from shoal.methods.graph.products import ON_CPU
 from shoal.settings.plan import OWN, plan_own_texts
 from shoal.store.encodings import read_encodings
@@ -45,13 +45,13 @@ TEXTS, LABELS = planted(20)
 FULL = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 4 GiB")
 OLD = RuntimeError("CUDA error: no kernel image is available for execution on the device\nSearch for it in the docs.")
 REAL = pytest.param(
-    "cuda", marks=[pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no card")]
+    "cuda", marks=[pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 )
 
 
 def plug_in(monkeypatch, name):
     """From now on, `auto` and `cuda` mean this device."""
-    monkeypatch.setattr(device, "CARD", name)
+    monkeypatch.setattr(device, "GPU", name)
     monkeypatch.setattr(device, "_has_failed", False)
     monkeypatch.setattr(device, "_has_cuda_driver", lambda: True)
     monkeypatch.setattr(device, "_fault_of", cache(device._fault_of.__wrapped__))
@@ -59,7 +59,7 @@ def plug_in(monkeypatch, name):
 
 
 @pytest.fixture(params=["cpu:0", REAL])
-def card(request, monkeypatch):
+def gpu(request, monkeypatch):
     return plug_in(monkeypatch, request.param)
 
 
@@ -95,12 +95,12 @@ def fit(where="auto", **settings):
 
 
 @pytest.mark.slow
-def test_blend_on_the_card_matches_the_tuned_path_on_googlenews(card, news, monkeypatch):
+def test_blend_on_the_gpu_matches_the_tuned_path_on_googlenews(gpu, news, monkeypatch):
     """The paths break ties between neighbours differently, which can move one seed's ACC as another seed would."""
     texts, labels = news
     tokens = preprocess(texts, PreprocessSettings())[1]
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    tuned, half = load_transformer(ENGLISH).encode(texts), load_transformer(ENGLISH, card).encode(texts[::20])
+    tuned, half = load_transformer(ENGLISH).encode(texts), load_transformer(ENGLISH, gpu).encode(texts[::20])
     cosines = (tuned[::20] * half).sum(axis=1)
     assert np.quantile(cosines, 0.01) >= 0.998  # What is left is the CPU's rounding to eight bits.
     assert cosines.min() >= 0.997
@@ -116,11 +116,11 @@ def test_blend_on_the_card_matches_the_tuned_path_on_googlenews(card, news, monk
 
 @given(st.integers(2, 40), st.integers(1, 500), st.integers(0, 99))
 def test_the_products_are_those_of_the_cpu_in_blocks_of_any_size(texts, numbers, seed):
-    rng, products = np.random.default_rng(seed), CardProducts("cpu:0")
+    rng, products = np.random.default_rng(seed), GpuProducts("cpu:0")
     vectors, columns = unit(rng.standard_normal((texts, 6), "f4")), rng.standard_normal((6, 4), "f4")
     words = sparse.random_array((texts, 6), density=0.3, format="csr", dtype="f4", rng=rng)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(card_module, "spare_bytes", lambda _: 4 * numbers)
+        patch.setattr(gpu_products, "spare_bytes", lambda _: 4 * numbers)
         for rows in (vectors, words, words[:0]):
             np.testing.assert_allclose(products.times(rows, columns), rows @ columns, atol=1e-5)
         assert np.array_equal(products.nearest(vectors, columns.T), (vectors @ columns).argmax(axis=1))
@@ -144,7 +144,7 @@ class Places(TorchDispatchMode):
 
 def test_nothing_strays_off_the_device(monkeypatch):
     """A meta tensor has no values, so any read raises."""
-    bert, products = HalfBert(read_recipe(model_folder(ENGLISH)), "meta"), CardProducts("meta")
+    bert, products = HalfBert(read_recipe(model_folder(ENGLISH)), "meta"), GpuProducts("meta")
     monkeypatch.setattr(products, "read", lambda tensor: np.zeros(tensor.shape))
     vectors, words = np.ones((9, 4), "f4"), sparse.eye_array(9, 4, format="csr", dtype="f4")
     with Places() as places:
@@ -156,7 +156,7 @@ def test_nothing_strays_off_the_device(monkeypatch):
     assert {weight.dtype for weight in bert.weights.values()} == {torch.float16}
 
 
-def test_a_model_from_a_card_repeats_and_assigns_on_a_laptop(card, monkeypatch, tmp_path):
+def test_a_model_from_a_gpu_repeats_and_assigns_on_a_laptop(gpu, monkeypatch, tmp_path):
     fitted = fit("cuda")
     assert accuracy(pd.factorize(np.array(LABELS))[0], fitted.labels_) == 1
     assert np.array_equal(fit("cuda").confidence_, fitted.confidence_)
@@ -169,20 +169,20 @@ def test_a_model_from_a_card_repeats_and_assigns_on_a_laptop(card, monkeypatch, 
 def test_one_setting_reaches_the_encoder_and_the_method(simulated, monkeypatch, capsys):
     plan = plan_own_texts("", Source(reader="files"), "blend", 3, "en", 0, {"device": "cuda"})
     assert plan.encodings[OWN].device == plan.methods["blend"]["device"] == "cuda"
-    for owner, name in ((HalfBert, "forward"), (CardProducts, "read")):
-        fail(monkeypatch, owner, name, AssertionError("on the card"))
+    for owner, name in ((HalfBert, "forward"), (GpuProducts, "read")):
+        fail(monkeypatch, owner, name, AssertionError("on the GPU"))
     assert len(set(fit("cpu").labels_)) == 3
     assert capsys.readouterr().err == ""
 
 
-def test_a_card_fits_on_more_texts_unless_a_number_is_given():
+def test_a_gpu_fits_on_more_texts_unless_a_number_is_given():
     assert blend.sample_size(blend.BlendSettings(), "cpu", 100) == 30_000
     assert blend.sample_size(blend.BlendSettings(), "cuda", 100) > 60_000
     assert blend.sample_size(blend.BlendSettings(sample=5000), "cuda", 100) == 5000
 
 
 def break_the_driver(monkeypatch):
-    monkeypatch.setattr(device, "CARD", "cuda")
+    monkeypatch.setattr(device, "GPU", "cuda")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: warnings.warn("CUDA: the driver is too old", stacklevel=1))
 
 
@@ -196,7 +196,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("cause", FAULTS)
-def test_auto_says_once_that_the_card_fails_and_gives_the_cpus_result_where_cuda_is_an_error(
+def test_auto_says_once_that_the_gpu_fails_and_gives_the_cpus_result_where_cuda_is_an_error(
     simulated, monkeypatch, capsys, cause
 ):
     expected = fit("cpu")
@@ -212,19 +212,19 @@ def test_auto_says_once_that_the_card_fails_and_gives_the_cpus_result_where_cuda
 
 
 @pytest.mark.parametrize("method", ["blend", "arl_adv", "dec"])
-def test_a_fit_that_fills_the_card_starts_again_on_the_cpu(simulated, monkeypatch, capsys, method):
+def test_a_fit_that_fills_the_gpu_starts_again_on_the_cpu(simulated, monkeypatch, capsys, method):
     def clusterer(where):
         brief = {"blend": {"encoder": "none"}, "arl_adv": {"epochs": 1}, "dec": {"steps": 2, "pretrain_steps": 2}}
         return shoal.Clusterer(3, method=method, settings={"device": where, **brief[method]})
 
     expected = clusterer("cpu").fit(TEXTS)
-    fail(monkeypatch, CardProducts, "read", FULL, after=3)
+    fail(monkeypatch, GpuProducts, "read", FULL, after=3)
     fail(monkeypatch, torch, "searchsorted" if method == "arl_adv" else "use_deterministic_algorithms", FULL)
     assert np.array_equal(clusterer("auto").fit(TEXTS).confidence_, expected.confidence_)
     assert capsys.readouterr().err.count("out of memory") == 1
 
 
-def test_a_card_that_is_hidden_on_purpose_is_not_mentioned(simulated, monkeypatch, capsys):
+def test_a_gpu_that_is_hidden_on_purpose_is_not_mentioned(simulated, monkeypatch, capsys):
     break_the_driver(monkeypatch)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert (device.resolve_device("auto"), capsys.readouterr().err) == ("cpu", "")
@@ -241,9 +241,9 @@ def test_a_stored_table_never_mixes_the_vectors_of_two_devices(simulated, monkey
         return read_encodings(paths("encodings", OWN)), capsys.readouterr().err
 
     on_cpu = encoded("cpu", 60)[0]
-    on_card, said = encoded("auto", 30)
+    on_gpu, said = encoded("auto", 30)
     assert "encoded: 30" in said
-    assert not np.array_equal(on_card, on_cpu[:30])
+    assert not np.array_equal(on_gpu, on_cpu[:30])
     assert "encoded: 10" in encoded("cuda", 40)[1]
     monkeypatch.setattr(encoder, "TEXTS_AT_ONCE", 10)
     fail(monkeypatch, HalfBert, "encode", FULL, after=1)

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shoal.topics.corrections import Corrections, Placed
+from shoal.edits.apply import Corrections, Placed
 
 
 def edit_mentions(

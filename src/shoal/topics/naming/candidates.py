@@ -10,12 +10,12 @@ from math import log
 from typing import NamedTuple
 
 from shoal.arrays import Floats
-from shoal.text.clauses import FEWEST_PEOPLE
-from shoal.text.phrases import MOST_CHARACTERS, NOT, OPENING, TOO, VAGUE, find_phrases, in_usual_case, quotable
+from shoal.text.clauses import MIN_PEOPLE
+from shoal.text.phrases import MAX_CHARACTERS, NOT, OPENING, TOO, VAGUE, find_phrases, in_usual_case, quotable
 from shoal.text.verdicts import VERDICTS
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
-from shoal.topics.general_names import OTHER
+from shoal.topics.naming.general import OTHER
 
 PHRASES, WORDS = 20, 8  # that are listed
 SHARED = 0.5  # of the texts must pass a verdict, for it to be in their name
@@ -83,7 +83,7 @@ def rank_names(sample: Sequence[Sampled], vocabulary: Vocabulary, word_shares: F
     shared = {
         terms: some
         for terms, own in wordings.items()
-        if (some := {one: weight for one, weight in own.items() if len(users[one.lower()]) >= FEWEST_PEOPLE})
+        if (some := {one: weight for one, weight in own.items() if len(users[one.lower()]) >= MIN_PEOPLE})
     }
 
     def wholeness_of(terms: Terms) -> float:
@@ -141,8 +141,8 @@ def rank_names(sample: Sequence[Sampled], vocabulary: Vocabulary, word_shares: F
 
 def quote_names(sample: Sequence[Sampled]) -> list[Name]:
     """For texts with no word of content, such as "not at all": the commonest of the texts themselves."""
-    common = sorted((one for one in sample if len(one.people) >= FEWEST_PEOPLE), key=lambda one: -one.weight)
-    quotes = (quotable(one.text)[:MOST_CHARACTERS].strip(" ;.") for one in common[:PHRASES])
+    common = sorted((one for one in sample if len(one.people) >= MIN_PEOPLE), key=lambda one: -one.weight)
+    quotes = (quotable(one.text)[:MAX_CHARACTERS].strip(" ;.") for one in common[:PHRASES])
     return [Name(quote, frozenset([quote.casefold()]), 1) for quote in quotes if quote]
 
 

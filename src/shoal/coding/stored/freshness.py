@@ -2,7 +2,7 @@
 
 from shoal.coding.codebook_file import read_codebook
 from shoal.coding.coded import read_coded
-from shoal.edits.model import mark_of
+from shoal.formats import short_hash
 from shoal.settings.models import Settings
 from shoal.store.layout import Layout, Paths, if_stored
 from shoal.store.tables import read_about
@@ -12,9 +12,9 @@ def taught_by(settings: Settings, paths: Layout) -> dict[str, str] | None:
     """A digest of each, as they are now. None if nothing is to be coded."""
     if not settings.coded_corpus:
         return None
-    marks = {"settings": settings.codes.model_dump_json(exclude={"codebook"}), "coded": read_coded(paths.coded).mark}
+    marks = {"settings": settings.codes.model_dump_json(exclude={"codebook"}), "coded": read_coded(paths.coded).digest}
     codebook = read_codebook(paths.own_file(settings.codes.codebook)) if settings.codes.codebook else None
-    return marks | {"codebook": mark_of([repr(codebook)])}
+    return marks | {"codebook": short_hash([repr(codebook)])}
 
 
 def was_taught_by(stored: Paths, corpus: str) -> dict[str, str] | None:

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 import httpx
 from tenacity import RetryCallState, Retrying, retry_if_result
 
-from shoal.topics.llm_settings import KEY_VARIABLE, LanguageModel
+from shoal.topics.llm.settings import KEY_VARIABLE, LanguageModel
 
 TRIES, TRIES_IF_LIMITED = 3, 7  # for a question: if the endpoint is busy; under a rate limit, which may last a minute
-MOST_FAILURES = 2  # questions in a row that get no answer
+MAX_FAILURES = 2  # questions in a row that get no answer
 LONGEST_WAIT, CONNECTING = 60, 5  # seconds
-MOST_TOKENS, MOST_BYTES = 1024, 2**20
+MAX_TOKENS, MAX_BYTES = 1024, 2**20
 SHORTEST_KEY = 8  # A shorter one is a stand-in, such as "none", which an answer may well contain.
 
 
@@ -28,7 +28,7 @@ class Endpoint:
         self.settings, self.failures, self.fault, self.takes_options = settings, 0, "", True
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self._limit = {"max_tokens": MOST_TOKENS}
+        self._limit = {"max_tokens": MAX_TOKENS}
         self._client: httpx.Client | None = None
 
     def close(self) -> None:
@@ -37,7 +37,7 @@ class Endpoint:
 
     def ask(self, instruction: str, question: str, schema: Mapping[str, Any]) -> dict[str, Any]:
         """The JSON object in the answer, which need not follow the schema."""
-        if self.failures >= MOST_FAILURES:
+        if self.failures >= MAX_FAILURES:
             raise NoAnswerError(self.fault)
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": question}]
         plain = {"model": self.settings.model, "messages": messages}
@@ -65,7 +65,7 @@ class Endpoint:
                 raise NoAnswerError("the endpoint's filter held the answer back") from None
             if not self._limit or choice.get("finish_reason") != "length":
                 raise
-            self._limit = {}  # Its thinking has used up MOST_TOKENS.
+            self._limit = {}  # Its thinking has used up MAX_TOKENS.
             return self.ask(instruction, question, schema)
         if len(self._key) >= SHORTEST_KEY and any(self._key in str(value) for value in answer.values()):
             raise NoAnswerError("the answer repeated the key")
@@ -92,7 +92,7 @@ class Endpoint:
                 for chunk in response.iter_bytes():  # httpx times each read, and a reply may trickle in for ever.
                     if time.monotonic() > deadline:
                         raise self._failure(late)
-                    if len(body := body + chunk) > MOST_BYTES:
+                    if len(body := body + chunk) > MAX_BYTES:
                         raise self._failure("the reply was far too long")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError, OverflowError):
             raise self._failure("the endpoint could not be reached", is_final=True) from None
@@ -118,7 +118,7 @@ class Endpoint:
             raise self._failure(fault, is_final=True) from None
 
     def _failure(self, fault: str, is_final: bool = False) -> NoAnswerError:
-        self.failures, self.fault = MOST_FAILURES if is_final else self.failures + 1, fault
+        self.failures, self.fault = MAX_FAILURES if is_final else self.failures + 1, fault
         return NoAnswerError(fault)
 
 

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Ints
-from shoal.edits.model import FIRST_OWN_THEME, NON_ANSWERS
-from shoal.topics.corrections import Corrections, Placed, translate
+from shoal.edits.apply import Corrections, Placed, translate
+from shoal.edits.model import FIRST_OWN_THEME
+from shoal.text.non_answers import NON_ANSWERS
 from shoal.topics.describe import (
     Described,
     Description,
@@ -24,7 +25,7 @@ from shoal.topics.describe import (
     keyword_names,
 )
 from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
-from shoal.topics.naming import Namer
+from shoal.topics.naming.namer import Namer
 from shoal.topics.settings import DescribeSettings
 
 MUCH_THE_SAME = 0.8  # A group keeps its name while it keeps this share of its texts, whatever is added to it.
@@ -62,7 +63,7 @@ def apply_edits(
     placed = corrections.place(
         assignments["text"], raw, traits.non_answer, assignments["cleaned"], assignments["question"]
     )
-    before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.shelved)
+    before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.aside_clusters)
     changed = set(np.union1d(before[before != now], now[before != now]).tolist()) - {-1}
 
     @cache
@@ -120,9 +121,13 @@ def _emptied(cluster: int, placed: Placed) -> Description:
 def narrowed(edited: Edited, chosen: Bools, settings: DescribeSettings, clustered: Clustered) -> Edited:
     """The same clusters and themes, with the sizes, keywords and examples of the `chosen` texts alone."""
     whole, traits = edited.placed, edited.described.traits
-    themes, counted, shelved = (np.where(chosen, ids, -1) for ids in (whole.themes, whole.counted, whole.shelved))
-    placed = Placed(whole.clusters, themes, counted, shelved, whole.is_non_answer & chosen, whole.is_aside & chosen)
-    distinct = distinct_texts(traits.copy, clustered.tokens, now := np.maximum(counted, shelved))
+    themes, counted, aside_clusters = (
+        np.where(chosen, ids, -1) for ids in (whole.themes, whole.counted, whole.aside_clusters)
+    )
+    placed = Placed(
+        whole.clusters, themes, counted, aside_clusters, whole.is_non_answer & chosen, whole.is_aside & chosen
+    )
+    distinct = distinct_texts(traits.copy, clustered.tokens, now := np.maximum(counted, aside_clusters))
     names = {one.cluster: one.name for one in edited.clusters}
     found = describe_clusters(clustered, distinct, distinct.members(now), traits.remoteness, settings, names)
     described = {one.cluster: one for one in found}

@@ -15,7 +15,7 @@ from shoal.text.tfidf import tfidf
 from shoal.text.words import split_words
 from shoal.vectors.geometry import centred, unit
 
-MOST_GRAMS, MOST_WORDS, LONGEST_WORD = 30_000, 400, 30
+MAX_GRAMS, MAX_WORDS, LONGEST_WORD = 30_000, 400, 30
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Space:
     @classmethod
     def of(cls, texts: Sequence[str], vectors: Int8s) -> Self:
         hashes, counts = np.unique(np.fromiter(chain.from_iterable(map(_grams, texts)), np.int64), return_counts=True)
-        kept = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_GRAMS, np.sum(counts > 1))])
+        kept = np.sort(np.argsort(-counts, kind="stable")[: min(MAX_GRAMS, np.sum(counts > 1))])
         idf = 1 + np.log((1 + len(texts)) / (1 + counts[kept]))
         return cls(unit(vectors.astype(np.float32)).sum(axis=0) / (len(texts) + 1), hashes[kept], idf.astype("f4"))
 
@@ -77,7 +77,7 @@ class Space:
 
 
 def _grams(text: str) -> set[int]:
-    return set().union(*map(_grams_of_word, split_words(text)[:MOST_WORDS]))
+    return set().union(*map(_grams_of_word, split_words(text)[:MAX_WORDS]))
 
 
 @lru_cache(maxsize=2**15)

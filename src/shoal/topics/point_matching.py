@@ -15,8 +15,8 @@ from shoal.text.words import split_words
 from shoal.topics.distinct import Points, blocks, products, total
 from shoal.topics.mentions import Subjects
 from shoal.topics.settings import TONES
-from shoal.topics.tone import chances_by_head
-from shoal.topics.tone_head import ToneHead
+from shoal.topics.tone.head import ToneHead
+from shoal.topics.tone.reading import chances_by_head
 from shoal.vectors.geometry import Embed, centred, unit
 
 SAYS, SAYS_BY_WORDS = 0.4, 0.6  # the likeness from which a passage makes a point; and with no encoder
