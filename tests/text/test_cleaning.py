@@ -130,6 +130,12 @@ def test_a_short_answer_that_many_gave_is_no_wrapper_even_inside_one():
     assert cleaned([f"{text}\nMara Voss, Northfield Timber" for text in texts]) == texts
 
 
+def test_a_stock_sentence_that_opens_some_texts_and_closes_others_stays():
+    stock = "The staff at the front desk were very friendly."
+    texts = [[f"{stock} {text}", f"{text}. {stock}", text][number % 3] for number, text in enumerate(PLAIN)]
+    assert cleaned(texts) == texts
+
+
 def test_a_headline_that_many_forward_and_a_label_that_gives_the_subject_stay():
     headline = "The bridge over the river is closed until Monday after the storm"
     texts = [*PLAIN, *(f"{headline}. {word}" for word in ["wow", "sad", "again", "ugh", "typical", "oh no"])]

@@ -14,6 +14,7 @@ from shoal.cli import (
     cluster,
     codebook,
     diff,
+    example,
     forget,
     init,
     pull,
@@ -64,6 +65,7 @@ for command in (
     forget.forget,
     sweep.sweep,
     use.use,
+    example.example,
 ):
     app.command(cls=Command)(command)
 

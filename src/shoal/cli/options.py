@@ -113,7 +113,7 @@ Period = Annotated[
     str | None,
     _briefing("--period", metavar="PERIOD", help="Report on 2026-05, 2026-W21, 2026-Q2, 2026, latest, or all."),
 ]
-Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel or YAML.")]
+Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel, YAML, REFI-QDA or a plain list.")]
 Coded = Annotated[
     list[str] | None, _coding(metavar="COL", help="People's codes, with ; between them, or none. May be repeated.")
 ]

@@ -17,6 +17,7 @@ SHORT, LONG = 4, 12  # words
 MIN_TEXTS, SHARE, SHARE_IF_SHORT = 5, 0.003, 0.02  # of the distinct texts
 MIN_LEFT = 3  # words of its own, for a text to be more than a long passage
 MAX_ALONE, MAX_ALONE_IF_SHORT = 0.3, 0.02
+MIN_MOVED = 0.1  # the share of its texts that a passage must open, and close, to be more than a wrapper
 EDGE = 0.9  # A passage ends where fewer than this share of its texts go on alike.
 
 # The end of a line, of a sentence or of a label is in the second group. Addresses and links count as one word,
@@ -119,6 +120,7 @@ def learn_passages(copies: Mapping[str, int]) -> Passages:
             rests[words].append(besides[spans])
     if not rests:
         return Passages()
+    moving = _find_moving(texts, found)
     frequencies = Counter(chain.from_iterable(set(text.words) for text in texts))
     weights = {word: log(1 + len(texts) / count) for word, count in frequencies.items()}
     usual = _likeness([set(text.words) for text in texts[:: 1 + len(texts) // 1000]], weights)
@@ -127,6 +129,7 @@ def learn_passages(copies: Mapping[str, int]) -> Passages:
             words
             for words, rest in rests.items()
             if not _is_an_answer(words, rest, alone[words])
+            and words not in moving
             and (len(words) >= LONG or _likeness(rest, weights) <= 2 * usual + 0.02)  # Otherwise it is their subject.
         )
     )
@@ -171,6 +174,18 @@ def _count_alone(texts: Sequence[Split], found: Sequence[Found], copies: Mapping
         answer = max(counts, key=lambda words: bare[words] / everywhere[words])
         alone[answer] += counts[answer]
     return alone
+
+
+def _find_moving(texts: Sequence[Split], found: Sequence[Found]) -> set[Words]:
+    """The candidates that open some texts and close others. People wrote those: a tool puts its words in one place."""
+    uses, first, last = Counter[Words](), Counter[Words](), Counter[Words]()
+    for text, candidates in zip(texts, found, strict=True):
+        if len(text.segments) > 1:
+            spans = dict(candidates)
+            uses.update(spans.keys())
+            first.update(words for words, (_, end) in spans.items() if end <= text.segments[0][1])
+            last.update(words for words, (start, _) in spans.items() if start >= text.segments[-1][0])
+    return {words for words, count in uses.items() if min(first[words], last[words]) >= MIN_MOVED * count}
 
 
 def _is_an_answer(words: Words, rests: Sequence[Collection[str]], copies_alone: int) -> bool:
