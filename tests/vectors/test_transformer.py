@@ -28,7 +28,7 @@ TEXTS = [" ".join(RANDOM.choice(WORDS, RANDOM.integers(1, 20))) for _ in range(4
 ODD = ["", " \n", "🦩🦩", "my \ud83d card", "my\0card", "lost card " * 10_000, "x" * 100_000]
 PROSE = [
     "Why does my bread go flat in the oven?",
-    "GPU DECLINED at the airport, again!!",
+    "CARD DECLINED at the airport, again!!",
     "Die Lieferung kam drei Tage zu spät",
     "我的包裹还没有到",
     "refund",
