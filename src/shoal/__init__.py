@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["Clusterer", "Coder", "ShoalError", "ShoalWarning", "load", "read"]
 
-_HOMES = {
+_DEFINED_IN = {
     "Clusterer": "shoal.estimator",
     "Coder": "shoal.coder",
     "load": "shoal.estimator",
@@ -22,7 +22,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that the command line starts without the numerical libraries."""
-    if name not in _HOMES:
+    """Import a public name on first use, so that the command line starts without the numerical libraries."""
+    if name not in _DEFINED_IN:
         raise AttributeError(f"module 'shoal' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_DEFINED_IN[name]), name)

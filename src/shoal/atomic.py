@@ -13,7 +13,7 @@ from shoal.errors import ShoalError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It becomes `path` in one step, and only if the block succeeds."""
+    """Write a file atomically: yield a temporary path, which replaces `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
@@ -27,7 +27,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_folder(folder: Path, kind: str, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yield a draft that takes the place of `folder` if the block succeeds. Files that the user added are kept."""
+    """Write a folder as a whole: yield a temporary one, which replaces `folder` only if the block succeeds.
+
+    An existing folder must be empty or pass `is_ours`. Entries that the new one lacks, such as the user's, are kept.
+    """
     if folder.exists() and (not folder.is_dir() or (any(folder.iterdir()) and not is_ours(folder))):
         raise ShoalError(f"{folder} exists and is not a Shoal {kind}, so it is left alone. Choose a new folder.")
     folder = folder.resolve()
@@ -59,14 +62,16 @@ def _move_missing(source: Path, target: Path) -> None:
 
 
 def copy_content(source: Path, target: Path) -> None:
-    """Make `target` a copy of a file or a folder, without its permissions, as those in DVC's cache are read-only."""
+    """Make `target` a copy of a file or a folder. Permissions are not copied, as DVC's cache is read-only."""
     remove(target)
     for file in filter(Path.is_file, (source, *source.rglob("*"))):
-        (twin := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, twin)
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def remove(path: Path) -> None:
+    """Delete a file, a link or a whole folder, if it exists."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -74,7 +79,7 @@ def remove(path: Path) -> None:
 
 
 def md5_of(file: Path) -> str | None:
-    """The hash by which DVC stores a file. None if there is no such file."""
+    """A file's MD5 digest, by which DVC stores it, or None if there is no such file."""
     if not file.is_file():
         return None
     with file.open("rb") as content:

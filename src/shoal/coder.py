@@ -39,7 +39,7 @@ from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import find_wordings
 from shoal.vectors.settings import EncoderSettings
 
-COUNTS = "code_counts.parquet"
+COUNTS_FILE = "code_counts.parquet"
 
 
 class Coder(BaseEstimator):  # type: ignore[misc]
@@ -66,17 +66,22 @@ class Coder(BaseEstimator):  # type: ignore[misc]
     def fit(
         self, texts: Iterable[str | None], y: Iterable[Any] | None = None, random: ArrayLike | Literal["auto"] = "auto"
     ) -> Self:
-        """`y` has a list of codes for each text, or None where nobody has coded it. An empty list means no code.
+        """Learn from the codebook and from any coded texts, then code and count all the texts.
+
+        `y` has a list of codes for each text, or None where nobody has coded it. An empty list means no code.
 
         `random` says whether the coded texts were drawn at random: True, False, or one of those for each text.
         Only texts that you say were drawn give the counts a range, so "auto" is the same as False.
         """
-        corpus, settings = list(strings(texts)), CodeSettings.parse({"per_text": self.per_text})
-        lists = _lists(y, len(corpus))
-        codebook, doubts = self._read_codebook(lists)
-        given = {row: CodedRow(codebook.find(own, f"Item {row} of y")) for row, own in lists.items()}
-        plan = plan_own_texts("", Source(reader="files"), DEFAULT_METHOD, "auto", self.language, 0, self._changes())
-        coded = assemble(codebook, given, _drawn(random, given, len(corpus)))
+        corpus = list(strings(texts))
+        settings = CodeSettings.parse({"per_text": self.per_text})
+        names_by_row = _codes_by_row(y, len(corpus))
+        codebook, spelling_notes = self._read_codebook(names_by_row)
+        given = {row: CodedRow(codebook.find(names, f"Item {row} of y")) for row, names in names_by_row.items()}
+        plan = plan_own_texts(
+            "", Source(reader="files"), DEFAULT_METHOD, "auto", self.language, 0, self._checked_settings()
+        )
+        coded = assemble(codebook, given, _randomly_drawn_rows(random, given, len(corpus)))
         vocabulary, tokens = preprocess(corpus, plan.corpora[OWN].preprocess)
         encoder, vectors = encode(corpus, None, plan, vocabulary, tokens)
 
@@ -85,21 +90,22 @@ class Coder(BaseEstimator):  # type: ignore[misc]
 
         fit = fit_coder(codebook, vocabulary, encoder, len(corpus), fetch, coded, settings.per_text)
         blocks, cleaned = [], list[str]()
-        for first in range(0, len(corpus), TEXTS_AT_ONCE):
-            some, their_vectors = fetch(np.arange(first, min(first + TEXTS_AT_ONCE, len(corpus))))
-            blocks.append(block_tables(first, fit.code(first, some, their_vectors), fit.coded))
-            cleaned += [text.encode(errors="replace").decode() for text in some]
-        raw, fits = (pd.concat(tables, ignore_index=True) for tables in zip(*blocks, strict=True))
+        for start in range(0, len(corpus), TEXTS_AT_ONCE):
+            batch, batch_vectors = fetch(np.arange(start, min(start + TEXTS_AT_ONCE, len(corpus))))
+            blocks.append(block_tables(start, fit.code(start, batch, batch_vectors), fit.coded))
+            cleaned += [text.encode(errors="replace").decode() for text in batch]
+        raw_codes, fits = (pd.concat(tables, ignore_index=True) for tables in zip(*blocks, strict=True))
         wordings, is_left_out = find_wordings(pa.chunked_array([cleaned], pa.large_string()))
         is_left_out = is_left_out | ~vectors.any(axis=1)
-        in_base = with_coded_answers(~is_left_out, is_left_out, wordings, raw)
-        people, codes = People.of(np.arange(len(corpus)), in_base), asdict(codebook)["codes"]
+        in_base = with_coded_answers(~is_left_out, is_left_out, wordings, raw_codes)
+        people = People.of(np.arange(len(corpus)), in_base)
+        codes = asdict(codebook)["codes"]
         checks = checks_of(fits["coded"], fit.unchecked.tolist(), codes)
         self._coder, self.classes_ = fit.coder, np.array(codebook.names, object)
-        given_in_base = given_codes(raw[in_base[raw["row"]]], codebook.names)
+        given_in_base = given_codes(raw_codes[in_base[raw_codes["row"]]], codebook.names)
         self.codes_ = given_in_base[["row", "code", "probability", "source"]].reset_index(drop=True)
-        self.counts_ = count_codes(people, raw, checks, codes)[0]
-        self.notes_ = [*doubts, *fit.notes]
+        self.counts_ = count_codes(people, raw_codes, checks, codes)[0]
+        self.notes_ = [*spelling_notes, *fit.notes]
         for note in self.notes_:
             say(note)
         return self
@@ -107,23 +113,25 @@ class Coder(BaseEstimator):  # type: ignore[misc]
     def predict(self, texts: Iterable[str | None]) -> list[list[str]]:
         """Each text's codes, the likeliest first."""
         return [
-            [self.classes_[code] for code in np.argsort(-chances, kind="stable") if given[code]]
-            for found in self._coded(texts)
-            for chances, given in zip(found.chances, found.given, strict=True)
+            [self.classes_[code] for code in np.argsort(-probabilities, kind="stable") if is_given[code]]
+            for batch in self._code_batches(texts)
+            for probabilities, is_given in zip(batch.chances, batch.given, strict=True)
         ]
 
     def predict_proba(self, texts: Iterable[str | None]) -> Floats:
-        """(texts, codes), in the order of `classes_`."""
-        chances = [found.chances for found in self._coded(texts)]
-        return np.concatenate([np.zeros((0, len(self.classes_)), np.float32), *chances])
+        """The probability of each code for each text: (texts, codes), in the order of `classes_`."""
+        probabilities = [batch.chances for batch in self._code_batches(texts)]
+        return np.concatenate([np.zeros((0, len(self.classes_)), np.float32), *probabilities])
 
     def score(self, texts: Iterable[str | None], y: Iterable[Any]) -> float:
         """Micro F1 over the texts that are coded in `y`. With one code a text, that is the accuracy."""
-        lists, find = _lists(y, len(texts := list(texts))), self._fitted().codebook.find
-        found = self.predict(texts[row] for row in lists)
+        texts = list(texts)
+        names_by_row = _codes_by_row(y, len(texts))
+        find = self._fitted().codebook.find
+        predictions = self.predict(texts[row] for row in names_by_row)
         pairs = [
-            ({*find(own, f"Item {row} of y")}, {*find(ours, "")})
-            for (row, own), ours in zip(lists.items(), found, strict=True)
+            ({*find(expected, f"Item {row} of y")}, {*find(predicted, "")})
+            for (row, expected), predicted in zip(names_by_row.items(), predictions, strict=True)
         ]
         return 2 * sum(len(a & b) for a, b in pairs) / max(sum(len(a) + len(b) for a, b in pairs), 1)
 
@@ -132,22 +140,23 @@ class Coder(BaseEstimator):  # type: ignore[misc]
         with replacing_folder(Path(folder), "coder", is_coder) as draft:
             write_coder(self._fitted(), draft)
             if hasattr(self, "counts_"):
-                write_table({name: self.counts_[name] for name in self.counts_}, draft / COUNTS)
+                write_table({name: self.counts_[name] for name in self.counts_}, draft / COUNTS_FILE)
 
-    def _coded(self, texts: Iterable[str | None]) -> Iterator[Coded]:
-        coder, rest = self._fitted(), strings(texts)
+    def _code_batches(self, texts: Iterable[str | None]) -> Iterator[Coded]:
+        coder, remaining = self._fitted(), strings(texts)
         with progress("Coding") as advance:
-            while some := list(islice(rest, TEXTS_AT_ONCE)):
-                vectors = coder.encoder.encode(some, advance=advance)[1]
-                yield coder.code(list(map(coder.vocabulary.cleaner, some)), vectors)
+            while batch := list(islice(remaining, TEXTS_AT_ONCE)):
+                vectors = coder.encoder.encode(batch, advance=advance)[1]
+                yield coder.code(list(map(coder.vocabulary.cleaner, batch)), vectors)
 
     def _fitted(self) -> FittedCoder:
         check_is_fitted(self)
         return self._coder
 
-    def _read_codebook(self, lists: Mapping[int, Sequence[str]]) -> tuple[Codebook, list[str]]:
+    def _read_codebook(self, names_by_row: Mapping[int, Sequence[str]]) -> tuple[Codebook, list[str]]:
+        """The codebook, from whichever form it was given in, and notes on codes in `y` that look misspelt."""
         if self.codebook is None:
-            return codebook_in_use(Counter(chain(*lists.values())), "y, which stands in for a codebook,")
+            return codebook_in_use(Counter(chain(*names_by_row.values())), "y, which stands in for a codebook,")
         if isinstance(self.codebook, str | PathLike):
             return read_codebook(Path(self.codebook)), []
         document = self.codebook
@@ -158,7 +167,7 @@ class Coder(BaseEstimator):  # type: ignore[misc]
             document = document.to_dict("records")
         return Codebook.of(entries_of(document, "The codebook"), "The codebook"), []
 
-    def _changes(self) -> dict[str, Any]:
+    def _checked_settings(self) -> dict[str, Any]:
         for key in self.settings or {}:
             if key not in EncoderSettings.model_fields and not key.startswith(("preprocess.", "word2vec.")):
                 raise ShoalError(f'"{key}" would do nothing in a Coder. It takes encoder, device and preprocess.*.')
@@ -174,23 +183,27 @@ class Coder(BaseEstimator):  # type: ignore[misc]
 
 
 def load_coder(folder: Path) -> Coder:
+    """Open a folder that `Coder.save` wrote."""
     fitted = read_coder(folder)
     per_text: PerText = "one" if fitted.model.is_one else "several"
-    settings, language = {"encoder": fitted.encoder.name}, fitted.vocabulary.tokenizer.language
+    settings = {"encoder": fitted.encoder.name}
+    language = fitted.vocabulary.tokenizer.language
     coder = Coder(asdict(fitted.codebook)["codes"], per_text=per_text, language=language, settings=settings)
     coder._coder, coder.classes_ = fitted, np.array(fitted.codebook.names, object)
-    if (folder / COUNTS).exists():
-        coder.counts_ = read_table(folder / COUNTS).to_pandas()
+    if (folder / COUNTS_FILE).exists():
+        coder.counts_ = read_table(folder / COUNTS_FILE).to_pandas()
     return coder
 
 
-def _lists(y: Iterable[Any] | None, texts: int) -> dict[int, list[str]]:
-    """By row, for the texts that are coded. A bare name, or names with ; between them, stands for a list."""
+def _codes_by_row(y: Iterable[Any] | None, n_texts: int) -> dict[int, list[str]]:
+    """The code names that `y` gives each coded text. A bare name, or names with ; between them, stands for a list."""
     if isinstance(y, str | Mapping | pd.DataFrame):
         raise ShoalError(f"y must have a list of codes, or None, for each text, and not be a {type(y).__name__}.")
-    items: list[Any] = [None] * texts if y is None else list(y)
-    if len(items) != texts:
-        raise ShoalError(f"There are {texts:,} texts, but y has {len(items):,} items. Use None where there is no code.")
+    items: list[Any] = [None] * n_texts if y is None else list(y)
+    if len(items) != n_texts:
+        raise ShoalError(
+            f"There are {n_texts:,} texts, but y has {len(items):,} items. Use None where there is no code."
+        )
     return {
         row: list(map(spell, item)) if pd.api.types.is_list_like(item) else spell(item).split(SEPARATOR)
         for row, item in enumerate(items)
@@ -198,12 +211,16 @@ def _lists(y: Iterable[Any] | None, texts: int) -> dict[int, list[str]]:
     }
 
 
-def _drawn(random: ArrayLike | Literal["auto"], given: Mapping[int, object], texts: int) -> set[int]:
+def _randomly_drawn_rows(random: ArrayLike | Literal["auto"], given: Mapping[int, object], n_texts: int) -> set[int]:
+    """The rows that `random` says were drawn at random. Each must be among the `given` coded rows."""
     if isinstance(random, str) and random == "auto":
         return set()
-    if (marks := np.asarray(random)).dtype != bool or marks.shape not in ((), (texts,)):
+    flags = np.asarray(random)
+    if flags.dtype != bool or flags.shape not in ((), (n_texts,)):
         raise ShoalError('random must be "auto", True, False, or True or False for each text.')
-    drawn = set(np.flatnonzero(marks).tolist()) if marks.ndim else set(given) if marks else set()
+    if not flags.ndim:
+        return set(given) if flags else set()
+    drawn = set(np.flatnonzero(flags).tolist())
     if drawn - given.keys():
         raise ShoalError(f"Item {min(drawn - given.keys())} was drawn, but is not coded. Use [] if no code applies.")
     return drawn

@@ -17,7 +17,10 @@ def usable_cores() -> int:
 
 
 def on_every_core(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order. Each item gets one thread, so its result does not depend on the number of cores."""
+    """Map `work` over the items in parallel threads, and yield the results in order.
+
+    Each item gets one thread, so its result does not depend on the number of cores.
+    """
 
     def work_on_one_thread(item: Item) -> Result:
         with threadpool_limits(1, "openmp"):  # OpenMP's limit belongs to the calling thread.
@@ -30,6 +33,9 @@ def on_every_core(work: Callable[[Item], Result], items: Iterable[Item]) -> Iter
 
 @contextmanager
 def meanwhile(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Start `work` on another core, and yield a function that waits for it. Both sides get one thread."""
+    """Start `work` in a background thread, and yield a function that waits for its result.
+
+    Inside the block, BLAS has one thread for the work and one for the caller.
+    """
     with threadpool_limits(1, "blas"), ThreadPool(1) as pool:
         yield pool.apply_async(work).get

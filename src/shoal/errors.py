@@ -12,7 +12,7 @@ class ShoalError(ValueError):
 
 
 class AbsentError(ShoalError):
-    """A version never had this file."""
+    """A version does not have the file that was asked for: it never did, or the file has been erased."""
 
 
 class ShoalWarning(UserWarning):
@@ -20,6 +20,7 @@ class ShoalWarning(UserWarning):
 
 
 def first_line(error: BaseException | str) -> str:
+    """The first line of an error's message, or the name of its type if it has no message."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
@@ -31,7 +32,10 @@ def did_you_mean(given: str, known: Iterable[str]) -> str:
 
 
 def choose(name: str | None, known: Collection[str], kind: str) -> str:
-    """`name`, if it is known. It may be left out where there is only one."""
+    """Return `name` if it is known, and otherwise raise an error that lists the choices.
+
+    The name may be None where there is only one choice.
+    """
     if name is None and len(known) == 1:
         return next(iter(known))
     if name is None or name not in known:
@@ -42,7 +46,7 @@ def choose(name: str | None, known: Collection[str], kind: str) -> str:
 
 @contextmanager
 def friendly_exit() -> Iterator[None]:
-    """For a program's outermost call: a user's mistake ends in its message and exit code 2."""
+    """Wrap a program's outermost call, so that a user's mistake prints its message and exits with code 2."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         yield

@@ -43,7 +43,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TITLE = "Clusters"
-NEED_FILES = ("source", *(f"describe.{key}" for key in ("by", "weight", "respondent", "missing", "period", "baseline")))
+FILE_ONLY_SETTINGS = (
+    "source",
+    *(f"describe.{key}" for key in ("by", "weight", "respondent", "missing", "period", "baseline")),
+)
 
 
 class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -55,7 +58,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
     which a fitted model keeps its texts in memory.
     """
 
-    _origin: Origin | None = None  # of the tables and the page
+    _origin: Origin | None = None  # where the tables and the report come from
 
     def __init__(
         self,
@@ -73,8 +76,9 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         self.random_state = random_state
 
     def fit(self, texts: Iterable[str | None], y: object = None, vectors: ArrayLike | None = None) -> Self:
-        """Only `attention` reads `y`: a label for each text, with None, NaN, "" or -1 where there is none.
+        """Cluster the texts.
 
+        Only the method `attention` reads `y`: a label for each text, with None, NaN, "" or -1 where there is none.
         `vectors`, a row for each text, take the place of `blend`'s encoder. New texts then need theirs too.
         """
         self._fit(list(strings(texts)), y, vectors)
@@ -88,9 +92,10 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         return self._model.clustering.scores(features)
 
     def predict(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Ints:
-        checked, own = self._checked(texts, vectors)
+        """The cluster of each text, or -1 for a text with nothing to go on."""
+        checked, own_vectors = self._checked_input(texts, vectors)
         with progress("Assigning", len(checked)) as advance:
-            ((_, (clusters, _)),) = assign_batches(self._model, [(None, checked, own)], advance)
+            ((_, (clusters, _)),) = assign_batches(self._model, [(None, checked, own_vectors)], advance)
         return clusters
 
     def transform(self, texts: Iterable[str | None], vectors: ArrayLike | None = None) -> Floats:
@@ -98,9 +103,9 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
 
         A text with nothing to go on gets zeros.
         """
-        checked, own = self._checked(texts, vectors)
+        checked, own_vectors = self._checked_input(texts, vectors)
         with progress("Encoding", len(checked)) as advance:
-            return self._model.clustering.scores(self._model.features(checked, own, advance))
+            return self._model.clustering.scores(self._model.features(checked, own_vectors, advance))
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         check_is_fitted(self)
@@ -109,12 +114,12 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
     @property
     def clusters_(self) -> pd.DataFrame:
         """Each cluster's name, size, keywords, examples and theme. Its id is the one that `predict` gives."""
-        return self._described().overview.clusters.to_pandas()
+        return self._require_origin().overview.clusters.to_pandas()
 
     @property
     def themes_(self) -> pd.DataFrame:
         """The name, size and examples of each group of clusters."""
-        return self._described().overview.themes.to_pandas()
+        return self._require_origin().overview.themes.to_pandas()
 
     def report(
         self,
@@ -125,7 +130,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         quotes: bool | None = None,
     ) -> Path:
         """Write the page that `shoal cluster` does. Each option overrides the setting of its name under `report`."""
-        origin, page = self._described(), Path(path)
+        origin, page = self._require_origin(), Path(path)
         if page.is_dir():
             raise ShoalError(f"{page} is a folder. Name a file, such as {page / 'report.html'}.")
         options = {"title": title, "mask": mask, "quotes": quotes}
@@ -136,7 +141,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
         """The map of the texts, coloured by theme, with as many of the clusters' names as there is room for."""
         from shoal.report.plot import plot_map
 
-        points = self._described().overview.points
+        points = self._require_origin().overview.points
         if not len(points["cluster"]):
             raise ShoalError('This fit has no map. Fit again with the setting "describe.map_texts" above 0.')
         return plot_map(pd.DataFrame(points), self.clusters_, self.themes_)
@@ -144,7 +149,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a model that `shoal.load` and `shoal assign` read. An earlier model there is replaced.
 
-        It keeps the names, the sizes and the map, and quotes no text.
+        The saved model keeps the names, the sizes and the map, and quotes no text.
         """
         check_is_fitted(self)
         with replacing_folder(Path(folder), "model", is_model) as draft:
@@ -159,7 +164,7 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
             else:
                 write_overview(overview, page, draft)
 
-    def _described(self) -> Origin:
+    def _require_origin(self) -> Origin:
         check_is_fitted(self)
         if self._origin is None:
             raise NoTablesError(
@@ -168,35 +173,41 @@ class Clusterer(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[
             )
         return self._origin
 
-    def _fit(self, texts: list[str], y: object, own: ArrayLike | None) -> Features:
+    def _fit(self, texts: list[str], y: object, own_vectors: ArrayLike | None) -> Features:
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = int(check_random_state(seed).randint(2**31))
-        changes = _changes(self.settings or {}, own is not None)
+        changes = _checked_settings(self.settings or {}, own_vectors is not None)
         plan = plan_own_texts(TITLE, Source(reader="files"), self.method, self.n_clusters, self.language, seed, changes)
-        prepared = _prepare(texts, y, own, plan)
-        self._model, (found,) = fit_model(plan, plan.runs[OWN], prepared)
-        self._origin = FromFit(FitInMemory(plan, texts, prepared.features, self._model, found))
-        self.labels_: Ints = found.clusters
-        self.confidence_: Floats = found.confidence
+        prepared = _prepare(texts, y, own_vectors, plan)
+        self._model, (outcome,) = fit_model(plan, plan.runs[OWN], prepared)
+        self._origin = FromFit(FitInMemory(plan, texts, prepared.features, self._model, outcome))
+        self.labels_: Ints = outcome.clusters
+        self.confidence_: Floats = outcome.confidence
         return prepared.features
 
-    def _checked(self, texts: Iterable[str | None], own: ArrayLike | None) -> tuple[list[str], Int8s | None]:
+    def _checked_input(
+        self, texts: Iterable[str | None], own_vectors: ArrayLike | None
+    ) -> tuple[list[str], Int8s | None]:
+        """New texts as a list of strings, and the user's vectors for them, if any, checked and quantised."""
         check_is_fitted(self)
         checked = list(strings(texts))
-        if own is None:
+        if own_vectors is None:
             return checked, None
-        vectors = own_array(own, checked)
+        vectors = own_array(own_vectors, checked)
         self._model.check_own_vectors(vectors.shape[1])
         return checked, vectors
 
     def __dir__(self) -> list[str]:
-        """scikit-learn and debuggers read all that is listed, so the tables are not until they are worked out."""
+        """List the attributes, leaving out `clusters_` and `themes_` until they have been computed.
+
+        scikit-learn and debuggers read every listed attribute, which would start that work.
+        """
         unlisted = () if self._origin and self._origin.is_ready else ("clusters_", "themes_")
         return [name for name in object.__dir__(self) if name not in unlisted and hasattr(self, name)]
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
-        """For a notebook: scikit-learn's diagram, and below it what is known with no more work."""
+        """Show the model in a notebook: scikit-learn's diagram, then a summary of what has already been computed."""
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)
         if "text/html" in bundle and self._origin:
             tables = (self.clusters_, self.themes_) if self._origin.is_ready else None
@@ -217,7 +228,7 @@ def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = 
 
     `run` and `rev` are as for `shoal.read`.
 
-    No edit applies to its predictions. Its tables and its report have every edit but merges, so that the ids agree.
+    Predictions ignore the user's edits. The tables and the report apply every edit but merges, so that the ids agree.
     """
     path, origin = Path(folder), None
     if is_result(path) or (path / PARAMS).is_file():
@@ -235,35 +246,37 @@ def load(folder: str | PathLike[str], run: str | None = None, rev: str | None = 
     return clusterer
 
 
-def _changes(settings: Mapping[str, Any], has_vectors: bool) -> dict[str, Any]:
+def _checked_settings(settings: Mapping[str, Any], has_vectors: bool) -> dict[str, Any]:
+    """Refuse the settings that a `Clusterer` cannot use, and set the encoder to `own` if vectors were given."""
     for key in settings:
         if key.startswith("codes."):
             raise ShoalError(f'"{key}" is not for a Clusterer. Use shoal.Coder.')
-        if key in NEED_FILES or key.partition(".")[0] in NEED_FILES:
+        if key in FILE_ONLY_SETTINGS or key.partition(".")[0] in FILE_ONLY_SETTINGS:
             raise ShoalError(f'Clusterer has no files, columns or times, so "{key}" would do nothing. Leave it out.')
     if has_vectors and settings.get("encoder", "auto") not in ("auto", OWN_VECTORS):
         raise ShoalError('vectors take the place of an encoder. Leave out either them or the setting "encoder".')
     return {**settings, **({"encoder": OWN_VECTORS} if has_vectors else {})}
 
 
-def _prepare(texts: list[str], y: object, own: ArrayLike | None, plan: Settings) -> Prepared:
-    """In memory, by the calls that the stages make, so that no text is written to a disk."""
+def _prepare(texts: list[str], y: object, own_vectors: ArrayLike | None, plan: Settings) -> Prepared:
+    """Preprocess and encode the texts as the stages do, but in memory, so that no text is written to disk."""
     run = plan.runs[OWN]
     method = get_method(run.method)
-    labels = _label_codes(y, len(texts)) if method.needs_labels else None
+    labels = _label_ids(y, len(texts)) if method.needs_labels else None
     if run.k == "labels" and labels is None:
         raise ShoalError('n_clusters must be a number or "auto".')
     vocabulary, tokens = preprocess(texts, plan.corpora[OWN].preprocess)
-    encoder, vectors = encode(texts, own, plan, vocabulary, tokens) if run.encoding else (None, None)
+    encoder, vectors = encode(texts, own_vectors, plan, vocabulary, tokens) if run.encoding else (None, None)
     words = word_vectors(tokens, vocabulary.spellings, plan.word2vec) if run.vector_set else None
-    count = 0 if labels is None else int(labels.max(initial=0)) + 1
-    return Prepared(vocabulary, method.features(texts, vocabulary, tokens, vectors), encoder, words, labels, count)
+    n_labels = 0 if labels is None else int(labels.max(initial=0)) + 1
+    return Prepared(vocabulary, method.features(texts, vocabulary, tokens, vectors), encoder, words, labels, n_labels)
 
 
-def _label_codes(y: object, texts: int) -> Ints:
+def _label_ids(y: object, n_texts: int) -> Ints:
+    """Number the labels in `y` from 0, with -1 for a text that has none."""
     if isinstance(y, str) or not isinstance(y, Iterable):
         raise ShoalError("This method learns from labelled texts. Give y: a label, or None, for each text.")
     labels = pd.Series(list(y), dtype=object)
-    if len(labels) != texts:
-        raise ShoalError(f"There are {texts:,} texts, but {len(labels):,} labels. Use None for a text that has none.")
+    if len(labels) != n_texts:
+        raise ShoalError(f"There are {n_texts:,} texts, but {len(labels):,} labels. Use None for a text that has none.")
     return np.asarray(pd.factorize(labels.mask(labels.isin(["", -1])))[0])

@@ -1,4 +1,4 @@
-"""Format versions, files of text and JSON, and cells of a CSV."""
+"""Read and write text and JSON files, check their format versions, and make cells safe for a CSV file."""
 
 import hashlib
 import json
@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
 def check_format(found: object, place: object, newest: int = FORMAT) -> None:
+    """Raise an error if a file's format version is missing, or newer than this Shoal reads."""
     if not str(found).isdecimal():
         raise ShoalError(f"{place} was not written by Shoal: it has no format version.")
     if int(str(found)) > newest:
@@ -47,10 +48,12 @@ def write_text(text: str, path: Path) -> None:
 
 
 def write_json(content: Mapping[str, Any], path: Path) -> None:
+    """Write a JSON object atomically, with the format version added."""
     write_text(json.dumps({"format": FORMAT, **content}, indent=2, allow_nan=False) + "\n", path)
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    """Read what `write_json` wrote. The format version is checked and removed."""
     with reading(path, TypeError):
         content = dict(json.loads(path.read_bytes()))
     check_format(content.pop("format", None), path)
@@ -58,13 +61,13 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def as_text(cell: str | None) -> str:
-    """Put an apostrophe before a cell that a spreadsheet would run as a formula, or before such a part of one."""
+    """Escape a CSV cell, with an apostrophe before any part that a spreadsheet would run as a formula."""
     cell = INNER_FORMULA.sub(r"\g<0>'", cell or "")
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 def short_hash(parts: Iterable[str]) -> str:
-    """A few hexadecimal digits that change with the content. People's files hold these, so the rule is fixed."""
+    """A short hexadecimal digest of some strings. Users' files hold these digests, so the rule must never change."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part.encode())

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from shoal.errors import ShoalError
 
-# With these, the same content gives the same commit in every clone.
+# Environment variables that fix a commit's author and date, so the same content gives the same commit in every clone.
 AS_SHOAL = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -21,6 +21,7 @@ AS_SHOAL = {
 
 
 def git(folder: Path, *arguments: str, env: Mapping[str, str] = {}, timeout: float | None = None) -> str:
+    """Run a git command in a folder, and return its output. A failure or a timeout raises `ShoalError`."""
     if not shutil.which("git"):
         raise ShoalError("A Shoal project needs git, which is not on the path. Install it.")
     with subprocess.Popen(
@@ -29,15 +30,15 @@ def git(folder: Path, *arguments: str, env: Mapping[str, str] = {}, timeout: flo
         try:
             output, errors = process.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
-            _end(process.pid)
+            _terminate(process.pid)
             raise ShoalError(f"git {arguments[0]} took more than {timeout:g} seconds (refresh.git_timeout).") from None
     if process.returncode:
         raise ShoalError(f"git failed in {folder}: {(errors or output).strip()}")
     return output.strip()
 
 
-def _end(pid: int) -> None:
-    """With the helpers that it has started, such as ssh."""
+def _terminate(pid: int) -> None:
+    """Terminate a process and all that it has started, such as ssh."""
     import psutil
 
     with suppress(psutil.Error):
@@ -47,7 +48,7 @@ def _end(pid: int) -> None:
 
 
 def list_refs(root: Path, pattern: str) -> dict[str, str]:
-    """What each ref points at, by the last part of its name."""
+    """The object that each matching ref points at, keyed by the last part of the ref's name."""
     lines = git(root, "for-each-ref", "--format=%(refname:strip=-1) %(objectname)", pattern).splitlines()
     return dict(map(str.split, lines))
 
@@ -64,13 +65,13 @@ def commit_files(
     with TemporaryDirectory() as scratch:
         index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
         git(root, "read-tree", base or "--empty", env=index)
-        for path, given in files.items():
-            file = given if isinstance(given, Path) else Path(scratch, "text")
-            if isinstance(given, str):
-                file.write_text(given, encoding="utf-8")
+        for path, content in files.items():
+            file = content if isinstance(content, Path) else Path(scratch, "text")
+            if isinstance(content, str):
+                file.write_text(content, encoding="utf-8")
             # Line ends stay, as DVC has hashed them. A filter must run, as it may be what encrypts the file.
             is_filtered = (
-                file is given and git(root, "check-attr", "filter", "--", path).rpartition(" ")[2] != "unspecified"
+                file is content and git(root, "check-attr", "filter", "--", path).rpartition(" ")[2] != "unspecified"
             )
             blob = git(root, "hash-object", "-w", f"--path={path}" if is_filtered else "--no-filters", str(file))
             mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
@@ -83,7 +84,7 @@ def commit_files(
 
 
 def identity(folder: Path) -> list[str]:
-    """Options for git that name an author, where the user has not."""
+    """Git options that name the author: the user's configured name and address, or else Shoal's."""
     defaults = {"user.name": "Shoal", "user.email": "shoal@localhost"}
     return [
         option
@@ -93,12 +94,12 @@ def identity(folder: Path) -> list[str]:
 
 
 def ancestry(root: Path, commits: Collection[str]) -> set[str]:
-    """These commits, and all that they follow."""
+    """The given commits and all their ancestors."""
     return set(git(root, "rev-list", *commits).split()) if commits else set()
 
 
 def read_files(root: Path, commit: str, path: Path) -> dict[Path, bytes]:
-    """The file at this path of a commit, or those in the folder there."""
+    """The content of a file in a commit, or of every file under a folder in it, by path."""
     names = git(root, "ls-tree", "-r", "-z", "--name-only", commit, "--", str(path)).split("\0")[:-1]
     return {
         Path(name): subprocess.check_output(["git", "cat-file", "blob", f"{commit}:./{name}"], cwd=root)
@@ -111,8 +112,9 @@ def has_uncommitted_edits(root: Path, name: str) -> bool:
 
 
 def ignored(root: Path, names: Iterable[str]) -> set[str]:
+    """Those of the paths that git ignores."""
     listed = "".join(f"{name}\0" for name in names)
-    done = subprocess.run(
+    process = subprocess.run(
         ["git", "check-ignore", "-z", "--stdin"], cwd=root, input=listed, capture_output=True, text=True
     )
-    return set(done.stdout.split("\0"))
+    return set(process.stdout.split("\0"))

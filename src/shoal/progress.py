@@ -24,7 +24,7 @@ say_once = cache(say)
 
 @contextmanager
 def progress(task: str, total: int | None = None) -> Iterator[Advance]:
-    """Yield a function that any thread may call with the units it has done.
+    """Show a task's progress: yield a function that any thread may call with the units it has just done.
 
     A terminal gets a bar. A log gets a line now and then, and none if the task is quick.
     """
@@ -51,9 +51,9 @@ def progress(task: str, total: int | None = None) -> Iterator[Advance]:
 
 
 def counted(task: str, items: Iterable[Item]) -> Iterator[Item]:
-    """The items, with progress shown by the thousand, which costs less than one at a time."""
-    rest = iter(items)
+    """Yield the items, and show progress for every thousand, which costs less than for each one."""
+    remaining = iter(items)
     with progress(task) as advance:
-        while some := list(islice(rest, 1000)):
-            yield from some
-            advance(len(some))
+        while batch := list(islice(remaining, 1000)):
+            yield from batch
+            advance(len(batch))
