@@ -11,6 +11,7 @@ from shoal.vectors.pretrained import check_source
 
 
 def check_settings(settings: Settings) -> None:
+    """Raise an error for a setting that cannot work, such as a missing file, an unusable device or a wrong input."""
     for method in settings.methods:
         settings.method_settings(method)
     for name in settings.vectors:
@@ -30,8 +31,14 @@ def check_settings(settings: Settings) -> None:
         _check_input(settings, place, run, run.method, input_kind(run.method))
     for name, protocol in settings.protocols.items():
         _check_device(settings.representation_settings(name))
-        user = protocol.representation
-        _check_input(settings, f"protocols.{name}", protocol, user, "vectors" if user == "attention" else "tokens")
+        representation = protocol.representation
+        _check_input(
+            settings,
+            f"protocols.{name}",
+            protocol,
+            representation,
+            "vectors" if representation == "attention" else "tokens",
+        )
 
 
 def _check_device(section: Section) -> None:
@@ -39,12 +46,13 @@ def _check_device(section: Section) -> None:
         resolve_device(device)
 
 
-def _check_input(settings: Settings, place: str, fit: Run | Protocol, user: str, kind: str) -> None:
+def _check_input(settings: Settings, place: str, fit: Run | Protocol, consumer: str, kind: str) -> None:
+    """Require the `input` of a run or protocol to be of its own corpus, and of the kind that its method needs."""
     sets: dict[str, Mapping[str, VectorSet | Encoding]] = {"vectors": settings.vectors, "encodings": settings.encodings}
-    names = [name for name, each in sets[kind].items() if each.corpus == fit.corpus] if kind in sets else [fit.corpus]
+    names = [name for name, entry in sets[kind].items() if entry.corpus == fit.corpus] if kind in sets else [fit.corpus]
     if fit.input not in (inputs := [f"{kind}/{name}" for name in names]):
         cure = f"Use {' or '.join(inputs)}" if inputs else f"Add a set for {fit.corpus} under {kind}"
-        raise ShoalError(f'{place}.input: {user} cannot take "{fit.input}". {cure}.')
+        raise ShoalError(f'{place}.input: {consumer} cannot take "{fit.input}". {cure}.')
 
 
 def input_kind(method: str) -> str:

@@ -14,11 +14,13 @@ from shoal.errors import ShoalError
 from shoal.formats import check_format, write_text
 from shoal.settings.models import Settings
 
-PARAMS, PIPELINE = "params.yaml", "dvc.yaml"
-FORMAT = 2
+PARAMS = "params.yaml"
+PIPELINE = "dvc.yaml"
+FORMAT = 2  # the version of params.yaml's format
 
 
 def find_project(start: Path) -> Path:
+    """The nearest folder, from `start` upwards, that has both params.yaml and dvc.yaml."""
     start = start.resolve()
     for folder in (start, *start.parents):
         if (folder / PARAMS).is_file() and (folder / PIPELINE).is_file():
@@ -27,7 +29,7 @@ def find_project(start: Path) -> Path:
 
 
 def parse_yaml(content: bytes, place: object, kind: str = "rt") -> Any:
-    """YAML 1.2, as DVC reads it, with its comments kept."""
+    """Parse YAML 1.2, the version that DVC reads. By default, comments are kept for writing back."""
     try:
         return YAML(typ=kind).load(content)
     except YAMLError as error:
@@ -35,7 +37,7 @@ def parse_yaml(content: bytes, place: object, kind: str = "rt") -> Any:
 
 
 def parse_values(content: bytes, place: object) -> Any:
-    """Without the comments, which is many times quicker."""
+    """Parse YAML without keeping its comments, which is many times quicker."""
     return parse_yaml(content, place, "safe")
 
 
@@ -49,9 +51,9 @@ def dump_yaml(document: Any) -> str:
     return text.getvalue()
 
 
-def _represent_text(to: BaseRepresenter, text: str) -> ScalarNode:
-    """A cron line keeps its quotes, without which an edit to */15 would be an alias."""
-    return to.represent_scalar("tag:yaml.org,2002:str", text, style='"' if "*" in text else None)
+def _represent_text(representer: BaseRepresenter, text: str) -> ScalarNode:
+    """Quote a string that has a *, such as a cron line. Unquoted, an edit to */15 would be read as a YAML alias."""
+    return representer.represent_scalar("tag:yaml.org,2002:str", text, style='"' if "*" in text else None)
 
 
 def write_yaml(document: Any, path: Path) -> None:
@@ -59,22 +61,24 @@ def write_yaml(document: Any, path: Path) -> None:
 
 
 def on_one_line(value: list[Any] | dict[str, Any]) -> Any:
+    """Wrap a list or a mapping so that it is written in YAML's flow style, as [a, b] or {a: b}."""
     node = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
     node.fa.set_flow_style()
     return node
 
 
 def write_settings(settings: Settings, path: Path) -> None:
-    """Spell out every setting, so that the file shows what can be changed."""
+    """Write params.yaml with every setting spelt out, so that the file shows what can be changed."""
     document = CommentedMap(settings.model_dump(mode="json"))
     document.yaml_set_start_comment("Every setting of the pipeline. Shoal's docs/pipeline.md explains them.")
     write_yaml(document, path)
 
 
 def parse_settings(content: bytes, place: object) -> Settings:
+    """Validate the content of a params.yaml, upgrading an older format in memory."""
     document = parse_values(content, place)
     check_format(document.get("format") if isinstance(document, dict) else None, place, FORMAT)
-    if document["format"] == 1:  # It spelt out `mask: false` for everybody, so that is nobody's choice.
+    if document["format"] == 1:  # Format 1 wrote `mask: false` by default, so it is not the user's choice.
         document["format"] = FORMAT
         if isinstance(document.get("report"), dict):
             document["report"].pop("mask", None)

@@ -16,6 +16,7 @@ TRAIN_FRACTION = 0.8  # of the labelled texts, for a method that learns from the
 
 
 def plan_run(corpus: str, method: str) -> dict[str, Any]:
+    """The default entry under `runs` for a method on a corpus."""
     return {"corpus": corpus, "method": method, "input": f"{input_kind(method)}/{corpus}", "k": "labels", "seeds": 1}
 
 
@@ -31,13 +32,13 @@ def method_defaults(method: str) -> dict[str, Any]:
 def plan_own_texts(
     title: str, source: Source, method: str, k: int | str, language: str, seed: int, changes: Mapping[str, Any]
 ) -> Settings:
-    """The checked settings of one run on a user's texts.
+    """Build and check the settings of one run on a user's texts.
 
     A key of `changes` is a setting of the method, its encoder or both, or a dotted one, such as `preprocess.stem`.
     """
-    learns = get_method(method).needs_labels
+    needs_labels = get_method(method).needs_labels
     sections: dict[str, dict[str, Any]] = {
-        "source": {**source.model_dump(), "train_fraction": TRAIN_FRACTION if learns else 0.0},
+        "source": {**source.model_dump(), "train_fraction": TRAIN_FRACTION if needs_labels else 0.0},
         "preprocess": {"language": language},
         "word2vec": {},
         "describe": {},
@@ -46,12 +47,12 @@ def plan_own_texts(
         "report": {},
         f"methods.{method}": method_defaults(method),
     }
-    encodes = get_method(method).needs_text_vectors or bool(source.coded or changes.get("codes.codebook"))
-    encoding = {key: value for key, value in changes.items() if encodes and key in EncoderSettings.model_fields}
-    if "encoder" in changes and not encodes:
+    needs_encoding = get_method(method).needs_text_vectors or bool(source.coded or changes.get("codes.codebook"))
+    encoding = {key: value for key, value in changes.items() if needs_encoding and key in EncoderSettings.model_fields}
+    if "encoder" in changes and not needs_encoding:
         raise ShoalError(f"{method} takes no encoder and no vectors. Leave them out, or use the method blend.")
     if path := EncoderSettings.parse(encoding).path:
-        encoding["encoder"] = str(path)  # Stages run elsewhere.
+        encoding["encoder"] = str(path)  # The path must be absolute, as stages run in another folder.
     for key, value in changes.items():
         if key in encoding and key not in get_method(method).settings.model_fields:
             continue
@@ -71,7 +72,7 @@ def plan_own_texts(
         sections["codes"]["codebook"] = str(Path(str(codebook)).expanduser().resolve())
     if (pretrained := sections["word2vec"].get("pretrained")) not in (None, "minilm"):
         sections["word2vec"]["pretrained"] = str(Path(str(pretrained)).expanduser().resolve())
-    runs = {OWN: {**plan_run(OWN, method), "k": "labels" if learns and k == "auto" else k, "seed": seed}}
+    runs = {OWN: {**plan_run(OWN, method), "k": "labels" if needs_labels and k == "auto" else k, "seed": seed}}
     settings = Settings.parse(
         {
             "format": 2,
@@ -79,7 +80,7 @@ def plan_own_texts(
             "downloads": [],
             "active": [OWN],
             "vectors": plan_inputs(runs, "vectors"),
-            "encodings": {OWN: {"corpus": OWN, **encoding}} if encodes else {},
+            "encodings": {OWN: {"corpus": OWN, **encoding}} if needs_encoding else {},
             "runs": runs,
             "corpora": {OWN: {"source": sections["source"], "preprocess": sections["preprocess"]}},
             "word2vec": sections["word2vec"],

@@ -36,7 +36,8 @@ def use_profile(root: Path, name: str) -> Settings:
     fits = runs | studies
     vectors = plan_inputs(fits, "vectors") | protocol_vectors
     encodings = {
-        key: own | {"encoder": encoders.get(key, "auto")} for key, own in plan_inputs(fits, "encodings").items()
+        key: encoding | {"encoder": encoders.get(key, "auto")}
+        for key, encoding in plan_inputs(fits, "encodings").items()
     }
     corpora = list(dict.fromkeys(run["corpus"] for run in (fits | protocols).values()))
 
@@ -44,7 +45,10 @@ def use_profile(root: Path, name: str) -> Settings:
     for corpus in corpora:  # A project from `shoal init` lists only its own corpus and method.
         preprocess = {"language": "en", "min_count": 1 if corpus == "googlenews" else 3}
         params["corpora"].setdefault(corpus, {"source": {"reader": corpus}, "preprocess": preprocess})
-    for method in [run["method"] for run in fits.values()] + ["attention"] * bool(protocols):
+    methods = [run["method"] for run in fits.values()]
+    if protocols:
+        methods.append("attention")
+    for method in methods:
         params["methods"].setdefault(method, method_defaults(method))
     params.update(
         profile=name,
@@ -62,6 +66,7 @@ def use_profile(root: Path, name: str) -> Settings:
 
 
 def _entries(name: str) -> list[dict[str, Any]]:
+    """A profile's entries in profiles.yaml. A profile that is `like` another has its entries, with corpora swapped."""
     profiles = parse_yaml(PROFILES.read_bytes(), PROFILES)
     choose(name, profiles, "profile")
     if isinstance(profile := profiles[name], list):

@@ -32,6 +32,7 @@ class Section(BaseModel):
 
 
 def _explain(fault: Mapping[str, Any], place: str) -> str:
+    """Word one of pydantic's validation errors as a line for the user."""
     path = ".".join(str(part) for part in (place, *fault["loc"]) if part != "")
     if fault["type"] == "value_error":
         cause = str(fault["ctx"]["error"])
