@@ -1,4 +1,4 @@
-"""Find the runs of words that several people wrote, and that read as a statement."""
+"""Find statements: runs of words that several people wrote, and that make sense on their own."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,91 +7,124 @@ from dataclasses import dataclass
 from shoal.text.phrases import DETERMINERS, NOT, TOO, VAGUE, find_clauses, in_usual_case, is_uncut, terms_of
 from shoal.text.vocabulary import Tokenizer
 
-MAX_WORDS, MAX_CHARACTERS = 10, 70
-MIN_PEOPLE = 2
-# A clause that opens with one of these leans on another.
-_LINKS = """and but or so because as if when while which that with without to of for from at in on by about than then
+MAX_WORDS = 10
+MAX_CHARACTERS = 70
+MIN_PEOPLE = 2  # who must have written the same words
+# A run that opens with one of these words depends on another clause.
+_LINKING = """and but or so because as if when while which that with without to of for from at in on by about than then
     also although though however especially until since after before even just only plus like including he she him her
     between into out over under against during through towards via
     is are was were has had been be should
     und aber oder weil dass wenn die der das mit et mais ou parce que qui avec y pero"""
-LINKS = frozenset(_LINKS.split())
-_OPEN_ENDS = (LINKS | DETERMINERS) - {"it", "this", "in", "on", "him", "her"}
-JOINTS = frozenset(["and", "but", "because", "so", "as", "which", "when", "if", "und", "aber", "et", "mais"])
+LINKING_WORDS = frozenset(_LINKING.split())
+_DANGLING_ENDINGS = (LINKING_WORDS | DETERMINERS) - {"it", "this", "in", "on", "him", "her"}
+CONJUNCTIONS = frozenset(["and", "but", "because", "so", "as", "which", "when", "if", "und", "aber", "et", "mais"])
 
 Words = tuple[str, ...]
-Use = tuple[int, int]  # a clause, and the place in it of the first word
+Occurrence = tuple[int, int]  # the index of a clause, and that of the run's first word in it
 
 
 @dataclass(frozen=True)
 class Statement:
+    """A run of words that several people wrote, in its commonest spelling."""
+
     wording: str
     words: Words
-    places: list[int]  # of the passages that have it
+    places: list[int]  # the indices of the passages that have it
     fluency: float  # from 0 to 1: how well it stands alone
 
 
 def shared_statements(passages: Sequence[str], people: Sequence[int], tokenizer: Tokenizer) -> list[Statement]:
-    """`people` has the author of each passage. Runs grow a word at a time, for as long as two people share them."""
-    clauses = [(place, *clause) for place, passage in enumerate(passages) for clause in find_clauses(passage)]
-    uses: list[Use] = [(at, first) for at, clause in enumerate(clauses) for first in range(len(clause[2]))]
+    """Find the statements that at least two people wrote. `people` has the author of each passage.
+
+    Runs grow a word at a time, for as long as two people share them.
+    """
+    # Each clause is (its passage's index, its text, its words, their spans).
+    clauses = [(row, *clause) for row, passage in enumerate(passages) for clause in find_clauses(passage)]
+    extendable: list[Occurrence] = [
+        (index, first) for index, clause in enumerate(clauses) for first in range(len(clause[2]))
+    ]
     statements = []
     for length in range(1, MAX_WORDS + 1):
-        runs = defaultdict[Words, list[Use]](list)
-        for at, first in uses:
-            if len(words := clauses[at][2][first : first + length]) == length:
-                runs[tuple(words)].append((at, first))
-        uses = []
-        for run, own in runs.items():
-            if len(own) < MIN_PEOPLE or len({people[clauses[at][0]] for at, _ in own}) < MIN_PEOPLE:
+        runs = defaultdict[Words, list[Occurrence]](list)
+        for index, first in extendable:
+            if len(words := clauses[index][2][first : first + length]) == length:
+                runs[tuple(words)].append((index, first))
+        extendable = []
+        for run, occurrences in runs.items():
+            if (
+                len(occurrences) < MIN_PEOPLE
+                or len({people[clauses[index][0]] for index, _ in occurrences}) < MIN_PEOPLE
+            ):
                 continue
-            uses += own
-            around = [(clauses[at][2][:first], clauses[at][2][first + length :]) for at, first in own]
-            if fluency := _fluency(run, around, tokenizer):
-                spans = ((clauses[at][1], clauses[at][3][first : first + length]) for at, first in own)
-                spelt = [text[one[0][0] : one[-1][1]] for text, one in spans if is_uncut(text, one[0][0], one[-1][1])]
-                if (
-                    len(spelt) >= MIN_PEOPLE
-                    and len(wording := _usual(spelt)) <= MAX_CHARACTERS
-                    and not wording.endswith("'s")
-                ):
-                    statements.append(Statement(wording, run, sorted({clauses[at][0] for at, _ in own}), fluency))
+            extendable += occurrences
+            contexts = [
+                (clauses[index][2][:first], clauses[index][2][first + length :]) for index, first in occurrences
+            ]
+            fluency = _fluency(run, contexts, tokenizer)
+            if not fluency:
+                continue
+            spellings = []
+            for index, first in occurrences:
+                _, text, _, spans = clauses[index]
+                start, end = spans[first][0], spans[first + length - 1][1]
+                if is_uncut(text, start, end):
+                    spellings.append(text[start:end])
+            if len(spellings) < MIN_PEOPLE:
+                continue
+            wording = _commonest_spelling(spellings)
+            if len(wording) <= MAX_CHARACTERS and not wording.endswith("'s"):
+                statements.append(
+                    Statement(wording, run, sorted({clauses[index][0] for index, _ in occurrences}), fluency)
+                )
     return statements
 
 
-def _fluency(run: Words, around: Sequence[tuple[list[str], list[str]]], tokenizer: Tokenizer) -> float:
-    """High if people wrote it as a whole clause. `around` has the words before and after each use."""
+def _fluency(run: Words, contexts: Sequence[tuple[list[str], list[str]]], tokenizer: Tokenizer) -> float:
+    """Score from 0 to 1 how well a run of words stands alone. It is highest if people wrote it as a whole clause.
+
+    `contexts` has the words before and after each occurrence.
+    """
     terms = terms_of(run, tokenizer)
-    content = sum(bool(term) and word not in VAGUE for word, term in zip(run, terms, strict=True))
+    n_content_words = sum(bool(term) and word not in VAGUE for word, term in zip(run, terms, strict=True))
     if (
-        run[0] in LINKS
-        or run[-1] in _OPEN_ENDS
+        run[0] in LINKING_WORDS
+        or run[-1] in _DANGLING_ENDINGS
         or terms[-1] == TOO
-        or content <= sum(term in (NOT, TOO) for term in terms)
+        or n_content_words <= sum(term in (NOT, TOO) for term in terms)
     ):
         return 0
-    opens = [not before or before[-1] in JOINTS for before, _ in around]
-    closes = [not after or after[0] in JOINTS for _, after in around]
-    whole = sum(not before and not after for before, after in around)
+    opens_clause = [not before or before[-1] in CONJUNCTIONS for before, _ in contexts]
+    closes_clause = [not after or after[0] in CONJUNCTIONS for _, after in contexts]
+    n_whole_clauses = sum(not before and not after for before, after in contexts)
     if len(run) == 1:  # A bare subject, such as "Ebola", is better than no point.
         return 0.1
-    if whole and sum(closes) >= len(around) / 8:
-        fluency = 1.0 if whole > 1 else 0.8
-    elif not terms[-1] or run[-1] in VAGUE or terms[-1] == NOT or content < 2 or sum(closes) < len(around) / 4:
+    if n_whole_clauses and sum(closes_clause) >= len(contexts) / 8:
+        fluency = 1.0 if n_whole_clauses > 1 else 0.8
+    elif (
+        not terms[-1]
+        or run[-1] in VAGUE
+        or terms[-1] == NOT
+        or n_content_words < 2
+        or sum(closes_clause) < len(contexts) / 4
+    ):
         return 0
-    elif any(opens):
+    elif any(opens_clause):
         fluency = 0.6
     else:
         fluency = 0.4 * bool(terms[0] and run[0] not in VAGUE)
-    return fluency * (0.5, 0.85, 1)[min(content, 3) - 1] * (0.8 if len(run) == 2 else 1)
+    return fluency * (0.5, 0.85, 1)[min(n_content_words, 3) - 1] * (0.8 if len(run) == 2 else 1)
 
 
-def _usual(spellings: Sequence[str]) -> str:
-    """The commonest spelling, and of those the one with fewest capitals, with a capital to start."""
+def _commonest_spelling(spellings: Sequence[str]) -> str:
+    """The commonest spelling, with a capital to start. A tie goes to the one with the fewest capitals."""
     counts = Counter(
-        " ".join(one.lower().split()) if one.isupper() and " " in one else " ".join(one.split()) for one in spellings
+        " ".join(spelling.lower().split()) if spelling.isupper() and " " in spelling else " ".join(spelling.split())
+        for spelling in spellings
     )
-    wording = max(counts, key=lambda one: (counts[one], -sum(map(str.isupper, one[1:])), "'" in one))
+    wording = max(
+        counts, key=lambda spelling: (counts[spelling], -sum(map(str.isupper, spelling[1:])), "'" in spelling)
+    )
     wording = in_usual_case(wording)
     wording = " ".join("I" + word[1:] if word.partition("'")[0] == "i" else word for word in wording.split(" "))
     return wording[0].upper() + wording[1:] if wording.split(" ")[0].islower() else wording

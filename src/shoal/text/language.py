@@ -11,8 +11,9 @@ from shoal.text.settings import NO_LANGUAGE, languages
 from shoal.text.words import split_words
 
 WORDS_PER_VOTE = 100
-FOREIGN = 0.1  # With fewer such texts, the English encoder gains more on the rest than it loses on them.
-CLEAR_LEAD = 8.0  # in the identifier's log probability
+# Below this share of non-English texts, the English encoder gains more on the rest than it loses on them.
+MIN_FOREIGN_SHARE = 0.1
+MIN_LOG_PROBABILITY_LEAD = 8.0  # by which another language must beat English, for a text to count as foreign
 _IN_LATIN_SCRIPT = ("da", "de", "es", "fi", "fr", "id", "it", "nl", "no", "pl", "pt", "ro", "sv", "sw", "tl", "tr")
 
 _SNOWBALL = {
@@ -24,7 +25,7 @@ _DIALECTS = {"wuu": "zh", "yue": "zh", "nn": "no", "ary": "ar", "arz": "ar", "pc
 # scikit-learn's English list holds these too, but they say what a text is about.
 _CONTENT_WORDS = """amount bill bottom call cry detail empty fill fire front interest mill mine move name
     serious show side system thick thin top"""
-_ALSO_FOREIGN = "a i me no in an so was do on also am de s t"
+_ALSO_FOREIGN = "a i me no in an so was do on also am de s t"  # English stop words that other languages have too
 _CONTRACTIONS = """i'm i've i'd i'll you're you've you'd you'll we're we've we'd we'll they're they've they'd
     they'll he'd he'll she'd she'll it'd it'll isn't aren't wasn't weren't don't doesn't didn't won't wouldn't
     can't couldn't shouldn't haven't hasn't hadn't im ive dont doesnt didnt does did doing having just s t"""
@@ -45,6 +46,7 @@ def stop_words(language: str) -> frozenset[str]:
 
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
+    """A function that stems a word of this language, or that leaves it as it is if there is no stemmer."""
     if language != "en" and language not in _SNOWBALL:
         return str
     from nltk.stem import PorterStemmer, SnowballStemmer
@@ -54,11 +56,14 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 
 def detect_language(words: Sequence[str]) -> str:
-    """The language of most of a running sample of words. One short text is too little to tell by."""
+    """Detect the language of most of a corpus, from a sample of its words in order.
+
+    Long stretches of the sample vote, as one short text is too little to tell by.
+    """
     is_ascii = all(map(str.isascii, words))
 
     def is_bare_english(language: str) -> bool:
-        """Bare English keywords pass for many languages, but then that language's little words are missing."""
+        """Whether the words may be English keywords mistaken for this language: ASCII, with few of its stop words."""
         return is_ascii and sum(map(stop_words(language).__contains__, words)) <= len(words) / 10
 
     if all(map(is_bare_english, languages())):  # The identifier, which takes a second to load, could change nothing.
@@ -73,31 +78,39 @@ def detect_language(words: Sequence[str]) -> str:
 
 
 def foreign_share(texts: Sequence[Sequence[str]]) -> float:
-    """The share of these texts that are not English, or 0 if it is under `FOREIGN`.
+    """The share of these texts that are not English, or 0 if it is under `MIN_FOREIGN_SHARE`.
 
     The identifier is slow to load, and a poor judge of a short text. So it sees only the texts that have a word outside
-    ASCII, or more of another language's little words than of those of English; and then it must agree.
+    ASCII, or more of another language's stop words than of English ones, and it must confirm that they are foreign.
     """
-    little = stop_words("en") - set(_ALSO_FOREIGN.split())
-    others = [stopwordsiso.stopwords(language) - stop_words("en") for language in _IN_LATIN_SCRIPT]
+    english = stop_words("en") - set(_ALSO_FOREIGN.split())
+    other_stop_lists = [stopwordsiso.stopwords(language) - stop_words("en") for language in _IN_LATIN_SCRIPT]
 
     def lead(words: Sequence[str]) -> int:
-        theirs = max(len(other.intersection(words)) for other in others) + sum(not word.isascii() for word in words)
-        return theirs - len(little.intersection(words))
+        foreign_signs = max(len(other.intersection(words)) for other in other_stop_lists) + sum(
+            not word.isascii() for word in words
+        )
+        return foreign_signs - len(english.intersection(words))
 
     leads = list(map(lead, texts))
-    suspects = [" ".join(words) for words, own in zip(texts, leads, strict=True) if own > 0]
-    # Bare English keywords often have one such word, and seldom two.
-    is_plain = [own > 1 or not "".join(words).isascii() for words, own in zip(texts, leads, strict=True)]
-    if not suspects or len(suspects) < FOREIGN * len(texts) or sum(is_plain) < FOREIGN * len(texts) / 2:
+    suspects = [" ".join(words) for words, margin in zip(texts, leads, strict=True) if margin > 0]
+    # Bare English keywords often have one foreign stop word, and seldom two.
+    is_clearly_foreign = [
+        margin > 1 or not "".join(words).isascii() for words, margin in zip(texts, leads, strict=True)
+    ]
+    if (
+        not suspects
+        or len(suspects) < MIN_FOREIGN_SHARE * len(texts)
+        or sum(is_clearly_foreign) < MIN_FOREIGN_SHARE * len(texts) / 2
+    ):
         return 0.0
     ranks = (dict(_identifier().rank(text)) for text in suspects)
-    share = sum(max(scores.values()) - scores["en"] > CLEAR_LEAD for scores in ranks) / len(texts)
-    return round(share, 3) if share >= FOREIGN else 0.0
+    share = sum(max(scores.values()) - scores["en"] > MIN_LOG_PROBABILITY_LEAD for scores in ranks) / len(texts)
+    return round(share, 3) if share >= MIN_FOREIGN_SHARE else 0.0
 
 
 def unload_identifier() -> None:
-    """Give its 75 MB back, for a process that has other work ahead."""
+    """Free the language identifier's 75 MB, for a process that has other work ahead."""
     _identifier.cache_clear()
 
 

@@ -1,4 +1,4 @@
-"""Remove what tools wrap around a text, and has the same form everywhere: markup, stamps and quoted mail."""
+"""The fixed cleaning rules, which remove markup, time stamps, quoted mail, greetings and signatures."""
 
 import re
 from collections.abc import Callable
@@ -14,10 +14,11 @@ _HTML = regex.compile(
     r"|<br\s*/?>(?! (?:tags?|elements?)\b)|^\s*<(?:!doctype|p[\s>]|img\s)",
     regex.IGNORECASE | regex.DOTALL,
 )
-_UNSEEN = "head, style, script, [hidden], [style*='display:none'], [style*='display: none']"
-_QUOTED = ".gmail_quote, .yahoo_quoted, blockquote[type=cite], .gmail_signature, .moz-signature"
-_OWN_BREAK, _GAP = re.compile(r"(?i)<(?:br|p|div)\b"), regex.compile(r"\s*\n\s*")
-_BLOCKS = "p, div, br, tr, td, th, li, h1, h2, h3, h4, h5, h6, pre, blockquote, hr"
+_HIDDEN_ELEMENTS = "head, style, script, [hidden], [style*='display:none'], [style*='display: none']"
+_QUOTED_ELEMENTS = ".gmail_quote, .yahoo_quoted, blockquote[type=cite], .gmail_signature, .moz-signature"
+_BREAK_TAG = re.compile(r"(?i)<(?:br|p|div)\b")
+_LINE_BREAKS = regex.compile(r"\s*\n\s*")
+_BLOCK_ELEMENTS = "p, div, br, tr, td, th, li, h1, h2, h3, h4, h5, h6, pre, blockquote, hr"
 
 _MARKUP = regex.compile(
     r"""
@@ -41,7 +42,7 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE,
 )
-# Most texts have none, which is quicker to see.
+# A quick test that spares most texts the slow pattern above. The other _SIGN_OF patterns do the same.
 _SIGN_OF_MARKUP = re.compile(r"[{\[<*~`_]|![^\s!]|^[ \t]*(?:#|h\d|bq|[-=|: ]{4})", re.MULTILINE)
 _EMOJI = regex.compile(
     r"<a?:\w+:\d+>|(?:(?<![\w:])|(?<!:)(?=:[a-z]+_))(?::(?:[+-]1|100|[a-z][a-z0-9_+-]{0,60}):){1,30}(?![\w:])"
@@ -69,7 +70,7 @@ _STAMP = regex.compile(
 )
 _HAS_CLOCK = regex.compile(r"\d:\d\d")
 
-LONGEST_HEADER = 300  # characters of a line. The library's patterns are slow on longer ones.
+MAX_HEADER_CHARACTERS = 300  # of each line. mailparser_reply's patterns are slow on longer ones.
 _SIGN_OF_HEADER = regex.compile(r"\d[\s\S]{0,300}[:：]\s*$|^\W*\w+ ?[:：].*(?:@|\d:\d\d)|^-{5}", regex.MULTILINE)
 _IS_HEADER = regex.compile(r"@|\d:\d\d|\d{4}.*:$|^-{5}")
 _FORWARD = regex.compile(r"^\W*(?:begin )?forwarded message\W*\Z", regex.IGNORECASE | regex.MULTILINE)
@@ -79,27 +80,27 @@ _RUN_ON_QUOTE = regex.compile(r"\sOn (?=[^\n]{0,40}\d:\d\d)[^\n]{10,150}? wrote:
 
 
 def strip_html(text: str) -> str:
-    """And entities. HTML that was itself escaped is read as HTML."""
+    """Remove HTML tags and hidden or quoted elements, and decode entities. Escaped HTML is read as HTML too."""
     text = text if "</" in text else unescape(text)
     if "<" not in text or not _HTML.search(text):
         return unescape(text)
     from selectolax.lexbor import LexborHTMLParser
 
-    # Breaks in the source are spaces, unless it has none of its own.
-    source = text.replace("\n", " ") if _OWN_BREAK.search(text) and "<pre" not in text else text
+    # As in a browser, a newline is only a space, unless the HTML has no tags that break lines or has a <pre>.
+    source = text.replace("\n", " ") if _BREAK_TAG.search(text) and "<pre" not in text else text
     page = LexborHTMLParser(source.encode(errors="replace"))
-    for unwanted in (_UNSEEN, _QUOTED):
+    for unwanted in (_HIDDEN_ELEMENTS, _QUOTED_ELEMENTS):
         for node in reversed(page.css(unwanted)):
-            if unwanted == _UNSEEN or node.text().strip() != page.text().strip():
+            if unwanted == _HIDDEN_ELEMENTS or node.text().strip() != page.text().strip():
                 node.decompose()
-    for node in page.css(_BLOCKS):
+    for node in page.css(_BLOCK_ELEMENTS):
         node.insert_before("\n")
         node.insert_after("\n")
-    return _GAP.sub("\n", unescape(page.text()).replace("\xa0", " "))
+    return _LINE_BREAKS.sub("\n", unescape(page.text()).replace("\xa0", " "))
 
 
 def strip_markup(text: str) -> str:
-    """Twice, for such as bold type in a colour."""
+    """Remove wiki, Markdown and chat markup. A second pass takes nested markup, such as bold type in a colour."""
     for _ in range(2):
         if _SIGN_OF_MARKUP.search(text):
             text = _MARKUP.sub(lambda match: match["kept"] or "", text)
@@ -111,20 +112,24 @@ def strip_emoji_codes(text: str) -> str:
 
 
 def strip_stamps(text: str) -> str:
+    """Remove the time and the author from the start of each line, as in "[09:05] Ann:"."""
     return _STAMP.sub("", text) if ":" in text and _HAS_CLOCK.search(text) else text
 
 
 def strip_quoted_mail(text: str) -> str:
-    """What stands between or below quoted lines is the writer's own, and so is a mail that they only forward."""
+    """Remove the earlier mail that a reply quotes.
+
+    What the writer put between or below quoted lines stays, and so does a mail that they only forward.
+    """
     if "wrote:" in text:
         text = _RUN_ON_QUOTE.sub("", text)
     if "\n" not in text:
         return text
     lines = text.split("\n")
-    heads = "\n".join(line.strip()[:LONGEST_HEADER] for line in lines)
-    for header in _headers().finditer(heads) if _SIGN_OF_HEADER.search(heads) else ():
+    line_starts = "\n".join(line.strip()[:MAX_HEADER_CHARACTERS] for line in lines)
+    for header in _reply_header_pattern().finditer(line_starts) if _SIGN_OF_HEADER.search(line_starts) else ():
         if _IS_HEADER.search(header[0].strip()):
-            first = heads.count("\n", 0, header.end() - len(header[0].lstrip()))
+            first = line_starts.count("\n", 0, header.end() - len(header[0].lstrip()))
             above, rest = "\n".join(lines[:first]).rstrip("_-\n "), "\n".join(lines[first:])
             below = "\n".join(lines[first + header[0].strip().count("\n") + 1 :])
             if below.lstrip().startswith(">"):
@@ -138,8 +143,11 @@ def strip_quoted_mail(text: str) -> str:
 
 
 @cache
-def _headers() -> re.Pattern[str]:
-    """Only this much of the library is safe here: it takes a list, or "Thanks, but ...", for a signature."""
+def _reply_header_pattern() -> re.Pattern[str]:
+    """mailparser_reply's pattern for the header above a quoted mail.
+
+    The rest of that library is unsafe here: it takes a list, or "Thanks, but ...", for a signature.
+    """
     from mailparser_reply import EmailMessage
     from mailparser_reply.constants import MAIL_LANGUAGES
 
@@ -172,12 +180,16 @@ _SIGN_OF_SIGN_OFF = re.compile(r"\n|, [^a-z]|Sent from|Get Outlook")
 
 
 def strip_greetings(text: str) -> str:
-    """Those that hold a person's name never recur word for word, so they could not be learnt."""
-    text = text[greeting.end() :] if (greeting := _GREETING.match(text)) else text
+    """Remove an opening greeting and a closing signature.
+
+    These need a rule, as those with a person's name never recur word for word, and so cannot be learnt.
+    """
+    if greeting := _GREETING.match(text):
+        text = text[greeting.end() :]
     return _SIGN_OFF.sub("", text) if _SIGN_OF_SIGN_OFF.search(text) else text
 
 
-# In the order in which they run, each by what the report calls it.
+# The rules in the order in which they run, under the names that the report shows.
 RULES: dict[str, Callable[[str], str]] = {
     "HTML and entities": strip_html,
     "Stamps of time and author": strip_stamps,

@@ -12,9 +12,10 @@ NON_ANSWERS = (
     "niente", "nulla", "nessuno", "nessun commento", "geen", "niets", "n.v.t.", "нет", "ничего", "без комментариев",
     "لا يوجد", "لا شيء", "无", "没有", "なし", "特になし", "없음",
 )  # fmt: skip
-# After a question that asks for praise, these are answers, and hard ones.
+# After a question that asks for praise, these are real answers, and negative ones.
 NOTHING = (
     "nothing", "nothing at all", "nothing really", "none", "nil",
     "nichts", "rien", "nada", "niente", "nulla", "niets", "ничего", "لا شيء",
 )  # fmt: skip
-MISSING_CODE = "(?:9+[6-9]|66+|77+|88+)"  # With a minus, as in -99, it is what survey tools write for no answer.
+# A pattern for the numbers that survey tools write, after a minus as in -99, for no answer.
+MISSING_CODE = "(?:9+[6-9]|66+|77+|88+)"

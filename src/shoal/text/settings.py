@@ -10,18 +10,29 @@ NO_LANGUAGE = "none"
 
 
 def languages() -> list[str]:
+    """The codes of the languages that have a list of stop words."""
     import stopwordsiso
 
     return sorted(stopwordsiso.langs())
 
 
 class PreprocessSettings(Section):
+    """How a corpus's texts are cleaned and turned into tokens."""
+
     language: str = "auto"
-    clean: bool = True  # False keeps markup, quoted mail, signatures and templates.
+    """The texts' language, as a code such as `en` or `de`, which chooses the stop words and the stemmer. `auto` detects
+    one language for the whole corpus, and `none` uses neither."""
+    clean: bool = True
+    """Whether to remove markup, quoted mail, signatures and templates from the texts."""
     stop_words: bool = True
+    """Whether to leave the language's commonest words, such as "the", out of the tokens."""
     extra_stop_words: tuple[str, ...] = ()
+    """More words to leave out of the tokens, such as your product's name. They apply even with `stop_words: false`."""
     stem: bool = True
+    """Whether to reduce words to their stems, so that "delay" and "delayed" count as one."""
     min_count: PositiveInt | Literal["auto"] = "auto"
+    """How often a word must occur in the corpus to be kept. `auto` is the highest of 3, 2 and 1 that leaves at most
+    0.5% of the distinct texts without a word."""
 
     @field_validator("extra_stop_words", mode="before")
     @classmethod

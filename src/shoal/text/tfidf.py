@@ -7,20 +7,20 @@ from shoal.arrays import Floats
 
 
 def inverse_frequencies(counts: sparse.csr_array) -> Floats:
-    """scikit-learn's smoothed IDF: (words,)."""
+    """Each word's inverse document frequency, smoothed as in scikit-learn: (words,)."""
     texts_with_word = np.bincount(counts.indices, minlength=counts.shape[1])
     return np.asarray(1 + np.log((1 + counts.shape[0]) / (1 + texts_with_word)), np.float32)
 
 
 def tfidf(counts: sparse.csr_array, idf: Floats) -> sparse.csr_array:
-    """Rows of unit length: (texts, words)."""
+    """Each text's TF-IDF vector, scaled to unit length: (texts, words)."""
     weighted = counts.copy()
     weighted.data *= idf[weighted.indices]
     return _divide_rows(weighted, np.sqrt(weighted.power(2).sum(axis=1)))
 
 
 def word_shares(counts: sparse.csr_array) -> sparse.csr_array:
-    """Rows that sum to 1. Times word vectors, they give each text's mean vector."""
+    """Each word's share of its text: (texts, words). Multiplied by word vectors, they give each text's mean vector."""
     return _divide_rows(counts.copy(), counts.sum(axis=1))
 
 

@@ -23,7 +23,7 @@ class Tokens:
 
     @classmethod
     def from_lists(cls, texts: Iterable[Sequence[int]], n_words: int) -> Self:
-        """Takes one text at a time, and keeps four bytes for each token."""
+        """Build from each text's list of ids. Texts are read one at a time, and only four bytes a token are kept."""
         ids, offsets = array("i"), array("q", [0])
         for text in texts:
             ids.extend(text)
@@ -51,12 +51,14 @@ class Tokens:
         return counts
 
     def take(self, rows: Ints | Bools) -> Self:
+        """The tokens of the chosen texts."""
         lengths = self.lengths[rows]
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
         positions = np.repeat(self.offsets[:-1][rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
         return type(self)(self.ids[positions], offsets, self.n_words)
 
     def joined(self, other: Self) -> Self:
+        """These texts followed by the other's, which must have the same vocabulary."""
         offsets = np.concatenate([self.offsets, other.offsets[1:] + len(self.ids)])
         return type(self)(np.concatenate([self.ids, other.ids]), offsets, self.n_words)
 
@@ -67,17 +69,21 @@ class Tokens:
         return type(self)(ids[ids >= 0], kept_before[self.offsets], n_words)
 
     def distinct(self) -> tuple[Ints, Ints]:
-        """The first row of each distinct text that has words, and each row's place among those (-1 if empty)."""
-        rows, places = np.flatnonzero(self.lengths), np.full(len(self), -1, np.int64)
+        """Find duplicates: the first row of each distinct text with words, and each row's index among those.
+
+        An empty text has the index -1.
+        """
+        rows = np.flatnonzero(self.lengths)
+        indices = np.full(len(self), -1, np.int64)
         _, first, inverse = np.unique(self._hashes(self.offsets[rows]), return_index=True, return_inverse=True)
-        places[rows] = np.argsort(np.argsort(first))[inverse]
-        return rows[np.sort(first)], places
+        indices[rows] = np.argsort(np.argsort(first))[inverse]
+        return rows[np.sort(first)], indices
 
     def _hashes(self, starts: Ints) -> Ints:
-        """64 bits for each text: the sum of its (position, word) pairs, each scrambled as in SplitMix64."""
+        """A 64-bit hash of each text: the sum of its (position, word) pairs, each scrambled as in SplitMix64."""
         pairs = (np.arange(1, len(self.ids) + 1) - np.repeat(self.offsets[:-1], self.lengths)) << 32 | self.ids
         bits = pairs.view(np.uint64)
-        for shift, odd in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
             bits ^= bits >> shift
-            bits *= odd
+            bits *= multiplier
         return np.asarray(np.add.reduceat(bits, starts))

@@ -1,4 +1,4 @@
-"""English words and turns of phrase that pass judgement."""
+"""English words and patterns that express praise, blame or a wish."""
 
 import regex
 
@@ -11,13 +11,14 @@ _BLAME = """angry annoying appalling awful bad bland dirty disappointed disappoi
     unacceptable uncomfortable unhappy unhelpful unprofessional useless worse worst"""
 _WISH_WORDS = "better could improve improved improvement improvements less more needed should"
 VERDICTS = PRAISE, BLAME, WISH_WORDS = [frozenset(words.split()) for words in (_PRAISE, _BLAME, _WISH_WORDS)]
-# What is praised where nothing in particular is.
+# The subjects of general praise, as in "great service".
 _WHOLE = "care customer experience finish help job overall received service services start treatment work"
 WHOLE = frozenset(_WHOLE.split())
-# These judge in one sense only, so they do not count where a name or a tone is chosen.
+# These words praise or blame in only one of their senses, as "long" does, so they are kept apart from VERDICTS.
 _PROMPT = "prompt promptly punctual quick quickly speedy timely"
 _FAULTS = "broken complains complaint complaints delay delayed delays faulty late long too"
 PROMPT, FAULTS = (frozenset(words.split()) for words in (_PROMPT, _FAULTS))
+# Pairs of a positive phrase and its negative counterpart, as examples for a model that tells praise from complaint.
 OPPOSITES = (
     ("it arrived on time", "it arrived late"),
     ("I was seen quickly", "I waited a long time"),
@@ -39,7 +40,7 @@ OPPOSITES = (
 )
 
 _FLAGS = regex.VERBOSE | regex.IGNORECASE
-# A sentiment model takes the first of these for a complaint, and the second for praise.
+# Ways to say that nothing needs improving, such as "no complaints". A sentiment model mistakes them for complaints.
 CONTENT = regex.compile(
     r"""
       \b(?:nothing|not\ (?:much|a\ lot|anything)|little|none)\b [^.,;]{0,40}
@@ -59,7 +60,9 @@ CONTENT = regex.compile(
     """,
     _FLAGS,
 )
+# Words that qualify such an answer, as in "nothing, except the food".
 EXCEPTION = regex.compile(r"\b(?:but|except|other than|apart from|only|just|maybe|perhaps|though)\b", regex.IGNORECASE)
+# Requests for a change, such as "more seats would be nice". A sentiment model mistakes them for praise.
 REQUEST = regex.compile(
     r"""
       ^\W*(?:(?:maybe|perhaps|please|just|only)\W+)*

@@ -16,7 +16,7 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.tokens import Tokens
 from shoal.text.words import split_sentences, split_words
 
-MAX_EMPTIED = 0.005
+MAX_EMPTIED_SHARE = 0.005  # of the distinct texts, that `min_count: auto` may leave without a word
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Tokenizer:
         return cls(language, frozenset(extra | (stop_words(language) if settings.stop_words else set())), settings.stem)
 
     def term(self, word: str) -> str:
-        """A word's stem; empty for a stop word."""
+        """The term that stands for a word: its stem if stemming is on, or an empty string for a stop word."""
         if word in self.stop_words:
             return ""
         return stemmer(self.language)(word) if self.stem and "." not in word else word
@@ -62,22 +62,28 @@ class Vocabulary:
         return Tokens.from_lists(([self.ids[t] for t in text if t in self.ids] for text in terms), len(self))
 
     def sentence_lengths(self, texts: Iterable[str], tokens: Tokens) -> Tokens:
-        """How each text's tokens divide into sentences, none of them empty."""
+        """The number of tokens in each sentence of each text, held as `Tokens`. Empty sentences are left out."""
         lengths = []
         for text, total in zip(texts, tokens.lengths, strict=True):
-            own = [length for length in self.encode(split_sentences(text)).lengths.tolist() if length]
+            by_sentence = [length for length in self.encode(split_sentences(text)).lengths.tolist() if length]
             # Markup that spans lines is read differently in pieces. Such a text is one sentence.
-            lengths.append(own if sum(own) == total else [total] * bool(total))
+            if sum(by_sentence) != total:
+                by_sentence = [total] if total else []
+            lengths.append(by_sentence)
         return Tokens.from_lists(lengths, 0)
 
 
 def preprocess(texts: Collection[str], settings: PreprocessSettings) -> tuple[Vocabulary, Tokens]:
+    """Clean the texts, learn their vocabulary, and turn them into tokens."""
     cleaner = learn_cleaner(texts, len(texts)) if settings.clean else Cleaner()
     return learn_vocabulary(map(cleaner, texts), settings, cleaner)
 
 
 def learn_vocabulary(texts: Iterable[str], settings: PreprocessSettings, cleaner: Cleaner) -> tuple[Vocabulary, Tokens]:
-    """Lower-case, drop stop words, stem, and drop rare terms (Zhang et al. 2021, section 5.1)."""
+    """Learn the vocabulary of texts that `cleaner` has already cleaned, and return it with their tokens.
+
+    The steps: lower-case, drop stop words, stem, and drop rare terms (Zhang et al. 2021, section 5.1).
+    """
     words, word_tokens = _number_words(texts)
     sample = _sample(words, word_tokens)
     language = detect_language(list(chain(*sample))) if settings.language == "auto" else settings.language
@@ -92,10 +98,10 @@ def learn_vocabulary(texts: Iterable[str], settings: PreprocessSettings, cleaner
             term_counts[term] += word_counts[word]
             spellings.setdefault(term, words[word])
 
-    least = settings.min_count
-    if least == "auto":
-        least = _harmless_min_count(word_tokens, np.array([term_counts[term] for term in word_terms], np.int64))
-    terms = sorted(term for term, count in term_counts.items() if count >= least)
+    min_count = settings.min_count
+    if min_count == "auto":
+        min_count = _auto_min_count(word_tokens, np.array([term_counts[term] for term in word_terms], np.int64))
+    terms = sorted(term for term, count in term_counts.items() if count >= min_count)
     vocabulary = Vocabulary(
         tokenizer,
         terms,
@@ -108,6 +114,7 @@ def learn_vocabulary(texts: Iterable[str], settings: PreprocessSettings, cleaner
 
 
 def _number_words(texts: Iterable[str]) -> tuple[list[str], Tokens]:
+    """Split the texts into words, and return the distinct words and each text as ids into that list."""
     ids: dict[str, int] = {}
 
     @lru_cache(maxsize=2**12)
@@ -124,9 +131,11 @@ def _sample(words: list[str], tokens: Tokens) -> list[list[str]]:
     return [[words[word] for word in text[:50]] for text in tokens.take(rows[:: 1 + len(rows) // 500])]
 
 
-def _harmless_min_count(tokens: Tokens, counts: Ints) -> int:
-    """The highest cut, up to 3, that leaves nearly every distinct text with a word."""
+def _auto_min_count(tokens: Tokens, counts: Ints) -> int:
+    """The highest `min_count`, up to 3, that leaves nearly every distinct text with a word."""
     distinct = tokens.take(tokens.distinct()[0])
     commonest = np.maximum.reduceat(counts[distinct.ids], distinct.offsets[:-1])
     commonest = commonest[commonest > 0]
-    return next(least for least in (3, 2, 1) if np.sum(commonest < least) <= MAX_EMPTIED * len(commonest))
+    return next(
+        min_count for min_count in (3, 2, 1) if np.sum(commonest < min_count) <= MAX_EMPTIED_SHARE * len(commonest)
+    )

@@ -1,4 +1,4 @@
-"""Split a text into lower-case words or into sentences, or only clear it of what is not language."""
+"""Split a text into lower-case words or into sentences, or strip it of links, handles and stray markup."""
 
 import html
 import unicodedata
@@ -14,7 +14,7 @@ _NOT_LANGUAGE = r"""
 _ELISION = r"\b(?:[cdjlmnst]|\p{L}*qu|(?:de|a|ne|su|da)ll|un)'(?=[aeiouyhàâéèêîôœ])"  # French or Italian
 _NOT_WORDS = regex.compile(f"{_NOT_LANGUAGE} | {_ELISION}", regex.VERBOSE)
 _NOT_PLAIN = regex.compile(_NOT_LANGUAGE, regex.VERBOSE | regex.IGNORECASE)
-_SIGN_OF_NOT_PLAIN = regex.compile(r"[@<]|://|[wW]\.")  # Most texts have none, which is much quicker to see.
+_SIGN_OF_NOT_PLAIN = regex.compile(r"[@<]|://|[wW]\.")  # a quick test that spares most texts the slow patterns
 _CONTENT = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}\p{Regional_Indicator}]")
 _WORD = regex.compile(
     r"""
@@ -29,7 +29,7 @@ _UNSPACED = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\
 _ENTITY = regex.compile(r"&(?:amp;)*(#?[a-zA-Z0-9]{1,30});")
 _LETTER = regex.compile(r"\p{L}")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe0e\ufe0f]")
-_GAP = regex.compile(
+_SENTENCE_BOUNDARY = regex.compile(
     r"""
       (?<=[.!?…؟।]["')\]”’]*)(?<!\b(?i:dr|mr|mrs|ms|st|vs|etc|e\.g|i\.e|approx)\.)(?=\s)
     | (?<=[。！？])
@@ -60,11 +60,12 @@ def plain_text(text: str) -> str:
 
 
 def unescape(text: str) -> str:
+    """Decode HTML entities, even those that were escaped more than once."""
     return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text) if "&" in text else text
 
 
 def _normalise(text: str) -> str:
-    """One spelling for what looks the same: composed accents, ordinary widths, a plain apostrophe."""
+    """Give characters that look the same one spelling: composed accents, ordinary widths, a plain apostrophe."""
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text.replace("™", " ")))
     # NFKC splits the Thai vowel am, which dictionaries keep whole; lower() would add a dot to the Turkish İ.
     return text.replace("\u0e4d\u0e32", "\u0e33").replace("İ", "i").replace("’", "'")
@@ -78,5 +79,5 @@ def _add_spaces(run: regex.Match[str]) -> str:
 
 
 def split_sentences(text: str) -> list[str]:
-    """Pieces that join up to the text again. A full stop inside a number or a link ends nothing."""
-    return [sentence for sentence in _GAP.split(text) if sentence]
+    """Split a text into sentences that join up to it exactly. A full stop in a number or a link ends no sentence."""
+    return [sentence for sentence in _SENTENCE_BOUNDARY.split(text) if sentence]
