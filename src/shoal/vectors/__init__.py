@@ -1,1 +1,1 @@
-"""Tokens to vectors."""
+"""Word vectors, and the encoders that give each text a vector."""

@@ -1,4 +1,4 @@
-"""The encoder that the settings ask for."""
+"""Choose and load the encoder that the settings ask for."""
 
 import hashlib
 from collections.abc import Callable
@@ -22,13 +22,13 @@ from shoal.vectors.transformer.hub import BEST_ENGLISH, ENGLISH, MULTILINGUAL
 from shoal.vectors.transformer.model import load_transformer
 from shoal.vectors.transformer.windows import MAX_CHARACTERS
 
-MAX_OUTSIDE_ASCII = 0.2  # of the texts of a corpus that counts as English
+MAX_NON_ASCII_SHARE = 0.2  # If more of the texts have a non-ASCII word, the multilingual encoder is used.
 
 
 def choose_encoder(
     settings: EncoderSettings, word_vectors: Callable[[], Floats], vocabulary: Vocabulary, tokens: Tokens
 ) -> tuple[Encoder, KnownVectors]:
-    """The encoder, and the vectors that come with it: the user's own, or none."""
+    """The encoder for a corpus, and the vectors already known: those in the user's own file, or else none."""
     if settings.has_own_file:
         return read_own_vectors(Path(settings.encoder).expanduser())
     if settings.encoder == OWN_VECTORS:
@@ -51,14 +51,18 @@ def choose_encoder(
 
 
 def sentence_encoder(name: str, device: Device) -> SentenceEncoder:
+    """Load a model, from a folder or the hub, and return the encoder that stands for it."""
     transformer = on_device(device, partial(load_transformer, name))
     return SentenceEncoder(name, transformer.fingerprint, transformer.dimensions, device, MAX_CHARACTERS)
 
 
 def default_model(vocabulary: Vocabulary, tokens: Tokens) -> str:
-    """The English model makes little of other languages, so a corpus that is only mostly English does not get it."""
+    """The model that `encoder: auto` means for a corpus: the English one or the multilingual one.
+
+    The English model is poor at other languages, so a corpus that is only mostly English does not get it.
+    """
     is_foreign = np.array([not word.isascii() for word in vocabulary.spellings], np.float32)
-    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MAX_OUTSIDE_ASCII * len(tokens)
+    is_mixed = np.count_nonzero(tokens.counts @ is_foreign) > MAX_NON_ASCII_SHARE * len(tokens)
     if vocabulary.foreign:
         say(f"About {vocabulary.foreign:.0%} of the texts are not in English, so the multilingual encoder is used.")
     return ENGLISH if vocabulary.tokenizer.language == "en" and not (is_mixed or vocabulary.foreign) else MULTILINGUAL

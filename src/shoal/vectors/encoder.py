@@ -1,4 +1,4 @@
-"""Encoders, which give each text a vector. They hold no runtime, so a model can save or pickle one."""
+"""Encoders, which give each text a vector. They hold no loaded transformer, so they can be saved or pickled."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,11 +21,14 @@ from shoal.vectors.transformer.model import reload_transformer
 from shoal.vectors.transformer.windows import encode_whole
 from shoal.workers import scheduler, spread
 
-TEXTS_AT_ONCE, TEXTS_IN_TASK = 2**15, 2**12
+TEXTS_AT_ONCE = 2**15  # in one block
+TEXTS_IN_TASK = 2**12  # in one task for a Dask worker
 
 
 @dataclass(frozen=True)
 class Encoder(ABC):
+    """The base of every encoder. It prepares texts, embeds each distinct one once, and quantises the vectors."""
+
     name: str  # a model on the hub, a folder, none or own
     fingerprint: str  # Encoders that share it give a text the same vector, but for each device's rounding.
     dimensions: int
@@ -37,67 +40,78 @@ class Encoder(ABC):
 
     @abstractmethod
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
-        """(texts, dimensions), where a row does not depend on the others."""
+        """The vectors of prepared texts: (texts, dimensions). No row depends on the other texts."""
 
     def uses_workers(self) -> bool:
-        """Whether there are workers, and they can have all that `embed` needs without this machine's disk."""
+        """Whether to embed on Dask workers: there is a scheduler, and `embed` needs nothing from the local disk."""
         return scheduler() is not None
 
     def on_one_device(self, work: Callable[[Self], Result]) -> Result:
-        """For work whose vectors are kept together. If the GPU fails, all of it starts again on the CPU."""
+        """Call `work` with this encoder fixed to one device, so that vectors stored together are rounded alike.
+
+        If the GPU fails under `device: auto`, all of the work starts again on the CPU.
+        """
         return work(self)
 
     def encode(
         self, texts: Sequence[str], known: KnownVectors | None = None, advance: Advance = lambda _: None
     ) -> tuple[Ints, Int8s]:
-        """Each text's key and vector. Only texts that are not `known` are embedded, and they join it."""
-        known, done = KnownVectors(self.dimensions) if known is None else known, 0
-        keys, vectors = np.empty(len(texts), np.int64), np.empty((len(texts), self.dimensions), np.int8)
-        for some_keys, some_vectors in self.encode_stream([texts], known, advance):
-            block = slice(done, done := done + len(some_keys))
-            keys[block], vectors[block] = some_keys, some_vectors
+        """Each text's key (a hash) and vector. Only texts that are not `known` are embedded, and are added to it."""
+        if known is None:
+            known = KnownVectors(self.dimensions)
+        keys = np.empty(len(texts), np.int64)
+        vectors = np.empty((len(texts), self.dimensions), np.int8)
+        start = 0
+        for block_keys, block_vectors in self.encode_stream([texts], known, advance):
+            end = start + len(block_keys)
+            keys[start:end], vectors[start:end] = block_keys, block_vectors
+            start = end
         return keys, vectors
 
     def encode_stream(
         self, batches: Iterable[Sequence[str]], known: KnownVectors, advance: Advance
     ) -> Iterator[tuple[Ints, Int8s]]:
-        """`encode`, a block of texts at a time."""
+        """Yield the keys and vectors that `encode` would return, a block of texts at a time."""
         blocks = self._blocks(batches, known, advance)
         if self.uses_workers():
             embedded = self._embed_on_workers(blocks, advance)
         else:
-            embedded = ((keys, new, self._vectors(texts, advance)) for keys, new, texts in blocks)
-        for keys, new, vectors in embedded:
-            known.add(new, vectors)
+            embedded = ((keys, new_keys, self._vectors(texts, advance)) for keys, new_keys, texts in blocks)
+        for keys, new_keys, vectors in embedded:
+            known.add(new_keys, vectors)
             yield keys, known.find(keys)[0]
 
     def _blocks(
         self, batches: Iterable[Sequence[str]], known: KnownVectors, advance: Advance
     ) -> Iterator[tuple[Ints, Ints, list[str]]]:
-        """The keys of a block of texts, and the keys and prepared texts of those that are new."""
+        """Yield, for each block of texts, all their keys, and the keys and prepared texts of those not yet known."""
         for texts in batches:
             for start in range(0, len(texts), TEXTS_AT_ONCE):
                 prepared = [self.prepare(text) for text in texts[start : start + TEXTS_AT_ONCE]]
                 keys = text_keys(prepared)
-                new = sorted(row for row in known.new_rows(keys).tolist() if prepared[row])
-                advance(len(prepared) - len(new))
-                yield keys, keys[new], [prepared[row] for row in new]
+                new_rows = sorted(row for row in known.new_rows(keys).tolist() if prepared[row])
+                advance(len(prepared) - len(new_rows))
+                yield keys, keys[new_rows], [prepared[row] for row in new_rows]
 
     def _embed_on_workers(
         self, blocks: Iterable[tuple[Ints, Ints, list[str]]], advance: Advance
     ) -> Iterator[tuple[Ints, Ints, Int8s]]:
-        """A block is several tasks, so that a small corpus is shared out too, and at least one, to keep its place."""
+        """Embed each block's new texts on the Dask workers.
+
+        A block is cut into several tasks, so that a small corpus is shared out too. A block with no new text is still
+        one task, so that it keeps its place in the order.
+        """
         jobs = (
-            ((keys, new), (texts[start : start + TEXTS_IN_TASK],))
-            for keys, new, texts in blocks
+            ((keys, new_keys), (texts[start : start + TEXTS_IN_TASK],))
+            for keys, new_keys, texts in blocks
             for start in range(0, len(texts) or 1, TEXTS_IN_TASK)
         )
         parts = []
-        for (keys, new), vectors in spread(self._vectors, jobs, advance):
+        for (keys, new_keys), vectors in spread(self._vectors, jobs, advance):
             advance(len(vectors))
             parts.append(vectors)
-            if sum(map(len, parts)) == len(new):
-                yield keys, new, np.concatenate(parts)
+            if sum(map(len, parts)) == len(new_keys):
+                yield keys, new_keys, np.concatenate(parts)
                 parts.clear()
 
     def _vectors(self, prepared: Sequence[str], advance: Advance = lambda _: None) -> Int8s:
@@ -110,9 +124,12 @@ class Encoder(ABC):
 
 @dataclass(frozen=True)
 class SentenceEncoder(Encoder):
+    """An encoder that runs a sentence-transformers model."""
+
     device: Device
-    reads: int | None = None  # the most characters of a text. None, as in the first release, reads one window.
-    runs_on: str | None = None  # what `device` has come to, inside `on_one_device`
+    # The most characters of a text to read. None, as in models from the first release, reads one window of tokens.
+    reads: int | None = None
+    runs_on: str | None = None  # the device that `device` was resolved to, inside `on_one_device`
 
     def prepare(self, text: str) -> str:
         return plain_text(self.cleaner(text)[: self.reads])
@@ -125,7 +142,7 @@ class SentenceEncoder(Encoder):
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:
         def embed_on(device: str) -> Floats:
-            if not self.reads:  # The first release's models go on as they were.
+            if not self.reads:  # A model from the first release must get the vectors that it was fitted on.
                 return reload_transformer(self.name, device, self.fingerprint, ("bert",)).encode(prepared, advance)
             return encode_whole(reload_transformer(self.name, device, self.fingerprint), prepared, advance)
 
@@ -135,39 +152,45 @@ class SentenceEncoder(Encoder):
         return on_device(self.device, lambda device: work(replace(self, runs_on=device)), self._resolve)
 
     def _resolve(self, device: str) -> str:
+        """Resolve a `device` setting. With workers and `auto`, one worker's device decides for all."""
         if device != "auto" or not self.uses_workers():
             return resolve_device(device)
-        ((_, found),) = spread(resolve_device, [(None, (device,))], lambda _: None)
-        return found
+        ((_, resolved),) = spread(resolve_device, [(None, (device,))], lambda _: None)
+        return resolved
 
 
 class PhraseEncoder:
-    """Gives rows of length 1 to pieces of texts that are already clean, and encodes none twice."""
+    """Gives unit vectors to phrases from texts that are already clean, and encodes no phrase twice."""
 
     def __init__(self, encoder: SentenceEncoder) -> None:
-        self.encoder, self.known = replace(encoder, cleaner=Cleaner()), KnownVectors(encoder.dimensions)
-        self._asked: list[Ints] = [np.zeros(0, np.int64)]
+        self.encoder = replace(encoder, cleaner=Cleaner())
+        self.known = KnownVectors(encoder.dimensions)
+        self._used_keys: list[Ints] = [np.zeros(0, np.int64)]
 
     def __call__(self, phrases: Sequence[str]) -> Floats:
         keys, vectors = self.encoder.encode(phrases, self.known)
-        self._asked.append(keys)
+        self._used_keys.append(keys)
         return unit(vectors.astype(np.float32))
 
     def in_passing(self, texts: Sequence[str] = (), vectors: Int8s | None = None) -> Embed:
-        """For phrases that are not to be stored. The `vectors` of some whole `texts` spare their encoding."""
-        places = (
-            {} if vectors is None else {form: at for at, text in enumerate(texts) for form in (text, plain_text(text))}
+        """A function that embeds phrases without listing them in `used`, so that their vectors are not stored.
+
+        A phrase that is one of the whole `texts` takes its row of `vectors`, and is not encoded again.
+        """
+        row_of = (
+            {}
+            if vectors is None
+            else {form: row for row, text in enumerate(texts) for form in (text, plain_text(text))}
         )
 
         def embed(phrases: Sequence[str]) -> Floats:
-            at = np.array([places.get(phrase, -1) for phrase in phrases], int)
-            found = np.zeros((len(phrases), self.encoder.dimensions), np.float32)
-            found[at < 0] = self.encoder.encode(
-                [phrases[place] for place in np.flatnonzero(at < 0).tolist()], self.known
-            )[1]
+            rows = np.array([row_of.get(phrase, -1) for phrase in phrases], int)
+            embedded = np.zeros((len(phrases), self.encoder.dimensions), np.float32)
+            to_encode = [phrases[index] for index in np.flatnonzero(rows < 0).tolist()]
+            embedded[rows < 0] = self.encoder.encode(to_encode, self.known)[1]
             if vectors is not None:
-                found[at >= 0] = vectors[at[at >= 0]]
-            return unit(found)
+                embedded[rows >= 0] = vectors[rows[rows >= 0]]
+            return unit(embedded)
 
         return embed
 
@@ -176,20 +199,21 @@ class PhraseEncoder:
 
         They are in the order of their last use, which is the corpus's, and so much the same in the next version.
         """
-        asked = np.concatenate(self._asked)[::-1]
+        asked = np.concatenate(self._used_keys)[::-1]
         keys = asked[np.sort(np.unique(asked, return_index=True)[1])][::-1].copy()
         for start in range(0, len(keys), TEXTS_AT_ONCE):
-            yield (some := keys[start : start + TEXTS_AT_ONCE]), self.known.find(some)[0]
+            block = keys[start : start + TEXTS_AT_ONCE]
+            yield block, self.known.find(block)[0]
 
 
 def phrase_encoder(encoder: Encoder | None) -> PhraseEncoder | None:
-    """None unless the encoder can read new sentences."""
+    """A `PhraseEncoder` over a sentence encoder, or None for any other kind of encoder."""
     return PhraseEncoder(encoder) if isinstance(encoder, SentenceEncoder) else None
 
 
 @dataclass(frozen=True)
 class WordEncoder(Encoder):
-    """A text's vector is the sum of its words'."""
+    """The encoder of `encoder: none`, for which a text's vector is the sum of its word vectors."""
 
     vocabulary: Vocabulary
     word_vectors: Floats  # (words, dimensions)
@@ -201,7 +225,7 @@ class WordEncoder(Encoder):
 
 @dataclass(frozen=True)
 class OwnEncoder(Encoder):
-    """Stands for vectors that the user made. It can only look them up."""
+    """A stand-in for the encoder that made the user's own vectors. It can look texts up, but cannot embed them."""
 
     file: Path | None = None
 
@@ -209,7 +233,7 @@ class OwnEncoder(Encoder):
         return False
 
     def prepare(self, text: str) -> str:
-        """Links and markup stay, as the user's encoder may have read them."""
+        """A text with its white space collapsed. Links and markup stay, as the user's encoder may have read them."""
         return " ".join(text.split()) if plain_text(text) else ""
 
     def embed(self, prepared: Sequence[str], advance: Advance) -> Floats:

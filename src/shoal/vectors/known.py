@@ -1,4 +1,4 @@
-"""Vectors that are already at hand, found by a hash of their text."""
+"""A cache of text vectors, looked up by a hash of the text."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -15,37 +15,41 @@ def text_keys(texts: Sequence[str]) -> Ints:
 
 
 class KnownVectors:
-    """One vector for each key. They stay in the batches that they came in, so growing copies only the index."""
+    """A cache with one vector for each text key.
+
+    Vectors stay in the batches that they came in, so adding more copies only the index.
+    """
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
         self._batches: list[Int8s] = []
         self._keys = np.zeros(0, np.int64)  # ascending
-        self._homes = np.zeros((0, 2), np.int32)  # each key's batch, and its row there
+        self._locations = np.zeros((0, 2), np.int32)  # each key's batch, and its row there
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def find(self, keys: Ints) -> tuple[Int8s, Bools]:
         """The vector of each key, or zeros, and whether it was found."""
-        vectors, found = np.zeros((len(keys), self.dimensions), np.int8), self._has(keys)
-        rows = np.flatnonzero(found)
-        batches, places = self._homes[self._keys.searchsorted(keys[rows])].T
+        vectors, is_known = np.zeros((len(keys), self.dimensions), np.int8), self._has(keys)
+        rows = np.flatnonzero(is_known)
+        batches, batch_rows = self._locations[self._keys.searchsorted(keys[rows])].T
         for batch in np.unique(batches):
-            vectors[rows[batches == batch]] = self._batches[batch][places[batches == batch]]
-        return vectors, found
+            vectors[rows[batches == batch]] = self._batches[batch][batch_rows[batches == batch]]
+        return vectors, is_known
 
     def new_rows(self, keys: Ints) -> Ints:
-        """The first place of each key that is not known, in order of key."""
+        """The index of the first occurrence of each key that is not known, in order of key."""
         distinct, first = np.unique(keys, return_index=True)
         return first[~self._has(distinct)]
 
     def add(self, keys: Ints, vectors: Int8s) -> None:
-        """A key keeps the first vector that it was given."""
+        """Store the vectors of the keys that are new. A key keeps the first vector that it was given."""
         rows = self.new_rows(keys)
-        places = self._keys.searchsorted(keys[rows])
-        homes = np.column_stack([np.full(len(rows), len(self._batches)), np.arange(len(rows))])
-        self._keys, self._homes = np.insert(self._keys, places, keys[rows]), np.insert(self._homes, places, homes, 0)
+        insert_at = self._keys.searchsorted(keys[rows])
+        locations = np.column_stack([np.full(len(rows), len(self._batches)), np.arange(len(rows))])
+        self._keys = np.insert(self._keys, insert_at, keys[rows])
+        self._locations = np.insert(self._locations, insert_at, locations, 0)
         self._batches.append(vectors[rows])
 
     def _has(self, keys: Ints) -> Bools:

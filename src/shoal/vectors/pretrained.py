@@ -19,12 +19,13 @@ from shoal.vectors.transformer.hub import ENGLISH, model_folder
 from shoal.vectors.transformer.recipe import read_recipe
 
 MINILM = "minilm"
-MAX_PIECES = 32
-LONGEST_LINE = 2**20
-EXPECTED = "Expected a word2vec or GloVe file, plain or gzipped: each line a word and its numbers, between spaces."
+MAX_PIECES = 32  # the most tokens of one word that MiniLM reads
+MAX_LINE_BYTES = 2**20
+FORMAT_HINT = "Expected a word2vec or GloVe file, plain or gzipped: each line a word and its numbers, between spaces."
 
 
 def check_source(source: str) -> None:
+    """Raise an error unless `word2vec.pretrained` is minilm or an existing file."""
     if source != MINILM and not Path(source).expanduser().is_file():
         raise ShoalError(f'word2vec.pretrained: there is no file "{source}". Name a word2vec or GloVe file, or minilm.')
 
@@ -44,7 +45,10 @@ def pretrained_vectors(source: str, words: Sequence[str]) -> Floats:
 
 
 def minilm_vectors(words: Sequence[str]) -> Floats:
-    """The mean of the last layer over each word's pieces, or zeros if the model knows none: (words, 384)."""
+    """MiniLM's vector for each word, or zeros if it knows none of the word's pieces: (words, 384).
+
+    The vector is the mean of the last layer over those pieces.
+    """
     from shoal.vectors.transformer.quantised import QuantisedBert
 
     try:
@@ -54,9 +58,10 @@ def minilm_vectors(words: Sequence[str]) -> Floats:
             f"word2vec.pretrained is minilm. {error} Or set word2vec.pretrained to a word2vec or GloVe file, or null."
         ) from None
     assert recipe, "MiniLM is a plain BERT"
-    bert = QuantisedBert(replace(recipe, most_tokens=MAX_PIECES))
-    pieces, unknown = bert.tokenise(words), bert.tokenise.library.token_to_id("[UNK]")
-    # The first and last pieces only mark the ends.
+    bert = QuantisedBert(replace(recipe, max_tokens=MAX_PIECES))
+    pieces = bert.tokenise(words)
+    unknown = bert.tokenise.library.token_to_id("[UNK]")
+    # The first and last pieces are [CLS] and [SEP].
     known = [row for row, ids in enumerate(pieces) if (ids[1:-1] != unknown).any()]
     vectors = np.zeros((len(words), bert.dimensions), np.float32)
     with progress("Drawing word vectors from MiniLM", len(known)) as advance:
@@ -65,48 +70,57 @@ def minilm_vectors(words: Sequence[str]) -> Floats:
 
 
 def read_vector_file(path: Path, words: Sequence[str]) -> Floats:
-    """Each word's own vector, or else the first that differs only in case, or zeros: (words, dimensions)."""
+    """Look the words up in a word2vec or GloVe file: (words, dimensions).
+
+    A word that is not there takes the first entry that differs only in case, or else zeros.
+    """
     wanted = {word.casefold() for word in words}
     try:
         loaded = _load(path, wanted)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ShoalError(f"{path} is damaged or cut short ({error}). Download it again.") from None
     except (ValueError, MemoryError) as error:
-        raise ShoalError(f"{path}: {error} {EXPECTED}") from None
+        raise ShoalError(f"{path}: {error} {FORMAT_HINT}") from None
     names = [name for name in reversed(loaded.key_to_index) if name.strip().casefold() in wanted]
-    exact, folded = {name.strip(): name for name in names}, {name.strip().casefold(): name for name in names}
+    exact = {name.strip(): name for name in names}
+    folded = {name.strip().casefold(): name for name in names}
     vectors = np.zeros((len(words), loaded.vector_size), np.float32)
     for row, word in enumerate(words):
         if name := exact.get(word) or folded.get(word.casefold()):
             vectors[row] = loaded[name]
             if not np.isfinite(vectors[row]).all():
-                raise ShoalError(f'{path}: the vector of "{word}" has a number that is not finite. {EXPECTED}')
+                raise ShoalError(f'{path}: the vector of "{word}" has a number that is not finite. {FORMAT_HINT}')
     return vectors
 
 
 def _load(path: Path, wanted: set[str]) -> Any:
-    """gensim gets all of a binary file. It is slow and strict with text, so of that it gets only the wanted lines."""
+    """Load a vector file with gensim: all of a binary file, but only the wanted lines of a text file.
+
+    gensim's reader of text files is slow and strict.
+    """
     from gensim.models import KeyedVectors
 
     with path.open("rb") as raw, TemporaryDirectory() as folder:
-        is_packed = raw.peek(2)[:2] == b"\x1f\x8b"
-        lines = _wanted_lines(cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if is_packed else raw, wanted)
+        is_gzipped = raw.peek(2)[:2] == b"\x1f\x8b"
+        lines = _wanted_lines(cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if is_gzipped else raw, wanted)
         # gensim tells a gzipped file by its name.
-        given = Path(folder, "vectors.gz" if is_packed and not lines else "vectors")
+        gensim_file = Path(folder, "vectors.gz" if is_gzipped and not lines else "vectors")
         if lines:
-            given.write_bytes(b"\n".join(lines))
+            gensim_file.write_bytes(b"\n".join(lines))
         else:
-            given.symlink_to(path.resolve())
-        return KeyedVectors.load_word2vec_format(given, binary=not lines, unicode_errors="replace")
+            gensim_file.symlink_to(path.resolve())
+        return KeyedVectors.load_word2vec_format(gensim_file, binary=not lines, unicode_errors="replace")
 
 
 def _wanted_lines(file: IO[bytes], wanted: set[str]) -> list[bytes]:
-    """A header and the entries of these words, or nothing if the file is binary."""
-    lines = (line.removeprefix(BOM_UTF8) for line in iter(lambda: file.readline(LONGEST_LINE), b""))
+    """A text file's lines for the wanted words, under a new header. The list is empty if the file is binary."""
+    lines = (line.removeprefix(BOM_UTF8) for line in iter(lambda: file.readline(MAX_LINE_BYTES), b""))
     lines = (line for line in lines if line.strip())
     first, promised = next(lines, b""), None
-    if len(fields := first.split()) == 2 and all(field.isdigit() and int(field) for field in fields):
-        (promised, dimensions), first = map(int, fields), next(lines, b"")
+    fields = first.split()
+    if len(fields) == 2 and all(field.isdigit() and int(field) for field in fields):
+        promised, dimensions = map(int, fields)
+        first = next(lines, b"")
         if first and not _is_text(first, dimensions):
             return []
     elif (dimensions := len(fields) - 1) < 1 or not all(map(_is_number, fields[1:])):
@@ -114,8 +128,10 @@ def _wanted_lines(file: IO[bytes], wanted: set[str]) -> list[bytes]:
     kept, count = [], 0
     for line in filter(None, chain([first], lines)):
         count += 1
-        if (word := line.split(None, 1)[0].decode(errors="replace")).casefold() in wanted:
-            if len(numbers := line.split()[1:]) == dimensions and all(map(_is_number, numbers)):
+        word = line.split(None, 1)[0].decode(errors="replace")
+        if word.casefold() in wanted:
+            numbers = line.split()[1:]
+            if len(numbers) == dimensions and all(map(_is_number, numbers)):
                 kept.append(b" ".join(line.split()))
             # The largest GloVe file has a few entries with spaces in them, such as "at name@domain.com".
             elif len(numbers) < 2 or _is_number(numbers[0]) or not _is_number(numbers[-1]):
@@ -126,7 +142,10 @@ def _wanted_lines(file: IO[bytes], wanted: set[str]) -> list[bytes]:
 
 
 def _is_text(line: bytes, dimensions: int) -> bool:
-    """A line of a binary file ends at the first byte that happens to be a line feed, so it may be short."""
+    """Whether a file's first entry is text, and not binary.
+
+    A binary entry ends at the first byte that happens to be a line feed, so it may be short.
+    """
     numbers = b"".join(line.split()[1:])
     return len(line.split()) > min(dimensions, 2) and numbers.isascii() and numbers.decode().isprintable()
 

@@ -11,46 +11,50 @@ from shoal.text.tokens import Tokens
 from shoal.vectors.pretrained import pretrained_vectors
 from shoal.vectors.settings import Doc2VecSettings, Word2VecSettings
 
-LARGE, BUDGET = 500_000, 7_000_000  # tokens: a corpus above the first is read for the second, whatever its size
-WELL_SEEN = 30  # times
+LARGE = 500_000  # tokens. With `epochs: auto`, a larger corpus is trained on for a fixed budget.
+BUDGET = 7_000_000  # the tokens that training reads from a large corpus, whatever its size
+MIN_TRUSTED_COUNT = 30  # A word that was read less often takes part of its vector from the words that it occurs with.
 TEXTS_AT_ONCE = 2**15
 
 
 def word_vectors(tokens: Tokens, spellings: Sequence[str], settings: Word2VecSettings) -> Floats:
-    """One vector for each word id: (words, dimensions). Pretrained ones know words by spelling, not by stem."""
+    """Train or look up a vector for each word id: (words, dimensions). A lookup is by spelling, not by stem."""
     if settings.pretrained is None:
         return train_word2vec(tokens, settings)
     return pretrained_vectors(settings.pretrained, spellings)
 
 
 def train_word2vec(tokens: Tokens, settings: Word2VecSettings) -> Floats:
-    """One vector for each word id: (words, dimensions). Copies of a text count once."""
+    """Train word2vec, for one vector for each word id: (words, dimensions). Duplicate texts count once."""
     if tokens.n_words == 0:
         return np.zeros((0, settings.dimensions), np.float32)
     tokens = tokens.take(tokens.distinct()[0])
     if settings.epochs != "auto":
         return _train(tokens, settings, settings.epochs)
     if len(tokens.ids) <= LARGE:
-        return _train(tokens, settings, _enough_epochs(len(tokens.ids)))
-    reading = tokens.take(_rows_within_budget(tokens.lengths, settings.seed))
-    vectors = _train(reading, settings, 1)
-    return _place_rare_words(vectors, np.bincount(reading.ids, minlength=tokens.n_words), tokens)
+        return _train(tokens, settings, _auto_epochs(len(tokens.ids)))
+    sample = tokens.take(_rows_within_budget(tokens.lengths, settings.seed))
+    vectors = _train(sample, settings, 1)
+    return _smooth_rare_words(vectors, np.bincount(sample.ids, minlength=tokens.n_words), tokens)
 
 
-def _enough_epochs(n_tokens: int) -> int:
-    """30 for 100,000 tokens; more for a small corpus, and fewer for a large one."""
+def _auto_epochs(n_tokens: int) -> int:
+    """The number of epochs for `auto`: 30 for 100,000 tokens, more for a smaller corpus, and fewer for a larger."""
     return int(min(30 * np.sqrt(100_000 / n_tokens), 200))
 
 
 def _rows_within_budget(lengths: Ints, seed: int) -> Ints:
-    """Passes over the texts until the budget is spent. They are shuffled, as a file is often sorted by topic."""
+    """The rows to train on: passes over the texts, until `BUDGET` tokens have been read.
+
+    Each pass is shuffled, as a file is often sorted by topic.
+    """
     rng, passes = np.random.default_rng(seed), -(-BUDGET // int(lengths.sum()))
     rows = np.concatenate([rng.permutation(len(lengths)) for _ in range(passes)])
     return rows[: np.cumsum(lengths[rows]).searchsorted(BUDGET) + 1]
 
 
 def _train(tokens: Tokens, settings: Word2VecSettings, epochs: int) -> Floats:
-    """A word that does not occur gets zeros."""
+    """Run gensim's word2vec: (words, dimensions). A word that does not occur gets zeros."""
     from gensim.models import Word2Vec
 
     # gensim reads the texts once more than it trains on them, to count the words.
@@ -85,20 +89,21 @@ class _Sentences:
             self.advance(len(block))
 
 
-def _place_rare_words(vectors: Floats, seen: Ints, tokens: Tokens) -> Floats:
-    """Make up for what training lacks of a word with the mean vector of the words that it occurs with.
+def _smooth_rare_words(vectors: Floats, times_read: Ints, tokens: Tokens) -> Floats:
+    """Mix each rare word's vector with the mean vector of the words that it occurs with.
 
-    A word that was seldom seen is still near its random start. One with no company gets the corpus's mean.
+    A word that training seldom read is still near its random start. One with no other word beside it gets the corpus's
+    mean.
     """
-    trust = np.minimum(seen / WELL_SEEN, 1).astype(np.float32)
+    trust = np.minimum(times_read / MIN_TRUSTED_COUNT, 1).astype(np.float32)
     rare, trusted = np.flatnonzero(trust < 1), trust[:, None] * vectors
-    sums = np.tile(np.einsum("w,wd->d", seen / seen.sum(), vectors).astype(np.float32), (len(rare), 1))
+    sums = np.tile(np.einsum("w,wd->d", times_read / times_read.sum(), vectors).astype(np.float32), (len(rare), 1))
     totals = np.ones(len(rare), np.float32)
     for block in _blocks(tokens, np.flatnonzero(tokens.counts @ (1 - trust))):
         texts_of_word = block.counts[:, rare].T
-        itself = texts_of_word.power(2).sum(axis=1)
-        sums += texts_of_word @ (block.counts @ trusted) - itself[:, None] * trusted[rare]
-        totals += texts_of_word @ (block.counts @ trust) - itself * trust[rare]
+        self_pairs = texts_of_word.power(2).sum(axis=1)
+        sums += texts_of_word @ (block.counts @ trusted) - self_pairs[:, None] * trusted[rare]
+        totals += texts_of_word @ (block.counts @ trust) - self_pairs * trust[rare]
     trusted[rare] += ((1 - trust[rare]) / totals)[:, None] * sums
     return np.asarray(trusted)
 

@@ -2,6 +2,6 @@
 
 import os
 
-# Both libraries report on their use unless told not to, and ask only once, as they start.
+# ONNX Runtime and the hub's client send telemetry unless told not to, and read these variables only as they start.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -17,15 +17,17 @@ from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.recipe import Recipe, fingerprint
 from shoal.vectors.transformer.tokeniser import Tokeniser, batches
 
-TEXTS_IN_ROUND = 8192
-MAX_TOKENS = 2**16  # in a batch
-BYTES_A_CHANNEL = 48  # for each token, at a layer's widest
+TEXTS_IN_ROUND = 8192  # tokenised and sent to the GPU together
+MAX_TOKENS_IN_BATCH = 2**16
+BYTES_PER_CHANNEL = 48  # for each token, at a layer's widest
 
-# cuDNN builds a plan for each new shape, and every length of text is one.
+# cuDNN builds a plan for each new shape, and every length of text is a new shape.
 WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class HalfBert:
+    """A `Transformer` that runs in float16 on a torch device."""
+
     def __init__(self, recipe: Recipe, device: str) -> None:
         self.recipe, self.device, self.tokenise = recipe, device, Tokeniser(recipe, TEXTS_IN_ROUND)
         arrays = recipe.weights | {"positions": recipe.positions, "bias": recipe.attention_bias}
@@ -47,12 +49,14 @@ class HalfBert:
         return unit(self.pooled(texts, advance))
 
     def pooled(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
-        vectors, starts = np.empty((len(texts), self.dimensions), np.float32), range(0, len(texts), TEXTS_IN_ROUND)
-        tokens = min(MAX_TOKENS, spare_bytes(self.device) // (BYTES_A_CHANNEL * self.dimensions))
+        """Each text's last layer, pooled but not scaled to length 1: (texts, dimensions)."""
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        starts = range(0, len(texts), TEXTS_IN_ROUND)
+        tokens_in_batch = min(MAX_TOKENS_IN_BATCH, spare_bytes(self.device) // (BYTES_PER_CHANNEL * self.dimensions))
 
         def prepare(start: int) -> list[tuple[Ints, Ints]]:
             ids = self.tokenise(texts[start : start + TEXTS_IN_ROUND])
-            return [(start + rows, np.stack([ids[row] for row in rows])) for rows in batches(ids, tokens)]
+            return [(start + rows, np.stack([ids[row] for row in rows])) for rows in batches(ids, tokens_in_batch)]
 
         with ThreadPool(1) as ahead:  # It tokenises the next round while the GPU works on this one.
             for prepared in ahead.imap(prepare, starts):
@@ -66,7 +70,7 @@ class HalfBert:
         return vectors
 
     def forward(self, ids: Tensor) -> Tensor:
-        """From (texts, length) to the pooled last layer, (texts, width). There is no padding, and so no mask."""
+        """Run token ids, (texts, length), to the pooled last layer, (texts, width). There is no padding or mask."""
         texts, length = ids.shape
         words = functional.embedding(ids, self.weights["embeddings.word_embeddings.weight"])
         x = self._norm(words + self.weights["positions"][:length], "embeddings")
@@ -79,8 +83,8 @@ class HalfBert:
                 for part in ("query", "key", "value")
             )
             with sdpa_kernel(WITHOUT_CUDNN):
-                mixed = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
-            x = self._norm(x + self._dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+                attended = functional.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+            x = self._norm(x + self._dense(attended, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
             wide = functional.gelu(self._dense(x, f"{layer}.intermediate.dense"))
             x = self._norm(x + self._dense(wide, f"{layer}.output.dense"), f"{layer}.output")
         return x.mean(dim=1, dtype=torch.float32) if self.recipe.pooling == "mean" else x[:, 0].float()

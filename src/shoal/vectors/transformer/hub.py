@@ -14,7 +14,7 @@ ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 BEST_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_TONE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-# A saved model does not hold its encoder. These must stay, so that every machine finds the weights that it needs.
+# The commit to which each model is pinned. A saved model does not hold its encoder's weights, so these must not change.
 COMMITS = {
     ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     BEST_ENGLISH: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
@@ -28,6 +28,7 @@ OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 
 
 def model_folder(name: str) -> Path:
+    """The local folder of a model, which is named by a folder or by its name on the hub."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder.resolve()
     if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
@@ -37,20 +38,23 @@ def model_folder(name: str) -> Path:
 
 @cache
 def hub_folder(name: str) -> Path:
-    """Remembered, so that a hub that does not answer is not waited for at every batch."""
+    """The folder of a hub model, at its pinned commit if it has one, downloaded if need be.
+
+    The answer is cached, so that a hub that does not answer is not waited for at every batch.
+    """
     if name not in COMMITS:
-        return _at(name, LATEST)
+        return _cached_or_downloaded(name, LATEST)
     try:
-        return _at(name, COMMITS[name])
+        return _cached_or_downloaded(name, COMMITS[name])
     except ShoalError:  # A mirror, or a cache that was carried to a machine with no network, may have only the latest.
-        folder = _at(name, LATEST)
+        folder = _cached_or_downloaded(name, LATEST)
     if folder.name != COMMITS[name]:
         message = f"Commit {COMMITS[name]} of {name} could not be fetched, so {folder.name} stands in for it."
         warnings.warn(message, ShoalWarning, stacklevel=2)
     return folder
 
 
-def _at(name: str, revision: str) -> Path:
+def _cached_or_downloaded(name: str, revision: str) -> Path:
     return cached_model(name, revision) or _download(name, revision)
 
 
@@ -66,10 +70,11 @@ def _download(name: str, revision: str) -> Path:
         folder = Path(fetch(revision=revision, allow_patterns=SMALL_FILES))
         with suppress(EntryNotFoundError):  # A bare transformers model has none. The cache remembers this answer.
             hub.hf_hub_download(name, "modules.json", revision=folder.name)
-        # The weights come last, so that where they are, all else is. By commit, as a branch may move meanwhile.
-        fetch(revision=folder.name, allow_patterns=_weights([file.rfilename for file in listed]))
+        # The weights come last, so that a folder with weights is complete. They are fetched by commit, as a branch may
+        # move meanwhile.
+        fetch(revision=folder.name, allow_patterns=_weight_files([file.rfilename for file in listed]))
         return folder
-    except RepositoryNotFoundError:  # Its first line gives only the status, which is often 401.
+    except RepositoryNotFoundError:  # This error's first line gives only the status, which is often 401.
         raise ShoalError(
             f'"{name}" is not a folder, and the model hub has no such model that is open to you. Check the name, '
             "which has the form OWNER/MODEL. For a private or gated model, set HF_TOKEN."
@@ -81,49 +86,55 @@ def _download(name: str, revision: str) -> Path:
         ) from None
 
 
-def _weights(files: list[str]) -> list[str]:
-    """Each module's weights in one format."""
+def _weight_files(files: list[str]) -> list[str]:
+    """The weight files to download: each module's safetensors, or else its PyTorch files."""
     paths = [PurePosixPath(file) for file in files]
-    safe = [path for path in paths if path.match("model*.safetensors")]
-    covered = {path.parent for path in safe}
+    safetensors = [path for path in paths if path.match("model*.safetensors")]
+    covered = {path.parent for path in safetensors}
     others = [path for path in paths if path.match("pytorch_model*.bin") and path.parent not in covered]
-    return [str(path) for path in safe + others]
+    return [str(path) for path in safetensors + others]
 
 
 def cached_model(name: str, revision: str) -> Path | None:
-    """The folder of a branch or a commit, unless its download was cut short or took only a part."""
-    branch = _store(name) / "refs" / revision
-    folder = _store(name) / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision)
-    return folder if _is_whole(folder) else None
+    """The cached folder of a model's branch or commit, or None if it is missing or incomplete."""
+    branch = _cache_folder(name) / "refs" / revision
+    folder = _cache_folder(name) / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision)
+    return folder if _is_complete(folder) else None
 
 
 def cached_commits(name: str) -> list[Path]:
-    """The folder of every commit that is there in full."""
-    return sorted(filter(_is_whole, _store(name).glob("snapshots/*")))
+    """The folder of each commit of a model that is complete in the cache."""
+    return sorted(filter(_is_complete, _cache_folder(name).glob("snapshots/*")))
 
 
-def _store(name: str) -> Path:
-    """The cache is read by its documented layout: the client imports an HTTP library, and takes a part for a whole."""
+def _cache_folder(name: str) -> Path:
+    """A model's folder in the hub's cache, by the cache's documented layout.
+
+    The hub's client is not asked, as it imports an HTTP library, and takes a partial download for a complete one.
+    """
     from huggingface_hub.constants import HF_HUB_CACHE
 
     return Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_complete(folder: Path) -> bool:
+    """Whether a cached commit has its tokeniser, the files of every module, and the weights."""
     try:
-        is_bare = (folder.parents[1] / ".no_exist" / folder.name / "modules.json").exists() or _classifies(folder)
+        is_bare = (folder.parents[1] / ".no_exist" / folder.name / "modules.json").exists() or _is_classifier(folder)
         modules = [] if is_bare else json.loads((folder / "modules.json").read_bytes())
         first = folder / modules[0]["path"] if modules else folder
         has_tokenizer = any(any(first.glob(pattern)) for pattern in ("tokenizer.json", "vocab.*", "*.model"))
         # The client makes a module's folder before it has a file to put there.
-        has_rest = all(any((folder / each["path"]).iterdir()) for each in modules if "Normalize" not in each["type"])
-        weighted = [first, *(folder / each["path"] for each in modules if each["type"].endswith("Dense"))]
+        has_rest = all(
+            any((folder / module["path"]).iterdir()) for module in modules if "Normalize" not in module["type"]
+        )
+        weighted = [first, *(folder / module["path"] for module in modules if module["type"].endswith("Dense"))]
         return has_tokenizer and has_rest and all(map(_has_weights, weighted))
     except (OSError, ValueError):
         return False
 
 
-def _classifies(folder: Path) -> bool:
+def _is_classifier(folder: Path) -> bool:
     config = folder / "config.json"
     return config.is_file() and "ForSequenceClassification" in config.read_text(encoding="utf-8")
 

@@ -15,21 +15,26 @@ from shoal.vectors.transformer.recipe import FAMILIES, fingerprint, read_recipe
 
 
 class Transformer(Protocol):
+    """A loaded sentence encoder, on any of the runtimes."""
+
     dimensions: int
 
     @property
     def fingerprint(self) -> str:
-        """It changes with the weights and their use, and is the same from the hub or a folder, on any device."""
+        """A digest of the weights and of how they are used, the same from the hub or a folder, on any device."""
 
     def fits(self, text: str) -> bool:
-        """Whether it reads all of this text."""
+        """Whether the whole text fits in the model's window."""
 
     def encode(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
-        """Rows of length 1, in float32: (texts, dimensions). Each depends on its text alone, up to rounding."""
+        """Each text's unit vector, in float32: (texts, dimensions). Up to rounding, no other text affects it."""
 
 
 def load_transformer(name: str, device: str = "cpu", families: tuple[str, ...] = FAMILIES) -> Transformer:
-    """`name` is a folder, or a model on the hub. Only `families` take the fast paths. A process loads each once."""
+    """Load a sentence encoder from a folder or the hub. A process loads each once.
+
+    Only a model of one of the `families` runs on the fast runtimes.
+    """
     try:
         return _with_prompt(name, model_folder(name), device, families)
     except ShoalError as error:
@@ -40,7 +45,10 @@ def load_transformer(name: str, device: str = "cpu", families: tuple[str, ...] =
 
 
 def reload_transformer(name: str, device: str, wanted: str, families: tuple[str, ...] = FAMILIES) -> Transformer:
-    """The model as it was when its fingerprint was `wanted`. Any program can move the hub's cache to a later commit."""
+    """Load the version of an encoder that has the `wanted` fingerprint, or raise an error.
+
+    Every cached commit is tried, as any program can move the hub's cache on to a later one.
+    """
     if (transformer := load_transformer(name, device, families)).fingerprint == wanted:
         return transformer
     if isinstance(transformer, Prompted) and transformer.bare.fingerprint == wanted:
@@ -56,7 +64,7 @@ def reload_transformer(name: str, device: str, wanted: str, families: tuple[str,
 
 
 def unload_transformers() -> None:
-    """Give their memory back, for a process that has other work ahead."""
+    """Free the memory of the loaded encoders, for a process that has other work ahead."""
     _with_prompt.cache_clear()
     _load.cache_clear()
     hub_folder.cache_clear()
@@ -72,7 +80,9 @@ def _with_prompt(name: str, folder: Path, device: str, families: tuple[str, ...]
 @cache
 def _load(name: str, folder: Path, device: str, families: tuple[str, ...]) -> Transformer:
     try:
-        recipe = found if (found := read_recipe(folder)) and found.family in families else None
+        recipe = read_recipe(folder)
+        if recipe and recipe.family not in families:
+            recipe = None
         if recipe and device == "cpu":
             from shoal.vectors.transformer.quantised import QuantisedBert
 
@@ -88,7 +98,7 @@ def _load(name: str, folder: Path, device: str, families: tuple[str, ...]) -> Tr
         raise
     except Exception as error:  # Each library that reads one of the files has its own errors.
         if device != "cpu" and isinstance(error, RuntimeError):
-            raise  # The GPU's, which `on_device` deals with.
+            raise  # A failure of the GPU, which `on_device` deals with.
         raise ShoalError(
             f'The encoder "{name}" could not be loaded on {device} ({first_line(error)}). Check the files in {folder}.'
         ) from error

@@ -16,7 +16,10 @@ E5_PROMPT = "query: "  # for any task but retrieval (Wang et al. 2022)
 
 
 def prompt_of(name: str, folder: Path) -> str:
-    """Empty for a model with a default prompt, which every runtime adds by itself. E5's files do not name theirs."""
+    """The prompt to put before each text: the model's own for clustering, or E5's, which its files do not name.
+
+    It is empty for a model with a default prompt, which every runtime adds by itself.
+    """
     file = folder / "config_sentence_transformers.json"
     settings = json.loads(file.read_bytes()) if file.is_file() else {}
     prompts = {task.lower(): prompt for task, prompt in (settings.get("prompts") or {}).items()}
@@ -27,6 +30,8 @@ def prompt_of(name: str, folder: Path) -> str:
 
 
 class Prompted:
+    """A `Transformer` that puts a prompt before each text, and passes it to another."""
+
     def __init__(self, bare: "Transformer", prompt: str) -> None:
         self.bare, self.prompt, self.dimensions = bare, prompt, bare.dimensions
 

@@ -15,12 +15,17 @@ from shoal.vectors.transformer.recipe import Recipe, fingerprint
 from shoal.vectors.transformer.tokeniser import Tokeniser, batches
 
 TOKENS_IN_BATCH = 256  # A batch's activations stay in the core's cache.
-TEXTS_IN_ROUND, TEXTS_TOKENISED = 8192, 256
+TEXTS_IN_ROUND = 8192  # sorted into batches together
+TEXTS_TOKENISED = 256  # in one call of the tokeniser
 
 
 class QuantisedBert:
+    """A `Transformer` that runs in eight bits on the CPU, with one batch at a time on each core."""
+
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self.session, self.threads = recipe, bert_session(recipe), usable_cores()
+        self.recipe = recipe
+        self.session = bert_session(recipe)
+        self.threads = usable_cores()
         self.tokenise = Tokeniser(recipe, TEXTS_TOKENISED)
         self.table = recipe.weights["embeddings.word_embeddings.weight"]
         self.positions, self.bias = recipe.positions, recipe.attention_bias
@@ -37,6 +42,7 @@ class QuantisedBert:
         return unit(self.pooled(texts, advance))
 
     def pooled(self, texts: Sequence[str], advance: Advance | None = None) -> Floats:
+        """Each text's last layer, pooled but not scaled to length 1: (texts, dimensions)."""
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for start in range(0, len(texts), TEXTS_IN_ROUND):
             rows = slice(start, start + TEXTS_IN_ROUND)
@@ -44,7 +50,7 @@ class QuantisedBert:
         return vectors
 
     def pool(self, ids: list[Ints], advance: Advance | None = None) -> Floats:
-        """The last layer, pooled but not scaled: (texts, dimensions)."""
+        """The same as `pooled`, for texts that are already token ids."""
         vectors = np.empty((len(ids), self.dimensions), np.float32)
 
         def fill(rows: Ints) -> int:
