@@ -1,1 +1,1 @@
-"""From facts to every count, share, range and test that Shoal shows. Start at `facts.py`, and then `counts.py`."""
+"""Compute every count, share, range and test that Shoal shows. Start at `facts.py`, and then `counts.py`."""

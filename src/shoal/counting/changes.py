@@ -1,4 +1,4 @@
-"""What happened to the clusters between two results. It goes by each text's main cluster."""
+"""Find how the clusters changed between two results. Each text counts only in its main cluster."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,28 +9,29 @@ import pandas as pd
 Kind = Literal["appeared", "split", "merged", "vanished", "grew", "shrank"]
 KINDS: tuple[Kind, ...] = ("appeared", "split", "merged", "vanished", "grew", "shrank")
 
-MIN_TEXTS, MIN_SHARE = 5, 0.25  # A smaller change of a share is not listed.
-FALSE_ALARMS = 0.1  # the most that the chance of listing any can be, if the new texts are like the old
+MIN_CHANGE_IN_TEXTS = 5  # for a group to be listed as having grown or shrunk
+MIN_RELATIVE_CHANGE = 0.25  # likewise, as a fraction of the group's earlier share
+FALSE_ALARM_RATE = 0.1  # the highest probability of listing any such change, if the new texts are like the old
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two results, which may share most of their texts."""
+    """The test of whether a group grew or shrank between two results, which may share most of their texts."""
 
-    before: int  # the base of each
+    before: int  # the size of each result's base
     after: int
-    differing: float  # the texts that only one of them has, times the texts of a person
-    groups: int  # how many are compared
+    differing: float  # the number of texts that only one result has, times the mean number of texts a person
+    groups: int  # the number of clusters or codes that are compared
 
     def trend(self, was: float, now: float) -> Literal["grew", "shrank"] | None:
-        """A group grows if its share does, by more than the texts that came and went would make it by chance."""
+        """Whether a group grew or shrank. None if the texts that came and went could move its share so by chance."""
         from scipy.special import ndtri
 
         expected = was * self.after / max(self.before, 1)
         share = max(was / max(self.before, 1), now / max(self.after, 1))
         variance = self.differing * share * (1 - share) * max(self.after / max(self.before, 1), 1)
-        by_chance = -ndtri(FALSE_ALARMS / 2 / max(self.groups, 1)) * np.sqrt(max(variance, 0))
-        if not abs(now - expected) >= max(MIN_TEXTS, MIN_SHARE * expected, by_chance):
+        by_chance = -ndtri(FALSE_ALARM_RATE / 2 / max(self.groups, 1)) * np.sqrt(max(variance, 0))
+        if not abs(now - expected) >= max(MIN_CHANGE_IN_TEXTS, MIN_RELATIVE_CHANGE * expected, by_chance):
             return None
         return "grew" if now > expected else "shrank"
 
@@ -40,6 +41,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Change:
+    """One thing that happened to a cluster: a row of the table `changes`."""
+
     kind: Kind
     cluster: int
     name: str
@@ -58,15 +61,16 @@ class Change:
 def find_changes(
     before: pd.DataFrame, after: pd.DataFrame, names: dict[int, str], texts_each: float = 1
 ) -> list[Change]:
-    """Compare two tables of `id`, `text` and `cluster`, by kind and then by size. A person has `texts_each` texts.
+    """List the changes between two tables of `id`, `text` and `cluster`, in order of kind and then of size.
 
-    A new id is a split if most of its texts were in one earlier cluster, and a lost id is a merge if most of its
-    texts are now in one cluster.
+    A new id is a split if most of its texts were in one earlier cluster, and a lost id is a merge if most of its texts
+    went to one cluster. `texts_each` is the mean number of texts a person.
     """
     before, after = (table.loc[table["cluster"] >= 0, ["id", "text", "cluster"]] for table in (before, after))
     sizes_before, sizes_after = (table["cluster"].value_counts().to_dict() for table in (before, after))
     origins, destinations = _majorities(after, before), _majorities(before, after)
-    groups, changes = len({*sizes_before, *sizes_after}), []
+    groups = len({*sizes_before, *sizes_after})
+    changes = []
     comparison = Comparison(len(before), len(after), texts_each * differing(before, after), groups)
     for cluster in sorted({*sizes_before, *sizes_after}):
         was, now = sizes_before.get(cluster, 0), sizes_after.get(cluster, 0)
@@ -93,7 +97,7 @@ def differing(before: pd.DataFrame, after: pd.DataFrame) -> int:
 
 
 def _majorities(these: pd.DataFrame, those: pd.DataFrame) -> dict[int, int]:
-    """For each of these clusters, the one of those that holds more than half of its texts, if any does."""
+    """Map each cluster of `these` to the cluster of `those` that holds more than half of its texts, if any does."""
     pairs = these.merge(those.drop_duplicates("text"), on="text", suffixes=("", "_there"))
     sizes = these["cluster"].value_counts()
     counts = pairs.groupby(["cluster", "cluster_there"]).size()

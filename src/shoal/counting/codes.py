@@ -1,4 +1,4 @@
-"""From the tables of codes to facts. The pipeline, `Coder` and `shoal review` all take this way."""
+"""Turn the tables of codes into facts and counts, for the pipeline, `Coder` and `shoal review` alike."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,13 +16,16 @@ from shoal.counting.tables import code_counts, tabulate
 
 
 def with_coded_answers(counted: Bools, is_left_out: Bools, wordings: Ints, raw: pd.DataFrame) -> Bools:
-    """The base. A text such as "Nothing" that `is_left_out` joins it if a person gave a code to it, or to its like."""
+    """Which texts are in the base, once the non-answers that people coded are added to those `counted`.
+
+    A text such as "Nothing" that `is_left_out` joins the base if a person gave a code to one with the same wording.
+    """
     rows = raw["row"][raw["source"] == "person"].to_numpy(int)
     return np.asarray(counted | (is_left_out & np.isin(wordings, wordings[rows[is_left_out[rows]]])))
 
 
 def code_facts(raw: pd.DataFrame) -> pd.DataFrame:
-    """From the table of raw codes, perhaps with the `tone` of each."""
+    """Turn the table of raw codes, which may have a `tone` column, into facts."""
     names = {"probability": "chance", "predicted": "is_predicted", "decided": "is_decided"}
     return raw.rename(columns=names).assign(kind="code", is_listed=raw["source"].notna())
 
@@ -30,7 +33,7 @@ def code_facts(raw: pd.DataFrame) -> pd.DataFrame:
 def checks_of(
     how: pd.Series, unchecked: Sequence[bool], codes: Sequence[Mapping[str, Any]], times: Times | None = None
 ) -> Checks:
-    """`how` says how each text came to be coded, if it did."""
+    """Build the `Checks` of a corpus. `how` has the way each text was chosen for coding, or null if it is uncoded."""
     is_drawn, is_late = ((how == way).to_numpy(bool) for way in (DRAWN, LATE))
     by_keywords = np.array([code.get("only_keywords", False) for code in codes], bool)
     return Checks(how.notna().to_numpy(), is_drawn, is_late, np.array(unchecked, bool), by_keywords, times)
@@ -39,13 +42,16 @@ def checks_of(
 def count_codes(
     people: People, raw: pd.DataFrame, checks: Checks, codes: Sequence[Mapping[str, Any]]
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The table `code_counts` and its metadata, where nothing else is to be counted."""
+    """Count the codes alone, with no clusters. Returns the table `code_counts` and its metadata."""
     tabulator = Tabulator(gather(people, [code_facts(raw)], checks))
     return code_counts(tabulator, tabulate(tabulator), codes), describe_checks(tabulator)
 
 
 def describe_checks(tabulator: Tabulator) -> dict[str, Any]:
-    """`drawn` and `unfinished` are numbers of people, and `picked` and `uncoded` of texts."""
+    """Summarise how the codes were checked, for the metadata of `code_counts`.
+
+    `drawn` and `unfinished` are numbers of people. `picked` and `uncoded` are numbers of texts.
+    """
     facts, sample = tabulator.facts, tabulator.sample
     in_base, codes = facts.people.of_text >= 0, facts.by_kind["code"]
     in_sample = np.append(sample.people, False)[facts.people.of_text]

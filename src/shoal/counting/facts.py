@@ -1,4 +1,4 @@
-"""The one long table from which everything is counted: a row for each text and each thing that it says."""
+"""The facts: one long table, with a row for each text and each thing that it says. All counts come from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,29 +18,31 @@ _DEFAULTS = {"is_main": False, "is_listed": True, "is_predicted": True, "is_deci
 
 @dataclass(frozen=True)
 class Checks:
-    """What people did to check the codes."""
+    """Which texts people coded, and which codes their coding can check."""
 
     is_coded: Bools  # (texts,)
     is_drawn: Bools  # (texts,): coded, and drawn at random
-    is_late: Bools  # (texts,): coded, and picked after that draw
-    unchecked: Bools  # (codes,): perhaps newer than the coding
-    by_keywords: Bools  # (codes,): no model gives these, so they need no check
-    times: Times | None = None  # (texts,), by which to see that the draw reaches every period
+    is_late: Bools  # (texts,): coded, and picked after the random draw
+    unchecked: Bools  # (codes,): may have been added after people coded, so their coding cannot check it
+    by_keywords: Bools  # (codes,): given only by keywords and not by a model, so it needs no check
+    times: Times | None = None  # (texts,): for testing that the random draw covers every period
 
 
-_NONE = np.zeros(0, bool)
-NO_CODES = Checks(_NONE, _NONE, _NONE, _NONE, _NONE)
+_EMPTY = np.zeros(0, bool)
+NO_CODES = Checks(_EMPTY, _EMPTY, _EMPTY, _EMPTY, _EMPTY)
 
 
 @dataclass(frozen=True)
 class Facts:
-    """`table` has these columns, for the texts that count:
+    """The themes, clusters, points and codes of every text in the base, and who wrote each text.
+
+    `table` has these columns:
 
     row, kind, id: a text, and a theme, cluster, point or code.
     tone: of the passage that says it, or null.
     is_main: the text is mainly about it.
-    is_listed: the text says it, by the tables and the page. A code that a text only may have is not listed.
-    chance, is_predicted: what the model made of a code, without the text's own codes.
+    is_listed: the tables and the page show that the text says it. False for a code that is only possible.
+    chance, is_predicted: the model's probability of a code and its prediction, made without the text's own codes.
     is_decided: a person has said whether the text has the code. That holds too for any code with no row here, if the
         text is coded.
     """
@@ -51,7 +53,7 @@ class Facts:
 
     @cached_property
     def by_kind(self) -> dict[str, pd.DataFrame]:
-        """Codes are there if there is a codebook, even if no text has one."""
+        """The table, split by kind. "code" is a key whenever there is a codebook, even if no text has a code."""
         kinds = KINDS if len(self.checks.unchecked) else KINDS[:-1]
         return {kind: self.table[self.table["kind"] == kind] for kind in kinds}
 
@@ -62,25 +64,32 @@ class Facts:
         would pass for a change in what was said.
         """
         table = self.by_kind[kind]
-        is_whole = kind != "code" or (
+        use_listed = kind != "code" or (
             self.checks.is_coded[self.people.of_text >= 0].all() and table["is_decided"].all()
         )
-        return table[table["is_listed" if is_whole else "is_predicted"]]
+        return table[table["is_listed" if use_listed else "is_predicted"]]
 
 
 def gather(people: People, parts: Sequence[pd.DataFrame], checks: Checks = NO_CODES) -> Facts:
-    """From tables that each have `row`, `kind`, `id`, and any of the other columns."""
-    table = pd.concat([_completed(part[people.of_text[part["row"].to_numpy(int)] >= 0]) for part in parts])
+    """Join partial tables into the facts, dropping the texts outside the base.
+
+    Each part has `row`, `kind` and `id`, and may have any other column of `Facts.table`.
+    """
+    table = pd.concat([_with_defaults(part[people.of_text[part["row"].to_numpy(int)] >= 0]) for part in parts])
     return Facts(people, table, checks)
 
 
-def _completed(part: pd.DataFrame) -> pd.DataFrame:
+def _with_defaults(part: pd.DataFrame) -> pd.DataFrame:
+    """Give a partial table every column of the facts, with its default and its type."""
     part = part.assign(**{column: value for column, value in {"tone": None, **_DEFAULTS}.items() if column not in part})
-    kinds = {"kind": pd.CategoricalDtype(KINDS), "tone": pd.CategoricalDtype(TONES), "row": np.int64, "id": np.int64}
-    return part[[*kinds, *_DEFAULTS]].astype(kinds | {column: type(value) for column, value in _DEFAULTS.items()})
+    dtypes = {"kind": pd.CategoricalDtype(KINDS), "tone": pd.CategoricalDtype(TONES), "row": np.int64, "id": np.int64}
+    return part[[*dtypes, *_DEFAULTS]].astype(dtypes | {column: type(value) for column, value in _DEFAULTS.items()})
 
 
 def mention_facts(mentions: pd.DataFrame, clusters: Ints) -> list[pd.DataFrame]:
-    """`mentions` has `row`, `cluster`, `theme` and `tone`. `clusters` has each text's main one."""
-    said = mentions[["row", "tone"]].assign(is_main=mentions["cluster"] == clusters[mentions["row"].to_numpy(int)])
-    return [said.assign(kind=kind, id=mentions[kind]) for kind in ("theme", "cluster")]
+    """Turn mentions into two tables of facts, one of themes and one of clusters.
+
+    `mentions` has `row`, `cluster`, `theme` and `tone`. `clusters` has each text's main cluster.
+    """
+    facts = mentions[["row", "tone"]].assign(is_main=mentions["cluster"] == clusters[mentions["row"].to_numpy(int)])
+    return [facts.assign(kind=kind, id=mentions[kind]) for kind in ("theme", "cluster")]

@@ -22,12 +22,17 @@ def tabulate(
     periods: Ints | None = None,
     axis: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """`means` are those of each column of numbers, whose rows have no `value`. `periods` are places on the `axis`."""
-    people, tables = tabulator.facts.people, [tabulator.count(measures=MEASURES)]
-    for column, (places, values) in (categories or {}).items():
-        for own in np.atleast_2d(places):
-            table = tabulator.count(Cells.of(people, own, max(len(values), 1)), (MENTIONS, MAIN))
-            table = table[table["cell"].isin(np.unique(own))]
+    """Build the table `counts`: overall, by each column's values, and by period.
+
+    `means` has a table for each column of numbers, whose rows get no `value`. `periods` has each text's index on the
+    `axis`.
+    """
+    people = tabulator.facts.people
+    tables = [tabulator.count(measures=MEASURES)]
+    for column, (category_of, values) in (categories or {}).items():
+        for layer in np.atleast_2d(category_of):
+            table = tabulator.count(Cells.of(people, layer, max(len(values), 1)), (MENTIONS, MAIN))
+            table = table[table["cell"].isin(np.unique(layer))]
             tables.append(table.assign(column=column, value=np.array(values, object)[table["cell"]]))
     tables += [table.assign(column=column) for column, table in (means or {}).items()]
     if axis:
@@ -40,32 +45,33 @@ def tabulate(
 
 
 def overall(counts: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `counts` that are for all people, and not for a slice or a period."""
     return counts[counts["column"].isna() & counts["period"].isna()]
 
 
 def slices(counts: pd.DataFrame) -> pd.DataFrame:
-    """Themes and clusters go by their main texts here, as their `size` does everywhere."""
+    """The table `slices`. Themes and clusters go by their main texts here, as their `size` does everywhere."""
     has_main = counts["kind"].isin(["theme", "cluster"])
     rows = counts[counts["column"].notna() & ((counts["measure"] == MAIN) == has_main) & (counts["count"] > 0)]
     return rows.assign(size=rows["count"], low=rows["smallest"], high=rows["largest"])
 
 
 def tallies(counts: pd.DataFrame) -> pd.DataFrame:
-    """`kind`, `id`, and a column each for the mentions and the tones."""
+    """The table `tallies`, without its quotations: each group's people who mention it, in all and in each tone."""
     rows = overall(counts[~counts["kind"].isin([ALL, "point"])])
     table = rows.pivot_table("count", ["kind", "id"], "measure", "sum", sort=False)
     return table.reindex(columns=[MENTIONS, *TONES]).fillna(0).reset_index()
 
 
 def points(counts: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    """Those `found` that anybody makes, each with its `count`, the commonest first."""
+    """The table `points`: each `found` point that anybody makes, with its `count`, the commonest first."""
     people = overall(counts[counts["kind"] == "point"]).set_index("id")["count"]
     counted = found.assign(count=found["point"].map(people)).dropna(subset="count")
     return counted.sort_values("count", ascending=False, kind="stable")
 
 
 def code_counts(tabulator: Tabulator, counts: pd.DataFrame, codes: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """`codes` has the `name` and `theme` of each."""
+    """The table `code_counts`: each code's overall count and accuracy. `codes` has each one's `name` and `theme`."""
     rows = overall(counts[(counts["kind"] == "code") & (counts["measure"] == MENTIONS)])
     rows = rows.set_index("id").reindex(range(len(codes)))
     count, given = (rows[column].fillna(0).to_numpy(int) for column in ("count", "listed"))
@@ -84,5 +90,6 @@ def code_counts(tabulator: Tabulator, counts: pd.DataFrame, codes: Sequence[Mapp
 
 
 def code_timeline(counts: pd.DataFrame) -> pd.DataFrame:
+    """The table `code_timeline`: each code's count in each period that has any."""
     rows = counts[counts["period"].notna() & (counts["kind"] == "code") & (counts["count"] > 0)]
     return rows.assign(size=rows["count"])

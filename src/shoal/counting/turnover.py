@@ -12,6 +12,8 @@ from shoal.corpora.schema import ERASED
 
 @dataclass(frozen=True)
 class Turnover:
+    """The numbers of texts that were added and removed."""
+
     came: int
     went: int
 
@@ -20,11 +22,14 @@ class Turnover:
 
 
 def find_turnover(before: pa.Table, after: pa.Table) -> Turnover:
-    """Of two tables of `id` and `text`. Copies count, order does not, and a text that was only corrected stays."""
+    """Count the texts that came and went between two tables of `id` and `text`.
+
+    Each duplicate counts, and order does not matter. A text that was only corrected neither came nor went.
+    """
     before, after = (table.filter(pc.not_equal(table["id"], ERASED)) for table in (before, after))
     texts = pa.chunked_array([*before["text"].chunks, *after["text"].chunks], after["text"].type)
-    codes = np.asarray(pc.index_in(texts, texts.unique()))
-    old, new = codes[: len(before)], codes[len(before) :]
+    text_numbers = np.asarray(pc.index_in(texts, texts.unique()))
+    old, new = text_numbers[: len(before)], text_numbers[len(before) :]
     went, came = before.take(_surplus(old, new)), after.take(_surplus(new, old))
     rewritten = pc.index_in(went["id"], came["id"])
     pairs = zip(went["text"].filter(rewritten.is_valid()), came["text"].take(rewritten.drop_null()), strict=True)
@@ -33,13 +38,16 @@ def find_turnover(before: pa.Table, after: pa.Table) -> Turnover:
 
 
 def _surplus(these: Ints, those: Ints) -> Ints:
-    """The rows that are left when each of those has cancelled one of these with its code."""
+    """The indices of `these` that are left once each value in `those` has cancelled one equal value."""
     order = np.argsort(these, kind="stable")
-    copy = np.arange(len(these)) - np.searchsorted(these[order], these[order])
-    return order[copy >= np.bincount(those, minlength=these.max(initial=0) + 1)[these[order]]]
+    occurrence = np.arange(len(these)) - np.searchsorted(these[order], these[order])
+    return order[occurrence >= np.bincount(those, minlength=these.max(initial=0) + 1)[these[order]]]
 
 
 def _is_correction(was: str, now: str) -> bool:
-    """Under one id. Ids can be reused, and row numbers always are, so most of the words must have stayed."""
+    """Whether a text is a correction of an earlier one with the same id.
+
+    Ids can be reused, and row numbers always are, so most of the words must have stayed.
+    """
     words = set(was.casefold().split())
     return 2 * len(words.intersection(now.casefold().split())) > len(words)

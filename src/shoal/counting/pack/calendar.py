@@ -8,25 +8,27 @@ from itertools import pairwise
 
 from shoal.errors import ShoalError
 
-MONTHS = {"month": 1, "quarter": 3, "year": 12}  # in each of these units
-DAYS = {"day": 1, "week": 7}
+MONTHS = {"month": 1, "quarter": 3, "year": 12}  # the length of each unit, in months
+DAYS = {"day": 1, "week": 7}  # the length of each unit, in days
 LATEST = re.compile(rf"latest(?:-({'|'.join([*DAYS, *MONTHS])}))?")
-_WRITTEN = re.compile(r"([12]\d{3})(?:-(\d\d?)(?:-(\d\d?))?|-?w(\d\d?)|-?q(\d))?")
-RECENT_GAPS = 12
+_LABEL = re.compile(r"([12]\d{3})(?:-(\d\d?)(?:-(\d\d?))?|-?w(\d\d?)|-?q(\d))?")
+RECENT_GAPS = 12  # how many of the latest turns of a period `_usual_gap` looks at
 
 
 @dataclass(frozen=True, order=True)
 class Period:
+    """One calendar day, week, month, quarter or year."""
+
     start: date
     unit: str
 
     @classmethod
     def parse(cls, written: str) -> "Period":
-        """From a `label`."""
+        """Read a period from its `label`."""
         try:
-            if not (found := _WRITTEN.fullmatch(written.lower())):
+            if not (match := _LABEL.fullmatch(written.lower())):
                 raise ValueError
-            year, month, day, week, quarter = found.groups()
+            year, month, day, week, quarter = match.groups()
             if week:
                 return cls(date.fromisocalendar(int(year), int(week), 1), "week")
             if quarter:
@@ -45,6 +47,7 @@ class Period:
         return cls(date(day.year, day.month - (day.month - 1) % MONTHS[unit], 1), unit)
 
     def moved(self, steps: int) -> "Period":
+        """The period that is `steps` later, or earlier if that is negative."""
         if self.unit in DAYS:
             return Period(self.start + timedelta(steps * DAYS[self.unit]), self.unit)
         year, month = divmod(12 * self.start.year + self.start.month - 1 + steps * MONTHS[self.unit], 12)
@@ -52,7 +55,7 @@ class Period:
 
     @property
     def end(self) -> date:
-        """The first day after it."""
+        """The first day after the period."""
         return self.moved(1).start
 
     @property
@@ -61,7 +64,7 @@ class Period:
 
     @property
     def year_earlier(self) -> "Period":
-        """A week keeps its number, and a day its weekday."""
+        """The same period a year earlier. A week keeps its number, and a day its weekday."""
         if self.unit == "week":
             year, week, _ = self.start.isocalendar()
             return Period(date.fromisocalendar(year - 1, min(week, 52), 1), "week")
@@ -74,17 +77,19 @@ class Period:
 
     @property
     def label(self) -> str:
+        """The period as it is typed and stored, such as 2026-05."""
         forms = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
         return f"{self.start:{forms.get(self.unit, f'%Y-Q{self._quarter}')}}"
 
     @property
     def words(self) -> str:
+        """The period as it is written in a sentence, such as "May 2026" or "week of 18 May 2026"."""
         forms = {"day": spell_day(self.start), "week": f"week of {spell_day(self.start)}", "month": "%B %Y"}
         return f"{self.start:{forms.get(self.unit, '%Y' if self.unit == 'year' else f'Q{self._quarter} %Y')}}"
 
     @property
     def brief(self) -> str:
-        """For the heading of a column, or an axis."""
+        """A short form of `words`, for an axis or the heading of a column."""
         return f"{self.start:%b %Y}" if self.unit == "month" else self.words.replace("week of", "w/c")
 
     @property
@@ -97,7 +102,10 @@ def spell_day(day: date) -> str:
 
 
 def choose_period(setting: str, days: Sequence[date], today: date) -> Period:
-    """`days` are those that have texts, in order. `latest` is the last whole period, or else the only one."""
+    """The period that a setting names. `latest` is the last whole period, or else the only one.
+
+    `days` are the days that have texts, in order.
+    """
     if not (latest := LATEST.fullmatch(setting)):
         return Period.parse(setting)
     days = [day for day in days if day <= today] or days
@@ -112,11 +120,12 @@ def reaches_the_end(period: Period, days: Sequence[date]) -> bool:
 
 
 def reaches_the_start(period: Period, days: Sequence[date]) -> bool:
+    """Whether the texts go back to the start of a period, allowing for a usual gap."""
     return days[0] - period.start < _usual_gap(period, days)
 
 
 def _usual_gap(period: Period, days: Sequence[date]) -> timedelta:
-    """The longest recent gap in the texts across the turn of a period. An outage of a whole period is no such gap."""
+    """The longest recent gap between texts across the turn of a period. A gap that skips a period is ignored."""
     turns = [
         after - before
         for before, after in pairwise(days)

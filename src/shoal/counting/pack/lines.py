@@ -1,4 +1,4 @@
-"""The lines of a pack: each thing that it counts, and which of them stand in its ranked lists."""
+"""Choose the lines of a pack, and those that go in its ranked lists. A line is a group and a measure to count."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,38 +15,41 @@ from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_o
 TO_FIX, PRAISED, RAISED = "to fix", "praised", "raised"  # the ranked lists; the last is for texts with no tone
 LIST_OF_TONE = {"negative": TO_FIX, "positive": PRAISED}
 EVERYBODY = -1  # the line of the base
-SAID_BY_POINTS = 0.75  # If its points hold this share of a cluster's complaints, they stand in the list in its place.
-IN_TONE = 0.25  # of those who mention a cluster must complain, or else its complaints are mostly misread praise
-CODED = 0.5  # codes for each person
-SAME_PEOPLE = 0.5  # Two lines tell one story if this share of the smaller one's people are in the other.
+MIN_POINT_COVERAGE = 0.75  # A cluster's points replace it in a list if they hold this share of its people in that tone.
+MIN_TONE_SHARE = 0.25  # of a cluster's mentions. A rarer tone is mostly misread, so the cluster is not listed for it.
+MIN_CODES_PER_PERSON = 0.5  # for the ranked lists to be of codes
+REDUNDANT_OVERLAP = 0.5  # Two lines are one finding if this share of the smaller one's people are in the other.
 
 
 def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.DataFrame, has_tone: bool) -> pd.DataFrame:
-    """`kind`, `id`, `measure`, `name` and `ranked_in`, by line. `overall` has the counts among all people.
+    """List a pack's lines, with the `kind`, `id`, `measure` and `name` of each, and the list it is `ranked_in`.
 
-    A list has codes if they lead. Otherwise it has each cluster once: by its points, or by its name.
+    `overall` has the counts among all people. The ranked lists are of codes if `codes_lead`. Otherwise each cluster is
+    in a list once: by its points, or under its own name.
     """
     lines = overall.loc[(overall["kind"] != ALL) & overall["measure"].isin([MENTIONS, *LIST_OF_TONE])]
     lines = lines[["kind", "id", "measure", "count"]].astype({"id": int})
     lines = lines.assign(name=[names.get(group) for group in zip(lines["kind"], lines["id"], strict=True)])
     lines = lines.dropna(subset="name").reset_index(drop=True)
-    counts, ranked = lines.set_index(["kind", "id", "measure"])["count"].to_dict(), {}
-    groups = {kind: [group for own, group in names if own == kind] for kind in ("code", "point", "cluster")}
-    groups["code"] *= codes_lead(overall)
+    counts = lines.set_index(["kind", "id", "measure"])["count"].to_dict()
+    ranked = {}
+    groups = {kind: [group for its_kind, group in names if its_kind == kind] for kind in ("code", "point", "cluster")}
+    if not codes_lead(overall):
+        groups["code"] = []
     if not has_tone:
         kind = next((kind for kind, ids in groups.items() if ids), "cluster")
         ranked = {(kind, group, MENTIONS): RAISED for group in groups[kind] if not is_other(names[kind, group])}
-    for tone, which in LIST_OF_TONE.items() if has_tone else ():
-        ranked |= {("code", code, tone): which for code in groups["code"] if _can_head(names["code", code], tone)}
+    for tone, list_name in LIST_OF_TONE.items() if has_tone else ():
+        ranked |= {("code", code, tone): list_name for code in groups["code"] if _suits_tone(names["code", code], tone)}
         for cluster in groups["cluster"] if not groups["code"] else ():
-            own = points["point"][(points["cluster"] == cluster) & (points["tone"] == tone)].tolist()
+            cluster_points = points["point"][(points["cluster"] == cluster) & (points["tone"] == tone)].tolist()
             in_tone, mentions = (counts.get(("cluster", cluster, measure), 0) for measure in (tone, MENTIONS))
-            by_points = sum(counts.get(("point", point, MENTIONS), 0) for point in own)
-            is_named = _can_head(names["cluster", cluster], tone) and in_tone >= IN_TONE * mentions
-            if is_named and by_points < SAID_BY_POINTS * in_tone:
-                ranked["cluster", cluster, tone] = which
+            by_points = sum(counts.get(("point", point, MENTIONS), 0) for point in cluster_points)
+            is_named = _suits_tone(names["cluster", cluster], tone) and in_tone >= MIN_TONE_SHARE * mentions
+            if is_named and by_points < MIN_POINT_COVERAGE * in_tone:
+                ranked["cluster", cluster, tone] = list_name
             else:
-                ranked |= {("point", point, MENTIONS): which for point in own}
+                ranked |= {("point", point, MENTIONS): list_name for point in cluster_points}
     keys = zip(lines["kind"], lines["id"], lines["measure"], strict=True)
     lines = lines.drop(columns="count").assign(ranked_in=pd.Series([ranked.get(key) for key in keys], dtype=object))
     return lines.rename_axis("line")
@@ -55,34 +58,35 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
 def codes_lead(overall: pd.DataFrame) -> bool:
     """Whether a codebook takes in enough of what people say to head a report. A few codes would hide the rest."""
     counts = overall[overall["measure"] == MENTIONS].groupby("kind", observed=True)["count"].sum()
-    return bool(counts.get("code", 0) >= CODED * counts.get(ALL, 1))
+    return bool(counts.get("code", 0) >= MIN_CODES_PER_PERSON * counts.get(ALL, 1))
 
 
-def _can_head(name: str, tone: str) -> bool:
-    """ "Friendly staff" is no heading for complaints."""
+def _suits_tone(name: str, tone: str) -> bool:
+    """Whether a name suits the list of this tone. "Friendly staff" is no heading for complaints."""
     is_general = is_other(name) or name in (GENERAL_PRAISE, NOTHING_TO_IMPROVE)
     return not is_general and (PRAISE if tone == "negative" else BLAME | FAULTS).isdisjoint(split_words(name))
 
 
 def said_lines(facts: Facts, lines: pd.DataFrame, for_test: bool = False) -> pd.DataFrame:
-    """`row` and `line`, for each text that says each of these lines."""
+    """A table of `row` and `line`, with an entry for each text and each of these lines that it says."""
     table = pd.concat(
-        [facts.to_test(kind) if for_test else own[own["is_listed"]] for kind, own in facts.by_kind.items()]
+        [facts.to_test(kind) if for_test else of_kind[of_kind["is_listed"]] for kind, of_kind in facts.by_kind.items()]
     )
     table = table[["row", "kind", "id", "tone"]].astype({"kind": str, "tone": object})
-    said = pd.concat([table.assign(measure=MENTIONS), table.assign(measure=table["tone"]).dropna(subset="tone")])
-    return said.astype({"measure": str}).merge(lines.reset_index(), on=["kind", "id", "measure"])[["row", "line"]]
+    by_measure = pd.concat([table.assign(measure=MENTIONS), table.assign(measure=table["tone"]).dropna(subset="tone")])
+    return by_measure.astype({"measure": str}).merge(lines.reset_index(), on=["kind", "id", "measure"])[["row", "line"]]
 
 
 def tell_once(says: sparse.csc_array, wanted: Sequence[int], signs: Sequence[int]) -> list[int]:
-    """Of the `wanted` columns, those whose people are not mostly an earlier one's with the same sign.
+    """Drop each `wanted` column whose people are mostly those of an earlier one with the same sign.
 
     A rise in a point is also one in its cluster, its theme and perhaps a code, and the reader is told of only one.
     """
-    shared, told = (says[:, wanted].T @ says[:, wanted]).toarray(), list[int]()
+    shared = (says[:, wanted].T @ says[:, wanted]).toarray()
+    kept = list[int]()
     sizes = np.maximum(shared.diagonal(), 1)
-    for place, sign in enumerate(signs):
-        rivals = [other for other in told if signs[other] == sign]
-        if np.all(shared[place, rivals] < SAME_PEOPLE * np.minimum(sizes[place], sizes[rivals])):
-            told.append(place)
-    return [wanted[place] for place in told]
+    for index, sign in enumerate(signs):
+        rivals = [other for other in kept if signs[other] == sign]
+        if np.all(shared[index, rivals] < REDUNDANT_OVERLAP * np.minimum(sizes[index], sizes[rivals])):
+            kept.append(index)
+    return [wanted[index] for index in kept]

@@ -16,59 +16,67 @@ UNPUBLISHED = "unpublished"  # the standing of a line or a slice that did not ex
 
 @dataclass(frozen=True)
 class Published:
+    """A pack as it was when its period was closed."""
+
     tables: PackTables
     date: str  # on which it was closed
     ids: str  # the numbering of its clusters and themes
 
 
 def to_publish(pack: PackTables) -> PackTables:
-    """What is kept of a pack: its own period and those that it is compared with. No quotation is kept."""
+    """The part of a pack that closing stores: its own period and those it is compared with, without quotations."""
     period = Period.parse(pack.about["period"])
-    is_shown = pack.figures["period"].isin([one.label for one in (period, *period.compared_with)])
+    is_shown = pack.figures["period"].isin([shown.label for shown in (period, *period.compared_with)])
     figures = pack.figures[is_shown & (pack.figures["standing"] != UNPUBLISHED)].assign(today=np.nan)
     return PackTables(pack.lines.assign(quote=None), figures, pack.drivers, pack.about)
 
 
 def with_published(pack: PackTables, ids: str, closed: Mapping[str, Published]) -> PackTables:
-    """`closed` is by period. If the pack's own period is closed, its lists, marks and drivers are those of then."""
+    """Put the published figures of closed periods in place of today's. `closed` is by period.
+
+    If the pack's own period is closed, its lists, flagged changes and drivers are the published ones too.
+    """
     today, lines, about = pack.figures, pack.lines, pack.about
     sources = {label: closed[label] for label in today["period"].unique() if label in closed}
     drivers = pack.drivers
-    if own := closed.get(about["period"]):
-        sources |= dict.fromkeys(own.tables.figures["period"].unique(), own)
-        lines, renumbered = _joined(own.tables.lines, pack.lines, own.ids, ids)
+    if this_period := closed.get(about["period"]):
+        sources |= dict.fromkeys(this_period.tables.figures["period"].unique(), this_period)
+        lines, renumbered = _merge_lines(this_period.tables.lines, pack.lines, this_period.ids, ids)
         lines["quote"] = lines["line"].map(pack.lines.set_index(pack.lines["line"].map(renumbered))["quote"])
-        today, ids = today.assign(line=today["line"].map(renumbered)), own.ids
-        if _has_other_rating(pack, own):
-            about = own.tables.about | {key: about[key] for key in ("scale", "raters", "rating_changes")}
+        today = today.assign(line=today["line"].map(renumbered))
+        ids = this_period.ids
+        if _has_other_rating(pack, this_period):
+            about = this_period.tables.about | {key: about[key] for key in ("scale", "raters", "rating_changes")}
             about["has_new_rating"] = True
         else:
-            about, drivers = own.tables.about, own.tables.drivers
+            about, drivers = this_period.tables.about, this_period.tables.drivers
     figures = [today[~today["period"].isin(sources)]]
     for label, source in sources.items():
-        lines, renumbered = _joined(lines, source.tables.lines, ids, source.ids)
+        lines, renumbered = _merge_lines(lines, source.tables.lines, ids, source.ids)
         then = source.tables.figures[source.tables.figures["period"] == label]
-        then, now = then.assign(line=then["line"].map(renumbered)), today[today["period"] == label]
+        then = then.assign(line=then["line"].map(renumbered))
+        now = today[today["period"] == label]
         if _has_other_rating(pack, source):
             then = then.drop(columns=RATING).merge(now[[*PLACE, *RATING]], "left", PLACE)
-        figures.append(_beside(then, now, set(renumbered.values())))
+        figures.append(_with_todays_counts(then, now, set(renumbered.values())))
     about = about | {"closed": {label: closed[label].date for label in sources if label in closed}}
     table = pd.concat(figures, ignore_index=True).sort_values("period", kind="stable")
     return PackTables(lines, table, drivers, about)
 
 
 def _has_other_rating(pack: PackTables, source: Published) -> bool:
-    """Whether today's rating is one that was not published."""
+    """Whether today's pack has a rating whose column or scale differs from the published one."""
     now, then = pack.about["scale"], source.tables.about["scale"] or {}
     return bool(now) and any(now[key] != then.get(key) for key in ("column", "worst", "best"))
 
 
-def _joined(
+def _merge_lines(
     ours: pd.DataFrame, theirs: pd.DataFrame, our_ids: str, their_ids: str
 ) -> tuple[pd.DataFrame, dict[int, int]]:
-    """Our lines, then those that only they have, which stand in no list; and the new number of each of theirs.
+    """Merge two tables of lines. Returns the merged table, and the new number of each of their lines.
 
-    Lines are the same if they have one id in one numbering, or else one name. A code's id moves with its codebook.
+    Lines that only they have come last, and are in no ranked list. Lines match by id within one numbering, and
+    otherwise by name. Codes always match by name, as a code's id moves when its codebook changes.
     """
 
     def keys(lines: pd.DataFrame) -> list[tuple[object, ...]]:
@@ -86,10 +94,10 @@ def _joined(
     return pd.concat([ours, added], ignore_index=True).astype({"line": int}), renumbered
 
 
-def _beside(then: pd.DataFrame, now: pd.DataFrame, lines_then: set[int]) -> pd.DataFrame:
-    """The figures of `then`. `today` has the count of `now`, where that differs and the texts are still there."""
+def _with_todays_counts(then: pd.DataFrame, now: pd.DataFrame, lines_then: set[int]) -> pd.DataFrame:
+    """The published figures of a period, with the column `today` filled in where the count of `now` differs."""
     bases = now[now["line"] == EVERYBODY]
-    if not bases["count"].any():  # They have left the window.
+    if not bases["count"].any():  # The period's texts have left the window.
         return then
     table = then.drop(columns="today").merge(now[[*PLACE, "count"]].rename(columns={"count": "today"}), "outer", PLACE)
     order = pd.MultiIndex.from_frame(then[PLACE]).get_indexer(pd.MultiIndex.from_frame(table[PLACE]))
