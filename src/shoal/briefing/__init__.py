@@ -1,1 +1,1 @@
-"""From a fitted run's tables to its briefing: descriptions, names, mentions, codes and edits."""
+"""Turn a fitted run's tables into its briefing: descriptions, names, mentions, codes, edits and counts."""

@@ -20,28 +20,32 @@ from shoal.settings.models import Settings
 from shoal.store.layout import Paths
 from shoal.store.tables import read_cells, read_table, stream_arrays
 
-MAX_PACKS = 200
+MAX_PACKS = 200  # values of the column that `report.each` names
 NO_DATES = "A period needs dates, and no text has one. Name their column with --time."
 
 
 def read_slicing(settings: Settings, paths: Paths, corpus: str) -> dict[str, Column]:
-    found = (_read_columns(settings, paths, corpus, given, "--by") for given in settings.describe.by)
-    return {name: column for columns in found for name, column in columns.items()}
+    """Read the columns of --by, by name."""
+    matches = (_read_columns(settings, paths, corpus, given, "--by") for given in settings.describe.by)
+    return {name: column for columns in matches for name, column in columns.items()}
 
 
 def read_question(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> tuple[str, Column]:
-    """One column, or the columns of one question's options, and its name."""
-    if len(found := _read_columns(settings, paths, corpus, given, flag)) != 1:
-        raise ShoalError(f'{flag} takes one column, and the input has {len(found)} called "{given}".')
-    return found.popitem()
+    """Read the one column that an option names, and return its name too. A question's tick boxes count as one."""
+    columns = _read_columns(settings, paths, corpus, given, flag)
+    if len(columns) != 1:
+        raise ShoalError(f'{flag} takes one column, and the input has {len(columns)} called "{given}".')
+    return columns.popitem()
 
 
 def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> dict[str, Column]:
-    """Those that are called so. If they are the options of a question, they are read as one."""
+    """Read the columns that match a name. If they are the options of one question, they are read as one column."""
     notes = read_json(paths("notes", corpus))
     names = find_slicing_columns([given], notes, flag)
-    if len(questions := set(questions_of(names).values())) == 1:
-        (question,), missing = questions, missing_values(settings, notes, names[0])
+    questions = set(questions_of(names).values())
+    if len(questions) == 1:
+        (question,) = questions
+        missing = missing_values(settings, notes, names[0])
         ticked = tick_options({name: read_cells(paths("columns", corpus), name) for name in names}, missing)
         if len(ticked) >= max(2, len(names) - 1):  # With more columns of other kinds, it is a grid of questions.
             for name in (name for name in names if name not in ticked):
@@ -51,7 +55,10 @@ def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, fla
 
 
 def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) -> list[str]:
-    """Those of `describe.missing` that hold for a column. Each is VALUE for every column, or COL=VALUE for one."""
+    """The values that mean "no answer" in a column, from `describe.missing`.
+
+    An entry of that setting is VALUE for every column, or COL=VALUE for one.
+    """
     values = []
     for entry in settings.describe.missing:
         name, equals, value = entry.partition("=")
@@ -63,9 +70,10 @@ def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) ->
 
 
 def read_respondents(settings: Settings, paths: Paths, corpus: str) -> Ints:
-    """A number for each text, shared by those of one person."""
-    given, key = settings.describe.respondent, settings.corpora[corpus].source.id or ""
-    column = None if fold(given) == fold(key) else _column(given, "--respondent", paths, corpus)
+    """Give each text a number that identifies its author, by --respondent or else by its row of the input."""
+    given = settings.describe.respondent
+    id_column = settings.corpora[corpus].source.id or ""
+    column = None if fold(given) == fold(id_column) else _find_column(given, "--respondent", paths, corpus)
     ids = read_table(paths("texts", corpus), ["id"])["id"]
     if not column:
         return find_respondents(ids)
@@ -74,10 +82,11 @@ def read_respondents(settings: Settings, paths: Paths, corpus: str) -> Ints:
 
 
 def weight_column(settings: Settings, paths: Paths, corpus: str) -> str | None:
-    return _column(settings.describe.weight, "--weight", paths, corpus)
+    return _find_column(settings.describe.weight, "--weight", paths, corpus)
 
 
 def read_text_weights(settings: Settings, paths: Paths, corpus: str) -> Floats | None:
+    """Each text's weight, or None without --weight."""
     if not (column := weight_column(settings, paths, corpus)):
         return None
     texts = read_table(paths("texts", corpus), ["id", "text"])
@@ -87,45 +96,53 @@ def read_text_weights(settings: Settings, paths: Paths, corpus: str) -> Floats |
 def read_rating(
     settings: Settings, paths: Paths, corpus: str, leans: Callable[[], Floats]
 ) -> tuple[Floats, Scale] | None:
-    """Each text's rating, and their scale. `leans` gives how positive each text is."""
-    if not (name := _column(settings.describe.rating, "--rating", paths, corpus)):
+    """Each text's rating and their scale, or None without --rating. `leans` gives how positive each text is."""
+    if not (name := _find_column(settings.describe.rating, "--rating", paths, corpus)):
         return None
     return read_ratings(name, read_named_column(settings, paths, corpus, name), settings.describe.scale, leans)
 
 
 def read_slice(settings: Settings, paths: Paths, corpus: str, where: Sequence[str]) -> tuple[Bools, list[str]]:
-    """Which texts meet the conditions, and those as the input spells them. Values of one column are alternatives."""
-    holds, spelt = dict[str, Bools](), []
+    """Find the texts that meet the conditions of --where. Also returns the conditions as the input spells them.
+
+    Values of one column are alternatives, and every column must match.
+    """
+    matches = dict[str, Bools]()
+    conditions = []
     for condition in where:
         given, equals, value = condition.partition("=")
         if not equals or not given.strip():
             raise ShoalError(f'--where takes COL=VALUE, such as Site=North, not "{condition}".')
         name, column = read_question(settings, paths, corpus, given, "--where")
-        if not (option := next((one for one in column.options if fold(one) == (fold(value) or BLANK)), None)):
-            shown = [printable(one)[:60] for one in column.options]
+        option = next((answer for answer in column.options if fold(answer) == (fold(value) or BLANK)), None)
+        if not option:
+            shown = [printable(answer)[:60] for answer in column.options]
             hint = did_you_mean(value, shown) or f" Its commonest values: {', '.join(shown[:20])}."
             raise ShoalError(f'No row has "{value}" in "{name}" (--where).{hint}')
-        holds[name] = holds.get(name, False) | column.having(option)
-        spelt.append(f"{name}={option}")
-    if not (chosen := np.logical_and.reduce(list(holds.values()))).any():
+        matches[name] = matches.get(name, False) | column.having(option)
+        conditions.append(f"{name}={option}")
+    chosen = np.logical_and.reduce(list(matches.values()))
+    if not chosen.any():
         raise ShoalError("No row meets the conditions of --where on all of their columns at once.")
-    return chosen, sorted(set(spelt))
+    return chosen, sorted(set(conditions))
 
 
 def read_named_column(settings: Settings, paths: Paths, corpus: str, name: str) -> Column:
+    """Read a column by its exact name, with its missing values left out."""
     missing = missing_values(settings, read_json(paths("notes", corpus)), name)
     return read_column(read_cells(paths("columns", corpus), name), missing)
 
 
 def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
-    """A wrong name or a bad weight must not wait for the fit."""
+    """Check every column that the settings name, so that a wrong name or a bad weight fails before the fit."""
     notes = read_json(paths("notes", corpus))
     for name in find_slicing_columns(settings.describe.by, notes):
         missing_values(settings, notes, name)
     read_text_weights(settings, paths, corpus)
     read_rating(settings, paths, corpus, lambda: np.array(np.nan))
     each = settings.report.each if notes["header"] else ""
-    if each and (count := len(read_question(settings, paths, corpus, each, "report.each")[1].options)) > MAX_PACKS:
+    count = len(read_question(settings, paths, corpus, each, "report.each")[1].options) if each else 0
+    if count > MAX_PACKS:
         raise ShoalError(f'report.each: "{each}" has {count:,} values, and at most {MAX_PACKS} can each have a pack.')
     if settings.report.period and notes["header"] and not _has_dates(paths, corpus):
         raise ShoalError(NO_DATES)
@@ -137,7 +154,7 @@ def _has_dates(paths: Paths, corpus: str) -> bool:
     return any(times.null_count < len(times) for times in stream_arrays(paths("columns", corpus), "time"))
 
 
-def _column(given: str, flag: str, paths: Paths, corpus: str) -> str | None:
-    """None if none is given, or the corpus is a published one, which has no header."""
+def _find_column(given: str, flag: str, paths: Paths, corpus: str) -> str | None:
+    """The exact name of the column that an option names. None if the option is unset or the corpus has no header."""
     notes = read_json(paths("notes", corpus))
     return find_other_column(given, flag, notes) if given and notes["header"] else None

@@ -1,4 +1,4 @@
-"""Gather a run's facts under the user's edits, and have them counted and tested."""
+"""Gather a run's facts, with the user's edits applied, and count and test them."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,15 +34,18 @@ from shoal.topics.distinct import first_of_each
 
 @dataclass(frozen=True)
 class Counted:
+    """The tables of a run's counts, and the people on whom they rest."""
+
     people: People
-    base: dict[str, Any]  # what the shares are of
+    base: dict[str, Any]  # the number of people, their effective sample size, and the column of weights
     tables: dict[str, tuple[pd.DataFrame, object]]  # by name, each with its metadata
 
     def columns(self) -> dict[str, pa.Array]:
-        """For the table `assignments`. Both are null for a text that counts in no share."""
-        persons, is_apart = self.people.of_text, self.people.of_text < 0
+        """The columns `person` and `weight` of the table `assignments`. Both are null outside the base."""
+        persons = self.people.of_text
+        is_outside_base = self.people.of_text < 0
         weights = np.append(self.people.weights, np.nan)[persons]
-        return {"person": pa.array(persons, mask=is_apart), "weight": pa.array(weights, mask=is_apart)}
+        return {"person": pa.array(persons, mask=is_outside_base), "weight": pa.array(weights, mask=is_outside_base)}
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,8 @@ class Gathered:
     edited: Edited
     said: Said
     tabulator: Tabulator
-    everybody: People  # with those who gave no answer
-    columns: dict[str, Column]  # of --by
+    everybody: People  # including those who gave no answer
+    columns: dict[str, Column]  # the columns of --by
     times: Times
     copies: Ints  # equal for duplicate texts
     given: pd.DataFrame | None  # the table `codes`, with each one's passage
@@ -68,26 +71,37 @@ class Gathered:
         return [code["name"] for code in self.coding[2]["codes"]] if self.coding else []
 
     def categories(self, most: int = MAX_VALUES) -> Categories:
-        return {name: one.categories(self.in_base, most) for name, one in self.columns.items() if one.numbers is None}
+        """The categories of each --by column that is not numeric."""
+        return {
+            name: column.categories(self.in_base, most)
+            for name, column in self.columns.items()
+            if column.numbers is None
+        }
 
     def among(self, chosen: Bools) -> "Gathered":
-        """Only the `chosen` texts count, and only they are quoted."""
+        """The same run, in which only the `chosen` texts are counted and quoted."""
 
-        def own(table: pd.DataFrame) -> pd.DataFrame:
+        def chosen_rows(table: pd.DataFrame) -> pd.DataFrame:
             return table[chosen[table["row"].to_numpy(int)]]
 
         return replace(
             self,
-            said=replace(self.said, mentions=own(self.said.mentions), point_texts=own(self.said.point_texts)),
+            said=replace(
+                self.said, mentions=chosen_rows(self.said.mentions), point_texts=chosen_rows(self.said.point_texts)
+            ),
             tabulator=self.tabulator.among(chosen),
             everybody=self.everybody.among(chosen),
-            given=None if self.given is None else own(self.given),
+            given=None if self.given is None else chosen_rows(self.given),
         )
 
 
 def gather_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, said: Said) -> Gathered:
-    placed, traits, coding, given = edited.placed, edited.described.traits, read_raw_codes(paths, corpus), None
-    mentions, in_base = said.mentions, placed.counted >= 0
+    """Gather a run's mentions, points and codes into facts, and read the people, dates and columns to count by."""
+    placed, traits = edited.placed, edited.described.traits
+    coding = read_raw_codes(paths, corpus)
+    given = None
+    mentions = said.mentions
+    in_base = placed.counted >= 0
     parts = [
         *mention_facts(mentions, placed.counted),
         said.point_texts.rename(columns={"point": "id"}).assign(kind="point"),
@@ -101,40 +115,40 @@ def gather_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, sa
         given = with_passages(given, mentions, keywords, edited.assignments["cleaned"])
         parts.append(code_facts(raw.merge(given[["row", "id", "tone"]], "left", ["row", "id"])))
     times = read_table(paths("columns", corpus), ["time"])["time"].to_numpy()
-    respondents, weights = read_respondents(settings, paths, corpus), read_text_weights(settings, paths, corpus)
-    people, is_kept = People.of(respondents, in_base, weights), ~placed.is_aside | placed.is_non_answer
-    tabulator = Tabulator(
-        gather(
-            people, parts, checks_of(fits["coded"], about["unchecked"], about["codes"], times) if coding else NO_CODES
-        )
-    )
+    respondents = read_respondents(settings, paths, corpus)
+    weights = read_text_weights(settings, paths, corpus)
+    people = People.of(respondents, in_base, weights)
+    checks = checks_of(fits["coded"], about["unchecked"], about["codes"], times) if coding else NO_CODES
+    tabulator = Tabulator(gather(people, parts, checks))
 
-    columns, everybody = read_slicing(settings, paths, corpus), People.of(respondents, is_kept, weights)
+    columns = read_slicing(settings, paths, corpus)
+    is_kept = ~placed.is_aside | placed.is_non_answer
+    everybody = People.of(respondents, is_kept, weights)
     copies = first_of_each(traits.copy, np.where(in_base, np.maximum(placed.counted, 0), -1))[2]
     return Gathered(edited, said, tabulator, everybody, columns, times, copies, given, coding)
 
 
 def count_run(settings: Settings, paths: Paths, corpus: str, run: Gathered, unit: str | None) -> Counted:
-    """`unit` is that of the timeline, if it is not to be chosen."""
+    """Make every table of counts, shifts and bursts. `unit` is the timeline's unit, or None to have one chosen."""
     tabulator, everybody, columns, times, copies = run.tabulator, run.everybody, run.columns, run.times, run.copies
-    people, said, categories = tabulator.facts.people, run.said, run.categories()
+    people, said = tabulator.facts.people, run.said
+    categories = run.categories()
     clusters = np.where(run.in_base, run.edited.placed.counted, -1)
     means = {
-        name: tabulator.average(one.numbers, everybody) for name, one in columns.items() if one.numbers is not None
+        name: tabulator.average(each.numbers, everybody) for name, each in columns.items() if each.numbers is not None
     }
     timeline = count_by_period(times, clusters, unit)
     counts = tables.tabulate(tabulator, categories, means, periods_on_axis(times, timeline), timeline.axis)
     shifts = find_shifts(tabulator, times, copies, settings.describe.period, settings.describe.baseline, categories)
     bursts, burst_unit = find_bursts(tabulator, times, copies, categories)
 
-    quoted, tallies = choose_quotations(said.mentions, run.given, run.edited), tables.tallies(counts)
+    quoted = choose_quotations(said.mentions, run.given, run.edited)
+    tallies = tables.tallies(counts)
     tallies["quotations"] = [quoted.get(group, []) for group in zip(tallies["kind"], tallies["id"], strict=True)]
     sizes = pd.DataFrame({"period": timeline.period, "cluster": timeline.cluster, "size": timeline.size})
-    made: dict[str, tuple[pd.DataFrame, object]] = {
-        "counts": (
-            counts,
-            {"notes": [note for name, column in columns.items() if (note := column.note(name, everybody.of_text))]},
-        ),
+    notes = [column.note(name, everybody.of_text) for name, column in columns.items()]
+    by_name: dict[str, tuple[pd.DataFrame, object]] = {
+        "counts": (counts, {"notes": [note for note in notes if note]}),
         "points": (tables.points(counts, said.points), None),
         "slices": (tables.slices(counts), None),
         "tallies": (tallies, {"tone": said.has_tone}),
@@ -146,10 +160,13 @@ def count_run(settings: Settings, paths: Paths, corpus: str, run: Gathered, unit
     }
     if run.coding and run.given is not None:
         _, fits, about = run.coding
-        names = {one.cluster: one.name for one in run.edited.clusters}
+        names = {each.cluster: each.name for each in run.edited.clusters}
         proposed = propose_codes(clusters, fits, run.given)
-        made["codes"] = run.given, None
-        made["code_counts"] = tables.code_counts(tabulator, counts, about["codes"]), about | describe_checks(tabulator)
-        made["proposed_codes"] = proposed.assign(name=proposed["cluster"].map(names)), None
+        by_name["codes"] = run.given, None
+        by_name["code_counts"] = (
+            tables.code_counts(tabulator, counts, about["codes"]),
+            about | describe_checks(tabulator),
+        )
+        by_name["proposed_codes"] = proposed.assign(name=proposed["cluster"].map(names)), None
     base = {"people": len(people), "effective": people.effective_size, "weight": weight_column(settings, paths, corpus)}
-    return Counted(people, base, made)
+    return Counted(people, base, by_name)

@@ -33,17 +33,19 @@ from shoal.vectors.settings import NO_ENCODER
 if TYPE_CHECKING:
     from shoal.vectors.encoder import PhraseEncoder
 
-# From the kinds of the clusters that have no subject to each cluster's theme, and the clusters of the remainder.
-Group = Callable[[Mapping[int, str]], tuple[Mapping[int, int], Set[int]]]
+# A function that groups the clusters into themes. It takes the kind of each cluster that has no subject. It returns
+# each cluster's theme, and the clusters that are left over.
+GroupIntoThemes = Callable[[Mapping[int, str]], tuple[Mapping[int, int], Set[int]]]
 
 
 def read_assignments(run: Run, paths: Paths, name: str) -> pa.Table:
-    """Before any edit, with each text also `cleaned`."""
+    """Read a run's assignments before any edit, with a further column for each `cleaned` text."""
     table = read_raw_assignments(paths("raw_assignments", name), paths("texts", run.corpus))
     return table.append_column("cleaned", read_cleaned(paths, run.corpus, table["text"]))
 
 
 def with_questions(table: pa.Table, paths: Paths, corpus: str) -> pa.Table:
+    """Add the column `question`: the one that each text answers, from a column of questions or its heading."""
     notes = read_json(paths("notes", corpus))
     if column := question_column(notes["columns"]):
         questions = read_cells(paths("columns", corpus), column).fill_null("").dictionary_encode()
@@ -53,7 +55,7 @@ def with_questions(table: pa.Table, paths: Paths, corpus: str) -> pa.Table:
 
 
 def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
-    """This reads every text and every vector."""
+    """Find a run's duplicates and non-answers. This is slow, as it reads every text and every vector."""
     encodings = None
     if run.encoding:
         from shoal.store.encodings import read_encodings
@@ -64,26 +66,33 @@ def read_answers(run: Run, paths: Paths, assignments: pa.Table) -> Answers:
 
 
 def make_namer(settings: Settings, paths: Paths, name: str, answers: Answers, previous: Path | None) -> Namer | None:
-    """None for a run without a briefing. `previous` is the table of clusters whose names are to go on."""
+    """Build the namer of a run's clusters and themes, or None for a run without a briefing.
+
+    `previous` is the table of clusters whose names are to be carried over.
+    """
     run, clustered = settings.runs[name], answers.clustered
     if not run.briefing:
         return None
-    people, encoder = read_respondents(settings, paths, run.corpus), _read_encoder(run, paths, clustered.vocabulary)
+    people = read_respondents(settings, paths, run.corpus)
+    encoder = _read_encoder(run, paths, clustered.vocabulary)
     namer = Namer(clustered, answers.distinct, people, encoder, head_for(encoder.encoder.name) if encoder else None)
     with suppress(ShoalError):  # Earlier releases handed on no such table.
         if previous:
-            namer.earlier_themes = {int(theme): one for theme, one in read_about(previous)["headings"].items()}
+            namer.earlier_themes = {int(theme): heading for theme, heading in read_about(previous)["headings"].items()}
             namer.earlier = read_names(previous)
     return namer
 
 
 def make_description(
-    settings: Settings, paths: Paths, name: str, answers: Answers, previous: Path | None, group: Group
+    settings: Settings, paths: Paths, name: str, answers: Answers, previous: Path | None, group: GroupIntoThemes
 ) -> Described:
-    """`previous` is the table of clusters whose names are to go on."""
+    """Name and describe a run's clusters, and name the themes that `group` makes of them.
+
+    `previous` is the table of clusters whose names are to be carried over.
+    """
     namer = make_namer(settings, paths, name, answers, previous)
     named = namer.name_clusters(answers.distinct.members(answers.clusters)) if namer else None
-    # By name, as asking the method itself would import it, and often PyTorch too.
+    # The method is tested by its name, as asking the method itself would import it, and often PyTorch too.
     attention = _read_attention(paths("model", name)) if settings.runs[name].method == "attention" else None
     described = describe_run(answers, settings.describe, attention, named)
     themes, rest = group(named.kinds if named else {})
@@ -95,24 +104,32 @@ def _read_encoder(run: Run, paths: Paths, vocabulary: Vocabulary) -> "PhraseEnco
     from shoal.store.encodings import read_encoder
     from shoal.vectors.encoder import phrase_encoder
 
-    if not run.encoding or read_about(table := paths("encodings", run.encoding))["name"] == NO_ENCODER:
+    if not run.encoding:
+        return None
+    table = paths("encodings", run.encoding)
+    if read_about(table)["name"] == NO_ENCODER:
         return None
     return phrase_encoder(read_encoder(table, vocabulary))
 
 
 def write_description(described: Described, settings: Settings, paths: Paths, name: str) -> None:
-    about = {"settings": _shaped_by(settings, name), "headings": described.headings, "unusual": described.unusual}
-    write_rows([vars(one) for one in described.clusters], paths("raw_clusters", name), about)
+    """Store a description as the tables `raw_clusters` and `traits`."""
+    about = {
+        "settings": _relevant_settings(settings, name),
+        "headings": described.headings,
+        "unusual": described.unusual,
+    }
+    write_rows([vars(cluster) for cluster in described.clusters], paths("raw_clusters", name), about)
     write_table({"row": np.arange(len(described.traits.copy)), **vars(described.traits)}, paths("traits", name))
 
 
 def read_description(
     settings: Settings, paths: Paths, name: str, assignments: pa.Table, grouping: Grouping
 ) -> Described:
-    """If none is stored for today's settings, one is made and not kept."""
-    with suppress(ShoalError):  # What the first release stored has neither table.
+    """Read a run's stored description. If there is none for the current settings, make one without storing it."""
+    with suppress(ShoalError):  # Results of the first release have neither `raw_clusters` nor `traits`.
         about = read_about(paths("raw_clusters", name))
-        if about["settings"] == _shaped_by(settings, name):
+        if about["settings"] == _relevant_settings(settings, name):
             traits = read_table(paths("traits", name))
             return Described(
                 clusters=[
@@ -128,12 +145,14 @@ def read_description(
     return make_description(settings, paths, name, answers, None, lambda _: (grouping.themes, set()))
 
 
-def _shaped_by(settings: Settings, name: str) -> dict[str, Any]:
+def _relevant_settings(settings: Settings, name: str) -> dict[str, Any]:
+    """The settings on which a description depends."""
     counts = settings.describe.model_dump(include={"keywords", "examples", "unusual"})
     return counts | {"briefing": settings.runs[name].briefing}
 
 
 def read_clustered(run: Run, paths: Paths, assignments: pa.Table) -> Clustered:
+    """Put a run's cleaned texts and clusters together with the corpus's vocabulary and tokens."""
     return Clustered(
         ColumnTexts(assignments["cleaned"]),
         np.asarray(assignments["cluster"]),
@@ -144,6 +163,7 @@ def read_clustered(run: Run, paths: Paths, assignments: pa.Table) -> Clustered:
 
 
 def _read_attention(folder: Path) -> Attention:
+    """Load a saved attention model, as a function that gives its attention over one cleaned text."""
     from shoal.store.model import read_model
 
     model = read_model(folder)

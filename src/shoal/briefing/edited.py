@@ -1,4 +1,4 @@
-"""Decide which of a folder's edits are for a run, and read the run under them."""
+"""Decide which of a folder's edits apply to a run, and read the run with them applied."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,7 +17,7 @@ from shoal.topics.theme_ids import Grouping
 
 
 def read_corrections(path: Path, settings: Settings, run: str, grouping: Grouping) -> Corrections:
-    """The texts to set aside hold for every run, and the ids for one."""
+    """Read the edits that apply to a run. Those that use ids apply only to the run that the file names, if any."""
     edits = check_edits(path, settings.runs)
     if edits.run not in ("", run):
         corrections = Corrections(edits.without_ids(), grouping)
@@ -30,6 +30,7 @@ def read_corrections(path: Path, settings: Settings, run: str, grouping: Groupin
 
 
 def read_edited(settings: Settings, paths: Paths, name: str, corrections: Corrections) -> Edited:
+    """Read a run's assignments and description, and apply a language model's names and then the user's edits."""
     run = settings.runs[name]
     assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
     described = read_description(settings, paths, name, assignments, corrections.grouping)
@@ -37,7 +38,7 @@ def read_edited(settings: Settings, paths: Paths, name: str, corrections: Correc
     names, headings = (
         {row["id"]: row["name"] for row in written if row["kind"] == kind} for kind in ("cluster", "theme")
     )
-    clusters = [one.renamed(names.get(one.cluster)) for one in described.clusters]
+    clusters = [cluster.renamed(names.get(cluster.cluster)) for cluster in described.clusters]
     described = replace(described, clusters=clusters, headings=described.headings | headings)
     return apply_edits(
         assignments,
@@ -50,5 +51,6 @@ def read_edited(settings: Settings, paths: Paths, name: str, corrections: Correc
 
 
 def tell_unapplied(sentences: Iterable[str]) -> None:
+    """Tell the user of each edit that could not be applied."""
     for sentence in sentences:
         say(f"{EDITS}: {sentence}")

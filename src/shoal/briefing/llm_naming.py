@@ -19,12 +19,15 @@ from shoal.topics.distinct import spread
 from shoal.topics.llm.endpoint import Endpoint
 from shoal.topics.llm.names import Group, Written, sketch, write_names
 
-TEXTS, KEYWORDS, LONGEST_TEXT = 5, 10, 400  # that are sent for a cluster; characters
-POINTS = 12  # of each tone
-SAMPLE = 300  # of a cluster's texts, in which the words of its keywords and its name are looked for
+MAX_TEXTS_SENT = 5  # for each cluster or point
+MAX_KEYWORDS_SENT = 10  # for each cluster
+MAX_TEXT_LENGTH = 400  # characters that are sent of a text
+MAX_POINTS_PER_TONE = 12  # that are sent
+MASKED_SAMPLE_SIZE = 300  # texts of a cluster, in which the words of its keywords and its name are looked for
 
 
 def name_run(settings: Settings, paths: Layout, name: str) -> None:
+    """Have a language model name a run's clusters, themes and points, and store the table `written_names`."""
     assignments = read_assignments(settings.runs[name], paths, name)
     clusters, headings = _read_masked(assignments, paths, name)
     path = paths("written_names", name)
@@ -33,53 +36,67 @@ def name_run(settings: Settings, paths: Layout, name: str) -> None:
         written, notice = write_names(
             clusters, headings, earlier, endpoint, list(_masked_points(assignments, paths, name))
         )
-    write_rows([vars(one) for one in written], path, {"notice": notice})
+    write_rows([vars(answer) for answer in written], path, {"notice": notice})
     if notice:
         say(notice)
 
 
 def _read_masked(assignments: pa.Table, paths: Layout, name: str) -> tuple[list[Group], dict[int, str]]:
-    """The clusters, largest first, and the quoted names of their themes.
+    """Read the clusters, largest first, and the names of their themes, all masked for sending.
 
     No pattern can see that a keyword came from an address, so a word is sent only if a masked text still has it.
     """
-    ids, texts = np.asarray(assignments["cluster"]), assignments["cleaned"].combine_chunks()
-    described, themes = paths("raw_clusters", name), read_grouping(paths("grouping", name)).themes
-    clusters, all_words = [], set[str]()
-    for one in sorted(read_table(described).to_pylist(), key=lambda one: -one["size"]):
-        rows = np.flatnonzero(ids == one["cluster"])
-        sample = [mask(text) for text in (*one["examples"], *texts.take(spread(rows, SAMPLE)).to_pylist())]
-        all_words |= (words := words_of(" ".join(sample)))
+    ids = np.asarray(assignments["cluster"])
+    texts = assignments["cleaned"].combine_chunks()
+    described = paths("raw_clusters", name)
+    themes = read_grouping(paths("grouping", name)).themes
+    clusters = []
+    all_words = set[str]()
+    for cluster in sorted(read_table(described).to_pylist(), key=lambda cluster: -cluster["size"]):
+        rows = np.flatnonzero(ids == cluster["cluster"])
+        sampled = texts.take(spread(rows, MASKED_SAMPLE_SIZE)).to_pylist()
+        sample = [mask(text) for text in (*cluster["examples"], *sampled)]
+        words = words_of(" ".join(sample))
+        all_words |= words
         group = Group(
-            id=one["cluster"],
-            theme=themes[one["cluster"]],
-            size=one["size"],
-            name=_only(words, one["name"]),
+            id=cluster["cluster"],
+            theme=themes[cluster["cluster"]],
+            size=cluster["size"],
+            name=_keep_words(words, cluster["name"]),
             sketch=sketch(texts.take(rows).to_pylist()),
-            keywords=[word for word in one["keywords"] if _only(words, word) == word][:KEYWORDS],
-            texts=[" ".join(mask(text).split())[:LONGEST_TEXT] for text in one["examples"][:TEXTS]],
+            keywords=[word for word in cluster["keywords"] if _keep_words(words, word) == word][:MAX_KEYWORDS_SENT],
+            texts=[" ".join(mask(text).split())[:MAX_TEXT_LENGTH] for text in cluster["examples"][:MAX_TEXTS_SENT]],
         )
         clusters.append(group)
-    return clusters, {int(theme): _only(all_words, one) for theme, one in read_about(described)["headings"].items()}
+    headings = read_about(described)["headings"]
+    return clusters, {int(theme): _keep_words(all_words, heading) for theme, heading in headings.items()}
 
 
 def _masked_points(assignments: pa.Table, paths: Layout, name: str) -> Iterator[Group]:
-    """Those that a page opens with. A point keeps its answer for as long as it keeps its wording."""
-    points, made = (read_table(paths(table, name)).to_pandas() for table in ("raw_points", "raw_point_texts"))
-    points = points.assign(size=points["point"].map(made["point"].value_counts())).dropna(subset=["wording", "size"])
-    for one in (
-        points.sort_values("size", ascending=False).groupby("tone", dropna=False).head(POINTS).to_dict("records")
-    ):
-        rows = [one["row"], *spread(made["row"][made["point"] == one["point"]].to_numpy(), TEXTS - 1).tolist()]
-        texts = [" ".join(mask(text).split())[:LONGEST_TEXT] for text in assignments["cleaned"].take(rows).to_pylist()]
-        yield Group(one["point"], 0, int(one["size"]), mask(one["wording"]), sketch([one["wording"]]), texts=texts)
+    """Yield the commonest points of each tone, masked for sending.
+
+    A point keeps the model's answer for as long as it keeps its wording.
+    """
+    points, point_texts = (read_table(paths(table, name)).to_pandas() for table in ("raw_points", "raw_point_texts"))
+    sizes = points["point"].map(point_texts["point"].value_counts())
+    points = points.assign(size=sizes).dropna(subset=["wording", "size"])
+    commonest = points.sort_values("size", ascending=False).groupby("tone", dropna=False).head(MAX_POINTS_PER_TONE)
+    for point in commonest.to_dict("records"):
+        point_rows = point_texts["row"][point_texts["point"] == point["point"]].to_numpy()
+        rows = [point["row"], *spread(point_rows, MAX_TEXTS_SENT - 1).tolist()]
+        cleaned = assignments["cleaned"].take(rows).to_pylist()
+        texts = [" ".join(mask(text).split())[:MAX_TEXT_LENGTH] for text in cleaned]
+        wording = point["wording"]
+        yield Group(point["point"], 0, int(point["size"]), mask(wording), sketch([wording]), texts=texts)
 
 
-def _only(words: set[str], phrase: str) -> str:
+def _keep_words(words: set[str], phrase: str) -> str:
+    """Mask a phrase, and put "…" in place of each word that is not among the `words`."""
     return WORD.sub(lambda word: word[0] if word[0].lower() in words else "…", mask(phrase))
 
 
 def _read_earlier(*tables: Path) -> Iterator[Written]:
+    """Yield the model's stored answers, so that they need not be asked for again."""
     for table in tables:
         with suppress(ShoalError):  # What is missing or damaged is asked for again.
             yield from (Written(**row) for row in read_table(table).to_pylist())

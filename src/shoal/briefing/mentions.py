@@ -1,4 +1,4 @@
-"""Make, store and read back a run's mentions. The pipeline and `shoal assign` share this way to them."""
+"""Find a run's mentions, for the pipeline and `shoal assign` alike, and store the subjects that they need."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,44 +24,55 @@ from shoal.vectors.geometry import Embed
 
 @dataclass(frozen=True)
 class MentionFinder:
-    subjects: Subjects | None  # None gives each text its own cluster alone.
+    """Finds the clusters that each text mentions, and the tone of each mention."""
+
+    subjects: Subjects | None  # With None, each text mentions only its own cluster.
     vocabulary: Vocabulary
     embed: PhraseEncoder | None
     tone: ToneReader | None
-    texts: Sequence[str] = ()  # cleaned, whose `vectors` are at hand
+    texts: Sequence[str] = ()  # cleaned texts whose `vectors` are known, and so are not encoded again
     vectors: Int8s | None = None
 
     @cached_property
     def in_passing(self) -> Embed | None:
+        """A function that embeds phrases whose vectors are not to be stored, or None without an encoder."""
         return self.embed.in_passing(self.texts, self.vectors) if self.embed else None
 
     def chances(self, passages: Sequence[str], questions: Sequence[str], rows: Sequence[int]) -> Floats:
-        """(passages, tones)"""
+        """The probability of each tone for each passage, as (passages, tones)."""
         assert self.tone
         embed = self.tone.embed_with(self.embed.encoder.name if self.embed else None, self.in_passing)
         return self.tone.chances(passages, questions, rows, embed)
 
     def find(self, batch: pa.Table) -> dict[str, Any]:
-        """The columns of raw_mentions, for texts as `with_questions` gives them."""
+        """Find the mentions in a table of texts from `with_questions`, as the columns of `raw_mentions`."""
         rows, typed, cleaned, questions = (batch[name].to_pylist() for name in ("row", "text", "cleaned", "question"))
         clusters = np.asarray(batch["cluster"])
-        found = find_mentions(cleaned, clusters, self.subjects, self.vocabulary, self.embed)
-        spans = [spans_as_typed(typed[one.place], cleaned[one.place], [(one.start, one.end)])[0] for one in found]
+        mentions = find_mentions(cleaned, clusters, self.subjects, self.vocabulary, self.embed)
+        spans = [
+            spans_as_typed(typed[mention.place], cleaned[mention.place], [(mention.start, mention.end)])[0]
+            for mention in mentions
+        ]
         columns: dict[str, Any] = {
-            "row": [rows[one.place] for one in found],
-            "cluster": [one.cluster for one in found],
+            "row": [rows[mention.place] for mention in mentions],
+            "cluster": [mention.cluster for mention in mentions],
             "start": [start for start, _ in spans],
             "end": [end for _, end in spans],
-            "cleaned_start": [one.start for one in found],
-            "cleaned_end": [one.end for one in found],
-            "likeness": [one.likeness for one in found],
-            **dict.fromkeys(["tone", "lean", "neutral"], [None] * len(found)),
+            "cleaned_start": [mention.start for mention in mentions],
+            "cleaned_end": [mention.end for mention in mentions],
+            "likeness": [mention.likeness for mention in mentions],
+            **dict.fromkeys(["tone", "lean", "neutral"], [None] * len(mentions)),
         }
         if self.tone:
-            passages = [passage_of(cleaned[one.place], (one.start, one.end)) for one in found]
-            chances = self.chances(passages, [questions[one.place] for one in found], columns["row"]).astype("f4")
-            tones = [TONES[place] for place in chances.argmax(axis=1)]
-            columns |= {"tone": tones, "lean": chances[:, 2] - chances[:, 0], "neutral": chances[:, 1]}
+            passages = [passage_of(cleaned[mention.place], (mention.start, mention.end)) for mention in mentions]
+            asked = [questions[mention.place] for mention in mentions]
+            probabilities = self.chances(passages, asked, columns["row"]).astype("f4")
+            tones = [TONES[index] for index in probabilities.argmax(axis=1)]
+            columns |= {
+                "tone": tones,
+                "lean": probabilities[:, 2] - probabilities[:, 0],
+                "neutral": probabilities[:, 1],
+            }
         return columns
 
 

@@ -27,13 +27,16 @@ from shoal.text.words import split_words
 from shoal.topics.distinct import spread
 
 MAX_SLICES = 60  # values of a column that each get their top items
-STEM = 4  # letters, by which a word is known in any of its forms
-READ_FOR_LEAN = 20_000  # texts
+STEM_LENGTH = 4  # Words that share so many first letters are taken for forms of one word.
+MAX_TEXTS_FOR_LEAN = 20_000  # that are searched for words of praise and blame, where no tone was read
 
 
 @dataclass(frozen=True)
 class Packer:
-    """The categories, the period and the rating's scale come from the `whole` run, so every slice has the same."""
+    """Makes the pack of a run, or of any slice of it.
+
+    The lines, the period and the rating's scale come from the `whole` run, so every slice has the same.
+    """
 
     settings: Settings
     paths: Layout
@@ -42,6 +45,7 @@ class Packer:
 
     @cached_property
     def period(self) -> Period | None:
+        """The period to report on, or None for all texts."""
         if not self.settings.report.period:
             return None
         if not self.days:
@@ -49,28 +53,30 @@ class Packer:
         return choose_period(self.settings.report.period, self.days, date.today())
 
     def pack(self, chosen: Bools | None = None, where: Sequence[str] = ()) -> PackTables:
-        """`chosen` has the texts that meet the conditions."""
-        own = self.whole if chosen is None else self.whole.among(chosen)
-        categories = own.categories(MAX_SLICES)
+        """Count the pack of the whole run, or of the `chosen` texts, which are those that meet `where`."""
+        gathered = self.whole if chosen is None else self.whole.among(chosen)
+        categories = gathered.categories(MAX_SLICES)
         if where:
-            categories = {column: one for column, one in categories.items() if len(one[1]) > 1}
-        ratings = self._ratings and replace(self._ratings, people=own.everybody)
-        responses = Responses(own.tabulator, own.times, own.copies, categories, ratings)
+            categories = {column: (of_text, names) for column, (of_text, names) in categories.items() if len(names) > 1}
+        ratings = self._ratings and replace(self._ratings, people=gathered.everybody)
+        responses = Responses(gathered.tabulator, gathered.times, gathered.copies, categories, ratings)
         pack = count_pack(responses, self._lines, self.period, self.days)
-        pack.lines["quote"] = self._quotes(own, responses, pack.lines)
+        pack.lines["quote"] = self._quotes(gathered, responses, pack.lines)
         closed = read_closed(self.paths.closed, pack.figures["period"].unique(), self.name, " and ".join(where))
-        pack = with_published(pack, self.ids, {label: one for label, one in closed.items() if one})
+        pack = with_published(pack, self.ids, {label: published for label, published in closed.items() if published})
         bases = pack.figures[(pack.figures["line"] == EVERYBODY) & (pack.figures["period"] == pack.about["period"])]
         if self.period and not where and not bases["count"].any():
             first, last = spell_day(self.days[0]), spell_day(self.days[-1])
             raise ShoalError(f"No text is from {self.period.words}. The texts run from {first} to {last}.")
-        return replace(pack, about=pack.about | {"open": [label for label, one in closed.items() if not one]})
+        still_open = [label for label, published in closed.items() if not published]  # closed, but not for this slice
+        return replace(pack, about=pack.about | {"open": still_open})
 
     def slices(self) -> list[str]:
-        """The condition for each value of the --by categories, and of `report.each`."""
-        columns = {name: one.options[:MAX_SLICES] for name, one in self.whole.columns.items() if one.numbers is None}
+        """A condition, such as "Site=North", for each value of the --by categories and of `report.each`."""
+        columns = {name: by.options[:MAX_SLICES] for name, by in self.whole.columns.items() if by.numbers is None}
         each = self.slices_of(self.settings.report.each) if self.settings.report.each else []
-        return list(dict.fromkeys([*(f"{name}={one}" for name, values in columns.items() for one in values), *each]))
+        conditions = [f"{name}={value}" for name, values in columns.items() for value in values]
+        return list(dict.fromkeys([*conditions, *each]))
 
     def slices_of(self, given: str) -> list[str]:
         """The condition for each value of a column, the commonest first."""
@@ -80,6 +86,7 @@ class Packer:
 
     @property
     def ids(self) -> str:
+        """The identifier of the run's numbering of clusters and themes."""
         return self.whole.edited.corrections.grouping.ids
 
     @cached_property
@@ -100,46 +107,54 @@ class Packer:
 
     @cached_property
     def _ratings(self) -> Ratings | None:
-        found = read_rating(self.settings, self.paths, self.settings.runs[self.name].corpus, self._leans)
-        return found and Ratings(found[1], found[0], self.whole.everybody)
+        rating = read_rating(self.settings, self.paths, self.settings.runs[self.name].corpus, self._leans)
+        return rating and Ratings(rating[1], rating[0], self.whole.everybody)
 
     def _leans(self) -> Floats:
         """How positive each text is: by its tone or, where none was read, by its words of praise and blame."""
         said, texts = self.whole.said, self.whole.edited.assignments["cleaned"]
         if said.has_tone:
             return np.asarray(said.mentions.groupby("row")["lean"].mean().reindex(range(len(texts))), float)
-        leans, rows = np.full(len(texts), np.nan), spread(np.arange(len(texts)), READ_FOR_LEAN)
+        leans = np.full(len(texts), np.nan)
+        rows = spread(np.arange(len(texts)), MAX_TEXTS_FOR_LEAN)
         words = (set(split_words(text)) for text in texts.take(rows).to_pylist())
-        leans[rows] = [bool(PRAISE & own) - bool(BLAME & own) for own in words]
+        leans[rows] = [bool(PRAISE & text_words) - bool(BLAME & text_words) for text_words in words]
         return leans
 
-    def _quotes(self, own: Gathered, responses: Responses, lines: pd.DataFrame) -> list[str | None]:
-        """A passage from the period, for each cluster or code that is ranked in a tone."""
-        mentions, given, period = own.said.mentions, own.given, self.period
-        if not own.said.has_tone:
+    def _quotes(self, gathered: Gathered, responses: Responses, lines: pd.DataFrame) -> list[str | None]:
+        """Each line's quotation from the period. Only a cluster or code that is ranked in a tone gets one."""
+        mentions, given, period = gathered.said.mentions, gathered.given, self.period
+        if not gathered.said.has_tone:
             return [None] * len(lines)
-        is_in = responses.between(period.start, period.end) if period else np.ones(len(own.times), bool)
+        in_period = responses.between(period.start, period.end) if period else np.ones(len(gathered.times), bool)
         quoted = choose_quotations(
-            mentions[is_in[mentions["row"]]], None if given is None else given[is_in[given["row"]]], own.edited
+            mentions[in_period[mentions["row"]]],
+            None if given is None else given[in_period[given["row"]]],
+            gathered.edited,
         )
         groups = zip(
             lines["kind"], lines["id"], lines["measure"], lines["name"], lines["ranked_in"].notna(), strict=True
         )
         return [
-            _telling([one["words"] for one in quoted.get((kind, group), ()) if one["why"] == tone], name, tone)
+            _first_supporting(
+                [quote["words"] for quote in quoted.get((kind, group), ()) if quote["why"] == tone], name, tone
+            )
             if is_ranked
             else None
             for kind, group, tone, name, is_ranked in groups
         ]
 
 
-def _telling(passages: Sequence[str], name: str, tone: str) -> str | None:
-    """The first whose own words bear the line out. Among a month's few texts, the best may still be misjudged."""
+def _first_supporting(passages: Sequence[str], name: str, tone: str) -> str | None:
+    """The first passage whose words support a line: it has a word of the tone or name, and none of the other tone.
+
+    Among a month's few texts, even the model's best passage may be misjudged.
+    """
     agreeing, opposed = (BLAME | FAULTS, PRAISE) if tone == "negative" else (PRAISE, BLAME)
-    subject = {word[:STEM] for word in split_words(name) if len(word) > 2}
+    subject = {word[:STEM_LENGTH] for word in split_words(name) if len(word) > 2}
     for passage in passages:
         words = set(split_words(passage))
-        is_apt = not agreeing.isdisjoint(words) or not subject.isdisjoint(word[:STEM] for word in words)
-        if is_apt and opposed.isdisjoint(words):
+        is_relevant = not agreeing.isdisjoint(words) or not subject.isdisjoint(word[:STEM_LENGTH] for word in words)
+        if is_relevant and opposed.isdisjoint(words):
             return passage
     return None

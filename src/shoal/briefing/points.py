@@ -15,27 +15,35 @@ from shoal.topics.points import NO_TONE, UNSURE, Chosen, Parts, Point, ReadTones
 from shoal.topics.tone.head import head_for
 from shoal.topics.tone.reading import passage_of
 
-SURE = np.array([0.7, 0.5, 0.7])  # by tone: the chance with which a part must have it, to make a point
+# For negative, neutral and positive: a part makes a point only if the probability of some tone reaches its threshold.
+MIN_TONE_PROBABILITY = np.array([0.7, 0.5, 0.7])
 
 
 def learn_points(
     finder: MentionFinder, texts: pa.Table, people: Ints, previous: Path | None, out: Path
 ) -> Chosen | None:
-    """`texts` are a sample, as `with_questions` gives them, and `people` their authors. `previous` is a table."""
+    """Choose a run's points from a sample of its texts, and write them to the table `out`.
+
+    `texts` come from `with_questions`, and `people` are their authors. `previous` is the earlier table of points, whose
+    ids and wordings are carried over.
+    """
     earlier, next_id = _read_earlier(previous)
-    cleaned, rows, clusters = texts["cleaned"].to_pylist(), np.asarray(texts["row"]), np.asarray(texts["cluster"])
-    parts, sample = Parts.of(cleaned), Sample(rows, people, clusters, cleaned)
+    cleaned = texts["cleaned"].to_pylist()
+    rows, clusters = np.asarray(texts["row"]), np.asarray(texts["cluster"])
+    parts = Parts.of(cleaned)
+    sample = Sample(rows, people, clusters, cleaned)
     chosen = choose_points(sample, parts, _matcher(finder), _tones(finder, texts, parts), earlier, next_id)
     points = chosen.points if chosen else []
-    write_rows([vars(one) for one in points], out, {"next": max([next_id, *(one.point + 1 for one in points)])})
+    next_id = max([next_id, *(point.point + 1 for point in points)])
+    write_rows([vars(point) for point in points], out, {"next": next_id})
     return chosen
 
 
 def find_point_texts(finder: MentionFinder, batch: pa.Table, chosen: Chosen) -> dict[str, Ints]:
-    """The columns of raw_point_texts."""
+    """Find the points that each text of a batch makes, as the columns of `raw_point_texts`."""
     parts = Parts.of(batch["cleaned"].to_pylist())
-    places, ids = match_points(parts, chosen, _matcher(finder), _tones(finder, batch, parts))
-    return {"point": ids, "row": np.asarray(batch["row"])[places]}
+    indices, ids = match_points(parts, chosen, _matcher(finder), _tones(finder, batch, parts))
+    return {"point": ids, "row": np.asarray(batch["row"])[indices]}
 
 
 def _matcher(finder: MentionFinder) -> Matcher:
@@ -45,13 +53,15 @@ def _matcher(finder: MentionFinder) -> Matcher:
 
 
 def _tones(finder: MentionFinder, texts: pa.Table, parts: Parts) -> ReadTones:
-    def read(places: Ints) -> Ints:
+    """A function that gives the tones of the parts with the given indices."""
+
+    def read(indices: Ints) -> Ints:
         if not finder.tone:
-            return np.full(len(places), NO_TONE)
-        own = texts.select(["row", "cleaned", "question"]).take(parts.places[places]).to_pydict()
-        passages = [passage_of(text, parts.spans[place]) for text, place in zip(own["cleaned"], places, strict=True)]
-        chances = finder.chances(passages, own["question"], own["row"])
-        return np.where((chances >= SURE).any(axis=1), chances.argmax(axis=1), UNSURE)
+            return np.full(len(indices), NO_TONE)
+        of_parts = texts.select(["row", "cleaned", "question"]).take(parts.places[indices]).to_pydict()
+        passages = [passage_of(text, parts.spans[i]) for text, i in zip(of_parts["cleaned"], indices, strict=True)]
+        probabilities = finder.chances(passages, of_parts["question"], of_parts["row"])
+        return np.where((probabilities >= MIN_TONE_PROBABILITY).any(axis=1), probabilities.argmax(axis=1), UNSURE)
 
     return read
 

@@ -1,4 +1,4 @@
-"""Read from a corpus and a run all that a page shows of them."""
+"""Read everything that the report's page shows of a corpus and a run."""
 
 from dataclasses import replace
 
@@ -22,19 +22,26 @@ from shoal.store.tables import read_about, read_names, read_table
 from shoal.store.tokens import read_tokens
 from shoal.vectors.settings import CUT
 
-WRITTEN = "A language model wrote names, points and summaries here, from a few texts of each. It counted nothing."
+LLM_NOTICE = "A language model wrote names, points and summaries here, from a few texts of each. It counted nothing."
 
 
 def read_summary(
     settings: Settings, paths: Paths, corpus: str, most: int = MAX_TEXTS, chosen: Bools | None = None
 ) -> CorpusSummary:
-    """Its sample has at most `most` texts. If only some are `chosen`, it tells nothing of the others."""
-    tokens, notes = read_tokens(paths("tokens", corpus)), read_json(paths("notes", corpus))
+    """Read a corpus's statistics, and a sample of at most `most` texts.
+
+    If only some texts are `chosen`, the sample and the number of texts are theirs, and the notes on the input are left
+    out.
+    """
+    tokens = read_tokens(paths("tokens", corpus))
+    notes = read_json(paths("notes", corpus))
     maps = [read_table(paths("map", name)) for name, run in settings.runs.items() if run.corpus == corpus]
     mapped = [row for points in maps for row in points["row"].to_pylist()]
-    source, labels = settings.corpora[corpus].source, read_json(paths("label_count", corpus))["labels"]
+    source = settings.corpora[corpus].source
+    labels = read_json(paths("label_count", corpus))["labels"]
     label_of = read_table(paths("labels", corpus), ["label"])["label"].dictionary_encode().to_pandas()
-    texts, columns = read_table(paths("texts", corpus), ["id", "text"]), paths("columns", corpus)
+    texts = read_table(paths("texts", corpus), ["id", "text"])
+    columns = paths("columns", corpus)
     texts = texts.append_column("time", read_table(columns, ["time"])["time"])
     by = read_slicing(settings, paths, corpus)
     cleaned = read_cleaned(paths, corpus, texts["text"])
@@ -47,7 +54,7 @@ def read_summary(
         mean_length=float(tokens.lengths.mean()),
         empty=int((tokens.lengths == 0).sum()),
         skipped=notes["skipped"],
-        remarks=[*notes["remarks"], *_cuts(settings, paths, corpus, cleaned)],
+        remarks=[*notes["remarks"], *_truncation_remarks(settings, paths, corpus, cleaned)],
         sample=replace(sample, people=read_respondents(settings, paths, corpus)[sample.rows]),
         removed=[Removed(**row) for row in read_removed(paths, corpus)],
         columns=notes["text_columns"],
@@ -58,7 +65,8 @@ def read_summary(
     return summary if chosen is None else replace(summary, texts=int(chosen.sum()), skipped={}, remarks=[], removed=[])
 
 
-def _cuts(settings: Settings, paths: Paths, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
+def _truncation_remarks(settings: Settings, paths: Paths, corpus: str, cleaned: pa.ChunkedArray) -> list[str]:
+    """A remark for each encoder's limit on length, saying how many texts are longer."""
     models = (paths("model", name) / "model.json" for name, run in settings.runs.items() if run.corpus == corpus)
     limits = {limit for model in models if (limit := (read_json(model)["encoder"] or {}).get("reads"))}
     cuts = {limit: pc.sum(pc.greater(pc.utf8_length(cleaned), limit)).as_py() for limit in sorted(limits)}
@@ -66,13 +74,13 @@ def _cuts(settings: Settings, paths: Paths, corpus: str, cleaned: pa.ChunkedArra
 
 
 def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunResult:
+    """Read the tables of a run that the page shows."""
+
     def table(artefact: str) -> pd.DataFrame:
         return read_table(paths(artefact, name)).to_pandas()
 
-    clusters, assignments = (
-        table("clusters"),
-        read_table(paths("assignments", name), ["cluster", "theme", "aside", "person", "weight"]),
-    )
+    clusters = table("clusters")
+    assignments = read_table(paths("assignments", name), ["cluster", "theme", "aside", "person", "weight"])
     sampled = assignments.take(corpus.sample.rows).to_pandas()
     # A cluster that is set aside whole keeps its texts, so that they can still be read there.
     aside = sampled["aside"].notna() & ~sampled["cluster"].isin(clusters["cluster"][clusters["aside"]])
@@ -104,8 +112,11 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
 
 
 def _tags(paths: Paths, name: str, rows: Ints, sampled: pd.DataFrame) -> Tags:
-    traits = if_stored(paths, "traits", name)  # What the first release stored has none.
-    mentions, codes, points = (read_table(paths(one, name)).to_pandas() for one in ("mentions", "codes", "point_texts"))
+    """Read the mentions, codes and points by which the page counts, and the details of the sampled texts."""
+    traits = if_stored(paths, "traits", name)  # Results of the first release have no such table.
+    mentions, codes, points = (
+        read_table(paths(table, name)).to_pandas() for table in ("mentions", "codes", "point_texts")
+    )
     ids = read_table(paths("code_counts", name), ["code", "id"]).to_pandas().set_index("code")["id"]
     return Tags(
         read_table(traits, ["remoteness"])["remoteness"].to_numpy()[rows] if traits else np.zeros(len(rows)),
@@ -117,9 +128,11 @@ def _tags(paths: Paths, name: str, rows: Ints, sampled: pd.DataFrame) -> Tags:
 
 
 def _findings(paths: Paths, name: str) -> Findings:
+    """Read a run's themes, counts, changes, codes and pack."""
     artefacts = ("themes", "counts", "shifts", "unusual", "tallies", "bursts", "points")
     tables = {artefact: read_table(paths(artefact, name)).to_pandas() for artefact in artefacts}
-    about, compared = read_about(paths("themes", name)), read_about(paths("shifts", name))
+    about = read_about(paths("themes", name))
+    compared = read_about(paths("shifts", name))
     tables["shifts"]["rose"] = tables["shifts"]["latest_share"] > tables["shifts"]["baseline_share"]
     about["candidates"] = pd.DataFrame(about["candidates"], columns=["text", "size"])
     about |= {
@@ -131,7 +144,9 @@ def _findings(paths: Paths, name: str) -> Findings:
     names["point"] = dict(zip(tables["points"]["point"], tables["points"]["wording"], strict=True))
     written = [row for row in read_written(paths, name) if names[row["kind"]].get(row["id"]) == row["name"]]
     about["summaries"] = {(row["kind"], row["id"]): row["summary"] for row in written}
-    about["naming"] = [*[WRITTEN] * bool(written), *filter(None, [read_notice(paths, name)])]
+    about["naming"] = [LLM_NOTICE] if written else []
+    if notice := read_notice(paths, name):
+        about["naming"].append(notice)
     codes = {"codes": "code_counts", "proposed": "proposed_codes"}
     tables |= {field: read_table(paths(table, name)).to_pandas() for field, table in codes.items()}
     about["coding"] = read_about(paths("code_counts", name)) or {}

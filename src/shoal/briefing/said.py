@@ -1,4 +1,4 @@
-"""Read a run's mentions and points, under the user's edits."""
+"""Read a run's mentions and points, with the user's edits applied."""
 
 from dataclasses import dataclass
 
@@ -20,6 +20,8 @@ from shoal.store.tables import read_about, read_table
 
 @dataclass(frozen=True)
 class Said:
+    """What a run's texts say: their mentions and their points."""
+
     mentions: pd.DataFrame
     has_tone: bool
     points: pd.DataFrame  # without their counts
@@ -27,8 +29,12 @@ class Said:
 
 
 def read_said(run: Run, paths: Paths, name: str, edited: Edited) -> Said:
-    """Where the mention stage has not been, a text mentions its own cluster alone, and makes no point."""
-    raw, corrections, path = edited.assignments, edited.corrections, if_stored(paths, "raw_mentions", name)
+    """Read a run's mentions and points, and apply the edits to them.
+
+    If the mention stage has not run, each text mentions only its own cluster and makes no point.
+    """
+    raw, corrections = edited.assignments, edited.corrections
+    path = if_stored(paths, "raw_mentions", name)
     mentions = read_table(path).to_pandas() if path else whole_mentions(raw)
     has_tone = bool(path and read_about(path))
     if tones := _given_tones(edited, has_tone):
@@ -51,17 +57,18 @@ def read_said(run: Run, paths: Paths, name: str, edited: Edited) -> Said:
 
 
 def _given_tones(edited: Edited, has_tone: bool) -> dict[int, str]:
-    """By row."""
+    """The tones that the edits give to texts, by row. An edit that cannot apply is added to `unapplied`."""
     entries, unapplied = edited.corrections.edits.tones, edited.corrections.unapplied
     if not entries:
         return {}
     if not has_tone:
         unapplied.append("No text is given a tone, as this run has read none. Run it with --tone.")
         return {}
-    texts, tones = edited.assignments, {key: one.tone for one in entries for key in keys_in(one.text)}
+    texts = edited.assignments
+    tones = {key: entry.tone for entry in entries for key in keys_in(entry.text)}
     keys = list(tones)
-    places = find_texts(keys, texts["text"], texts["cleaned"])
-    found = {keys[place] for place in np.unique(places[places >= 0]).tolist()}
-    for absent in (one for one in entries if found.isdisjoint(keys_in(one.text))):
+    key_of = find_texts(keys, texts["text"], texts["cleaned"])
+    matched_keys = {keys[place] for place in np.unique(key_of[key_of >= 0]).tolist()}
+    for absent in (entry for entry in entries if matched_keys.isdisjoint(keys_in(entry.text))):
         unapplied.append(f"{spell_texts(absent.text)} is not made {absent.tone}: no row has exactly this text.")
-    return {row: tones[keys[places[row]]] for row in np.flatnonzero(places >= 0).tolist()}
+    return {row: tones[keys[key_of[row]]] for row in np.flatnonzero(key_of >= 0).tolist()}

@@ -24,7 +24,7 @@ from shoal.store.tables import read_names, write_frame, write_rows, write_table
 
 
 def read_packer(settings: Settings, paths: Layout, name: str) -> Packer:
-    """It holds the run's facts under the edits as they are now."""
+    """Read a run, apply the current edits, and gather its facts into a `Packer`."""
     run = settings.runs[name]
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
     edited = read_edited(settings, paths, name, corrections)
@@ -33,20 +33,23 @@ def read_packer(settings: Settings, paths: Layout, name: str) -> Packer:
 
 
 def write_briefing(packer: Packer, where: Sequence[str] = ()) -> dict[str, Any]:
-    """With conditions, every table is of the texts that meet them. Returns the totals, as `themes` has them."""
-    settings, paths, name, own = packer.settings, packer.paths, packer.name, packer.whole
-    run, chosen = settings.runs[name], np.ones(len(own.times), bool)
-    edited = own.edited
+    """Write every table of a run's briefing, and return the totals that are the metadata of `themes`.
+
+    With conditions, every table is of the texts that meet them.
+    """
+    settings, paths, name, gathered = packer.settings, packer.paths, packer.name, packer.whole
+    run = settings.runs[name]
+    chosen = np.ones(len(gathered.times), bool)
+    edited = gathered.edited
     if where:
         chosen, where = read_slice(settings, paths, run.corpus, where)
-        own = own.among(chosen)
+        gathered = gathered.among(chosen)
         edited = narrowed(edited, chosen, settings.describe, read_clustered(run, paths, edited.assignments))
-    about = totals(edited, own.in_base, chosen)
-    if where:  # These may quote any text.
+    about = totals(edited, gathered.in_base, chosen)
+    if where:  # The unapplied edits may quote texts from outside the slice.
         about["unapplied_edits"] = []
-    counted = count_run(
-        settings, paths, run.corpus, own, packer.period.unit if run.briefing and packer.period else None
-    )
+    unit = packer.period.unit if run.briefing and packer.period else None
+    counted = count_run(settings, paths, run.corpus, gathered, unit)
     about |= counted.base | {"where": [*settings.corpora[run.corpus].source.where, *where]}
 
     raw = edited.assignments
@@ -55,10 +58,10 @@ def write_briefing(packer: Packer, where: Sequence[str] = ()) -> dict[str, Any]:
     write_rows(edited.cluster_rows(), paths("clusters", name), {"edits_mark": edited.corrections.edits.digest})
     write_rows([vars(theme) for theme in edited.themes], paths("themes", name), about)
     write_table(unusual_texts(edited), paths("unusual", name))
-    write_frame(own.said.mentions, paths("mentions", name))
-    write_frame(own.said.point_texts, paths("point_texts", name))
-    changes, news = ([], {"since": None}) if where else _changes(own, paths, name)
-    write_rows(changes, paths("changes", name), news)
+    write_frame(gathered.said.mentions, paths("mentions", name))
+    write_frame(gathered.said.point_texts, paths("point_texts", name))
+    changes, changes_about = ([], {"since": None}) if where else _changes(gathered, paths, name)
+    write_rows(changes, paths("changes", name), changes_about)
     for table, (rows, metadata) in counted.tables.items():
         write_frame(rows, paths(table, name), metadata)
     pack = packer.pack(chosen if where else None, where) if run.briefing else None
@@ -68,12 +71,13 @@ def write_briefing(packer: Packer, where: Sequence[str] = ()) -> dict[str, Any]:
     return about
 
 
-def _changes(own: Gathered, paths: Layout, name: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+def _changes(gathered: Gathered, paths: Layout, name: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """What happened to the clusters since the previous result, and the metadata of that table."""
     if not (previous := read_previous(paths.previous(name))):
         return [], {"since": None}
-    edited, earlier = own.edited, previous.assignments()
-    names = read_names(previous.folder / "clusters.parquet") | {one.cluster: one.name for one in edited.clusters}
-    changes = find_changes(*before_and_after(earlier, edited), names, own.tabulator.facts.people.texts_each)
-    news = {"since": previous.name, "since_date": previous.date, **vars(find_turnover(earlier, edited.assignments))}
-    return [vars(change) for change in changes], news
+    edited = gathered.edited
+    earlier = previous.assignments()
+    names = read_names(previous.folder / "clusters.parquet") | {each.cluster: each.name for each in edited.clusters}
+    changes = find_changes(*before_and_after(earlier, edited), names, gathered.tabulator.facts.people.texts_each)
+    about = {"since": previous.name, "since_date": previous.date, **vars(find_turnover(earlier, edited.assignments))}
+    return [vars(change) for change in changes], about

@@ -7,6 +7,7 @@ from shoal.store.tables import read_about, read_table
 
 
 def read_written(paths: Paths, run_name: str) -> list[dict[str, Any]]:
+    """The names and summaries that a language model wrote for a run's clusters, themes and points."""
     path = if_stored(paths, "written_names", run_name)
     return list(read_table(path).to_pylist()) if path else []
 
