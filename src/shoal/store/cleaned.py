@@ -1,4 +1,4 @@
-"""Store a corpus's texts without their wrapping. A text that had none is not stored again."""
+"""Store a corpus's cleaned texts. A text that cleaning did not change is stored as null."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from shoal.vectors.known import text_keys
 
 
 def write_cleaned(batches: Iterable[tuple[Sequence[str], Iterable[str]]], path: Path) -> None:
-    """Each batch has the texts as typed, and as cleaned."""
+    """Write the table `cleaned`. Each batch has the texts as typed, and as cleaned."""
     with shard_writer(path) as write:
         for typed, cleaned in batches:
             changed = [None if new == old else new for old, new in zip(typed, cleaned, strict=True)]
@@ -22,6 +22,7 @@ def write_cleaned(batches: Iterable[tuple[Sequence[str], Iterable[str]]], path: 
 
 
 def read_cleaned(paths: Paths, corpus: str, typed: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Read a corpus's cleaned texts, filling in the unchanged ones from `typed`."""
     if not _was_cleaned(paths, corpus):
         return typed
     changed = read_table(paths("cleaned", corpus), ["text"])["text"]
@@ -29,16 +30,17 @@ def read_cleaned(paths: Paths, corpus: str, typed: pa.ChunkedArray) -> pa.Chunke
 
 
 def stream_cleaned(paths: Paths, corpus: str) -> Iterator[list[str]]:
-    """A row group at a time, of a corpus that today's preprocess stage has had."""
+    """Yield a corpus's cleaned texts, a row group at a time. The corpus must have the table `cleaned`."""
     changed = stream_column(paths("cleaned", corpus), "text")
     for batch in stream_batches(paths("texts", corpus), "text"):
         yield [new or old for old, new in zip(batch, changed, strict=False)]
 
 
 def read_removed(paths: Paths, corpus: str) -> list[dict[str, Any]]:
+    """The rows of the table `removed`: what cleaning took out, and from how many texts."""
     return list(read_table(paths("removed", corpus)).to_pylist()) if _was_cleaned(paths, corpus) else []
 
 
 def _was_cleaned(paths: Paths, corpus: str) -> bool:
-    """What the first release stored has neither table."""
+    """Whether a corpus has the tables `cleaned` and `removed`. One that the first release stored has neither."""
     return bool(read_about(paths("vocabulary", corpus)).get("cleaner"))

@@ -1,4 +1,4 @@
-"""closed/: a file for each closed period, with its pack as it was published. It has counts and names, and no text."""
+"""Store each closed period's packs as they were published, in closed/. A file has counts and names, and no text."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -13,6 +13,7 @@ from shoal.counting.pack.tables import PackTables
 from shoal.formats import FORMAT, read_json, reading, write_text
 from shoal.store.schemas import SCHEMAS
 
+# The table that stores each field of `PackTables`.
 TABLES = {"lines": "pack_lines", "figures": "pack_figures", "drivers": "drivers"}
 
 
@@ -21,9 +22,12 @@ def closed_file(folder: Path, period: str) -> Path:
 
 
 def write_closed(packs: Mapping[str, PackTables], run: str, ids: str, date: str, path: Path) -> None:
-    """`packs` are by slice, such as "Site=North", with "" for everybody. Each row has a line, for git's sake."""
+    """Write a closed period's file. Each row of a table is on its own line, so that git's diffs are readable.
 
-    def spelt(rows: pd.DataFrame, table: str) -> str:
+    `packs` are by slice, such as "Site=North", with "" for everybody.
+    """
+
+    def as_json(rows: pd.DataFrame, table: str) -> str:
         columns = SCHEMAS[table].names
         cells = rows.reindex(columns=columns).astype(object)
         lines = (json.dumps(row, ensure_ascii=False) for row in cells.where(cells.notna(), None).to_numpy().tolist())
@@ -31,7 +35,7 @@ def write_closed(packs: Mapping[str, PackTables], run: str, ids: str, date: str,
 
     entries = [
         f'{{"where": {json.dumps(where)}, "about": {json.dumps(pack.about)},\n'
-        + ",\n".join(f'"{part}": {spelt(getattr(pack, part), table)}' for part, table in TABLES.items())
+        + ",\n".join(f'"{part}": {as_json(getattr(pack, part), table)}' for part, table in TABLES.items())
         + "}"
         for where, pack in packs.items()
     ]
@@ -40,18 +44,23 @@ def write_closed(packs: Mapping[str, PackTables], run: str, ids: str, date: str,
 
 
 def read_closed(folder: Path, periods: Iterable[str], run: str, where: str) -> dict[str, Published | None]:
-    """Those of the periods that are closed for this run. None for one that was closed without this slice."""
-    found: dict[str, Published | None] = {}
+    """Read a slice's published pack for each of the periods that is closed for this run.
+
+    The value is None for a period that was closed without this slice.
+    """
+    closed: dict[str, Published | None] = {}
     for period in periods:
         if (path := closed_file(folder, period)).exists():
             with reading(path, KeyError, TypeError):
                 if (content := read_json(path))["run"] == run:
-                    pack = next((one for one in content["packs"] if fold(one["where"]) == fold(where)), None)
-                    found[period] = pack and Published(_tables(pack), content["closed"], content["ids"])
-    return found
+                    pack = next((entry for entry in content["packs"] if fold(entry["where"]) == fold(where)), None)
+                    closed[period] = pack and Published(_tables(pack), content["closed"], content["ids"])
+    return closed
 
 
 def _tables(pack: Mapping[str, Any]) -> PackTables:
+    """Rebuild a pack's tables from its JSON."""
+
     def table(part: str) -> pd.DataFrame:
         rows = pd.DataFrame(pack[part]["rows"], columns=pack[part]["columns"], dtype=object)
         kinds = {field.name: str(field.type) for field in SCHEMAS[TABLES[part]]}

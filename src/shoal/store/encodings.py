@@ -17,15 +17,17 @@ from shoal.vectors.known import KnownVectors
 from shoal.vectors.own import own_encoder
 from shoal.vectors.settings import NO_ENCODER, OWN_VECTORS
 
-WORDS = "encoder.safetensors"  # beside the table, for `encoder: none`
+WORD_VECTORS_FILE = "encoder.safetensors"  # the word vectors of `encoder: none`, beside the table
 
 
 def describe_encoder(encoder: Encoder) -> dict[str, Any]:
+    """The metadata from which `restore_encoder` rebuilds an encoder."""
     about = {"name": encoder.name, "fingerprint": encoder.fingerprint, "dimensions": encoder.dimensions}
     return about | ({"device": encoder.device, "reads": encoder.reads} if isinstance(encoder, SentenceEncoder) else {})
 
 
 def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vectors: Floats | None) -> Encoder:
+    """Rebuild an encoder from its metadata and, for `encoder: none`, its word vectors."""
     if about["name"] == OWN_VECTORS:
         return own_encoder(about["dimensions"])
     if word_vectors is not None:
@@ -37,36 +39,45 @@ def restore_encoder(about: Mapping[str, Any], vocabulary: Vocabulary, word_vecto
 
 
 def write_encodings(encoder: Encoder, batches: Iterable[tuple[Ints, Int8s]], path: Path) -> None:
-    """A vector is stored as bytes, which Parquet reads many times faster than a list."""
+    """Write batches of keys and vectors as a table, with their encoder.
+
+    A vector is stored as bytes, which Parquet reads many times faster than a list.
+    """
     about = describe_encoder(encoder) | {"made_on": _device_of(encoder)}
-    # The user may give other vectors for the same texts.
+    # Shards of the user's own vectors are not reused, as the user may give other vectors for the same texts.
     with shard_writer(path, about, reuse=encoder.name != OWN_VECTORS) as write:
         for keys, vectors in batches:
             cells = pa.Array.from_buffers(pa.binary(encoder.dimensions), len(keys), [None, pa.py_buffer(vectors)])
             write({"key": keys, "vector": cells.cast(pa.binary())})
     if isinstance(encoder, WordEncoder):
-        write_arrays({"vectors": encoder.word_vectors}, path.with_name(WORDS))
+        write_arrays({"vectors": encoder.word_vectors}, path.with_name(WORD_VECTORS_FILE))
     else:
-        path.with_name(WORDS).unlink(missing_ok=True)
+        path.with_name(WORD_VECTORS_FILE).unlink(missing_ok=True)
 
 
 def read_encoder(path: Path, vocabulary: Vocabulary) -> Encoder:
+    """Rebuild the encoder that made a table of vectors."""
     about = read_about(path)
     about.pop("made_on", None)
-    word_vectors = read_arrays(path.with_name(WORDS))["vectors"] if about["name"] == NO_ENCODER else None
+    word_vectors = read_arrays(path.with_name(WORD_VECTORS_FILE))["vectors"] if about["name"] == NO_ENCODER else None
     return restore_encoder(about, vocabulary, word_vectors)
 
 
 def read_encodings(path: Path) -> Int8s:
-    """(texts, dimensions)"""
-    vectors, count = np.empty((count_rows(path), read_about(path)["dimensions"]), np.int8), 0
+    """Read a whole table of vectors, as (texts, dimensions)."""
+    vectors = np.empty((count_rows(path), read_about(path)["dimensions"]), np.int8)
+    count = 0
     for _, batch in stream_encodings(path):
-        vectors[count : (count := count + len(batch))] = batch
+        vectors[count : count + len(batch)] = batch
+        count += len(batch)
     return vectors
 
 
 def would_repeat(encoder: Encoder, path: Path) -> bool:
-    """Whether a table was made on this device, and from as much of each text. The first release marked neither."""
+    """Whether a table was made on the device that this encoder runs on, so that its vectors would round alike.
+
+    False for a table of the first release, which records neither its device nor how much of each text was read.
+    """
     return bool(read_about(path).get("made_on") == _device_of(encoder))
 
 
@@ -82,6 +93,7 @@ def recall(encoder: Encoder, path: Path, known: KnownVectors) -> None:
 
 
 def stream_encodings(path: Path) -> Iterator[tuple[Ints, Int8s]]:
+    """Yield a table's keys and vectors, a batch at a time."""
     width = read_about(path)["dimensions"]
     for table in stream_tables(path, ["key", "vector"]):
         cells = table["vector"].combine_chunks().cast(pa.binary(width))

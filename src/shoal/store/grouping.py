@@ -17,5 +17,6 @@ def write_grouping(grouping: Grouping, path: Path) -> None:
 
 
 def read_grouping(path: Path) -> Grouping:
-    themes, about = {row["cluster"]: row["theme"] for row in read_table(path).to_pylist()}, read_about(path)
+    themes = {row["cluster"]: row["theme"] for row in read_table(path).to_pylist()}
+    about = read_about(path)
     return Grouping(themes, about["max_themes"], about["next_theme"], about["cluster_mark"], about["theme_mark"])

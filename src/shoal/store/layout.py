@@ -1,4 +1,4 @@
-"""Where each artefact lives."""
+"""The path of each artefact, in a project or in a result folder."""
 
 import shutil
 from collections.abc import Callable, Collection, Sequence
@@ -7,17 +7,29 @@ from pathlib import Path
 
 from shoal.errors import AbsentError
 
-EDITS, CODED, LATEST_PAGE = "edits.yaml", "coded.yaml", Path("reports/latest.html")
-CLOSED, LATEST_PACK = "closed", Path("reports/latest")  # folders
-PRIVATE = ".shoal"  # in a project: what only this copy of it needs
-DETAILS, RESULT_PAGE, RESULT_CSV, COUNTS_CSV = (
-    "details",
-    "report.html",
-    "assignments.csv",
-    "counts.csv",
-)  # in a result folder
-LOCK, PREVIOUS, RAW = Path("dvc.lock"), Path("data/previous"), Path("data/raw")
-PREVIOUS_MARKER = "previous.json"
+# In a project and in a result folder alike.
+EDITS = "edits.yaml"
+CODED = "coded.yaml"
+CLOSED = "closed"  # the folder of closed periods
+
+# In a project.
+LATEST_PAGE = Path("reports/latest.html")
+LATEST_PACK = Path("reports/latest")  # a folder
+PRIVATE = ".shoal"  # the folder for what only this clone needs
+LOCK = Path("dvc.lock")
+
+# In a result folder.
+DETAILS = "details"  # the folder of the pipeline's files
+RESULT_PAGE = "report.html"
+RESULT_CSV = "assignments.csv"
+COUNTS_CSV = "counts.csv"
+
+# Among the pipeline's files.
+RAW = Path("data/raw")  # the input files, in a folder for each corpus
+PREVIOUS = Path("data/previous")  # what a refresh starts from, in a folder for each run
+PREVIOUS_MARKER = "previous.json"  # in such a folder: says which result it holds, if any
+
+# The artefacts that the stages `brief` and `code` write.
 BRIEFING = (
     "assignments", "clusters", "themes", "mentions", "points", "point_texts", "counts", "tallies",
     "slices", "shifts", "bursts", "unusual", "timeline", "changes",
@@ -25,7 +37,7 @@ BRIEFING = (
 )  # fmt: skip
 CODING = ("raw_codes", "code_fits", "coder")
 
-Paths = Callable[[str, str], Path]  # by artefact and owner
+Paths = Callable[[str, str], Path]  # gives the path of an artefact, from its name and its owner, such as a run
 
 # Each stage owns one folder under data/, with a subfolder for each corpus, run or other entry of params.yaml.
 _FILES = {
@@ -67,11 +79,13 @@ _FILES = {
     "briefings": [f"{table}.parquet" for table in BRIEFING],
 }
 STAGE_FOLDERS = (*_FILES, PREVIOUS.name)
-_PLACES = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
+# Each artefact's folder and file, by its name.
+_LOCATIONS = {Path(file).stem: (folder, file) for folder, files in _FILES.items() for file in files}
 
 
 def belongs_to_corpus(artefact: str) -> bool:
-    return _PLACES[artefact][0] in ("corpus", "tokens", "codes")
+    """Whether an artefact's owner is a corpus, and not a run or another entry of params.yaml."""
+    return _LOCATIONS[artefact][0] in ("corpus", "tokens", "codes")
 
 
 def is_stage_output(path: Path) -> bool:
@@ -80,7 +94,7 @@ def is_stage_output(path: Path) -> bool:
 
 
 def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
-    """For what an earlier release did not write."""
+    """The path of an artefact, or None if it is absent, as it may be from the result of an earlier release."""
     try:
         return path if (path := paths(artefact, owner)).exists() else None
     except AbsentError:
@@ -89,7 +103,7 @@ def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
 
 @dataclass(frozen=True)
 class Layout:
-    """The pipeline's files, in a project or in a result folder."""
+    """The paths of the pipeline's files, in a project or in a result folder."""
 
     root: Path
     files: Sequence[Path] = field(default=(), kw_only=True)  # inputs that the user named, in place of data/raw
@@ -97,12 +111,16 @@ class Layout:
 
     def __call__(self, artefact: str, owner: str) -> Path:
         """The path of an artefact of a corpus, vector set, encoding or run."""
-        folder, file = _PLACES[artefact]
+        folder, file = _LOCATIONS[artefact]
         return self.root / "data" / folder / owner / file
 
     def keep_only(self, artefact: str, owners: Collection[str]) -> None:
-        """Make the folder of a stage whose output DVC leaves in place, and clear it of other owners."""
-        (folder := self.root / "data" / _PLACES[artefact][0]).mkdir(parents=True, exist_ok=True)
+        """Create an artefact's stage folder, and delete the subfolders of all but these owners.
+
+        This is for the stages whose output DVC leaves in place between runs.
+        """
+        folder = self.root / "data" / _LOCATIONS[artefact][0]
+        folder.mkdir(parents=True, exist_ok=True)
         for gone in [each for each in folder.iterdir() if each.is_dir() and each.name not in owners]:
             shutil.rmtree(gone)
 
@@ -116,7 +134,7 @@ class Layout:
         return self.root / PREVIOUS / run
 
     def own_file(self, setting: str) -> Path:
-        """A file that a setting names, such as the codebook."""
+        """The path of a user's file that a setting names, such as the codebook."""
         return self.edits.parent / Path(setting).expanduser()
 
     @property
@@ -133,7 +151,7 @@ class Layout:
 
     @property
     def erased(self) -> Path:
-        """The hashes by which the ingest stage keeps erased texts out."""
+        """The file of hashes by which the ingest stage keeps erased texts out."""
         return self.root / PRIVATE / "erased.json"
 
     @property
@@ -142,7 +160,7 @@ class Layout:
 
     @property
     def pack(self) -> Path:
-        """A folder of the files to send."""
+        """The folder of the pack's files, which are for sending."""
         return self.root / "reports" / "pack"
 
     @property
@@ -162,18 +180,18 @@ class Layout:
 
 
 def result_layout(folder: Path, files: Sequence[Path] = ()) -> Layout:
-    """That of the folder which `shoal cluster` writes. The pipeline's files are under details/."""
+    """The layout of the folder that `shoal cluster` writes. The pipeline's files are under details/."""
     return Layout(folder / DETAILS, files=files, home=folder)
 
 
 def published(paths: Layout, run: str) -> dict[Path, str]:
-    """The files of which a result folder has a copy at its top, each with its name there."""
+    """The files that are copied to the top of a result folder, each with its name there."""
     files = [*(paths(artefact, run) for artefact in ("assignments", "clusters", "themes", "model")), paths.metrics]
     return {file: file.name for file in files} | {paths.page: RESULT_PAGE}
 
 
 def place_in_format_1(paths: Layout, run: str, path: Path) -> Path:
-    """Where a result folder from an earlier release has this file or folder. It has no folder for each stage."""
+    """Where a result folder in format 1, which has no folder for each stage, keeps this file or folder."""
     if path.is_relative_to(paths.previous(run)):
         return paths.root / "previous" / path.relative_to(paths.previous(run))
     if name := published(paths, run).get(path):

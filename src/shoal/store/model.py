@@ -23,12 +23,16 @@ from shoal.store.weights import read_arrays, write_arrays
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder, OwnEncoder, WordEncoder
 
-MANIFEST, VOCABULARY, WEIGHTS = "model.json", "vocabulary.parquet", "weights.safetensors"
-ENCODER_WORDS = "encoder.word_vectors"  # among the weights
+MANIFEST = "model.json"
+VOCABULARY = "vocabulary.parquet"
+WEIGHTS = "weights.safetensors"
+ENCODER_WORDS = "encoder.word_vectors"  # the key, among the weights, of the word vectors of `encoder: none`
 
 
 @dataclass(frozen=True)
 class SavedModel:
+    """A fitted clustering, with the vocabulary and the encoder that prepare new texts for it."""
+
     method: str
     settings: dict[str, Any]
     k: int
@@ -36,21 +40,22 @@ class SavedModel:
     vocabulary: Vocabulary
     clustering: Clustering
     encoder: Encoder | None = None  # for a method that needs text vectors
-    counted: int | None = None  # what `-k auto` found when k was settled
+    counted: int | None = None  # the number of clusters that `-k auto` found when k was settled
 
     def features(
         self, texts: Sequence[str], vectors: Int8s | None = None, advance: Advance = lambda _: None
     ) -> Features:
-        """New texts, as the model takes them. They are encoded, unless their vectors are given."""
+        """Turn new texts into the model's features. They are encoded, unless their vectors are given."""
         if not get_method(self.method).assigns:
             raise ShoalError(f"{self.method} has no model for new texts. Cluster all the texts, or use another method.")
         return self._features(texts, vectors, advance)
 
     def assign(self, texts: Sequence[str], vectors: Int8s | None = None) -> tuple[Ints, Floats]:
+        """Each new text's cluster and confidence."""
         return self.clustering.assign(self.features(texts, vectors))
 
     def check_own_vectors(self, dimensions: int) -> None:
-        """Refuse the user's vectors for new texts, unless the model was fitted on their like."""
+        """Refuse the user's vectors for new texts, unless the model was fitted on the user's vectors of that width."""
         if self.encoder is None:
             raise ShoalError(f"This model's method, {self.method}, takes no vectors. Leave them out.")
         if not isinstance(self.encoder, OwnEncoder):
@@ -76,14 +81,16 @@ def as_previous(
     vectors: Int8s | None = None,
     rows: Ints | None = None,
 ) -> Previous:
-    """An earlier fit, as today's needs it.
+    """Turn an earlier model and the `clusters` of its texts into the `Previous` that a new fit starts from.
 
-    `features` are the earlier texts', for today's method, vocabulary and encoder. `vectors` are today's texts', from
-    the earlier encoder. With `rows`, each of today's among the earlier ones or -1, only the new texts are given.
+    `features` are the earlier texts', made with the new method, vocabulary and encoder. `today` has the new fit's
+    texts, and `vectors` their vectors from the earlier encoder. `rows` has each text's index among the earlier texts,
+    or -1 if it is new; with `rows`, `today` and `vectors` hold only the new texts.
     """
     is_new = None if rows is None else rows < 0
     rows = np.full(len(today), -1) if rows is None else rows
-    assigned, k = clusters[rows], model.k if warm else None
+    assigned = clusters[rows]
+    k = model.k if warm else None
     if len(today):
         assigned[rows < 0] = model.clustering.assign(model._features(today, vectors))[0]
     return Previous(features, clusters, assigned, model.clustering.next_id, k, model.counted, is_new)
@@ -117,8 +124,10 @@ def read_model(folder: Path) -> SavedModel:
     manifest = read_json(folder / MANIFEST)
     with reading(folder / MANIFEST, KeyError, TypeError):
         check_sums(folder, manifest["sha256"])
-        arrays, vocabulary = read_arrays(folder / WEIGHTS), read_vocabulary(folder / VOCABULARY)
-        about, words = manifest["encoder"], arrays.pop(ENCODER_WORDS, None)
+        arrays = read_arrays(folder / WEIGHTS)
+        vocabulary = read_vocabulary(folder / VOCABULARY)
+        about = manifest["encoder"]
+        word_vectors = arrays.pop(ENCODER_WORDS, None)
         model = get_method(manifest["method"]).model.from_arrays(arrays)
         model = model.on("cpu" if manifest["settings"].get("device") == "cpu" else "auto")
         ids = np.array(manifest["ids"], np.int32).reshape(model.k)
@@ -127,7 +136,7 @@ def read_model(folder: Path) -> SavedModel:
             counted=manifest.get("counted"),
             vocabulary=vocabulary,
             clustering=Clustering(model, ids, manifest["next_id"]),
-            encoder=about and restore_encoder(about, vocabulary, words),
+            encoder=about and restore_encoder(about, vocabulary, word_vectors),
         )
 
 
@@ -136,13 +145,14 @@ def checksums(folder: Path) -> dict[str, str]:
 
 
 def check_sums(folder: Path, expected: dict[str, str]) -> None:
-    for name, found in checksums(folder).items():
-        if found != expected[name]:
+    """Refuse a model whose files do not have the expected checksums."""
+    for name, digest in checksums(folder).items():
+        if digest != expected[name]:
             raise ShoalError(f"{folder / name} is damaged: its checksum is wrong. Restore it, or fit again.")
 
 
 def _sha256(path: Path) -> str:
-    """A vocabulary from which words have been erased goes by the checksum of the one that it replaces."""
+    """A file's SHA-256 digest. A vocabulary from which words were erased keeps that of the file that it replaced."""
     if path.name == VOCABULARY:
         with open_file(path) as table:
             if replaced := metadata_of(table).get(REPLACES):

@@ -1,4 +1,4 @@
-"""A run's clusters, themes and map, and the copy of them that a saved model keeps, which quotes nobody."""
+"""Store a run's clusters, themes and map with a saved model, without quoting any text."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +16,17 @@ from shoal.store.tables import read_table, write_rows
 from shoal.store.weights import read_arrays, write_arrays
 
 OVERVIEW = Path("overview")  # in a saved model
-CLUSTERS, THEMES = OVERVIEW / "clusters.parquet", OVERVIEW / "themes.parquet"
-POINTS, PAGE = OVERVIEW / "map.safetensors", OVERVIEW / "report.html"
-KEPT = ("cluster", "theme", "name", "size", "keywords", "aside")  # Any other column may quote a text.
+CLUSTERS = OVERVIEW / "clusters.parquet"
+THEMES = OVERVIEW / "themes.parquet"
+MAP = OVERVIEW / "map.safetensors"
+PAGE = OVERVIEW / "report.html"
+KEPT_COLUMNS = ("cluster", "theme", "name", "size", "keywords", "aside")  # Any other column may quote a text.
 
 
 @dataclass(frozen=True)
 class Overview:
+    """A run's tables of clusters and themes, and the points of its map."""
+
     clusters: pa.Table
     themes: pa.Table
     points: dict[str, NDArray[Any]]  # x, y and cluster, which is -1 for a text that counts in none
@@ -40,7 +44,11 @@ def gather_overview(paths: Paths, run: str) -> Overview:
 
 
 def write_overview(overview: Overview, page: str, model: Path) -> None:
-    """The name of a very small cluster may be all that somebody wrote, so it goes, from its theme's name too."""
+    """Write an overview and its page into a saved model, blanking the columns that may quote a text.
+
+    The name of a very small cluster may be all that somebody wrote. So it is replaced by "Cluster N", and its theme's
+    name is replaced too if that contains it.
+    """
     clusters, themes = overview.clusters.to_pylist(), overview.themes.to_pylist()
     rare = [row for row in clusters if 0 < row["size"] < MIN_SHOWN_COUNT]
     for theme in themes:
@@ -49,19 +57,21 @@ def write_overview(overview: Overview, page: str, model: Path) -> None:
     for row in rare:
         row["name"] = f"Cluster {row['cluster']}"
     for rows, file in ((clusters, CLUSTERS), (themes, THEMES)):
-        blank: dict[str, object] = {one.name: [] if pa.types.is_list(one.type) else None for one in SCHEMAS[file.stem]}
-        write_rows([blank | {key: row[key] for key in KEPT if key in row} for row in rows], model / file)
-    write_arrays(overview.points, model / POINTS)
+        blank: dict[str, object] = {
+            field.name: [] if pa.types.is_list(field.type) else None for field in SCHEMAS[file.stem]
+        }
+        write_rows([blank | {key: row[key] for key in KEPT_COLUMNS if key in row} for row in rows], model / file)
+    write_arrays(overview.points, model / MAP)
     write_text(page, model / PAGE)
 
 
 def has_overview(model: Path) -> bool:
-    """The first release saved none, and the model of a result has none of its own."""
+    """Whether a saved model has an overview. A model inside a result, or from the first release, has none."""
     return (model / CLUSTERS).is_file()
 
 
 def read_overview(model: Path) -> tuple[Overview, str]:
-    """With its page."""
-    overview = Overview(read_table(model / CLUSTERS), read_table(model / THEMES), read_arrays(model / POINTS))
+    """Read a saved model's overview, and the HTML of its page."""
+    overview = Overview(read_table(model / CLUSTERS), read_table(model / THEMES), read_arrays(model / MAP))
     with reading(model / PAGE):
         return overview, (model / PAGE).read_bytes().decode()

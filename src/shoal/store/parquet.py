@@ -14,9 +14,9 @@ from shoal.formats import check_format, reading
 from shoal.store.schemas import SCHEMAS
 
 TABLE_FORMAT = 2  # In format 1, every table is one file, and raw_assignments holds the texts too.
-ROW_GROUP = 65_536
+ROW_GROUP = 65_536  # rows
 REPLACES = "shoal.replaces"  # in the metadata of a file that an erasure made: the SHA-256 of the original
-# For the columns in which most values differ. Every other column gets a dictionary.
+# The Parquet encodings of the columns in which most values differ. Every other column is dictionary-encoded.
 ENCODINGS = {
     **dict.fromkeys(["row", "person", "place", "copy", "time"], "DELTA_BINARY_PACKED"),
     **dict.fromkeys(["confidence", "remoteness"], "BYTE_STREAM_SPLIT"),
@@ -40,8 +40,10 @@ def table_writer(
 
 
 def _options(schema: pa.Schema) -> dict[str, Any]:
-    """Keys and an encoder's vectors are not compressed, as that saves only 6% of them."""
-    pq.write_metadata(schema, footer := pa.BufferOutputStream())
+    """The writer's compression and encoding options. Keys and vectors are not compressed, which would save only 6%."""
+    # The options name Parquet's leaf columns, whose paths are found by writing an empty file's footer.
+    footer = pa.BufferOutputStream()
+    pq.write_metadata(schema, footer)
     leaves = [column.path for column in pq.read_metadata(pa.BufferReader(footer.getvalue())).schema]
     compressed = [leaf for leaf in leaves if leaf not in ("key", "vector")]
     return {
@@ -54,6 +56,7 @@ def _options(schema: pa.Schema) -> dict[str, Any]:
 
 @contextmanager
 def open_file(path: Path) -> Iterator[pq.ParquetFile]:
+    """Open a Parquet file, raising a `ShoalError` if it is missing, damaged or of a newer format."""
     with reading(path, pa.ArrowException), pq.ParquetFile(path) as file:
         check_format(metadata_of(file).get("shoal.format"), path, TABLE_FORMAT)
         yield file

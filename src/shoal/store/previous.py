@@ -1,4 +1,4 @@
-"""The state that a refresh starts from: a declared input of the cluster stage."""
+"""Read the earlier result that a refresh starts from. It is a declared input of the cluster stage."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PreviousState:
+    """The folder that holds a run's earlier model and tables."""
+
     folder: Path
     name: str  # such as v3, for people to read
     warm: bool  # False if the run has changed so much that only the ids carry over
-    date: str | None = None  # on which it was made. The first release kept none.
+    date: str | None = None  # on which the earlier result was made. The first release recorded none.
 
     @property
     def encodings(self) -> Path:
-        """It exists if the run had an encoder."""
+        """The path of the earlier vectors, which exists only if the run had an encoder."""
         return self.folder / "encodings.parquet"
 
     @property
@@ -38,11 +40,12 @@ class PreviousState:
         return read_model(self.folder / "model")
 
     def assignments(self) -> pa.Table:
-        """Before any edit, and without the texts that have been erased since."""
+        """Read the earlier assignments, before any edit and without the texts that have since been erased."""
         table = read_raw_assignments(self.folder / "raw_assignments.parquet", self.folder / "texts.parquet")
         return table.filter(pc.not_equal(table["id"], ERASED))
 
 
 def read_previous(folder: Path) -> PreviousState | None:
+    """Read a run's previous state, or None if there is no earlier result."""
     marker = read_json(folder / PREVIOUS_MARKER)
     return None if marker["name"] is None else PreviousState(folder, **marker)

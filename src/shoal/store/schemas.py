@@ -14,11 +14,16 @@ class _Personal(NamedTuple):
 # The keys, in a table's metadata or in a JSON file, under which users' words can stand.
 PERSONAL_KEYS = frozenset(["headings", "candidates", "unapplied_edits", "cleaner", "notes", "remarks", "examples"])
 
-_TEXT, _INT, _REAL = pa.string(), pa.int32(), pa.float64()  # A _TEXT is one of Shoal's own words, or a code's name.
-_WORDS, _PHRASES = _Personal(pa.string()), _Personal(pa.list_(pa.string()))
+_TEXT = pa.string()  # never personal: one of Shoal's own words, or a code's name
+_INT = pa.int32()
+_REAL = pa.float64()
+_PERSONAL_TEXT = _Personal(pa.string())
+_PERSONAL_TEXT_LIST = _Personal(pa.list_(pa.string()))
+
+# Types and groups of columns that several tables share.
 _ROW = {"row": pa.int64()}
 _ROWS = pa.list_(pa.int64())
-_TEXTS = {**_ROW, "id": _WORDS, "text": _WORDS}
+_TEXTS = {**_ROW, "id": _PERSONAL_TEXT, "text": _PERSONAL_TEXT}
 _ASSIGNED = {"cluster": _INT, "confidence": pa.float32()}
 _PLACED = {**_TEXTS, **_ASSIGNED, "theme": _INT, "aside": _TEXT}
 _RANGE = {"low": pa.int64(), "high": pa.int64(), "standing": _TEXT}
@@ -29,7 +34,7 @@ _FIGURES = {
 }
 _MIX = {
     "mix_column": _TEXT,
-    "mix_value": _WORDS,
+    "mix_value": _PERSONAL_TEXT,
     "mix_before": _REAL,
     "mix_after": _REAL,
     "mix_is_all": pa.bool_(),
@@ -42,26 +47,26 @@ _TRIAL = {"fraction": _REAL, "algorithm": _TEXT}
 _SCORES = {"nmi": _REAL, "ari": _REAL, "acc": _REAL}
 _EPOCH = {"seed": pa.int64(), "epoch": _INT, "loss": _REAL, "evidence": _REAL, "kept": pa.bool_()}
 
-# One text's sentences, each with its weight and its pieces, each with theirs.
+# The attention over one text: a list of sentences, each with a weight and a list of weighted pieces.
 _PIECES = pa.list_(pa.struct({"text": _TEXT, "weight": pa.float32()}))
 _SHADING = pa.list_(pa.struct({"weight": pa.float32(), "pieces": _PIECES}))
 _DESCRIBED = {
     "cluster": _INT,
-    "name": _WORDS,
+    "name": _PERSONAL_TEXT,
     "size": pa.int64(),
-    **dict.fromkeys(["keywords", "examples", "borderline"], _PHRASES),
+    **dict.fromkeys(["keywords", "examples", "borderline"], _PERSONAL_TEXT_LIST),
     "shading": _Personal(pa.list_(_SHADING)),
 }
 
 _COLUMNS: dict[str, dict[str, Any]] = {
     "texts": _TEXTS,
-    "labels": {**_ROW, "label": _WORDS},
-    "training_labels": {**_ROW, "label": _WORDS},
+    "labels": {**_ROW, "label": _PERSONAL_TEXT},
+    "training_labels": {**_ROW, "label": _PERSONAL_TEXT},
     "columns": {**_ROW, "time": _Personal(pa.timestamp("s")), "extra": _Personal(pa.map_(_TEXT, _TEXT))},
     "tokens": {**_ROW, "tokens": _Personal(pa.list_(_INT))},
-    "cleaned": {**_ROW, "text": _WORDS},
-    "removed": {"kind": _TEXT, "passage": _WORDS, "texts": pa.int64()},
-    "vocabulary": {"term": _WORDS, "spelling": _WORDS},
+    "cleaned": {**_ROW, "text": _PERSONAL_TEXT},
+    "removed": {"kind": _TEXT, "passage": _PERSONAL_TEXT, "texts": pa.int64()},
+    "vocabulary": {"term": _PERSONAL_TEXT, "spelling": _PERSONAL_TEXT},
     "encodings": _VECTORS,
     "parts": _VECTORS,
     "raw_assignments": {**_ROW, **_ASSIGNED},
@@ -80,7 +85,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["trained", "clustered", "k", "found"], _INT),
         **dict.fromkeys(["homogeneity", "completeness", "v_measure", "ari", "ami", "silhouette", "mean"], _REAL),
     },
-    "closest_words": {"cluster": _INT, "words": _PHRASES},
+    "closest_words": {"cluster": _INT, "words": _PERSONAL_TEXT_LIST},
     "curves": {**_EPOCH, **_SCORES},
     "retrieval": {
         "system": _TEXT,
@@ -100,13 +105,13 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "unusual": _REAL,
     },
     "clusters": {**_DESCRIBED, "theme": _INT, "aside": pa.bool_()},
-    "themes": {"theme": _INT, "name": _WORDS, "size": pa.int64(), "examples": _PHRASES},
+    "themes": {"theme": _INT, "name": _PERSONAL_TEXT, "size": pa.int64(), "examples": _PERSONAL_TEXT_LIST},
     "counts": {
         "kind": _TEXT,
         "id": _INT,
         "measure": _TEXT,
         "column": _TEXT,
-        "value": _WORDS,
+        "value": _PERSONAL_TEXT,
         "period": pa.timestamp("s"),
         **_FIGURES,
         **dict.fromkeys(["mean", "smallest", "largest"], _REAL),
@@ -116,9 +121,9 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "kind": _TEXT,
         "id": _INT,
         "measure": _TEXT,
-        "name": _WORDS,
+        "name": _PERSONAL_TEXT,
         "ranked_in": _TEXT,
-        "quote": _WORDS,
+        "quote": _PERSONAL_TEXT,
         **dict.fromkeys(["versus_before", "versus_year"], _INT),
         "is_told": pa.bool_(),
         **_MIX,
@@ -126,7 +131,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
     "pack_figures": {
         "line": _INT,
         **dict.fromkeys(["period", "column"], _TEXT),
-        "value": _WORDS,
+        "value": _PERSONAL_TEXT,
         **_FIGURES,
         "rated": pa.int64(),
         **dict.fromkeys(["rating", "rating_error", "poor", "nps"], _REAL),
@@ -135,14 +140,14 @@ _COLUMNS: dict[str, dict[str, Any]] = {
     "drivers": {
         "kind": _TEXT,
         "id": _INT,
-        "name": _WORDS,
+        "name": _PERSONAL_TEXT,
         "count": pa.int64(),
         **dict.fromkeys(["share", "effect", "low", "high", "impact", "nps_impact", "poor"], _REAL),
         **dict.fromkeys(["is_sure", "is_told"], pa.bool_()),
     },
     "slices": {
         "column": _TEXT,
-        "value": _WORDS,
+        "value": _PERSONAL_TEXT,
         "kind": _TEXT,
         "id": _INT,
         "size": pa.int64(),
@@ -159,13 +164,13 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_RANGE,
         **_MIX,
     },
-    "unusual": {**_ROW, "text": _WORDS, "cluster": _INT, "score": pa.float32()},
+    "unusual": {**_ROW, "text": _PERSONAL_TEXT, "cluster": _INT, "score": pa.float32()},
     "map": {**_ROW, "x": pa.float32(), "y": pa.float32()},
     "quality": {"silhouette": _REAL, "coherence": _REAL},
     "changes": {
         "kind": _TEXT,
         "cluster": _INT,
-        "name": _WORDS,
+        "name": _PERSONAL_TEXT,
         "before": pa.int64(),
         "after": pa.int64(),
         "other": _INT,
@@ -178,9 +183,9 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["likeness", "lean", "neutral"], pa.float32()),
     },
     "leans": {**_ROW, "key": _Personal(pa.int64()), "lean": pa.float32()},
-    "raw_points": {"point": _INT, "wording": _WORDS, "tone": _TEXT, **_ROW},
+    "raw_points": {"point": _INT, "wording": _PERSONAL_TEXT, "tone": _TEXT, **_ROW},
     "raw_point_texts": {"point": _INT, **_ROW},
-    "points": {"point": _INT, "cluster": _INT, "wording": _WORDS, "tone": _TEXT, "count": pa.int64(), **_ROW},
+    "points": {"point": _INT, "cluster": _INT, "wording": _PERSONAL_TEXT, "tone": _TEXT, "count": pa.int64(), **_ROW},
     "point_texts": {"point": _INT, **_ROW},
     "mentions": {**_ROW, **_MENTION},
     "tallies": {
@@ -218,19 +223,22 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "share": _REAL,
     },
     "code_timeline": {"period": pa.timestamp("s"), "id": _INT, "size": pa.int64()},
-    "proposed_codes": {"cluster": _INT, "name": _WORDS, "size": pa.int64(), "nearest": _INT},
-    "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _WORDS, "summary": _WORDS},
+    "proposed_codes": {"cluster": _INT, "name": _PERSONAL_TEXT, "size": pa.int64(), "nearest": _INT},
+    "written_names": {"kind": _TEXT, "id": _INT, "key": _TEXT, "name": _PERSONAL_TEXT, "summary": _PERSONAL_TEXT},
     "timeline": {"period": pa.timestamp("s"), "cluster": _INT, "size": pa.int64()},
 }
 SCHEMAS = {
     table: pa.schema({name: kind.type if isinstance(kind, _Personal) else kind for name, kind in columns.items()})
     for table, columns in _COLUMNS.items()
 }
-_IN_FORMAT_1 = {"raw_assignments": ["id", "text"], "raw_mentions": ["key"], "raw_clusters": ["terms"]}  # and no longer
+# The personal columns that only tables in format 1 have.
+_PERSONAL_IN_FORMAT_1 = {"raw_assignments": ["id", "text"], "raw_mentions": ["key"], "raw_clusters": ["terms"]}
+# The columns that an erasure clears, by table.
 PERSONAL = {
-    table: [name for name, kind in columns.items() if isinstance(kind, _Personal)] + _IN_FORMAT_1.get(table, [])
+    table: [name for name, kind in columns.items() if isinstance(kind, _Personal)]
+    + _PERSONAL_IN_FORMAT_1.get(table, [])
     for table, columns in _COLUMNS.items()
 }
-# What `shoal assign` writes.
+# The schema of the table that `shoal assign` writes.
 _LISTS = {"mentions": pa.list_(pa.struct(_MENTION)), "codes": pa.list_(pa.struct(_CODE))}
 ASSIGNED = pa.schema([*map(SCHEMAS["assignments"].field, _PLACED), *_LISTS.items()])

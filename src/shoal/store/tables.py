@@ -1,4 +1,4 @@
-"""Read and write tables. A table's name says which schema it has. It is one Parquet file, or a folder of shards."""
+"""Read and write tables. Each is one Parquet file or a folder of shards, and its name says which schema it has."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ def write_rows(rows: Sequence[Mapping[str, Any]], path: Path, about: object = No
 
 
 def write_frame(rows: "pd.DataFrame", path: Path, about: object = None) -> None:
-    """It may have further columns, and needs none if it is empty. NaN is stored as null."""
+    """Write a DataFrame as a table, with NaN as null. Extra columns are ignored, and an empty frame needs none."""
     write_table({name: rows[name] if len(rows) else [] for name in SCHEMAS[path.stem].names}, path, about)
 
 
@@ -56,7 +56,7 @@ def count_rows(path: Path) -> int:
 
 
 def read_about(path: Path) -> Any:
-    """A table's own metadata."""
+    """Read the JSON metadata that a table was written with."""
     if path.is_dir():
         return read_index(path)[1]
     with open_file(path) as file:
@@ -64,25 +64,28 @@ def read_about(path: Path) -> Any:
 
 
 def stream_arrays(path: Path, name: str) -> Iterator[pa.Array]:
-    """One column, a row group at a time."""
+    """Yield one column as Arrow arrays, a row group at a time."""
     return (table[name].combine_chunks() for table in stream_tables(path, [name]))
 
 
 def stream_batches(path: Path, name: str) -> Iterator[list[Any]]:
+    """Yield one column as lists, a row group at a time."""
     return (array.to_pylist() for array in stream_arrays(path, name))
 
 
 def stream_column(path: Path, name: str) -> Iterator[Any]:
+    """Yield one column's values, one at a time."""
     return chain.from_iterable(stream_batches(path, name))
 
 
 def read_cells(columns: Path, name: str) -> pa.ChunkedArray:
-    """One of the user's other columns."""
+    """Read one of the user's other columns from the table `columns`, with null where a row lacks it."""
     cells = []
     for extra in stream_arrays(columns, "extra"):  # Arrow's map_lookup takes ten times as long.
-        found, places = np.flatnonzero(pc.equal(extra.keys, name))[::-1], np.full(len(extra), -1)
-        places[np.asarray(extra.offsets).searchsorted(found, "right") - 1] = found
-        cells.append(extra.items.take(pa.array(places, mask=places < 0)))
+        matches = np.flatnonzero(pc.equal(extra.keys, name))[::-1]
+        item_of_row = np.full(len(extra), -1)
+        item_of_row[np.asarray(extra.offsets).searchsorted(matches, "right") - 1] = matches
+        cells.append(extra.items.take(pa.array(item_of_row, mask=item_of_row < 0)))
     return pa.chunked_array(cells, pa.string())
 
 
