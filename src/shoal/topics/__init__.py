@@ -1,1 +1,1 @@
-"""Clusters to names, examples, themes, a map and changes over time; then the user's edits."""
+"""Describe a run's clusters: their names, examples, themes, mentions, key points, tone and map."""

@@ -15,40 +15,46 @@ from shoal.text.non_answers import MISSING_CODE, NON_ANSWERS
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
 from shoal.topics.distinct import (
-    BLOCK,
+    BATCH_SIZE,
     Clustered,
     DistinctTexts,
     Members,
     Texts,
-    blocks,
+    batches,
     distinct_texts,
     find_copies,
     find_unusual,
-    most_unusual,
     spread,
-    total,
+    sum_rows,
+    unusual_limit,
 )
 from shoal.topics.naming.candidates import Name, choose_names
-from shoal.topics.naming.namer import ClusterNames, after_largest
+from shoal.topics.naming.namer import ClusterNames, name_after_largest
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
 
-CONTENDERS, KEYWORDS_TRIED = 100, 5  # texts; words
-ENOUGH_WORDS, GLANCE = 7, 110  # different words; characters
+EXAMPLE_SHORTLIST = 100  # texts nearest a cluster's centre, which are ranked again by readability
+KEYWORDS_TRIED = 5  # as names for one cluster
+MIN_READABLE_WORDS = 7  # An example with fewer different words is penalised.
+MAX_READABLE_CHARACTERS = 110  # A longer example is penalised.
 
-
-LARGE_SHARE, MIN_COPIES, MAX_CANDIDATES = 0.01, 10, 5
+# A repeated text is suggested as a non-answer if it reaches both of these minimums.
+MIN_CANDIDATE_SHARE = 0.01  # of all rows
+MIN_CANDIDATE_ROWS = 10
+MAX_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
 class Description:
+    """What the report shows of one cluster."""
+
     cluster: int
     name: str
     size: int
     keywords: list[str]
-    examples: list[str]
-    borderline: list[str]
-    shading: list[Any] = field(default_factory=list)  # of the examples, and then of the borderline texts
+    examples: list[str]  # its most typical texts
+    borderline: list[str]  # its other texts with the lowest confidence
+    shading: list[Any] = field(default_factory=list)  # the attention weights of each text in `quoted`
 
     @property
     def quoted(self) -> list[str]:
@@ -58,13 +64,15 @@ class Description:
         return replace(self, name=name) if name else self
 
     def shaded_as(self, others: Sequence[Self]) -> Self:
-        """With the shading that its texts have in other descriptions, if those have any."""
+        """This description, with the attention shading that its texts have in `others`, if those have any."""
         known = {text: shading for one in others for text, shading in zip(one.quoted, one.shading, strict=False)}
         return replace(self, shading=[known.get(text, unshaded(text)) for text in self.quoted if known])
 
 
 @dataclass(frozen=True)
 class Theme:
+    """What the report shows of a theme, which is a group of related clusters."""
+
     theme: int
     name: str
     size: int
@@ -73,59 +81,67 @@ class Theme:
 
 @dataclass(frozen=True)
 class Traits:
-    """What is slow to find out about each row."""
+    """Facts about each row that are slow to compute, and so are stored for use after an edit."""
 
-    copy: Ints  # equal for copies
-    wording: Ints  # equal for texts that differ only in case, punctuation and spacing
+    copy: Ints  # a number that duplicate texts share
+    wording: Ints  # a number shared by texts that differ only in case, punctuation and spacing
     non_answer: Bools  # by the default list
     remoteness: Floats  # its rank as an example of its cluster, from 0 for the best to 1
-    unusual: Floats  # its score; NaN for all but the most unusual
+    unusual: Floats  # how unusual the text is, from 0 to 1; NaN for all but the most unusual
 
 
 @dataclass(frozen=True)
 class Described:
-    """A run before any edit, without the default non-answers."""
+    """The descriptions of a run before any edit. The default non-answers are left out of them."""
 
     clusters: list[Description]  # in order of id
     headings: dict[int, str]  # the names of the themes of several clusters
     traits: Traits
-    unusual: int  # how many texts to list. The others with a score stand in for those that are set aside.
+    unusual: int  # how many unusual texts to list. More have a score, to replace any that are set aside.
     is_full: bool  # False if no phrases and no unusual texts were searched for
 
 
 def is_non_answer(texts: pa.ChunkedArray, listed: Sequence[str]) -> Bools:
-    """By the whole text, whatever its case, punctuation and spacing. So "-" stands for an empty text too."""
-    return np.asarray(pc.is_in(_bare(texts), _bare(pa.array(listed, pa.string()))))
+    """Whether each text equals one of the `listed`, ignoring case, punctuation and spacing.
+
+    So "-" also matches an empty text.
+    """
+    return np.asarray(pc.is_in(_normalised(texts), _normalised(pa.array(listed, pa.string()))))
 
 
 def is_missing_code(texts: pa.ChunkedArray) -> Bools:
+    """Whether each text is only a survey tool's code for no answer, such as -99."""
     return np.asarray(pc.match_substring_regex(texts, rf"^\s*-{MISSING_CODE}\s*$"))
 
 
 def find_wordings(texts: pa.ChunkedArray) -> tuple[Ints, Bools]:
-    """A number for each text, shared by those that match as non-answers do; and which are on the default list."""
-    encoded = _bare(texts).combine_chunks().dictionary_encode()
+    """Each text's wording id, and whether the text is a default non-answer.
+
+    Texts share an id if they differ only in case, punctuation and spacing.
+    """
+    encoded = _normalised(texts).combine_chunks().dictionary_encode()
     wordings = np.asarray(encoded.indices)
-    is_listed = np.asarray(pc.is_in(encoded.dictionary, _bare(pa.array(NON_ANSWERS))))[wordings]
+    is_listed = np.asarray(pc.is_in(encoded.dictionary, _normalised(pa.array(NON_ANSWERS))))[wordings]
     return wordings, is_listed | is_missing_code(texts)
 
 
 def find_candidates(texts: pa.ChunkedArray, wordings: Ints, counted: Bools) -> list[dict[str, Any]]:
-    """The `text` and `size` of those that fill a large share of all rows, among the `counted`. Commonest first."""
+    """Possible non-answers: the `counted` texts that are repeated in a large share of all rows, commonest first."""
     sizes = np.bincount(wordings, counted)[wordings] * counted
-    large = np.flatnonzero(sizes >= max(LARGE_SHARE * len(texts), MIN_COPIES))
+    large = np.flatnonzero(sizes >= max(MIN_CANDIDATE_SHARE * len(texts), MIN_CANDIDATE_ROWS))
     first = large[np.unique(wordings[large], return_index=True)[1]]
     rows = first[np.lexsort([first, -sizes[first]])[:MAX_CANDIDATES]]
     return [{"text": texts[row].as_py(), "size": int(sizes[row])} for row in rows.tolist()]
 
 
-def _bare(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def _normalised(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """The texts in lower case, without punctuation, spaces or control characters."""
     return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(texts, "NFKD")), r"[\pP\pZ\p{Cc}\p{Cf}]+", "")
 
 
 @dataclass(frozen=True)
 class Answers:
-    """A run's texts without the default non-answers."""
+    """A run's texts without the default non-answers. `copy`, `wording` and `non_answer` are as in `Traits`."""
 
     clustered: Clustered
     copy: Ints
@@ -135,13 +151,16 @@ class Answers:
     distinct: DistinctTexts
 
     def with_non_answers(self) -> DistinctTexts:
+        """The distinct texts of the run, non-answers included."""
         if np.array_equal(self.clusters, self.clustered.clusters):
             return self.distinct
         return distinct_texts(self.copy, self.clustered.tokens, self.clustered.clusters)
 
 
 def find_answers(clustered: Clustered, texts: pa.ChunkedArray, encodings: Int8s | None) -> Answers:
-    copy, (wording, non_answer) = find_copies(clustered.texts, clustered.tokens), find_wordings(texts)
+    """Find a run's duplicates and its default non-answers."""
+    copy = find_copies(clustered.texts, clustered.tokens)
+    wording, non_answer = find_wordings(texts)
     clusters = np.where(non_answer, -1, clustered.clusters)
     return Answers(
         clustered, copy, wording, non_answer, clusters, distinct_texts(copy, clustered.tokens, clusters, encodings)
@@ -151,10 +170,14 @@ def find_answers(clustered: Clustered, texts: pa.ChunkedArray, encodings: Int8s 
 def describe_run(
     answers: Answers, settings: DescribeSettings, attention: Attention | None, named: ClusterNames | None
 ) -> Described:
-    """With no names for themes. Without `named`, keywords name the clusters, and no text is called unusual."""
-    clustered, distinct, members = answers.clustered, answers.distinct, answers.distinct.members(answers.clusters)
+    """Describe every cluster of a run, and score its unusual texts. The themes' names are left empty.
+
+    Without `named`, keywords name the clusters, and no text is called unusual.
+    """
+    clustered, distinct = answers.clustered, answers.distinct
+    members = distinct.members(answers.clusters)
     texts, vocabulary = clustered.texts, clustered.vocabulary
-    ranks = np.ones(len(distinct.rows) + 1, np.float32)  # The last is for the rows that have no place.
+    ranks = np.ones(len(distinct.rows) + 1, np.float32)  # The last is for rows with no cluster (place -1).
     for places in members.values():
         ranks[rank_examples(texts, distinct, places)] = (np.arange(len(places)) + 0.5) / len(places)
     remoteness = ranks[distinct.places]
@@ -162,16 +185,21 @@ def describe_run(
     clusters = describe_clusters(clustered, distinct, members, remoteness, settings, names)
     if attention:
         clusters = [
-            replace(one, shading=[shade(text, vocabulary, *found) for text in one.quoted if (found := attention(text))])
+            replace(
+                one, shading=[shade(text, vocabulary, *weights) for text in one.quoted if (weights := attention(text))]
+            )
             for one in clusters
         ]
 
-    scores, listed = np.full(len(remoteness), np.nan), most_unusual(distinct, settings.unusual) if named else 0
+    scores = np.full(len(remoteness), np.nan)
+    unusual_count = unusual_limit(distinct, settings.unusual) if named else 0
     if named:
-        rows, scores_of_rows = find_unusual(texts, distinct, vocabulary, answers.clusters, listed, spare=listed)
+        rows, scores_of_rows = find_unusual(
+            texts, distinct, vocabulary, answers.clusters, unusual_count, spare=unusual_count
+        )
         scores[rows] = scores_of_rows
     traits = Traits(answers.copy, answers.wording, answers.non_answer, remoteness, scores)
-    return Described(clusters, {}, traits, listed, bool(named))
+    return Described(clusters, {}, traits, unusual_count, bool(named))
 
 
 def describe_clusters(
@@ -182,7 +210,7 @@ def describe_clusters(
     settings: DescribeSettings,
     names: Mapping[int, str],
 ) -> list[Description]:
-    """Copies of a text add to its cluster's size, and not to its keywords."""
+    """Describe each cluster in `members`. Duplicates add to a cluster's size, but count once in its keywords."""
     texts, vocabulary, descriptions = clustered.texts, clustered.vocabulary, []
     for cluster, places in members.items():
         rows = distinct.rows[places]
@@ -205,13 +233,13 @@ def describe_clusters(
 def keyword_names(
     clustered: Clustered, distinct: DistinctTexts, members: Members, taken: Collection[str] = ()
 ) -> dict[int, str]:
-    """Names that take no search: each cluster's first keyword that no larger one has."""
+    """Name clusters cheaply: each gets its first keyword that no larger cluster has taken."""
 
-    def offers(places: Ints) -> list[Name]:
+    def shortlist(places: Ints) -> list[Name]:
         words = _keywords(clustered.vocabulary, distinct, places, KEYWORDS_TRIED)
         return [Name(word, frozenset([word]), len(places)) for word in words]
 
-    return choose_names({cluster: offers(places) for cluster, places in members.items()}, taken)
+    return choose_names({cluster: shortlist(places) for cluster, places in members.items()}, taken)
 
 
 def _keywords(vocabulary: Vocabulary, distinct: DistinctTexts, places: Ints, count: int) -> list[str]:
@@ -219,49 +247,53 @@ def _keywords(vocabulary: Vocabulary, distinct: DistinctTexts, places: Ints, cou
 
 
 def rank_words(counts: sparse.csr_array, overall: Floats) -> Ints:
-    """A cluster's words, by p log(p / q): p is the share of its texts with the word, q that of all texts."""
+    """A cluster's words, best keyword first.
+
+    The score is p log(p / q), where p is the share of the cluster's texts with the word, and q that of all texts.
+    """
     words, texts_with_word = np.unique(counts.indices, return_counts=True)
     share = texts_with_word / counts.shape[0]
     return np.asarray(words[np.lexsort([-share, -share * np.log(share / overall[words])])])
 
 
 def rank_examples(texts: Texts, distinct: DistinctTexts, places: Ints) -> Ints:
-    """These places from the nearest to their centre to the farthest; among the nearest, those that read well lead."""
+    """Sort a cluster's places, best example first: by similarity to its centre and, among the nearest, readability."""
     rows = distinct.rows[places]
-    centre = total(distinct.contrasts(spread(rows, BLOCK)))
-    nearness = np.concatenate([distinct.contrasts(block) @ centre for block in blocks(rows)])
-    near, far = np.split(np.argsort(-nearness, kind="stable"), [CONTENDERS])
-    merit = np.maximum(nearness[near], 0) * [readability(texts[row]) for row in rows[near]]
+    centre = sum_rows(distinct.contrasts(spread(rows, BATCH_SIZE)))
+    similarity = np.concatenate([distinct.contrasts(batch) @ centre for batch in batches(rows)])
+    near, far = np.split(np.argsort(-similarity, kind="stable"), [EXAMPLE_SHORTLIST])
+    merit = np.maximum(similarity[near], 0) * [readability(texts[row]) for row in rows[near]]
     near = near[np.argsort(-merit, kind="stable")]
     # A text with the same keywords as a better one shows nothing new.
     counts = distinct.counts[places[near]]
     keywords = [words.tobytes() for words in np.split(counts.indices, counts.indptr[1:-1])]
-    repeats = np.array([words in keywords[:place] for place, words in enumerate(keywords)])
+    repeats = np.array([words in keywords[:index] for index, words in enumerate(keywords)])
     return np.asarray(places[np.concatenate([near[~repeats], near[repeats], far])])
 
 
 def readability(text: str) -> float:
-    """1 for a text that says something and can be read at a glance; less if it is curt, long or in capitals."""
-    substance = min(len(set(split_words(text[: 3 * GLANCE]))) / ENOUGH_WORDS, 1)
-    return float(substance**0.5 * min(GLANCE / max(len(text), 1), 1) * (0.7 if text.isupper() else 1))
+    """Score a text as an example, from 0 to 1. It loses if it has few words, is long, or is all in capitals."""
+    substance = min(len(set(split_words(text[: 3 * MAX_READABLE_CHARACTERS]))) / MIN_READABLE_WORDS, 1)
+    brevity = min(MAX_READABLE_CHARACTERS / max(len(text), 1), 1)
+    return float(substance**0.5 * brevity * (0.7 if text.isupper() else 1))
 
 
 def clusters_by_theme(clusters: Sequence[Description], theme_of: Mapping[int, int]) -> dict[int, list[Description]]:
-    """In order of id, each with its largest cluster first."""
-    parts = defaultdict[int, list[Description]](list)
-    for one in sorted(clusters, key=lambda one: -one.size):
-        if one.cluster in theme_of:
-            parts[theme_of[one.cluster]].append(one)
-    return dict(sorted(parts.items()))
+    """Each theme's clusters, largest first. The themes are in order of id."""
+    by_theme = defaultdict[int, list[Description]](list)
+    for description in sorted(clusters, key=lambda description: -description.size):
+        if description.cluster in theme_of:
+            by_theme[theme_of[description.cluster]].append(description)
+    return dict(sorted(by_theme.items()))
 
 
 def describe_themes(
     clusters: Sequence[Description], theme_of: Mapping[int, int], names: Mapping[int, str]
 ) -> list[Theme]:
-    """In order of id. A theme with none of the `names` goes by its largest cluster."""
+    """Describe each theme, in order of id. A theme that `names` lacks is named after its largest cluster."""
     themes = []
-    for theme, own in clusters_by_theme(clusters, theme_of).items():
-        name = names.get(theme) or after_largest({one.name: one.size for one in own})
-        examples = [one.examples[0] for one in own[:2]] if len(own) > 1 else own[0].examples[:2]
-        themes.append(Theme(theme, name, sum(one.size for one in own), examples))
+    for theme, members in clusters_by_theme(clusters, theme_of).items():
+        name = names.get(theme) or name_after_largest({one.name: one.size for one in members})
+        examples = [one.examples[0] for one in members[:2]] if len(members) > 1 else members[0].examples[:2]
+        themes.append(Theme(theme, name, sum(one.size for one in members), examples))
     return themes

@@ -1,4 +1,4 @@
-"""A corpus as one run clustered it, and its distinct texts as points to compare with the centres of clusters."""
+"""The distinct texts of a clustered corpus, their vectors, and the search for those that fit no cluster."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,19 +18,19 @@ from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text, split_words
 from shoal.vectors.geometry import centred, unit
 
-Points: TypeAlias = Floats | sparse.csr_array
+Vectors: TypeAlias = Floats | sparse.csr_array  # a row for each text: an encoder's vectors, or TF-IDF
 
-Members: TypeAlias = Mapping[int, Ints]  # the places of each group's distinct texts
+Members: TypeAlias = Mapping[int, Ints]  # each group's texts, as places in `DistinctTexts`
 
-BLOCK = 4096  # texts
+BATCH_SIZE = 4096  # texts
 
-ONE_IN = 10  # No more of the distinct texts than this can be called unusual.
-ENOUGH_WORDS = 6
-CONTENDERS = 100  # for each text that is listed
+UNUSUAL_ONE_IN = 10  # At most one distinct text in this many is called unusual.
+MIN_UNUSUAL_WORDS = 6  # A text with fewer different words gets a lower score.
+SHORTLIST_PER_UNUSUAL = 100  # texts that are scored for each one that is listed
 
 
 class ColumnTexts:
-    """A column that makes a string only of the texts that are asked for."""
+    """An Arrow column of texts, indexed like a list. Only the texts that are read become Python strings."""
 
     def __init__(self, column: pa.ChunkedArray) -> None:
         self._column = column
@@ -44,7 +44,7 @@ Texts: TypeAlias = Sequence[str] | ColumnTexts
 
 @dataclass(frozen=True)
 class Clustered:
-    """Before any edit."""
+    """A corpus with the cluster that a run gave each text, before any edit."""
 
     texts: Texts
     clusters: Ints
@@ -55,28 +55,31 @@ class Clustered:
 
 @dataclass(frozen=True)
 class DistinctTexts:
-    """A corpus with each text that has a cluster counted once. A text's position here is its place."""
+    """The texts that have a cluster, with duplicates counted once.
 
-    rows: Ints  # ascending
-    copies: Ints
-    places: Ints  # for each row of the corpus; -1 if it has no cluster
+    A *row* is an index into the corpus, and a *place* is an index into these distinct texts.
+    """
+
+    rows: Ints  # the first row of each distinct text, ascending
+    copies: Ints  # how many rows have each distinct text
+    places: Ints  # the place of each row of the corpus; -1 if it has no cluster
     counts: sparse.csr_array  # (texts, words)
-    encodings: Int8s | None  # for each row of the corpus
+    encodings: Int8s | None  # the encoder's vector for each row of the corpus
 
     @cached_property
     def vectors(self) -> sparse.csr_array:
-        """TF-IDF, of unit length."""
+        """The TF-IDF vector of each distinct text, of unit length."""
         return tfidf(self.counts, inverse_frequencies(self.counts))
 
     def vectors_of(self, rows: Ints) -> sparse.csr_array:
         return self.vectors[self.places[rows]]
 
-    def directions(self, rows: Ints) -> Points:
-        """Of unit length: the encoder's vectors if there are any, and otherwise TF-IDF."""
+    def directions(self, rows: Ints) -> Vectors:
+        """The unit vectors of these rows: the encoder's if there are any, and otherwise TF-IDF."""
         return self.vectors_of(rows) if self.encodings is None else unit(self.encodings[rows].astype(np.float32))
 
-    def contrasts(self, rows: Ints) -> Points:
-        """Directions, without what all of an encoder's vectors have in common."""
+    def contrasts(self, rows: Ints) -> Vectors:
+        """The `directions` of these rows, centred on the corpus's mean if they are an encoder's."""
         directions = self.directions(rows)
         return centred(directions, self.mean) if isinstance(directions, np.ndarray) else directions
 
@@ -88,7 +91,7 @@ class DistinctTexts:
         return {group: places for group, places in parts if group >= 0}
 
     def is_wordless(self, places: Ints) -> bool:
-        """Whether most of these texts, copies included, have nothing but stop words and rare ones."""
+        """Whether most of these texts, duplicates included, have nothing but stop words and rare words."""
         empty = self.counts.indptr[places] == self.counts.indptr[places + 1]
         return bool(2 * self.copies[places[empty]].sum() > self.copies[places].sum())
 
@@ -99,32 +102,37 @@ class DistinctTexts:
 
     @cached_property
     def mean(self) -> Floats:
-        sample = spread(self.rows, BLOCK)
-        return total(self.directions(sample)) / (len(sample) + 1)  # The 1 leaves a lone text its direction.
+        """The mean direction of the corpus, estimated from a sample."""
+        sample = spread(self.rows, BATCH_SIZE)
+        return sum_rows(self.directions(sample)) / (len(sample) + 1)  # The 1 keeps a lone text from centring to zero.
 
 
 def find_copies(texts: Texts, tokens: Tokens) -> Ints:
-    """A number for each text, shared by those that have all the same words or, having no words, read the same."""
-    keys, spelt = tokens.distinct()[1] + 1, dict[str, int]()
+    """A number for each text, which its duplicates share.
+
+    Duplicates have the same words in the same order or, if they have no words, the same plain text.
+    """
+    keys = tokens.distinct()[1] + 1
+    wording_ids = dict[str, int]()
 
     @lru_cache(maxsize=2**12)
     def key(text: str) -> int:
-        return len(keys) + 1 + spelt.setdefault(" ".join(split_words(text)) or plain_text(text), len(spelt))
+        return len(keys) + 1 + wording_ids.setdefault(" ".join(split_words(text)) or plain_text(text), len(wording_ids))
 
-    # Only texts with the same tokens can be copies, but a stop word or a rare one may still tell them apart.
+    # Only texts with the same tokens can be duplicates, but a stop word or a rare one may still tell them apart.
     alike = np.flatnonzero(np.bincount(keys)[keys] > 1)
     keys[alike] = [key(texts[row]) for row in counted("Finding copies", alike.tolist())]
     return keys
 
 
 def distinct_texts(keys: Ints, tokens: Tokens, clusters: Ints, encodings: Int8s | None = None) -> DistinctTexts:
-    """`keys` are from `find_copies`, and `clusters` has -1 for each row to leave out."""
+    """Collapse a corpus's duplicates. `keys` are from `find_copies`, and `clusters` has -1 for a row to leave out."""
     rows, copies, places = first_of_each(keys, clusters)
     return DistinctTexts(rows, copies, places, tokens.take(rows).counts, encodings)
 
 
 def first_of_each(keys: Ints, clusters: Ints) -> tuple[Ints, Ints, Ints]:
-    """`rows`, `copies` and `places`. Copies that are in two clusters count in each."""
+    """The `rows`, `copies` and `places` of `DistinctTexts`. A text that is in two clusters counts once in each."""
     kept = np.flatnonzero(clusters >= 0)
     pairs = keys[kept] * (int(clusters.max()) + 1) + clusters[kept]
     _, first, inverse, copies = np.unique(pairs, return_index=True, return_inverse=True, return_counts=True)
@@ -134,80 +142,90 @@ def first_of_each(keys: Ints, clusters: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def spread(items: Ints, most: int) -> Ints:
-    """At most `most` items, from all over."""
+    """An evenly spaced sample of at most `most` items."""
     return items[:: max(-(-len(items) // most), 1)]
 
 
-def blocks(items: Ints) -> list[Ints]:
-    return np.split(items, range(BLOCK, len(items), BLOCK))
+def batches(items: Ints) -> list[Ints]:
+    return np.split(items, range(BATCH_SIZE, len(items), BATCH_SIZE))
 
 
-def total(points: Points) -> Floats:
-    return np.asarray(points.sum(axis=0))
+def sum_rows(vectors: Vectors) -> Floats:
+    return np.asarray(vectors.sum(axis=0))
 
 
-def products(left: Points, right: Points) -> Floats:
-    """(left's rows, right's rows)"""
+def products(left: Vectors, right: Vectors) -> Floats:
+    """The dot product of each row of `left` with each row of `right`, as a dense array."""
     result = left @ right.T
     return np.asarray(result if isinstance(result, np.ndarray) else result.toarray())
 
 
-def cluster_sums(distinct: DistinctTexts, clusters: Ints, points: Callable[[Ints], Points]) -> tuple[Ints, Points]:
-    """The clusters' ids in ascending order, and the sum of the points of each one's distinct texts."""
+def cluster_sums(
+    distinct: DistinctTexts, clusters: Ints, vectors_of: Callable[[Ints], Vectors]
+) -> tuple[Ints, Vectors]:
+    """The clusters' ids in ascending order, and the sum of the vectors of each cluster's distinct texts."""
     ids, rows = np.unique(clusters[distinct.rows]), distinct.rows
 
-    def sums(block: Ints) -> Points:
-        cells = ids.searchsorted(clusters[block]), np.arange(len(block))
-        return sparse.csr_array((np.ones(len(block), np.float32), cells), (len(ids), len(block))) @ points(block)
+    def sums(batch: Ints) -> Vectors:
+        cells = ids.searchsorted(clusters[batch]), np.arange(len(batch))
+        return sparse.csr_array((np.ones(len(batch), np.float32), cells), (len(ids), len(batch))) @ vectors_of(batch)
 
-    return ids, sums(rows) if distinct.encodings is None else reduce(add, map(sums, blocks(rows)))
+    return ids, sums(rows) if distinct.encodings is None else reduce(add, map(sums, batches(rows)))
 
 
 def find_unusual(
     texts: Texts, distinct: DistinctTexts, vocabulary: Vocabulary, clusters: Ints, count: int, spare: int = 0
 ) -> tuple[Ints, Floats]:
-    """Texts that fit no cluster well: at most `count` rows and `spare` more, worst first, and scores from 0 to 1."""
-    count = most_unusual(distinct, count)
+    """The rows of the texts that fit no cluster well, most unusual first, and their scores from 0 to 1.
+
+    At most `count` rows are returned, and `spare` more.
+    """
+    count = unusual_limit(distinct, count)
     if not count:
         return np.zeros(0, np.int64), np.zeros(0)
     rows, fit = distinct.rows, best_fit(distinct, clusters)
     if distinct.encodings is None:
         fit *= _shares_known(texts, distinct, vocabulary)
-    contenders = np.argsort(fit, kind="stable")[: CONTENDERS * count]
+    shortlist = np.argsort(fit, kind="stable")[: SHORTLIST_PER_UNUSUAL * count]
     # A text of a word or two is far from every centre just because it says so little.
-    lengths = np.array([len(set(split_words(texts[row]))) for row in rows[contenders]])
-    scores = (1 - fit[contenders]) * np.minimum(lengths / ENOUGH_WORDS, 1) ** 0.25
+    lengths = np.array([len(set(split_words(texts[row]))) for row in rows[shortlist]])
+    scores = (1 - fit[shortlist]) * np.minimum(lengths / MIN_UNUSUAL_WORDS, 1) ** 0.25
     best = np.argsort(-scores, kind="stable")[: count + spare]
-    return rows[contenders[best]], scores[best]
+    return rows[shortlist[best]], scores[best]
 
 
-def most_unusual(distinct: DistinctTexts, wanted: int) -> int:
-    return min(wanted, len(distinct.rows) // ONE_IN)
+def unusual_limit(distinct: DistinctTexts, wanted: int) -> int:
+    return min(wanted, len(distinct.rows) // UNUSUAL_ONE_IN)
 
 
 def best_fit(distinct: DistinctTexts, clusters: Ints) -> Floats:
     """Each distinct text's cosine with the nearest centre, once the text is taken out of its own cluster."""
     ids, sums = cluster_sums(distinct, clusters, distinct.directions)
-    squares, fits = (sums * sums).sum(axis=1), []
+    squared_norms, fits = (sums * sums).sum(axis=1), []
     with progress("Finding unusual texts", len(distinct.rows)) as advance:
-        for block in blocks(distinct.rows):
-            points = distinct.directions(block)
-            own = np.arange(len(block)), ids.searchsorted(clusters[block])
-            dots, itself = products(points, sums), (points * points).sum(axis=1)
-            cosines = dots / _root(squares)
-            cosines[own] = (dots[own] - itself) / _root(squares[own[1]] - 2 * dots[own] + itself)
+        for batch in batches(distinct.rows):
+            vectors = distinct.directions(batch)
+            own_cluster = np.arange(len(batch)), ids.searchsorted(clusters[batch])
+            dots, self_products = products(vectors, sums), (vectors * vectors).sum(axis=1)
+            cosines = dots / _floored_sqrt(squared_norms)
+            cosines[own_cluster] = (dots[own_cluster] - self_products) / _floored_sqrt(
+                squared_norms[own_cluster[1]] - 2 * dots[own_cluster] + self_products
+            )
             fits.append(cosines.max(axis=1))
-            advance(len(block))
+            advance(len(batch))
     return np.asarray(np.concatenate(fits).clip(0, 1))
 
 
-def _root(squares: Floats) -> Floats:
-    """The floor makes the cosine 0 where a cluster has nothing left but rounding error."""
+def _floored_sqrt(squares: Floats) -> Floats:
+    """Norms from squared norms. The floor makes the cosine 0 where a cluster has nothing left but rounding error."""
     return np.sqrt(np.maximum(squares, 1e-2))
 
 
 def _shares_known(texts: Texts, distinct: DistinctTexts, vocabulary: Vocabulary) -> Floats:
-    """TF-IDF does not see the words that were too rare for the vocabulary, which are the most unusual of all."""
+    """The share of each distinct text's terms that are in the vocabulary.
+
+    TF-IDF does not see the terms that were too rare for the vocabulary, which are the most unusual of all.
+    """
     is_term = cache(lambda word: bool(vocabulary.tokenizer.term(word)))
     terms = [sum(map(is_term, split_words(texts[row]))) for row in counted("Reading texts", distinct.rows.tolist())]
     return np.asarray(distinct.counts.sum(axis=1) / np.maximum(terms, 1))

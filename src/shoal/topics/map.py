@@ -14,23 +14,23 @@ from shoal.arrays import Floats
 from shoal.vectors.geometry import unit
 
 DIMENSIONS = 100  # of the reduced TF-IDF
-MIN_FOR_TSNE = 20
+MIN_FOR_TSNE = 20  # texts. Fewer are drawn by their first two principal components.
 PERPLEXITY = 20
 
 
 def map_texts(vectors: Floats | None, tfidf: sparse.csr_array) -> Floats:
-    """Points (texts, 2) from a method's own vectors or, if it has none, from TF-IDF. Always the same ones."""
+    """Each text's coordinates, (texts, 2), from a method's own vectors or else from TF-IDF. They are repeatable."""
     if tfidf.shape[0] < 2:
         return np.zeros((tfidf.shape[0], 2), np.float32)
     random = np.random.default_rng(0)
     # Sums taken in another order would give another map.
     with threadpool_limits(1):
         directions = unit(np.nan_to_num(_reduce(tfidf) if vectors is None else vectors.astype(np.float64)))
-        points = _principal_plane(directions)
-        if len(points) < MIN_FOR_TSNE:
-            return (points + random.normal(0, 0.03, points.shape)).astype(np.float32)
-        # The noise parts texts with one vector, which would otherwise hide one another.
-        start = 1e-4 * (points + random.normal(0, 0.01, points.shape))
+        coordinates = _principal_plane(directions)
+        if len(coordinates) < MIN_FOR_TSNE:
+            return (coordinates + random.normal(0, 0.03, coordinates.shape)).astype(np.float32)
+        # The noise separates texts with equal vectors, which would otherwise hide one another.
+        start = 1e-4 * (coordinates + random.normal(0, 0.01, coordinates.shape))
         return _tsne(directions + random.normal(0, 1e-3, directions.shape), start)
 
 
@@ -45,13 +45,14 @@ def _reduce(tfidf: sparse.csr_array) -> Floats:
 
 
 def _principal_plane(vectors: Floats) -> Floats:
+    """Project vectors on their first two principal components."""
     centred = np.pad(vectors - vectors.mean(axis=0), [(0, 0), (0, max(2 - vectors.shape[1], 0))])
     left, values, _ = np.linalg.svd(centred, full_matrices=False)
     return np.asarray(left[:, :2] * values[:2])
 
 
 def _tsne(vectors: Floats, start: Floats) -> Floats:
-    """A third of the usual steps, each a coarse one: enough to read by eye, in a few seconds."""
+    """Run t-SNE with a third of the usual steps, each a coarse one. That is enough for the eye, and takes seconds."""
     # Left to choose its own index, openTSNE imports pynndescent wherever that is installed: 100 MB, to no purpose.
     perplexity = min(PERPLEXITY, (len(vectors) - 1) // 3)
     neighbours = nearest_neighbors.Sklearn(vectors, 3 * perplexity)

@@ -9,13 +9,15 @@ from shoal.arrays import Ints
 from shoal.topics.describe import rank_words
 from shoal.topics.distinct import DistinctTexts
 
-COHERENCE_WORDS = 10
-BATCH = 512
+COHERENCE_WORDS = 10  # keywords of each cluster
+BATCH = 512  # texts
 
 
 def measure_quality(distinct: DistinctTexts, clusters: Ints, sample: Ints) -> dict[str, float | None]:
-    """The silhouette is that of the rows in `sample`."""
-    keywords = (rank_words(distinct.counts[own], distinct.word_shares) for own in distinct.members(clusters).values())
+    """The clusters' silhouette, over the rows in `sample`, and the coherence of their keywords."""
+    keywords = (
+        rank_words(distinct.counts[places], distinct.word_shares) for places in distinct.members(clusters).values()
+    )
     return {
         "silhouette": silhouette(distinct.vectors_of(sample), clusters[sample]),
         "coherence": coherence(distinct.counts, keywords),
@@ -25,22 +27,26 @@ def measure_quality(distinct: DistinctTexts, clusters: Ints, sample: Ints) -> di
 def silhouette(vectors: sparse.csr_array, clusters: Ints) -> float | None:
     """Mean cosine silhouette of unit rows, as scikit-learn defines it. None for one cluster, or one text in each."""
     vectors = vectors[clusters >= 0].astype(np.float64)
-    _, places, sizes = np.unique(clusters[clusters >= 0], return_inverse=True, return_counts=True)
-    if not 1 < len(sizes) < len(places):
+    _, labels, sizes = np.unique(clusters[clusters >= 0], return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(labels):
         return None
     # A text's mean cosine with a cluster's texts is its product with their mean, so no pair of texts is needed.
-    means = vectors.T @ sparse.csr_array((1 / sizes[places], (np.arange(len(places)), places)))  # (words, clusters)
-    total = 0.0
-    for start in range(0, len(places), BATCH):
-        own = places[start : start + BATCH]
+    means = vectors.T @ sparse.csr_array((1 / sizes[labels], (np.arange(len(labels)), labels)))  # (words, clusters)
+    score_sum = 0.0
+    for start in range(0, len(labels), BATCH):
+        batch_labels = labels[start : start + BATCH]
         distances = 1 - (vectors[start : start + BATCH] @ means).toarray()  # (batch, clusters)
-        inside = distances[np.arange(len(own)), own] * sizes[own] / np.maximum(sizes[own] - 1, 1)
-        distances[np.arange(len(own)), own] = np.inf
+        inside = (
+            distances[np.arange(len(batch_labels)), batch_labels]
+            * sizes[batch_labels]
+            / np.maximum(sizes[batch_labels] - 1, 1)
+        )
+        distances[np.arange(len(batch_labels)), batch_labels] = np.inf
         outside = distances.min(axis=1)
         larger = np.maximum(inside, outside)
-        defined = (sizes[own] > 1) & (larger > 1e-6)
-        total += float(((outside - inside)[defined] / larger[defined]).sum())
-    return total / len(places)
+        defined = (sizes[batch_labels] > 1) & (larger > 1e-6)
+        score_sum += float(((outside - inside)[defined] / larger[defined]).sum())
+    return score_sum / len(labels)
 
 
 def coherence(counts: sparse.csr_array, keywords: Iterable[Ints]) -> float | None:
@@ -51,7 +57,7 @@ def coherence(counts: sparse.csr_array, keywords: Iterable[Ints]) -> float | Non
 
 
 def _mean_npmi(present: sparse.csc_array) -> float:
-    """log(p(a, b) / p(a) p(b)) / -log p(a, b) over pairs of words, where p is a share of the texts."""
+    """The mean NPMI of all pairs of words: log(p(a, b) / p(a) p(b)) / -log p(a, b), where p is a share of texts."""
     shares = (present.T @ present).toarray() / present.shape[0]  # (words, words)
     first, second = np.triu_indices(len(shares), 1)
     both = shares[first, second]

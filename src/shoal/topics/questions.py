@@ -18,7 +18,7 @@ _FOR_PRAISE = regex.compile(
 
 
 def question_column(columns: Sequence[str]) -> str | None:
-    """Among the columns beside the texts, the one that has each text's question. Without one, it is their heading."""
+    """The name of the column that says which question each text answers, or None if there is no such column."""
     return next(
         (column for wanted in (TEXT_COLUMN, "question") for column in columns if column.lower() == wanted), None
     )
@@ -26,6 +26,9 @@ def question_column(columns: Sequence[str]) -> str | None:
 
 @cache
 def asks_for(question: str) -> int:
-    """1 for a question such as "What was good?", -1 for "What could be better?", and 0 for both or neither."""
+    """The tone that a question invites: 1 for "What was good?", -1 for "What could be better?", else 0.
+
+    The signs of its clauses are added up, so a question that asks for both gets 0.
+    """
     clauses = regex.split(r"[?,/;]| and | or ", question.replace("_", " "))
     return sum({-1 if _FOR_BLAME.search(each) else 1 if _FOR_PRAISE.search(each) else 0 for each in clauses})

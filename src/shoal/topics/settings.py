@@ -1,4 +1,4 @@
-"""How clusters are described."""
+"""The settings for describing clusters."""
 
 from typing import Annotated, Any, Literal
 
@@ -9,27 +9,55 @@ from shoal.topics.llm.settings import LanguageModel
 
 ThemeCount = Annotated[int, Field(ge=1, le=100)] | Literal["auto"]  # at most so many, or as many as the texts show
 
-MAX_THEMES = 25  # with `themes: auto`. A longer list is no overview.
+MAX_THEMES = 25  # the limit with `themes: auto`. A longer list would not be an overview.
 TONES = ("negative", "neutral", "positive")
 
 
 class DescribeSettings(Section):
+    """How clusters are described, grouped into themes, and counted."""
+
     keywords: PositiveInt = 10
-    examples: PositiveInt = 5  # typical texts, and as many borderline ones
-    map_texts: int = Field(default=3000, ge=0, le=5000)  # 0 turns the map off; a run keeps vectors for 5,000 texts
+    """How many keywords to list for each cluster."""
+    examples: PositiveInt = 5
+    """How many typical texts to quote for each cluster. As many borderline texts are quoted too."""
+    map_texts: int = Field(default=3000, ge=0, le=5000)
+    """The most texts to draw on the map, up to the 5,000 whose vectors a run keeps. 0 turns the map off."""
     themes: ThemeCount = "auto"
+    """The most themes to group the clusters into. `auto` lets the texts decide, up to 25."""
     unusual: NonNegativeInt = 50
-    by: tuple[str, ...] = ()  # columns
-    weight: str = ""  # a column
-    respondent: str = ""  # a column. Without one, each row of a file is a person.
-    rating: str = ""  # a column
-    scale: tuple[str, ...] = ()  # its steps from worst to best, or its two ends. By default they are worked out.
-    missing: tuple[str, ...] = ()  # values that mean no answer: VALUE for every column, or COL=VALUE
+    """How many of the texts that fit no cluster well to list. At most a tenth of the distinct texts are listed."""
+    by: tuple[str, ...] = ()
+    """Columns to break the counts down by. A category gives a count for each value, and a number gives a mean."""
+    weight: str = ""
+    """A column of survey weights, for shares and means. If empty, nothing is weighted."""
+    respondent: str = ""
+    """A column that identifies the person who wrote each row. If empty, each row is one person."""
+    rating: str = ""
+    """A column of ratings, such as stars. The report then shows what drives the rating up or down."""
+    scale: tuple[str, ...] = ()
+    """The rating's steps from worst to best, such as `Bad,So-so,Good`, or its two ends, such as `5,1`. If empty, the
+    scale is worked out from the column.
+    """
+    missing: tuple[str, ...] = ()
+    """Values that mean no answer: `VALUE` for every column, or `COLUMN=VALUE` for one. Codes such as -99 are recognised
+    without being listed, and `none` turns that off.
+    """
     period: Literal["auto", "hour", "day", "week", "month", "year"] = "auto"
-    baseline: PositiveInt = 8  # periods before the latest
-    tone: bool | Literal["auto"] = "auto"  # if the texts state opinions, and the encoder is a default one
-    tone_model: Annotated[str, Field(min_length=1)] = "auto"  # or a model on the hub, or a folder
+    """The length of the periods that are compared in the test for change. `auto` takes the timeline's unit, or a longer
+    one until periods average 100 texts.
+    """
+    baseline: PositiveInt = 8
+    """How many earlier periods the latest one is compared with, in the test for change."""
+    tone: bool | Literal["auto"] = "auto"
+    """Whether to label mentions and key points as negative, neutral or positive. `auto` does so if there are at least
+    50 texts, a quarter or more state an opinion, and the encoder is a default one.
+    """
+    tone_model: Annotated[str, Field(min_length=1)] = "auto"
+    """The text classifier that reads the tone: a name on the model hub, or a folder. `auto` uses the small model that
+    comes with Shoal and, for English, asks DistilBERT where that is unsure.
+    """
     llm: LanguageModel = LanguageModel()
+    """An optional language model, which names the clusters and themes and rewords the commonest key points."""
 
     @field_validator("by", "missing", mode="before")
     @classmethod
@@ -41,9 +69,8 @@ class DescribeSettings(Section):
     @classmethod
     def _accept_one_line(cls, scale: Any) -> Any:
         given = scale if isinstance(scale, list | tuple) else str(scale or "").split(",")
-        if len(steps := tuple(filter(None, (str(step).strip() for step in given)))) == 1 or len(set(steps)) < len(
-            steps
-        ):
+        steps = tuple(filter(None, (str(step).strip() for step in given)))
+        if len(steps) == 1 or len(set(steps)) < len(steps):
             raise ValueError('give different steps from worst to best, such as "Bad,So-so,Good", or two ends: "5,1".')
         return steps
 

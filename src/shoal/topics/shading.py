@@ -1,4 +1,4 @@
-"""Lay a model's attention over a text as it was typed."""
+"""Highlight the words of a text, as it was typed, by a model's attention weights."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,7 +11,10 @@ Attention = Callable[[str], tuple[Floats, Floats] | None]  # a text's weights, b
 
 
 def shade(text: str, vocabulary: Vocabulary, word_weights: Floats, sentence_weights: Floats) -> list[dict[str, Any]]:
-    """The text's sentences, each with its weight and its pieces. Weights are scaled so that the largest is 1."""
+    """Split a text into sentences, and those into pieces, each with its attention weight.
+
+    Weights are scaled so that the largest is 1: among the sentences, and among the words of one sentence.
+    """
     sentences = split_sentences(text)
     lengths = vocabulary.encode(sentences).lengths
     if (lengths.sum(), (lengths > 0).sum()) != (len(word_weights), len(sentence_weights)):
@@ -25,20 +28,22 @@ def shade(text: str, vocabulary: Vocabulary, word_weights: Floats, sentence_weig
 
 
 def unshaded(text: str) -> list[dict[str, Any]]:
+    """A text in the form that `shade` returns, with no highlights."""
     return [{"weight": 0.0, "pieces": [{"text": text, "weight": 0.0}]}]
 
 
 def _pieces(sentence: str, vocabulary: Vocabulary, weights: Iterator[float]) -> Iterator[dict[str, Any]]:
+    """Cut a sentence into its weighted words and the stretches between them, which have weight 0."""
     lowered = "".join(character.lower()[0] for character in sentence)
     written = searched = 0
     for word in split_words(sentence):
         weight = next(weights) if vocabulary.tokenizer.term(word) in vocabulary.ids else 0.0
         # A word that normalising has changed is not found, and stays unshaded.
-        if (place := lowered.find(word, searched)) >= 0:
-            searched = place + len(word)
+        if (start := lowered.find(word, searched)) >= 0:
+            searched = start + len(word)
             if weight:
-                yield {"text": sentence[written:place], "weight": 0.0}
-                yield {"text": sentence[place:searched], "weight": weight}
+                yield {"text": sentence[written:start], "weight": 0.0}
+                yield {"text": sentence[start:searched], "weight": weight}
                 written = searched
     yield {"text": sentence[written:], "weight": 0.0}
 

@@ -14,7 +14,9 @@ from shoal.topics.settings import ThemeCount, theme_limit
 
 @dataclass(frozen=True)
 class Grouping:
-    themes: Mapping[int, int]  # of every cluster
+    """Which theme each cluster is in, and which numbering their ids belong to."""
+
+    themes: Mapping[int, int]  # by cluster
     max_themes: ThemeCount  # as asked for
     next_theme: int  # No id below this may be given out again.
     # Digests of the fit that first gave out these ids. A refresh hands them on.
@@ -23,28 +25,31 @@ class Grouping:
 
     @property
     def ids(self) -> str:
-        """What edits.yaml calls this numbering."""
+        """The name of this numbering, as the `ids` line of edits.yaml gives it."""
         return f"{self.cluster_numbering}-{self.theme_numbering}"
 
 
 def settle_themes(
     texts: Iterable[str], clusters: Ints, found: Mapping[int, int], asked: ThemeCount, earlier: Grouping | None
 ) -> Grouping:
-    """`found` is today's grouping of the clusters with an answer in them.
+    """Give every cluster a theme id, keeping the `earlier` ids unless the number of themes asked for has changed.
 
-    The others share one more theme. An edit can make their texts count, so if there is no room they join the last.
+    `found` groups only the clusters that have an answer in them. The others share one extra theme, since an edit can
+    make their texts count. If there is no room for it, they join the last theme.
     """
     ids, sizes = (array.tolist() for array in np.unique(clusters[clusters >= 0], return_counts=True))
-    most, spare = theme_limit(asked), max(found.values(), default=-1) + 1
-    themes = {cluster: found.get(cluster, spare) for cluster in ids}
+    limit = theme_limit(asked)
+    extra_theme = max(found.values(), default=-1) + 1
+    themes = {cluster: found.get(cluster, extra_theme) for cluster in ids}
     cluster_numbering = earlier.cluster_numbering if earlier else short_hash([*texts, str(clusters.tolist())])
     if earlier is None or earlier.max_themes != asked:
-        themes = {cluster: min(theme, most - 1) for cluster, theme in themes.items()}
+        themes = {cluster: min(theme, limit - 1) for cluster, theme in themes.items()}
         return Grouping(
             themes, asked, max(themes.values()) + 1, cluster_numbering, short_hash([cluster_numbering, str(themes)])
         )
     themes = _continue(earlier, themes, dict(zip(ids, sizes, strict=True)))
-    if len(answered := {themes[cluster] for cluster in found}) >= most:
+    answered = {themes[cluster] for cluster in found}
+    if len(answered) >= limit:
         themes |= {cluster: max(answered) for cluster in ids if cluster not in found and cluster not in earlier.themes}
     return Grouping(
         themes, asked, max(earlier.next_theme, max(themes.values()) + 1), cluster_numbering, earlier.theme_numbering
@@ -52,13 +57,16 @@ def settle_themes(
 
 
 def _continue(earlier: Grouping, today: Mapping[int, int], sizes: Mapping[int, int]) -> dict[int, int]:
-    """A cluster that goes on stays in its theme. A new one follows those that it is grouped with today, if any."""
+    """Each cluster's theme id after a refresh. A cluster that existed before stays in its theme.
+
+    A new cluster takes the theme of those that it is grouped with today, or a new id if they are all new.
+    """
     votes: dict[int, Counter[int]] = defaultdict(Counter)
     for cluster in (cluster for cluster in today if cluster in earlier.themes):
         votes[today[cluster]][earlier.themes[cluster]] += sizes[cluster]
     unused = count(earlier.next_theme)
-    heirs = {
+    theme_of_group = {
         group: votes[group].most_common(1)[0][0] if votes[group] else next(unused)
         for group in sorted(set(today.values()))
     }
-    return {cluster: earlier.themes.get(cluster, heirs[group]) for cluster, group in today.items()}
+    return {cluster: earlier.themes.get(cluster, theme_of_group[group]) for cluster, group in today.items()}

@@ -1,4 +1,7 @@
-"""Group clusters into a few broad themes. They depend on no edit, so that one edit cannot change what another means."""
+"""Group clusters into a few broad themes.
+
+Themes are found before any edit is applied, so that one edit cannot change what another means.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -16,39 +19,42 @@ from shoal.topics.distinct import DistinctTexts, cluster_sums, spread
 from shoal.topics.naming.general import OTHER
 from shoal.topics.settings import ThemeCount, theme_limit
 
-GRAPH_TEXTS = 4000
-RELATED, RELATED_BY_WORDS = 0.25, 0.08  # the least affinity at which two groups merge; and with no encoder
+GRAPH_TEXTS = 4000  # sampled for the neighbour graph
+MIN_AFFINITY = 0.25  # for two groups of clusters to merge
+MIN_AFFINITY_BY_WORDS = 0.08  # the same, with no encoder
 
 
 def find_themes(
     distinct: DistinctTexts, tokens: Tokens, clusters: Ints, asked: ThemeCount, kinds: Mapping[int, str]
 ) -> tuple[dict[int, int], set[int]]:
-    """Each cluster's theme, 0 being the largest; and the clusters of the remainder, which is the last theme.
+    """Each cluster's theme, 0 being the largest; and the leftover clusters, which make up the last theme.
 
-    Related clusters merge until there are as many themes as `asked`. With "auto", they merge to the level at which
-    the graph of their texts has the highest modularity.
-    `clusters` is what `distinct` was made with. Those that `kinds` gives one name, such as general praise, are a theme.
+    Related clusters merge until there are as many themes as `asked`. With "auto", they merge to the level at which the
+    graph of their texts has the highest modularity. Clusters of one of the `kinds`, such as general praise, form a
+    theme. `clusters` must be what `distinct` was made with.
     """
     if not len(distinct.rows):
         return {}, set()
     ids, sums = cluster_sums(distinct, clusters, distinct.contrasts)
-    sizes, names = np.bincount(clusters[clusters >= 0])[ids], np.array([kinds.get(one, "") for one in ids.tolist()])
-    groups, free = -np.unique(names, return_inverse=True)[1] - 1, np.flatnonzero(names == "")
-    most = theme_limit(asked)
-    if len(free):
-        rows = spread(distinct.rows[np.isin(clusters[distinct.rows], ids[free])], GRAPH_TEXTS)
+    sizes = np.bincount(clusters[clusters >= 0])[ids]
+    kind_names = np.array([kinds.get(cluster, "") for cluster in ids.tolist()])
+    groups = -np.unique(kind_names, return_inverse=True)[1] - 1  # one for each kind; negative, unlike the merged groups
+    mergeable = np.flatnonzero(kind_names == "")
+    limit = theme_limit(asked)
+    if len(mergeable):
+        rows = spread(distinct.rows[np.isin(clusters[distinct.rows], ids[mergeable])], GRAPH_TEXTS)
         features = Features(tokens, vectors=distinct.encodings)
-        links = _links_between(features, rows, ids[free].searchsorted(clusters[rows]), len(free))
-        related = RELATED_BY_WORDS if distinct.encodings is None else RELATED
-        levels = list(merge_related(cosines(sums[free]) + _lift(links), sizes[free], related))
-        mergers = len(free) - (most - len(set(kinds.values())))  # that would bring the groups within the limit
+        links = _links_between(features, rows, ids[mergeable].searchsorted(clusters[rows]), len(mergeable))
+        min_affinity = MIN_AFFINITY_BY_WORDS if distinct.encodings is None else MIN_AFFINITY
+        levels = list(merge_related(cosines(sums[mergeable]) + _lift(links), sizes[mergeable], min_affinity))
+        mergers = len(mergeable) - (limit - len(set(kinds.values())))  # that would bring the groups within the limit
         if asked == "auto":
             mergers = max(mergers, int(np.argmax([modularity(links, level) for level in levels])))
-        groups[free] = levels[np.clip(mergers, 0, len(levels) - 1)]
+        groups[mergeable] = levels[np.clip(mergers, 0, len(levels) - 1)]
     totals = Counter[int]()
-    for group, size in zip(groups[names != OTHER].tolist(), sizes[names != OTHER].tolist(), strict=True):
+    for group, size in zip(groups[kind_names != OTHER].tolist(), sizes[kind_names != OTHER].tolist(), strict=True):
         totals[group] += size
-    room = most if len(totals) <= most and OTHER not in names else most - 1
+    room = limit if len(totals) <= limit and OTHER not in kind_names else limit - 1
     ranks = {group: rank for rank, (group, _) in enumerate(totals.most_common(room))}
     themes = {
         cluster: ranks.get(group, len(ranks)) for cluster, group in zip(ids.tolist(), groups.tolist(), strict=True)
@@ -57,7 +63,7 @@ def find_themes(
 
 
 def _links_between(features: Features, rows: Ints, clusters: Ints, count: int) -> sparse.csr_array:
-    """How many of these texts are neighbours in the graph that `blend` clusters: (clusters, clusters)."""
+    """Count the links between each two clusters' texts, in the neighbour graph that `blend` uses."""
     members = sparse.csr_array((np.ones(len(rows)), (clusters, np.arange(len(rows)))), (count, len(rows)))
     return sparse.csr_array(members @ link_sample(features, rows).links @ members.T)
 
@@ -68,13 +74,16 @@ def _lift(links: sparse.csr_array) -> Floats:
     return np.asarray(links.toarray() * totals.sum() / np.outer(totals, totals))
 
 
-def merge_related(affinity: Floats, sizes: Ints, related: float) -> Iterator[Ints]:
-    """Average linkage. Yields each cluster's group before any merger and after each, until no two are `related`."""
+def merge_related(affinity: Floats, sizes: Ints, min_affinity: float) -> Iterator[Ints]:
+    """Merge clusters by average linkage, until no two groups reach the minimum affinity.
+
+    Yields each cluster's group before any merger, and again after each.
+    """
     affinity, weights, groups = affinity.astype(np.float64), sizes.astype(np.float64), np.arange(len(sizes))
     np.fill_diagonal(affinity, -np.inf)
     best = affinity.max(axis=1)  # Kept up to date, it spares each merger a search of all pairs.
     yield groups
-    while best.max() >= related:
+    while best.max() >= min_affinity:
         kept = best.argmax()
         gone = affinity[kept].argmax()
         stale = (np.maximum(affinity[:, kept], affinity[:, gone]) == best) & np.isfinite(best)

@@ -7,13 +7,21 @@ from pydantic import Field, field_validator, model_validator
 
 from shoal.settings.section import Section
 
-KEY_VARIABLE = "SHOAL_LLM_KEY"  # No setting, or a shared params.yaml could have any variable sent anywhere.
+# The name is fixed. If it were a setting, a shared params.yaml could send any environment variable anywhere.
+KEY_VARIABLE = "SHOAL_LLM_KEY"
 
 
 class LanguageModel(Section):
-    url: str = ""  # of an OpenAI-compatible endpoint. Empty sends nothing.
+    """The language model that writes names. Its key is read from the environment variable `SHOAL_LLM_KEY`."""
+
+    url: str = ""
+    """The address of an OpenAI-compatible endpoint, such as `http://127.0.0.1:8080/v1`. If empty, nothing is sent, and
+    names are quoted from the texts.
+    """
     model: str = ""
-    timeout: float = Field(default=60.0, gt=0, le=3600)  # seconds for one answer
+    """The name of a model that the endpoint serves. It is required if there is a `url`."""
+    timeout: float = Field(default=60.0, gt=0, le=3600)
+    """How many seconds to wait for one answer."""
 
     @field_validator("url", "model", mode="before")
     @classmethod
@@ -23,7 +31,7 @@ class LanguageModel(Section):
     @field_validator("url")
     @classmethod
     def _refuse_credentials(cls, url: str) -> str:
-        """No message repeats the address, which may hold a key."""
+        """Refuse an address that is malformed or could hold a key. No message repeats the address."""
         if re.search(r"[@?#]", url):
             raise ValueError(
                 "settings are stored, so the address may have no user, password or query. "

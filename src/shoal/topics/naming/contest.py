@@ -12,38 +12,45 @@ from shoal.arrays import Floats
 from shoal.topics.naming.candidates import Name
 from shoal.vectors.geometry import Embed
 
-SHARPNESS, SWEEPS = 25, 3
-FRAGMENT = 0.35  # the share of a cluster's texts that a phrase forfeits if it does not stand alone at all
+INVERSE_TEMPERATURE = 25  # of the softmax over a text's cosines with the names
+SWEEPS = 3  # over all the clusters
+WHOLENESS_WEIGHT = 0.35  # In the score, a phrase that stands alone is worth this share of its cluster's texts.
 
 
-def hold_contest(
-    offers: Mapping[int, Sequence[Name]], exemplars: Mapping[int, Floats], sizes: Mapping[int, int], embed: Embed
+def rank_by_meaning(
+    shortlists: Mapping[int, Sequence[Name]], exemplars: Mapping[int, Floats], sizes: Mapping[int, int], embed: Embed
 ) -> dict[int, list[Name]]:
-    """Each cluster in turn takes the name that makes all the exemplars likeliest to pick their own cluster's.
+    """Rank each cluster's candidate names, best first, with 0 as the best score.
 
-    Each one's offers come back ranked, with 0 as the best score.
+    Each cluster in turn takes the name that makes all the exemplars likeliest to pick their own cluster's name.
     """
-    if not offers:
+    if not shortlists:
         return {}
-    by_dimension = np.concatenate([exemplars[cluster] for cluster in offers]).T.copy()  # (dimensions, texts)
-    owners = np.concatenate([np.full(len(exemplars[cluster]), cluster) for cluster in offers])
+    by_dimension = np.concatenate([exemplars[cluster] for cluster in shortlists]).T.copy()  # (dimensions, texts)
+    owners = np.concatenate([np.full(len(exemplars[cluster]), cluster) for cluster in shortlists])
     weights = np.array([sizes[cluster] / len(exemplars[cluster]) for cluster in owners.tolist()])
-    vectors = {cluster: embed([name.wording for name in names]) for cluster, names in offers.items()}
+    vectors = {cluster: embed([name.wording for name in names]) for cluster, names in shortlists.items()}
 
-    def pulls(names: Floats) -> Floats:
-        """(names, texts). They span twenty orders of magnitude, so their sums need double precision."""
-        return np.asarray(np.exp((SHARPNESS * names) @ by_dimension), np.float64)
+    def affinities(names: Floats) -> Floats:
+        """The softmax's numerators, (names, texts). They span twenty orders of magnitude, so need double precision."""
+        return np.asarray(np.exp((INVERSE_TEMPERATURE * names) @ by_dimension), np.float64)
 
-    chosen, everyone, own, ranked = dict.fromkeys(offers, 0), np.zeros(len(owners)), np.zeros(len(owners)), {}
-    for cluster in offers:
-        everyone += (pull := pulls(vectors[cluster])[0])
-        own[owners == cluster] = pull[owners == cluster]
-    for cluster, names in [*offers.items()] * SWEEPS:
-        each, is_own = pulls(vectors[cluster]), owners == cluster
-        others = np.maximum(everyone - each[chosen[cluster]], 0)
-        won = (np.where(is_own, each, own) / (others + each)) @ weights / sizes[cluster]
-        scores = won + FRAGMENT * np.array([name.wholeness for name in names])
+    chosen = dict.fromkeys(shortlists, 0)  # the index of each cluster's current name
+    total_affinity = np.zeros(len(owners))  # each exemplar's affinity with all the current names together
+    own_affinity = np.zeros(len(owners))  # its affinity with the current name of its own cluster
+    ranked = {}
+    for cluster in shortlists:
+        affinity = affinities(vectors[cluster])[0]
+        total_affinity += affinity
+        own_affinity[owners == cluster] = affinity[owners == cluster]
+    for cluster, names in [*shortlists.items()] * SWEEPS:
+        by_name, is_own = affinities(vectors[cluster]), owners == cluster
+        others = np.maximum(total_affinity - by_name[chosen[cluster]], 0)
+        expected_share = (np.where(is_own, by_name, own_affinity) / (others + by_name)) @ weights / sizes[cluster]
+        scores = expected_share + WHOLENESS_WEIGHT * np.array([name.wholeness for name in names])
         best = int(scores.argmax())
-        chosen[cluster], everyone, own[is_own] = best, others + each[best], each[best, is_own]
-        ranked[cluster] = [replace(names[one], score=scores[one] - scores[best]) for one in np.argsort(-scores)]
+        chosen[cluster] = best
+        total_affinity = others + by_name[best]
+        own_affinity[is_own] = by_name[best, is_own]
+        ranked[cluster] = [replace(names[index], score=scores[index] - scores[best]) for index in np.argsort(-scores)]
     return ranked

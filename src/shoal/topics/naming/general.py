@@ -6,5 +6,5 @@ OTHER, GENERAL_PRAISE, NOTHING_TO_IMPROVE = "other", "general praise", "nothing 
 
 
 def is_other(name: str) -> bool:
-    """Whether it is the name of a catch-all, which is never ranked as a finding."""
+    """Whether a name is that of a catch-all group, which is never ranked as a finding."""
     return bool(re.fullmatch(rf"{OTHER}(?: \(\d+\))?", name))

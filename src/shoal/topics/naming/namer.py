@@ -14,31 +14,41 @@ from shoal.text.phrases import VAGUE
 from shoal.text.verdicts import CONTENT, PRAISE, WHOLE
 from shoal.text.words import split_words
 from shoal.topics.distinct import Clustered, DistinctTexts, Members, spread
-from shoal.topics.naming.candidates import Name, Sampled, choose_names, quote_names, rank_names
-from shoal.topics.naming.contest import hold_contest
+from shoal.topics.naming.candidates import Name, SampledText, choose_names, quote_names, rank_names
+from shoal.topics.naming.contest import rank_by_meaning
 from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, is_other
 from shoal.topics.naming.personal import PersonalNames
 from shoal.topics.tone.head import ToneHead
 from shoal.vectors.geometry import Embed, centred, unit
 
-SAMPLE, MIN_SAMPLE = 150, 40  # texts of one cluster, whose phrases are ranked
-SAMPLED, EXEMPLARS = 6000, 5000  # texts of all clusters together: whose phrases are ranked; that judge a name's meaning
-SEARCHED = 5000  # texts in which an earlier name is looked for
-MIN_CLUSTER_FOR_THEME_NAME = (
-    5  # The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
-)
-LOOSE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts.
-APT, STILL_APT = 0.2, 0.3  # in cosine, below the best phrase: for a new name, and for an earlier one
-SLACK = 0.2  # the share by which a bound must be passed, for a refresh to change a name
-JUDGING, AGREED = 2.0, 0.7  # A phrase with such log odds of praise or blame needs this share of texts on its side.
-SUITS, COVERED = 0.3, 0.75  # A theme's name has this cosine with clusters that hold this share of its texts.
-WORDED, OWN = 0.45, 0.45  # of a theme's texts have its name; of all the texts that have it are in the theme
+# Phrases are ranked in a sample of each cluster's texts. The clusters share the budget, within these limits.
+SAMPLE_BUDGET = 6000
+MAX_SAMPLE = 150
+MIN_SAMPLE = 40
+EXEMPLAR_BUDGET = 5000  # texts of all clusters together, against which a name's meaning is judged
+MAX_SEARCHED = 5000  # texts in which an earlier name is looked for
+
+MIN_NAME_COSINE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts.
+MAX_COSINE_GAP = 0.2  # how far a new name's cosine may be below that of the best phrase
+MAX_COSINE_GAP_IF_KEPT = 0.3  # the same, for an earlier name
+HYSTERESIS = 0.2  # the share by which a threshold must be passed, for a refresh to change a name
+VERDICT_LOG_ODDS = 2.0  # A phrase with higher log odds of praise or blame is a verdict.
+MIN_VERDICT_AGREEMENT = 0.7  # the share of the texts that must be on a verdict's side
+
+# The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
+MIN_CLUSTER_FOR_THEME_NAME = 5
+MIN_THEME_COSINE = 0.3  # for a theme's name to suit one of its clusters
+MIN_THEME_COVERAGE = 0.75  # the share of a theme's texts that must be in clusters that its name suits
+MIN_THEME_WORD_SHARE = 0.45  # A name is preferred if this share of the theme's texts have it,
+MIN_THEME_EXCLUSIVITY = 0.45  # and this share of all the texts that have it are in the theme.
+DOMINANT_SHARE = 0.8  # A cluster with this share of a theme's texts can lend the theme its name.
 AND = " and "
-ALONE = 0.8  # A cluster with this share of a theme's texts can lend it its name.
 
 
 @dataclass(frozen=True)
 class ClusterNames:
+    """The names of some clusters, with what is needed to name their themes."""
+
     members: Members
     names: dict[int, str]
     kinds: dict[int, str]  # the clusters with no subject: other, general praise, nothing to improve
@@ -47,83 +57,116 @@ class ClusterNames:
 
 @dataclass
 class Namer:
-    """Without `embed`, which is the run's encoder, names are chosen by their words alone."""
+    """Names clusters and themes with phrases from their texts.
+
+    `embed` is the run's encoder. Without it, names are chosen by their words alone.
+    """
 
     clustered: Clustered
     distinct: DistinctTexts
-    people: Ints  # by row
+    people: Ints  # the person who wrote each row
     embed: Embed | None = None
     head: ToneHead | None = None
     earlier: Mapping[int, str] = field(default_factory=dict)  # the names in the last version
     earlier_themes: Mapping[int, str] = field(default_factory=dict)
 
     def name_clusters(self, members: Members, taken: Collection[str] = ()) -> ClusterNames:
-        size = int(np.clip(SAMPLED // max(len(members), 1), MIN_SAMPLE, SAMPLE))
+        """Give each cluster a different name, and none that is `taken`. An earlier name is kept if it still suits."""
+        size = int(np.clip(SAMPLE_BUDGET // max(len(members), 1), MIN_SAMPLE, MAX_SAMPLE))
         phrases = {cluster: self._phrases(members[cluster], size) for cluster in counted("Naming", list(members))}
-        self._impersonal([name for names in phrases.values() for name in names])  # It reads all their words in one go.
-        offers = {cluster: self._impersonal(names) for cluster, names in phrases.items()}
-        kept = {one: name for one in members if self._is_shared(name := self.earlier.get(one, ""), members[one])}
+        # This call only fills a cache, so that all the words are encoded in one batch.
+        self._without_personal([name for names in phrases.values() for name in names])
+        shortlists = {cluster: self._without_personal(names) for cluster, names in phrases.items()}
+        earlier = {cluster: self.earlier.get(cluster, "") for cluster in members}
+        kept = {cluster: name for cluster, name in earlier.items() if self._is_shared(name, members[cluster])}
         if self.embed and members:
-            self.embed([name.wording for names in offers.values() for name in names])  # all in one go
+            self.embed([name.wording for names in shortlists.values() for name in names])  # likewise
             exemplars = {cluster: self._exemplars(places, len(members)) for cluster, places in members.items()}
-            apt = {one: self._apt(one, offers[one], kept.get(one), exemplars[one], len(members)) for one in members}
-            offers = {cluster: names for cluster, (names, _) in apt.items()}
-            kept = {cluster: name for cluster, name in kept.items() if apt[cluster][1]}
-            contenders = {one: [_as_name(kept[one])] if one in kept else offers[one] for one in members if offers[one]}
-            ranked = hold_contest(contenders, exemplars, {one: len(members[one]) for one in contenders}, self.embed)
-            offers |= {cluster: names for cluster, names in ranked.items() if cluster not in kept}
-        first = {cluster: kept.get(cluster, names[0].wording if names else OTHER) for cluster, names in offers.items()}
-        kinds = {one: kind for one in members if (kind := self._kind(first[one], members[one]))}
-        for kind in (GENERAL_PRAISE, NOTHING_TO_IMPROVE):  # One cluster has the name, and the others their own phrase.
-            own = [cluster for cluster in members if kinds.get(cluster) == kind]
-            if own and kind not in taken:
-                kept[max(own, key=lambda one: (self.earlier.get(one) == kind, self._size(members[one])))] = kind
-        kept |= {one: name for one in members if not offers[one] and is_other(name := self.earlier.get(one, ""))}
-        new = {cluster: names for cluster, names in offers.items() if cluster not in kept}
-        subjects = {cluster: [name for name in names if name.is_subject] for cluster, names in offers.items()}
-        return ClusterNames(members, kept | choose_names(new, [*taken, *kept.values()]), kinds, subjects)
+            suitable = {
+                one: self._suitable(one, shortlists[one], kept.get(one), exemplars[one], len(members))
+                for one in members
+            }
+            shortlists = {cluster: names for cluster, (names, _) in suitable.items()}
+            kept = {cluster: name for cluster, name in kept.items() if suitable[cluster][1]}
+            contenders = {
+                one: [_as_name(kept[one])] if one in kept else shortlists[one] for one in members if shortlists[one]
+            }
+            ranked = rank_by_meaning(contenders, exemplars, {one: len(members[one]) for one in contenders}, self.embed)
+            shortlists |= {cluster: names for cluster, names in ranked.items() if cluster not in kept}
+        best_names = {
+            cluster: kept.get(cluster, names[0].wording if names else OTHER) for cluster, names in shortlists.items()
+        }
+        kinds = {one: kind for one in members if (kind := self._kind(best_names[one], members[one]))}
+        # One cluster of each kind is named after the kind. The others get a phrase of their own.
+        for kind in (GENERAL_PRAISE, NOTHING_TO_IMPROVE):
+            of_kind = [cluster for cluster in members if kinds.get(cluster) == kind]
+            if of_kind and kind not in taken:
+                kept[max(of_kind, key=lambda one: (self.earlier.get(one) == kind, self._size(members[one])))] = kind
+        kept |= {cluster: name for cluster, name in earlier.items() if not shortlists[cluster] and is_other(name)}
+        unnamed = {cluster: names for cluster, names in shortlists.items() if cluster not in kept}
+        subjects = {cluster: [name for name in names if name.is_subject] for cluster, names in shortlists.items()}
+        return ClusterNames(members, kept | choose_names(unnamed, [*taken, *kept.values()]), kinds, subjects)
 
     def name_themes(self, clusters: ClusterNames, theme_of: Mapping[int, int], rest: Set[int]) -> dict[int, str]:
-        """`rest` has the clusters that belong with no others. A theme that has no name here goes by its largest."""
-        parts, headings, offers = defaultdict[int, dict[int, Ints]](dict), {}, {}
+        """Name the themes. A theme that the result lacks is to be named after its largest cluster.
+
+        `rest` has the leftover clusters, which belong with no others.
+        """
+        members_by_theme = defaultdict[int, dict[int, Ints]](dict)
+        headings, shortlists = {}, {}
         for cluster, places in sorted(clusters.members.items(), key=lambda item: -self._size(item[1])):
-            parts[theme_of[cluster]][cluster] = places
-        kinds, taken = clusters.kinds | dict.fromkeys(rest, OTHER), []
-        for theme, members in parts.items():
+            members_by_theme[theme_of[cluster]][cluster] = places
+        kinds = clusters.kinds | dict.fromkeys(rest, OTHER)
+        taken = []
+        for theme, members in members_by_theme.items():
             sizes = {cluster: self._size(places) for cluster, places in members.items()}
             kind, size = kinds.get(next(iter(sizes))), sum(sizes.values())
             large = {
                 cluster: places for cluster, places in members.items() if sizes[cluster] >= MIN_CLUSTER_FOR_THEME_NAME
             }
+            earlier = self.earlier_themes.get(theme, "")
             if kind and 2 * sum(sizes[one] for one in sizes if kinds.get(one) == kind) > size:
-                offers[theme] = [Name(kind, frozenset([kind]), size)]
-            elif len(members) > 1 and large and self._still_suits(earlier := self.earlier_themes.get(theme, ""), large):
+                shortlists[theme] = [Name(kind, frozenset([kind]), size)]
+            elif len(members) > 1 and large and self._still_suits(earlier, large):
                 headings[theme] = earlier
-            elif len(members) > 1 and large and (names := self._theme_offers(large, clusters.subjects)):
-                offers[theme] = names
+            elif len(members) > 1 and large and (names := self._theme_shortlist(large, clusters.subjects)):
+                shortlists[theme] = names
             else:
-                taken.append(after_largest({clusters.names[cluster]: size for cluster, size in sizes.items()}))
-        return headings | choose_names(offers, [*headings.values(), *taken])
+                taken.append(name_after_largest({clusters.names[cluster]: size for cluster, size in sizes.items()}))
+        return headings | choose_names(shortlists, [*headings.values(), *taken])
 
-    def _theme_offers(self, members: Members, subjects: Mapping[int, Sequence[Name]]) -> list[Name]:
-        """A subject that many of its texts name. Failing that, two clusters' subjects, or one that only suits it."""
-        places = _together(members)
-        suitable = self._covering(self._impersonal([one for one in self._phrases(places) if one.is_subject]), members)
-        own = [name for name in suitable if name.share >= WORDED and self._own_share(name, places) >= OWN]
-        is_divided = max(map(len, members.values())) < ALONE * len(places)
+    def _theme_shortlist(self, members: Members, subjects: Mapping[int, Sequence[Name]]) -> list[Name]:
+        """The candidate names for a theme.
+
+        Best is a subject that many of its texts have, and few others. Failing that, two clusters' subjects are joined,
+        and failing that, any subject that suits the theme will do.
+        """
+        places = _all_places(members)
+        suitable = self._covering(
+            self._without_personal([one for one in self._phrases(places) if one.is_subject]), members
+        )
+        exclusive = [
+            name
+            for name in suitable
+            if name.share >= MIN_THEME_WORD_SHARE and self._exclusivity(name, places) >= MIN_THEME_EXCLUSIVITY
+        ]
+        is_divided = max(map(len, members.values())) < DOMINANT_SHARE * len(places)
         pairs = _pairs([subjects[cluster] for cluster in members]) if is_divided else []
-        return own or pairs or suitable
+        return exclusive or pairs or suitable
 
     def _still_suits(self, name: str, members: Members) -> bool:
-        places, halves = _together(members), name.split(AND)
+        """Whether a theme can keep its earlier name, which may be two subjects joined by "and"."""
+        places, halves = _all_places(members), name.split(AND)
         if not all(self._is_shared(half, places) for half in halves):
             return False
         if len(halves) == 1:
-            return bool(self._covering([_as_name(name)], members, SLACK))
-        return not self.embed or bool((self._fits(halves, self._of_each(members)).max(axis=1) >= SUITS).all())
+            return bool(self._covering([_as_name(name)], members, HYSTERESIS))
+        return not self.embed or bool(
+            (self._cosines(halves, self._exemplars_by_cluster(members)).max(axis=1) >= MIN_THEME_COSINE).all()
+        )
 
-    def _own_share(self, name: Name, places: Ints) -> float:
-        """Of the texts with the name's rarest word, the share that are among these. "Flight" is in every theme."""
+    def _exclusivity(self, name: Name, places: Ints) -> float:
+        """The share of all texts with the name's rarest word that are in this group. "Flight" is in every theme."""
         ids, counts = self.clustered.vocabulary.ids, self.distinct.counts
         words = [ids[term] for term in name.terms if term in ids]
         if not words:
@@ -131,72 +174,84 @@ class Namer:
         rarest = min(words, key=self.distinct.word_shares.__getitem__)
         return float(np.sum(counts[places].indices == rarest) / (self.distinct.word_shares[rarest] * counts.shape[0]))
 
-    def _phrases(self, places: Ints, size: int = SAMPLE) -> list[Name]:
+    def _phrases(self, places: Ints, size: int = MAX_SAMPLE) -> list[Name]:
+        """The candidate names for a group of texts, ranked by their words alone."""
         sample, distinct = self._sample(spread(places, size)), self.distinct
         if distinct.is_wordless(places):
-            return quote_names(self._sample(places[np.argsort(-distinct.copies[places], kind="stable")[:SAMPLE]]))
+            return quote_names(self._sample(places[np.argsort(-distinct.copies[places], kind="stable")[:MAX_SAMPLE]]))
         return rank_names(sample, self.clustered.vocabulary, distinct.word_shares)
 
-    def _impersonal(self, names: Sequence[Name]) -> list[Name]:
+    def _without_personal(self, names: Sequence[Name]) -> list[Name]:
+        """The candidates that contain no person's name."""
         personal = self._personal.among({word for name in names for word in split_words(name.wording)})
         return [name for name in names if personal.isdisjoint(split_words(name.wording))]
 
-    def _apt(
-        self, cluster: int, names: Sequence[Name], kept: str | None, exemplars: Floats, clusters: int
+    def _suitable(
+        self, cluster: int, names: Sequence[Name], kept: str | None, exemplars: Floats, cluster_count: int
     ) -> tuple[list[Name], bool]:
-        """The phrases that suit a cluster nearly as well as any, and whether the `kept` name still suits it.
+        """The phrases that suit a cluster nearly as well as the best one, and whether the `kept` name still suits it.
 
         No phrase suits a catch-all.
         """
         earlier = self.earlier.get(cluster)
-        names = self._agreed([*names, *([_as_name(kept)] if kept else [])], exemplars)
-        fits = self._fits([name.wording for name in names], [exemplars])[:, 0]
-        best, slack = fits.max(initial=0), 0 if earlier is None else SLACK if is_other(earlier) else -SLACK
+        names = self._without_disputed([*names, *([_as_name(kept)] if kept else [])], exemplars)
+        cosines = self._cosines([name.wording for name in names], [exemplars])[:, 0]
+        best = cosines.max(initial=0)
+        slack = 0 if earlier is None else HYSTERESIS if is_other(earlier) else -HYSTERESIS
         cohesion = np.linalg.norm(centred(exemplars, self.distinct.mean).mean(axis=0))
-        if best * cohesion < LOOSE * (1 + slack) and clusters > 1:
+        if best * cohesion < MIN_NAME_COSINE * (1 + slack) and cluster_count > 1:
             return [], False
-        still = {name.wording for name, fit in zip(names, fits, strict=True) if fit >= best - STILL_APT}
-        return [name for name, fit in zip(names, fits, strict=True) if fit >= best - APT], kept in still
+        keepable = {
+            name.wording for name, cosine in zip(names, cosines, strict=True) if cosine >= best - MAX_COSINE_GAP_IF_KEPT
+        }
+        return [
+            name for name, cosine in zip(names, cosines, strict=True) if cosine >= best - MAX_COSINE_GAP
+        ], kept in keepable
 
     def _covering(self, names: Sequence[Name], members: Members, slack: float = 0) -> list[Name]:
-        """Those that suit most of a theme's texts, the best first."""
+        """The candidates that suit most of a theme's texts, the best first."""
         sizes = np.array([self._size(places) for places in members.values()])
         weights = sizes / sizes.sum()
         if self.embed:
-            exemplars = self._of_each(members)
-            names = self._agreed(names, np.concatenate(exemplars))
-            fits = self._fits([name.wording for name in names], exemplars)
-            scores = np.sqrt(fits.clip(0)) @ weights + [one.share / 2 for one in names]
-            covered = (fits >= SUITS * (1 - slack)) @ weights
+            exemplars = self._exemplars_by_cluster(members)
+            names = self._without_disputed(names, np.concatenate(exemplars))
+            cosines = self._cosines([name.wording for name in names], exemplars)
+            scores = np.sqrt(cosines.clip(0)) @ weights + [one.share / 2 for one in names]
+            covered = (cosines >= MIN_THEME_COSINE * (1 - slack)) @ weights
         else:
             scores = np.array([name.score for name in names])
             covered = np.array([[self._is_shared(one.wording, part) for part in members.values()] for one in names])
             covered = covered.reshape(len(names), len(members)) @ weights
         order = np.argsort(-scores, kind="stable")
         return [
-            replace(names[at], score=scores[at])
-            for at in order
-            if covered[at] >= COVERED * (1 - slack) or names[at].share >= COVERED
+            replace(names[index], score=scores[index])
+            for index in order
+            if covered[index] >= MIN_THEME_COVERAGE * (1 - slack) or names[index].share >= MIN_THEME_COVERAGE
         ]
 
-    def _agreed(self, names: Sequence[Name], exemplars: Floats) -> list[Name]:
-        """Without any phrase that praises or blames where the texts are divided."""
+    def _without_disputed(self, names: Sequence[Name], exemplars: Floats) -> list[Name]:
+        """The candidates, without any that praises or blames where too few of the texts do the same."""
         if not self.head or not self.embed or not names:
             return list(names)
         praising = np.mean(self.head.odds(exemplars)[1] > 0)
         neutral, odds = self.head.odds(self.embed([name.wording for name in names]))
-        is_partial = (neutral < 0) & (abs(odds) > JUDGING) & (np.where(odds > 0, praising, 1 - praising) < AGREED)
-        return [name for name, goes in zip(names, is_partial, strict=True) if not goes]
+        is_disputed = (
+            (neutral < 0)
+            & (abs(odds) > VERDICT_LOG_ODDS)
+            & (np.where(odds > 0, praising, 1 - praising) < MIN_VERDICT_AGREEMENT)
+        )
+        return [name for name, is_dropped in zip(names, is_disputed, strict=True) if not is_dropped]
 
-    def _fits(self, wordings: Sequence[str], exemplars: Sequence[Floats]) -> Floats:
-        """(wordings, clusters): cosines with the centre of each cluster's exemplars."""
+    def _cosines(self, wordings: Sequence[str], exemplars: Sequence[Floats]) -> Floats:
+        """Each wording's cosine with the centre of each cluster's exemplars: (wordings, clusters)."""
         assert self.embed
         mean = self.distinct.mean
-        centres = unit(np.stack([centred(own, mean).sum(axis=0) for own in exemplars]))
+        centres = unit(np.stack([centred(vectors, mean).sum(axis=0) for vectors in exemplars]))
         return np.asarray(centred(self.embed(wordings), mean) @ centres.T)
 
     def _kind(self, name: str, places: Ints) -> str | None:
-        sample = self._sample(spread(places, SAMPLE))
+        """The kind of a cluster that has no subject: nothing to improve, general praise or other. Otherwise None."""
+        sample = self._sample(spread(places, MAX_SAMPLE))
         weights = np.array([one.weight for one in sample]) / sum(one.weight for one in sample)
         if weights @ [bool(CONTENT.search(one.text)) for one in sample] > 0.5:
             return NOTHING_TO_IMPROVE
@@ -207,26 +262,31 @@ class Namer:
         return OTHER if name == OTHER else None
 
     def _is_shared(self, wording: str, places: Ints) -> bool:
-        """Whether several of these people wrote it."""
+        """Whether several people wrote this wording in these texts."""
         people = set[int]()
-        for place in spread(places, SEARCHED).tolist() if wording and not is_other(wording) else ():
+        for place in spread(places, MAX_SEARCHED).tolist() if wording and not is_other(wording) else ():
             if wording.lower() in self.clustered.texts[self.distinct.rows[place]].lower().replace("’", "'"):
                 people.update(self._authors[place].tolist())
             if len(people) >= MIN_PEOPLE:
                 return True
         return False
 
-    def _sample(self, places: Ints) -> list[Sampled]:
+    def _sample(self, places: Ints) -> list[SampledText]:
         texts, distinct = self.clustered.texts, self.distinct
         return [
-            Sampled(texts[distinct.rows[at]], 1 + np.log(distinct.copies[at]), frozenset(self._authors[at].tolist()))
-            for at in places.tolist()
+            SampledText(
+                texts[distinct.rows[place]],
+                1 + np.log(distinct.copies[place]),
+                frozenset(self._authors[place].tolist()),
+            )
+            for place in places.tolist()
         ]
 
-    def _exemplars(self, places: Ints, clusters: int) -> Floats:
-        return self.distinct.directions(spread(self.distinct.rows[places], max(EXEMPLARS // clusters, 2)))
+    def _exemplars(self, places: Ints, cluster_count: int) -> Floats:
+        """The vectors of a sample of one cluster's texts."""
+        return self.distinct.directions(spread(self.distinct.rows[places], max(EXEMPLAR_BUDGET // cluster_count, 2)))
 
-    def _of_each(self, members: Members) -> list[Floats]:
+    def _exemplars_by_cluster(self, members: Members) -> list[Floats]:
         return [self._exemplars(places, len(members)) for places in members.values()]
 
     def _size(self, places: Ints) -> int:
@@ -234,7 +294,7 @@ class Namer:
 
     @cached_property
     def _authors(self) -> Ints:
-        """(distinct texts, 2): two people who wrote each, or one person twice."""
+        """Two people who wrote each distinct text, or the same person twice: (distinct texts, 2)."""
         rows = np.flatnonzero(self.distinct.places >= 0)
         first, last = (self.people[self.distinct.rows] for _ in range(2))
         np.minimum.at(first, self.distinct.places[rows], self.people[rows])
@@ -243,31 +303,35 @@ class Namer:
 
     @cached_property
     def _personal(self) -> PersonalNames:
-        texts = (self.clustered.texts[row] for row in spread(self.distinct.rows, 4 * SEARCHED))
+        texts = (self.clustered.texts[row] for row in spread(self.distinct.rows, 4 * MAX_SEARCHED))
         return PersonalNames(texts, self.clustered.vocabulary.tokenizer, self.embed)
 
 
-def after_largest(sizes: Mapping[str, int]) -> str:
-    """A name for a theme with no subject of its own, from the sizes of its clusters by name."""
+def name_after_largest(sizes: Mapping[str, int]) -> str:
+    """Name a theme after its largest cluster, given the sizes of its clusters by name."""
     largest = max(sizes, key=sizes.__getitem__)
-    return largest if is_other(largest) or sizes[largest] >= ALONE * sum(sizes.values()) else f"{largest} and related"
+    return (
+        largest
+        if is_other(largest) or sizes[largest] >= DOMINANT_SHARE * sum(sizes.values())
+        else f"{largest} and related"
+    )
 
 
 def _pairs(subjects: Sequence[Sequence[Name]]) -> list[Name]:
-    """The first cluster's best subject with each other's, as in "smoking and alcohol"."""
+    """Names that join the first cluster's best subject with each other cluster's, as in "smoking and alcohol"."""
     largest, *others = (
         [name for name in names if AND not in name.wording and PRAISE.isdisjoint(split_words(name.wording))][:1]
         for names in subjects
     )
     return [
-        Name(first.wording + AND + second.wording, first.terms | second.terms, -place)
+        Name(first.wording + AND + second.wording, first.terms | second.terms, -rank)
         for first in largest
-        for place, second in enumerate(name for names in others for name in names)
+        for rank, second in enumerate(name for names in others for name in names)
         if first.terms.isdisjoint(second.terms)
     ]
 
 
-def _together(members: Members) -> Ints:
+def _all_places(members: Members) -> Ints:
     return np.sort(np.concatenate(list(members.values())))
 
 

@@ -1,4 +1,4 @@
-"""Find the words of a corpus that are people's names, so that no name or point holds one."""
+"""Find the words of a corpus that are people's names, so that no cluster's name or key point contains one."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -18,10 +18,10 @@ _THINGS = """London Chicago Dallas Denver Boston Germany Iraq Africa Texas Apple
     Doctor Nurse Hospital Service Staff Manager Thanks Food God Government Arzt Stadt Kunde Leute Zeit Wasser Polizei
     President Muslim Mexican Mother Lady"""
 PEOPLE, THINGS = _PEOPLE.split(), _THINGS.split()
-NEAREST = 3  # examples of each kind, by which a word is judged
-LIKE_A_NAME = 0.37  # in cosine, for a word with a capital. Any two words have a little less in common.
-SURELY_A_NAME = 0.5  # for a word that people type in lower case
-TITLE_CASE = 0.2  # Where more of the words have a capital, as in German, a capital is no sign of a name.
+NEAREST_EXAMPLES = 3  # A word is judged by its mean cosine with this many of PEOPLE, and as many of THINGS.
+MIN_COSINE_IF_CAPITALISED = 0.37  # for a word to be a name. Any two words have a little less in common.
+MIN_COSINE_IF_LOWER_CASE = 0.5  # the same, for a word that people type in lower case
+MAX_CAPITALISED_SHARE = 0.2  # Where more of the words have a capital, as in German, a capital is no sign of a name.
 
 _WORD = regex.compile(r"(?<=[\p{L},] )(\p{L}+)|(\p{L}+)")  # The first group is a word within a sentence.
 _TITLED = regex.compile(r"\b(?i:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b\.? ?(\p{Lu}\p{Ll}+)")
@@ -29,43 +29,48 @@ _TITLED = regex.compile(r"\b(?i:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b
 
 @lru_cache(maxsize=1)  # The review app asks again after each correction.
 def _count_spellings(texts: tuple[str, ...]) -> tuple[Counter[str], ...]:
-    """Each word's uses: in lower case; with a capital within a sentence; at its opening; and after a title."""
-    small, within, opening, titled = (Counter[str]() for _ in range(4))
+    """Count each word's uses: in lower case; capitalised within a sentence; capitalised at its start; after a title."""
+    lower, within, opening, titled = (Counter[str]() for _ in range(4))
     for text in (text for text in texts if not text.isupper()):
         titled.update(word.lower() for word in _TITLED.findall(text))
         for inner, first in _WORD.findall(text):
             word = inner or first
-            (small if not word[0].isupper() else within if inner else opening)[word.lower()] += 1
-    return small, within, opening, titled
+            counter = lower if not word[0].isupper() else within if inner else opening
+            counter[word.lower()] += 1
+    return lower, within, opening, titled
 
 
 class PersonalNames:
-    """A name follows a title, or the encoder finds it more like names than like things. A capital makes that easier.
+    """Tells which words of a corpus are people's names.
 
-    Without an encoder, every word that has its capital within sentences counts as one, unless capitals are common.
+    A word is a name if it follows a title, or if the encoder finds it more like names than like things. A capital
+    lowers the threshold. With no encoder, any word that is mostly capitalised within sentences is a name, unless
+    capitals are common.
     """
 
     def __init__(self, texts: Iterable[str], tokenizer: Tokenizer, embed: Embed | None) -> None:
-        self._embed, self._tokenizer, self._verdicts = embed, tokenizer, dict[str, bool]()
-        small, within, opening, titled = _count_spellings(tuple(texts))
+        self._embed, self._tokenizer, self._is_name = embed, tokenizer, dict[str, bool]()
+        lower, within, opening, titled = _count_spellings(tuple(texts))
         capitals = within + opening
-        self._titled = {word for word, uses in titled.items() if 3 * uses >= capitals[word] + small[word]}
+        self._titled = {word for word, uses in titled.items() if 3 * uses >= capitals[word] + lower[word]}
         if embed:
-            self._suspects = {word for word in capitals if within[word] >= small[word]}
-        elif within.total() > TITLE_CASE * (small.total() + within.total()):
-            self._suspects = set()
+            self._capitalised = {word for word in capitals if within[word] >= lower[word]}
+        elif within.total() > MAX_CAPITALISED_SHARE * (lower.total() + within.total()):
+            self._capitalised = set()
         else:
-            self._suspects = {word for word, uses in within.items() if uses > small[word] and len(word) > 1}
+            self._capitalised = {word for word, uses in within.items() if uses > lower[word] and len(word) > 1}
 
     def among(self, words: Collection[str]) -> set[str]:
-        """The words are in lower case."""
-        new = sorted({word for word in words if len(word) > 1 and self._tokenizer.term(word)} - self._verdicts.keys())
+        """Those of these lower-case words that are names."""
+        new = sorted({word for word in words if len(word) > 1 and self._tokenizer.term(word)} - self._is_name.keys())
         if self._embed and new:
             vectors = self._embed([word.title() for word in new])
             people, things = (
-                np.sort(vectors @ self._embed(kind).T)[:, -NEAREST:].mean(axis=1) for kind in (PEOPLE, THINGS)
+                np.sort(vectors @ self._embed(kind).T)[:, -NEAREST_EXAMPLES:].mean(axis=1) for kind in (PEOPLE, THINGS)
             )
-            least = [LIKE_A_NAME if word in self._suspects else SURELY_A_NAME for word in new]
-            self._verdicts |= zip(new, (people > np.maximum(things, least)).tolist(), strict=True)
-        found = {word for word in words if self._verdicts.get(word)} if self._embed else self._suspects
+            thresholds = [
+                MIN_COSINE_IF_CAPITALISED if word in self._capitalised else MIN_COSINE_IF_LOWER_CASE for word in new
+            ]
+            self._is_name |= zip(new, (people > np.maximum(things, thresholds)).tolist(), strict=True)
+        found = {word for word in words if self._is_name.get(word)} if self._embed else self._capitalised
         return (found | self._titled).intersection(words)

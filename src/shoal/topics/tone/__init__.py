@@ -1,1 +1,1 @@
-"""Tell complaints from praise. A small head reads every vector, and a classifier reads what it is unsure of."""
+"""Tell complaints from praise. A linear head scores every passage, and a classifier reads the doubtful ones."""

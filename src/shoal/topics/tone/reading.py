@@ -1,4 +1,7 @@
-"""Whether a passage complains, praises or is neutral."""
+"""Tell whether a passage complains, praises or is neutral.
+
+A passage's *lean* is the probability that it is positive, less the probability that it is negative.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,25 +21,29 @@ from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
 from shoal.vectors.transformer.classifier import Classifier, load_classifier
 
-CLEAR = 0.3  # With a classifier alone, a passage that leans less than this is neutral.
-PROMPTED, PROMPTED_ODDS = 0.6, 3.0  # what a question that asks for praise adds to a lean, and to log odds
-CLASSIFIER_SAY = 0.3  # the weight of a classifier's log odds, beside the head's
-SURE = 1.25  # Where the head has such log odds, the classifier is not asked. It costs four times the encoder.
-MIN_WORDS = 4  # that can have a tone without a word of praise or blame
+MIN_LEAN = 0.3  # With a classifier alone, a passage that leans less than this either way is neutral.
+PROMPTED_LEAN = 0.6  # what a question that asks for praise adds to a lean. One that asks for faults subtracts it.
+PROMPTED_ODDS = 3.0  # the same, for the head's log odds
+CLASSIFIER_WEIGHT = 0.3  # of the classifier's log odds, when they are added to the head's
+# Where the head's log odds are this far from 0, the classifier is not asked. It is four times the encoder's cost.
+SURE = 1.25
+MIN_WORDS = 4  # A shorter passage has no tone of its own, unless it has a word of praise or blame.
 
 
 @dataclass(frozen=True)
 class ToneModel:
+    """A text classifier whose labels are read as negative, neutral or positive."""
+
     classifier: Classifier
     signs: Floats  # of its labels: -1, 0 or 1
 
     def leans(self, passages: Sequence[str], advance: Advance) -> Floats:
-        """The chance that each is positive, less the chance that it is negative."""
+        """Each passage's lean, from -1 for negative to 1 for positive."""
         if not passages:
             return np.zeros(0, np.float32)
         logits = self.classifier.logits(passages, advance)
-        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(chances @ self.signs / chances.sum(axis=1), np.float32)
+        probabilities = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(probabilities @ self.signs / probabilities.sum(axis=1), np.float32)
 
 
 def load_tone_model(name: str, device: str) -> ToneModel:
@@ -45,7 +52,10 @@ def load_tone_model(name: str, device: str) -> ToneModel:
 
 
 def _signs(name: str, labels: Sequence[str]) -> Floats:
-    """Labels are words, or steps from worst to best, such as "1 star" or "LABEL_0"."""
+    """The sign of each of a classifier's labels: -1 for negative, 0 for neutral and 1 for positive.
+
+    Labels are words, or steps from worst to best, such as "1 star" or "LABEL_0".
+    """
     signs = np.array([("pos" in label) - ("neg" in label) for label in labels])
     steps = [re.fullmatch(r"(?:label_)?(\d+)(?: stars?)?", label) for label in labels]
     if all(steps):
@@ -57,7 +67,10 @@ def _signs(name: str, labels: Sequence[str]) -> Floats:
 
 
 def passage_of(text: str, span: Span) -> str:
-    """What is read for a mention's tone. "The food" has none, and takes that of "The food and the bed were awful"."""
+    """The words from which a mention's tone is read.
+
+    A short span with no praise or blame is widened to its clause: "The food" to "The food and the bed were awful".
+    """
     words = split_words(text[slice(*span)])
     if len(words) < MIN_WORDS and PRAISE.isdisjoint(words) and BLAME.isdisjoint(words):
         span = clause_around(text, span)
@@ -65,21 +78,30 @@ def passage_of(text: str, span: Span) -> str:
 
 
 def chances_by_classifier(leans: Floats, asked: Floats) -> Floats:
-    """(passages, tones). `asked` is 1 where the question asks for praise, and -1 where it asks for faults."""
-    leans = leans + PROMPTED * asked
-    scores = np.column_stack([np.maximum(-leans, 0), np.full(len(leans), CLEAR), np.maximum(leans, 0)])
+    """Each passage's probability of each tone, from the classifier's leans alone.
+
+    `asked` is positive where the question asks for praise, and negative where it asks for faults.
+    """
+    leans = leans + PROMPTED_LEAN * asked
+    scores = np.column_stack([np.maximum(-leans, 0), np.full(len(leans), MIN_LEAN), np.maximum(leans, 0)])
     return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 
 
 def chances_by_head(neutral: Floats, positive: Floats, leans: Floats) -> Floats:
-    """(passages, tones), from the head's log odds and the classifier's leans, which are 0 where it was not asked."""
+    """Each passage's probability of each tone, from the head's log odds and the classifier's leans.
+
+    A lean is 0 where the classifier was not asked.
+    """
     is_neutral = expit(neutral)
-    praises = expit(positive + CLASSIFIER_SAY * 2 * np.arctanh(leans.clip(-0.9999, 0.9999)))
+    praises = expit(positive + CLASSIFIER_WEIGHT * 2 * np.arctanh(leans.clip(-0.9999, 0.9999)))
     return np.column_stack([(1 - is_neutral) * (1 - praises), is_neutral, (1 - is_neutral) * praises])
 
 
 def by_turn_of_phrase(passage: str, question: str) -> int | None:
-    """The place of its tone, if a rule settles it. Models misread "nothing to improve" and "chairs would be nice"."""
+    """A passage's tone as an index into TONES, if a rule settles it; otherwise None.
+
+    The rules cover what models misread, such as "nothing to improve" and "chairs would be nice".
+    """
     if asks_for(question) > 0 and " ".join(split_words(passage)) in NOTHING:
         return TONES.index("negative")
     if CONTENT.search(passage):  # "Nothing, except the food" is for the model.
