@@ -25,29 +25,30 @@ NON_ANSWER, EDIT = "non-answer", "edit"  # why a text is set aside
 
 @dataclass(frozen=True)
 class Placed:
-    """Where each text is, once the edits are made."""
+    """Each text's cluster and theme after the edits, and whether it is set aside."""
 
     clusters: Ints
     themes: Ints  # -1 for a text that has no cluster or is set aside
-    counted: Ints  # the clusters, with -1 for those same texts
-    aside_clusters: Ints  # the clusters that are set aside whole, with -1 for every other text
+    counted: Ints  # the same as `clusters`, but -1 for a text that is set aside
+    aside_clusters: Ints  # the cluster of a text that is set aside only because its whole cluster is; otherwise -1
     is_non_answer: Bools
     is_aside: Bools  # for any reason
 
     def columns(self) -> dict[str, Any]:
+        """The `cluster`, `theme` and `aside` columns of the assignments."""
         reasons = pa.array([None, EDIT, NON_ANSWER]).take(self.is_aside.astype(int) + self.is_non_answer)
         return {"cluster": self.clusters, "theme": pa.array(self.themes, mask=self.themes < 0), "aside": reasons}
 
 
 class Corrections:
-    """The edits that apply to a grouping. Each of the others gets a sentence in `unapplied`."""
+    """The edits that apply to one run's clusters and themes. Each of the others gets a sentence in `unapplied`."""
 
     def __init__(self, edits: Edits, grouping: Grouping) -> None:
         self.edits, self.grouping = edits, grouping
         self.unapplied: list[str] = []
         self.merged_into: dict[int, int] = {}
-        self.themes = dict(grouping.themes)  # of the clusters that are left
-        self.parts: dict[int, Part] = {}
+        self.themes = dict(grouping.themes)  # by cluster, for those not merged into another
+        self.parts: dict[int, Part] = {}  # the splits, by the id of the new cluster
         for cluster, part in sorted(edits.split.items()):
             self._split(cluster, part)
         new = {cluster: name for cluster, name in edits.new_clusters.items() if self._add(cluster, name)}
@@ -56,10 +57,10 @@ class Corrections:
             for one in edits.move_texts
             if self._check(f"{spell_texts(one.text)} is not moved to cluster {one.to}", self._fault_of_cluster(one.to))
         ]
-        self.moved = {key: one.to for one in self.moves for key in keys_in(one.text)}  # The later of two holds.
+        self.moved = {key: one.to for one in self.moves for key in keys_in(one.text)}  # The last move of a text wins.
         for group in edits.merge:
             self._merge(group)
-        # The edits of a merged cluster wait, and hold again if the merge is taken back.
+        # The edits of a merged cluster are passed over silently. They apply again if the merge is removed.
         self.names = new | {cluster: part.name for cluster, part in self.parts.items() if part.name}
         self.names |= {
             cluster: name
@@ -93,14 +94,17 @@ class Corrections:
         cleaned: pa.ChunkedArray | None = None,
         questions: pa.ChunkedArray | None = None,
     ) -> Placed:
-        """An edit may give a text by its key, as typed, or `cleaned` as the report quotes it.
+        """Apply the edits to texts: the splits, then the moves, then the merges, and last what is set aside.
 
-        `non_answers` are the texts on the default list, if those are known.
+        An edit may give a text by its key, as typed, or `cleaned` as the report quotes it. `non_answers` flags the
+        texts on the default list, if those are already known.
         """
-        clusters, is_moved = self.parted(raw_clusters, cleaned or texts), np.zeros(len(raw_clusters), bool)
+        clusters = self.parted(raw_clusters, cleaned or texts)
+        is_moved = np.zeros(len(raw_clusters), bool)
         if self.moved:
-            is_moved = (places := find_texts(list(self.moved), texts, cleaned)) >= 0
-            clusters = np.where(is_moved, np.array([*self.moved.values()])[places], clusters)
+            move_indices = find_texts(list(self.moved), texts, cleaned)
+            is_moved = move_indices >= 0
+            clusters = np.where(is_moved, np.array([*self.moved.values()])[move_indices], clusters)
         clusters = self._merged(clusters)
         if non_answers is None or set(self.edits.non_answers) != set(NON_ANSWERS):
             non_answers = is_non_answer(cleaned or texts, self.edits.non_answers) | is_missing_code(cleaned or texts)
@@ -110,23 +114,24 @@ class Corrections:
         if self.edits.set_aside_texts:
             unwanted = unwanted | (find_texts(self._aside_keys, texts, cleaned) >= 0)
         is_in_aside_cluster = np.isin(clusters, self.aside)
-        counted, aside_clusters = (
-            np.where(rows & ~unwanted, clusters, -1) for rows in (~is_in_aside_cluster, is_in_aside_cluster)
-        )
+        counted = np.where(~is_in_aside_cluster & ~unwanted, clusters, -1)
+        aside_clusters = np.where(is_in_aside_cluster & ~unwanted, clusters, -1)
         themes = translate(counted, lambda cluster: self.themes.get(cluster, -1))
         return Placed(clusters, themes, counted, aside_clusters, non_answers, unwanted | is_in_aside_cluster)
 
     def place_passages(self, raw_clusters: Ints, passage: Callable[[int], str]) -> Ints:
-        """For mentions in texts that are mainly about something else. `passage` gives the words of each."""
-        near = np.isin(raw_clusters, [cluster for part in self.parts.values() for cluster in part.of])
-        clusters, passages = (
-            raw_clusters.copy(),
-            pa.array(map(passage, np.flatnonzero(near).tolist()), pa.large_string()),
-        )
-        clusters[near] = self.parted(raw_clusters[near], passages)
+        """The cluster of each mention after the splits and merges. `passage` gives a mention's words by its index.
+
+        This is for mentions in texts that are mainly about something else.
+        """
+        may_split = np.isin(raw_clusters, [cluster for part in self.parts.values() for cluster in part.of])
+        clusters = raw_clusters.copy()
+        passages = pa.array(map(passage, np.flatnonzero(may_split).tolist()), pa.large_string())
+        clusters[may_split] = self.parted(raw_clusters[may_split], passages)
         return self._merged(clusters)
 
     def parted(self, raw_clusters: Ints, texts: pa.ChunkedArray) -> Ints:
+        """Each text's cluster after the splits alone."""
         clusters = raw_clusters.copy()
         for cluster, part in self.parts.items():
             rows = np.flatnonzero(np.isin(clusters, part.of))
@@ -138,16 +143,18 @@ class Corrections:
         return translate(clusters, lambda cluster: self.merged_into.get(cluster, cluster))
 
     def _answer_their_question(self, texts: pa.ChunkedArray, questions: pa.ChunkedArray, among: Bools) -> Bools:
+        """Which of the texts flagged in `among` are real answers to their question: "Nothing" to "What was good?"."""
         listed = {fold(question): answers for question, answers in self.edits.answers.items()}
-        rows, found = np.flatnonzero(among), np.zeros(len(among), bool)
+        rows, is_answer = np.flatnonzero(among), np.zeros(len(among), bool)
         texts, questions = texts.take(rows), questions.take(rows).cast(pa.string())
         for question in questions.unique().to_pylist():
             if answers := listed.get(fold(question), NOTHING * (asks_for(question) > 0)):
-                own = np.asarray(pc.equal(questions, question))
-                found[rows[own]] = is_non_answer(texts.filter(own), answers)
-        return found
+                is_asked = np.asarray(pc.equal(questions, question))
+                is_answer[rows[is_asked]] = is_non_answer(texts.filter(is_asked), answers)
+        return is_answer
 
     def absent_questions(self, questions: pa.ChunkedArray) -> list[str]:
+        """A sentence for each question that the edits list under `answers`, and that is not among these."""
         asked = questions.unique().to_pylist() if self.edits.answers else []
         return [
             f'No text answers the question "{question}".{did_you_mean(question, asked)}'
@@ -167,24 +174,31 @@ class Corrections:
         return [key for entry in self.edits.set_aside_texts for key in keys_in(entry)]
 
     def has_point(self, outcome: str, exists: bool) -> bool:
+        """Whether an edit of a key point applies. If not, `outcome` and the reason go into `unapplied`."""
         return self._check(outcome, self._fault("point", self.grouping.cluster_numbering, exists))
 
     def _add(self, cluster: int, name: str) -> bool:
-        """It starts a theme of its own name, unless it is moved."""
-        if is_free := self._check(f'"{name}" is not made', f"{cluster} is taken" if cluster in self.themes else ""):
+        """Add a new cluster, if its id is free. It later starts a theme of its own name, unless it is moved."""
+        is_free = self._check(f'"{name}" is not made', f"{cluster} is taken" if cluster in self.themes else "")
+        if is_free:
             self.themes[cluster] = -1
         return is_free
 
     def _split(self, cluster: int, part: Part) -> None:
-        """It needs only one of its clusters, and joins the theme of the first."""
-        faults = {whole: self._fault_of_cluster(whole) for whole in part.of}
-        left = [whole for whole, fault in faults.items() if not fault]
+        """Record a split, if any of its source clusters exists.
+
+        The new cluster joins the theme of the first that does.
+        """
+        faults = {source: self._fault_of_cluster(source) for source in part.of}
+        existing = [source for source, fault in faults.items() if not fault]
         fault = "the model has that id, so give it another" if cluster in self.themes else ""
-        if self._check(f"Cluster {cluster} is not split off {part.of[0]}", fault or faults[part.of[0]] * (not left)):
-            self.parts[cluster], self.themes[cluster] = part, self.themes[left[0]]
+        if not fault and not existing:
+            fault = faults[part.of[0]]
+        if self._check(f"Cluster {cluster} is not split off {part.of[0]}", fault):
+            self.parts[cluster], self.themes[cluster] = part, self.themes[existing[0]]
 
     def _merge(self, group: list[int]) -> None:
-        """The first id goes on even if its own cluster is gone, so that its other edits hold for the rest."""
+        """Merge clusters into the first. Its id is used even if that cluster is gone, so its other edits still hold."""
         first, *others = dict.fromkeys(self.merged_into.get(cluster, cluster) for cluster in group)
         for other in others:
             if self._check(f"Cluster {other} is not merged into {first}", self._fault_of_cluster(other)):
@@ -196,7 +210,7 @@ class Corrections:
                 self.merged_into[other] = first
 
     def _move(self, cluster: int, target: str) -> None:
-        """To a theme's id, or to a name that the user has given. Any other name starts a new theme."""
+        """Move a cluster to a theme, given by its id or by a name that the user gave it. Any other name starts one."""
         by_name = {name.casefold(): theme for theme, name in self.theme_names.items()}
         theme, fault = by_name.get(target.casefold()), self._fault_of_cluster(cluster)
         if target.isdecimal() and (theme is None or int(target) in self.grouping.themes.values()):
@@ -209,6 +223,7 @@ class Corrections:
             self.themes[cluster] = theme
 
     def _check(self, outcome: str, fault: str) -> bool:
+        """Whether there is no fault. If there is one, a sentence about it goes into `unapplied`."""
         if fault:
             self.unapplied.append(f"{outcome}: {fault}.")
         return not fault
@@ -221,36 +236,40 @@ class Corrections:
             return "a theme of your own goes by the name that move gives it, which cannot be a bare number"
         return self._fault("theme", self.grouping.theme_numbering, theme in self.grouping.themes.values())
 
-    def _fault(self, kind: str, mark: str, exists: bool) -> str:
-        if self.edits.ids and mark not in self.edits.ids.split("-"):
+    def _fault(self, kind: str, numbering: str, exists: bool) -> str:
+        """Why an edit cannot use an id, or "" if it can."""
+        if self.edits.ids and numbering not in self.edits.ids.split("-"):
             return f'the {kind}s are numbered afresh. Check the ids, then write "ids: {self.grouping.ids}"'
         return "" if exists else f"there is no such {kind}"
 
 
 def spell_texts(entry: str) -> str:
-    """For a message on an entry, which may have the keys of thousands."""
-    return f'"{entry}"' if len(keys := keys_in(entry)) == 1 else f"A selection of {len(keys):,} texts"
+    """An entry as a message shows it: quoted if it is one text, and counted if it lists many keys."""
+    keys = keys_in(entry)
+    return f'"{entry}"' if len(keys) == 1 else f"A selection of {len(keys):,} texts"
 
 
 def translate(ids: Ints, new_id: Callable[[int], int]) -> Ints:
-    """`ids` may hold -1, which finds the table's last entry."""
+    """Map each id through `new_id`. An id of -1 stays -1."""
     return np.array([*map(new_id, range(ids.max(initial=-1) + 1)), -1], np.int32)[ids]
 
 
 @lru_cache(maxsize=2**17)
 def _has_word(words: tuple[str, ...], text: str) -> bool:
-    """`shoal review` asks the same again after every correction."""
+    """Whether a text has any of the keywords. It is cached, as `shoal review` asks again after every correction."""
     return keyword_rule(words)(text)
 
 
 def find_texts(keys: list[str], texts: pa.ChunkedArray, cleaned: pa.ChunkedArray | None) -> Ints:
-    """Each text's place among the `keys`, as typed or else as cleaned; or -1."""
-    by_key = {key: place for place, key in enumerate(keys)}
+    """The index of each text's key among `keys`, or -1. A text is tried as typed, and then as cleaned."""
+    by_key = {key: index for index, key in enumerate(keys)}
 
-    def places(forms: pa.ChunkedArray) -> Ints:
+    def look_up(forms: pa.ChunkedArray) -> Ints:
         return np.array([by_key.get(key_of(text), -1) for text in forms.to_pylist()], int)
 
-    found = places(texts)
-    if cleaned and len(rows := np.flatnonzero(np.asarray(pc.not_equal(texts, cleaned)) & (found < 0))):
-        found[rows] = places(cleaned.take(rows))
-    return found
+    indices = look_up(texts)
+    if cleaned:
+        rows = np.flatnonzero(np.asarray(pc.not_equal(texts, cleaned)) & (indices < 0))
+        if len(rows):
+            indices[rows] = look_up(cleaned.take(rows))
+    return indices

@@ -1,4 +1,4 @@
-"""One run under the user's edits. Only what they change is described again, and no model or vector is needed."""
+"""Apply the user's edits to one run. Only what they change is described again, and no model or vector is needed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from shoal.topics.distinct import Clustered, DistinctTexts, distinct_texts
 from shoal.topics.naming.namer import Namer
 from shoal.topics.settings import DescribeSettings
 
-MUCH_THE_SAME = 0.8  # A group keeps its name while it keeps this share of its texts, whatever is added to it.
+MIN_KEPT_SHARE = 0.8  # A group keeps its name while it keeps this share of its texts, whatever is added to it.
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,11 @@ class Edited:
     corrections: Corrections
     placed: Placed
     clusters: list[Description]  # in order of id
-    theme_of: dict[int, int]  # It lacks the clusters in which no text counts.
+    theme_of: dict[int, int]  # by cluster, without the clusters in which no text counts
     themes: list[Theme]
 
     def cluster_rows(self) -> list[dict[str, Any]]:
+        """The rows of the `clusters` table."""
         themes = self.theme_of
         return [
             vars(one) | {"theme": themes.get(one.cluster), "aside": one.cluster not in themes} for one in self.clusters
@@ -58,33 +59,39 @@ def apply_edits(
     read_clustered: Callable[[], Clustered],
     read_people: Callable[[], Ints],
 ) -> Edited:
-    """The last two are called only if a cluster or a theme has gained or lost texts."""
+    """Apply the corrections to a run, and describe again the clusters that gained or lost texts.
+
+    `read_clustered` and `read_people` are called only if there are such clusters.
+    """
     raw, traits = np.asarray(assignments["cluster"]), described.traits
     placed = corrections.place(
         assignments["text"], raw, traits.non_answer, assignments["cleaned"], assignments["question"]
     )
-    before, now = np.where(traits.non_answer, -1, raw), np.maximum(placed.counted, placed.aside_clusters)
-    changed = set(np.union1d(before[before != now], now[before != now]).tolist()) - {-1}
+    before = np.where(traits.non_answer, -1, raw)
+    after = np.maximum(placed.counted, placed.aside_clusters)
+    changed = set(np.union1d(before[before != after], after[before != after]).tolist()) - {-1}
 
     @cache
-    def words() -> tuple[Clustered, DistinctTexts, dict[int, Ints]]:
+    def read_texts() -> tuple[Clustered, DistinctTexts, dict[int, Ints]]:
         clustered = read_clustered()
-        distinct = distinct_texts(traits.copy, clustered.tokens, now)
-        return clustered, distinct, distinct.members(now)
+        distinct = distinct_texts(traits.copy, clustered.tokens, after)
+        return clustered, distinct, distinct.members(after)
 
     clusters = [one for one in described.clusters if one.cluster not in changed]
     if changed:
-        clustered, distinct, members = words()
+        clustered, distinct, members = read_texts()
         members = {cluster: places for cluster, places in members.items() if cluster in changed}
-        given = _lasting({one.cluster: one.name for one in described.clusters}, before, now) | corrections.names
-        nameless = {cluster: places for cluster, places in members.items() if cluster not in given}
-        taken = [*given.values(), *(one.name for one in clusters)]
+        names = (
+            _surviving_names({one.cluster: one.name for one in described.clusters}, before, after) | corrections.names
+        )
+        nameless = {cluster: places for cluster, places in members.items() if cluster not in names}
+        taken = [*names.values(), *(one.name for one in clusters)]
         if described.is_full:
-            given |= Namer(clustered, distinct, read_people()).name_clusters(nameless, taken).names
+            names |= Namer(clustered, distinct, read_people()).name_clusters(nameless, taken).names
         else:
-            given |= keyword_names(clustered, distinct, nameless, taken)
-        again = describe_clusters(clustered, distinct, members, traits.remoteness, settings, given)
-        clusters += [one.shaded_as(described.clusters) for one in again]
+            names |= keyword_names(clustered, distinct, nameless, taken)
+        redescribed = describe_clusters(clustered, distinct, members, traits.remoteness, settings, names)
+        clusters += [one.shaded_as(described.clusters) for one in redescribed]
     theme_of = {
         one.cluster: corrections.themes[one.cluster] for one in clusters if one.cluster not in corrections.aside
     }
@@ -96,7 +103,7 @@ def apply_edits(
     themes_before = translate(before, lambda cluster: corrections.grouping.themes.get(cluster, -1))
     named = [one.renamed(corrections.names.get(one.cluster)) for one in described.clusters]
     unedited = describe_themes(named, corrections.grouping.themes, described.headings)
-    headings = _lasting({one.theme: one.name for one in unedited}, themes_before, placed.themes)
+    headings = _surviving_names({one.theme: one.name for one in unedited}, themes_before, placed.themes)
     themes = [
         replace(theme, name=corrections.theme_names.get(theme.theme, theme.name))
         for theme in describe_themes(clusters, theme_of, headings)
@@ -104,17 +111,17 @@ def apply_edits(
     return Edited(assignments, described, corrections, placed, clusters, theme_of, themes)
 
 
-def _lasting(names: Mapping[int, str], before: Ints, now: Ints) -> dict[int, str]:
-    """The names of the groups that the edits have left much the same."""
+def _surviving_names(names: Mapping[int, str], before: Ints, after: Ints) -> dict[int, str]:
+    """The names of the groups that kept most of their texts through the edits."""
     length = max(names, default=0) + 1
-    had, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, now[before == now]))
-    return {one: name for one, name in names.items() if kept[one] >= MUCH_THE_SAME * max(had[one], 1)}
+    sizes, kept = (np.bincount(ids[ids >= 0], minlength=length) for ids in (before, after[before == after]))
+    return {group: name for group, name in names.items() if kept[group] >= MIN_KEPT_SHARE * max(sizes[group], 1)}
 
 
 def _emptied(cluster: int, placed: Placed) -> Description:
-    """A cluster all of whose texts are set aside, or elsewhere."""
-    own = placed.is_non_answer[placed.clusters == cluster]
-    name = "Empty" if not len(own) else "Non-answers" if own.all() else "Set aside"
+    """The description of a cluster whose texts are all set aside or in other clusters."""
+    are_non_answers = placed.is_non_answer[placed.clusters == cluster]
+    name = "Empty" if not len(are_non_answers) else "Non-answers" if are_non_answers.all() else "Set aside"
     return Description(cluster, name, size=0, keywords=[], examples=[], borderline=[])
 
 
@@ -127,24 +134,30 @@ def narrowed(edited: Edited, chosen: Bools, settings: DescribeSettings, clustere
     placed = Placed(
         whole.clusters, themes, counted, aside_clusters, whole.is_non_answer & chosen, whole.is_aside & chosen
     )
-    distinct = distinct_texts(traits.copy, clustered.tokens, now := np.maximum(counted, aside_clusters))
+    chosen_clusters = np.maximum(counted, aside_clusters)
+    distinct = distinct_texts(traits.copy, clustered.tokens, chosen_clusters)
     names = {one.cluster: one.name for one in edited.clusters}
-    found = describe_clusters(clustered, distinct, distinct.members(now), traits.remoteness, settings, names)
-    described = {one.cluster: one for one in found}
+    descriptions = describe_clusters(
+        clustered, distinct, distinct.members(chosen_clusters), traits.remoteness, settings, names
+    )
+    described = {one.cluster: one for one in descriptions}
     clusters = [described.get(cluster) or Description(cluster, name, 0, [], [], []) for cluster, name in names.items()]
     theme_names = {one.theme: one.name for one in edited.themes}
     return replace(
-        edited, placed=placed, clusters=clusters, themes=describe_themes(found, edited.theme_of, theme_names)
+        edited, placed=placed, clusters=clusters, themes=describe_themes(descriptions, edited.theme_of, theme_names)
     )
 
 
 def totals(edited: Edited, in_base: Bools, chosen: Bools) -> dict[str, Any]:
-    """Where the `chosen` rows went, which the first four add up to, and what the user may want to edit next."""
+    """Count what became of the `chosen` rows, and list possible non-answers and the edits that did not apply.
+
+    The first four counts add up to the number of chosen rows.
+    """
     texts, placed, corrections = edited.assignments["cleaned"], edited.placed, edited.corrections
-    is_elsewhere = np.isin(
+    is_in_move_target = np.isin(
         placed.clusters, [corrections.merged_into.get(to, to) for to in set(corrections.moved.values())]
     )
-    near = edited.assignments.filter(placed.is_aside | is_elsewhere)
+    affected = edited.assignments.filter(placed.is_aside | is_in_move_target)
     return {
         "base": int(in_base.sum()),
         "non_answers": int(np.sum(placed.is_non_answer & ~in_base)),
@@ -154,16 +167,18 @@ def totals(edited: Edited, in_base: Bools, chosen: Bools) -> dict[str, Any]:
         "candidates": find_candidates(texts, edited.described.traits.wording, ~placed.is_aside & chosen),
         "unapplied_edits": [
             *corrections.unapplied,
-            *corrections.absent_texts(pa.chunked_array(near["text"].chunks + near["cleaned"].chunks, texts.type)),
+            *corrections.absent_texts(
+                pa.chunked_array(affected["text"].chunks + affected["cleaned"].chunks, texts.type)
+            ),
             *corrections.absent_questions(edited.assignments["question"]),
             *_empty_parts(edited),
-            *_namesakes(edited.themes),
+            *_theme_name_clashes(edited.themes),
         ],
     }
 
 
 def unusual_texts(edited: Edited) -> dict[str, Any]:
-    """The columns of their table, without the texts that are set aside."""
+    """The columns of the table of unusual texts, without the texts that are set aside."""
     scores, clusters = edited.described.traits.unusual, edited.placed.counted
     rows = np.flatnonzero(~np.isnan(scores) & (clusters >= 0))
     rows = rows[np.asarray(pc.not_equal(edited.assignments["cleaned"].take(rows), ""))]  # An erased text is empty.
@@ -173,12 +188,12 @@ def unusual_texts(edited: Edited) -> dict[str, Any]:
 
 
 def before_and_after(earlier: pa.Table, edited: Edited) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each `id`, `text` and `cluster`, then and now.
+    """Each row's `id`, `text` and `cluster`, in an earlier version and in this one.
 
     The `earlier` raw assignments are put under today's edits, so that an edit is not taken for a change.
     """
     texts = edited.assignments["text"]
-    # A text goes by the first of today's rows that has it, or by -1.
+    # A text is identified by the first of today's rows that has it, or by -1 if none does.
     rows = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
     non_answers = edited.described.traits.non_answer[rows]
     non_answers[rows < 0] = is_non_answer(earlier["text"].filter(rows < 0), NON_ANSWERS)
@@ -192,9 +207,13 @@ def before_and_after(earlier: pa.Table, edited: Edited) -> tuple[pd.DataFrame, p
 
 
 def _empty_parts(edited: Edited) -> list[str]:
-    """A part whose texts were then moved or set aside has done its work, and is not told of."""
+    """A sentence for each split whose words match no text.
+
+    A split whose texts were afterwards moved or set aside did match, and is not reported.
+    """
     corrections, texts = edited.corrections, edited.assignments
-    if not (empty := {one.cluster for one in edited.clusters if not one.size} & corrections.parts.keys()):
+    empty = {one.cluster for one in edited.clusters if not one.size} & corrections.parts.keys()
+    if not empty:
         return []
     empty -= set(corrections.parted(texts["cluster"].to_numpy(), texts["cleaned"]).tolist())
     return [
@@ -203,11 +222,14 @@ def _empty_parts(edited: Edited) -> list[str]:
     ]
 
 
-def _namesakes(themes: Sequence[Theme]) -> list[str]:
-    """A name that Shoal gave can change with the texts, so a move cannot go by it."""
+def _theme_name_clashes(themes: Sequence[Theme]) -> list[str]:
+    """A sentence for each theme of the user's that has the same name as one of Shoal's.
+
+    A name that Shoal gave can change with the texts, so `move` cannot refer to a theme by it.
+    """
     return [
-        f'What is moved to "{own.name}" is not in theme {other.theme}, which has that name too. Write {other.theme}.'
-        for own in themes
+        f'What is moved to "{added.name}" is not in theme {other.theme}, which has that name too. Write {other.theme}.'
+        for added in themes
         for other in themes
-        if other.theme < FIRST_OWN_THEME <= own.theme and own.name.casefold() == other.name.casefold()
+        if other.theme < FIRST_OWN_THEME <= added.theme and added.name.casefold() == other.name.casefold()
     ]

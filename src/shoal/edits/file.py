@@ -17,8 +17,8 @@ from shoal.settings.section import Section
 from shoal.text.non_answers import NON_ANSWERS
 
 TEMPLATE = Path(__file__).with_name("blank_edits.yaml")
-NON_ANSWERS_A_LINE = 6
-RELEASED_BLANKS = (  # by SHA-256
+NON_ANSWERS_PER_LINE = 6
+RELEASED_BLANKS = (  # the SHA-256 digests of the blank files that earlier releases wrote
     "942cae4e0b424eb3adc7ee33ca17f13e9acfd53460ecae6f409b2e512b645cca",
     "8f41afca9ed4bc435d010a40ea420177349dbfba2aa3b269340abcf77cd48a97",
 )
@@ -31,15 +31,15 @@ def read_edits(path: Path) -> Edits:
 
 
 def parse_decisions(kind: type[Decisions], content: bytes, path: Path) -> Decisions:
-    """A file that people write in. An empty one says nothing."""
+    """Parse and validate a file that people write in, such as edits.yaml. An empty file gives the defaults."""
     try:
         document = YAML(typ="base").load(content)  # It leaves every value a text: no, null and 123 included.
     except YAMLError as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None)
-        if not mark:
+        position, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        if not position:
             raise ShoalError(f"{path} cannot be read as text. Save it as UTF-8.") from None
         raise ShoalError(
-            f"{path}, line {mark.line + 1}: {cause}. Indent with spaces as the examples do, give each key once, "
+            f"{path}, line {position.line + 1}: {cause}. Indent with spaces as the examples do, give each key once, "
             "and put quotes around a text with punctuation."
         ) from None
     if not document:
@@ -54,7 +54,7 @@ def parse_decisions(kind: type[Decisions], content: bytes, path: Path) -> Decisi
 
 
 def decisions_text(content: bytes | None, blank: str) -> YamlText:
-    """Such a file, to be added to."""
+    """Open such a file's content for editing. If there is no content, start from `blank`."""
     text = YamlText(content if content and content.strip() else blank.encode())
     if text.is_empty:  # It has only comments.
         text.put(None, "format", FORMAT)
@@ -62,6 +62,7 @@ def decisions_text(content: bytes | None, blank: str) -> YamlText:
 
 
 def check_edits(path: Path, runs: Collection[str]) -> Edits:
+    """Read the edits, and refuse them if they use ids without saying which of several runs those belong to."""
     edits = read_edits(path)
     if edits.uses_ids and not edits.run and len(runs) > 1:
         raise ShoalError(
@@ -79,12 +80,14 @@ def is_untouched(path: Path) -> bool:
 
 
 def ensure_edits(path: Path, ids: str = "") -> None:
+    """Write a blank edits.yaml, unless the file exists."""
     if not path.exists():
         write_text(blank_edits(ids), path)
 
 
 def blank_edits(ids: str = "") -> str:
+    """The text of a new edits.yaml: commented examples, and the default non-answers."""
     quoted = [f'"{text}",' for text in NON_ANSWERS]
-    lines = (quoted[start : start + NON_ANSWERS_A_LINE] for start in range(0, len(quoted), NON_ANSWERS_A_LINE))
+    lines = (quoted[start : start + NON_ANSWERS_PER_LINE] for start in range(0, len(quoted), NON_ANSWERS_PER_LINE))
     listed = "\n".join("  " + " ".join(line) for line in lines)
     return Template(TEMPLATE.read_text(encoding="utf-8")).substitute(ids=ids or '""', non_answers=listed)

@@ -1,4 +1,4 @@
-"""A text's key stands for it in edits.yaml and coded.yaml, so that the review app puts no text into git."""
+"""Keys: hashes that stand for texts in edits.yaml and coded.yaml, so that the review app puts no text into git."""
 
 import re
 from functools import lru_cache
@@ -11,7 +11,7 @@ _KEYS = re.compile(rf"{_KEY.pattern}(?: {_KEY.pattern})*+")
 
 @lru_cache(maxsize=2**17)  # `shoal review` asks for the same keys after every correction.
 def key_of(text: str) -> str:
-    """The same for texts that differ only in spacing."""
+    """A text's key. Texts that differ only in spacing have the same one."""
     return key_of_digest(digest(text))
 
 
@@ -24,10 +24,10 @@ def is_key(entry: str) -> bool:
 
 
 def keys_in(entry: str) -> list[str]:
-    """An entry of edits.yaml is one text, or any number of keys with spaces between them."""
+    """The keys of an entry of edits.yaml, which is one text, or any number of keys with spaces between them."""
     return entry.split() if _KEYS.fullmatch(entry) else [key_of(entry)]
 
 
 def as_key(entry: str) -> str:
-    """Of an entry, which is a text as somebody typed it, or a key already."""
+    """The key of an entry, which is either a text as somebody typed it or already a key."""
     return entry if is_key(entry) else key_of(entry)

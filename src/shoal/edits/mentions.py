@@ -1,4 +1,4 @@
-"""Mentions under the user's edits."""
+"""Apply the user's edits to mentions."""
 
 from collections.abc import Mapping
 
@@ -13,17 +13,21 @@ from shoal.edits.apply import Corrections, Placed
 def edit_mentions(
     raw: pd.DataFrame, texts: pa.Table, corrections: Corrections, placed: Placed, theme_of: Mapping[int, int]
 ) -> pd.DataFrame:
-    """Without the texts that do not count and the clusters with no theme. Merged clusters are mentioned once.
+    """The mentions after the edits, without those in texts that do not count or of clusters with no theme.
 
-    `texts` has each `text`, `cleaned`, and its `cluster` before any edit. The mention of that one goes where it goes.
+    `texts` has each `text`, `cleaned`, and its `cluster` before any edit. The mention of that cluster follows the text
+    wherever it is moved. A text mentions merged clusters once.
     """
-    own = np.asarray(texts["cluster"])
-    if len(unplaced := np.flatnonzero((own < 0) & (placed.counted >= 0))):  # The user has given these a cluster.
+    text_clusters = np.asarray(texts["cluster"])
+    unplaced = np.flatnonzero((text_clusters < 0) & (placed.counted >= 0))  # Only an edit gave these a cluster.
+    if len(unplaced):
         whole = whole_mentions(texts.take(unplaced))
         raw = pd.concat([raw, whole] if len(raw) else [whole]).sort_values("row", kind="stable", ignore_index=True)
     rows, before, starts, ends = (raw[key].to_numpy(int) for key in ("row", "cluster", "cleaned_start", "cleaned_end"))
-    passages = corrections.place_passages(before, lambda at: texts["cleaned"][rows[at]].as_py()[starts[at] : ends[at]])
-    mentions = raw.assign(cluster=np.where(before == own[rows], placed.clusters[rows], passages))
+    passage_clusters = corrections.place_passages(
+        before, lambda at: texts["cleaned"][rows[at]].as_py()[starts[at] : ends[at]]
+    )
+    mentions = raw.assign(cluster=np.where(before == text_clusters[rows], placed.clusters[rows], passage_clusters))
     mentions["theme"] = mentions["cluster"].map(theme_of)
     mentions = mentions[mentions["theme"].notna() & (placed.counted[rows] >= 0)]
     return mentions.drop_duplicates(["row", "cluster"]).astype({"theme": int})

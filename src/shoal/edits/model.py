@@ -10,7 +10,7 @@ from shoal.text.keywords import check_keyword
 from shoal.text.non_answers import NON_ANSWERS
 
 FIRST_OWN_THEME = 1000  # The user's themes are numbered out of the way of those that a refresh may add.
-FIRST_OWN_CLUSTER = 10_000  # So are new clusters, and the parts of a split.
+FIRST_OWN_CLUSTER = 10_000  # So are the user's clusters, whether new or split off.
 
 
 def _one_line(text: str) -> str:
@@ -26,11 +26,14 @@ Line = Annotated[str, AfterValidator(_one_line)]
 
 
 class Part(Section):
-    """The texts of some clusters, before any merge, that have any of some words."""
+    """A split: a new cluster for those texts of some clusters that have any of some words."""
 
     of: Annotated[list[Id], Field(min_length=1)]
+    """The ids of the clusters to take texts from. Splits come before merges, so list every id of a merged cluster."""
     words: Annotated[list[Annotated[Line, AfterValidator(check_keyword)]], Field(min_length=1)]
+    """A text goes to the new cluster if it has any of these. They match as a code's keywords do."""
     name: Line | None = None
+    """The new cluster's name. Without one, it is named from its texts."""
 
     @field_validator("of", "words", mode="before")
     @classmethod
@@ -39,36 +42,64 @@ class Part(Section):
 
 
 class MovedText(Section):
+    """A text that the user has put in another cluster."""
+
     to: Id
+    """The id of the cluster that the text goes to."""
     text: Line
+    """The text itself, or the keys of one or more texts with spaces between them."""
 
 
 class TonedText(Section):
+    """A text whose tone the user has corrected."""
+
     tone: Tone
+    """The tone that the whole text gets."""
     text: Line
+    """The text itself, or the keys of one or more texts with spaces between them."""
 
 
 class Edits(Section):
     """What edits.yaml may hold. Every value arrives as text."""
 
-    ids: str = ""  # the numbering that the ids below belong to
+    ids: str = ""
+    """The numbering that the ids in this file belong to. Under another numbering, edits that use an id are not applied.
+    If empty, they apply to any fit.
+    """
     run: str = ""
+    """The run whose ids are meant, in a project with several runs."""
     rename_clusters: dict[Id, Line] = Field(default_factory=dict)
+    """New names for clusters, by id."""
     rename_themes: dict[Id, Line] = Field(default_factory=dict)
+    """New names for themes, by id."""
     merge: list[list[Id]] = Field(default_factory=list)
+    """Lists of clusters to merge. The first of each list gives the id and the theme."""
     move: dict[Id, Line] = Field(default_factory=dict)
+    """The theme to move each cluster to: a theme's id, or a name of your own. A new name starts a new theme."""
     split: dict[PartId, Part] = Field(default_factory=dict)
-    new_clusters: dict[PartId, Line] = Field(default_factory=dict)  # each with its name. They have the moved texts.
+    """Clusters to split off by their words, each under a new id from 10000."""
+    new_clusters: dict[PartId, Line] = Field(default_factory=dict)
+    """The names of new clusters, each under a new id from 10000. They hold the texts that are moved to them."""
     move_texts: list[MovedText] = Field(default_factory=list)
+    """Texts to put in another cluster. A moved text counts even if it is a non-answer."""
     set_aside_clusters: list[Id] = Field(default_factory=list)
+    """The ids of clusters whose texts keep their rows, but count in no share."""
     set_aside_texts: list[Line] = Field(default_factory=list)
+    """Texts, or their keys, that keep their rows but count in no share. A text must match exactly, but for spacing."""
     non_answers: list[Line] = Field(default_factory=lambda: list(NON_ANSWERS))
+    """Texts to set aside, such as "n/a". Each matches a whole text, whatever its case, punctuation and spacing."""
     rename_points: dict[Id, Line] = Field(default_factory=dict)
+    """New wordings for key points, by id."""
     merge_points: list[list[Id]] = Field(default_factory=list)
+    """Lists of key points to merge. The first of each list gives the id, the wording and the tone."""
     set_aside_points: list[Id] = Field(default_factory=list)
+    """The ids of key points to leave out."""
     point_tones: dict[Id, Tone] = Field(default_factory=dict)
+    """Corrected tones for key points, by id."""
     tones: list[TonedText] = Field(default_factory=list)
-    answers: dict[Line, list[Line]] = Field(default_factory=dict)  # by question: what is no non-answer after it
+    """Corrected tones for texts. The mentions in similar texts learn from them."""
+    answers: dict[Line, list[Line]] = Field(default_factory=dict)
+    """For each question, the non-answers that are real answers to it, and so count."""
 
     @field_validator("answers", mode="before")
     @classmethod
@@ -92,8 +123,8 @@ class Edits(Section):
     @classmethod
     def _accept_one_or_none(cls, items: Any) -> Any:
         items = items if isinstance(items, list) else [items] if items else []
-        for place, item in enumerate(items, start=1):
-            _require_text(item, f"item {place}")
+        for number, item in enumerate(items, start=1):
+            _require_text(item, f"item {number}")
         return items
 
     @field_validator("split", mode="before")
@@ -126,23 +157,24 @@ class Edits(Section):
 
     @property
     def points(self) -> set[int]:
-        """All that are named."""
+        """The ids of all the key points that the edits refer to."""
         return {*self.rename_points, *self.set_aside_points, *self.point_tones}.union(*self.merge_points)
 
     @property
     def clusters(self) -> set[int]:
-        """All that are named."""
+        """The ids of all the clusters that the edits refer to."""
         named = {*self.rename_clusters, *self.move, *self.set_aside_clusters, *(one.to for one in self.move_texts)}
         return named.union(self.new_clusters, *self.merge, *(part.of for part in self.split.values()))
 
     @property
     def digest(self) -> str:
-        """A digest, by which a table says which edits it was written under."""
+        """A digest of the edits, by which a table records which ones it was written under."""
         newer = ("answers", "split", "move_texts", "rename_points", "merge_points", "set_aside_points", "tones")
         unused = {key for key in (*newer, "new_clusters", "point_tones") if not getattr(self, key)}
-        return short_hash([self.model_dump_json(exclude=unused)])  # The first release's digests still hold.
+        return short_hash([self.model_dump_json(exclude=unused)])  # so that the first release's digests stay valid
 
     def without_ids(self) -> "Edits":
+        """Only the edits that use no id, and so hold for any run."""
         return Edits(
             set_aside_texts=self.set_aside_texts, non_answers=self.non_answers, answers=self.answers, tones=self.tones
         )

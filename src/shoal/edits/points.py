@@ -1,4 +1,4 @@
-"""Points under the user's edits."""
+"""Apply the user's edits to key points."""
 
 from collections.abc import Mapping
 
@@ -12,12 +12,13 @@ from shoal.edits.apply import Corrections
 def edit_points(
     points: pd.DataFrame, texts: pd.DataFrame, corrections: Corrections, clusters: Ints, tones: Mapping[int, str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """From the raw tables to `points`, without its counts, and `point_texts`.
+    """Apply the edits to the raw tables, and return `points`, without its counts, and `point_texts`.
 
-    `clusters` has each text's, or -1 if it does not count. A text to which people gave one of the `tones` makes no
-    point in another.
+    `clusters` has each text's cluster, or -1 if the text does not count. `tones` has those that people gave, by row:
+    such a text makes no point of another tone.
     """
-    edits, points = corrections.edits, points.dropna(subset="wording").astype({"tone": object}).set_index("point")
+    edits = corrections.edits
+    points = points.dropna(subset="wording").astype({"tone": object}).set_index("point")
 
     def exists(point: int, outcome: str) -> bool:
         return corrections.has_point(f"Point {point} is not {outcome}", point in points.index)
@@ -26,8 +27,8 @@ def edit_points(
         if exists(point, f"made {tone}"):
             points.loc[point, "tone"] = tone
     texts = texts[texts["point"].isin(points.index) & (clusters[texts["row"].to_numpy(int)] >= 0)]
-    given, own = texts["row"].map(tones), texts["point"].map(points["tone"])
-    texts = texts[given.isna() | own.isna() | (given == own)]
+    text_tones, point_tones = texts["row"].map(tones), texts["point"].map(points["tone"])
+    texts = texts[text_tones.isna() | point_tones.isna() | (text_tones == point_tones)]
     merged_into: dict[int, int] = {}
     for group in edits.merge_points:
         present = [
@@ -40,13 +41,16 @@ def edit_points(
                 )
                 continue
             merged_into = {old: present[0] if new == point else new for old, new in merged_into.items()}
-            merged_into[point], points = present[0], points.drop(point)
+            merged_into[point] = present[0]
+            points = points.drop(point)
     texts = texts.assign(point=texts["point"].replace(merged_into))
     for point, wording in edits.rename_points.items():
         if point not in merged_into and exists(point, f'reworded "{wording}"'):
             points.loc[point, "wording"] = wording
     aside = [point for point in edits.set_aside_points if point not in merged_into and exists(point, "set aside")]
     texts = texts[~texts["point"].isin(aside)].drop_duplicates()
-    homes = pd.Series(clusters[texts["row"].to_numpy(int)]).groupby(texts["point"].to_numpy())
-    points = points.assign(cluster=homes.agg(lambda own: np.bincount(own).argmax())).dropna(subset="cluster")
+    clusters_by_point = pd.Series(clusters[texts["row"].to_numpy(int)]).groupby(texts["point"].to_numpy())
+    points = points.assign(cluster=clusters_by_point.agg(lambda ids: np.bincount(ids).argmax())).dropna(
+        subset="cluster"
+    )
     return points.astype({"cluster": int}).reset_index(), texts
