@@ -1,1 +1,1 @@
-"""A codebook and a few coded texts to codes, counts and their margins."""
+"""Give each text its codes, from a codebook and a few texts that people have coded."""

@@ -23,22 +23,25 @@ from shoal.edits.yaml_text import YamlText
 from shoal.errors import ShoalError
 from shoal.formats import FORMAT, as_text
 
-Swap = tuple[Code | None, Code | None]  # a code as it is, and as it is to be. None is no code.
+Swap = tuple[Code | None, Code | None]  # (old, new). To add a code, old is None; to delete one, new is.
 
 
 def read_codes(path: Path) -> tuple[Code, ...]:
-    """None if the file has none, or does not exist."""
+    """The codes in a codebook file. The result is empty if the file has none, or does not exist."""
     entries = list(read_entries(path)) if path.exists() else []
     return Codebook.of(entries, str(path)).codes if entries else ()
 
 
 def entry_of(code: Code) -> dict[str, Any]:
-    """The fields that say something."""
+    """A code as an entry to write, without its empty fields."""
     return {key: list(value) if isinstance(value, tuple) else value for key, value in vars(code).items() if value}
 
 
 def with_swaps(path: Path, swaps: Sequence[Swap], scratch: Path) -> bytes:
-    """What the file would then hold. One that does not exist yet must be YAML."""
+    """The bytes that a codebook file would hold after these changes. A file that does not exist yet must be YAML.
+
+    The result is read back in `scratch`, and refused unless it has exactly the wanted codes.
+    """
     becomes = {old: new for old, new in swaps if old}
     wanted = [
         *filter(None, (becomes.get(code, code) for code in read_codes(path))),
@@ -51,7 +54,8 @@ def with_swaps(path: Path, swaps: Sequence[Swap], scratch: Path) -> bytes:
                 raise ShoalError(f"“{name}” is, or was, the name of the code “{owner.name}”. Choose another name.")
     with TemporaryDirectory(dir=scratch) as folder:
         with suppress(YAMLError, ShoalError, KeyError):
-            (trial := Path(folder, path.name)).write_bytes(_changed(path, swaps))
+            trial = Path(folder, path.name)
+            trial.write_bytes(_changed(path, swaps))
             if list(map(_content, read_codes(trial))) == list(map(_content, wanted)):
                 return trial.read_bytes()
         raise ShoalError(
@@ -61,11 +65,12 @@ def with_swaps(path: Path, swaps: Sequence[Swap], scratch: Path) -> bytes:
 
 
 def _content(code: Code) -> dict[str, Any]:
-    """The order of former names depends on which columns hold them."""
+    """A code's fields, for comparison. Former names are a set, as their order depends on which columns hold them."""
     return vars(code) | {"formerly": set(code.formerly)}
 
 
 def _changed(path: Path, swaps: Sequence[Swap]) -> bytes:
+    """The file's bytes after the changes, or no bytes if its format cannot be edited."""
     if (ending := path.suffix.lower()) in YAML_FILES:
         return _in_yaml(path.read_bytes() if path.exists() else f"format: {FORMAT}\ncodes:\n".encode(), swaps)
     first, *_ = read_chunks(Source(reader="files", header=True), [path], Notes())
@@ -80,7 +85,8 @@ def _changed(path: Path, swaps: Sequence[Swap]) -> bytes:
 
 
 def _in_yaml(content: bytes, swaps: Sequence[Swap]) -> bytes:
-    document = (text := YamlText(content, is_lenient=True)).values
+    text = YamlText(content, is_lenient=True)
+    document = text.values
     is_versioned = isinstance(document, dict) and "codes" in document and document.keys() <= {"codes", "format"}
     section = "codes" if is_versioned else None
     is_mapping = isinstance(document[section] if section else document, dict)
@@ -89,10 +95,13 @@ def _in_yaml(content: bytes, swaps: Sequence[Swap]) -> bytes:
         return code.name, {key: value for key, value in entry_of(code).items() if key != "name" or not is_mapping}
 
     names = (key or (value["name"] if isinstance(value, dict) else value) for key, value in text.entries(section))
-    places = {code_key(name): place for place, name in enumerate(names)}
-    text.replace(section, {places[code_key(old.name)]: written(new) if new else None for old, new in swaps if old})
+    indices = {code_key(name): index for index, name in enumerate(names)}
+    text.replace(section, {indices[code_key(old.name)]: written(new) if new else None for old, new in swaps if old})
     for name, entry in (written(new) for old, new in swaps if new and not old):
-        text.put(section, name, entry) if is_mapping else text.append(section, entry)
+        if is_mapping:
+            text.put(section, name, entry)
+        else:
+            text.append(section, entry)
     return bytes(text)
 
 
@@ -111,7 +120,8 @@ def _in_delimited(path: Path, fields: Mapping[str, str], swaps: Sequence[Swap]) 
     for (row, column), text in cells.items():
         grid[row][column] = as_text(text)
     lines = [line for row, line in enumerate(grid) if any(line) or row not in touched]
-    csv.writer(written := io.StringIO(), delimiter=delimiter).writerows(lines)
+    written = io.StringIO()
+    csv.writer(written, delimiter=delimiter).writerows(lines)
     with suppress(UnicodeError):  # In the encoding that it was read in, the old cells keep their bytes.
         return written.getvalue().encode("utf-8-sig" if encoding.startswith("utf") else encoding)
     return written.getvalue().encode("utf-8-sig")
@@ -123,14 +133,16 @@ def _header_row(grid: Grid, fields: Mapping[str, str]) -> int | None:
 
 
 def _cells(grid: Grid, fields: Mapping[str, str], swaps: Sequence[Swap]) -> Cells:
-    """The cells to write, or none if this is not the table. `fields` says what each heading holds.
+    """The cells to write for these changes, or none if the grid is not the codebook's table.
 
-    A deleted code leaves the user's own notes in its row.
+    `fields` says what each heading holds. A deleted code leaves the user's own notes in its row.
     """
-    if (head := _header_row(grid, fields)) is None:
+    if (header_row := _header_row(grid, fields)) is None:
         return {}
-    columns, cells, width = dict[str, list[int]](), Cells(), max(map(len, grid))
-    for column, heading in enumerate(map(str.strip, grid[head])):
+    columns = dict[str, list[int]]()  # by field
+    cells = Cells()
+    width = max(map(len, grid))
+    for column, heading in enumerate(map(str.strip, grid[header_row])):
         if heading in fields:  # A column of ids gives former names too, and is never added to.
             is_id = fields[heading] == "formerly" and code_key(heading) != "formerly"
             columns.setdefault("ids" if is_id else fields[heading], []).append(column)
@@ -138,10 +150,14 @@ def _cells(grid: Grid, fields: Mapping[str, str], swaps: Sequence[Swap]) -> Cell
     def cell(row: int, column: int) -> str:
         return grid[row][column].strip().removeprefix("'") if row < len(grid) and column < len(grid[row]) else ""
 
-    rows = {code_key(cell(row, columns["name"][0])): row for row in range(head + 1, len(grid))}
-    last = max(row for row, line in enumerate(grid) if any(line))
+    rows = {code_key(cell(row, columns["name"][0])): row for row in range(header_row + 1, len(grid))}
+    last_row = max(row for row, line in enumerate(grid) if any(line))
     for old, new in swaps:
-        row = rows[code_key(old.name.removeprefix("'"))] if old else (last := last + 1)
+        if old:
+            row = rows[code_key(old.name.removeprefix("'"))]
+        else:
+            last_row += 1
+            row = last_row
         before, after = (entry_of(code) if code else {} for code in (old, new))
         ids = [cell(row, column) for column in columns.get("ids", ())]
         for field in dict.fromkeys([*before, *after, *([] if new else ["ids"])]):
@@ -151,14 +167,19 @@ def _cells(grid: Grid, fields: Mapping[str, str], swaps: Sequence[Swap]) -> Cell
             if before.get(field) == after.get(field) and new:
                 continue
             if value and field not in columns:
-                columns[field], cells[head, width], width = [width], field, width + 1
-            for place, column in enumerate(columns.get(field, ())):
-                cells[row, column] = _spelt(value) if value and not place else ""
+                columns[field] = [width]
+                cells[header_row, width] = field
+                width += 1
+            for index, column in enumerate(columns.get(field, ())):
+                cells[row, column] = _cell_text(value) if value and not index else ""
     return cells
 
 
-def _spelt(value: Any) -> str:
-    """A second line keeps a lone item whole, whatever its punctuation."""
+def _cell_text(value: Any) -> str:
+    """A field's value as the text of a cell, with a list's items on separate lines.
+
+    A lone item that contains ; or | is written twice, since a cell of one line would be cut there when it is read.
+    """
     if isinstance(value, str | bool):
         return printable(spell(value))
     return "\n".join(map(printable, value * 2 if len(value) == 1 and {*";|"} & {*value[0]} else value))

@@ -11,7 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from shoal.atomic import replacing
 from shoal.coding.codebook import FIELDS, LISTS, Codebook, Entry, entries_of
-from shoal.coding.codebook_forms import from_refi, listed, named_apart
+from shoal.coding.codebook_forms import entry_of_line, from_refi, with_distinct_names
 from shoal.corpora.files.columns import bare
 from shoal.corpora.files.texts import read_chunks
 from shoal.corpora.notes import Notes
@@ -20,7 +20,9 @@ from shoal.errors import ShoalError, did_you_mean, first_line
 from shoal.formats import FORMAT, as_text, check_format
 from shoal.progress import say
 
-YAML_FILES, LARGEST = (".yaml", ".yml"), 20 * 2**20  # bytes
+YAML_FILES = (".yaml", ".yml")
+MAX_FILE_BYTES = 20 * 2**20
+# The field that each column heading stands for.
 HEADINGS = {bare(field): field for field in FIELDS} | {
     "definition": "description",
     "example": "examples",
@@ -29,8 +31,9 @@ HEADINGS = {bare(field): field for field in FIELDS} | {
     **dict.fromkeys(("codename", "codelabel", "subcode"), "name"),
     **dict.fromkeys(("parent", "parentcode", "net", "codegroup"), "theme"),
 }
-WRITTEN = ("name", "description", "theme", "examples", "keywords")
-OTHER_NAMES = ("label", "tag", "code", "id", "number", "value")  # Beside a name, coded rows may call it these.
+WRITTEN_FIELDS = ("name", "description", "theme", "examples", "keywords")
+# The first of these headings holds the names if no other column does. The rest hold former names.
+OTHER_NAMES = ("label", "tag", "code", "id", "number", "value")
 
 
 def read_codebook(path: Path) -> Codebook:
@@ -38,22 +41,23 @@ def read_codebook(path: Path) -> Codebook:
 
 
 def read_entries(path: Path) -> Iterator[Entry]:
+    """The unvalidated entries of a codebook file, in whichever format its suffix names."""
     if not path.is_file():
         raise ShoalError(f"There is no codebook at {path}.")
-    if path.stat().st_size > LARGEST:
-        raise ShoalError(f"{path} has more than {LARGEST >> 20} MiB, which is too much for a codebook.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ShoalError(f"{path} has more than {MAX_FILE_BYTES >> 20} MiB, which is too much for a codebook.")
     read = {".qdc": from_refi, **dict.fromkeys(YAML_FILES, _from_yaml)}.get(path.suffix.lower(), _from_table)
-    return iter(named_apart(read(path)))
+    return iter(with_distinct_names(read(path)))
 
 
 def _from_yaml(path: Path) -> Iterator[Entry]:
     try:
         document = YAML(typ="base", pure=True).load(path.read_bytes())  # It leaves every value a text.
     except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
+        position = getattr(error, "problem_mark", None)
         cause = (
-            f"line {mark.line + 1}: {getattr(error, 'problem', '')}"
-            if mark
+            f"line {position.line + 1}: {getattr(error, 'problem', '')}"
+            if position
             else f"{first_line(error)}. Save it as UTF-8"
         )
         raise ShoalError(f"{path}, {cause}.") from None
@@ -64,13 +68,14 @@ def _from_yaml(path: Path) -> Iterator[Entry]:
 
 
 def _from_list(path: Path) -> Iterator[Entry]:
-    """With no heading: a name on each line, perhaps after its number."""
+    """The entries of a plain list with no heading: a name on each line, perhaps after its number."""
     for chunk in read_chunks(Source(reader="files", header=False), [path], Notes()):
         for row, cells in enumerate(zip(*(cells.to_pylist() for cells in chunk.columns.values()), strict=True)):
-            yield chunk.place(row), listed("\t".join(cells))
+            yield chunk.place(row), entry_of_line("\t".join(cells))
 
 
 def _from_table(path: Path) -> Iterator[Entry]:
+    """The entries of a table with a code in each row. A file that turns out to have no heading is read as a list."""
     for chunk in read_chunks(Source(reader="files", header=True), [path], Notes()):
         first, *others = chunk.columns
         if (len(others) == 1 and first.isdecimal()) or not (others or _is_heading(first)):
@@ -83,9 +88,9 @@ def _from_table(path: Path) -> Iterator[Entry]:
         for row in range(len(chunk.numbers)):
             entry = dict[str, str]()
             for column, field in fields.items():
-                if cell := re.sub(
-                    r"(?m)(?:^|(?<=;))'(?=\s*[=+\-@])", "", cells[column][row]
-                ).strip():  # as `as_text` left it
+                # Remove the apostrophe that `as_text` puts before anything that looks like a formula.
+                cell = re.sub(r"(?m)(?:^|(?<=;))'(?=\s*[=+\-@])", "", cells[column][row]).strip()
+                if cell:
                     entry[field] = f"{entry[field]}\n{cell}" if field in entry else cell
             if entry:
                 yield chunk.place(row), entry
@@ -96,7 +101,7 @@ def _is_heading(cell: str) -> bool:
 
 
 def column_fields(columns: Iterable[str], file: object) -> dict[str, str]:
-    """What each column holds, of those that are used."""
+    """The field of a code that each column holds, by its heading. Columns that are not used are left out."""
     keys = {column: re.sub(r"\(?\d+\)?$", "", bare(column)) for column in columns}
     fields = {column: HEADINGS[key] for column, key in keys.items() if key in HEADINGS}
     if {"code", "subcode"} <= set(keys.values()):
@@ -117,7 +122,10 @@ def write_codebook(entries: Sequence[Mapping[str, Any]], path: Path) -> None:
     is_csv = path.suffix.lower() == ".csv"
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file:
         if is_csv:
-            cells = ([as_text("\n".join(one[key]) if key in LISTS else one[key]) for key in WRITTEN] for one in entries)
-            csv.writer(file).writerows([WRITTEN, *cells])
+            cells = (
+                [as_text("\n".join(one[key]) if key in LISTS else one[key]) for key in WRITTEN_FIELDS]
+                for one in entries
+            )
+            csv.writer(file).writerows([WRITTEN_FIELDS, *cells])
         else:
             YAML().dump({"format": FORMAT, "codes": [dict(entry) for entry in entries]}, file)

@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)*")
 
 
 def from_refi(path: Path) -> Iterator[Entry]:
-    """A code that has codes inside it is their theme."""
+    """The entries of a REFI-QDA codebook. A code that has codes inside it is their theme."""
 
     def within(parent: ElementTree.Element, theme: str) -> Iterator[Entry]:
         for code in parent.iterfind("{*}Code"):
@@ -24,7 +24,8 @@ def from_refi(path: Path) -> Iterator[Entry]:
                 yield from within(code, name)
             else:
                 entry = {"name": name, "theme": theme, "description": code.findtext("{*}Description", "")}
-                yield f'{path}, code "{name}"' + f' of "{theme}"' * bool(theme), entry
+                of_theme = f' of "{theme}"' if theme else ""
+                yield f'{path}, code "{name}"{of_theme}', entry
 
     try:
         lists = ElementTree.parse(path).findall(".//{*}Codes")
@@ -33,28 +34,32 @@ def from_refi(path: Path) -> Iterator[Entry]:
     return (entry for codes in lists for entry in within(codes, ""))
 
 
-def listed(line: str) -> dict[str, str]:
+def entry_of_line(line: str) -> dict[str, str]:
     """The entry for one line of a plain list."""
     number, name = _LISTED.findall(line.strip())[0]
     return {"name": name} | ({"formerly": number} if number else {})
 
 
-def named_apart(entries: Iterable[Entry]) -> list[Entry]:
-    """Codes whose names are all numbers go by their descriptions. A name that two themes share gets its theme too."""
+def with_distinct_names(entries: Iterable[Entry]) -> list[Entry]:
+    """Give the entries names that tell them apart.
+
+    If all the names are numbers, the descriptions become the names. A name under two themes gets its theme before it.
+    """
     entries = list(entries)
-    if all(_NUMBER.fullmatch(str(one.get("name"))) and one.get("description") for _, one in entries):
+    if all(_NUMBER.fullmatch(str(entry.get("name"))) and entry.get("description") for _, entry in entries):
         entries = [
-            (place, {**one, "name": one["description"], "description": "", "formerly": one["name"]})
-            for place, one in entries
+            (where, {**entry, "name": entry["description"], "description": "", "formerly": entry["name"]})
+            for where, entry in entries
         ]
-    uses = Counter(code_key(str(one.get("name"))) for _, one in entries)
+    uses = Counter(code_key(str(entry.get("name"))) for _, entry in entries)
     if max(uses.values(), default=0) > 1:  # A code frame may name each theme only on its first row.
         theme = ""
-        for number, (place, one) in enumerate(entries):
-            entries[number] = place, {**one, "theme": (theme := one.get("theme") or theme)}
+        for number, (where, entry) in enumerate(entries):
+            theme = entry.get("theme") or theme
+            entries[number] = where, {**entry, "theme": theme}
     return [
-        (place, {**one, "name": f"{one['theme']}: {one['name']}"})
-        if one.get("theme") and one.get("name") and uses[code_key(str(one["name"]))] > 1
-        else (place, one)
-        for place, one in entries
+        (where, {**entry, "name": f"{entry['theme']}: {entry['name']}"})
+        if entry.get("theme") and entry.get("name") and uses[code_key(str(entry["name"]))] > 1
+        else (where, entry)
+        for where, entry in entries
     ]

@@ -26,11 +26,18 @@ coded:
 
 
 class CodedText(Section):
+    """One entry of coded.yaml: a text, and the codes that a person gave it."""
+
     text: Line
+    """The text itself, or its key."""
     codes: list[str]
+    """The names of its codes. An empty list means that no code applies."""
     id: str = ""
+    """The id of the row that is meant, if the text has duplicates. If empty, the first such row is meant."""
     drawn_from: PositiveInt | None = None
+    """The size of the corpus when this text was drawn from it at random. Leave it out for any other text."""
     codebook: str = ""
+    """The name of the list, under `codebooks`, of the codes that the person could choose from."""
 
     @field_validator("codes", mode="before")
     @classmethod
@@ -38,12 +45,17 @@ class CodedText(Section):
         return codes.split(SEPARATOR) if isinstance(codes, str) else codes
 
     def places(self, codebook: Codebook) -> list[int]:
+        """The indices of this text's codes in the codebook."""
         return codebook.find(self.codes, f'coded.yaml, the text "{self.text[:60]}"')
 
 
 class CodedTexts(Section):
+    """What coded.yaml may hold."""
+
     coded: tuple[CodedText, ...] = ()
+    """The coded texts, in the order in which they were coded."""
     codebooks: dict[str, list[str]] = Field(default_factory=dict)
+    """The lists of codes that people could choose from, each under a name that entries refer to."""
 
     @field_validator("coded", mode="before")
     @classmethod
@@ -57,13 +69,13 @@ class CodedTexts(Section):
 
         `shoal review` draws among the texts that nobody has coded yet, and adds each entry at the end.
         """
-        draws = [place for place, entry in enumerate(self.coded) if entry.drawn_from]
+        draws = [index for index, entry in enumerate(self.coded) if entry.drawn_from]
         first = draws[len(draws) // 2] if draws else 0 if has_other_draw else len(self.coded)
         return {(entry.text, entry.id) for entry in self.coded[first:]}
 
     @property
     def digest(self) -> str:
-        """A digest, by which a table says what it was taught."""
+        """A digest of the entries, by which a table records which coded texts its model was trained on."""
         entries = self.model_dump_json(exclude={"codebooks": True, "coded": {"__all__": {"codebook"}}})
         return short_hash([entries, *(repr(self.codebooks.get(one.codebook)) for one in self.coded if one.codebook)])
 
@@ -73,13 +85,18 @@ def read_coded(path: Path) -> CodedTexts:
 
 
 def find_rows(entries: Sequence[CodedText], corpus: Iterable[tuple[str, str]]) -> tuple[dict[int, CodedText], int]:
-    """Each entry by its row, and how many have none. `corpus` has each row's id and text.
+    """Match entries to rows. Return the entries by row, and the number that match none.
 
-    An entry is for the copy of its text that has its id, or else for the first. Of two for one row, the later holds.
+    `corpus` has each row's id and text. Among duplicates of its text, an entry takes the row with its id, or else the
+    first. Of two entries for one row, the later wins.
     """
-    wanted, copies = {as_key(entry.text) for entry in entries}, defaultdict[str, dict[str, int]](dict)
-    for row, (its_id, text) in enumerate(corpus if wanted else ()):
+    wanted = {as_key(entry.text) for entry in entries}
+    rows_by_key = defaultdict[str, dict[str, int]](dict)  # by key, and then by id
+    for row, (row_id, text) in enumerate(corpus if wanted else ()):
         if (key := key_of(text)) in wanted:
-            copies[key].setdefault(its_id, row)
-    found = [(rows.get(one.id, min(rows.values())), one) for one in entries if (rows := copies.get(as_key(one.text)))]
-    return dict(found), len(entries) - len(found)
+            rows_by_key[key].setdefault(row_id, row)
+    matched = []
+    for entry in entries:
+        if rows := rows_by_key.get(as_key(entry.text)):
+            matched.append((rows.get(entry.id, min(rows.values())), entry))
+    return dict(matched), len(entries) - len(matched)

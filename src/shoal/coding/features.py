@@ -1,4 +1,4 @@
-"""A text as the coder sees it: its sentence vector, and the runs of three to five letters in its words."""
+"""The coder's features of a text: its sentence vector, and the character n-grams ("grams") of its words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,11 +15,15 @@ from shoal.text.tfidf import tfidf
 from shoal.text.words import split_words
 from shoal.vectors.geometry import centred, unit
 
-MAX_GRAMS, MAX_WORDS, LONGEST_WORD = 30_000, 400, 30
+MAX_GRAMS = 30_000  # the commonest of the corpus
+MAX_WORDS = 400  # that are read of one text
+MAX_WORD_LENGTH = 30  # characters that are read of one word
 
 
 @dataclass(frozen=True)
-class Points:
+class TextFeatures:
+    """The features of some texts, with a row for each text."""
+
     vectors: Floats  # (texts, dimensions): centred, of unit length
     grams: sparse.csr_array  # (texts, grams): TF-IDF, of unit length
 
@@ -33,19 +37,24 @@ class Points:
         return type(self)(np.vstack([self.vectors, other.vectors]), sparse.vstack([self.grams, other.grams], "csr"))
 
     def sums(self, weights: Floats) -> Floats:
-        """From (texts, codes) to (dimensions + grams, codes)."""
+        """Weighted sums of the texts' features: from weights (texts, codes) to (dimensions + grams, codes)."""
         return np.vstack([self.vectors.T @ weights, self.grams.T @ weights]).astype(np.float32)
 
     def times(self, coefficients: Floats) -> Floats:
-        """From (dimensions + grams, codes) to (texts, codes). In double precision, no batch rounds a text otherwise."""
+        """Multiply the features by coefficients (dimensions + grams, codes), to give scores (texts, codes).
+
+        Double precision keeps a text's scores from depending on its batch.
+        """
         by_meaning, by_grams = np.split(coefficients, [self.vectors.shape[1]])
         return np.asarray(self.vectors @ by_meaning.astype(np.float64) + self.grams @ by_grams)
 
 
 @dataclass(frozen=True)
 class Space:
+    """What is learnt from a corpus in order to give any text its features."""
+
     mean: Floats  # of the corpus's vectors
-    hashes: Ints  # of the grams that count, ascending
+    hashes: Ints  # of the grams that are features, ascending
     idf: Floats
 
     @classmethod
@@ -55,23 +64,24 @@ class Space:
         idf = 1 + np.log((1 + len(texts)) / (1 + counts[kept]))
         return cls(unit(vectors.astype(np.float32)).sum(axis=0) / (len(texts) + 1), hashes[kept], idf.astype("f4"))
 
-    def points(self, texts: Sequence[str], vectors: Int8s) -> Points:
-        found = [_grams(text) for text in texts]
-        hashes, rows = np.fromiter(chain(*found), np.int64), np.repeat(np.arange(len(found)), list(map(len, found)))
-        places = self.hashes.searchsorted(hashes)
-        known = np.append(self.hashes, -1)[places] == hashes
+    def features(self, texts: Sequence[str], vectors: Int8s) -> TextFeatures:
+        text_grams = [_grams(text) for text in texts]
+        hashes = np.fromiter(chain(*text_grams), np.int64)
+        rows = np.repeat(np.arange(len(text_grams)), list(map(len, text_grams)))
+        columns = self.hashes.searchsorted(hashes)
+        known = np.append(self.hashes, -1)[columns] == hashes
         ones = np.ones(known.sum(), np.float32)
-        grams = sparse.csr_array((ones, (rows[known], places[known])), (len(found), len(self.hashes)))
-        return Points(centred(unit(vectors.astype(np.float32)), self.mean), tfidf(grams, self.idf))
+        grams = sparse.csr_array((ones, (rows[known], columns[known])), (len(text_grams), len(self.hashes)))
+        return TextFeatures(centred(unit(vectors.astype(np.float32)), self.mean), tfidf(grams, self.idf))
 
     def uncentred(self, vectors: Floats) -> Floats:
-        """The directions that were centred to give these."""
+        """Undo the centring: the unit vectors that were centred to give these."""
         along = vectors.astype(np.float64) @ self.mean
         distances = np.sqrt(along**2 + max(1 - float(self.mean @ self.mean), 0)) - along
         return np.asarray((self.mean + distances[:, None] * vectors) * vectors.any(axis=1, keepdims=True))
 
     def mixed(self, sums: Floats, gram_share: float) -> Floats:
-        """Coefficients that give a mix of the two cosines with each column of `sums`."""
+        """Coefficients that score a text against each column of `sums`, by a mix of the vectors' and grams' cosines."""
         by_meaning, by_grams = (unit(part.T).T for part in np.split(sums, [len(self.mean)]))
         return np.vstack([(1 - gram_share) * by_meaning, gram_share * by_grams])
 
@@ -82,5 +92,6 @@ def _grams(text: str) -> set[int]:
 
 @lru_cache(maxsize=2**15)
 def _grams_of_word(word: str) -> tuple[int, ...]:
-    word = f" {word[:LONGEST_WORD]} "
+    """The hashes of a word's runs of three to five characters, with a space at each end of the word."""
+    word = f" {word[:MAX_WORD_LENGTH]} "
     return tuple(crc32(word[at : at + size].encode()) for size in (3, 4, 5) for at in range(len(word) - size + 1))

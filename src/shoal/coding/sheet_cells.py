@@ -16,6 +16,7 @@ _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationship
 
 
 def read_sheets(path: Path) -> dict[str, Grid]:
+    """Each sheet's cells as texts, by the sheet's name."""
     from openpyxl import load_workbook
 
     sheets = load_workbook(path, data_only=True).worksheets
@@ -23,11 +24,13 @@ def read_sheets(path: Path) -> dict[str, Grid]:
 
 
 def with_cells(path: Path, sheet: str, cells: Cells) -> bytes:
-    """Each is written as text, so none is a formula."""
+    """The bytes of a workbook with these cells changed. Each is written as text, so none becomes a formula."""
     from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new:
-        root = etree.fromstring(old.read(part := _part_of(old, sheet)))
+    out = io.BytesIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as new:
+        part = _part_of(old, sheet)
+        root = etree.fromstring(old.read(part))
         for (row, column), text in cells.items():
             line = _child(root.find(f"{_SHEET}sheetData"), "row", str(row + 1), int)
             line.attrib.pop("spans", None)
@@ -37,7 +40,7 @@ def with_cells(path: Path, sheet: str, cells: Cells) -> bytes:
             if text:
                 cell.set("t", "inlineStr")
                 etree.SubElement(etree.SubElement(cell, f"{_SHEET}is"), f"{_SHEET}t").text = text
-        etree.strip_elements(root, f"{_SHEET}dimension")  # It is optional, and may now be too small.
+        etree.strip_elements(root, f"{_SHEET}dimension")  # It is optional, and new cells may lie outside it.
         for entry in old.infolist():
             is_changed = entry.filename == part
             new.writestr(
@@ -47,6 +50,7 @@ def with_cells(path: Path, sheet: str, cells: Cells) -> bytes:
 
 
 def _part_of(archive: zipfile.ZipFile, sheet: str) -> str:
+    """The path of a sheet's XML file inside the workbook's archive."""
     sheets = etree.fromstring(archive.read("xl/workbook.xml")).iter(f"{_SHEET}sheet")
     relation = next(one.get(_RELATION) for one in sheets if one.get("name") == sheet)
     relations = etree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -59,5 +63,6 @@ def _child(parent: Any, tag: str, reference: str, order: Any) -> Any:
     earlier = [one for one in parent.iterfind(f"{_SHEET}{tag}") if order(one.get("r") or reference) <= order(reference)]
     if earlier and earlier[-1].get("r") == reference:
         return earlier[-1]
-    parent.insert(len(earlier), child := etree.Element(f"{_SHEET}{tag}", r=reference))
+    child = etree.Element(f"{_SHEET}{tag}", r=reference)
+    parent.insert(len(earlier), child)
     return child

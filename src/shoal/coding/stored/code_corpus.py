@@ -24,45 +24,47 @@ from shoal.store.parquet import table_writer
 from shoal.store.tables import count_rows, stream_arrays
 from shoal.store.tokens import read_vocabulary
 
-KEPT = ("name", "theme", "formerly", "keywords", "only_keywords")  # of each code, in the tables' metadata
+STORED_FIELDS = ("name", "theme", "formerly", "keywords", "only_keywords")  # of each code, in the tables' metadata
 
 
 def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
-    notes, name = read_json(paths("notes", corpus)), settings.coded_encoding
-    marks = taught_by(settings, paths)  # First, as `shoal review` may add to the files meanwhile.
-    columns, count = coded_columns(settings, notes, corpus), count_rows(paths("texts", corpus))
-    codebook, doubts = _codebook(settings, paths, corpus, columns)
+    """Fit and save a coder, and write the `raw_codes` and `code_fits` tables of a corpus."""
+    notes, encoding = read_json(paths("notes", corpus)), settings.coded_encoding
+    digests = taught_by(settings, paths)  # First, as `shoal review` may add to the files meanwhile.
+    columns = coded_columns(settings, notes, corpus)
+    count = count_rows(paths("texts", corpus))
+    codebook, warnings = _codebook(settings, paths, corpus, columns)
     in_columns = read_in_columns(settings, paths, corpus, codebook)
     coded, remarks = read_coded_rows(paths, corpus, codebook, in_columns)
 
-    def blocks() -> Iterator[tuple[int, list[str], Int8s]]:
+    def batches() -> Iterator[tuple[int, list[str], Int8s]]:
         texts, first = chain.from_iterable(stream_cleaned(paths, corpus)), 0
-        for _, vectors in stream_encodings(paths("encodings", name)):
-            for some in np.split(vectors, range(TEXTS_AT_ONCE, len(vectors), TEXTS_AT_ONCE)):
-                yield first, list(islice(texts, len(some))), some
-                first += len(some)
+        for _, vectors in stream_encodings(paths("encodings", encoding)):
+            for batch_vectors in np.split(vectors, range(TEXTS_AT_ONCE, len(vectors), TEXTS_AT_ONCE)):
+                yield first, list(islice(texts, len(batch_vectors))), batch_vectors
+                first += len(batch_vectors)
 
     def fetch(rows: Ints) -> tuple[list[str], Int8s]:
         texts, vectors = list[str](), []
-        for first, own, some in blocks():
-            places = rows[(rows >= first) & (rows < first + len(own))] - first
-            texts += [own[place] for place in places]
-            vectors.append(some[places])
+        for first, batch_texts, batch_vectors in batches():
+            offsets = rows[(rows >= first) & (rows < first + len(batch_texts))] - first
+            texts += [batch_texts[offset] for offset in offsets]
+            vectors.append(batch_vectors[offsets])
         return texts, np.concatenate(vectors)
 
     vocabulary = read_vocabulary(paths("vocabulary", corpus))
-    encoder = read_encoder(paths("encodings", name), vocabulary)
+    encoder = read_encoder(paths("encodings", encoding), vocabulary)
     say(f"Codes: {len(codebook.codes):,}. Texts that people have coded: {len(coded):,}.")
     fit = fit_coder(codebook, vocabulary, encoder, count, fetch, coded, settings.codes.per_text)
     write_coder(fit.coder, paths("coder", corpus))
-    sentences = [*doubts, *remarks, *fit.notes]
+    sentences = [*warnings, *remarks, *fit.notes]
     about = {
-        "codes": [{key: getattr(code, key) for key in KEPT} for code in codebook.codes],
+        "codes": [{key: getattr(code, key) for key in STORED_FIELDS} for code in codebook.codes],
         "unchecked": fit.unchecked.tolist(),
         "is_one": fit.coder.model.is_one,
         "has_skips": fit.has_skips,
         "may_be_random": settings.codes.random == "auto" and in_columns.could_be_drawn,
-        "taught_by": marks,
+        "taught_by": digests,
         "columns": columns,
         "question": coded_question(settings, notes),
         "notes": sentences,
@@ -72,7 +74,7 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
         table_writer(paths("code_fits", corpus)) as write_fits,
         progress("Coding", count) as advance,
     ):
-        for first, texts, vectors in blocks():
+        for first, texts, vectors in batches():
             raw, fits = block_tables(first, fit.code(first, texts, vectors), fit.coded)
             write_codes(raw.to_dict("series"))
             write_fits(fits.to_dict("series"))
@@ -82,6 +84,7 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
 
 
 def _codebook(settings: Settings, paths: Layout, corpus: str, columns: list[str]) -> tuple[Codebook, list[str]]:
+    """The codebook, and any warnings about it. With no file, it is made of the codes in the coded columns."""
     if settings.codes.codebook:
         return read_codebook(paths.own_file(settings.codes.codebook)), []
     extras = stream_arrays(paths("columns", corpus), "extra")

@@ -20,25 +20,28 @@ from shoal.store.tables import count_rows, read_cells, stream_arrays, stream_col
 
 @dataclass(frozen=True)
 class InColumns:
-    """What the user's own columns say."""
+    """The coded rows in the user's own columns."""
 
     rows: CodedRows
-    drawn: set[int]
-    could_be_drawn: bool  # There are coded rows, and they are of every question.
+    drawn: set[int]  # the rows that the user says were drawn at random
+    could_be_drawn: bool  # There are coded rows, and they cover every question.
     notes: list[str]
 
 
 def coded_columns(settings: Settings, notes: Mapping[str, Any], corpus: str) -> list[str]:
+    """The names of the columns that `--coded` refers to."""
     return [find_other_column(given, "--coded", notes) for given in settings.corpora[corpus].source.coded]
 
 
 def coded_question(settings: Settings, notes: Mapping[str, Any]) -> str | None:
+    """The name of the text column that `codes.question` refers to, or None if it is not set."""
     if not (given := settings.codes.question):
         return None
     return find_columns(given, "codes.question", notes["header"], notes.get("aliases", {}), "The input")[0]
 
 
 def read_in_columns(settings: Settings, paths: Layout, corpus: str, codebook: Codebook) -> InColumns:
+    """Read people's codes from the user's own columns."""
     notes = read_json(paths("notes", corpus))
     asked = read_cells(paths("columns", corpus), TEXT_COLUMN).unique() if TEXT_COLUMN in notes["columns"] else ()
     questions = {
@@ -53,7 +56,7 @@ def read_in_columns(settings: Settings, paths: Layout, corpus: str, codebook: Co
         notes["columns"], codebook, names, next(_batches(paths, corpus))[1], questions, question
     )
     rows, remarks = CodedRows(), list(reader.remarks)
-    for first, extra, ids in _batches(paths, corpus) if reader.names or reader.marks else ():
+    for first, extra, ids in _batches(paths, corpus) if reader.names or reader.flags else ():
         rows |= {first + row: coded for row, coded in reader.read(extra, ids).items()}
     if names and not rows:
         remarks.append(f'The column "{names[0]}" has no codes yet.')
@@ -68,14 +71,14 @@ def read_in_columns(settings: Settings, paths: Layout, corpus: str, codebook: Co
 
 
 def read_coded_rows(paths: Layout, corpus: str, codebook: Codebook, columns: InColumns) -> tuple[CodedRows, list[str]]:
-    """Those of the columns under those of coded.yaml, and what the user should know of them."""
+    """All the coded rows, from the columns and from coded.yaml, and notes on them for the user."""
     file, texts = read_coded(paths.coded), paths("texts", corpus)
     entries, absent = find_rows(file.coded, zip(stream_column(texts, "id"), stream_column(texts, "text"), strict=True))
-    notes = [*columns.notes, *_doubts_about(list(entries.values()), absent, count_rows(texts))]
+    notes = [*columns.notes, *_warnings_about(list(entries.values()), absent, count_rows(texts))]
     return assemble(codebook, columns.rows, columns.drawn, file, entries), notes
 
 
-def _doubts_about(entries: list[CodedText], absent: int, count: int) -> Iterator[str]:
+def _warnings_about(entries: list[CodedText], absent: int, count: int) -> Iterator[str]:
     if absent:
         yield f"Texts in {CODED} that no row has, and that are not used: {absent:,}."
     if 0 < (drawn_from := max((entry.drawn_from or 0 for entry in entries), default=0)) < count:
@@ -96,13 +99,14 @@ def _batches(paths: Layout, corpus: str) -> Iterator[tuple[int, pa.Array, pa.Arr
 
 
 def _drawn(random: bool | str, paths: Layout, corpus: str, rows: CodedRows, notes: Mapping[str, Any]) -> set[int]:
-    """No test can show that rows were drawn at random, so only the user's word makes them so."""
+    """The coded rows that `codes.random` says were drawn at random. No test can show that, so the user must say."""
     if isinstance(random, bool) or random == "auto":
         return set(rows) if random is True else set()
     column, drawn = find_other_column(random, "codes.random", notes), set[int]()
     for first, extra, ids in _batches(paths, corpus):
         for row, cell in filled(extra, column).items():
-            if is_yes(cell, where := f'The text with id {ids[row]}, column "{column}"'):
+            where = f'The text with id {ids[row]}, column "{column}"'
+            if is_yes(cell, where):
                 if first + row not in rows:  # To skip the hard ones would bias the sample.
                     raise ShoalError(
                         f'{where}: it was drawn, but is not coded. Code it, with "none" if nothing applies.'

@@ -9,13 +9,17 @@ from shoal.store.tables import read_about
 
 
 def taught_by(settings: Settings, paths: Layout) -> dict[str, str] | None:
-    """A digest of each, as they are now. None if nothing is to be coded."""
+    """Digests of the current settings, coded texts and codebook, or None if nothing is to be coded."""
     if not settings.coded_corpus:
         return None
-    marks = {"settings": settings.codes.model_dump_json(exclude={"codebook"}), "coded": read_coded(paths.coded).digest}
+    digests = {
+        "settings": settings.codes.model_dump_json(exclude={"codebook"}),
+        "coded": read_coded(paths.coded).digest,
+    }
     codebook = read_codebook(paths.own_file(settings.codes.codebook)) if settings.codes.codebook else None
-    return marks | {"codebook": short_hash([repr(codebook)])}
+    return digests | {"codebook": short_hash([repr(codebook)])}
 
 
 def was_taught_by(stored: Paths, corpus: str) -> dict[str, str] | None:
+    """The digests that were stored with a corpus's codes, or None if it has no codes."""
     return read_about(table)["taught_by"] if (table := if_stored(stored, "raw_codes", corpus)) else None

@@ -10,18 +10,18 @@ from shoal.store.tables import read_about, read_table
 
 
 def read_raw_codes(paths: Paths, corpus: str) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]] | None:
-    """The raw codes, the fits and their metadata. None without a codebook."""
+    """The `raw_codes` and `code_fits` tables and their metadata, or None if the corpus was not coded."""
     if not (path := if_stored(paths, "raw_codes", corpus)):
         return None
     raw, fits = (read_table(table).to_pandas() for table in (path, paths("code_fits", corpus)))
-    if "decided" not in raw:  # It is in format 1, in which rows counted as drawn if they only looked so.
+    if "decided" not in raw:  # Format 1 counted rows as drawn at random if they only looked so.
         raw["decided"] = fits["coded"].notna().to_numpy()[raw["row"]]
         fits["coded"] = fits["coded"].mask(fits["coded"].notna() & (not read_about(path)["is_declared"]), PICKED)
     return raw, fits, read_coding(paths, corpus)
 
 
 def read_coding(paths: Paths, corpus: str) -> dict[str, Any]:
-    """The metadata of the raw codes, under today's names if it is in format 1."""
+    """The metadata of the raw codes. That of format 1 is converted to the current keys."""
     about: dict[str, Any] = read_about(paths("raw_codes", corpus))
     if "unused" in about:
         about |= {"unchecked": about.pop("unused"), "columns": list(filter(None, [about.pop("column")]))}
