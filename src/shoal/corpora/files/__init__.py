@@ -1,1 +1,1 @@
-"""The user's own files, as people save them."""
+"""Read the user's own files, in the formats that people save them in."""

@@ -1,4 +1,4 @@
-"""A column of dates as timestamps, and whether its day or its month comes first."""
+"""Parse a column of dates into timestamps, and work out whether the day or the month comes first."""
 
 import re
 import unicodedata
@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shoal.corpora.files.chunk import Chunk
-from shoal.corpora.files.zones import LANGUAGES, Zone, abbreviated, take_spelt_zone
+from shoal.corpora.files.zones import LANGUAGES, Zone, extract_named_zone, zone_of_abbreviation
 from shoal.corpora.notes import Notes
 from shoal.corpora.source import DateOrder
 from shoal.errors import ShoalError
 
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _SECONDS = pa.timestamp("s")
-_MAX_TRIED = 1000  # Spellings, before a column with no date among them is given up.
+_MAX_TRIED = 1000  # A column is an error once more than this many distinct values have held no date.
 _MORNING = (
     r"a\.? ?m\b\.?|vorm\.|morgens|vormittags|da manhã|da madrugada|in the morning|ص|"
     r"上午|凌晨|清晨|早上|午前|오전|öö"
@@ -28,19 +28,20 @@ _AFTERNOON = (
     r"p\.? ?m\b\.?|nachm\.|nachmittags|mittags|abends|da tarde|da noite|in the afternoon|in the evening|م|"
     r"下午|中午|傍晚|晚上|午後|오후|ös"
 )
-_HALF = f"{_MORNING}|{_AFTERNOON}"
+_AM_OR_PM = f"{_MORNING}|{_AFTERNOON}"
 _CLOCK = re.compile(
-    rf"(?:(?P<early>(?![apم])(?:{_HALF})) ?|(?<![a-z])t)?"
+    rf"(?:(?P<early>(?![apم])(?:{_AM_OR_PM})) ?|(?<![a-z])t)?"
     r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d|60)(?:[.,]\d+)?)?(?![\d:])"
-    rf"\s*(?:(?P<half>{_HALF})(?![^\W\d])|uhr\b|h\b)?"
+    rf"\s*(?:(?P<half>{_AM_OR_PM})(?![^\W\d])|uhr\b|h\b)?"
     r"(?:\s*(?:utc|gmt)?\s*(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b(?: ?\([^()]*\)| [a-z]{3,5}$)?)?"
 )
+# A time of day without a colon, as in "14.30" or "14h30", after a date.
 _OTHER_CLOCK = re.compile(
     r"((?:\d{4}|\d[./-]\d\d?[./-]\d\d)\.?,? (?:\D{1,6} )?\d\d?)"
     r"(?:\.| ?h ?)(\d\d)(?:\.(\d\d))?(?![\d.])"
 )
 _WORD_AFTER_CLOCK = re.compile(r"\s*[(\[]?([a-z]{1,5}|[a-z]+/[a-z_/-]+)[)\]]?(?=\s+\d{4}$|$)")
-# A weekday or a clock may come first.
+# A date such as 03/04/2024. A weekday or a time of day may come before it.
 _YEAR_LAST = re.compile(
     r"\s*(?:[^\W\d]\D{0,15}[ ,]|\d\d?:[\d:]+\D{1,8})?((\d\d?)([./-]) ?(\d\d?)\3 ?(\d{4}|\d\d))(?![\d:])"
 )
@@ -49,24 +50,35 @@ _MONTH = re.compile(
     r"(?P<year>(?:19|20)\d\d)[.,]?(?P<month>0[1-9]|1[0-2])"
     r"|(?P<first>0[1-9]|1[0-2])\.(?P<last>(?:19|20)\d\d)"
 )
+# Words that link a date to its time of day.
 _LINKING = re.compile(r"\b(?:at|um|om|à|às|a las?|alle(?: ore)?|klo?|den|o|v|в|г)\b")
-# What dateparser does not know in every language, or at all. "Febr." and "agos." lose their last letter.
+# Words to remove, since dateparser lacks them in some languages or in all. "Febr." and "agos." lose their last letter.
 _FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(?:at|klo?)\b|(?<=feb)r\b|(?<=ago)s\b")
-_EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
+_EPOCH = datetime(1970, 1, 1)
+_EXCEL_EPOCH = datetime(1899, 12, 30)
 
 
-class Times:
-    """Reads the time column. `reread` goes through it again from the start, for dates that settle the order."""
+class TimeReader:
+    """Parses the time column a chunk at a time, and counts the cells that it cannot parse.
+
+    `reread` yields the whole column again, with each chunk's file. It is called only if a chunk's own dates do not
+    settle whether the day or the month comes first.
+    """
 
     def __init__(self, given: DateOrder | None, reread: Callable[[], Iterable[tuple[str, pa.Array]]]) -> None:
         self._given, self._reread = given, reread
-        self._orders: dict[str, DateOrder] = {}
-        self._unread, self._first_unread, self._any_read = 0, "", False
-        self._contrary, self._first_contrary = 0, ""
+        self._orders: dict[str, DateOrder] = {}  # by file
+        self._any_read = False
+        self._unread = 0  # rows whose cell is not a date
+        self._first_unread = ""
+        self._contrary = 0  # rows whose date cannot be in the given order
+        self._first_contrary = ""
         self._column: str | None = None
 
     def read(self, chunk: Chunk, column: str) -> pa.Array:
-        cells, self._column = chunk.trimmed(column), column
+        """A column's cells as timestamps, with null for a cell that is not a date."""
+        self._column = column
+        cells = chunk.trimmed(column)
         with suppress(pa.ArrowInvalid):  # The usual case, ISO 8601 throughout, needs no Python.
             times = pc.if_else(pc.equal(cells, ""), None, cells).cast(_SECONDS)
             self._any_read |= times.null_count < len(times)
@@ -86,15 +98,16 @@ class Times:
             parsed.append(parse_date(value, order))
             self._any_read |= parsed[-1] is not None
             if len(parsed) > _MAX_TRIED and not self._any_read:
-                raise _no_dates(place(max(values[:2], key=bool)))
+                raise _no_dates_error(place(max(values[:2], key=bool)))
         if unread := [v for v, time in zip(values, parsed, strict=True) if not time and v.lower() not in _MISSING]:
             self._unread += pc.sum(pc.is_in(cells, pa.array(unread))).as_py()
             self._first_unread = self._first_unread or place(unread[0])
         return pa.array(parsed, _SECONDS).take(encoded.indices)
 
     def report(self, notes: Notes) -> None:
+        """Add remarks on the cells that were not read as given. A column with values but no date is an error."""
         if self._unread and not self._any_read:
-            raise _no_dates(self._first_unread)
+            raise _no_dates_error(self._first_unread)
         if self._column and not self._any_read:
             notes.remarks.append(f'The column "{self._column}" holds no dates, so no text has a time.')
         if self._unread:
@@ -111,20 +124,24 @@ class Times:
     def _order(
         self, chunk: Chunk, values: list[str], place: Callable[[str], str]
     ) -> tuple[DateOrder | None, list[str]]:
-        """The order, and the values that contradict it. Only an order that was given may have any."""
-        file, dated = chunk.file, {value: orders for value in values if (orders := possible_orders(value))}
-        if not dated:
+        """The order of day and month in this chunk, and the values that contradict it.
+
+        Such values are an error unless the user gave the order.
+        """
+        file = chunk.file
+        possible = {value: orders for value in values if (orders := possible_orders(value))}
+        if not possible:
             return None, []
         order = self._given or chunk.date_order or self._orders.get(file)
         if order is None:
-            shown = shown_orders(dated) or self._shown_by_file.get(file) or self._shown_by_all()
-            if not shown:
+            required = required_orders(possible) or self._required_by_file.get(file) or self._required_by_all()
+            if not required:
                 raise ShoalError(
-                    f"{place(next(iter(dated)))} could be day-first or month-first, and no other date settles it. "
+                    f"{place(next(iter(possible)))} could be day-first or month-first, and no other date settles it. "
                     "Give --date-order day-first or --date-order month-first."
                 )
-            order = self._orders[file] = shown[0]
-        contrary = [value for value, orders in dated.items() if order not in orders]
+            order = self._orders[file] = required[0]
+        contrary = [value for value, orders in possible.items() if order not in orders]
         if contrary and not self._given:
             raise ShoalError(
                 f"{place(contrary[0])} cannot be {order}, as other dates there are. Give --date-order day-first or "
@@ -133,26 +150,27 @@ class Times:
         return order, contrary
 
     @cached_property
-    def _shown_by_file(self) -> dict[str, list[DateOrder]]:
-        shown: dict[str, list[DateOrder]] = {}
+    def _required_by_file(self) -> dict[str, list[DateOrder]]:
+        """For each file, the orders that its dates require, from the first chunk that requires any."""
+        required: dict[str, list[DateOrder]] = {}
         for file, cells in self._reread():
-            shown[file] = shown.get(file) or shown_orders(pc.unique(cells).to_pylist())
-        return shown
+            required[file] = required.get(file) or required_orders(pc.unique(cells).to_pylist())
+        return required
 
-    def _shown_by_all(self) -> list[DateOrder]:
-        """The export for a month's first week takes the order of the others, if they agree."""
-        shown = {order for orders in self._shown_by_file.values() for order in orders}
-        return list(shown) if len(shown) == 1 else []
+    def _required_by_all(self) -> list[DateOrder]:
+        """The order that all the files agree on, if any. An export of a month's first week cannot settle its own."""
+        required = {order for orders in self._required_by_file.values() for order in orders}
+        return list(required) if len(required) == 1 else []
 
 
-def _no_dates(place: str) -> ShoalError:
+def _no_dates_error(place: str) -> ShoalError:
     return ShoalError(
         f"{place} is not a date, nor are the cells below it. Give --time a column of dates such as 2024-03-31."
     )
 
 
-def shown_orders(values: Iterable[str]) -> list[DateOrder]:
-    """The orders that some date requires, in the order met."""
+def required_orders(values: Iterable[str]) -> list[DateOrder]:
+    """The orders that some date requires, as 25/04/2024 requires day-first. The first that is met comes first."""
     return list(dict.fromkeys(min(orders) for orders in map(possible_orders, values) if orders and len(orders) == 1))
 
 
@@ -165,7 +183,7 @@ def possible_orders(value: str) -> set[DateOrder] | None:
 
 
 def parse_date(value: str, order: DateOrder | None) -> datetime | None:
-    """Without a zone, and in UTC if it had one. None if it is not a date."""
+    """Parse a cell as a naive datetime, converted to UTC if it had a zone. None if the cell is not a date."""
     with suppress(ValueError, OverflowError):
         if month := _MONTH.fullmatch(value):
             return datetime(int(month["year"] or month["last"]), int(month["month"] or month["first"]), 1)
@@ -174,12 +192,13 @@ def parse_date(value: str, order: DateOrder | None) -> datetime | None:
         try:
             moment = datetime.fromisoformat(value).replace(microsecond=0)
         except ValueError:
-            moment = _from_spelling(_plain(value), order)
+            moment = _from_text(_normalised(value), order)
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     return None
 
 
 def _from_number(number: float) -> datetime | None:
+    """Read a number, by its size, as a year, an Excel serial, a date's digits run together, or a Unix time."""
     if 1900 <= number <= 2100:
         return datetime(int(number), 1, 1) if number.is_integer() else None  # 2024.1 may have been 2024.10.
     if 20_000 <= number < 80_000:
@@ -194,8 +213,8 @@ def _from_number(number: float) -> datetime | None:
     return None
 
 
-def _plain(value: str) -> str:
-    """In lower case, with ASCII digits, no marks of direction, and colons in the clock."""
+def _normalised(value: str) -> str:
+    """Normalise a date to lower case and ASCII digits, with no direction marks, and colons in the time of day."""
     if not value.isascii():
         value = re.sub("[\u200e\u200f]", "", unicodedata.normalize("NFKC", value)).replace("،", ",")
         value = re.sub(r"\d", lambda digit: str(int(digit[0])), value)
@@ -204,17 +223,21 @@ def _plain(value: str) -> str:
     return value.lower()
 
 
-def _from_spelling(value: str, order: DateOrder | None) -> datetime:
-    """dateparser takes a millisecond, so the clock is set aside and it sees each day once."""
+def _from_text(value: str, order: DateOrder | None) -> datetime:
+    """Parse a normalised date that is not ISO 8601, or raise ValueError.
+
+    dateparser takes a millisecond a call, so the time of day is parsed here, and dateparser sees each day only once.
+    """
     clock = _CLOCK.search(value)
-    day, zone = _day_and_zone(*((value[: clock.start()], value[clock.end() :]) if clock else (value, "")), order)
+    before, after = (value[: clock.start()], value[clock.end() :]) if clock else (value, "")
+    day, zone = _day_and_zone(before, after, order)
     if day is None or (clock and int(clock["hour"]) > 24):
         raise ValueError(value)
     if not clock:
         return day
     hour = int(clock["hour"])
     if half := clock["half"] or clock["early"]:
-        hour = hour % 12 + 12 * bool(re.fullmatch(_AFTERNOON, half))
+        hour = hour % 12 + (12 if re.fullmatch(_AFTERNOON, half) else 0)
     local = day + timedelta(hours=hour, minutes=int(clock["minute"]), seconds=int(clock["second"] or 0))
     if clock["sign"]:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
@@ -224,18 +247,21 @@ def _from_spelling(value: str, order: DateOrder | None) -> datetime:
 
 @lru_cache(maxsize=1 << 16)
 def _day_and_zone(before: str, after: str, order: DateOrder | None) -> tuple[datetime | None, Zone | None]:
-    """From what stands before and after the clock."""
-    if (word := _WORD_AFTER_CLOCK.match(after)) and (zone := abbreviated(word[1])):
+    """Parse the day and the time zone from the text before and after the time of day."""
+    if (word := _WORD_AFTER_CLOCK.match(after)) and (zone := zone_of_abbreviation(word[1])):
         return _parse_day(f"{before} {after[word.end() :]}", order), zone
     value = f"{before} {after}"
     if re.search(r"[^\W\d]{2}", after) or "时间" in before:  # Chinese puts the zone before the clock.
-        value, zone = take_spelt_zone(value)
+        value, zone = extract_named_zone(value)
         return _parse_day(value, order), zone
     return _parse_day(value, order), None
 
 
 def _parse_day(value: str, order: DateOrder | None) -> datetime | None:
-    """Midnight, in the zone that `value` names, if any. A day past the 12th needs no `order`, and overrules it."""
+    """Parse a date with no time of day, as midnight in the zone that it names, if any.
+
+    A day past the 12th needs no `order`, and overrules it.
+    """
     value = re.sub(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]", r"\1-\2-\3 ", value).lstrip(" ,")
     if match := _YEAR_LAST.match(value):
         first, second = int(match[2]), int(match[4])
@@ -246,12 +272,14 @@ def _parse_day(value: str, order: DateOrder | None) -> datetime | None:
         rest = _LINKING.sub(" ", f"{value[: match.start()]} {value[match.end() :]}").strip(" .,-()")
         if not rest or rest in _weekdays():
             return datetime(int(match[1]), int(match[3]), int(match[4]))
-    digits = [len(number) for number in re.findall(r"\d+", value)]
-    if not digits or len(digits) > (3 if digits[0] == 4 else 2):  # dateparser would guess the order of "03 04 2024".
+    digit_counts = [len(number) for number in re.findall(r"\d+", value)]
+    if not digit_counts or len(digit_counts) > (
+        3 if digit_counts[0] == 4 else 2
+    ):  # dateparser would guess the order of "03 04 2024".
         return None
-    found = _parser(year_first=digits[0] == 4).get_date_data(_FILLER.sub(" ", value))
-    is_whole = found.parts == ("year", "month", "day") or (found.parts == ("year", "month") and 4 in digits)
-    return found.date_obj if is_whole else None
+    parsed = _parser(year_first=digit_counts[0] == 4).get_date_data(_FILLER.sub(" ", value))
+    is_complete = parsed.parts == ("year", "month", "day") or (parsed.parts == ("year", "month") and 4 in digit_counts)
+    return parsed.date_obj if is_complete else None
 
 
 @cache
@@ -260,7 +288,7 @@ def _weekdays() -> set[str]:
 
     days = (Locale(language).days["format"] for language in LANGUAGES)
     names = (forms[width].values() for forms in days for width in ("wide", "abbreviated", "short"))
-    return {_plain(name).strip(".") for week in names for name in week}
+    return {_normalised(name).strip(".") for week in names for name in week}
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Text with separated fields, or with one text a line, and how to tell which."""
+"""Read a text file that has delimited fields or one text a line, and detect which of the two it is."""
 
 import csv
 import io
@@ -23,8 +23,10 @@ _SAMPLE_ROWS = 200
 
 
 def delimited_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk]:
+    """Read a text file as a table, by the delimiter that is given, declared or detected, or as one text a line."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    name, is_table = text.file.name, text.file.suffix in _TABLE_SUFFIXES
+    name = text.file.name
+    is_table = text.file.suffix in _TABLE_SUFFIXES
     declared = re.match(r'"?sep=([^"\n])"?\n', text.sample, re.IGNORECASE)  # Excel's hint.
     delimiter = source.delimiter or (declared[1] if declared else _find_delimiter(text.sample, is_table, source))
     if delimiter == NO_DELIMITER or (delimiter is None and not is_table):
@@ -39,17 +41,19 @@ def delimited_chunks(text: Text, source: Source, notes: Notes) -> Iterator[Chunk
             f"{name} has no {delimiter!r} in its first lines (--delimiter), and is read as one column."
         )
     # Programs that write commas or semicolons quote their cells. Many that write tabs or bars do not.
-    is_loose = delimiter not in ",;" or source.delimiter is not None
-    quoted = not is_loose or _quotes_enclose_cells(text, delimiter)
+    may_lack_quotes = delimiter not in ",;" or source.delimiter is not None
+    quoted = not may_lack_quotes or _quotes_enclose_cells(text, delimiter)
     spaced = _is_spaced(_rows(text.sample, delimiter))
     rows = read_records(text.lines(), name, delimiter, quoted=quoted, spaced=spaced)
-    protects = quoted and any(delimiter in cell for row in _rows(text.sample, delimiter) for cell in row)
-    unquoted = delimiter if is_loose and not protects else None
+    quotes_protect_delimiter = quoted and any(
+        delimiter in cell for row in _rows(text.sample, delimiter) for cell in row
+    )
+    unquoted = delimiter if may_lack_quotes and not quotes_protect_delimiter else None
     return table_chunks(islice(rows, 1 if declared else 0, None), name, "line", source, notes, unquoted)
 
 
 def _rows(sample: str, delimiter: str) -> list[list[str]]:
-    """The first rows that are not blank."""
+    """The sample's first rows that are not blank, split by this delimiter."""
     plain, spaced = (
         list(islice(filter(lambda row: "".join(row).strip(), reader), _SAMPLE_ROWS))
         for reader in (csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=s) for s in (False, True))
@@ -61,6 +65,7 @@ def _rows(sample: str, delimiter: str) -> list[list[str]]:
 
 
 def _is_spaced(rows: list[list[str]]) -> bool:
+    """Whether nearly every delimiter has a space after it, as a comma in prose does."""
     cells = [cell for row in rows for cell in row[1:] if cell]
     return bool(cells) and sum(cell.startswith(" ") for cell in cells) >= 0.9 * len(cells)
 
@@ -68,11 +73,11 @@ def _is_spaced(rows: list[list[str]]) -> bool:
 def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
     """The delimiter that cuts most rows into the same number of fields; None if there is one column."""
     named = named_columns(source)
-    fits: dict[str, tuple[bool, bool, float, bool, float, int]] = {}
+    candidates: dict[str, tuple[bool, bool, float, bool, float, int]] = {}  # each one's evidence, the strongest first
     for delimiter in _DELIMITERS:
-        # A project that has been reading whole lines names them "column 1", and must not get the ids instead.
-        feed = [] if unnamed(1) in source.text else _feed_rows(sample, delimiter)
-        rows = feed or _rows(sample, delimiter)
+        # A project that reads whole lines has "column 1" as its text. Splitting the lines would give it their ids.
+        id_led_rows = [] if unnamed(1) in source.text else _id_led_rows(sample, delimiter)
+        rows = id_led_rows or _rows(sample, delimiter)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
@@ -80,48 +85,59 @@ def _find_delimiter(sample: str, is_table: bool, source: Source) -> str | None:
         index = find_header(rows, source.model_copy(update={"header": None}))
         header = rows[index] if index is not None else []
         score = header_score(header, rows[(index or 0) + 1 :], named) if len(header) > 1 else 0
-        headed = score >= 1
-        table, spaced = rows[index if headed else 0 :], _is_spaced(rows)
+        has_header = score >= 1
+        table = rows[index if has_header else 0 :]
+        spaced = _is_spaced(rows)
         share = sum(len(row) == width for row in table) / len(table)
         if not is_table:
-            is_fit = share >= 0.9 and (headed or (delimiter == "\t" and any(row[0] for row in rows)))
-            is_fit |= bool(feed) and not spaced
-        elif headed:
-            is_fit = share > 0.5 or (index == 0 and not spaced)
+            is_plausible = share >= 0.9 and (has_header or (delimiter == "\t" and any(row[0] for row in rows)))
+            is_plausible |= bool(id_led_rows) and not spaced
+        elif has_header:
+            is_plausible = share > 0.5 or (index == 0 and not spaced)
         elif len(rows[0]) == 1 and fold(rows[0][0]) in TEXT_NAMES | named:
-            is_fit = False
+            is_plausible = False
         else:  # Commas with a space after them are punctuation.
-            is_fit = share >= 0.5 and not (spaced and delimiter != "\t" and (share < 1 or width == 2))
-        if is_fit:
-            fits[delimiter] = (headed and not spaced, bool(feed) and not spaced, share, not spaced, score, width)
-    return max(fits, key=lambda delimiter: fits[delimiter], default=None)
+            is_plausible = share >= 0.5 and not (spaced and delimiter != "\t" and (share < 1 or width == 2))
+        if is_plausible:
+            candidates[delimiter] = (
+                has_header and not spaced,
+                bool(id_led_rows) and not spaced,
+                share,
+                not spaced,
+                score,
+                width,
+            )
+    return max(candidates, key=lambda delimiter: candidates[delimiter], default=None)
 
 
-def _feed_rows(sample: str, delimiter: str) -> list[list[str]]:
-    """The first lines, cut with no regard to quotes, if each starts with an id or a date and a bar or a semicolon."""
+def _id_led_rows(sample: str, delimiter: str) -> list[list[str]]:
+    """The first lines, split with no regard to quotes, if each starts with an id or a date and a bar or a semicolon."""
     rows = [line.split(delimiter) for line in sample.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS] if line.strip()]
     starts_alike = all(len(row) > 1 and "\t" not in row[0] and NUMBER_OR_DATE.fullmatch(row[0]) for row in rows)
     return rows if delimiter in "|;" and len(rows) > 2 and starts_alike else []
 
 
 def _quotes_enclose_cells(text: Text, delimiter: str) -> bool:
-    """If not, a quote is part of the text. One that opens a cell then breaks the rules, or swallows whole rows."""
+    """Whether the file's quotes follow CSV's rules, and are not just part of its texts.
+
+    A quote that is part of a text, and starts a cell, either breaks those rules or swallows whole rows.
+    """
     lines: list[str] = []  # Of the record that is being read.
 
-    def noted() -> Iterator[str]:
+    def recorded_lines() -> Iterator[str]:
         for line in text.lines():
             lines.append(line)
             yield line
 
     def swallows_rows() -> bool:
-        """Whether each of those lines starts with an id or a date, as the first does."""
+        """Whether the record spans several lines that each start with an id or a date, and so are really rows."""
         starts = [line.partition(delimiter)[0] for line in lines if delimiter in line]
         is_alike = len(starts) == len(lines) > 1 and len(set(map(shape, starts))) == 1
         return is_alike and NUMBER_OR_DATE.fullmatch(starts[0]) is not None
 
     is_spaced = _is_spaced(_rows(text.sample, delimiter))
     try:
-        for _ in csv.reader(noted(), delimiter=delimiter, skipinitialspace=is_spaced, strict=True):
+        for _ in csv.reader(recorded_lines(), delimiter=delimiter, skipinitialspace=is_spaced, strict=True):
             if len(lines) > 1 and swallows_rows():
                 return False
             lines.clear()

@@ -1,4 +1,4 @@
-"""What a folder holds, for every command that reads or copies one."""
+"""List a folder's files in the same way for every command that reads or copies one."""
 
 import os
 from collections import deque
@@ -8,24 +8,26 @@ from typing import NoReturn
 
 from shoal.errors import ShoalError
 
-FETCHED = ".fetched-"  # How the name starts of a temporary folder for fetched files.
-STAND_IN = ".kept.zip"  # It ends the name of a stand-in for an input: see stand_ins.py.
+TEMPORARY_PREFIX = ".fetched-"  # starts the name of a temporary folder for fetched files
+STAND_IN_SUFFIX = ".kept.zip"  # ends the name of a stand-in for an input: see stand_ins.py
 
 
 def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Each visible folder, with the names of its visible files.
+    """Yield each visible folder, with the names of its visible files.
 
-    Links are followed last, so a folder that has two paths comes once, by its own. A link back up is not followed.
+    Links are followed last, so a folder that has two paths comes once, under its real one. A link to a folder above is
+    not followed.
     """
-    seen, tops = set(root.resolve().parents), deque([root] if root.is_dir() else [])
-    while tops:
-        for parent, folders, files in os.walk(tops.popleft(), onerror=refuse_unreadable):
+    seen = set(root.resolve().parents)
+    pending = deque([root] if root.is_dir() else [])
+    while pending:
+        for parent, folders, files in os.walk(pending.popleft(), onerror=refuse_unreadable):
             if (real := Path(parent).resolve()) in seen:
                 folders.clear()
                 continue
             seen.add(real)
             folders[:] = sorted(name for name in folders if not name.startswith("."))
-            tops.extend(filter(Path.is_symlink, (Path(parent, name) for name in folders)))
+            pending.extend(filter(Path.is_symlink, (Path(parent, name) for name in folders)))
             yield Path(parent), [name for name in files if not name.startswith((".", "~$"))]
 
 
@@ -34,17 +36,17 @@ def visible_files(root: Path) -> list[Path]:
 
 
 def stand_in_for(path: Path) -> Path:
-    return path.with_name(path.name + STAND_IN)
+    return path.with_name(path.name + STAND_IN_SUFFIX)
 
 
 def original_of(path: Path) -> Path:
-    """The path itself, unless it is that of a stand-in."""
-    return path.with_name(path.name.removesuffix(STAND_IN))
+    """The path of the input that a stand-in replaces. Any other path is returned as it is."""
+    return path.with_name(path.name.removesuffix(STAND_IN_SUFFIX))
 
 
-def lasting_name(path: Path) -> str:
-    """Without a temporary folder, which would make two runs' reports differ."""
-    scratch = next((folder for folder in path.parents if folder.name.startswith(FETCHED)), None)
+def stable_name(path: Path) -> str:
+    """A file's name for messages. A temporary folder is left out, since it would make two runs' reports differ."""
+    scratch = next((folder for folder in path.parents if folder.name.startswith(TEMPORARY_PREFIX)), None)
     return str(path.relative_to(scratch) if scratch else path).encode(errors="replace").decode()
 
 

@@ -1,4 +1,4 @@
-"""Formats that Shoal does not read, and whose lines must not pass for texts."""
+"""Refuse the formats that Shoal does not read, so that their lines do not pass for texts."""
 
 import re
 from typing import NamedTuple
@@ -8,15 +8,17 @@ from shoal.errors import ShoalError
 
 
 class Format(NamedTuple):
+    """A format that Shoal does not read: how to recognise it, and how the user can convert it."""
+
     name: str
-    start: str  # How such a file starts, and a list of texts about the format does not.
-    cure: str
+    start: str  # A pattern for the start of such a file, which a list of texts about the format must not match.
+    advice: str
     suffixes: tuple[str, ...] = ()
-    hint: str = ""  # Enough, anywhere in a file with such an ending.
+    hint: str = ""  # A weaker pattern, which is enough anywhere in the sample of a file with one of those endings.
 
 
-_MAIL = "Write each message's subject and body to a CSV file, as with Python's mailbox and csv modules"
-_ROWS = "Convert it to CSV or JSON, with one text in each row"
+_MAIL_ADVICE = "Write each message's subject and body to a CSV file, as with Python's mailbox and csv modules"
+_GENERAL_ADVICE = "Convert it to CSV or JSON, with one text in each row"
 _SQL = r"(?:CREATE TABLE (?:[^\n(]+\(\s*|.+\);)$|INSERT INTO .+VALUES\s*(?:\(.*[,;])?$|COPY .+ FROM stdin;)"
 _FORMATS = (
     Format(
@@ -46,11 +48,11 @@ _FORMATS = (
         (".js", ".mjs"),
         r"[;{]$",
     ),
-    Format("a mailbox", r"From \S+ +\w{3} \w{3} [^\n]*\d\n[\w-]+: ", _MAIL, (".mbox", ".mbx"), r"\AFrom "),
+    Format("a mailbox", r"From \S+ +\w{3} \w{3} [^\n]*\d\n[\w-]+: ", _MAIL_ADVICE, (".mbox", ".mbx"), r"\AFrom "),
     Format(
         "an e-mail",
         r"(?:[\w-]+: .*\n(?:[ \t].*\n)*){2,}?(?i:MIME-Version|Message-ID|Content-Type): ",
-        _MAIL,
+        _MAIL_ADVICE,
         (".eml",),
         r"^Subject: ",
     ),
@@ -61,22 +63,23 @@ _FORMATS = (
         (".yaml", ".yml"),
         r"\A(?:---|- |[\w-]+:\s)|^ *(?:- )?[\w-]+:$",
     ),
-    Format("TOML", r"\[\[[\w.]+\]\]\n\w+ ?= ?", _ROWS, (".toml", ".ini"), r"^\w+ ?= ?"),
+    Format("TOML", r"\[\[[\w.]+\]\]\n\w+ ?= ?", _GENERAL_ADVICE, (".toml", ".ini"), r"^\w+ ?= ?"),
     Format("Python's print of some records", r"\[?\s*\{\s*'[^'\n]+':", "Write them with json.dump instead"),
     Format("RTF", r"\{\\rtf", "Save it as plain text, with one text on each line"),
-    Format("a calendar or an address book", r"BEGIN:V(?:CALENDAR|GPU)$", _ROWS),
-    Format("a file of subtitles", r"WEBVTT\b|\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ", _ROWS),
-    Format("ARFF", r"(?:%.*\n\s*)*(?i:@relation .*\n\s*(?:%.*\n\s*)*@attribute )", _ROWS),
+    Format("a calendar or an address book", r"BEGIN:V(?:CALENDAR|GPU)$", _GENERAL_ADVICE),
+    Format("a file of subtitles", r"WEBVTT\b|\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ", _GENERAL_ADVICE),
+    Format("ARFF", r"(?:%.*\n\s*)*(?i:@relation .*\n\s*(?:%.*\n\s*)*@attribute )", _GENERAL_ADVICE),
     Format("a bibliography", r"TY  - \w+$|PMID- \d+$|@\w+\{[^\s,]+,\n", "Export it as CSV from a reference manager"),
 )
 
 
 def refuse_foreign(text: Text) -> None:
+    """Raise an error, with a way to convert the file, if it is in one of these formats."""
     sample = text.sample.lstrip()
     for known in _FORMATS:
         is_hinted = text.file.suffix in known.suffixes and re.search(known.hint, sample, re.MULTILINE)
         if is_hinted or re.match(known.start, sample, re.MULTILINE):
             raise ShoalError(
-                f"{text.file.name} is {known.name}, which Shoal does not read. {known.cure}. "
+                f"{text.file.name} is {known.name}, which Shoal does not read. {known.advice}. "
                 "If each of its lines really is a text, give --delimiter none."
             )

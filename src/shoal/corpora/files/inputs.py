@@ -1,4 +1,4 @@
-"""Folders and archives, opened down to the files that hold rows."""
+"""Find the files that hold rows, looking inside folders and archives."""
 
 import gzip
 import io
@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Literal
 
 from shoal.corpora.files import limits
-from shoal.corpora.files.folders import lasting_name, original_of, visible_files
+from shoal.corpora.files.folders import original_of, stable_name, visible_files
 from shoal.corpora.notes import Notes
 from shoal.corpora.parsing import IF_CUT_SHORT, opened
 from shoal.errors import ShoalError
@@ -29,6 +29,7 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys((".sav", ".zsav", ".dta"), "statistics"),
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson"), "text"),
 }
+# The bytes that each kind of file starts with.
 _SIGNATURES: dict[bytes, Kind] = {
     b"\x1f\x8b": "gzip",
     b"PK\x03\x04": "zip",
@@ -36,7 +37,7 @@ _SIGNATURES: dict[bytes, Kind] = {
     b"PAR1\x15": "parquet",
     **dict.fromkeys((b"$FL2@(#)", b"$FL3@(#)", b"<stata_d"), "statistics"),
 }
-WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}  # A zip with any of these is a workbook.
 _BLOCK_BYTES = 1 << 20
 _NAMES_SHOWN = 10
 _TWEETS = re.compile(r"tweets?(-part\d+)?\.js")
@@ -54,12 +55,13 @@ class Input:
     name: str
     suffix: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]
-    path: Path  # of the file on disk that it is, or is inside
+    path: Path  # The file on disk: this file itself, or the outermost archive around it.
     kind: Kind = "text"
     depth: int = 0  # How many archives it is inside.
-    people: "Input | None" = None  # In a Slack export, its list of users.
+    slack_users: "Input | None" = None  # The users.json of the Slack export that this file is in.
 
     def blocks(self, *, loaded_whole: bool = False) -> Iterator[bytes]:
+        """Yield the content in blocks, and fail once it passes the limit on size."""
         with self.open() as file:
             while block := file.read(_BLOCK_BYTES):
                 limits.check_size(self.name, file.tell(), loaded_whole=loaded_whole)
@@ -69,19 +71,23 @@ class Input:
         return b"".join(self.blocks(loaded_whole=True))
 
     def seekable(self) -> AbstractContextManager[IO[bytes]]:
+        """Open the file for random access. One inside an archive is loaded into memory for that."""
         return io.BytesIO(self.load()) if self.depth else self.open()
 
 
 def find_inputs(paths: Sequence[Path], notes: Notes) -> Iterator[Input]:
-    """Files in the order given; those of a folder or an archive by name. A stand-in gives way to its original."""
+    """Yield the files to read, in the order given; those of a folder or an archive come by name.
+
+    A stand-in (see stand_ins.py) is skipped if its original is in the folder too.
+    """
     unknown: list[str] = []
     for path in paths:
         if path.is_dir():
             files = [file for file in visible_files(path) if not _is_hidden(file.relative_to(path))]
             files = [file for file in files if original_of(file) == file or not original_of(file).exists()]
-            unknown += [lasting_name(file) for file in files if not file.is_file()]
-            for file in _without_bookkeeping([_on_disk(file) for file in files if file.is_file()], notes):
-                yield from _if_known(file, unknown, notes)
+            unknown += [stable_name(file) for file in files if not file.is_file()]
+            for file in _without_export_metadata([_on_disk(file) for file in files if file.is_file()], notes):
+                yield from _unpack_if_known(file, unknown, notes)
         elif path.is_file():
             yield from _unpack(_on_disk(path), unknown, notes)
         elif path.exists():
@@ -97,28 +103,32 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
-def _without_bookkeeping(files: list[Input], notes: Notes) -> list[Input]:
-    """A Slack export also lists its users and channels, and a Twitter archive holds the whole account."""
+def _without_export_metadata(files: list[Input], notes: Notes) -> list[Input]:
+    """Leave out the files of a Slack export or a Twitter archive that hold no messages.
+
+    Slack also lists its users and channels, and Twitter includes the whole account. Each file of Slack messages is
+    linked to the export's list of users.
+    """
     paths = [original_of(Path(file.name)) for file in files]
     by_path = dict(zip(paths, files, strict=True))
-    days = {path for path in by_path if SLACK_DAY.fullmatch(path.name)}
-    slack = {root for root in {day.parent.parent for day in days} if root / "channels.json" in by_path}
-    twitter = {
+    slack_days = {path for path in by_path if SLACK_DAY.fullmatch(path.name)}
+    slack_roots = {root for root in {day.parent.parent for day in slack_days} if root / "channels.json" in by_path}
+    twitter_folders = {
         path.parent for path in by_path if _TWEETS.fullmatch(path.name) and path.parent / "manifest.js" in by_path
     }
-    twitter |= {data.parent / "assets" for data in twitter}
-    kept, others = [], []
+    twitter_folders |= {data.parent / "assets" for data in twitter_folders}
+    kept, skipped = [], []
     for path, file in zip(paths, files, strict=True):
-        if path in days and path.parent.parent in slack:
-            kept.append(replace(file, people=by_path.get(path.parent.parent / "users.json")))
-        elif (file.suffix == ".json" and not slack.isdisjoint(path.parents[:2])) or (
-            twitter and not twitter.isdisjoint(path.parents) and not _TWEETS.fullmatch(path.name)
+        if path in slack_days and path.parent.parent in slack_roots:
+            kept.append(replace(file, slack_users=by_path.get(path.parent.parent / "users.json")))
+        elif (file.suffix == ".json" and not slack_roots.isdisjoint(path.parents[:2])) or (
+            twitter_folders and not twitter_folders.isdisjoint(path.parents) and not _TWEETS.fullmatch(path.name)
         ):
-            others.append(file.name)
+            skipped.append(file.name)
         else:
             kept.append(file)
-    if others:
-        notes.remarks.append(f"Not read, being parts of an export that hold no messages: {_listed(others)}.")
+    if skipped:
+        notes.remarks.append(f"Not read, being parts of an export that hold no messages: {_listed(skipped)}.")
     return kept
 
 
@@ -127,40 +137,45 @@ def _is_hidden(path: PurePath) -> bool:
 
 
 def _on_disk(path: Path) -> Input:
-    return Input(lasting_name(path), path.suffix.lower(), partial(_open_on_disk, path), path)
+    return Input(stable_name(path), path.suffix.lower(), partial(_open_on_disk, path), path)
 
 
 @contextmanager
 def _open_on_disk(path: Path) -> Iterator[IO[bytes]]:
     with opened(path) as file:
         if path.suffix.lower() in KINDS:
-            limits.check_size(lasting_name(path), path.stat().st_size)
+            limits.check_size(stable_name(path), path.stat().st_size)
         yield file
 
 
-def _start(file: Input) -> bytes:
+def _first_bytes(file: Input) -> bytes:
     with file.open() as stream:
         return stream.read(8)
 
 
-def _shows_its_kind(file: Input) -> bool:
-    """A file that the user did not name must, so that a LICENSE is not taken for texts."""
-    is_named = file.suffix in KINDS or _TWEETS.fullmatch(PurePath(file.name).name)
-    return bool(is_named or (not file.suffix and _start(file).startswith((b'{"', b"[{", *_SIGNATURES))))
+def _has_known_kind(file: Input) -> bool:
+    """Whether a file's name, or the first bytes of a file with no ending, show a kind that Shoal reads.
+
+    A file that the user did not name is read only then, so that a LICENSE is not taken for texts.
+    """
+    has_known_name = file.suffix in KINDS or _TWEETS.fullmatch(PurePath(file.name).name)
+    return bool(has_known_name or (not file.suffix and _first_bytes(file).startswith((b'{"', b"[{", *_SIGNATURES))))
 
 
-def _if_known(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
-    if _shows_its_kind(file):
+def _unpack_if_known(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
+    """Unpack a file of a known kind, or else add its name to `unknown`."""
+    if _has_known_kind(file):
         yield from _unpack(file, unknown, notes)
     else:
         unknown.append(file.name)
 
 
 def _unpack(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
-    start = _start(file)
+    """Yield the file with its kind set, or the files inside it if it is an archive. Content outranks the ending."""
+    start = _first_bytes(file)
     by_suffix = KINDS.get(file.suffix, "text")
     if by_suffix == "workbook" and (file.suffix == ".xls" or b"<" in start) and b"\0" not in start[:2]:
-        by_suffix = "text"  # Many programs give HTML, or tabs, that ending.
+        by_suffix = "text"  # Many programs save HTML or tab-separated text under a workbook's ending.
     kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), by_suffix)
     if kind in ("gzip", "zip") and file.depth >= limits.MAX_NESTED_ARCHIVES:
         raise ShoalError(f"{file.name} is inside {file.depth} archives, which is the limit. Unpack it first.")
@@ -171,12 +186,13 @@ def _unpack(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
             Input(file.name, suffix, partial(_gunzip, file), file.path, depth=file.depth + 1), unknown, notes
         )
     elif kind == "zip":
-        yield from _members(file, unknown, notes)
+        yield from _zip_members(file, unknown, notes)
     else:
         yield replace(file, kind=kind)
 
 
-def _members(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
+def _zip_members(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
+    """Yield the files inside a zip, or the zip itself if it is a workbook."""
     with unzip(file) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         names = set(archive.namelist())
@@ -197,12 +213,16 @@ def _members(file: Input, unknown: list[str], notes: Notes) -> Iterator[Input]:
                 raise ShoalError(f"{name} is protected by a password. Unpack the archive first.")
             opener = partial(_open_member, archive, member, name)
             files.append(Input(name, PurePath(member.filename).suffix.lower(), opener, file.path, depth=file.depth + 1))
-        for inside in _without_bookkeeping(files, notes):
-            yield from (_unpack if len(files) == 1 and not inside.suffix else _if_known)(inside, unknown, notes)
+        for inside in _without_export_metadata(files, notes):
+            if len(files) == 1 and not inside.suffix:
+                yield from _unpack(inside, unknown, notes)
+            else:
+                yield from _unpack_if_known(inside, unknown, notes)
 
 
 @contextmanager
-def _damage_named(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
+    """Turn the errors of decompression into a ShoalError that names the file."""
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError) as error:
@@ -215,17 +235,17 @@ def _damage_named(name: str) -> Iterator[None]:
 
 @contextmanager
 def _gunzip(file: Input) -> Iterator[IO[bytes]]:
-    with file.open() as packed, _damage_named(file.name), gzip.open(packed) as stream:
+    with file.open() as packed, _reporting_damage(file.name), gzip.open(packed) as stream:
         yield io.BufferedReader(stream)
 
 
 @contextmanager
 def unzip(file: Input) -> Iterator[zipfile.ZipFile]:
-    with file.seekable() as packed, _damage_named(file.name), zipfile.ZipFile(packed) as archive:
+    with file.seekable() as packed, _reporting_damage(file.name), zipfile.ZipFile(packed) as archive:
         yield archive
 
 
 @contextmanager
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Iterator[IO[bytes]]:
-    with _damage_named(name), archive.open(member) as stream:
+    with _reporting_damage(name), archive.open(member) as stream:
         yield stream

@@ -1,4 +1,4 @@
-"""The most that is read. Each limit is well above what people bring."""
+"""Limits on the size of the inputs. Each is well above what real exports need."""
 
 from shoal.errors import ShoalError
 
@@ -14,8 +14,8 @@ MAX_NESTED_ARCHIVES = 3
 def check_size(name: str, size: int, *, loaded_whole: bool = False) -> None:
     limit = MAX_LOADED_BYTES if loaded_whole else MAX_FILE_BYTES
     if size > limit:
-        cure = " for a file that is loaded whole. Save it as CSV or JSON Lines, or split it"
+        advice = " for a file that is loaded whole. Save it as CSV or JSON Lines, or split it"
         raise ShoalError(
             f"{name} holds more than {limit / 2**30:g} GiB once unpacked, which is the limit"
-            f"{cure if loaded_whole else '. Split it'}."
+            f"{advice if loaded_whole else '. Split it'}."
         )

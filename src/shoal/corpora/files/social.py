@@ -1,4 +1,4 @@
-"""The messages in a Slack export, and the tweets in a Twitter archive."""
+"""Read the messages in a Slack export, and the tweets in a Twitter archive."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,16 @@ from shoal.corpora.files.whatsapp import NOTICE
 from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError
 
-_WRITTEN = (None, "bot_message", "file_comment", "file_share", "me_message", "reply_broadcast", "thread_broadcast")
+# The subtypes of Slack's real messages. Any other is a notice, such as that someone has joined.
+_MESSAGE_SUBTYPES = (
+    None,
+    "bot_message",
+    "file_comment",
+    "file_share",
+    "me_message",
+    "reply_broadcast",
+    "thread_broadcast",
+)
 _SLACK_TIME = re.compile(r"\d{9,10}\.\d+")
 _TWEETS = re.compile(r"\s*window\.YTD\.\w*tweets?\.part\d+\s*=")
 
@@ -31,25 +40,27 @@ def is_slack(text: Text) -> bool:
 
 
 def slack_chunks(text: Text, notes: Notes) -> Iterator[Chunk]:
-    """One day of one channel. Slack's own fields stay, and `time`, `author` and `channel` are added."""
-    name, messages = text.file.name, []
-    people = _people(text.file.people) if text.file.people else {}
-    for number, message in enumerate(_objects(load_json(text.whole(), name), name), start=1):
-        if message.get("subtype") not in _WRITTEN:
+    """Read one day of one Slack channel. Slack's own fields stay, and `time`, `author` and `channel` are added."""
+    name = text.file.name
+    messages = []
+    user_names = _user_names(text.file.slack_users) if text.file.slack_users else {}
+    for number, message in enumerate(_require_records(load_json(text.whole(), name), name), start=1):
+        if message.get("subtype") not in _MESSAGE_SUBTYPES:
             notes.skipped[NOTICE] += 1
             continue
         user, stamp = str(message.get("user", "")), str(message.get("ts", ""))
         if _SLACK_TIME.fullmatch(stamp):
             stamp = f"{datetime.fromtimestamp(float(stamp), UTC):%Y-%m-%d %H:%M:%S}"
-        author = people.get(user) or _name(message.get("user_profile")) or message.get("username") or user
+        author = user_names.get(user) or _name(message.get("user_profile")) or message.get("username") or user
         added = {"text": message.get("text"), "time": stamp, "author": author, "channel": PurePath(name).parent.name}
         messages.append((number, message | added))
     return (replace(chunk, text="text", time="time") for chunk in record_chunks(messages, name, "record"))
 
 
 @lru_cache(maxsize=1)
-def _people(users: Input) -> dict[str, str]:
-    listed = _objects(load_json(decode(users, None, Notes()).whole(), users.name), users.name)
+def _user_names(users: Input) -> dict[str, str]:
+    """Each Slack user's name, by id."""
+    listed = _require_records(load_json(decode(users, None, Notes()).whole(), users.name), users.name)
     return {str(user.get("id")): _name(user.get("profile")) or _name(user) for user in listed}
 
 
@@ -62,15 +73,22 @@ def is_tweets(text: Text) -> bool:
 
 
 def tweet_chunks(text: Text) -> Iterator[Chunk]:
-    """The file is JSON behind one assignment. Each tweet is wrapped in an object, except in early archives."""
+    """Read the tweets.js of a Twitter archive, which is JSON after one JavaScript assignment.
+
+    Each tweet is wrapped in an object, except in early archives.
+    """
     name = text.file.name
-    listed = _objects(load_json(_TWEETS.sub("", text.whole(), count=1).rstrip().removesuffix(";"), name), name)
-    for chunk in record_chunks(enumerate((one.get("tweet", one) for one in listed), start=1), name, "record"):
-        words, time = (column if column in chunk.columns else None for column in ("full_text", "created_at"))
-        yield replace(chunk, aliases={"full_text": ["text"], "created_at": ["time"]}, text=words, time=time)
+    tweets = _require_records(load_json(_TWEETS.sub("", text.whole(), count=1).rstrip().removesuffix(";"), name), name)
+    for chunk in record_chunks(enumerate((item.get("tweet", item) for item in tweets), start=1), name, "record"):
+        text_column, time_column = (
+            column if column in chunk.columns else None for column in ("full_text", "created_at")
+        )
+        yield replace(
+            chunk, aliases={"full_text": ["text"], "created_at": ["time"]}, text=text_column, time=time_column
+        )
 
 
-def _objects(value: Any, name: str) -> list[dict[str, Any]]:
-    if not isinstance(value, list) or not all(isinstance(one, dict) for one in value):
+def _require_records(value: Any, name: str) -> list[dict[str, Any]]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise ShoalError(f"{name} is not a list of records, as it is when exported. Export it again.")
     return value

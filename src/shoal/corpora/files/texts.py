@@ -1,4 +1,4 @@
-"""The reader "files": the user's rows as batches of texts."""
+"""The reader "files", which turns the rows of the user's files into batches of texts."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,10 @@ from shoal.arrays import Bools
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import BLANK, Chunk, column_names
 from shoal.corpora.files.columns import RoleFinder, Roles, register
-from shoal.corpora.files.dates import Times
+from shoal.corpora.files.dates import TimeReader
 from shoal.corpora.files.decoding import decode
 from shoal.corpora.files.delimited import delimited_chunks
-from shoal.corpora.files.filters import Repeats, Where
+from shoal.corpora.files.filters import DuplicateIds, Where
 from shoal.corpora.files.foreign import refuse_foreign
 from shoal.corpora.files.inputs import FORMATS, Input, find_inputs
 from shoal.corpora.files.json_values import is_json, json_chunks
@@ -30,19 +30,22 @@ from shoal.corpora.schema import SCHEMA
 from shoal.corpora.source import NO_DELIMITER, Source
 from shoal.errors import ShoalError
 
-TEXT_COLUMN = "text_column"
+TEXT_COLUMN = "text_column"  # With several text columns, this key of `extra` says which one a text came from.
 
 
 def read_files(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[pa.RecordBatch]:
-    with closing(Repeats()) as repeats:
-        yield from _read(source, paths, notes, repeats)
+    """Read the user's files as batches of texts, without blank or repeated rows, or those that --where leaves out."""
+    with closing(DuplicateIds()) as duplicate_ids:
+        yield from _read(source, paths, notes, duplicate_ids)
 
 
-def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats) -> Iterator[pa.RecordBatch]:
+def _read(source: Source, paths: Sequence[Path], notes: Notes, duplicate_ids: DuplicateIds) -> Iterator[pa.RecordBatch]:
     finder = RoleFinder(source, notes)
-    times = Times(source.date_order, lambda: _time_cells(source, paths))
-    where, rows_read = Where(source.where, finder.find), 0
-    overlaps = Overlaps() if len(list(islice(find_inputs(paths, Notes()), 2))) > 1 else None
+    times = TimeReader(source.date_order, lambda: _time_cells(source, paths))
+    where = Where(source.where, finder.find)
+    has_several_files = len(list(islice(find_inputs(paths, Notes()), 2))) > 1
+    overlaps = Overlaps() if has_several_files else None
+    rows_read = 0
     for chunk in read_chunks(source, paths, notes):
         keep = np.logical_or.reduce([chunk.is_filled(name) for name in chunk.columns])
         if blank := int((~keep).sum()):
@@ -51,15 +54,17 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
             continue
         roles = finder.roles(chunk)
         for name in chunk.columns:
-            known = register(name, notes.header)
+            header_name = register(name, notes.header)
             for alias in chunk.aliases.get(name, ()):
-                register(alias, notes.aliases.setdefault(known, []))
+                register(alias, notes.aliases.setdefault(header_name, []))
         _check_lengths(chunk, roles.text)
         ids = pa.array(rows_read + np.cumsum(keep)).cast(pa.string()) if roles.id is None else chunk.trimmed(roles.id)
         rows_read += int(keep.sum())
         keep = where.pick(chunk, keep)
         if roles.id is not None:  # A row that is left out does not use up its id.
-            keep &= repeats.are_new(chunk, pc.if_else(keep, ids, ""), [chunk.trimmed(name) for name in roles.text])
+            keep &= duplicate_ids.are_new(
+                chunk, pc.if_else(keep, ids, ""), [chunk.trimmed(name) for name in roles.text]
+            )
         elif overlaps and (repeated := keep & ~overlaps.are_new(chunk, keep)).any():
             notes.skipped[REPEATED] += int(repeated.sum())
             keep &= ~repeated
@@ -69,11 +74,12 @@ def _read(source: Source, paths: Sequence[Path], notes: Notes, repeats: Repeats)
         remarks = "".join(f" {remark}" for remark in notes.remarks)
         raise ShoalError(f"There are no texts in {', '.join(map(str, paths))}.{remarks} {FORMATS}")
     where.report(notes)
-    repeats.report(notes)
+    duplicate_ids.report(notes)
     times.report(notes)
 
 
 def _time_cells(source: Source, paths: Sequence[Path]) -> Iterator[tuple[str, pa.Array]]:
+    """Read the files again, and yield each chunk's file name and its cells in the time column."""
     notes = Notes()
     finder = RoleFinder(source.model_copy(update={"text": (source.time,)}), notes)
     for chunk in read_chunks(source, paths, notes):
@@ -83,7 +89,8 @@ def _time_cells(source: Source, paths: Sequence[Path]) -> Iterator[tuple[str, pa
 def _check_lengths(chunk: Chunk, names: list[str]) -> None:
     for name in names:
         lengths = np.asarray(pc.utf8_length(chunk.column(name)))
-        if lengths[row := int(lengths.argmax())] > limits.MAX_TEXT_CHARACTERS:
+        row = int(lengths.argmax())
+        if lengths[row] > limits.MAX_TEXT_CHARACTERS:
             raise ShoalError(
                 f'{chunk.place(row)}: the text in "{name}" has {lengths[row]:,} characters, and the limit is '
                 f"{limits.MAX_TEXT_CHARACTERS:,}. Shorten or split it, or choose another column with --text."
@@ -91,6 +98,7 @@ def _check_lengths(chunk: Chunk, names: list[str]) -> None:
 
 
 def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[Chunk]:
+    """Yield the chunks of every input file in turn, and add a remark for each file that has no rows."""
     for file in find_inputs(paths, notes):
         is_empty = True
         for chunk in chunks_of(file, source, notes):
@@ -102,6 +110,7 @@ def read_chunks(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator
 
 
 def chunks_of(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
+    """Read one file as chunks. The format of a text file is detected here."""
     if file.kind == "parquet":
         from shoal.corpora.files.parquet import parquet_chunks
 
@@ -133,7 +142,10 @@ def chunks_of(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
 def _text_batch(
     chunk: Chunk, roles: Roles, keep: Bools, ids: pa.Array, times: pa.Array | None, notes: Notes
 ) -> pa.RecordBatch:
-    """One text for each filled cell of the text columns, row by row; and one for a row with none."""
+    """Turn a chunk's kept rows into a batch, with one text for each filled cell of the text columns.
+
+    The texts come row by row. A row with no filled cell gives one empty text.
+    """
     texts = [chunk.column(name) for name in roles.text]
     filled = np.column_stack([chunk.is_filled(name) for name in roles.text])  # (rows, text columns)
     taken = filled.copy()
@@ -143,13 +155,14 @@ def _text_batch(
     text = pc.if_else(has_text, pa.concat_arrays(texts).take(columns * len(keep) + rows), "")
     text_names = [register(name, notes.header) for name in roles.text]
 
-    others = [
+    extra_names = [
         name for name in chunk.columns if name in (roles.label, roles.time) or name not in (*roles.text, roles.id)
     ]
-    extra = [chunk.columns[name].take(rows) for name in others]
+    extra = [chunk.columns[name].take(rows) for name in extra_names]
     if len(texts) > 1:
-        ours, *theirs = column_names([TEXT_COLUMN, *others])  # A column of theirs by that name gives way.
-        others = [*theirs, ours]
+        # If the user has a column of that name, theirs is the one that is renamed.
+        added_name, *user_names = column_names([TEXT_COLUMN, *extra_names])
+        extra_names = [*user_names, added_name]
         extra.append(pc.if_else(has_text, pa.array(text_names).take(columns), ""))
 
     label = pa.nulls(len(rows), pa.string())
@@ -159,11 +172,12 @@ def _text_batch(
         spellings = [unicodedata.normalize("NFC", cell) or None for cell in cells.dictionary.to_pylist()]
         label = pa.array(spellings, pa.string()).take(cells.indices)
     time = pa.nulls(len(rows), pa.timestamp("s")) if times is None else times.take(rows)
-    keys = [register(name, notes.columns) for name in others]
+    keys = [register(name, notes.columns) for name in extra_names]
     return pa.record_batch([ids.take(rows), text, label, time, _as_map(keys, extra, len(rows))], schema=SCHEMA)
 
 
 def _as_map(keys: list[str], columns: list[pa.Array], rows: int) -> pa.Array:
+    """Combine columns into one map array, in which each row maps every key to that row's cell."""
     row, column = np.divmod(np.arange(rows * len(keys)), max(len(keys), 1))
     values = pa.concat_arrays(columns or [pa.array([], pa.string())]).take(column * rows + row)
     offsets = pa.array(np.arange(rows + 1) * len(keys), pa.int32())

@@ -1,4 +1,4 @@
-"""The sheets of an Excel or OpenDocument workbook."""
+"""Read the sheets of an Excel or OpenDocument workbook."""
 
 import io
 import re
@@ -19,7 +19,7 @@ from python_calamine import (
 
 from shoal.corpora.files import limits
 from shoal.corpora.files.chunk import Chunk, spell
-from shoal.corpora.files.columns import LONGEST_LABEL, count_words, fold
+from shoal.corpora.files.columns import MAX_LABEL_WORDS, count_words, fold
 from shoal.corpora.files.header import table_chunks
 from shoal.corpora.files.inputs import WORKBOOK_PARTS, Input, unzip
 from shoal.corpora.notes import Notes
@@ -31,12 +31,13 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*
 
 
 def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk]:
+    """Read the sheets that --sheet names, or else the one that evidently holds the table."""
     content = io.BytesIO(file.load())
     is_zip = zipfile.is_zipfile(content)
     if not is_zip and "EncryptedPackage".encode("utf-16-le") in content.getvalue():
-        raise _protected(file)
+        raise _password_error(file)
     if is_zip and WORKBOOK_PARTS.isdisjoint(zipfile.ZipFile(content).namelist()):
-        content = _laid_out_as_usual(file, content)
+        content = _with_standard_layout(file, content)
     content.seek(0)
 
     @lru_cache(maxsize=1)
@@ -48,61 +49,77 @@ def workbook_chunks(file: Input, source: Source, notes: Notes) -> Iterator[Chunk
     try:
         workbook = CalamineWorkbook.from_filelike(content)
         named = dict.fromkeys(_named_sheet(workbook.sheet_names, given, file.name) for given in source.sheet)
-        for name in named or _evident_sheet(workbook, load, file.name, notes):
-            sheet, place = load(name), f'{file.name}, sheet "{name}"' if len(named) > 1 else file.name
+        for name in named or _default_sheet(workbook, load, file.name, notes):
+            sheet = load(name)
+            place = f'{file.name}, sheet "{name}"' if len(named) > 1 else file.name
             if len(named) > 1 and not sheet.height:
                 notes.remarks.append(f"{place} has no rows.")
             rows = ([spell(cell) for cell in row] for row in _unmerged(sheet))
             first_row = sheet.start[0] + 1 if sheet.start else 1
             yield from table_chunks(enumerate(rows, start=first_row), place, "row", source, notes)
     except PasswordError:
-        raise _protected(file) from None
+        raise _password_error(file) from None
     except (CalamineError, ElementTree.ParseError) as error:
         raise ShoalError(
             f"{file.name} is not a whole workbook ({error}). {IF_CUT_SHORT} If Excel opens it, save it again as .xlsx."
         ) from None
 
 
-def _protected(file: Input) -> ShoalError:
+def _password_error(file: Input) -> ShoalError:
     return ShoalError(f"{file.name} is protected by a password. Save a copy without one.")
 
 
-def _laid_out_as_usual(file: Input, content: io.BytesIO) -> io.BytesIO:
-    """calamine looks for a workbook's parts only where Excel puts them. openpyxl follows the links."""
+def _with_standard_layout(file: Input, content: io.BytesIO) -> io.BytesIO:
+    """Save a workbook again with its parts where Excel puts them, which is the only place calamine looks.
+
+    openpyxl can open it, since it follows the workbook's links to its parts.
+    """
     import openpyxl
 
+    saved = io.BytesIO()
     try:
-        openpyxl.load_workbook(content, data_only=True).save(saved := io.BytesIO())
+        openpyxl.load_workbook(content, data_only=True).save(saved)
     except (KeyError, ValueError, OSError, SyntaxError) as error:
         raise ShoalError(f"{file.name} is not a whole workbook ({error}). {IF_CUT_SHORT}") from None
     return saved
 
 
 def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
-    """A site or a theme that is merged down several rows holds for each. A heading or a text stands once."""
-    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    """The sheet's rows, with a label that is merged down several rows copied into each of them.
+
+    A merged cell in the top row, or one long enough to be a text, is not copied.
+    """
+    rows = sheet.to_python()
+    top, left = sheet.start or (0, 0)
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
         if top < first < top + len(rows) and 0 <= column - left < len(rows[0]):
             cell = rows[first - top][column - left]
-            for row in rows[first - top : last - top + 1] if count_words(spell(cell)) <= LONGEST_LABEL else ():
+            for row in rows[first - top : last - top + 1] if count_words(spell(cell)) <= MAX_LABEL_WORDS else ():
                 row[column - left] = cell if any(row) else ""
     return rows
 
 
 def _check_extent(file: Input, sheet: str) -> None:
-    """A sheet is loaded as a rectangle, so one stray cell far away can take all the memory there is."""
+    """Refuse a sheet that spans too many cells.
+
+    A sheet is loaded as a rectangle, so one stray cell far away can take all the memory there is.
+    """
     with unzip(file) as archive:
         part = _sheet_part(archive, sheet)
         xml = archive.read(part) if part else b""
-    used, row, filled = {b"A"}, b"1", 0
+    used_columns = {b"A"}
+    last_row = b"1"
+    filled = 0
     for cell in _FILLED_CELL.finditer(xml):  # Cells are stored row by row.
-        used.add(cell[1])
-        row, filled = cell[2], filled + 1
-    letters, rows = max(used, key=lambda name: (len(name), name)), int(row)
-    cells = rows * sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+        used_columns.add(cell[1])
+        last_row = cell[2]
+        filled += 1
+    last_column = max(used_columns, key=lambda name: (len(name), name))
+    rows = int(last_row)
+    cells = rows * sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(last_column)))
     if cells > (limits.MAX_SPARSE_SHEET_CELLS if cells > 20 * filled else limits.MAX_SHEET_CELLS):
         raise ShoalError(
-            f'{file.name}: the sheet "{sheet}" reaches column {letters.decode()} and row {rows:,}, which makes '
+            f'{file.name}: the sheet "{sheet}" reaches column {last_column.decode()} and row {rows:,}, which makes '
             f"{cells:,} cells, too many to load. {filled:,} of them are filled. Delete any stray cells in that column "
             "or row, or copy the table to a new workbook."
         )
@@ -123,6 +140,7 @@ def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str | None:
 
 
 def _named_sheet(names: list[str], given: str, file: str) -> str:
+    """The sheet that the user means by a name, or by a position from 1."""
     for name in names:
         if fold(name) == fold(given):
             return name
@@ -133,7 +151,7 @@ def _named_sheet(names: list[str], given: str, file: str) -> str:
     )
 
 
-def _evident_sheet(
+def _default_sheet(
     workbook: CalamineWorkbook, load: Callable[[str], CalamineSheet], file: str, notes: Notes
 ) -> list[str]:
     """The only sheet with rows, or one that dwarfs the covers, notes and summaries beside it."""
