@@ -1,1 +1,1 @@
-"""Copy texts from buckets and databases into files, which are then read as any others are."""
+"""Copy texts from buckets, web addresses and databases into files, which are then read like any others."""

@@ -17,64 +17,80 @@ from shoal.corpora.files.chunk import column_names, strings
 from shoal.corpora.files.columns import find_columns
 from shoal.errors import ShoalError
 
-ROWS_AT_ONCE, IDS_AT_ONCE = 16_384, 900  # The least that any database takes in one IN is 1,000.
+ROWS_AT_ONCE = 16_384
+IDS_AT_ONCE = 900  # Some databases take no more than 1,000 values in one IN.
 _SEMICOLON = re.compile(r"""('[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/)|;""", re.DOTALL)  # unless quoted, or in a comment
 
 
 @dataclass
-class Stored:
-    """The rows that earlier fetches left in some files, each known by its cells in some columns."""
+class StoredRows:
+    """The rows that earlier fetches stored, each identified by a hash of its cells in the key columns.
+
+    A row that the query gives again is claimed. Rows that stay unclaimed have been changed or deleted in the database.
+    """
 
     names: list[str]  # of the query's columns
-    known_by: list[str]
+    key_columns: list[str]
     files: dict[Path, list[int]] = field(default_factory=dict)  # the hash of each row
-    unclaimed: Counter[int] = field(default_factory=Counter)  # those that the query has not given again
+    unclaimed: Counter[int] = field(default_factory=Counter)  # how many stored rows with each hash are unclaimed
 
     def read(self, folder: Path) -> None:
+        """Hash the rows of the folder's files. If a file's columns are not the query's, no row of it can be claimed."""
         for file in sorted(folder.glob("*.parquet")):
             with pq.ParquetFile(file) as table:
-                is_alike = table.schema_arrow.names == self.names
-                batches = table.iter_batches(columns=self.known_by if is_alike else None)
+                has_same_columns = table.schema_arrow.names == self.names
+                batches = table.iter_batches(columns=self.key_columns if has_same_columns else None)
                 rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
-                self.files[file] = [hash(row if is_alike else None) for row in rows]
+                self.files[file] = [hash(row if has_same_columns else None) for row in rows]
             self.unclaimed.update(self.files[file])
 
     def claim(self, cells: tuple[str, ...]) -> bool:
-        """Whether such a row is stored, and so need not be written."""
-        if is_stored := self.unclaimed[key := hash(cells)] > 0:
+        """Claim one stored row with these cells. Return whether there was one, which then need not be written."""
+        key = hash(cells)
+        is_stored = self.unclaimed[key] > 0
+        if is_stored:
             self.unclaimed[key] -= 1
         return is_stored
 
     def drop_unclaimed(self, folder: Path) -> Iterator[Path]:
-        """Yields each file that has such a row, once its other rows are in `folder`."""
+        """Yield each file that has an unclaimed row, after writing its other rows to a new file in `folder`."""
         for file, keys in self.files.items():
-            stays = []
+            keep = []
             for key in keys:
-                stays.append(self.unclaimed[key] <= 0)
+                keep.append(self.unclaimed[key] <= 0)
                 self.unclaimed[key] -= 1
-            if not all(stays):
-                left = pq.read_table(file).filter(stays)
-                with _writing(left.schema, folder, _number_of(file)) as writer:
-                    writer.write_table(left)
+            if not all(keep):
+                remaining = pq.read_table(file).filter(keep)
+                with _writing(remaining.schema, folder, _number_of(file)) as writer:
+                    writer.write_table(remaining)
                 yield file
 
 
 def fetch_rows(
-    address: str, query: str, id_column: str | None, updated: str | None, had: Path, folder: Path, gone: list[Path]
+    address: str,
+    query: str,
+    id_column: str | None,
+    updated: str | None,
+    stored_folder: Path,
+    folder: Path,
+    outdated: list[Path],
 ) -> Iterator[None]:
-    """Into `folder`, yielding at each sign of life. `gone` gets those of the files in `had` that are out of date.
+    """Write the query's new and changed rows into `folder`, and yield whenever there is progress.
 
-    With a column of `updated` times, only the ids and the times are read in full. A high-water mark would miss a row
-    that is deleted, or committed late.
+    The files of `stored_folder` that are out of date are added to `outdated`. With a column of `updated` times, only
+    the ids and the times are read in full. A high-water mark would miss a row that is deleted, or committed late.
     """
     with _connected(address) as connection:  # It never commits.
         if updated and id_column:
             stored, blocks = _changed_rows(connection, query, id_column, updated)
         else:
             result = connection.execute(_statement(query))
-            stored = Stored(names := column_names(result.keys()), names)
-            blocks = ([row for row in map(_spelt, block) if not stored.claim(row)] for block in result.partitions())
-        stored.read(had)
+            names = column_names(result.keys())
+            stored = StoredRows(names, names)
+            blocks = (
+                [row for row in map(_row_as_strings, block) if not stored.claim(row)] for block in result.partitions()
+            )
+        stored.read(stored_folder)
         schema = pa.schema(dict.fromkeys(stored.names, pa.string()))
         with _writing(schema, folder, max(map(_number_of, stored.files), default=0) + 1) as writer:
             for block in blocks:
@@ -83,34 +99,39 @@ def fetch_rows(
                     _require_ids(table, id_column)
                     writer.write_table(table)
                 yield
-    gone += stored.drop_unclaimed(folder)
+    outdated += stored.drop_unclaimed(folder)
 
 
 def _changed_rows(
     connection: Any, query: str, id_column: str, updated: str
-) -> tuple[Stored, Iterator[list[tuple[str, ...]]]]:
+) -> tuple[StoredRows, Iterator[list[tuple[str, ...]]]]:
+    """An empty record of stored rows, keyed by id and update time, and the blocks of rows that it does not have.
+
+    The blocks are lazy, so the caller must read the stored files into the record before it takes any.
+    """
     from sqlalchemy import Select, bindparam, column, literal_column, select, text
     from sqlalchemy.types import NullType
 
     source = _statement(_SEMICOLON.sub(r"\1", query)).columns().subquery("texts")
-    every: Select[Any] = select(literal_column("*")).select_from(source)
-    with connection.execute(every.where(text("1 = 0"))) as result:
+    select_all: Select[Any] = select(literal_column("*")).select_from(source)
+    with connection.execute(select_all.where(text("1 = 0"))) as result:
         names = list(result.keys())
-    known_by = [_find(id_column, "--id", names), _find(updated, "updated", names)]
-    stored = Stored(tidy := column_names(names), [tidy[names.index(name)] for name in known_by])
+    key_columns = [_find_column(id_column, "--id", names), _find_column(updated, "updated", names)]
+    stored_names = column_names(names)
+    stored = StoredRows(stored_names, [stored_names[names.index(name)] for name in key_columns])
 
     def blocks() -> Iterator[list[tuple[str, ...]]]:
-        wanted = dict[object, None]()
-        for block in connection.execute(select(*map(column, known_by)).select_from(source)).partitions():
-            wanted |= {row[0]: None for row in block if not stored.claim(_spelt(row))}
+        changed_ids = dict[object, None]()
+        for block in connection.execute(select(*map(column, key_columns)).select_from(source)).partitions():
+            changed_ids |= {row[0]: None for row in block if not stored.claim(_row_as_strings(row))}
             yield []
-        if None in wanted:
-            raise _no_id(id_column)
+        if None in changed_ids:
+            raise _missing_id_error(id_column)
         # Without a type of its own, each id would be cast to that of the first.
-        ids = [bindparam(None, one, NullType()) for one in wanted]
+        ids = [bindparam(None, row_id, NullType()) for row_id in changed_ids]
         for start in range(0, len(ids), IDS_AT_ONCE):
-            asked = every.where(column(known_by[0]).in_(ids[start : start + IDS_AT_ONCE]))
-            yield list(map(_spelt, connection.execute(asked)))
+            selection = select_all.where(column(key_columns[0]).in_(ids[start : start + IDS_AT_ONCE]))
+            yield list(map(_row_as_strings, connection.execute(selection)))
 
     return stored, blocks()
 
@@ -118,7 +139,7 @@ def _changed_rows(
 def _statement(query: str) -> Any:
     from sqlalchemy import text
 
-    return text(query.strip().rstrip(";").replace(":", r"\:") + "\n")  # A colon is no parameter.
+    return text(query.strip().rstrip(";").replace(":", r"\:") + "\n")  # A colon must not start a parameter.
 
 
 @contextmanager
@@ -139,36 +160,45 @@ def _connected(address: str) -> Iterator[Any]:
 
 @contextmanager
 def _writing(schema: pa.Schema, folder: Path, number: int) -> Iterator[pq.ParquetWriter]:
-    """The file is named by its content too, since two clones may each fetch a next one. An empty one is not kept."""
-    with pq.ParquetWriter(draft := folder / "rows", schema, compression="zstd") as writer:
+    """Open a writer for a numbered Parquet file, which is deleted if it gets no rows.
+
+    The name also has a digest of the content, since two clones may each write a file with the same number.
+    """
+    draft = folder / "rows"
+    with pq.ParquetWriter(draft, schema, compression="zstd") as writer:
         yield writer
     with draft.open("rb") as content:
         digest = hashlib.file_digest(content, "sha256").hexdigest()[:8]
-    draft.rename(folder / f"{number:06}-{digest}.parquet") if pq.read_metadata(draft).num_rows else draft.unlink()
+    if pq.read_metadata(draft).num_rows:
+        draft.rename(folder / f"{number:06}-{digest}.parquet")
+    else:
+        draft.unlink()
 
 
 def _number_of(file: Path) -> int:
     return int(file.name[:6])
 
 
-def _find(given: str, flag: str, names: Sequence[str]) -> str:
+def _find_column(given: str, flag: str, names: Sequence[str]) -> str:
     return find_columns(given, flag, names, {}, "The query")[0]
 
 
 def _require_ids(table: pa.Table, id_column: str | None) -> None:
-    if id_column and not all(one.strip() for one in table[_find(id_column, "--id", table.column_names)].to_pylist()):
-        raise _no_id(id_column)
+    if id_column and not all(
+        cell.strip() for cell in table[_find_column(id_column, "--id", table.column_names)].to_pylist()
+    ):
+        raise _missing_id_error(id_column)
 
 
-def _no_id(id_column: str) -> ShoalError:
+def _missing_id_error(id_column: str) -> ShoalError:
     return ShoalError(f'A row has nothing in "{id_column}" (--id). Give it an id, or leave it out in the query.')
 
 
-def _spelt(row: Iterable[object]) -> tuple[str, ...]:
-    return tuple(_spell(value).replace("\0", "") for value in row)
+def _row_as_strings(row: Iterable[object]) -> tuple[str, ...]:
+    return tuple(_as_string(value).replace("\0", "") for value in row)
 
 
-def _spell(value: object) -> str:
+def _as_string(value: object) -> str:
     if isinstance(value, bytes | memoryview):
         try:
             return bytes(value).decode()

@@ -11,51 +11,61 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 from shoal.atomic import replacing
-from shoal.corpora.files.folders import FETCHED, visible_files
+from shoal.corpora.files.folders import TEMPORARY_PREFIX, visible_files
 from shoal.corpora.origins.bucket import fetch_files
 from shoal.corpora.origins.database import fetch_rows
 from shoal.corpora.origins.origin import Origin, without_secrets
-from shoal.corpora.origins.web import fetch_page
+from shoal.corpora.origins.web import fetch_web_file
 from shoal.errors import ShoalError, first_line
 from shoal.progress import progress, say
 
-MANIFEST, ARRIVING = ".fetched.json", ".arriving"  # Hidden, so that neither is read as an input.
+# Both names are hidden, so that neither is read as an input.
+MANIFEST = ".fetched.json"  # holds the signature of each fetched file, or the digest of the query
+STAGING_FOLDER = ".arriving"  # holds new files until the whole fetch has succeeded
 
 
 def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[Path], object] = lambda _: None) -> None:
-    """Into its own folder among the `inputs`. A file that a bucket no longer has stays, and a database's row goes.
+    """Fetch what has changed at an origin into the origin's own folder under `inputs`.
 
-    `sift` is given the folder of what has just arrived, and may take rows or files out of it.
+    A file that is deleted from a bucket is kept, but a row that is deleted from a database is removed. `sift` is called
+    with the folder of newly fetched files, and may take rows or files out of it.
     """
-    folder, marks, address = inputs / origin.folder, dict[str, str](), origin.address()
-    had = json.loads((folder / MANIFEST).read_bytes())["files"] if (folder / MANIFEST).exists() else {}
-    shutil.rmtree(arriving := folder / ARRIVING, ignore_errors=True)
-    arriving.mkdir(parents=True)
-    gone = list[Path]()
+    folder = inputs / origin.folder
+    address = origin.address()
+    signatures = dict[str, str]()
+    previous = json.loads((folder / MANIFEST).read_bytes())["files"] if (folder / MANIFEST).exists() else {}
+    staging = folder / STAGING_FOLDER
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir(parents=True)
+    outdated = list[Path]()
     if origin.query:
-        marks["query"] = hashlib.sha256(origin.query.encode()).hexdigest()
-        updated = origin.updated if had.get("query") == marks["query"] else None  # Another query changes any row.
-        steps = fetch_rows(address, origin.query, id_column, updated, folder, arriving, gone)
+        signatures["query"] = hashlib.sha256(origin.query.encode()).hexdigest()
+        # A changed query can change any row, whatever its update time says.
+        updated = origin.updated if previous.get("query") == signatures["query"] else None
+        steps = fetch_rows(address, origin.query, id_column, updated, folder, staging, outdated)
     else:
-        is_page = address.lower().startswith(("http:", "https:")) and "*" not in address.partition("?")[0]
-        steps = (fetch_page if is_page else fetch_files)(address, had, arriving, marks)
+        is_web_file = address.lower().startswith(("http:", "https:")) and "*" not in address.partition("?")[0]
+        fetcher = fetch_web_file if is_web_file else fetch_files
+        steps = fetcher(address, previous, staging, signatures)
     try:
         try:
-            _follow(steps, origin)
+            _run_with_timeout(steps, origin)
         except Exception as error:  # Each driver and each kind of storage has its own errors.
             raise ShoalError(f"The source {origin.url} could not be read: {_cause(error, address)}") from None
-        sift(arriving)
-        for file in (files := visible_files(arriving)):
-            (target := folder / file.relative_to(arriving)).parent.mkdir(parents=True, exist_ok=True)
+        sift(staging)
+        files = visible_files(staging)
+        for file in files:
+            target = folder / file.relative_to(staging)
+            target.parent.mkdir(parents=True, exist_ok=True)
             file.replace(target)
-        for file in gone:
+        for file in outdated:
             file.unlink()
     finally:
-        shutil.rmtree(arriving, ignore_errors=True)
-    if marks:
+        shutil.rmtree(staging, ignore_errors=True)
+    if signatures:
         with replacing(folder / MANIFEST) as draft:
-            draft.write_text(json.dumps({"format": 1, "files": had | marks}))
-    if files or gone:
+            draft.write_text(json.dumps({"format": 1, "files": previous | signatures}))
+    if files or outdated:
         say(
             f"Fetched what has changed in {origin.url}."
             if origin.query
@@ -65,47 +75,56 @@ def fetch(origin: Origin, inputs: Path, id_column: str | None, sift: Callable[[P
 
 @contextmanager
 def fetched(inputs: Sequence[Path | Origin], beside: Path) -> Iterator[list[Path]]:
-    """For a command that keeps no inputs: each origin as a folder, which is gone afterwards."""
-    if not any(isinstance(one, Origin) for one in inputs):
-        yield [one for one in inputs if isinstance(one, Path)]
+    """Give the inputs as local paths, with each origin fetched into a temporary folder next to `beside`.
+
+    This serves the commands that keep no inputs: the folder is deleted on exit.
+    """
+    if not any(isinstance(given, Origin) for given in inputs):
+        yield [given for given in inputs if isinstance(given, Path)]
         return
-    (parent := beside.resolve().parent).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=FETCHED, dir=parent) as scratch:
-        for origin in (one for one in inputs if isinstance(one, Origin)):
+    parent = beside.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=TEMPORARY_PREFIX, dir=parent) as scratch:
+        for origin in (given for given in inputs if isinstance(given, Origin)):
             fetch(origin, Path(scratch), None)
             if not visible_files(Path(scratch, origin.folder)):
                 raise ShoalError(f"The source {origin.url} has no texts.")
-        yield [one if isinstance(one, Path) else Path(scratch, one.folder) for one in inputs]
+        yield [given if isinstance(given, Path) else Path(scratch, given.folder) for given in inputs]
 
 
-def _follow(steps: Iterator[None], origin: Origin) -> None:
-    """In a thread, which is left behind if it hangs. Drivers differ too much for their own time-outs to serve."""
-    signs, given_up = SimpleQueue[Exception | None](), Event()
+def _run_with_timeout(steps: Iterator[None], origin: Origin) -> None:
+    """Run a fetch to its end, and fail if it makes no progress within the origin's timeout.
+
+    The fetch runs in a thread, which is abandoned if it hangs. Drivers differ too much for their own timeouts to serve.
+    """
+    events = SimpleQueue[Exception | None]()  # None for progress, StopIteration for success, or else the error
+    given_up = Event()
 
     def work() -> None:
         try:
             for _ in steps:
                 if given_up.is_set():
                     return
-                signs.put(None)
-            signs.put(StopIteration())
+                events.put(None)
+            events.put(StopIteration())
         except Exception as error:
-            signs.put(error)
+            events.put(error)
 
     Thread(target=work, daemon=True).start()
     with progress(f"Fetching from {origin.url}") as advance:
         try:
-            while not (sign := signs.get(timeout=origin.timeout)):
+            while not (event := events.get(timeout=origin.timeout)):
                 advance(1)
         except Empty:
             raise ShoalError(f"it sent nothing for {origin.timeout:g} seconds, which is its timeout.") from None
         finally:
             given_up.set()
-    if not isinstance(sign, StopIteration):
-        raise sign
+    if not isinstance(event, StopIteration):
+        raise event
 
 
 def _cause(error: Exception, address: str) -> str:
+    """The reason for a failed fetch, in one line and without secrets."""
     if isinstance(error, ModuleNotFoundError):
         return f"it needs the module {error.name}. Install the package that has it."
     if isinstance(error, FileNotFoundError):

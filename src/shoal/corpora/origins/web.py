@@ -12,9 +12,9 @@ from shoal.corpora.files import limits
 from shoal.corpora.files.inputs import KINDS
 from shoal.errors import ShoalError
 
-SIGNS = ("ETag", "Last-Modified")
-ENDINGS = {"text/csv": ".csv", "text/tab-separated-values": ".tsv", "application/vnd.ms-excel": ".xls"}
-CAUSES = {
+SIGNATURE_HEADERS = ("ETag", "Last-Modified")
+ENDING_BY_CONTENT_TYPE = {"text/csv": ".csv", "text/tab-separated-values": ".tsv", "application/vnd.ms-excel": ".xls"}
+CAUSE_BY_STATUS = {
     401: "it asks for a password or a key",
     403: "access is forbidden, or the link has expired",
     404: "nothing is at that address",
@@ -23,16 +23,25 @@ CAUSES = {
 }
 
 
-def fetch_page(address: str, had: Mapping[str, str], folder: Path, marks: dict[str, str]) -> Iterator[None]:
-    """As `fetch_files` does. The caller watches for silence, so a steady download can take any time."""
+def fetch_web_file(
+    address: str, previous: Mapping[str, str], folder: Path, signatures: dict[str, str]
+) -> Iterator[None]:
+    """Download the file into `folder` unless it is unchanged, and yield whenever there is progress.
+
+    The signatures are as for `fetch_files`. The caller enforces the timeout, so a steady download can take any time.
+    """
     with httpx.stream("GET", address, follow_redirects=True, timeout=None) as response:
         if not response.is_success:
             status = response.status_code
-            cause = CAUSES.get(status, "the server has failed, or is busy" if status >= 500 else "it was refused")
+            cause = CAUSE_BY_STATUS.get(
+                status, "the server has failed, or is busy" if status >= 500 else "it was refused"
+            )
             raise ShoalError(f"{cause} (HTTP {status}).")
-        name = _name(address, response.headers)
-        marks[name] = " ".join(response.headers[sign] for sign in SIGNS if sign in response.headers)
-        if marks[name] and had.get(name) == marks[name]:
+        name = _file_name(address, response.headers)
+        signatures[name] = " ".join(
+            response.headers[header] for header in SIGNATURE_HEADERS if header in response.headers
+        )
+        if signatures[name] and previous.get(name) == signatures[name]:
             return
         with (folder / name).open("wb") as file:
             for block in response.iter_bytes():
@@ -43,12 +52,17 @@ def fetch_page(address: str, had: Mapping[str, str], folder: Path, marks: dict[s
                 yield
 
 
-def _name(address: str, headers: httpx.Headers) -> str:
-    """The last part of the address, with an ending that Shoal reads. A .txt file is known by its content."""
+def _file_name(address: str, headers: httpx.Headers) -> str:
+    """The name to save the file under: the last part of the address, with an ending that Shoal reads.
+
+    The last resort is .txt, since the format of such a file is detected from its content.
+    """
     name = PurePosixPath(unquote(urlsplit(address).path)).name.lstrip(".") or "download"
     if PurePosixPath(name).suffix.lower() in KINDS:
         return name
-    (described := Message()).add_header("Content-Disposition", headers.get("Content-Disposition", ""))
-    if (ending := PurePosixPath(described.get_filename("")).suffix.lower()) not in KINDS:
-        ending = ENDINGS.get(headers.get("Content-Type", "").partition(";")[0], ".txt")
+    disposition = Message()
+    disposition.add_header("Content-Disposition", headers.get("Content-Disposition", ""))
+    ending = PurePosixPath(disposition.get_filename("")).suffix.lower()
+    if ending not in KINDS:
+        ending = ENDING_BY_CONTENT_TYPE.get(headers.get("Content-Type", "").partition(";")[0], ".txt")
     return name + ending

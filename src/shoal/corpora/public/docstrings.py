@@ -27,7 +27,7 @@ def write_docstrings(path: Path, library: Path | None = None) -> None:
     for module in sorted(name for name in sys.stdlib_module_names - _OPTIONAL_MODULES if name[0] != "_"):
         sources = {file.relative_to(library).as_posix(): file.read_bytes() for file in _source_files(library, module)}
         if sum(1 + code.count(b"def ") + code.count(b"class ") for code in sources.values()) < MIN_TEXTS_PER_MODULE:
-            continue  # Parsing is the slow part.
+            continue  # It cannot have enough docstrings, so skip the parsing, which is slow.
         records = [
             {"id": f"{file}:{line}", "text": text, "label": module}
             for file, code in sources.items()
@@ -50,6 +50,7 @@ def _source_files(library: Path, module: str) -> list[Path]:
 
 
 def _first_paragraphs(code: bytes) -> Iterator[tuple[int, str]]:
+    """Yield the line number and the first paragraph of each docstring, if the paragraph is long enough."""
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(code)
     for node in _statements(tree):

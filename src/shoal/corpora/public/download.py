@@ -23,25 +23,28 @@ from shoal.progress import Advance, progress, say
 
 SECONDS_BEFORE_RETRIES = (1.0, 3.0, 8.0)
 SECONDS_OF_SILENCE = 30.0
-_PASSING_REFUSALS = (408, 429)
+_TRANSIENT_STATUSES = (408, 429)  # Request Timeout and Too Many Requests
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One file of a published corpus: where it is downloaded from, and how to check it."""
+
     name: str
     url: str
     checksum: str | None  # "sha256:<hex>" or "git-blob:<hex>"
     size: int | None = None
 
     def mismatch(self, path: Path) -> str | None:
-        """How `path` differs from the published file; None if it does not, or there is no telling."""
+        """A phrase that says how the file's checksum is wrong, or None if it is right or none is known."""
         if self.checksum is None:
             return None
-        found = git_blob(path) if self.checksum.startswith("git-blob:") else sha256(path)
-        return None if found == self.checksum else f"its checksum is {found}, not {self.checksum}"
+        actual = git_blob(path) if self.checksum.startswith("git-blob:") else sha256(path)
+        return None if actual == self.checksum else f"its checksum is {actual}, not {self.checksum}"
 
 
 def entries(source: Source) -> list[Entry]:
+    """The files of a corpus: those in its settings, or else those that the catalogue lists for its reader."""
     if source.files:
         return [Entry(name, file.url, file.sha256 and f"sha256:{file.sha256}") for name, file in source.files.items()]
     table = files("shoal.corpora.public").joinpath("catalogue.tsv").read_text(encoding="utf-8")
@@ -65,6 +68,7 @@ def git_blob(path: Path) -> str:
 
 
 def download(corpus: str, source: Source, folder: Path) -> None:
+    """Put a corpus's files in `folder`. The docstrings are generated, and a Stack Exchange dump must be there."""
     try:
         if source.reader == "docstrings" and not source.files:
             write_docstrings(folder / "docstrings.jsonl")
@@ -87,26 +91,33 @@ def _require_dump(corpus: str, folder: Path) -> None:
 
 
 def _gather(corpus: str, source: Source, folder: Path) -> None:
+    """Copy each file into `folder` from the mirror or the cache, after downloading those that neither has.
+
+    A download with no known checksum enters the cache only once the corpus has been read through without an error.
+    """
     import pooch
 
     cache = Path(pooch.os_cache("shoal")) / corpus
-    places = [*_mirror_folders(corpus, source), cache]
-    found = {entry: _first_good_copy(entry, places) for entry in entries(source)}
+    folders = [*_mirror_folders(corpus, source), cache]
+    local_copies = {entry: _first_good_copy(entry, folders) for entry in entries(source)}
 
-    with TemporaryDirectory() as waiting:
-        paths = {entry: copy or Path(cache if entry.checksum else waiting, entry.name) for entry, copy in found.items()}
-        missing = [entry for entry, copy in found.items() if copy is None]
+    with TemporaryDirectory() as staging:
+        paths = {
+            entry: copy or Path(cache if entry.checksum else staging, entry.name)
+            for entry, copy in local_copies.items()
+        }
+        missing = [entry for entry, copy in local_copies.items() if copy is None]
         for done, entry in enumerate(missing):
             try:
                 fetch(entry, paths[entry])
             except FetchError as error:
-                lacking = [each for each in missing[:done] if each.checksum is None] + missing[done:]
+                lacking = [earlier for earlier in missing[:done] if earlier.checksum is None] + missing[done:]
                 raise _failure(f"Could not download {entry.name} for {corpus}: {error}.", lacking, cache) from None
 
-        unchecked = [entry for entry in found if entry.checksum is None]
-        if unchecked and (fault := _fault(source, list(paths.values()))):
+        unchecked = [entry for entry in local_copies if entry.checksum is None]
+        if unchecked and (read_error := _read_error(source, list(paths.values()))):
             names = ", ".join(entry.name for entry in unchecked)
-            raise _failure(f"{names} cannot be read as {corpus}: {fault}", unchecked, cache)
+            raise _failure(f"{names} cannot be read as {corpus}: {read_error}", unchecked, cache)
         for entry in unchecked:
             say(f"No checksum is known for {entry.name}, so it was only read through. It has {sha256(paths[entry])}.")
             if entry in missing:
@@ -115,8 +126,11 @@ def _gather(corpus: str, source: Source, folder: Path) -> None:
             _copy(path, folder / entry.name)
 
 
-def _fault(source: Source, paths: Sequence[Path]) -> ShoalError | None:
-    """A server may answer 200 with a login page, or with half a file. Cached, that would fail every later run."""
+def _read_error(source: Source, paths: Sequence[Path]) -> ShoalError | None:
+    """The error that reading these files gives, if any.
+
+    A server may answer 200 with a login page, or with half a file. Cached, that would fail every later run.
+    """
     try:
         for _ in read_corpus(source, paths, Notes()):
             pass
@@ -131,6 +145,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _mirror_folders(corpus: str, source: Source) -> list[Path]:
+    """The folders under SHOAL_MIRROR that may hold the corpus's files: one named for it, and one for its reader."""
     mirror = os.environ.get("SHOAL_MIRROR")
     if not mirror:
         return []
@@ -141,8 +156,8 @@ def _mirror_folders(corpus: str, source: Source) -> list[Path]:
     return [root / name for name in dict.fromkeys([corpus, source.reader])]
 
 
-def _first_good_copy(entry: Entry, places: Sequence[Path]) -> Path | None:
-    for path in (place / entry.name for place in places):
+def _first_good_copy(entry: Entry, folders: Sequence[Path]) -> Path | None:
+    for path in (folder / entry.name for folder in folders):
         if path.is_file():
             mismatch = entry.mismatch(path)
             if mismatch is None:
@@ -152,28 +167,30 @@ def _first_good_copy(entry: Entry, places: Sequence[Path]) -> Path | None:
 
 
 def _failure(cause: str, lacking: Sequence[Entry], cache: Path) -> ShoalError:
+    """An error that tells the user which files to get by another means, and where to save them."""
     cache.mkdir(parents=True, exist_ok=True)  # The user is about to be told to put files there.
-    moves = "".join(f"\n  {entry.url}\n    as {cache / entry.name}" for entry in lacking)
+    instructions = "".join(f"\n  {entry.url}\n    as {cache / entry.name}" for entry in lacking)
     return ShoalError(
-        f"{cause}\nTry again later, or get the following another way, save it as shown, and rerun:{moves}"
+        f"{cause}\nTry again later, or get the following another way, save it as shown, and rerun:{instructions}"
     )
 
 
 class FetchError(Exception):
-    """The reason why a file did not arrive."""
+    """A failed download. It is transient if another attempt may succeed."""
 
-    def __init__(self, cause: str, *, may_pass: bool = True) -> None:
+    def __init__(self, cause: str, *, is_transient: bool = True) -> None:
         super().__init__(cause)
-        self.may_pass = may_pass
+        self.is_transient = is_transient
 
 
 def fetch(entry: Entry, path: Path) -> None:
+    """Download one file, and retry after a transient failure."""
     say(f"Downloading {entry.url}")
     for seconds in SECONDS_BEFORE_RETRIES:
         try:
             return _attempt(entry, path)
         except FetchError as error:
-            if not error.may_pass:
+            if not error.is_transient:
                 raise
             say(f"{entry.name}: {error}. Trying again in {seconds:g} s.")
             time.sleep(seconds)
@@ -198,11 +215,12 @@ def _attempt(entry: Entry, path: Path) -> None:
 
 
 def _explain(error: Exception) -> FetchError:
+    """Turn an error of the HTTP library into a FetchError with a short cause."""
     response = getattr(error, "response", None)
     if response is not None:
         status = response.status_code
-        may_pass = status >= 500 or status in _PASSING_REFUSALS
-        return FetchError(f"the server answered {status} {response.reason}", may_pass=may_pass)
+        is_transient = status >= 500 or status in _TRANSIENT_STATUSES
+        return FetchError(f"the server answered {status} {response.reason}", is_transient=is_transient)
     # The outer layers only repeat the address and the names of connection pools.
     root: BaseException = error
     while inner := root.__cause__ or root.__context__:

@@ -1,4 +1,4 @@
-"""The files of each published corpus, as batches of texts."""
+"""Read the files of each published corpus as batches of texts."""
 
 import html
 import re
@@ -30,11 +30,13 @@ from shoal.errors import ShoalError
 
 BATCH_ROWS = 65_536
 PUBLISHED_COUNTS = {"event": (26_619, 69), "trec_subset": (11_142, 128)}  # texts and labels, in Zhang et al. 2021
-MAX_RELEVANCE, MIN_OF_A_TOPIC = 1, 10
+# Which tweets `trec_subset` keeps.
+MAX_RELEVANCE = 1
+MIN_TEXTS_PER_TOPIC = 10
 
 _CRISIS_COLUMNS = ("Tweet ID", "Tweet Text", "Informativeness")
 _REVIEW_ID_COLUMNS = ("uniqueID", "ID", "")
-_QUESTION = "1"
+_QUESTION = "1"  # a question's PostTypeId in a Stack Exchange dump
 _TAG = re.compile(r"[^<>|]+")  # Older dumps spell tags <a><b>, newer ones |a|b|.
 _CHUNK_BYTES = 1 << 18
 
@@ -50,11 +52,12 @@ class Row(NamedTuple):
 
 
 def read_published(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[pa.RecordBatch]:
+    """Read a published corpus with the reader that its settings name. A corpus with no texts is an error."""
     reader, patterns = _READERS[source.reader]
     files = [file for path in paths for file in _files(path, source, patterns)]
     rows = reader(files, notes)
     if source.reader in PUBLISHED_COUNTS:
-        rows = _counted(rows, source.reader, notes)
+        rows = _with_count_check(rows, source.reader, notes)
     batch = list(islice(rows, BATCH_ROWS))
     if not batch:
         skipped = "".join(f" Skipped {count:,}: {reason}." for reason, count in notes.skipped.items())
@@ -68,6 +71,7 @@ def read_published(source: Source, paths: Sequence[Path], notes: Notes) -> Itera
 
 
 def _files(path: Path, source: Source, patterns: Sequence[str]) -> list[Path]:
+    """The files to read for a path: the path itself, or a folder's files that the settings or the patterns name."""
     if not path.exists():
         raise ShoalError(f"{path} does not exist. Download the corpus, or put its files there.")
     if not path.is_dir():
@@ -94,7 +98,7 @@ def read_crisislex(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
 
 def read_stackoverflow(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
     """The titles of Xu et al. 2015: a file of titles and a file of labels, line for line."""
-    titles, labels = _only(files, "title"), _only(files, "label")
+    titles, labels = _only_file_with_prefix(files, "title"), _only_file_with_prefix(files, "label")
     for number, (title, label) in enumerate(zip_longest(read_lines(titles), read_lines(labels)), start=1):
         if title is not None and label is not None:
             yield Row(str(number), title.rstrip("\r\n"), label.strip() or None)
@@ -108,7 +112,7 @@ def read_stackoverflow(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
             notes.skipped["blank line"] += 1
 
 
-def _only(files: Sequence[Path], prefix: str) -> Path:
+def _only_file_with_prefix(files: Sequence[Path], prefix: str) -> Path:
     matches = [path for path in files if path.name.startswith(prefix)]
     if len(matches) != 1:
         raise ShoalError(
@@ -131,21 +135,22 @@ def read_trec_subset(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
                 rows.append(_row(record, ("tweetId", "text", "clusterNo"), place))
     sizes = Counter(row.label for row in rows)
     for row in rows:
-        if sizes[row.label] < MIN_OF_A_TOPIC:
-            notes.skipped[f"its topic has fewer than {MIN_OF_A_TOPIC} texts"] += 1
+        if sizes[row.label] < MIN_TEXTS_PER_TOPIC:
+            notes.skipped[f"its topic has fewer than {MIN_TEXTS_PER_TOPIC} texts"] += 1
         else:
             yield row
 
 
-def _counted(rows: Iterator[Row], reader: str, notes: Notes) -> Iterator[Row]:
+def _with_count_check(rows: Iterator[Row], reader: str, notes: Notes) -> Iterator[Row]:
+    """Pass the rows through, and add a remark if the counts of texts and labels differ from the paper's."""
     sizes: Counter[str | None] = Counter()
     for row in rows:
         sizes[row.label] += 1
         yield row
-    found = sizes.total(), len(sizes.keys() - {None})
-    if found != PUBLISHED_COUNTS[reader]:
+    counts = sizes.total(), len(sizes.keys() - {None})
+    if counts != PUBLISHED_COUNTS[reader]:
         remark = "The paper's {} has {:,} texts and {} labels; this copy has {:,} and {:,}."
-        notes.remarks.append(remark.format(reader, *PUBLISHED_COUNTS[reader], *found))
+        notes.remarks.append(remark.format(reader, *PUBLISHED_COUNTS[reader], *counts))
 
 
 def _json_rows(fields: tuple[str, str, str], files: Sequence[Path], notes: Notes) -> Iterator[Row]:
@@ -153,11 +158,13 @@ def _json_rows(fields: tuple[str, str, str], files: Sequence[Path], notes: Notes
 
 
 def _row(record: Any, fields: tuple[str, str, str], place: str) -> Row:
+    """A JSON record as a row. `fields` names its id, text and label, in that order."""
     id_, text, label = (_field(record, name, place) for name in fields)
     return Row(id_, text, label or None)
 
 
 def _json_records(path: Path, notes: Notes) -> Iterator[tuple[str, Any]]:
+    """Yield each record of a JSON Lines file or a JSON array, after its location for error messages."""
     lines = read_lines(path)
     first = True
     for number, line in enumerate(lines, start=1):
@@ -238,7 +245,7 @@ def read_dump(files: Sequence[Path], notes: Notes) -> Iterator[Row]:
 
 
 def _posts(path: Path) -> Iterator[_Post]:
-    """Parse with expat itself, which builds no tree and knows the line it is on."""
+    """Yield each post of a dump. expat is used directly, since it builds no tree and knows the line it is on."""
     parser = expat.ParserCreate()
     posts: list[_Post] = []
 
