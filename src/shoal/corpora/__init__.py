@@ -1,1 +1,1 @@
-"""Files to one table of texts: the public corpora, their downloads and their readers."""
+"""Read a corpus into one table of texts, from the user's files, a remote origin or a published data set."""

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-TELLING = 16  # characters, from which two people are unlikely to have written the same text
+TELLING = 16  # Two people are unlikely to write the same text if it has at least this many characters.
 
 
 def digest(value: str) -> str:
@@ -13,9 +13,10 @@ def digest(value: str) -> str:
 
 
 class Fingerprint(NamedTuple):
-    """The hashes of an erased response's texts and of its id. `column` is where the id was, as `source.id` gave it.
+    """The digests of an erased response's texts and of its id.
 
-    Without a column, the id was only a row's number, and says nothing about any other file.
+    `column` is the id's column, as `source.id` gave it. Without one, the id was only a row's number, and says nothing
+    about any other file.
     """
 
     texts: tuple[str, ...]  # Empty in an erasure of format 1, which went by the id alone.
@@ -24,5 +25,5 @@ class Fingerprint(NamedTuple):
 
     @staticmethod
     def all_of(stored: Iterable[Any]) -> list["Fingerprint"]:
-        """From JSON."""
-        return [Fingerprint(tuple(texts), its_id, column) for texts, its_id, column in stored]
+        """Rebuild fingerprints from the lists that JSON stores them as."""
+        return [Fingerprint(tuple(texts), id_digest, column) for texts, id_digest, column in stored]

@@ -1,4 +1,4 @@
-"""What a reader has to tell besides the texts."""
+"""What a reader reports besides the texts: skipped rows, remarks for the user, and the columns that it saw."""
 
 import re
 from collections import Counter
@@ -9,16 +9,17 @@ from shoal.progress import say
 
 @dataclass
 class Notes:
-    """Filled as the batches are read. Every row that is not taken is counted in `skipped`, by reason."""
+    """A reader's report, filled in as its batches are read. `skipped` counts every row left out, by reason."""
 
     skipped: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
-    text_columns: list[str] = field(default_factory=list)  # Of the user's own files: where the texts came from.
+    text_columns: list[str] = field(default_factory=list)  # The columns of the user's files that hold the texts.
     header: list[str] = field(default_factory=list)  # All of those files' columns, in the order first seen.
     columns: list[str] = field(default_factory=list)  # Every key of `extra`, in the order first seen.
-    aliases: dict[str, list[str]] = field(default_factory=dict)  # What else some of those columns may be called.
+    aliases: dict[str, list[str]] = field(default_factory=dict)  # Other names that a column can be given by.
 
     def tell(self) -> None:
+        """Print the counts of skipped rows, and then the remarks."""
         for reason, count in self.skipped.items():
             say(f"Rows skipped: {count:,} ({reason}).")
         for remark in self.remarks:
@@ -26,5 +27,5 @@ class Notes:
 
 
 def printable(text: str) -> str:
-    """On one line, and without the control characters that could drive the terminal."""
+    """The text on one line, without the control characters that could drive the terminal."""
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)

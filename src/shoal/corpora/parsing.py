@@ -1,4 +1,4 @@
-"""Lines, CSV records and JSON values, with errors that name the place."""
+"""Parse lines, CSV records and JSON values, with errors that name the file and the line."""
 
 import csv
 import json
@@ -11,11 +11,12 @@ from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError, did_you_mean
 
 IF_CUT_SHORT = "If the file was cut short, get it again."
-ENDS_INSIDE_QUOTES = "unexpected end of data"  # As the csv module says it.
+ENDS_INSIDE_QUOTES = "unexpected end of data"  # The csv module's message for a quote that is never closed.
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for reading bytes. A failure to open or read it becomes a ShoalError."""
     try:
         with path.open("rb") as file:
             yield file
@@ -29,7 +30,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[str]:
-    """Decode UTF-8 a line at a time, so that a fault has a line number. Line ends stay; a BOM goes."""
+    """Decode UTF-8 a line at a time, so that an error has a line number. Line ends are kept, and a BOM is dropped."""
     for number, raw in enumerate(lines, start=1):
         try:
             line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
@@ -41,6 +42,7 @@ def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[str]:
 
 
 def parse_json(text: str, name: str, first_line: int, decode: Callable[[str], Any] = json.loads) -> Any:
+    """Parse JSON that starts at `first_line` of a file, so that an error can give the line in that file."""
     try:
         return decode(text.rstrip())
     except json.JSONDecodeError as error:
@@ -53,7 +55,7 @@ def parse_json(text: str, name: str, first_line: int, decode: Callable[[str], An
 
 
 def mend_surrogates(text: str) -> str:
-    """A tweet cut in the middle of an emoji leaves half a surrogate pair, which UTF-8 cannot hold."""
+    """Replace each lone surrogate, which UTF-8 cannot hold. A tweet cut in the middle of an emoji leaves one."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -66,7 +68,7 @@ def _not_utf8(name: str, number: int, byte: int) -> ShoalError:
 def read_delimited(
     lines: Iterable[str], name: str, required: Sequence[str], notes: Notes, delimiter: str = ","
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield each record by column, with the line on which it starts."""
+    """Yield each record below the header as its first line's number and its cells by column."""
     records = read_records(lines, name, delimiter)
     _, header = next(records, (1, []))
     header = [column.strip() for column in header]
@@ -90,7 +92,7 @@ def read_delimited(
 def read_records(
     lines: Iterable[str], name: str, delimiter: str, *, quoted: bool = True, spaced: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield each record's fields, with the line on which it starts."""
+    """Yield each CSV record as its first line's number and its fields. `spaced` skips spaces after a delimiter."""
     reader = csv.reader(
         lines, delimiter=delimiter, quotechar='"' if quoted else None, skipinitialspace=spaced, strict=True
     )

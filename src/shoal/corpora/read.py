@@ -1,4 +1,4 @@
-"""A corpus's files as batches of one table."""
+"""Read a corpus's files as batches of one table, with the reader that its settings name."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,4 +13,5 @@ from shoal.corpora.source import Source
 
 def read_corpus(source: Source, paths: Sequence[Path], notes: Notes) -> Iterator[pa.RecordBatch]:
     """Read files and folders in the order given, a folder's files by name. `notes` fills along the way."""
-    return (read_files if source.reader == "files" else read_published)(source, paths, notes)
+    read = read_files if source.reader == "files" else read_published
+    return read(source, paths, notes)

@@ -1,4 +1,4 @@
-"""What every reader yields."""
+"""The columns of the batches that every reader yields."""
 
 import pyarrow as pa
 
@@ -12,4 +12,5 @@ SCHEMA = pa.schema(
     ]
 )
 
-ERASED = "(erased)"  # the id of a text that `shoal forget` has emptied. It keeps its row, so that no other moves.
+# The id of a text that `shoal forget` has emptied. The text keeps its row, so that the other rows keep their numbers.
+ERASED = "(erased)"

@@ -35,8 +35,12 @@ _FILE_OPTIONS = (
 
 
 class RemoteFile(Section):
+    """One file of a corpus to download."""
+
     url: str
+    """The http:// or https:// address of the file."""
     sha256: str | None = None
+    """The checksum that the file must have. Without one, Shoal only checks that the file can be read."""
 
     @field_validator("url")
     @classmethod
@@ -54,28 +58,51 @@ class RemoteFile(Section):
 
 
 class Source(Section):
-    """A corpus's format. `files`, if given, replaces the catalogue's files for that reader.
+    """Where a corpus's texts come from, and how they are read.
 
-    The settings from `text` to `window` are for the reader "files", which detects what is not given.
-    A column is given by its name, a unique part of its name, or its position from 1.
+    The settings from `text` to `window` are only for the reader "files", which detects what is not given. A column is
+    given by its name, a unique part of its name, or its position from 1.
     """
 
     reader: Reader
+    """How the corpus is read. `files` reads your own files; any other reads the public corpus of that name."""
     files: dict[str, RemoteFile] = Field(default_factory=dict)
+    """Files to download in place of the reader's built-in ones, each under the name to save it as."""
     text: tuple[str, ...] = ()
+    """The columns that hold the texts; with several, each filled cell is a text of its own. If none is given, Shoal
+    takes the column named `text`, or the only one that reads as prose."""
     id: str | None = None
+    """The column of ids; of the rows that share an id, only the first is kept. Without it, a row's id is its number,
+    counted from 1 across the files."""
     label: str | None = None
-    coded: tuple[str, ...] = ()  # people's codes
+    """The column of known labels, against which the clusters are scored."""
+    coded: tuple[str, ...] = ()
+    """The columns of codes that people gave, separated by `;`. An empty cell is a text that nobody has coded, and
+    `none` is one to which no code applies."""
     time: str | None = None
-    where: tuple[str, ...] = ()  # each COL=VALUE
+    """The column of dates or times. The exports of WhatsApp, Slack and Twitter need none."""
+    where: tuple[str, ...] = ()
+    """Conditions that pick the rows to read, each `COL=VALUE`, or `COL=` for an empty cell. Values of one column are
+    alternatives, and different columns must all match."""
     date_order: DateOrder | None = None
+    """Whether a date such as 03/04/2024 has its day or its month first. Without it, Shoal infers the order from the
+    other dates, and asks if they do not settle it."""
     encoding: str | None = None
-    delimiter: str | None = None  # one character, or "none" for one text a line
+    """The character encoding of text files, such as `windows-1252`. Without it, the encoding is detected."""
+    delimiter: str | None = None
+    """What separates the fields of a text file: one character, `tab`, or `none` to read each line as a text. Without
+    it, the delimiter is detected."""
     sheet: tuple[str, ...] = ()
+    """The sheets of a workbook to read, by name or by position from 1. If none is given, Shoal takes the only visible
+    sheet with rows, or one at least three times as long as any other."""
     header: bool | None = None
-    origins: tuple[Origin, ...] = ()  # that a project fetches from
-    window: PositiveInt | None = None  # days up to the newest text. Older texts are left out.
-    train_fraction: float = Field(0.0, ge=0, le=1)  # of the labels: these are for training, and score nothing
+    """Whether a table has a header row. Without this setting, the header is detected."""
+    origins: tuple[Origin, ...] = ()
+    """The buckets, web addresses and databases that a project fetches texts from at each refresh."""
+    window: PositiveInt | None = None
+    """Keep only the texts of this many days, ending on the day of the newest text. A text with no date is kept."""
+    train_fraction: float = Field(0.0, ge=0, le=1)
+    """The share of each label's texts that the method `attention` may learn from. No run is scored on those texts."""
 
     @field_validator("files")
     @classmethod
@@ -90,7 +117,7 @@ class Source(Section):
     def _accept_one_column(cls, text: Any) -> Any:
         if text is None:
             return ()
-        return tuple(map(_spelt, text if isinstance(text, list | tuple) else [text]))
+        return tuple(map(_position_as_string, text if isinstance(text, list | tuple) else [text]))
 
     @field_validator("where")
     @classmethod
@@ -103,13 +130,13 @@ class Source(Section):
     @field_validator("id", "label", "time", mode="before")
     @classmethod
     def _accept_a_position(cls, column: Any) -> Any:
-        return _spelt(column)
+        return _position_as_string(column)
 
     @field_validator("origins")
     @classmethod
     def _require_distinct_urls(cls, origins: tuple[Origin, ...]) -> tuple[Origin, ...]:
         for url, count in Counter(origin.url for origin in origins).items():
-            if count > 1:  # They would share a folder, and each take the other's ids for its own.
+            if count > 1:  # Both would be fetched into one folder, and each would take the other's rows for its own.
                 raise ValueError(f"{without_secrets(url, url)} is given {count} times. Join its queries with UNION.")
         return origins
 
@@ -147,6 +174,6 @@ class Source(Section):
         return self
 
 
-def _spelt(column: Any) -> Any:
-    """YAML gives a position as a number."""
+def _position_as_string(column: Any) -> Any:
+    """A column's position as a string, since YAML gives it as a number. Any other value is unchanged."""
     return str(column) if type(column) is int else column
