@@ -1,1 +1,1 @@
-"""Tokens and vectors to clusters."""
+"""The clustering methods, which turn tokens and vectors into clusters. Start reading at `contract.py`."""

@@ -1,4 +1,4 @@
-"""Sums over clusters: their centres, and how well they explain the words."""
+"""What the methods compute from a partition: sums and centres by cluster, k-means, and the evidence of the words."""
 
 import threading
 import warnings
@@ -13,15 +13,21 @@ from threadpoolctl import threadpool_limits
 from shoal.arrays import Floats, Ints
 
 ROWS_AT_ONCE = 1024
-BETA = 0.05
-# Distinct texts can share a vector. The spare centres stay empty, and a poor result shows in the clusters themselves.
-HARMLESS = "Number of (distinct clusters|subclusters)|Affinity propagation|All samples have mutually equal"
+BETA = 0.05  # the Dirichlet prior on a cluster's words: a pseudo-count for each word
+# The warnings of scikit-learn that are hidden. Distinct texts can share a vector, which only leaves some centres empty,
+# and a poor result shows in the clusters themselves.
+HARMLESS_WARNINGS = "Number of (distinct clusters|subclusters)|Affinity propagation|All samples have mutually equal"
 
-_lock, _filters, _quiet_threads = threading.Lock(), ExitStack(), 0
+_lock = threading.Lock()
+_filters = ExitStack()  # restores the warning filters when it is closed
+_quiet_threads = 0  # how many threads are inside `quiet_sklearn`
 
 
 def membership(clusters: Ints, weights: Floats | None = None) -> sparse.csr_array:
-    """(clusters, texts). Times a matrix with a row for each text, it sums those rows by cluster."""
+    """The sparse matrix of which text is in which cluster: (clusters, texts).
+
+    Multiplying it by a matrix with a row for each text sums those rows by cluster.
+    """
     values = np.ones(len(clusters), np.float32) if weights is None else weights
     return sparse.csr_array((values, (clusters, np.arange(len(clusters)))))
 
@@ -32,13 +38,16 @@ def renumber(clusters: Ints) -> Ints:
 
 
 def rank_in_group(groups: Ints, order: Ints) -> tuple[Ints, Ints]:
-    """The rows, sorted by group and then as in `order`, and how many of its group come before each of them."""
+    """Sort the rows by group, and within a group as in `order`. Return them, and each one's rank in its group."""
     rows = order[np.argsort(groups[order], kind="stable")]
     return rows, np.arange(len(rows)) - groups[rows].searchsorted(groups[rows])
 
 
 def nearest_centres(vectors: Floats, centres: Floats) -> Ints:
-    """By the cosine, for unit centres. In blocks, so that no table of all texts by all centres is held."""
+    """Each vector's nearest centre by cosine. The centres must have unit length.
+
+    The work is done in blocks, so that no table of all texts by all centres is held.
+    """
     blocks = np.split(vectors, range(ROWS_AT_ONCE, len(vectors), ROWS_AT_ONCE))
     return np.concatenate([(block @ centres.T).argmax(axis=1) for block in blocks])
 
@@ -52,12 +61,12 @@ def mean_vectors(vectors: Floats | sparse.csr_array, weights: Floats, clusters: 
 
 
 def kmeans(vectors: Floats, weights: Floats, k: int, seed: int, restarts: int = 1) -> Floats:
-    """The centres: (k, dimensions)."""
+    """Run scikit-learn's weighted k-means, and return the centres: (k, dimensions)."""
     return _run_kmeans(vectors, weights, n_clusters=k, n_init=restarts, max_iter=100, random_state=seed)
 
 
 def kmeans_from(vectors: Floats, weights: Floats, clusters: Ints, k: int) -> Floats:
-    """As `kmeans`, started from the means of `clusters`."""
+    """Run k-means from the means of the given clusters, and return the centres."""
     return _run_kmeans(vectors, weights, n_clusters=k, init=mean_vectors(vectors, weights, clusters, k))
 
 
@@ -69,7 +78,10 @@ def _run_kmeans(vectors: Floats, weights: Floats, **options: object) -> Floats:
 
 
 def evidence(counts: sparse.csr_array, clusters: Ints) -> float:
-    """The log probability of the words under a Dirichlet-multinomial for each cluster, in nats a text."""
+    """How well the clusters explain the words, in nats per text.
+
+    This is the log probability of the words under one Dirichlet-multinomial for each cluster.
+    """
     by_cluster = membership(clusters, np.ones(len(clusters))) @ counts
     prior = BETA * counts.shape[1]
     words = np.sum(gammaln(by_cluster.data + BETA) - gammaln(BETA))
@@ -79,12 +91,15 @@ def evidence(counts: sparse.csr_array, clusters: Ints) -> float:
 
 @contextmanager
 def quiet_sklearn() -> Iterator[None]:
-    """All threads share the warning filters, so the first to come sets them, and the last to leave puts them back."""
+    """Hide scikit-learn's harmless warnings, safely from any thread.
+
+    All threads share the warning filters, so the first to enter sets them and the last to leave restores them.
+    """
     global _quiet_threads
     with _lock:
         if not _quiet_threads:
             _filters.enter_context(warnings.catch_warnings())
-            warnings.filterwarnings("ignore", HARMLESS)
+            warnings.filterwarnings("ignore", HARMLESS_WARNINGS)
         _quiet_threads += 1
     try:
         yield

@@ -10,11 +10,16 @@ _lock = threading.Lock()
 
 
 def compiled(function: F) -> F:
-    """Cached on disk, free of the GIL, and allowed to reorder sums so that loops vectorise."""
+    """Decorate a function so that numba compiles it on its first call.
+
+    The kernel is cached on disk, releases the GIL, and may reorder sums so that loops vectorise.
+    """
     return cast(F, _Kernel(function))
 
 
 class _Kernel:
+    """A function that stands in for its compiled form, and compiles it when first needed."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.jitted: Any = None
@@ -24,7 +29,7 @@ class _Kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        """What numba asks for when one kernel calls another."""
+        """The compiled function's type, which numba asks for when one kernel calls another."""
         return self._jit()._numba_type_
 
     def _jit(self) -> Any:

@@ -1,4 +1,4 @@
-"""What a method is given, and what it gives back."""
+"""The interface of every method: the `Problem` that it is given, and the `Fit` and `Model` that it returns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -16,26 +16,29 @@ from shoal.text.vocabulary import Vocabulary
 
 S = TypeVar("S", bound=Section)
 
-SCORES_AT_ONCE, TEXTS_AT_ONCE = 2**22, 2**15
+# Texts are assigned in blocks, within both limits.
+SCORES_AT_ONCE = 2**22  # texts times clusters
+TEXTS_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True)
 class Features:
-    """All that a model may know of each text."""
+    """The texts as a model sees them: tokens and, if the method asks, sentence lengths and vectors."""
 
     tokens: Tokens
     sentences: Tokens | None = None  # the length of each sentence of each text, for a method that asks
     # (texts, dimensions), for a method that asks: each text's direction, with 127 as its largest magnitude.
     # Zeros if the encoder makes nothing of the text. A text may have a vector and no tokens, or the reverse.
     vectors: Int8s | None = None
-    neighbours: dict[object, Ints] = field(default_factory=dict, init=False, repr=False)  # kept by `link_sample`
+    # The cache of nearest neighbours that `link_sample` fills.
+    neighbours: dict[object, Ints] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     @property
     def has_content(self) -> Bools:
-        """Which texts have something to go on. The others are in cluster -1, and no model sees them."""
+        """Which texts have tokens or a non-zero vector. The others are in cluster -1, and no model sees them."""
         has_tokens = self.tokens.lengths > 0
         return has_tokens if self.vectors is None else has_tokens | self.vectors.any(axis=1)
 
@@ -47,6 +50,7 @@ class Features:
         )
 
     def joined(self, other: "Features") -> "Features":
+        """These texts, followed by the other's."""
         if not len(other):
             return self
         return Features(
@@ -56,34 +60,37 @@ class Features:
         )
 
     def distinct(self) -> tuple[Ints, Ints]:
-        """As `Tokens.distinct`, where texts also differ by how they divide into sentences, and by their vectors."""
-        first, places = self.tokens.distinct()
-        keys = [places]
+        """The first row of each distinct text, and each row's index among those (-1 if it has no content).
+
+        Two texts are duplicates only if their tokens, sentence lengths and vectors are all equal.
+        """
+        first, distinct_index = self.tokens.distinct()
+        keys = [distinct_index]
         if self.sentences is not None:
             keys.append(self.sentences.distinct()[1])
         if self.vectors is not None:
             keys.append(_first_equal_rows(self.vectors))
         if len(keys) == 1:
-            return first, places
+            return first, distinct_index
         rows = np.flatnonzero(self.has_content)
         _, first, inverse = np.unique(np.stack(keys)[:, rows], axis=1, return_index=True, return_inverse=True)
-        places[rows] = np.argsort(np.argsort(first))[inverse]
-        return rows[np.sort(first)], places
+        distinct_index[rows] = np.argsort(np.argsort(first))[inverse]
+        return rows[np.sort(first)], distinct_index
 
 
 def _first_equal_rows(vectors: Int8s) -> Ints:
-    """For each row, the first one like it. Comparing 64-bit hashes needs no copy of the vectors."""
+    """For each row, the first row that equals it. Comparing 64-bit hashes needs no copy of the vectors."""
     hashes = np.fromiter((hash(row.tobytes()) for row in vectors), np.int64, len(vectors))
-    _, first, places = np.unique(hashes, return_index=True, return_inverse=True)
-    return first[places]
+    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    return first[inverse]
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Distinct texts, all with content, to be put in `k` clusters. There are at least `k` texts."""
+    """The input of a fit: distinct texts, all with content, to put in `k` clusters. There are at least `k` texts."""
 
     features: Features
-    weights: Floats  # (texts,)
+    weights: Floats  # (texts,): 1 + ln c, for a text that occurs c times
     k: int
     word_vectors: Floats | None = None  # (words, dimensions), for a method that asks for them
     # The clusters to start from, on a refresh: each text's, or -1. None of the k is empty. A method may ignore them.
@@ -93,12 +100,15 @@ class Problem:
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """A fitted method: a dataclass whose fields are arrays, which is all that is saved."""
+    """A fitted method, which scores texts against its clusters.
+
+    A subclass is a dataclass of arrays. Only those arrays are saved, under the names of their fields.
+    """
 
     @property
     @abstractmethod
     def k(self) -> int:
-        """How many clusters it has, empty ones included."""
+        """The number of clusters, empty ones included."""
 
     @abstractmethod
     def scores(self, features: Features) -> Floats:
@@ -109,7 +119,7 @@ class Model(ABC):
         """
 
     def text_vectors(self, features: Features) -> Floats | None:
-        """The method's own picture of the texts, if it has one: (texts, dimensions)."""
+        """The method's own embedding of the texts, if it has one: (texts, dimensions)."""
         return None
 
     def word_scores(self) -> Floats | None:
@@ -125,22 +135,28 @@ class Model(ABC):
         clusters = np.full(len(features), -1, np.int32)
         confidence = np.zeros(len(features), np.float32)
         rows = np.flatnonzero(features.has_content)
-        size = min(SCORES_AT_ONCE // self.k, TEXTS_AT_ONCE)
-        for block in (rows[start : start + size] for start in range(0, len(rows), size)):
+        block_size = min(SCORES_AT_ONCE // self.k, TEXTS_AT_ONCE)
+        for block in (rows[start : start + block_size] for start in range(0, len(rows), block_size)):
             scores = self.scores(features.take(block))
             if allowed is not None:
                 scores[:, ~allowed] = -np.inf
-            best = np.arange(len(block)), scores.argmax(axis=1)
-            top, scores[best] = scores[best], -np.inf
-            clusters[block], confidence[block] = best[1], np.tanh(top - scores.max(axis=1))
+            winners = scores.argmax(axis=1)
+            best_cells = np.arange(len(block)), winners
+            best_scores = scores[best_cells]
+            scores[best_cells] = -np.inf  # What is left shows the runner-up.
+            clusters[block] = winners
+            confidence[block] = np.tanh(best_scores - scores.max(axis=1))
         return clusters, confidence
 
     def on(self, device: str) -> Self:
-        """The model that assigns on this device. Most assign on the CPU, wherever they were trained."""
+        """This model, set to assign on the given device. Most assign on the CPU, wherever they were trained."""
         return self
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "device"}
+        """The arrays to save, by name. `from_arrays` rebuilds the model from them."""
+        return {
+            attribute.name: getattr(self, attribute.name) for attribute in fields(self) if attribute.name != "device"
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -149,7 +165,10 @@ class Model(ABC):
 
 @dataclass(frozen=True)
 class ArraysModel(Model):
-    """A network whose arrays go by name, as their number depends on its shape. `centres` is (clusters, dimensions)."""
+    """A model that keeps its arrays in a dictionary, as their number depends on the network's shape.
+
+    One of them is always `centres`: (clusters, dimensions).
+    """
 
     arrays: dict[str, NDArray[Any]]
 
@@ -167,27 +186,27 @@ class ArraysModel(Model):
 
 @dataclass(frozen=True)
 class Epoch:
-    """The state after one pass over the texts. Epoch 0 is the start."""
+    """The state of training after one pass over the texts. Epoch 0 is the start."""
 
     number: int
     clusters: Ints
-    evidence: float
+    evidence: float  # see `centres.evidence`
     loss: float | None = None
 
 
 @dataclass(frozen=True)
 class Fit:
-    """The outcome of one seed."""
+    """The result of fitting one seed: the model, and the history of its training if the method records one."""
 
     model: Model
     epochs: Sequence[Epoch] = ()
-    kept_epoch: int | None = None
+    kept_epoch: int | None = None  # the number of the epoch that `model` is from
     seconds_per_epoch: float | None = None  # of the training thread's CPU time, for one pass over the texts
 
 
 @dataclass(frozen=True)
 class Method(Generic[S]):
-    """What a method's module offers to the registry."""
+    """A clustering method: its settings class, its model class, its `fit` function, and the inputs that it needs."""
 
     settings: type[S]
     model: type[Model]
@@ -199,8 +218,9 @@ class Method(Generic[S]):
     assigns: bool = True  # False if its model knows only the texts that it was fitted on
 
     def fit_with_fallback(self, problem: Problem, settings: S, seeds: Sequence[int]) -> list[Fit]:
-        """`fit`, started again on the CPU if `device` is auto and the GPU fails."""
-        if not (asked := getattr(settings, "device", None)):
+        """Run `fit`, and start it again on the CPU if `device` is auto and the GPU fails."""
+        asked = getattr(settings, "device", None)
+        if not asked:
             return self.fit(problem, settings, seeds)
         fits = on_device(asked, lambda device: self.fit(problem, settings.model_copy(update={"device": device}), seeds))
         return [replace(fit, model=fit.model.on(asked)) for fit in fits]
@@ -208,7 +228,7 @@ class Method(Generic[S]):
     def features(
         self, texts: Sequence[str], vocabulary: Vocabulary, tokens: Tokens | None = None, vectors: Int8s | None = None
     ) -> Features:
-        """Texts as typed, as this method takes them. Their tokens may be given, if they are at hand."""
+        """Turn raw texts into the `Features` that this method takes. Tokens that are at hand are not made again."""
         if tokens is None or self.needs_sentences:
             texts = list(map(vocabulary.cleaner, texts))
         tokens = vocabulary.encode(texts) if tokens is None else tokens

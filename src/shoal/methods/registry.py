@@ -29,6 +29,7 @@ METHODS = {
 
 
 def get_method(name: str) -> "Method[Any]":
+    """Import the method of this name. An unknown name is an error."""
     choose(name, METHODS, "method")
     method: Method[Any] = pkgutil.resolve_name(f"shoal.methods.{METHODS[name]}")
     return method

@@ -1,4 +1,4 @@
-"""What a fit may take of the machine: a core for each seed, and the memory that is free."""
+"""Spread a fit's seeds over the cores, and check that it has enough memory."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,12 +11,15 @@ from shoal.methods.contract import Fit
 
 
 def each_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
-    """A seed's result depends neither on the cores nor on the other seeds."""
+    """Fit the seeds in parallel. A seed's result depends neither on the cores nor on the other seeds."""
     return list(on_every_core(fit, seeds))
 
 
 def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int], device: str) -> list[Fit]:
-    """`each_seed`, for a fit that uses torch, which sets its own thread count in every new thread."""
+    """Fit the seeds in parallel with torch, on one thread each, and with deterministic kernels on a GPU.
+
+    Torch sets its own thread count in every new thread, which `each_seed` alone would not undo.
+    """
     import torch
 
     def fit_on_one_thread(seed: int) -> Fit:
@@ -25,19 +28,21 @@ def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int], device: str
         torch.set_flush_denormal(True)  # The moments of rare words decay into denormals, which are slow.
         return fit(seed)
 
-    threads, was_exact = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
-    makes_exact = resolve_device(device) != "cpu" and not was_exact
+    threads = torch.get_num_threads()
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    needs_deterministic = resolve_device(device) != "cpu" and not was_deterministic
     try:
-        if makes_exact:  # A GPU's fastest kernels add in any order. Torch warns of one that has no other form.
+        if needs_deterministic:  # A GPU's fastest kernels add in any order. Torch warns if it has no other.
             torch.use_deterministic_algorithms(True, warn_only=True)
         return each_seed(fit_on_one_thread, seeds)
     finally:
         torch.set_num_threads(threads)
-        if makes_exact:
+        if needs_deterministic:
             torch.use_deterministic_algorithms(False)
 
 
 def require_memory(n_bytes: float, purpose: str) -> None:
+    """Raise an error that names the work if it would need more memory than is free."""
     if n_bytes > (free := psutil.virtual_memory().available):
         raise ShoalError(
             f"{purpose} would need {n_bytes / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB is free. "

@@ -1,4 +1,4 @@
-"""Lay out a step's texts in shapes that are the same for every step and seed, and fit the seeds on the device."""
+"""Batching for the torch back end: texts in shapes that never change, and seeds in groups that fit the device."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,10 +14,10 @@ from shoal.methods.arl.rule import RANDOM, Rule
 
 
 class Bags:
-    """Each text as its distinct words, and each word's share of it.
+    """The corpus as bags of words: each text's distinct words, and each word's share of the text.
 
-    The texts of a step lie end to end, so a long one adds its words to the step once and pads no other text.
-    The text after the last is empty and the word after the last is blank: they fill the places that are left over.
+    The texts of a step lie end to end, so a long one adds its words to the step once and pads no other text. An extra
+    `empty` text and an extra `blank` word, numbered after the real ones, serve as padding.
     """
 
     def __init__(self, ids: Ints, offsets: Ints, n_words: int, batch_size: int, negatives: int, device: str) -> None:
@@ -27,7 +27,7 @@ class Bags:
         sizes = np.bincount(texts, minlength=len(lengths) + 1)
         self.blank, self.empty = n_words, len(lengths)
 
-        # These hold for any draw, so that no seed's shapes depend on another's. Each has room for one blank.
+        # These sizes suffice for any batch, so no seed's shapes depend on another's. Each has room for one blank.
         largest = np.sort(sizes)[::-1]
         self.width = 1 + min(int(largest[: batch_size + negatives].sum()), n_words)
         self.places = torch.arange(1 + int(largest[:batch_size].sum() + negatives * largest[0]), device=device)
@@ -38,7 +38,10 @@ class Bags:
         self.shares = torch.tensor(np.append(counts / lengths[texts], 0), dtype=torch.float32, device=device)
 
     def lay_out(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """For texts (seeds, rows): their distinct words (seeds, width), and the shares (seeds, rows, width)."""
+        """Gather one step's texts, (seeds, rows), into tensors of a fixed shape.
+
+        Return the step's distinct words, (seeds, width), and each word's share of each text, (seeds, rows, width).
+        """
         seeds, n_rows = rows.shape
         places, ends = self.places.repeat(seeds, 1), self.sizes[rows].cumsum(dim=1)
         owners = torch.searchsorted(ends, places, right=True).clamp(max=n_rows - 1)  # (seeds, places)
@@ -56,21 +59,23 @@ class Bags:
 def seed_groups(
     ids: Ints, offsets: Ints, n_words: int, shape: tuple[int, ...], rule: Rule, device: str
 ) -> list[list[int]]:
-    """The places of the seeds, in groups that fit the device. `shape` is (seeds, clusters, dim)."""
+    """Divide the seeds' indices into groups that fit the device's memory. `shape` is (seeds, clusters, dim)."""
     (seeds, k, dim), n_texts = shape, len(offsets) - 1
     batch = min(rule.batch_size, n_texts)
-    bags, rows = Bags(ids, offsets, n_words, batch, rule.negatives, "meta"), batch + rule.negatives
+    bags = Bags(ids, offsets, n_words, batch, rule.negatives, "meta")
+    rows = batch + rule.negatives
     # Counts of 4-byte numbers. The factors of 16 allow for a step's gradients and intermediate results.
     model = 3 * (n_words + k) * dim
-    plan = 2 * n_texts + (n_texts // batch + k) * (2 * rule.negatives + dim * (rule.perturbation == RANDOM))
+    noise = dim if rule.perturbation == RANDOM else 0
+    plan = 2 * n_texts + (n_texts // batch + k) * (2 * rule.negatives + noise)
     step = 16 * ((bags.width + rows + k) * dim + batch * (k + rule.negatives) + len(bags.places)) + rows * bags.width
-    size = max(1, spare_bytes(device) // (4 * (model + plan + step)))
-    return [list(range(seeds)[start : start + size]) for start in range(0, seeds, size)]
+    group_size = max(1, spare_bytes(device) // (4 * (model + plan + step)))
+    return [list(range(seeds)[start : start + group_size]) for start in range(0, seeds, group_size)]
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Sums that are spread over threads round differently from one machine's core count to another's."""
+    """Keep torch and BLAS to one thread, as sums spread over threads round differently with the number of cores."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

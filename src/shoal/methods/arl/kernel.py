@@ -17,10 +17,12 @@ f32 = np.float32
 
 
 class Parameter(NamedTuple):
+    """A matrix that is trained, with its gradient and Adam's moments in the same shape."""
+
     values: Floats
     gradient: Floats  # zero between steps
-    mean: Floats
-    square: Floats
+    mean: Floats  # Adam's first moment
+    square: Floats  # Adam's second moment
 
     @classmethod
     def of(cls, values: Floats) -> "Parameter":
@@ -28,26 +30,37 @@ class Parameter(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room for one step. Rows are the batch's texts, then its negatives."""
+    """The working arrays of one step, allocated once. Their rows are the batch's texts, then its negatives."""
 
     texts: Floats  # (rows, dim)
-    units: Floats
+    units: Floats  # the texts at unit length
     text_gradient: Floats
     unit_gradient: Floats
     norms: Floats  # (rows,)
-    perturbed: Floats  # (clusters, dim)
+    perturbed: Floats  # (clusters, dim): the clusters after the perturbation
     logits: Floats  # (batch, clusters)
-    rivals: Floats  # (batch, negatives): cosines
+    rivals: Floats  # (batch, negatives): each text's cosine with each negative
     rival_gradient: Floats
 
     @classmethod
     def of(cls, batch: int, negatives: int, k: int, dim: int) -> "Scratch":
         rows = batch + negatives
-        shapes = [*[(rows, dim)] * 4, (rows,), (k, dim), (batch, k), *[(batch, negatives)] * 2]
-        return cls(*(np.zeros(shape, f32) for shape in shapes))
+        return cls(
+            texts=np.zeros((rows, dim), f32),
+            units=np.zeros((rows, dim), f32),
+            text_gradient=np.zeros((rows, dim), f32),
+            unit_gradient=np.zeros((rows, dim), f32),
+            norms=np.zeros(rows, f32),
+            perturbed=np.zeros((k, dim), f32),
+            logits=np.zeros((batch, k), f32),
+            rivals=np.zeros((batch, negatives), f32),
+            rival_gradient=np.zeros((batch, negatives), f32),
+        )
 
 
 class NumbaTrainer:
+    """The `Trainer` for the CPU, which runs the compiled kernel for each seed in turn."""
+
     def __init__(self, ids: Ints, offsets: Ints, weights: Floats, words: Floats, clusters: Floats, rule: Rule) -> None:
         self.corpus = ids.astype(np.int32), offsets.astype(np.int64), weights.astype(f32)
         self.models = [(Parameter.of(words), Parameter.of(start)) for start in clusters]
@@ -62,8 +75,8 @@ class NumbaTrainer:
         self.steps += len(plans[0].negatives)
         return losses
 
-    def parameters(self, place: int) -> tuple[Floats, Floats]:
-        words, clusters = self.models[place]
+    def parameters(self, index: int) -> tuple[Floats, Floats]:
+        words, clusters = self.models[index]
         return words.values.copy(), clusters.values.copy()
 
 
@@ -79,6 +92,7 @@ def _run_epoch(
     rule: Rule,
     scratch: Scratch,
 ) -> float:
+    """Take one seed's steps for an epoch, updating its parameters in place, and return their mean loss."""
     updated_at = np.full(len(words.values), -1)
     loss = 0.0
     for step in range(len(plan.negatives)):
@@ -143,11 +157,12 @@ def _encode(ids: Ints, offsets: Ints, words: Parameter, rows: Ints, size: int, e
 
 @compiled
 def _perturb(clusters: Parameter, noise: Floats, rule: Rule, perturbed: Floats) -> None:
+    """Write the clusters into `perturbed`, moved as the rule's kind of perturbation says."""
     direction = noise if rule.perturbation == RANDOM else clusters.gradient
     epsilon = 0.0 if rule.perturbation == WORDS else rule.epsilon
-    whole = _norm(direction.reshape(1, -1), 0) if rule.perturbation == AUTHORS else f32(1)
+    matrix_norm = _norm(direction.reshape(1, -1), 0) if rule.perturbation == AUTHORS else f32(1)
     for m in range(len(perturbed)):
-        scale = f32(-epsilon / whole if rule.perturbation == AUTHORS else epsilon / _norm(direction, m))
+        scale = f32(-epsilon / matrix_norm if rule.perturbation == AUTHORS else epsilon / _norm(direction, m))
         for x in range(perturbed.shape[1]):
             perturbed[m, x] = clusters.values[m, x] + scale * direction[m, x]
 
@@ -170,10 +185,12 @@ def _pass_to_words(ids: Ints, offsets: Ints, words: Parameter, rows: Ints, size:
 
 @compiled
 def _objective(clusters: Floats, gradient: Floats, rows: Ints, shares: Floats, rule: Rule, s: Scratch) -> float:
-    """J at these clusters. Its gradients are added to `gradient` and to the scratch's."""
+    """Compute the objective J at these clusters, and add its gradients to `gradient` and to the scratch's."""
     size, (k, dim) = len(shares), clusters.shape
     np.dot(s.texts[:size], clusters.T, s.logits[:size])
-    near, attention, mix = np.empty(k, np.int64), np.empty(k, f32), np.empty((2, dim), f32)
+    near = np.empty(k, np.int64)
+    attention = np.empty(k, f32)
+    mix = np.empty((2, dim), f32)
     loss = 0.0
     for i in range(size):
         count = _attend(s.logits[i], rule.reach, near, attention)
@@ -181,21 +198,21 @@ def _objective(clusters: Floats, gradient: Floats, rows: Ints, shares: Floats, r
         for n in range(count):
             _add(mix, 0, attention[n], clusters, near[n])
         norm = _norm(mix, 0)
-        own = _dot(s.units, i, mix, 0) / norm
+        cosine = _dot(s.units, i, mix, 0) / norm
 
-        own_gradient = -rule.pointwise * shares[i]
-        loss += own_gradient * own
+        cosine_gradient = -rule.pointwise * shares[i]
+        loss += cosine_gradient * cosine
         share = rule.ranking * shares[i] / (len(rows) - size)
         for j in range(len(rows) - size):
-            hinge = 1 - own + s.rivals[i, j]
+            hinge = 1 - cosine + s.rivals[i, j]
             if hinge > 0 and rows[size + j] != rows[i]:
                 loss += share * hinge
-                own_gradient -= share
+                cosine_gradient -= share
                 s.rival_gradient[i, j] += share
 
-        _add(s.unit_gradient, i, own_gradient / norm, mix, 0)
-        _add(mix, 1, own_gradient / norm, s.units, i)
-        _add(mix, 1, -own_gradient * own / norm**2, mix, 0)
+        _add(s.unit_gradient, i, cosine_gradient / norm, mix, 0)
+        _add(mix, 1, cosine_gradient / norm, s.units, i)
+        _add(mix, 1, -cosine_gradient * cosine / norm**2, mix, 0)
         for n in range(count):
             # The softmax's usual second term is dJ/dr . r, which is zero for a cosine.
             logit_gradient = attention[n] * _dot(mix, 1, clusters, near[n])
@@ -225,6 +242,7 @@ def _attend(logits: Floats, reach: float, near: Ints, attention: Floats) -> int:
 
 @compiled
 def _adam(parameter: Parameter, row: int, rate: f32, correction: f32) -> None:
+    """Take an Adam step on one row, and clear that row's gradient."""
     values, gradient = parameter.values[row], parameter.gradient[row]
     means, squares = parameter.mean[row], parameter.square[row]
     for x in range(len(values)):
@@ -239,6 +257,7 @@ def _adam(parameter: Parameter, row: int, rate: f32, correction: f32) -> None:
 
 @compiled
 def _add(target: Floats, i: int, scale: float | f32, source: Floats, j: int) -> None:
+    """`target[i] += scale * source[j]`, without a temporary array."""
     factor = f32(scale)
     for x in range(target.shape[1]):
         target[i, x] += factor * source[j, x]

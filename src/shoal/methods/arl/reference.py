@@ -18,6 +18,8 @@ from shoal.methods.arl.rule import ADAM_DECAY_1, ADAM_DECAY_2, ADAM_EPSILON, AUT
 
 
 class Step(NamedTuple):
+    """The inputs of one training step: the rows of its texts and negatives, and the noise of a random perturbation."""
+
     batch: Tensor  # (seeds, batch)
     negatives: Tensor  # (seeds, negatives)
     noise: Tensor  # (seeds, clusters, dim), or empty
@@ -37,17 +39,17 @@ def reconstruct(texts: Tensor, clusters: Tensor, reach: float) -> Tensor:
 def objective(
     texts: Tensor, negatives: Tensor, clusters: Tensor, weights: Tensor, others: Tensor, rule: Rule
 ) -> Tensor:
-    """J: a text should be near its reconstruction, and nearer to it than to other texts (eq. 5-8)."""
-    own = (unit(texts) * unit(reconstruct(texts, clusters, rule.reach))).sum(dim=-1)  # (seeds, batch)
+    """The objective J: a text should be near its reconstruction, and nearer to it than to other texts (eq. 5-8)."""
+    cosine = (unit(texts) * unit(reconstruct(texts, clusters, rule.reach))).sum(dim=-1)  # (seeds, batch)
     rivals = unit(texts) @ unit(negatives).mT  # (seeds, batch, negatives)
-    ranking = (torch.relu(1 - own[..., None] + rivals) * others).mean(dim=-1)
-    return ((rule.ranking * ranking - rule.pointwise * own) * weights).sum(dim=-1)  # (seeds,)
+    ranking = (torch.relu(1 - cosine[..., None] + rivals) * others).mean(dim=-1)
+    return ((rule.ranking * ranking - rule.pointwise * cosine) * weights).sum(dim=-1)  # (seeds,)
 
 
 def adversarial_loss(
     j: Callable[[Tensor, Tensor], Tensor], words: Tensor, clusters: Tensor, noise: Tensor, rule: Rule
 ) -> Tensor:
-    """J(C) + alpha J(C + delta), where delta moves each cluster epsilon uphill (eq. 11 and 13)."""
+    """The loss J(C) + alpha J(C + delta), where delta moves each cluster epsilon uphill (eq. 11 and 13)."""
     clean = j(words, clusters)
     if rule.alpha == 0:
         return clean
@@ -65,11 +67,13 @@ class RowAdam:
     """Adam that leaves the rows outside a batch, and their moments, as they are."""
 
     def __init__(self, values: Tensor, learning_rate: float) -> None:
-        self.values, self.learning_rate, self.steps = values, learning_rate, values.new_zeros(())
+        self.values = values
+        self.learning_rate = learning_rate
+        self.steps = values.new_zeros(())
         self.mean, self.square = torch.zeros_like(values), torch.zeros_like(values)
 
     def step(self, gradient: Tensor, rows: tuple[Tensor, ...] | EllipsisType = ...) -> None:
-        """`gradient` is that of `values[rows]`."""
+        """Update `values[rows]`, given the gradient of those rows alone."""
         self.steps += 1
         self.mean[rows] = mean = self.mean[rows].lerp(gradient, 1 - ADAM_DECAY_1)
         self.square[rows] = square = self.square[rows].lerp(gradient**2, 1 - ADAM_DECAY_2)
@@ -78,15 +82,18 @@ class RowAdam:
 
 
 class TorchTrainer:
-    """Keeps the corpus on the device. An epoch sends its plans there, and reads the losses back at its end.
+    """The `Trainer` for any torch device, which trains all its seeds as one model.
 
+    The corpus stays on the device. An epoch sends its plans there, and reads the losses back at its end.
     `step` takes no argument and keeps all its state in tensors that never move, as a CUDA graph requires.
     """
 
     def __init__(
         self, ids: Ints, offsets: Ints, weights: Floats, words: Floats, clusters: Floats, rule: Rule, device: str
     ) -> None:
-        self.rule, self.device, self.batch_size = rule, device, min(rule.batch_size, len(weights))
+        self.rule = rule
+        self.device = device
+        self.batch_size = min(rule.batch_size, len(weights))
         self.bags = Bags(ids, offsets, len(words), self.batch_size, rule.negatives, device)
         self.seeds = torch.arange(len(clusters), device=device)[:, None]
         # The empty text weighs nothing, and the blank word has no gradient.
@@ -109,6 +116,7 @@ class TorchTrainer:
         return self.take_steps(self.send(plans)).tolist()
 
     def send(self, plans: Sequence[Plan]) -> list[Step]:
+        """Copy an epoch's plans to the device, and cut them into steps. Empty texts pad the last batch."""
         order, negatives, noise = (torch.tensor(np.stack(x), device=self.device) for x in zip(*plans, strict=True))
         order = functional.pad(order, (0, -order.shape[1] % self.batch_size), value=self.bags.empty)
         return [
@@ -117,6 +125,7 @@ class TorchTrainer:
         ]
 
     def take_steps(self, steps: Sequence[Step]) -> Tensor:
+        """Take the steps in turn, and return each seed's mean loss."""
         self.losses.zero_()
         for step in steps:
             for buffer, values in zip(self.inputs, step, strict=True):
@@ -126,6 +135,7 @@ class TorchTrainer:
         return self.losses / len(steps)
 
     def step(self) -> None:
+        """Take one training step on the batch that is in `self.inputs`."""
         batch, negatives, noise = self.inputs
         ids, shares = self.bags.lay_out(torch.cat([batch, negatives], dim=1))  # (seeds, width), (seeds, rows, width)
         weights = functional.normalize(self.weights[batch], p=1, dim=-1)
@@ -135,12 +145,13 @@ class TorchTrainer:
             texts, rivals = (shares @ words).split([self.batch_size, self.rule.negatives], dim=1)
             return objective(texts, rivals, clusters, weights, others, self.rule)
 
-        words, clusters = self.words[self.seeds, ids].requires_grad_(), self.clusters.detach().requires_grad_()
+        words = self.words[self.seeds, ids].requires_grad_()
+        clusters = self.clusters.detach().requires_grad_()
         losses = adversarial_loss(j, words, clusters, noise, self.rule)
         word_gradient, cluster_gradient = torch.autograd.grad(losses.sum(), [words, clusters])
         self.word_adam.step(word_gradient, (self.seeds, ids))
         self.cluster_adam.step(cluster_gradient)
         self.losses += losses.detach()
 
-    def parameters(self, place: int) -> tuple[Floats, Floats]:
-        return self.words[place, :-1].numpy(force=True).copy(), self.clusters[place].numpy(force=True).copy()
+    def parameters(self, index: int) -> tuple[Floats, Floats]:
+        return self.words[index, :-1].numpy(force=True).copy(), self.clusters[index].numpy(force=True).copy()

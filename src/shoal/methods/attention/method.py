@@ -13,7 +13,8 @@ from shoal.methods.contract import Fit, Method, Problem
 from shoal.methods.resources import each_torch_seed, require_memory
 from shoal.progress import progress
 
-# At worst: BIRCH ends in Ward's tree, DBSCAN lists every neighbour, and affinity propagation keeps five matrices.
+# The memory that an algorithm needs for each pair of texts, at worst: BIRCH ends in Ward's tree, DBSCAN lists every
+# neighbour, and affinity propagation keeps five matrices.
 BYTES_PER_PAIR = {"agglomerative": 8, "birch": 8, "dbscan": 8, "affinity": 40}
 
 
@@ -30,15 +31,18 @@ def fit(problem: Problem, settings: AttentionSettings, seeds: Sequence[int]) -> 
 
 
 def find_centres(vectors: Floats, problem: Problem, settings: AttentionSettings, seed: int) -> Floats:
-    """(clusters, dimensions). Noise has no centre, so such a text joins the nearest cluster."""
+    """Cluster the document vectors, and return the clusters' centres: (clusters, dimensions).
+
+    Noise gets no centre, so a text that the algorithm calls noise later joins the nearest cluster.
+    """
     assert problem.labels is not None
     if settings.algorithm != "kmeans":
         clusters = cluster_vectors(settings.algorithm, vectors, problem.k, seed)
-        found = np.unique(clusters[clusters >= 0])
-        if len(found) == 0:
+        cluster_ids = np.unique(clusters[clusters >= 0])
+        if len(cluster_ids) == 0:
             return np.asarray(vectors.mean(axis=0, keepdims=True))
-        clusters = np.where(clusters >= 0, np.searchsorted(found, clusters), -1)
-        return mean_vectors(vectors, problem.weights, clusters, len(found))
+        clusters = np.where(clusters >= 0, np.searchsorted(cluster_ids, clusters), -1)
+        return mean_vectors(vectors, problem.weights, clusters, len(cluster_ids))
     if settings.recipe != "tuned" or problem.k != problem.labels.max() + 1:
         return kmeans(vectors, problem.weights, problem.k, seed)
     return kmeans_from(vectors, problem.weights, problem.labels, problem.k)
@@ -49,11 +53,11 @@ def cluster_vectors(algorithm: str, vectors: Floats, k: int, seed: int) -> Ints:
     from sklearn import cluster
 
     choose(algorithm, ALGORITHMS, "algorithm")
-    texts = len(vectors)
-    if texts < 2:
-        return np.zeros(texts, np.int32)
-    require_memory(BYTES_PER_PAIR.get(algorithm, 0) * texts**2, f"Clustering {texts:,} texts by {algorithm}")
-    k = min(k, texts)
+    n_texts = len(vectors)
+    if n_texts < 2:
+        return np.zeros(n_texts, np.int32)
+    require_memory(BYTES_PER_PAIR.get(algorithm, 0) * n_texts**2, f"Clustering {n_texts:,} texts by {algorithm}")
+    k = min(k, n_texts)
     # The seven that the paper runs on document vectors, with scikit-learn's defaults.
     estimator = {
         "kmeans": cluster.KMeans(k, random_state=seed),

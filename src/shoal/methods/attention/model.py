@@ -1,4 +1,4 @@
-"""A trained network, as plain arrays, and the centres of its clusters. It runs on the CPU, without torch.
+"""Run a trained attention network from plain arrays, on the CPU and without torch.
 
 Each sequence is read on its own, by plain loops, so its result is the same to the last bit alone or in a batch.
 """
@@ -14,13 +14,15 @@ from shoal.methods.compiled import compiled
 from shoal.methods.contract import ArraysModel, Features
 from shoal.vectors.geometry import unit
 
-MAX_WORDS = 100  # of a sentence
-MAX_SENTENCES = 50  # of a text
+MAX_WORDS = 100  # The network reads no further into a sentence.
+MAX_SENTENCES = 50  # The network reads no further into a text.
 TEXTS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
 class Texts:
+    """A batch of texts as the network reads them, cut to `MAX_SENTENCES` sentences of `MAX_WORDS` words."""
+
     words: Ints  # (tokens,), end to end
     sentence_lengths: Ints  # (sentences,), in words
     text_lengths: Ints  # (texts,), in sentences
@@ -33,20 +35,24 @@ class Texts:
         if features.sentences is None:
             raise ValueError("The attention network needs the sentences of each text: use Method.features.")
         lengths, counts = features.sentences.ids, features.sentences.lengths
-        sentences = _places(counts) < MAX_SENTENCES
-        words = (_places(lengths) < MAX_WORDS) & np.repeat(sentences, lengths)
-        capped = np.minimum(lengths[sentences], MAX_WORDS, dtype=np.int64), np.minimum(counts, MAX_SENTENCES)
-        return cls(features.tokens.ids[words], *capped, words, sentences)
+        kept_sentences = _positions(counts) < MAX_SENTENCES
+        kept_words = (_positions(lengths) < MAX_WORDS) & np.repeat(kept_sentences, lengths)
+        sentence_lengths = np.minimum(lengths[kept_sentences], MAX_WORDS, dtype=np.int64)
+        text_lengths = np.minimum(counts, MAX_SENTENCES)
+        return cls(features.tokens.ids[kept_words], sentence_lengths, text_lengths, kept_words, kept_sentences)
 
 
-def _places(lengths: Ints) -> Ints:
-    """Each item's place in its own sequence: lengths 2 and 3 give 0, 1, 0, 1, 2."""
+def _positions(lengths: Ints) -> Ints:
+    """Each item's position in its own sequence: lengths 2 and 3 give 0, 1, 0, 1, 2."""
     return np.asarray(np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths))
 
 
 @dataclass(frozen=True)
 class AttentionModel(ArraysModel):
-    """Beside the `centres`, its arrays have the names of `network.Network`'s parameters."""
+    """A trained attention network, and the `centres` of its clusters.
+
+    The other arrays have the names of `network.Network`'s parameters.
+    """
 
     def scores(self, features: Features) -> Floats:
         """Minus the squared distance to each centre, in units of the centres' mean squared length."""
@@ -60,12 +66,12 @@ class AttentionModel(ArraysModel):
         return read(self.arrays, features)[0]
 
     def attention(self, features: Features) -> tuple[Floats, Floats]:
-        """Flat, in the order of the tokens and of the sentences. Whatever lies past a cap gets 0."""
+        """The attention weights of all tokens and of all sentences, end to end. Whatever lies past a cap gets 0."""
         return read(self.arrays, features)[1:]
 
 
 def read(network: Mapping[str, Floats], features: Features) -> tuple[Floats, Floats, Floats]:
-    """The texts' vectors (texts, dimensions), and the attention paid to each token and to each sentence."""
+    """Run the network. Return the document vectors, and the attention paid to each token and to each sentence."""
     blocks = np.array_split(np.arange(len(features)), 1 + len(features) // TEXTS_AT_ONCE)
     parts = [_read_block(network, Texts.of(features.take(rows))) for rows in blocks]
     vectors, words, sentences = map(np.concatenate, zip(*parts, strict=True))
@@ -73,31 +79,42 @@ def read(network: Mapping[str, Floats], features: Features) -> tuple[Floats, Flo
 
 
 def _read_block(network: Mapping[str, Floats], texts: Texts) -> tuple[Floats, Floats, Floats]:
-    on_words, on_sentences = (np.zeros(len(kept), np.float32) for kept in (texts.kept_words, texts.kept_sentences))
+    word_attention, sentence_attention = (
+        np.zeros(len(kept), np.float32) for kept in (texts.kept_words, texts.kept_sentences)
+    )
     words = network["vectors"][texts.words], network["priors"][texts.words]
-    sentences, priors, on_words[texts.kept_words] = run_level(network, "words", *words, texts.sentence_lengths)
-    vectors, _, on_sentences[texts.kept_sentences] = run_level(
+    sentences, priors, word_attention[texts.kept_words] = run_level(network, "words", *words, texts.sentence_lengths)
+    vectors, _, sentence_attention[texts.kept_sentences] = run_level(
         network, "sentences", sentences, priors, texts.text_lengths
     )
-    return unit(vectors) if "sentences.gate" in network else vectors, on_words, on_sentences
+    return unit(vectors) if "sentences.gate" in network else vectors, word_attention, sentence_attention
 
 
 def run_level(
     arrays: Mapping[str, Floats], level: str, inputs: Floats, priors: Floats, lengths: Ints
 ) -> tuple[Floats, Floats, Floats]:
-    """What `network.Level` gives for each sequence, and then the attention weight of each item."""
-    own = {name.removeprefix(f"{level}."): values for name, values in arrays.items()}
+    """Run one `network.Level` from its arrays.
+
+    Return each sequence's pooled vector and the log of its softmax's divisor, and each item's attention weight.
+    """
+    parameters = {name.removeprefix(f"{level}."): values for name, values in arrays.items()}
 
     def direction(suffix: str, backwards: bool) -> Floats:
-        weights = np.hstack([own[f"lstm.weight_ih_{suffix}"], own[f"lstm.weight_hh_{suffix}"]])
-        return _lstm(inputs, lengths, weights, own[f"lstm.bias_ih_{suffix}"] + own[f"lstm.bias_hh_{suffix}"], backwards)
+        weights = np.hstack([parameters[f"lstm.weight_ih_{suffix}"], parameters[f"lstm.weight_hh_{suffix}"]])
+        return _lstm(
+            inputs,
+            lengths,
+            weights,
+            parameters[f"lstm.bias_ih_{suffix}"] + parameters[f"lstm.bias_hh_{suffix}"],
+            backwards,
+        )
 
     states = np.hstack([direction("l0", False), direction("l0_reverse", True)])  # (items, 2 * hidden)
-    if "gate" in own:
-        states = inputs + own["gate"] * states
+    if "gate" in parameters:
+        states = inputs + parameters["gate"] * states
     else:
         priors = np.zeros_like(priors)
-    return _attend(states, priors, lengths, own["key.weight"], own["key.bias"], own["query"])
+    return _attend(states, priors, lengths, parameters["key.weight"], parameters["key.bias"], parameters["query"])
 
 
 @compiled
@@ -116,19 +133,24 @@ def _sigmoid(value: float) -> float:
 
 @compiled
 def _tanh(value: float) -> float:
-    """By way of exp, which is several times as fast."""
+    """Compute tanh by way of exp, which is several times as fast."""
     return 2 * _sigmoid(2 * value) - 1
 
 
 @compiled
 def _lstm(inputs: Floats, lengths: Ints, weights: Floats, biases: Floats, backwards: bool) -> Floats:
-    """One direction's states: (items, hidden). The gates are in torch's order: input, forget, cell, output."""
+    """Run an LSTM in one direction over each sequence, and return its states: (items, hidden).
+
+    The gates are in torch's order: input, forget, cell, output.
+    """
     size, hidden = inputs.shape[1], len(biases) // 4
-    states, gates = np.empty((len(inputs), hidden), np.float32), np.empty(4 * hidden, np.float32)
+    states = np.empty((len(inputs), hidden), np.float32)
+    gates = np.empty(4 * hidden, np.float32)
     end = 0
     for length in lengths:
         start, end = end, end + length
-        joined, cell = np.zeros(size + hidden, np.float32), np.zeros(hidden, np.float32)  # joined: input, last state
+        joined = np.zeros(size + hidden, np.float32)  # the input, then the last state
+        cell = np.zeros(hidden, np.float32)
         for step in range(length):
             item = end - 1 - step if backwards else start + step
             for column in range(size):
@@ -145,19 +167,23 @@ def _lstm(inputs: Floats, lengths: Ints, weights: Floats, biases: Floats, backwa
 def _attend(
     states: Floats, priors: Floats, lengths: Ints, key_weights: Floats, key_biases: Floats, query: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    pooled, masses = np.zeros((len(lengths), states.shape[1]), np.float32), np.empty(len(lengths), np.float32)
-    scores, weights, key = priors.copy(), np.empty(len(states), np.float32), np.empty(len(query), np.float32)
+    """Pool each sequence's states by attention. The results are those of `run_level`."""
+    pooled = np.zeros((len(lengths), states.shape[1]), np.float32)
+    log_totals = np.empty(len(lengths), np.float32)
+    scores = priors.copy()
+    weights = np.empty(len(states), np.float32)
+    key = np.empty(len(query), np.float32)
     end = 0
     for sequence, length in enumerate(lengths):
-        start, end, mass = end, end + length, -np.inf
+        start, end, log_total = end, end + length, -np.inf
         for item in range(start, end):
             _affine(key_weights, key_biases, states[item], key)
             for node in range(len(query)):
                 scores[item] += query[node] * _tanh(key[node])
-            mass = np.logaddexp(mass, scores[item])
-        masses[sequence] = mass
+            log_total = np.logaddexp(log_total, scores[item])
+        log_totals[sequence] = log_total
         for item in range(start, end):
-            weights[item] = np.exp(scores[item] - mass)
+            weights[item] = np.exp(scores[item] - log_total)
             for column in range(states.shape[1]):
                 pooled[sequence, column] += weights[item] * states[item, column]
-    return pooled, masses, weights
+    return pooled, log_totals, weights

@@ -1,6 +1,7 @@
 """The hierarchical attention network (Yang et al. 2016, section 2.2), with LSTMs as in Singh 2021, in torch.
 
-It is trained to tell the labelled texts' labels, by either recipe: a way to start it, and a last layer.
+The network is trained as a classifier of the labelled texts. Each recipe, `paper` or `tuned`, is a classifier with its
+own starting weights and its own last layer.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,12 +25,12 @@ from shoal.progress import Advance
 from shoal.text.tfidf import inverse_frequencies, tfidf
 from shoal.vectors.geometry import unit
 
-SHARPNESS = 10.0  # turns a cosine into a logit
-# Adam's steps have one size, so shorter vectors learn faster.
-WORD_SCALE = 0.1  # the root mean square of a word vector's entries
-NOISE = 0.02  # relative to that; it tells apart the words that came without a vector
+LOGIT_SCALE = 10.0  # turns a cosine into a logit
+# The root mean square of a starting word vector's entries. Adam's steps have one size, so shorter vectors learn faster.
+WORD_SCALE = 0.1
+WORD_NOISE = 0.02  # relative to WORD_SCALE; it tells apart the words that came without a vector
 SORTED_BATCHES = 8  # Texts are sorted by length within so many batches, so that each epoch's batches differ.
-MIN_GAIN = 0.02  # in the validation loss, for an epoch to count as better
+MIN_GAIN = 0.02  # An epoch counts as better only if the validation loss falls by more than this.
 
 
 def attend(states: Tensor, scores: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -39,7 +40,7 @@ def attend(states: Tensor, scores: Tensor, mask: Tensor) -> tuple[Tensor, Tensor
 
 
 class Level(nn.Module):
-    """A BiLSTM and an attention layer: words into sentences, or sentences into texts."""
+    """One level of the network: a BiLSTM and attention, which pool words into sentences or sentences into texts."""
 
     def __init__(self, inputs: int, hidden: int, residual: bool, generator: torch.Generator) -> None:
         super().__init__()
@@ -55,14 +56,18 @@ class Level(nn.Module):
             nn.init.zeros_(self.query)
 
     def forward(self, inputs: Tensor, priors: Tensor, lengths: Ints) -> tuple[Tensor, Tensor]:
-        """`inputs` (items, dimensions) and `priors` (items,) hold the sequences end to end."""
+        """Pool each sequence, and return what `attend` does.
+
+        `inputs` (items, dimensions) and `priors` (items,) hold the sequences end to end.
+        """
         mask = torch.arange(lengths.max()) < torch.as_tensor(lengths)[:, None]  # (sequences, places)
         items = (mask.flatten().cumsum(0) - 1).view_as(mask)
-        # Packing the items' numbers spares the LSTM the padding, and us a padded copy of its inputs.
+        # Packing the items' indices spares the LSTM the padding, and avoids a padded copy of its inputs.
         packed = pack_padded_sequence(items, torch.as_tensor(lengths), batch_first=True, enforce_sorted=False)
         places = packed.data.argsort()[items].to(inputs.device)  # (sequences, places): where each was packed
         packed = packed.to(inputs.device)  # type: ignore[arg-type]
-        inputs, priors = inputs.index_select(0, packed.data), priors.index_select(0, packed.data)
+        inputs = inputs.index_select(0, packed.data)
+        priors = priors.index_select(0, packed.data)
 
         states = self.lstm(packed._replace(data=inputs))[0].data  # (items, 2 * hidden), in packed order
         if self.residual:
@@ -74,7 +79,10 @@ class Level(nn.Module):
 
 
 class Network(nn.Module):
-    """With `priors`, a log weight for each word, the levels are residual and the texts' vectors have unit length."""
+    """The two levels that turn a text's words into its document vector.
+
+    With `priors`, a log weight for each word, the levels are residual and the document vectors have unit length.
+    """
 
     def __init__(self, word_vectors: Floats, priors: Floats | None, hidden: int, generator: torch.Generator) -> None:
         super().__init__()
@@ -87,7 +95,8 @@ class Network(nn.Module):
     def forward(self, texts: Texts, corrupt: Callable[[Tensor], Tensor] = lambda values: values) -> Tensor:
         """The document vectors: (texts, 2 * hidden)."""
         ids = torch.as_tensor(texts.words, device=self.vectors.device)
-        words, priors = corrupt(nn.functional.embedding(ids, self.vectors)), self.priors.index_select(0, ids)
+        words = corrupt(nn.functional.embedding(ids, self.vectors))
+        priors = self.priors.index_select(0, ids)
         # A sentence's prior is the weight of all its words, so that "Thanks." does not count as a full sentence.
         sentences, priors = self.words(words, priors, texts.sentence_lengths)  # (sentences, 2 * hidden)
         vectors: Tensor = self.sentences(sentences, priors, texts.text_lengths)[0]
@@ -95,7 +104,7 @@ class Network(nn.Module):
 
 
 class PaperClassifier(nn.Module):
-    """The word vectors as given, random weights, and a linear last layer."""
+    """The `paper` recipe: the word vectors as given, random weights, and a linear last layer."""
 
     def __init__(self, problem: Problem, labels: Ints, settings: AttentionSettings, seed: int) -> None:
         super().__init__()
@@ -111,12 +120,16 @@ class PaperClassifier(nn.Module):
 
 
 class TunedClassifier(nn.Module):
-    """Starts as a nearest-centroid classifier of IDF-weighted mean word vectors, which a few labels can improve."""
+    """The `tuned` recipe, which starts as a nearest-centroid classifier of IDF-weighted mean word vectors.
+
+    A few labels are enough to improve on that start.
+    """
 
     def __init__(self, problem: Problem, labels: Ints, settings: AttentionSettings, seed: int) -> None:
         super().__init__()
         assert problem.word_vectors is not None
-        self.generator, self.dropout = torch.Generator().manual_seed(seed), settings.dropout
+        self.generator = torch.Generator().manual_seed(seed)
+        self.dropout = settings.dropout
         counts = problem.features.tokens.counts
         idf = inverse_frequencies(counts)
         shares = tfidf(counts, idf)  # (texts, words)
@@ -128,35 +141,42 @@ class TunedClassifier(nn.Module):
     def forward(self, texts: Texts) -> Tensor:
         corrupt = partial(drop, share=self.dropout, generator=self.generator)
         vectors: Tensor = self.network(texts, corrupt) if self.training else self.network(texts)
-        return SHARPNESS * vectors @ nn.functional.normalize(self.centroids).T  # (texts, labels)
+        return LOGIT_SCALE * vectors @ nn.functional.normalize(self.centroids).T  # (texts, labels)
 
 
 Classifier = PaperClassifier | TunedClassifier
 
 
 def _first_word_vectors(given: Floats, shares: sparse.csr_array, size: int, seed: int) -> Floats:
-    """Centred, of equal length, and cut down to the directions in which the texts differ most: (words, size)."""
+    """The word vectors that the tuned recipe starts from: (words, size).
+
+    They are centred, of equal length, and reduced to the directions in which the texts differ most.
+    """
     words, usage = unit(given), shares.sum(axis=0) * given.any(axis=1)
     words = unit(words - usage @ words / (usage.sum() or 1)) * given.any(axis=1, keepdims=True)
     texts = unit(shares @ words)
     axes = np.linalg.eigh(texts.T @ texts)[1][:, ::-1][:, :size]  # (given dimensions, at most size)
     words = np.pad(words @ axes, [(0, 0), (0, size - axes.shape[1])]) * np.sqrt(size)
-    return np.asarray(WORD_SCALE * (words + np.random.default_rng(seed).normal(0, NOISE, words.shape)), np.float32)
+    return np.asarray(WORD_SCALE * (words + np.random.default_rng(seed).normal(0, WORD_NOISE, words.shape)), np.float32)
 
 
 def train(problem: Problem, settings: AttentionSettings, seed: int, advance: Advance) -> dict[str, Floats]:
-    """The trained network's arrays. `advance` is given twice `settings.epochs` in all."""
+    """Train the network with early stopping, and return its arrays. Progress advances by twice `settings.epochs`."""
     assert problem.labels is not None
-    held = validation_rows(problem.labels, settings.validation, seed)
+    held_out = validation_rows(problem.labels, settings.validation, seed)
     epochs, done, arrays = settings.epochs, 0, None
-    if len(held):
-        rest, least = problem.labels.copy(), np.inf
-        rest[held] = -1
-        for done, classifier in enumerate(islice(_epochs(problem, rest, settings, seed), settings.epochs), 1):
+    if len(held_out):
+        training_labels, best_loss = problem.labels.copy(), np.inf
+        training_labels[held_out] = -1
+        for done, classifier in enumerate(
+            islice(_epochs(problem, training_labels, settings, seed), settings.epochs), 1
+        ):
             advance(1)
-            loss = _mean_loss(classifier, problem.features.take(held), problem.labels[held], settings.batch_size)
-            if done == 1 or loss < least - MIN_GAIN:
-                epochs, least, arrays = done, loss, arrays_of(classifier.network)
+            loss = _mean_loss(
+                classifier, problem.features.take(held_out), problem.labels[held_out], settings.batch_size
+            )
+            if done == 1 or loss < best_loss - MIN_GAIN:
+                epochs, best_loss, arrays = done, loss, arrays_of(classifier.network)
             elif done - epochs >= settings.patience:
                 break
     # Labels are scarce, so the tuned recipe starts again with all of them, for as many epochs as proved best.
@@ -170,14 +190,14 @@ def train(problem: Problem, settings: AttentionSettings, seed: int, advance: Adv
 
 
 def validation_rows(labels: Ints, share: float, seed: int) -> Ints:
-    """About `share` of the labelled texts, such that every label keeps a text to train on."""
+    """Choose about `share` of the labelled texts for validation, leaving every label a text to train on."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(labels >= 0))
     spare = np.delete(rows, np.unique(labels[rows], return_index=True)[1])
     return spare[len(spare) - min(round(share * len(rows)), len(spare)) :]
 
 
 def _epochs(problem: Problem, labels: Ints, settings: AttentionSettings, seed: int) -> Iterator[Classifier]:
-    """A new classifier, after each pass over the texts that have one of these `labels`."""
+    """Train a new classifier on the texts that have one of these labels, and yield it after each pass, without end."""
     recipe = TunedClassifier if settings.recipe == "tuned" else PaperClassifier
     classifier = recipe(problem, labels, settings, seed).to(resolve_device(settings.device))
     optimiser = torch.optim.Adam(classifier.parameters(), settings.learning_rate, fused=True)
@@ -190,14 +210,14 @@ def _epochs(problem: Problem, labels: Ints, settings: AttentionSettings, seed: i
 
 
 def _batches(rows: Ints, lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
-    """Batches of at most `size` texts of like length, in a random order."""
+    """Batches of at most `size` texts of similar length, in a random order."""
     pools = _split(rng.permutation(rows), SORTED_BATCHES * size)
     batches = [batch for pool in pools for batch in _split(pool[np.argsort(lengths[pool], kind="stable")], size)]
-    return [batches[place] for place in rng.permutation(len(batches))]
+    return [batches[index] for index in rng.permutation(len(batches))]
 
 
-def _split(rows: Ints, most: int) -> list[Ints]:
-    return np.array_split(rows, -(-len(rows) // most))
+def _split(rows: Ints, max_size: int) -> list[Ints]:
+    return np.array_split(rows, -(-len(rows) // max_size))
 
 
 def _losses(classifier: Classifier, features: Features, labels: Ints) -> Tensor:

@@ -1,6 +1,6 @@
-"""BTM: collapsed Gibbs sampling of a topic for each pair of words that share a text (Yan et al., WWW 2013).
+"""BTM: collapsed Gibbs sampling of a topic for each biterm, a pair of words in one text (Yan et al., WWW 2013).
 
-bitermplus takes no weights, and its sampler is many times slower with hundreds of topics.
+The bitermplus library is not used: it takes no weights, and is many times slower with hundreds of topics.
 """
 
 from collections.abc import Sequence
@@ -20,11 +20,16 @@ from shoal.text.tokens import Tokens
 
 
 class BtmSettings(GibbsSettings):
-    window: Annotated[int, Field(ge=2)] = 15  # A biterm's words lie within a span of this many.
+    """The settings of `btm`, the biterm topic model."""
+
+    window: Annotated[int, Field(ge=2)] = 15
+    """Two words of a text form a pair only if they lie within a span of this many words."""
 
 
 @dataclass(frozen=True)
 class BtmModel(Model):
+    """A fitted BTM, which scores a text by the topics of its biterms."""
+
     shares: Floats  # (topics,): P(topic)
     words: Floats  # (words, topics): P(word | topic)
     window: Ints  # (1,)
@@ -37,7 +42,7 @@ class BtmModel(Model):
         return np.log(self.text_vectors(features))
 
     def text_vectors(self, features: Features) -> Floats:
-        """P(topic | text)."""
+        """Each text's topic probabilities, P(topic | text)."""
         return _mix(*biterms(features.tokens, int(self.window[0])), self.shares, self.words)
 
     def word_scores(self) -> Floats:
@@ -46,8 +51,8 @@ class BtmModel(Model):
 
 def fit(problem: Problem, settings: BtmSettings, seeds: Sequence[int]) -> list[Fit]:
     tokens, k = problem.features.tokens, problem.k
-    most_biterms = int(tokens.lengths @ np.minimum(tokens.lengths, settings.window))
-    require_memory(24 * most_biterms + len(seeds) * (16 * most_biterms + 12 * k * tokens.n_words), "BTM")
+    max_biterms = int(tokens.lengths @ np.minimum(tokens.lengths, settings.window))
+    require_memory(24 * max_biterms + len(seeds) * (16 * max_biterms + 12 * k * tokens.n_words), "BTM")
     alpha, beta = np.float32(settings.alpha or 50 / k), np.float32(settings.beta)
     offsets, pairs = biterms(tokens, settings.window)
     # Sixteenths add and subtract exactly, so the counts do not drift.
@@ -62,20 +67,25 @@ def fit(problem: Problem, settings: BtmSettings, seeds: Sequence[int]) -> list[F
         for _ in range(settings.iterations):
             sweep(pairs, weights, topics, sizes, words, alpha, beta, rng.random(len(pairs)))
             advance(1)
-        shares, chances = (sizes + alpha) / (sizes + alpha).sum(), (words + beta) / (2 * sizes + len(words) * beta)
-        return Fit(BtmModel(shares, chances.astype(np.float32), np.array([settings.window])))
+        shares = (sizes + alpha) / (sizes + alpha).sum()
+        probabilities = (words + beta) / (2 * sizes + len(words) * beta)
+        return Fit(BtmModel(shares, probabilities.astype(np.float32), np.array([settings.window])))
 
     with progress("Sampling BTM", len(seeds) * settings.iterations) as advance:
         return each_seed(fit_one, seeds)
 
 
 def biterms(tokens: Tokens, window: int) -> tuple[Ints, Ints]:
-    """Where each text's biterms start, (texts + 1,), and their words, (biterms, 2). A lone word pairs with itself."""
-    ends, alone = np.repeat(tokens.offsets[1:], tokens.lengths), np.repeat(tokens.lengths == 1, tokens.lengths)
-    partners = np.minimum(ends - np.arange(len(ends)), window) - 1 + alone  # (tokens,)
+    """List the texts' biterms: each text's offset among them, (texts + 1,), and their words, (biterms, 2).
+
+    The word of a one-word text pairs with itself.
+    """
+    ends = np.repeat(tokens.offsets[1:], tokens.lengths)
+    is_only_word = np.repeat(tokens.lengths == 1, tokens.lengths)
+    partners = np.minimum(ends - np.arange(len(ends)), window) - 1 + is_only_word  # (tokens,)
     starts = np.concatenate([[0], np.cumsum(partners)])
     first = np.repeat(np.arange(len(ends)), partners)  # (biterms,)
-    second = first + 1 - alone[first] + np.arange(len(first)) - starts[first]
+    second = first + 1 - is_only_word[first] + np.arange(len(first)) - starts[first]
     return starts[tokens.offsets], np.stack([tokens.ids[first], tokens.ids[second]], axis=1)
 
 
@@ -120,7 +130,8 @@ def _topic_factor(size: float, alpha: np.float32, prior: np.float32) -> float:
 @compiled
 def _mix(offsets: Ints, pairs: Ints, shares: Floats, words: Floats) -> Floats:
     """The mean of P(topic | biterm) over each text's biterms: (texts, topics)."""
-    mixes, odds = np.zeros((len(offsets) - 1, len(shares)), np.float32), np.empty_like(shares)
+    mixes = np.zeros((len(offsets) - 1, len(shares)), np.float32)
+    odds = np.empty_like(shares)
     for text, mix in enumerate(mixes):
         for n in range(offsets[text], offsets[text + 1]):
             first, second, total = pairs[n, 0], pairs[n, 1], 0.0

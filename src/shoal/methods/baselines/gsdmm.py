@@ -18,6 +18,8 @@ from shoal.progress import progress
 
 @dataclass(frozen=True)
 class GsdmmModel(Model):
+    """A fitted GSDMM: the sampler's final counts, with the priors added."""
+
     sizes: Floats  # (clusters,): texts in each, plus alpha
     words: Floats  # (words, clusters): occurrences in each, plus beta
 
@@ -30,7 +32,10 @@ class GsdmmModel(Model):
         return len(self.sizes)
 
     def scores(self, features: Features) -> Floats:
-        """The log of the sampler's weight, by the word: whole texts are nearly all certain."""
+        """The log of the sampler's weight for each cluster, divided by the text's length.
+
+        Without that division, nearly every text would look certain.
+        """
         counts, lengths = features.tokens.counts, features.tokens.lengths[:, None]
         # One row for each pair of a word and its count that occurs, so that the sum is a sparse product.
         pairs, columns = np.unique(
@@ -82,15 +87,16 @@ def _sweep(
     """Resample every text's cluster once."""
     odds = np.empty(len(sizes))
     for text in range(len(clusters)):
-        own_ids, own_repeats = ids[starts[text] : starts[text + 1]], repeats[starts[text] : starts[text + 1]]
-        _count(own_ids, own_repeats, -weights[text], clusters[text], sizes, words, totals)
-        cluster_odds(own_ids, own_repeats, sizes, words, totals, odds)
-        chosen, left = 0, draws[text] * odds.sum() - odds[0]
-        while left > 0 and chosen < len(odds) - 1:
+        text_ids = ids[starts[text] : starts[text + 1]]
+        text_repeats = repeats[starts[text] : starts[text + 1]]
+        _count(text_ids, text_repeats, -weights[text], clusters[text], sizes, words, totals)
+        cluster_odds(text_ids, text_repeats, sizes, words, totals, odds)
+        chosen, remaining = 0, draws[text] * odds.sum() - odds[0]
+        while remaining > 0 and chosen < len(odds) - 1:
             chosen += 1
-            left -= odds[chosen]
+            remaining -= odds[chosen]
         clusters[text] = chosen
-        _count(own_ids, own_repeats, weights[text], chosen, sizes, words, totals)
+        _count(text_ids, text_repeats, weights[text], chosen, sizes, words, totals)
 
 
 @compiled
@@ -111,6 +117,7 @@ def cluster_odds(ids: Ints, repeats: Floats, sizes: Floats, words: Floats, total
 def _count(
     ids: Ints, repeats: Floats, weight: float, cluster: int, sizes: Floats, words: Floats, totals: Floats
 ) -> None:
+    """Add a text to a cluster's counts. A negative weight removes it."""
     sizes[cluster] += weight
     for n, word in enumerate(ids):
         words[word, cluster] += weight * repeats[n]

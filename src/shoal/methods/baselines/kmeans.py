@@ -20,11 +20,16 @@ from shoal.text.tfidf import inverse_frequencies, tfidf
 
 
 class KMeansSettings(Section):
+    """The settings of `kmeans_tfidf`."""
+
     restarts: PositiveInt = 10
+    """How many times k-means runs from new starting centres. The tightest result is kept."""
 
 
 @dataclass(frozen=True)
 class TfidfModel(Model):
+    """A fitted k-means on TF-IDF, which assigns a text to the nearest centre."""
+
     idf: Floats  # (words,)
     centres: Floats  # (words, clusters)
 
@@ -33,7 +38,7 @@ class TfidfModel(Model):
         return int(self.centres.shape[1])
 
     def scores(self, features: Features) -> Floats:
-        """Minus the squared distance to each centre, but for a constant."""
+        """Minus the squared distance to each centre, up to a constant for each text."""
         vectors = tfidf(features.tokens.counts, self.idf)
         return np.asarray(2 * (vectors @ self.centres) - np.square(self.centres).sum(axis=0))
 
@@ -62,7 +67,7 @@ def fit(problem: Problem, settings: KMeansSettings, seeds: Sequence[int]) -> lis
 
 
 def spread_centres(vectors: sparse.csr_array, weights: Floats, k: int, rng: np.random.Generator) -> Floats:
-    """Greedy k-means++ (Arthur and Vassilvitskii 2007) on unit rows: (words, k)."""
+    """Choose starting centres among unit rows by greedy k-means++ (Arthur and Vassilvitskii 2007): (words, k)."""
     by_word, nearest, chosen = vectors.T.tocsr(), np.full(len(weights), 2.0), []
     for _ in range(k):
         odds = weights * nearest + 1e-12

@@ -16,16 +16,22 @@ from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.resources import each_seed, require_memory
 from shoal.progress import progress
 
-FOLDING_ROUNDS = 20
+FOLDING_ROUNDS = 20  # of EM, to infer a text's topics in `_fold_in`
 
 
 class LdaSettings(GibbsSettings):
+    """The settings of `lda`."""
+
     beta: PositiveFloat = 0.1
+    """The Dirichlet prior on each topic's words. A larger value spreads a topic over more words."""
     iterations: PositiveInt = 200
+    """How many sweeps the Gibbs sampler makes over the corpus."""
 
 
 @dataclass(frozen=True)
 class LdaModel(Model):
+    """A fitted LDA, which scores a text by its inferred mix of topics."""
+
     alpha: Floats  # (topics,)
     words: Floats  # (words, topics): P(word | topic)
 
@@ -37,7 +43,7 @@ class LdaModel(Model):
         return np.log(self.text_vectors(features))
 
     def text_vectors(self, features: Features) -> Floats:
-        """P(topic | text)."""
+        """Each text's topic probabilities, P(topic | text)."""
         return _fold_in(features.tokens.offsets, features.tokens.ids, self.alpha, self.words)
 
     def word_scores(self) -> Floats:
@@ -59,8 +65,8 @@ def fit(problem: Problem, settings: LdaSettings, seeds: Sequence[int]) -> list[F
         for _ in range(settings.iterations):
             sweep(tokens.offsets, tokens.ids, weights, topics, words, totals, alpha, beta, rng.random(len(topics)))
             advance(1)
-        chances = (words + beta) / (totals + len(words) * beta)
-        return Fit(LdaModel(np.full(k, alpha), chances.astype(np.float32)))
+        probabilities = (words + beta) / (totals + len(words) * beta)
+        return Fit(LdaModel(np.full(k, alpha), probabilities.astype(np.float32)))
 
     with progress("Sampling LDA", len(seeds) * settings.iterations) as advance:
         return each_seed(fit_one, seeds)
@@ -106,18 +112,19 @@ def sweep(
 @compiled
 def _fold_in(offsets: Ints, ids: Ints, alpha: Floats, words: Floats) -> Floats:
     """Each text's mix of the fixed topics, by EM rather than by sampling, so that it never varies: (texts, topics)."""
-    mixes, pulls = np.ones((len(offsets) - 1, len(alpha)), np.float32), np.empty_like(alpha)
+    mixes = np.ones((len(offsets) - 1, len(alpha)), np.float32)
+    ratios = np.empty_like(alpha)
     for text, mix in enumerate(mixes):
         for _ in range(FOLDING_ROUNDS):
-            pulls[:] = 0
+            ratios[:] = 0
             for word in ids[offsets[text] : offsets[text + 1]]:
-                chance = np.float32(0)
+                probability = np.float32(0)
                 for k in range(len(mix)):
-                    chance += mix[k] * words[word, k]
+                    probability += mix[k] * words[word, k]
                 for k in range(len(mix)):
-                    pulls[k] += words[word, k] / chance
+                    ratios[k] += words[word, k] / probability
             for k in range(len(mix)):
-                mix[k] = alpha[k] + mix[k] * pulls[k]
+                mix[k] = alpha[k] + mix[k] * ratios[k]
         mix /= mix.sum()
     return mixes
 

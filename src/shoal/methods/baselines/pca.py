@@ -20,28 +20,36 @@ from shoal.text.tokens import Tokens
 
 
 class PcaSettings(Section):
+    """The settings of `hieclu`, which `kmeans_pca` extends."""
+
     dimensions: PositiveInt = 200
+    """How many principal components of TF-IDF the texts are clustered on."""
 
 
 class KMeansPcaSettings(PcaSettings):
+    """The settings of `kmeans_pca`."""
+
     restarts: PositiveInt = 2
+    """How many times k-means runs from new starting centres. The tightest result is kept."""
 
 
 @dataclass(frozen=True)
 class PcaModel(Model):
+    """A fitted k-means on the principal components of TF-IDF."""
+
     idf: Floats  # (words,)
     axes: Floats  # (words, dimensions)
     origin: Floats  # (dimensions,): the mean text, along the axes
     # The centres are kept in the space of words, so that scoring is one sparse product.
     centres: Floats  # (words, clusters)
-    offsets: Floats  # (clusters,)
+    offsets: Floats  # (clusters,): the part of the squared distance that depends only on the centre
 
     @property
     def k(self) -> int:
         return len(self.offsets)
 
     def scores(self, features: Features) -> Floats:
-        """Minus the squared distance to each centre, but for a constant."""
+        """Minus the squared distance to each centre, up to a constant for each text."""
         return np.asarray(2 * (tfidf(features.tokens.counts, self.idf) @ self.centres) - self.offsets)
 
     def text_vectors(self, features: Features) -> Floats:
@@ -53,7 +61,10 @@ class PcaModel(Model):
 
 @dataclass(frozen=True)
 class HieCluModel(Model):
-    """A tree has no place for a new text, so this only remembers the texts that it was built from."""
+    """A fitted hierarchical clustering: a table from each text's hash to its cluster.
+
+    A tree has no place for a new text, so any text that it was not built from gets cluster -1.
+    """
 
     hashes: Ints  # (texts,), ascending
     clusters: Ints  # (texts,)
@@ -64,7 +75,7 @@ class HieCluModel(Model):
         return int(self.clusters.max()) + 1
 
     def scores(self, features: Features) -> Floats:
-        """1 for a remembered text's cluster, and otherwise 0."""
+        """A score of 1 for a known text's cluster, and 0 everywhere else."""
         return np.asarray(self.assign(features)[0][:, None] == np.arange(self.k), np.float32)
 
     def assign(self, features: Features, allowed: Bools | None = None) -> tuple[Ints, Floats]:
@@ -93,7 +104,10 @@ def fit_kmeans(problem: Problem, settings: KMeansPcaSettings, seeds: Sequence[in
 
 
 def fit_hieclu(problem: Problem, settings: PcaSettings, seeds: Sequence[int]) -> list[Fit]:
-    """Nothing here is random, so one fit serves every seed. SciPy's Ward takes no weights."""
+    """Cluster the principal components by Ward's linkage.
+
+    Nothing here is random, so one fit serves every seed. The weights are ignored, as SciPy's Ward takes none.
+    """
     tokens = problem.features.tokens
     # SciPy holds two copies of the distances of all pairs, in doubles.
     require_memory(8 * len(tokens) ** 2, f"Hierarchical clustering of {len(tokens):,} distinct texts")
@@ -107,7 +121,7 @@ def fit_hieclu(problem: Problem, settings: PcaSettings, seeds: Sequence[int]) ->
 
 
 def principal_components(counts: sparse.csr_array, dimensions: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """The `idf`, `axes` and `origin` of `PcaModel`, and the texts along the axes: (texts, dimensions)."""
+    """Run PCA on TF-IDF. Return the `idf`, `axes` and `origin` of `PcaModel`, and the texts' coordinates."""
     from sklearn.decomposition import PCA
 
     require_memory(24 * min(dimensions, *counts.shape) * sum(counts.shape), "PCA")
@@ -125,7 +139,10 @@ def principal_components(counts: sparse.csr_array, dimensions: int) -> tuple[Flo
 
 
 def ward(vectors: Floats, k: int) -> Ints:
-    """As scikit-learn's AgglomerativeClustering, which spends most of its time finding the distances without BLAS."""
+    """Each vector's cluster, when Ward's tree is cut at `k`.
+
+    This matches scikit-learn's AgglomerativeClustering, which spends most of its time finding distances without BLAS.
+    """
     from scipy.cluster.hierarchy import linkage
     from scipy.sparse.csgraph import connected_components
     from scipy.spatial.distance import squareform
@@ -142,19 +159,21 @@ def ward(vectors: Floats, k: int) -> Ints:
 
 
 def hash_texts(tokens: Tokens) -> Ints:
-    """64 bits for each text, the same on every machine."""
+    """A 64-bit hash of each text's tokens, the same on every machine."""
     digests = (hashlib.blake2b(ids.astype("<i4").tobytes(), digest_size=8).digest() for ids in tokens)
     return np.frombuffer(b"".join(digests), "<i8")
 
 
 def _confidence(vectors: Floats, clusters: Ints, k: int) -> Floats:
-    """Grows with how much nearer a text is to its cluster's mean than to any other, and is 0 if it is not."""
+    """Each text's confidence: tanh of how much nearer it is to its cluster's mean than to any other, or else 0."""
     from sklearn.metrics.pairwise import euclidean_distances
 
     centres = mean_vectors(vectors, np.ones(len(clusters)), clusters, k)
-    distances, own = euclidean_distances(vectors, centres, squared=True), (np.arange(len(clusters)), clusters)
-    to_own, distances[own] = distances[own], np.inf
-    return np.asarray(np.tanh(np.maximum(distances.min(axis=1) - to_own, 0)), np.float32)
+    distances = euclidean_distances(vectors, centres, squared=True)
+    own_cells = np.arange(len(clusters)), clusters
+    own_distances = distances[own_cells]
+    distances[own_cells] = np.inf
+    return np.asarray(np.tanh(np.maximum(distances.min(axis=1) - own_distances, 0)), np.float32)
 
 
 KMEANS_PCA = Method(KMeansPcaSettings, PcaModel, fit_kmeans)

@@ -1,4 +1,4 @@
-"""What a partition says of a text's meaning and words, as a linear score for each cluster."""
+"""Score texts against a partition's clusters, by meaning and by words. Both scores are linear in the text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +10,13 @@ from shoal.arrays import Floats, Ints
 from shoal.methods.centres import BETA, membership
 from shoal.methods.graph.products import ON_CPU, Products
 
-DOUBT = 3.0  # texts' worth of belief that a word is spread like any other
+PRIOR_STRENGTH = 3.0  # in texts: the weight of the prior that a word is spread over the clusters like any other
 
 
 @dataclass(frozen=True)
 class Texts:
+    """The texts that a blend is fitted on, as vectors and as sets of words."""
+
     vectors: Floats  # (texts, dimensions): centred, of unit length
     words: sparse.csr_array  # (texts, words): 1 where a text has a word
     weights: Floats
@@ -22,47 +24,52 @@ class Texts:
 
     @cached_property
     def scatter(self) -> Floats:
+        """The weighted sum of the vectors' outer products: (dimensions, dimensions)."""
         return np.asarray((self.vectors.T * self.weights) @ self.vectors)
 
 
 def damping(within: Floats) -> Floats:
-    """The inverse of a covariance, taken half-way to the identity so that few texts make no direction look certain."""
+    """The metric that damps the directions that vary within clusters: the inverse of their covariance.
+
+    The covariance is first shrunk half-way to the identity, so that few texts make no direction look certain.
+    """
     return np.linalg.inv(within + (within.trace() / len(within) + 1e-6) * np.eye(len(within)))
 
 
 def telling(counts: Floats, prior: Floats) -> Floats:
-    """How much of a text's cluster each word gives away, as a share of the clusters' entropy: (words,)."""
-    posterior = (counts + DOUBT * prior) / (counts.sum(axis=1, keepdims=True) + DOUBT)
+    """How informative each word is, as the share of the clusters' entropy that it removes: (words,)."""
+    posterior = (counts + PRIOR_STRENGTH * prior) / (counts.sum(axis=1, keepdims=True) + PRIOR_STRENGTH)
     return np.asarray((posterior * np.log(posterior / prior)).sum(axis=1) / max(-(prior * np.log(prior)).sum(), 1e-6))
 
 
 class Meaning:
-    """The cosine with each cluster's centre, once the directions that vary within clusters are damped."""
+    """Scores a text by its cosine with each cluster's centre, after damping the directions that vary in clusters."""
 
     def __init__(self, texts: Texts, clusters: Ints) -> None:
         self.texts, self.clusters = texts, clusters
-        sums, sizes = membership(clusters, texts.weights) @ texts.vectors, np.bincount(clusters, texts.weights)
+        sums = membership(clusters, texts.weights) @ texts.vectors
+        sizes = np.bincount(clusters, texts.weights)
         within = (texts.scatter - (sums.T / sizes) @ sums) / sizes.sum()
         metric = damping(within)
         # A text has length 1 on average. Taking that as each text's own length keeps the score linear.
         metric /= max(np.sum(metric * texts.scatter) / sizes.sum(), 1e-12)
-        turned = sums @ metric.astype(np.float32)
-        self.lengths = np.sqrt(np.maximum((turned * sums).sum(axis=1), 1e-12))
-        self.coefficients: Floats = (turned / self.lengths[:, None]).T  # (dimensions, clusters)
+        damped_sums = sums @ metric.astype(np.float32)
+        self.lengths = np.sqrt(np.maximum((damped_sums * sums).sum(axis=1), 1e-12))
+        self.coefficients: Floats = (damped_sums / self.lengths[:, None]).T  # (dimensions, clusters)
 
     def held_out(self) -> Floats:
-        """(texts, clusters), with each text left out of its own cluster."""
+        """The scores of the fitted texts, with each text left out of its own cluster: (texts, clusters)."""
         scores = self.texts.products.times(self.texts.vectors, self.coefficients)
-        own, weights = (np.arange(len(scores)), self.clusters), self.texts.weights
+        own_cells, weights = (np.arange(len(scores)), self.clusters), self.texts.weights
         length = self.lengths[self.clusters]
-        product = scores[own] * length
-        rest = np.sqrt(np.maximum(length**2 - 2 * weights * product + weights**2, weights**2 / 2))
-        scores[own] = (product - weights) / rest
+        product = scores[own_cells] * length
+        length_without_text = np.sqrt(np.maximum(length**2 - 2 * weights * product + weights**2, weights**2 / 2))
+        scores[own_cells] = (product - weights) / length_without_text
         return np.asarray(scores)
 
 
 class Words:
-    """Naive Bayes, in which each word counts by how telling it is."""
+    """Scores a text by naive Bayes, in which each word is weighted by how informative it is."""
 
     def __init__(self, texts: Texts, clusters: Ints) -> None:
         self.texts, self.clusters = texts, clusters
@@ -72,9 +79,10 @@ class Words:
         self.coefficients: Floats = self.telling[:, None] * np.log((self.counts + BETA) / self.totals)
 
     def held_out(self) -> Floats:
-        """(texts, clusters), with each text left out of its own cluster."""
+        """The scores of the fitted texts, with each text left out of its own cluster: (texts, clusters)."""
         words, weights = self.texts.words, self.texts.weights
-        scores, lengths = self.texts.products.times(words, self.coefficients), np.diff(words.indptr)
+        scores = self.texts.products.times(words, self.coefficients)
+        lengths = np.diff(words.indptr)
         rows = np.repeat(np.arange(len(scores)), lengths)
         counts = np.maximum(self.counts[words.indices, self.clusters[rows]] - weights[rows], 0) + BETA
         totals = np.maximum(self.totals[self.clusters] - weights * lengths, BETA)

@@ -27,27 +27,40 @@ from shoal.progress import progress
 from shoal.settings.section import Section
 from shoal.vectors.geometry import centred, unit
 
-GPU_SAMPLE = 200_000
-BYTES_A_TEXT = 12_000  # its vector in the graph's several forms
-NEAR_TIE = 1e-3  # in score; far more than a GPU's rounding
-DRAFT_ROUNDS = 2
-WIDE_LEAD = 20.0  # in score
-
-VOTING_ROUNDS = 4
-
-BIDS = 20  # for each cluster
+GPU_SAMPLE = 200_000  # the most texts that `sample: auto` takes on a GPU
+BYTES_PER_TEXT = 12_000  # for its vector, in the graph's several forms
+NEAR_TIE = 1e-3  # Scores this close are settled on the CPU. The gap is far more than a GPU's rounding.
+DRAFT_ROUNDS = 2  # of refinement for each draft, before the drafts vote
+VOTING_ROUNDS = 4  # of k-means in `consensus`
+SCORE_SCALE = 20.0  # The model's scores are divided by this, so that a lead of 1 is a wide one.
+MAX_BIDS_PER_CLUSTER = 20  # in the auction that fills empty clusters
 
 
 class BlendSettings(Section):
-    sample: Annotated[int, Field(ge=100)] | Literal["auto"] = "auto"  # the most texts to fit on; the rest are assigned
-    word_share: Annotated[float, Field(ge=0, le=1)] = WORD_SHARE  # of the likeness of two texts, in the graph
+    """The settings of `blend`, the default method."""
+
+    sample: Annotated[int, Field(ge=100)] | Literal["auto"] = "auto"
+    """The most texts to fit on, though never under five for each cluster; the rest are then assigned. `auto` is 30,000
+    on the CPU, and up to 200,000 on a GPU.
+    """
+    word_share: Annotated[float, Field(ge=0, le=1)] = WORD_SHARE
+    """How much shared words count, against sentence vectors, in finding a text's nearest neighbours. 0 uses only the
+    vectors, and 1 only the words.
+    """
     sizes: Sizes = "auto"
-    drafts: PositiveInt = 1  # With more, they vote, and two seeds agree a little more.
+    """What cluster sizes to expect: `even` for topics of similar size, or `uneven` for large topics among small ones.
+    `auto` measures this on the corpus.
+    """
+    drafts: PositiveInt = 1
+    """How many draft clusterings are made. Several drafts vote, which makes two seeds agree a little more."""
     rounds: NonNegativeInt = 15
-    # How much each kind of evidence counts, when a text is assigned.
+    """The most rounds of refinement, in each of which every text moves to its best cluster. 0 skips them."""
     meaning_weight: NonNegativeFloat = 30.0
+    """How much a text's sentence vector counts when the text is assigned to a cluster. 0 ignores it."""
     word_weight: NonNegativeFloat = 3.0
+    """How much a text's words count when the text is assigned to a cluster. 0 ignores them."""
     device: Device = "auto"
+    """Where the method runs: `cpu`, `cuda` or `mps`. `auto` takes an NVIDIA GPU if one works, and otherwise the CPU."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +82,10 @@ class BlendModel(Model):
         return replace(self, device=device)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """A fit rounds the words' weights to half precision. A model from an earlier release has them in full."""
+        """The arrays to save, with the words' weights in half precision if that loses nothing.
+
+        A fit rounds them so, but a model from an earlier release has them in full.
+        """
         half = self.by_word.astype(np.float16)
         return super().to_arrays() | {"by_word": half if np.array_equal(half, self.by_word) else self.by_word}
 
@@ -87,11 +103,13 @@ class BlendModel(Model):
         by_meaning = times(self.text_vectors(features), self.by_meaning)
         scores = by_meaning + times(presence(features, self.words), self.by_word) + self.bias
         # The CPU settles near-ties, so that the same vector gets the same cluster on every device.
-        close = np.flatnonzero((scores > scores.max(axis=1, keepdims=True) - NEAR_TIE).sum(axis=1) > 1)
-        scores[close] = self._exact_scores(features.take(close))
+        is_near_best = scores > scores.max(axis=1, keepdims=True) - NEAR_TIE
+        tied_rows = np.flatnonzero(is_near_best.sum(axis=1) > 1)
+        scores[tied_rows] = self._exact_scores(features.take(tied_rows))
         return np.asarray(scores)
 
     def _exact_scores(self, features: Features) -> Floats:
+        """The scores on the CPU, where a text's scores are the same to the last bit in any batch."""
         with _blas().limit(limits=1):  # One product for each text, on one thread, always rounds alike.
             by_meaning = (self.text_vectors(features)[:, None] @ self.by_meaning)[:, 0]
         return np.asarray(by_meaning + presence(features, self.words) @ self.by_word + self.bias)
@@ -100,19 +118,21 @@ class BlendModel(Model):
         return centred(directions(features), self.mean)
 
     def with_no_empty_cluster(self, features: Features) -> Self:
-        """An auction: an empty cluster raises its bias just enough to win one text, until none is empty.
+        """This model, with biases raised so that every cluster wins at least one of these texts.
 
-        Texts that the model cannot tell apart move together. If they are too few, the fullest state is kept.
+        As in an auction, each empty cluster in turn bids just enough to win one text. Texts that the model cannot tell
+        apart move together. If too few differ, the bids that filled most clusters are kept.
         """
         if len(np.unique(self.assign(features)[0])) == self.k:
             return self
         scores, bids = self._exact_scores(features).astype(np.float64), np.zeros(self.k)
         winners, best = scores.argmax(axis=1), scores.max(axis=1)
-        most, kept = 0, bids.copy()
-        for _ in range(BIDS * self.k):
+        most_filled, best_bids = 0, bids.copy()
+        for _ in range(MAX_BIDS_PER_CLUSTER * self.k):
             sizes = np.bincount(winners, minlength=self.k)
-            if (filled := int(np.count_nonzero(sizes))) > most:
-                most, kept = filled, bids.copy()
+            filled = int(np.count_nonzero(sizes))
+            if filled > most_filled:
+                most_filled, best_bids = filled, bids.copy()
             if filled == self.k:
                 break
             cluster = sizes.argmin()
@@ -120,16 +140,17 @@ class BlendModel(Model):
             bids[cluster] = gaps[0] + 0.99 * (gaps[1] - gaps[0] if len(gaps) > 1 else 1)
             won = scores[:, cluster] + bids[cluster] > best
             winners[won], best[won] = cluster, scores[won, cluster] + bids[cluster]
-        return replace(self, bias=(self.bias + kept).astype(np.float32))
+        return replace(self, bias=(self.bias + best_bids).astype(np.float32))
 
 
 @cache
 def _blas() -> ThreadpoolController:
-    """Finding the libraries takes longer than scoring a text."""
+    """The controller of BLAS's threads, cached because finding the libraries takes longer than scoring a text."""
     return ThreadpoolController().select(user_api="blas")
 
 
 def products_on(device: str) -> Products:
+    """The implementation of the matrix products for this device."""
     if device == "cpu":
         return ON_CPU
     from shoal.methods.graph.gpu_products import GpuProducts
@@ -138,39 +159,47 @@ def products_on(device: str) -> Products:
 
 
 def sample_size(settings: BlendSettings, device: str, k: int) -> int:
-    """On a GPU, `auto` takes as many as this machine's memory has room for beside it."""
+    """The most texts to fit on, which is never under five for each cluster.
+
+    On a GPU, `auto` is limited by what fits in a quarter of the machine's own memory.
+    """
     if settings.sample != "auto":
         return max(settings.sample, 5 * k)
     if device == "cpu":
         return max(CPU_SAMPLE, 5 * k)
-    a_text = BYTES_A_TEXT + min(usable_cores(), settings.drafts) * 16 * k
-    return max(min(GPU_SAMPLE, psutil.virtual_memory().total // 4 // a_text), CPU_SAMPLE, 5 * k)
+    bytes_per_text = BYTES_PER_TEXT + min(usable_cores(), settings.drafts) * 16 * k
+    return max(min(GPU_SAMPLE, psutil.virtual_memory().total // 4 // bytes_per_text), CPU_SAMPLE, 5 * k)
 
 
 def directions(features: Features) -> Floats:
+    """The texts' vectors, as floats of unit length."""
     assert features.vectors is not None
     return unit(features.vectors.astype(np.float32))
 
 
 def presence(features: Features, words: Ints) -> sparse.csr_array:
-    """1 where a text has one of these words: (texts, words)."""
+    """A matrix with 1 where a text has one of these words: (texts, words)."""
     return features.tokens.counts[:, words].sign()
 
 
 class Blender:
-    """The sample and its graph, which every seed shares."""
+    """Fits a blend for each seed, on a sample and a graph that all seeds share."""
 
     def __init__(self, problem: Problem, settings: BlendSettings) -> None:
-        products = products_on(device := resolve_device(settings.device))
+        device = resolve_device(settings.device)
+        products = products_on(device)
         rows = representatives(problem.features, problem.k, sample_size(settings, device, problem.k))
         if problem.start is not None:  # No cluster may be lost for want of a text in the sample.
             rows = np.union1d(rows, np.unique(problem.start, return_index=True)[1])
         # A draft holds several tables of pieces by pieces, and of texts by clusters.
-        a_draft = 48 * count_pieces(len(rows), problem.k) ** 2 + 16 * len(rows) * problem.k
-        require_memory(min(usable_cores(), settings.drafts) * a_draft, f"Drafting {problem.k:,} clusters")
-        self.k, self.settings, self.features = problem.k, settings, problem.features.take(rows)
+        bytes_per_draft = 48 * count_pieces(len(rows), problem.k) ** 2 + 16 * len(rows) * problem.k
+        require_memory(min(usable_cores(), settings.drafts) * bytes_per_draft, f"Drafting {problem.k:,} clusters")
+        self.k = problem.k
+        self.settings = settings
+        self.features = problem.features.take(rows)
         self.start = None if problem.start is None else problem.start[rows]
-        self.mean, self.words = directions(self.features).mean(axis=0), np.unique(self.features.tokens.ids)
+        self.mean = directions(self.features).mean(axis=0)
+        self.words = np.unique(self.features.tokens.ids)
         if self.start is None:  # Only drafts need the graph, which is most of the work.
             self.graph = link_sample(problem.features, rows, settings.word_share, self.k, products)
         vectors = self.graph.vectors if self.start is None else centred(directions(self.features), self.mean)
@@ -182,12 +211,13 @@ class Blender:
         return Fit(model.with_no_empty_cluster(self.features))
 
     def _draft(self, seed: int) -> Ints:
+        """The first clusters of a new fit: the consensus of the drafts that are cut from the graph."""
         seeds = np.random.default_rng(seed).spawn(self.settings.drafts)
         drafts = draft_clusters(self.graph, self.k, self.settings.sizes, seeds)
         return consensus(list(on_every_core(partial(self._refine, rounds=DRAFT_ROUNDS, is_draft=True), drafts)))
 
     def _complete(self, start: Ints) -> Ints:
-        """On a refresh, the undecided texts go where the others suggest."""
+        """The first clusters of a refresh: `start`, with its undecided texts assigned by a model of the others."""
         known = np.flatnonzero(start >= 0)
         texts = Texts(self.texts.vectors[known], self.texts.words[known], self.texts.weights[known])
         return np.where(start >= 0, start, self._model(texts, start[known]).assign(self.features)[0])
@@ -197,20 +227,22 @@ class Blender:
         for _ in range(rounds):
             scores = self.settings.meaning_weight * Meaning(self.texts, clusters).held_out()
             scores += self.settings.word_weight * Words(self.texts, clusters).held_out()
-            if is_draft:  # Its neighbours have half the say, and size none, lest a cluster of leftovers grow.
+            if is_draft:
+                # A text's neighbours count as much as it does. Size is ignored, or a cluster of leftovers would grow.
                 scores += self.texts.products.times(self.graph.walk, scores)
             else:
                 scores += np.log(np.bincount(clusters, self.texts.weights))
-            before, clusters = clusters, keep_every_cluster(clusters, scores.argmax(axis=1))
+            before = clusters
+            clusters = keep_every_cluster(clusters, scores.argmax(axis=1))
             if np.array_equal(before, clusters):
                 break
         return clusters
 
     def _model(self, texts: Texts, clusters: Ints) -> BlendModel:
-        """The scores of `_refine`, with no text left out."""
+        """Build the linear model of these clusters. It scores as `_refine` does, but with no text left out."""
 
         def scaled(scores: Floats) -> Floats:
-            return np.ascontiguousarray(scores / WIDE_LEAD, np.float32)
+            return np.ascontiguousarray(scores / SCORE_SCALE, np.float32)
 
         # The words' weights are most of the model, which every version stores.
         by_word = scaled(self.settings.word_weight * Words(texts, clusters).coefficients).astype(np.float16)
@@ -225,7 +257,10 @@ class Blender:
 
 
 def consensus(drafts: Sequence[Ints]) -> Ints:
-    """k-means on which cluster each draft gave a text, started from each draft in turn. The tightest result wins."""
+    """Combine several drafts into one partition, by k-means on the clusters that they gave each text.
+
+    k-means starts from each draft in turn, and the tightest result wins.
+    """
     ballots = sparse.csr_array(sparse.vstack([membership(clusters) for clusters in drafts]).T)
 
     def settle(clusters: Ints) -> tuple[float, Ints]:
@@ -239,7 +274,7 @@ def consensus(drafts: Sequence[Ints]) -> Ints:
 
 
 def keep_every_cluster(before: Ints, after: Ints) -> Ints:
-    """`after`, except that the texts of a cluster that would be left empty stay in it."""
+    """The clusters `after` a move, except that the texts of a cluster that would be left empty stay in it."""
     while (is_empty := np.bincount(after, minlength=before.max() + 1) == 0).any():
         after = np.where(is_empty[before], before, after)
     return after

@@ -1,4 +1,7 @@
-"""Judge the levels of a merge tree: how many clusters a corpus has, and which to give when k is set."""
+"""Score the levels of a merge tree, to count a corpus's clusters or to draft them when k is given.
+
+A level is a cut through the tree, known by its number of clusters.
+"""
 
 import math
 from collections.abc import Sequence
@@ -17,53 +20,64 @@ from shoal.methods.graph.pieces import Pieces
 
 Sizes = Literal["auto", "even", "uneven"]
 
-JUDGES, TRIES = 2000, 2  # the texts and the trees by which a level is judged
-STEP = 1.07  # from one level that is judged to the next
+SILHOUETTE_TEXTS = 2000  # the size of the sample on which a level's silhouette is measured
+SCORED_TREES = 2  # A level's scores are averaged over at most this many merge trees.
+LEVEL_RATIO = 1.07  # between one level that is scored and the next
 
-# `-k auto` is drawn to about as many clusters as a person would use codes. A level e times coarser or finer than that
-# must gain so much merit, which is the silhouette and a share of the modularity.
-USUAL, COARSER, FINER, MODULARITY = 50, 0.035, 0.02, 0.25
-# The silhouette that a level must gain over a k that is given: for each factor of e, and besides.
-BELOW_K, MARGIN = 0.015, 0.02
+# `-k auto` takes the level with the most merit: its silhouette plus a share of its modularity, less a penalty for its
+# distance from the usual number of clusters.
+MODULARITY_WEIGHT = 0.25
+USUAL_CLUSTERS = 50  # about as many as a person would use codes
+COARSER_PENALTY = 0.035  # merit, for each factor of e below the usual number
+FINER_PENALTY = 0.02  # merit, for each factor of e above it
 
-EVEN, UNEVEN = 0.11, 0.22  # the unevenness up to which the rule is nearly Ward's, and from which sizes barely count
+# When k is given, a coarser level is preferred only if its silhouette beats k's by the sum of these two.
+BELOW_K_PENALTY = 0.015  # for each factor of e below k
+MARGIN = 0.02  # at any distance from k
+
+EVEN_THRESHOLD = 0.11  # Up to this `unevenness`, the merging rule is nearly Ward's.
+UNEVEN_THRESHOLD = 0.22  # From this `unevenness`, sizes barely count in merging.
 
 
 def count_clusters(features: Features) -> int:
-    """`-k auto`: the level that stands apart best, or the usual one if none does. The run's seed plays no part."""
+    """Choose the number of clusters for `-k auto`: the best separated level, or the usual one if none stands out.
+
+    The run's seed plays no part.
+    """
     rows = representatives(features, 1, CPU_SAMPLE)
     if len(rows) < 6:
         return 1
     with threadpool_limits(1):
         graph = link_sample(features, rows)
-        trees = list(on_every_core(lambda rng: Pieces(graph, 3, rng), np.random.default_rng(0).spawn(TRIES)))
-        most = min(len(rows) // 3, *(len(tree.sizes) * 3 // 4 for tree in trees))
-        levels, silhouettes, modularities = judge_levels(trees, None, most)
-    finer = np.log(levels / min(math.sqrt(len(rows)), USUAL))
-    return int(levels[np.argmax(silhouettes + MODULARITY * modularities - np.maximum(FINER * finer, -COARSER * finer))])
+        trees = list(on_every_core(lambda rng: Pieces(graph, 3, rng), np.random.default_rng(0).spawn(SCORED_TREES)))
+        max_clusters = min(len(rows) // 3, *(len(tree.sizes) * 3 // 4 for tree in trees))
+        levels, silhouettes, modularities = score_levels(trees, None, max_clusters)
+    log_ratios = np.log(levels / min(math.sqrt(len(rows)), USUAL_CLUSTERS))
+    penalties = np.maximum(FINER_PENALTY * log_ratios, -COARSER_PENALTY * log_ratios)
+    return int(levels[np.argmax(silhouettes + MODULARITY_WEIGHT * modularities - penalties)])
 
 
 def draft_clusters(graph: Graph, k: int, sizes: Sizes, seeds: Sequence[np.random.Generator]) -> list[Ints]:
-    """For each seed, a partition into exactly `k`.
+    """Draft a partition of the graph's texts into exactly `k` clusters, once for each seed.
 
-    If fewer clusters stand apart much better, those stay whole, and small groups on their fringes make up the number.
+    If fewer clusters are much better separated, those stay whole, and small groups on their fringes make up the number.
     """
     trees = list(on_every_core(lambda rng: Pieces(graph, k, rng), seeds))
-    lean = float(sizes == "uneven")
+    skew = float(sizes == "uneven")
     if sizes == "auto":
         measured = np.mean(list(on_every_core(lambda tree: unevenness(graph, tree.merged(None, k)), trees)))
-        lean = float(np.clip((measured - EVEN) / (UNEVEN - EVEN), 0, 1))
+        skew = float(np.clip((measured - EVEN_THRESHOLD) / (UNEVEN_THRESHOLD - EVEN_THRESHOLD), 0, 1))
     level = k
     if sizes != "even" and k > 2:
-        levels, silhouettes, _ = judge_levels(trees[:TRIES], lean, k)
-        level = int(levels[np.argmax(silhouettes + BELOW_K * np.log(levels) + MARGIN * (levels == k))])
-    return list(on_every_core(lambda tree: tree.merged_with_fringes(lean, level, k), trees))
+        levels, silhouettes, _ = score_levels(trees[:SCORED_TREES], skew, k)
+        level = int(levels[np.argmax(silhouettes + BELOW_K_PENALTY * np.log(levels) + MARGIN * (levels == k))])
+    return list(on_every_core(lambda tree: tree.merged_with_fringes(skew, level, k), trees))
 
 
 def unevenness(graph: Graph, clusters: Ints) -> float:
-    """How much the sizes differ, times how well a typical cluster keeps its links to itself: from 0 to 1.
+    """How uneven the clusters are, from 0 to 1: their spread of sizes, times the median share of internal links.
 
-    Both are needed, since a few outliers also make a small cluster.
+    Both factors are needed, since a few outliers also make a small cluster.
     """
     shares, members = np.bincount(clusters) / len(clusters), membership(clusters)
     links = members @ graph.links @ members.T  # (clusters, clusters)
@@ -71,23 +85,29 @@ def unevenness(graph: Graph, clusters: Ints) -> float:
     return float((1 - evenness) * np.median(links.diagonal() / links.sum(axis=1)))
 
 
-def judge_levels(trees: Sequence[Pieces], lean: float | None, most: int) -> tuple[Ints, Floats, Floats]:
-    """Numbers of clusters from 2 to `most`, with the mean silhouette and modularity of each."""
-    levels = np.unique(np.geomspace(2, most, 2 + round(math.log(most / 2, STEP))).round().astype(int))
+def score_levels(trees: Sequence[Pieces], skew: float | None, max_clusters: int) -> tuple[Ints, Floats, Floats]:
+    """Score levels from 2 to `max_clusters`. Return the levels, and their mean silhouettes and modularities."""
+    levels = np.unique(
+        np.geomspace(2, max_clusters, 2 + round(math.log(max_clusters / 2, LEVEL_RATIO))).round().astype(int)
+    )
 
-    def judge(tree: Pieces) -> list[tuple[float, float]]:
-        vectors, judges = tree.graph.vectors, np.random.default_rng(0).permutation(len(tree.pieces))[:JUDGES]
-        sums = (tree.members @ vectors) @ vectors[judges].T  # (pieces, judges)
-        itself, own = np.square(vectors[judges]).sum(axis=1), tree.pieces[judges]
+    def score_tree(tree: Pieces) -> list[tuple[float, float]]:
+        vectors = tree.graph.vectors
+        sample = np.random.default_rng(0).permutation(len(tree.pieces))[:SILHOUETTE_TEXTS]
+        sums = (tree.members @ vectors) @ vectors[sample].T  # (pieces, sampled texts)
+        self_cosines = np.square(vectors[sample]).sum(axis=1)
+        sample_pieces = tree.pieces[sample]
         return [
             (
-                silhouette((membership(groups) @ sums).T, np.bincount(groups, tree.sizes), groups[own], itself),
+                silhouette(
+                    (membership(groups) @ sums).T, np.bincount(groups, tree.sizes), groups[sample_pieces], self_cosines
+                ),
                 modularity(tree.links, groups),
             )
-            for groups in (tree.groups(lean, level) for level in levels)
+            for groups in (tree.groups(skew, level) for level in levels)
         ]
 
-    silhouettes, modularities = np.mean(list(on_every_core(judge, trees)), axis=0).T
+    silhouettes, modularities = np.mean(list(on_every_core(score_tree, trees)), axis=0).T
     return levels, silhouettes, modularities
 
 
@@ -98,14 +118,15 @@ def modularity(links: sparse.csr_array, groups: Ints) -> float:
     return float(links.data @ (starts == ends) / totals.sum() - np.square(totals / totals.sum()).sum())
 
 
-def silhouette(sums: Floats, sizes: Ints, clusters: Ints, itself: Floats) -> float:
+def silhouette(sums: Floats, sizes: Ints, clusters: Ints, self_cosines: Floats) -> float:
     """The mean cosine silhouette of some texts. A text alone in its cluster counts as 0.
 
-    `sums` are of each text's cosines with each cluster's texts, (texts, clusters), and include that with `itself`.
+    `sums` holds each text's summed cosines with each cluster's texts: (texts, clusters). They include the text's cosine
+    with itself, which is given as `self_cosines`.
     """
-    own, others = (np.arange(len(clusters)), clusters), sizes[clusters] - 1
-    inside = 1 - (sums[own] - itself) / np.maximum(others, 1)
+    own_cells, n_others = (np.arange(len(clusters)), clusters), sizes[clusters] - 1
+    inside = 1 - (sums[own_cells] - self_cosines) / np.maximum(n_others, 1)
     means = sums / sizes.astype(sums.dtype)
-    means[own] = -1
+    means[own_cells] = -1
     outside = 1 - means.max(axis=1)
-    return float(np.mean((others > 0) * (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6)))
+    return float(np.mean((n_others > 0) * (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-6)))

@@ -1,4 +1,4 @@
-"""The products that take most of blend's time, on the CPU. `gpu_products.py` has them for any other device."""
+"""The matrix products that take most of blend's time, on the CPU. `gpu_products.py` has them for other devices."""
 
 import numpy as np
 from scipy import sparse
@@ -7,10 +7,13 @@ from shoal.arrays import Floats, Ints
 from shoal.cores import on_every_core
 from shoal.methods.centres import nearest_centres
 
-ROWS_AT_ONCE, FOLDS = 256, 32
+ROWS_AT_ONCE = 256  # texts in one block of the search for neighbours
+FOLDS = 32  # how many segments `largest` cuts a row into
 
 
 class Products:
+    """The costly matrix operations, gathered in a class so that a GPU can take them over."""
+
     def times(self, rows: Floats | sparse.csr_array, columns: Floats) -> Floats:
         return np.asarray(rows @ columns)
 
@@ -23,11 +26,11 @@ class Products:
 
         def of_block(start: int) -> Ints:
             rows = slice(start, start + ROWS_AT_ONCE)
-            likeness = (vectors[rows] * np.float32(1 - word_share)) @ vectors.T  # (rows, texts)
-            likeness += (words[rows] @ by_word).toarray()
-            np.fill_diagonal(likeness[:, start:], -np.inf)
-            nearest = largest(likeness, count)
-            order = np.argsort(-np.take_along_axis(likeness, nearest, axis=1), kind="stable")
+            similarity = (vectors[rows] * np.float32(1 - word_share)) @ vectors.T  # (rows, texts)
+            similarity += (words[rows] @ by_word).toarray()
+            np.fill_diagonal(similarity[:, start:], -np.inf)
+            nearest = largest(similarity, count)
+            order = np.argsort(-np.take_along_axis(similarity, nearest, axis=1), kind="stable")
             return np.take_along_axis(nearest, order, axis=1)
 
         return np.concatenate(list(on_every_core(of_block, range(0, len(vectors), ROWS_AT_ONCE))))
@@ -37,17 +40,18 @@ ON_CPU = Products()
 
 
 def largest(values: Floats, count: int) -> Ints:
-    """The columns of each row's largest values, in no order.
+    """The columns of each row's `count` largest values, in no order.
 
-    Partitioning whole rows would cost more than working them out. Folding a row onto itself by maxima is cheap,
-    and its largest values lie under the largest of those maxima, or among the few left over.
+    Partitioning whole rows would cost more than computing them. So a row is cut into `FOLDS` segments, whose
+    element-wise maxima are cheap. The largest values lie at the positions of the largest maxima, or in the few columns
+    left over.
     """
     n, length = values.shape
     width = length // FOLDS
     if width <= count:
         return np.argpartition(values, -count)[:, -count:]
     maxima = values[:, : FOLDS * width].reshape(n, FOLDS, width).max(axis=1)
-    under = np.argpartition(maxima, -count)[:, -count:, None] + width * np.arange(FOLDS)
-    columns = np.hstack([under.reshape(n, -1), np.tile(np.arange(FOLDS * width, length), (n, 1))])
+    candidates = np.argpartition(maxima, -count)[:, -count:, None] + width * np.arange(FOLDS)
+    columns = np.hstack([candidates.reshape(n, -1), np.tile(np.arange(FOLDS * width, length), (n, 1))])
     best = np.argpartition(np.take_along_axis(values, columns, axis=1), -count)[:, -count:]
     return np.take_along_axis(columns, best, axis=1)

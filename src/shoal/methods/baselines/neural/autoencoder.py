@@ -1,6 +1,7 @@
-"""The course that DEC, STC and VaDE share: pretrain an autoencoder, run k-means on its codes, and refine both.
+"""The training that DEC, STC and VaDE share: pretrain an autoencoder, run k-means on its codes, and refine both.
 
-DEC and STC refine by self-training, and VaDE as a variational autoencoder.
+A code here is the encoder's output for a text. DEC and STC refine by self-training, and VaDE as a variational
+autoencoder.
 """
 
 import time
@@ -33,23 +34,26 @@ from shoal.progress import progress
 S = TypeVar("S", bound=AutoencoderSettings)
 
 KMEANS_TEXTS = 20_000  # On a larger corpus, k-means sees a sample.
-RECORDED_EPOCHS = 4  # Each costs a pass over the texts.
+RECORDED_EPOCHS = 4  # the most epochs to record after the start, as each costs a pass over the texts
 
 
 class Autoencoder(nn.Module):
+    """A denoising autoencoder of dense layers, whose decoder mirrors its encoder."""
+
     def __init__(self, inputs: int, settings: AutoencoderSettings, seed: int, device: str) -> None:
         super().__init__()
         self.settings, self.device = settings, device
         self.generator = torch.Generator().manual_seed(seed)  # on the CPU, so every device gets the same noise
         sizes = [inputs, *settings.hidden, settings.dimensions]
-        self.encoder, self.decoder = Mlp(sizes, self.generator), Mlp(sizes[::-1], self.generator)
+        self.encoder = Mlp(sizes, self.generator)
+        self.decoder = Mlp(sizes[::-1], self.generator)
         self.to(device)
 
     def encode(self, inputs: Inputs) -> Tensor:
         return self.encoder.forward(to_device(inputs, self.device))
 
     def squared_error(self, codes: Tensor, inputs: Inputs) -> Tensor:
-        """How badly the codes decode to the inputs: summed over a text, and averaged over the texts."""
+        """The reconstruction error of the codes: summed within a text, and averaged over the texts."""
         targets = torch.as_tensor(inputs if isinstance(inputs, np.ndarray) else inputs.toarray(), device=self.device)
         return functional.mse_loss(self.decoder(codes), targets, reduction="sum") / len(targets)
 
@@ -67,13 +71,19 @@ class Autoencoder(nn.Module):
 
 
 def log_assignments(codes: Tensor, centres: Tensor) -> Tensor:
-    """Student's t with one degree of freedom, normalised over the clusters (eq. 1): (texts, clusters)."""
+    """The log of each text's soft assignment to each cluster: (texts, clusters).
+
+    The kernel is Student's t with one degree of freedom, normalised over the clusters (Xie et al. 2016, eq. 1).
+    """
     distances = codes.square().sum(dim=1, keepdim=True) - 2 * codes @ centres.T + centres.square().sum(dim=1)
     return torch.log_softmax(-torch.log1p(distances.clamp_min(0)), dim=1)
 
 
 def sharpen(assignments: Tensor, repeats: Tensor) -> Tensor:
-    """The targets: squared assignments over the clusters' soft sizes (eq. 3). Text i counts `repeats[i]` times."""
+    """The targets of self-training: squared assignments, divided by the clusters' soft sizes (eq. 3).
+
+    Text i counts `repeats[i]` times in those sizes.
+    """
     odds = assignments.square() / (repeats @ assignments)  # (texts, clusters)
     return odds / odds.sum(dim=1, keepdim=True)
 
@@ -90,29 +100,30 @@ class SelfTraining:
 
     @torch.no_grad()
     def targets(self, inputs: Inputs, rows: Ints) -> Tensor:
-        distinct, places, repeats = np.unique(rows, return_inverse=True, return_counts=True)
+        distinct, inverse, repeats = np.unique(rows, return_inverse=True, return_counts=True)
         assignments = self.assign(inputs[distinct]).exp()
-        return sharpen(assignments, assignments.new_tensor(repeats))[torch.as_tensor(places)]
+        return sharpen(assignments, assignments.new_tensor(repeats))[torch.as_tensor(inverse)]
 
     def loss(self, inputs: Inputs, targets: Tensor) -> Tensor:
-        """KL(targets, assignments) (eq. 2)."""
+        """The KL divergence KL(targets, assignments) (eq. 2)."""
         return functional.kl_div(self.assign(inputs), targets, reduction="batchmean")
 
     def steps(self, inputs: Inputs, batches: Iterator[Ints]) -> Iterator[Tensor]:
+        """Take a step for each batch, and yield its loss."""
         parameters = [*self.autoencoder.encoder.parameters(), self.centres]
         optimiser = torch.optim.SGD(parameters, self.settings.learning_rate, self.settings.momentum, fused=True)
         while interval := list(islice(batches, self.settings.target_interval)):
             # Only the texts that come before the next update get targets, so a step costs the same for any corpus.
             targets = self.targets(inputs, np.concatenate(interval))
-            for rows, own_targets in zip(interval, targets.chunk(len(interval)), strict=True):
-                yield descend(optimiser, self.loss(inputs[rows], own_targets))
+            for rows, batch_targets in zip(interval, targets.chunk(len(interval)), strict=True):
+                yield descend(optimiser, self.loss(inputs[rows], batch_targets))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return arrays_of(self.autoencoder.encoder, "encoder") | {"centres": self.centres.numpy(force=True).copy()}
 
 
 class Mixture(nn.Module):
-    """Gaussians with diagonal covariances. They start with equal shares and unit variances."""
+    """VaDE's prior: a mixture of Gaussians with diagonal covariances, which start with equal shares and variance 1."""
 
     def __init__(self, centres: Floats) -> None:
         super().__init__()
@@ -154,6 +165,7 @@ class VariationalTraining:
         return self.autoencoder.squared_error(codes, inputs) + divergence
 
     def steps(self, inputs: Inputs, batches: Iterator[Ints]) -> Iterator[Tensor]:
+        """Take a step for each batch, and yield its loss."""
         parameters = [*self.autoencoder.parameters(), *self.mixture.parameters()]
         optimiser = torch.optim.Adam(parameters, self.settings.learning_rate, fused=True)
         for rows in batches:
@@ -171,24 +183,26 @@ def fit_embedding(
     settings: S,
     seeds: Sequence[int],
 ) -> list[Fit]:
-    """`reader` is the model before training: it has only the arrays that make its inputs.
+    """Fit DEC, STC or VaDE: pretrain, find the first centres, and refine.
 
-    A `refiner` trains the encoder and the clusters together. Its `steps` yields each batch's loss.
+    `reader` is the model before training, with only the arrays that make its inputs. A `refiner` trains the encoder and
+    the clusters together.
     """
-    device, texts = resolve_device(settings.device), len(problem.features)
+    device, n_texts = resolve_device(settings.device), len(problem.features)
     require_memory(_bytes_needed(reader, problem, settings, len(seeds)), name)
     inputs = reader.inputs(problem.features)
     pretrain_steps, steps = (
-        count_steps(most, settings.epochs, texts, settings.batch_size)
-        for most in (settings.pretrain_steps, settings.steps)
+        count_steps(max_steps, settings.epochs, n_texts, settings.batch_size)
+        for max_steps in (settings.pretrain_steps, settings.steps)
     )
-    epochs_per_step = min(settings.batch_size / texts, 1)
-    recorded = [step for part in range(1, RECORDED_EPOCHS + 1) if (step := steps * part // RECORDED_EPOCHS)]
+    epochs_per_step = min(settings.batch_size / n_texts, 1)
+    recorded = [steps * part // RECORDED_EPOCHS for part in range(1, RECORDED_EPOCHS + 1)]
     # The last step of each epoch that is recorded, by the epoch's number.
-    ends = {max(round(step * epochs_per_step), 1): step for step in recorded}
+    ends = {max(round(step * epochs_per_step), 1): step for step in recorded if step}
 
     def fit_one(seed: int) -> Fit:
-        rng, autoencoder = np.random.default_rng(seed), Autoencoder(inputs.shape[1], settings, seed, device)
+        rng = np.random.default_rng(seed)
+        autoencoder = Autoencoder(inputs.shape[1], settings, seed, device)
         for _ in autoencoder.pretrain(inputs, batches(problem.weights, settings.batch_size, pretrain_steps, rng)):
             advance(1)
         codes = type(reader)(arrays_of(autoencoder.encoder, "encoder")).run_mlp("encoder", inputs)
@@ -203,7 +217,8 @@ def fit_embedding(
                 advance(1)
             seconds += time.thread_time() - began
             model = type(reader)(reader.arrays | training.arrays())
-            clusters, loss = model.assign(problem.features)[0], total / (end - done) if end else None
+            clusters = model.assign(problem.features)[0]
+            loss = total / (end - done) if end else None
             epochs.append(Epoch(number, clusters, evidence(problem.features.tokens.counts, clusters), loss))
             done = end
         return Fit(model, epochs, epochs[-1].number, seconds / (steps * epochs_per_step) if steps else None)
@@ -219,11 +234,12 @@ def _first_centres(codes: Floats, problem: Problem, restarts: int, rng: np.rando
     return kmeans(codes[rows], problem.weights[rows], problem.k, int(rng.integers(2**31)), restarts)
 
 
-def _bytes_needed(reader: EmbeddingModel, problem: Problem, settings: AutoencoderSettings, seeds: int) -> int:
-    """Roughly: the inputs if they are dense, and each seed's codes, assignments, weights and moments."""
-    texts, example = len(problem.features), reader.inputs(problem.features.take(np.arange(1)))
+def _bytes_needed(reader: EmbeddingModel, problem: Problem, settings: AutoencoderSettings, n_seeds: int) -> int:
+    """Estimate a fit's memory: any dense inputs, and each seed's codes, assignments, weights and moments."""
+    n_texts = len(problem.features)
+    example = reader.inputs(problem.features.take(np.arange(1)))
     sizes = [example.shape[1], *settings.hidden, settings.dimensions]
-    dense = 3 * texts * sizes[0] if isinstance(example, np.ndarray) else 0
+    dense = 3 * n_texts * sizes[0] if isinstance(example, np.ndarray) else 0
     weights = 8 * int(np.dot(sizes[:-1], sizes[1:]))
-    assignments = 3 * min(texts, KMEANS_TEXTS) * (problem.k + max(sizes[1:]))
-    return 4 * (dense + seeds * (2 * texts * settings.dimensions + assignments + weights))
+    assignments = 3 * min(n_texts, KMEANS_TEXTS) * (problem.k + max(sizes[1:]))
+    return 4 * (dense + n_seeds * (2 * n_texts * settings.dimensions + assignments + weights))

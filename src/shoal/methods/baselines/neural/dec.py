@@ -1,4 +1,4 @@
-"""Self-training of an autoencoder's codes.
+"""DEC and STC, which cluster an autoencoder's codes by self-training.
 
 DEC reads TF-IDF (Xie, Girshick and Farhadi, ICML 2016), and STC reads SIF vectors (Hadifar et al., RepL4NLP 2019).
 """
@@ -25,7 +25,10 @@ from shoal.vectors.geometry import unit
 
 
 class DecSettings(SelfTrainingSettings):
-    vocabulary: PositiveInt = 2000  # the commonest words
+    """The settings of `dec`."""
+
+    vocabulary: PositiveInt = 2000
+    """How many of the commonest words the network reads."""
 
 
 def fit_dec(problem: Problem, settings: DecSettings, seeds: Sequence[int]) -> list[Fit]:
@@ -36,20 +39,34 @@ def fit_dec(problem: Problem, settings: DecSettings, seeds: Sequence[int]) -> li
 
 
 class StcSettings(SelfTrainingSettings):
-    smoothing: PositiveFloat = 0.1  # SIF's a
+    """The settings of `stc`."""
+
+    smoothing: PositiveFloat = 0.1
+    """The constant a of SIF, which weighs a word of frequency p by a / (a + p). A smaller value makes common words
+    count less.
+    """
     hidden: tuple[PositiveInt, ...] = (256, 256, 512)
+    """The sizes of the encoder's hidden layers, which the decoder mirrors."""
     dropout: Share = 0.0
+    """The share of the input that is dropped at random in pretraining. 0 drops nothing."""
     batch_size: PositiveInt = 64
+    """How many texts are in each training step."""
     pretrain_steps: NonNegativeInt = 2500
+    """The most steps of the first phase, which trains the autoencoder alone. 0 skips it."""
     steps: NonNegativeInt = 1500
+    """The most steps of the second phase, which trains the encoder and the clusters together. 0 skips it."""
     epochs: PositiveInt = 15
+    """The most passes over the texts in each phase. On a small corpus, this ends a phase before its limit of steps."""
     target_interval: PositiveInt = 30
+    """How many steps of self-training pass between updates of its target assignments."""
 
 
 @dataclass(frozen=True)
 class StcModel(EmbeddingModel):
+    """A fitted STC, whose encoder reads SIF vectors: means of word vectors in which common words count less."""
+
     def inputs(self, features: Features) -> Floats:
-        """SIF vectors, with a mean square of 1. The authors' scaling to [0, 1] makes the clusters collapse."""
+        """The texts' SIF vectors, with a mean square of 1. The authors' scaling to [0, 1] collapses the clusters."""
         words = self.arrays["word_vectors"]
         return unit(word_shares(features.tokens.counts) @ words) * np.float32(words.shape[1] ** 0.5)
 

@@ -1,4 +1,7 @@
-"""Networks and batches that draw only from a seed's own generators, since seeds run side by side in threads."""
+"""The torch layers, networks and batches of the neural methods.
+
+All draw only from a seed's own random generators, since seeds run side by side in threads.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -30,9 +33,9 @@ def to_device(rows: Floats | sparse.csr_array, device: str) -> Tensor | Bag:
 
 
 class Mlp(nn.Module):
-    """Dense layers of the given sizes, input first, with a ReLU between them that leaks by `slope`.
+    """A multilayer perceptron of the given sizes, input first, with a ReLU between layers that leaks by `slope`.
 
-    It starts on the CPU, so a seed gives the same start on every device.
+    Its weights are drawn on the CPU, so a seed gives the same start on every device.
     """
 
     def __init__(self, sizes: Sequence[int], generator: torch.Generator, slope: float = 0.0) -> None:
@@ -58,13 +61,13 @@ class Mlp(nn.Module):
 
 
 def drop(values: Tensor, share: float, generator: torch.Generator) -> Tensor:
-    """Dropout from a seed's own generator: torch's draws from one that all threads share."""
+    """Apply dropout with a seed's own generator. Torch's dropout draws from one that all threads share."""
     kept = torch.rand(values.shape, generator=generator) >= share
     return values * kept.to(values.device) / (1 - share)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:
-    """One step, without working out the gradients of weights that this optimiser does not move."""
+    """Take one optimiser step, without working out the gradients of weights that this optimiser does not move."""
     optimiser.zero_grad()
     loss.backward(inputs=optimiser.param_groups[0]["params"])
     optimiser.step()
@@ -77,7 +80,7 @@ def arrays_of(module: nn.Module, name: str = "") -> dict[str, NDArray[Any]]:
 
 
 def batches(weights: Floats, size: int, steps: int, rng: np.random.Generator) -> Iterator[Ints]:
-    """The rows of `steps` batches, each of `min(size, texts)` rows.
+    """Yield the rows of `steps` batches, each of `min(size, texts)` rows.
 
     In each shuffled pass a text comes as often as its weight says, on average, so losses need no weights.
     """
@@ -93,7 +96,7 @@ def batches(weights: Floats, size: int, steps: int, rng: np.random.Generator) ->
 class Cnn(nn.Module):
     """STCC's dynamic CNN (Kalchbrenner et al. 2014) on padded batches. `StccModel` is the same network without torch.
 
-    Twice over: a wide convolution, k-max pooling and tanh. The word vectors are trained too.
+    Each of its two layers is a wide convolution, k-max pooling and tanh. The word vectors are trained too.
     """
 
     def __init__(
@@ -109,7 +112,7 @@ class Cnn(nn.Module):
         self.biases = nn.ParameterList(torch.zeros(outputs) for outputs in maps)
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """From (batch, longest) and (batch,) to (batch, k * maps). Nothing past a text's length counts."""
+        """The features (batch, k * maps) of padded texts (batch, longest). Nothing past a text's length counts."""
         values = functional.embedding(ids, self.words).transpose(1, 2) * within(lengths, ids.shape[1])
         # The first layer keeps half of a long text.
         keeps = ((lengths + 1) // 2).clamp(min=self.k), torch.full_like(lengths, self.k)
@@ -122,16 +125,16 @@ class Cnn(nn.Module):
 
 
 def within(lengths: Tensor, places: int) -> Tensor:
-    """Whether each place is inside its text: (batch, 1, places)."""
+    """A mask of the positions that lie inside each text: (batch, 1, places)."""
     return torch.arange(places, device=lengths.device) < lengths[:, None, None]
 
 
 def masked_k_max(values: Tensor, lengths: Tensor, keep: Tensor) -> Tensor:
-    """The `keep` largest of each text's first `lengths` values, in the text's order, and then zeros."""
+    """k-max pooling of padded texts: the `keep` largest of each text's values, in its order, and then zeros."""
     places, keep = values.shape[2], torch.minimum(keep, lengths)
-    own = values.detach().masked_fill(~within(lengths, places), -torch.inf)
+    masked = values.detach().masked_fill(~within(lengths, places), -torch.inf)
     kept = within(keep, int(keep.max()))
-    largest = own.argsort(dim=2, descending=True, stable=True)[:, :, : kept.shape[2]]
+    largest = masked.argsort(dim=2, descending=True, stable=True)[:, :, : kept.shape[2]]
     return values.gather(2, largest.masked_fill(~kept, places - 1).sort(dim=2).values) * kept
 
 
@@ -148,12 +151,12 @@ class Gan(nn.Module):
         self.encoder = Mlp([dimensions, *hidden, noise + k], random, slope)
 
     def draw_latent(self, size: int, scale: float) -> Tensor:
-        """Gaussian noise, and then a one-hot cluster: (size, noise + k)."""
+        """Draw the generator's inputs, each Gaussian noise and then a one-hot cluster: (size, noise + k)."""
         noise = scale * torch.randn(size, self.noise, generator=self.random)
         return torch.hstack([noise, functional.one_hot(torch.randint(self.k, (size,), generator=self.random), self.k)])
 
     def critic_loss(self, real: Tensor, latent: Tensor, shares: Tensor, gradient_penalty: float) -> Tensor:
-        """WGAN-GP (Gulrajani et al. 2017, eq. 3), with the slope taken `shares` of the way from real to fake."""
+        """The WGAN-GP loss (Gulrajani et al. 2017, eq. 3). The slope is taken `shares` of the way from real to fake."""
         with torch.no_grad():
             fake = self.generator(latent)  # (batch, dimensions)
         real_scores, fake_scores = self.critic(torch.vstack([real, fake])).chunk(2)
@@ -164,13 +167,13 @@ class Gan(nn.Module):
         return loss
 
     def generator_loss(self, latent: Tensor, noise_recovery: float, cluster_recovery: float) -> Tensor:
-        """Fool the critic, and let the encoder recover both parts of the latent (Mukherjee et al. 2019)."""
+        """The loss for fooling the critic, and for recovering both parts of the latent (Mukherjee et al. 2019)."""
         fake, parts = self.generator(latent), [self.noise, self.k]
         noise, clusters = torch.split(latent, parts, dim=1)
-        found_noise, logits = torch.split(self.encoder(fake), parts, dim=1)
+        recovered_noise, logits = torch.split(self.encoder(fake), parts, dim=1)
         loss: Tensor = (
             -self.critic(fake).mean()
-            + noise_recovery * functional.mse_loss(found_noise, noise)
+            + noise_recovery * functional.mse_loss(recovered_noise, noise)
             + cluster_recovery * functional.cross_entropy(logits, clusters)
         )
         return loss

@@ -16,18 +16,23 @@ from shoal.methods.contract import ArraysModel, Features
 from shoal.settings.section import Section
 from shoal.text.tfidf import inverse_frequencies, tfidf
 
-BLOCK = 128
+ROWS_AT_ONCE = 128
 
 Inputs: TypeAlias = Floats | sparse.csr_array
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class NetworkSettings(Section):
+    """The settings that all the neural baselines share."""
+
     device: Device = "auto"
+    """Where training runs: `cpu`, `cuda` or `mps`. `auto` takes an NVIDIA GPU if one works, and otherwise the CPU."""
 
 
 @dataclass(frozen=True)
 class NetworkModel(ArraysModel):
+    """A trained network with cluster centres among its outputs. It runs from plain arrays, on the CPU."""
+
     @abstractmethod
     def text_vectors(self, features: Features) -> Floats:
         """The network's outputs, among which the `centres` lie."""
@@ -54,45 +59,62 @@ class NetworkModel(ArraysModel):
 
 
 def in_blocks(function: Callable[[Any], Floats], inputs: NDArray[Any] | sparse.csr_array) -> Floats:
-    """Apply `function` to `BLOCK` rows at a time, so that a row's result is the same alone or in a batch.
+    """Apply `function` to the rows in blocks, in such a way that a row's result is the same alone or in a batch.
 
-    Dense rows come as a stack of one-row matrices, (rows, 1, columns), and the result is such a stack. Each row
-    then has a product of its own: in a shared one, even of a fixed shape, BLAS rounds a row by its position.
+    Dense rows come as a stack of one-row matrices, (rows, 1, columns), and the result is such a stack. Each row then
+    has a product of its own: in a shared one, even of a fixed shape, BLAS rounds a row by its position.
     """
-    blocks = (inputs[start : start + BLOCK] for start in range(0, max(inputs.shape[0], 1), BLOCK))
+    blocks = (inputs[start : start + ROWS_AT_ONCE] for start in range(0, max(inputs.shape[0], 1), ROWS_AT_ONCE))
     return np.concatenate([function(_stack(block))[:, 0] for block in blocks])
 
 
 def _stack(rows: Any) -> Any:
+    """Turn dense rows into a stack of one-row matrices. Sparse rows and stacks are left as they are."""
     return rows if sparse.issparse(rows) or rows.ndim == 3 else np.ascontiguousarray(rows)[:, None]
 
 
 def count_steps(steps: int, epochs: int, texts: int, batch_size: int) -> int:
-    """Train for so many steps or so many epochs, whichever is less."""
+    """The number of steps to train for: the limit of steps or that of epochs, whichever comes first."""
     return min(steps, epochs * -(-texts // batch_size))
 
 
 class AutoencoderSettings(NetworkSettings):
-    hidden: tuple[PositiveInt, ...] = (500,)  # the encoder's layers, which the decoder mirrors
+    """The settings that `dec`, `stc` and `vade` share. Each pretrains an autoencoder, and then refines its clusters."""
+
+    hidden: tuple[PositiveInt, ...] = (500,)
+    """The sizes of the encoder's hidden layers, which the decoder mirrors."""
     dimensions: PositiveInt = 80
-    dropout: Share = 0.2  # of the input, in pretraining
+    """The size of the encoder's output, in which the texts are clustered."""
+    dropout: Share = 0.2
+    """The share of the input that is dropped at random in pretraining. 0 drops nothing."""
     batch_size: PositiveInt = 128
+    """How many texts are in each training step."""
     pretrain_steps: NonNegativeInt = 500
+    """The most steps of the first phase, which trains the autoencoder alone. 0 skips it."""
     pretrain_learning_rate: PositiveFloat = 0.001
-    restarts: PositiveInt = 3  # of the k-means between the two phases
+    """The step size of the Adam optimiser in pretraining."""
+    restarts: PositiveInt = 3
+    """How many times k-means runs between the two phases, to find the first centres. The tightest result is kept."""
     steps: NonNegativeInt = 4000
+    """The most steps of the second phase, which trains the encoder and the clusters together. 0 skips it."""
     learning_rate: PositiveFloat = 0.1
-    epochs: PositiveInt = 50  # cuts either phase short on a small corpus
+    """The optimiser's step size in the second phase, after pretraining."""
+    epochs: PositiveInt = 50
+    """The most passes over the texts in each phase. On a small corpus, this ends a phase before its limit of steps."""
 
 
 class SelfTrainingSettings(AutoencoderSettings):
+    """The settings that `dec` and `stc` share, whose second phase is self-training."""
+
     momentum: Share = 0.9
-    target_interval: PositiveInt = 140  # steps between updates of the targets
+    """The momentum of gradient descent in self-training."""
+    target_interval: PositiveInt = 140
+    """How many steps of self-training pass between updates of its target assignments."""
 
 
 @dataclass(frozen=True)
 class EmbeddingModel(NetworkModel):
-    """An `encoder`, and `centres` among its outputs: (clusters, dimensions)."""
+    """A model made of an `encoder`, and of `centres` among the encoder's outputs: (clusters, dimensions)."""
 
     @abstractmethod
     def inputs(self, features: Features) -> Inputs:
@@ -109,15 +131,15 @@ class EmbeddingModel(NetworkModel):
 
 @dataclass(frozen=True)
 class CommonWordsModel(EmbeddingModel):
-    """It reads the TF-IDF of the commonest `words`, scaled so that an input's mean square is 1, as DEC does."""
+    """A model whose encoder reads the TF-IDF of the commonest `words`, scaled to a mean square of 1, as in DEC."""
 
     def inputs(self, features: Features) -> sparse.csr_array:
         words = self.arrays["words"]
         return tfidf(features.tokens.counts[:, words], self.arrays["idf"]) * np.float32(len(words) ** 0.5)
 
 
-def common_words(counts: sparse.csr_array, most: int) -> dict[str, NDArray[Any]]:
-    """The arrays that `CommonWordsModel.inputs` needs."""
+def common_words(counts: sparse.csr_array, max_words: int) -> dict[str, NDArray[Any]]:
+    """Choose the commonest words, and return the arrays that `CommonWordsModel.inputs` needs."""
     idf = inverse_frequencies(counts)
-    words = np.sort(np.argsort(idf, kind="stable")[:most])
+    words = np.sort(np.argsort(idf, kind="stable")[:max_words])
     return {"words": words, "idf": idf[words]}

@@ -24,20 +24,36 @@ TEXTS_AT_ONCE = 128
 
 
 class StccSettings(NetworkSettings):
-    reduction: Literal["average", "lsa"] = "average"  # what the binary codes are made from
+    """The settings of `stcc`."""
+
+    reduction: Literal["average", "lsa"] = "average"
+    """What the binary codes that the network learns are made from. `average` is a text's TF-IDF-weighted mean word
+    vector, and `lsa` is latent semantic analysis of its TF-IDF.
+    """
     feature_maps: tuple[PositiveInt, PositiveInt] = (32, 16)
+    """How many feature maps the first and the second convolutional layer have."""
     kernel_width: PositiveInt = 3
+    """How many neighbouring positions each convolution spans."""
     k_max: PositiveInt = 5
+    """How many of each feature map's largest values the last pooling layer keeps."""
     dropout: Share = 0.5
-    max_words: PositiveInt = 100  # The network reads no further into a text, which bounds the cost of a step.
+    """The share of the network's features that is dropped at random in training."""
+    max_words: PositiveInt = 100
+    """The most words of a text that the network reads, which bounds the cost of a step."""
     learning_rate: PositiveFloat = 5e-3
+    """The step size of the Adam optimiser."""
     batch_size: PositiveInt = 100
+    """How many texts are in each training step."""
     steps: PositiveInt = 1000
-    epochs: PositiveInt = 20  # Training ends at whichever limit comes first.
+    """The most training steps. Training ends at this limit or at `epochs`, whichever comes first."""
+    epochs: PositiveInt = 20
+    """The most passes over the texts. Training ends at this limit or at `steps`, whichever comes first."""
 
 
 @dataclass(frozen=True)
 class StccModel(NetworkModel):
+    """A fitted STCC: its CNN as plain arrays, and k-means centres among the CNN's features."""
+
     def text_vectors(self, features: Features) -> Floats:
         """The CNN's features at unit length. Texts of one length go through together, so none is padded."""
         ids, lengths = leading_words(features.tokens, self.arrays["max_words"].item())
@@ -45,8 +61,8 @@ class StccModel(NetworkModel):
         for length in np.unique(lengths[lengths > 0]):
             rows = np.flatnonzero(lengths == length)
             for block in np.split(rows, range(TEXTS_AT_ONCE, len(rows), TEXTS_AT_ONCE)):
-                found = self._run_cnn(ids[block, :length])
-                vectors[block, : found.shape[1]] = found
+                outputs = self._run_cnn(ids[block, :length])
+                vectors[block, : outputs.shape[1]] = outputs
         return unit(vectors)
 
     def _run_cnn(self, ids: Ints) -> Floats:
@@ -57,12 +73,12 @@ class StccModel(NetworkModel):
         return np.asarray(values.reshape(len(ids), -1))
 
 
-def leading_words(tokens: Tokens, most: int) -> tuple[Ints, Ints]:
-    """Each text's first `most` words, padded with word 0: (texts, longest), and how many are its own: (texts,)."""
-    lengths = np.minimum(tokens.lengths, most)
+def leading_words(tokens: Tokens, max_words: int) -> tuple[Ints, Ints]:
+    """Each text's first `max_words` words, padded with word 0, (texts, longest), and its unpadded length, (texts,)."""
+    lengths = np.minimum(tokens.lengths, max_words)
     ids = np.zeros((len(tokens), lengths.max(initial=0)), np.int32)
-    for place in range(ids.shape[1]):
-        ids[lengths > place, place] = tokens.ids[tokens.offsets[:-1][lengths > place] + place]
+    for position in range(ids.shape[1]):
+        ids[lengths > position, position] = tokens.ids[tokens.offsets[:-1][lengths > position] + position]
     return ids, lengths
 
 
@@ -76,14 +92,15 @@ def convolve(values: Floats, kernel: Floats) -> Floats:
 
 def k_max(values: Floats, k: int) -> Floats:
     """Each map's `k` largest values, in the text's order (Kalchbrenner et al. 2014): (texts, up to k, maps)."""
-    places = np.sort(np.argsort(-values, axis=1, kind="stable")[:, :k], axis=1)
-    return np.take_along_axis(values, places, axis=1)
+    positions = np.sort(np.argsort(-values, axis=1, kind="stable")[:, :k], axis=1)
+    return np.take_along_axis(values, positions, axis=1)
 
 
 def binary_codes(problem: Problem, settings: StccSettings) -> Bools:
-    """Whether each coordinate of the reduced text is above its median (Xu et al. 2017): (texts, bits).
+    """The bits that the CNN learns to predict: whether each coordinate of a reduced text is above its median.
 
-    The reduction is the TF-IDF-weighted average of the word vectors, or LSA to `k` dimensions.
+    The reduction is the TF-IDF-weighted average of the word vectors, or LSA to `k` dimensions (Xu et al. 2017). The
+    shape is (texts, bits).
     """
     counts = problem.features.tokens.counts
     vectors = tfidf(counts, inverse_frequencies(counts))
@@ -103,8 +120,11 @@ def fit(problem: Problem, settings: StccSettings, seeds: Sequence[int]) -> list[
     from shoal.methods.baselines.neural.layers import Cnn, Mlp, arrays_of, batches, descend, drop
 
     assert problem.word_vectors is not None
-    word_vectors, tokens, device = problem.word_vectors, problem.features.tokens, resolve_device(settings.device)
-    bits, width = max(problem.k, word_vectors.shape[1]), settings.k_max * settings.feature_maps[1]
+    word_vectors = problem.word_vectors
+    tokens = problem.features.tokens
+    device = resolve_device(settings.device)
+    bits = max(problem.k, word_vectors.shape[1])
+    width = settings.k_max * settings.feature_maps[1]
     steps = count_steps(settings.steps, settings.epochs, len(tokens), settings.batch_size)
     require_memory(12 * len(tokens) * bits + len(seeds) * 20 * (word_vectors.size + len(tokens) * width), "STCC")
     codes = binary_codes(problem, settings)

@@ -12,18 +12,30 @@ from shoal.methods.contract import Features, Fit, Method, Problem
 
 
 class VadeSettings(AutoencoderSettings):
-    vocabulary: PositiveInt = 2000  # the commonest words
+    """The settings of `vade`."""
+
+    vocabulary: PositiveInt = 2000
+    """How many of the commonest words the network reads."""
     dimensions: PositiveInt = 40
+    """The size of the encoder's output, in which the texts are clustered."""
     steps: NonNegativeInt = 1500
+    """The most steps of the second phase, which trains the encoder and the clusters together. 0 skips it."""
     learning_rate: PositiveFloat = 0.001
+    """The optimiser's step size in the second phase, after pretraining."""
 
 
 @dataclass(frozen=True)
 class VadeModel(CommonWordsModel):
-    """Each cluster also has `log_variances` and `logits`, the log of its share but for a constant."""
+    """A fitted VaDE: an encoder, and a Gaussian for each cluster.
+
+    Beside its centre, a cluster has `log_variances`, and `logits`: the log of its share, up to a constant.
+    """
 
     def scores(self, features: Features) -> Floats:
-        """log p(z, c) at the text's mean code (eq. 16), by the dimension: whole codes are nearly all certain."""
+        """The log joint probability, log p(z, c), at the text's mean code (eq. 16), divided by the dimensions.
+
+        Without that division, nearly every text would look certain.
+        """
         centres, log_variances = self.arrays["centres"], self.arrays["log_variances"]
         precisions = np.exp(-log_variances)
         distances = in_blocks(
