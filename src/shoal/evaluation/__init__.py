@@ -1,1 +1,1 @@
-"""Scores against labels, and CBDM retrieval."""
+"""Judge clusters against labels: scores, significance tests, CBDM retrieval, and the attention protocols."""

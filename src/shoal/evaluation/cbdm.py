@@ -30,7 +30,7 @@ class CBDM:
                 f"There are {counts.shape[0]:,} texts but {len(clusters):,} assignments. Give one per text."
             )
         counts = sparse.csr_array(counts, dtype=np.float64)
-        # Below, a text is known by its place in this shuffle, and the earlier place wins a tie.
+        # Below, a text is known by its index in this shuffle, and the lower index wins a tie.
         self._rows = np.random.default_rng(seed).permutation(np.flatnonzero(counts.sum(axis=1)))
         self._counts = counts[self._rows].tocsc()
         self._lengths = self._counts.sum(axis=1)
@@ -51,7 +51,7 @@ class CBDM:
         return rows[0], scores[0]
 
     def search_grid(self, query_ids: ArrayLike, top: int, grid: Sequence[tuple[float, float]]) -> tuple[Ints, Floats]:
-        """`search` for each (mu, beta) of the grid, sharing the work: two arrays of (grid, top)."""
+        """Search once for each (mu, beta) of the grid, sharing the work. The rows and scores are each (grid, top)."""
         _check(top, grid)
         words, repeats = self._known_words(query_ids)
         if not len(words):
@@ -64,10 +64,10 @@ class CBDM:
         word, text, count = _columns(self._counts, words)  # each (matches,)
         candidates = np.union1d(text, self._best_without_matches(base, repeats.sum(), mu, top))
 
-        scores = _unmatched(base[:, self._clusters[candidates]], repeats.sum(), self._lengths[candidates], mu)
+        scores = _unmatched_scores(base[:, self._clusters[candidates]], repeats.sum(), self._lengths[candidates], mu)
         gains = repeats[word] * np.log1p(count / prior[:, word, self._clusters[text]])  # (grid, matches)
-        places = np.searchsorted(candidates, text)
-        scores += [np.bincount(places, gain, len(candidates)) for gain in gains]
+        candidate_index = np.searchsorted(candidates, text)
+        scores += [np.bincount(candidate_index, gain, len(candidates)) for gain in gains]
 
         best = _best_columns(scores, top)
         return self._rows[candidates[best]], np.take_along_axis(scores, best, axis=1)
@@ -95,9 +95,11 @@ class CBDM:
         shortest text loses to `top` texts of another.
         """
         taken = np.minimum(self._sizes, top)
-        first, last = (self._lengths[self._shortest_first[self._starts + i]] for i in (0, taken - 1))
-        floor = _unmatched(base, query_length, last, mu).max(axis=1, where=taken == top, initial=-np.inf)
-        in_reach = (_unmatched(base, query_length, first, mu) >= floor[:, None]).any(axis=0)
+        shortest, longest_taken = (self._lengths[self._shortest_first[self._starts + i]] for i in (0, taken - 1))
+        floor = _unmatched_scores(base, query_length, longest_taken, mu).max(
+            axis=1, where=taken == top, initial=-np.inf
+        )
+        in_reach = (_unmatched_scores(base, query_length, shortest, mu) >= floor[:, None]).any(axis=0)
         return self._shortest_first[_ranges(self._starts[in_reach], taken[in_reach])]
 
 
@@ -112,21 +114,21 @@ def _check(top: int, grid: Sequence[tuple[float, float]]) -> None:
 
 
 def _cluster_models(counts: sparse.csc_array, clusters: Ints, n_clusters: int) -> sparse.csc_array:
-    """P(word|cluster) by maximum likelihood: (clusters, words)."""
+    """Each cluster's word probabilities, P(word|cluster), by maximum likelihood: (clusters, words)."""
     cells = counts.tocoo()
     models = sparse.csc_array((cells.data, (clusters[cells.row], cells.col)), (n_clusters, counts.shape[1]))
     models.data /= models.sum(axis=1)[models.indices]
     return models
 
 
-def _unmatched(base: Floats, query_length: int, lengths: Floats, mu: Floats) -> Floats:
+def _unmatched_scores(base: Floats, query_length: int, lengths: Floats, mu: Floats) -> Floats:
     """The scores of texts that have none of the query's words; `base` is the sum of log(mu * background)."""
     scores: Floats = base - query_length * np.log(lengths + mu)
     return scores
 
 
 def _columns(matrix: sparse.csc_array, columns: Ints) -> tuple[Ints, Ints, Floats]:
-    """The entries of some columns: for each, its place in `columns`, its row and its value."""
+    """The stored entries of some columns: for each entry, its column's index in `columns`, its row and its value."""
     starts = matrix.indptr[columns]
     sizes = matrix.indptr[columns + 1] - starts
     entries = _ranges(starts, sizes)
@@ -134,7 +136,7 @@ def _columns(matrix: sparse.csc_array, columns: Ints) -> tuple[Ints, Ints, Float
 
 
 def _ranges(starts: Ints, sizes: Ints) -> Ints:
-    """`range(start, start + size)` for each pair, end to end."""
+    """Concatenate `range(start, start + size)` for each start and size."""
     joined: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
     return joined
 

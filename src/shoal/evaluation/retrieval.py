@@ -1,4 +1,4 @@
-"""Do the clusters help a search? CBDM's precision with them, without them, and with random ones."""
+"""Measure whether clusters help a search: CBDM's precision with them, without them, and with random ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,15 +14,15 @@ from shoal.evaluation.settings import RetrievalSettings
 from shoal.progress import progress
 from shoal.text.tokens import Tokens
 
-# The most of a corpus that the queries and their copies may take out of the collection.
+# The largest share of a corpus that the queries and their duplicates may take out of the collection.
 MAX_QUERY_SHARE = 0.1
 System = Literal["clusters", "no_clusters", "random_clusters"]
-Grid = Sequence[tuple[float, float]]
+Grid = Sequence[tuple[float, float]]  # pairs of (mu, beta)
 
 
 @dataclass(frozen=True)
 class Split:
-    """Rows of the corpus: the two halves of the queries, and the texts that they search."""
+    """The corpus's rows, divided into queries for tuning, queries for reporting, and the collection they search."""
 
     tuning: Ints
     reporting: Ints
@@ -30,7 +30,7 @@ class Split:
 
 
 def split_queries(tokens: Tokens, labels: Ints, settings: RetrievalSettings) -> Split:
-    """Sample queries from the large labels, no two alike, and keep their exact copies out of the collection.
+    """Sample distinct queries from the large labels, and keep their duplicates out of the collection.
 
     Texts with no label cannot be judged and empty ones cannot be found, so both are left out altogether.
     """
@@ -39,26 +39,26 @@ def split_queries(tokens: Tokens, labels: Ints, settings: RetrievalSettings) -> 
     label_ids, sizes = np.unique(labels[labels >= 0], return_counts=True)
     eligible = usable[np.isin(labels[usable], label_ids[sizes > settings.min_label_size])]
 
-    copies = np.bincount(distinct[usable])
-    room = MAX_QUERY_SHARE * len(usable)
+    occurrences = np.bincount(distinct[usable])
+    rows_left = MAX_QUERY_SHARE * len(usable)
     chosen: dict[int, int] = {}  # distinct text -> row
     rng = np.random.default_rng(settings.seed)
     for row in rng.permutation(eligible).tolist():
         if len(chosen) == settings.queries:
             break
         text = int(distinct[row])
-        if text not in chosen and copies[text] <= room:
+        if text not in chosen and occurrences[text] <= rows_left:
             chosen[text] = row
-            room -= copies[text]
+            rows_left -= occurrences[text]
 
-    # Texts with many copies tend to be drawn early, and must not gather in one half.
+    # Texts with many duplicates tend to be drawn early, and must not gather in one half.
     tuning, reporting = np.array_split(rng.permutation(np.fromiter(chosen.values(), np.int64)), 2)
     return Split(tuning, reporting, usable[~np.isin(distinct[usable], list(chosen))])
 
 
 @dataclass(frozen=True)
 class RetrievalResult:
-    """Mean precision over `queries` queries, with the mu and beta that did best on about as many others."""
+    """One system's mean precision on the reporting queries, with the mu and beta that did best on the tuning ones."""
 
     system: System
     precision: float
@@ -83,7 +83,8 @@ def evaluate_retrieval(
     if not len(split.reporting):
         return []
 
-    counts, collection_labels = tokens.take(split.collection).counts, labels[split.collection]
+    counts = tokens.take(split.collection).counts
+    collection_labels = labels[split.collection]
     systems = _systems(clusters[split.collection], settings)
     results = []
     with progress("Retrieving", len(systems) * (len(split.tuning) + len(split.reporting))) as advance:
@@ -91,8 +92,8 @@ def evaluate_retrieval(
         def mean_precision(model: CBDM, queries: Ints, grid: Grid) -> Floats:
             total = np.zeros(len(grid))
             for query, label in zip(tokens.take(queries), labels[queries], strict=True):
-                found, _ = model.search_grid(query, settings.depth, grid)
-                total += precision_at(collection_labels[found] == label, settings.depth)
+                retrieved, _ = model.search_grid(query, settings.depth, grid)
+                total += precision_at(collection_labels[retrieved] == label, settings.depth)
                 advance(1)
             return total / len(queries)
 
@@ -105,7 +106,7 @@ def evaluate_retrieval(
 
 
 def precision_at(relevant: Bools, depth: int) -> Floats:
-    """P@k of rankings along the last axis. As in trec_eval, places left unfilled count as misses."""
+    """The precision at `depth` of rankings along the last axis. As in trec_eval, unfilled ranks count as misses."""
     precision: Floats = relevant[..., :depth].sum(axis=-1) / depth
     return precision
 

@@ -16,16 +16,18 @@ from shoal.errors import ShoalError
 
 
 def score(labels: ArrayLike, clusters: ArrayLike) -> dict[str, float]:
+    """The NMI, ARI and ACC of the clusters against the labels, by name."""
     table, cluster_ids = _contingency(labels, clusters)
     return {"nmi": _nmi(table), "ari": _ari(table), "acc": _acc(table, cluster_ids)}
 
 
 def accuracy(labels: ArrayLike, clusters: ArrayLike) -> float:
+    """ACC: the share of labelled texts that the best one-to-one match of clusters to labels gets right."""
     return _acc(*_contingency(labels, clusters))
 
 
 def _contingency(labels: ArrayLike, clusters: ArrayLike) -> tuple[Ints, Ints]:
-    """The number of texts for each pairing, (labels, clusters), and the id of each column's cluster."""
+    """The contingency table of texts, (labels, clusters), and the id of each column's cluster."""
     labels, clusters = np.asarray(labels), np.asarray(clusters)
     if len(labels) != len(clusters):
         raise ShoalError(
@@ -45,9 +47,10 @@ def _nmi(table: Ints) -> float:
     if 1 in table.shape:
         # One group has no entropy to divide by. It agrees with another single group, and with nothing else.
         return float(table.size == 1)
-    of_labels, of_clusters = _entropy(table.sum(axis=1)), _entropy(table.sum(axis=0))
-    mutual = of_labels + of_clusters - _entropy(table[table > 0])
-    return float(np.clip(mutual / np.sqrt(of_labels * of_clusters), 0, 1))
+    label_entropy = _entropy(table.sum(axis=1))
+    cluster_entropy = _entropy(table.sum(axis=0))
+    mutual = label_entropy + cluster_entropy - _entropy(table[table > 0])
+    return float(np.clip(mutual / np.sqrt(label_entropy * cluster_entropy), 0, 1))
 
 
 def _entropy(sizes: Ints) -> float:
@@ -57,7 +60,9 @@ def _entropy(sizes: Ints) -> float:
 
 def _ari(table: Ints) -> float:
     """The Rand index, adjusted for chance (Hubert and Arabie 1985)."""
-    same_label, same_cluster, both = _pairs(table.sum(axis=1)), _pairs(table.sum(axis=0)), _pairs(table)
+    same_label = _pairs(table.sum(axis=1))
+    same_cluster = _pairs(table.sum(axis=0))
+    both = _pairs(table)
     if same_label == same_cluster == both:
         return 1.0
     expected = same_label * same_cluster / _pairs(table.sum(keepdims=True))
@@ -65,6 +70,7 @@ def _ari(table: Ints) -> float:
 
 
 def _pairs(sizes: Ints) -> int:
+    """The number of pairs of texts that share a group, given the groups' sizes."""
     return int((sizes * (sizes - 1)).sum()) // 2
 
 
@@ -82,14 +88,15 @@ def measure(labels: ArrayLike, clusters: ArrayLike, silhouette: float | None) ->
     from sklearn import metrics
 
     # Two partitions into one group, or into single texts, must agree. Adjusting for chance would divide 0 by 0.
-    forced = len(np.unique(labels)) == len(np.unique(clusters)) in (1, np.size(labels))
+    n_labels = len(np.unique(labels))
+    is_trivial = n_labels == len(np.unique(clusters)) and n_labels in (1, np.size(labels))
     homogeneity, completeness, v_measure = metrics.homogeneity_completeness_v_measure(labels, clusters)
     values = {
         "homogeneity": homogeneity,
         "completeness": completeness,
         "v_measure": v_measure,
-        "ari": None if forced else metrics.adjusted_rand_score(labels, clusters),
-        "ami": None if forced else metrics.adjusted_mutual_info_score(labels, clusters),
+        "ari": None if is_trivial else metrics.adjusted_rand_score(labels, clusters),
+        "ami": None if is_trivial else metrics.adjusted_mutual_info_score(labels, clusters),
         "silhouette": silhouette,
     }
     defined = [value for value in values.values() if value is not None]
@@ -97,7 +104,10 @@ def measure(labels: ArrayLike, clusters: ArrayLike, silhouette: float | None) ->
 
 
 def silhouette(vectors: Floats | sparse.csr_array, clusters: Ints) -> float | None:
-    """By Euclidean distance (Rousseeuw 1987). It needs a second cluster, and a cluster of two texts."""
+    """The mean silhouette by Euclidean distance (Rousseeuw 1987).
+
+    It is None unless there are two clusters or more, and some cluster has two texts or more.
+    """
     from sklearn import metrics
 
     if not 1 < len(np.unique(clusters)) < len(clusters):

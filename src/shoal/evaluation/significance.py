@@ -1,4 +1,4 @@
-"""Is a difference between two methods' scores more than their seeds would give?"""
+"""Test whether two methods' scores differ by more than their seeds would explain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,15 +12,18 @@ from shoal.arrays import Floats
 
 @dataclass(frozen=True)
 class Difference:
+    """The difference between two mean scores, with the test that was made of it and its p-value."""
+
     value: float
     test: Literal["welch", "prediction", "undefined"]
     p: float | None  # two-sided
 
 
 def compare(scores: Floats, reference: Floats) -> Difference:
-    """Welch's t-test or, where one side has a single seed, whether that could be one more draw from the other.
+    """Test the difference between two methods' mean scores over their seeds, by Welch's t-test.
 
-    There is no test if neither side varies.
+    Where one side has a single seed, the test is whether that could be one more draw from the other side. There is no
+    test if neither side varies.
     """
     difference = float(scores.mean() - reference.mean())
     if np.ptp(scores) == np.ptp(reference) == 0:
@@ -31,22 +34,24 @@ def compare(scores: Floats, reference: Floats) -> Difference:
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Adjust for the number of tests (Holm 1979). An undefined test stays so, and is not counted."""
-    ranked = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    """Adjust p-values for the number of tests (Holm 1979). An undefined one stays None, and is not counted."""
+    ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     adjusted, highest = list(p_values), 0.0
-    for rank, (p, place) in enumerate(ranked):
-        adjusted[place] = highest = max(highest, min(1.0, (len(ranked) - rank) * p))
+    for rank, (p, index) in enumerate(ranked):
+        adjusted[index] = highest = max(highest, min(1.0, (len(ranked) - rank) * p))
     return adjusted
 
 
 def _welch(first: Floats, second: Floats) -> tuple[float, float]:
     """The variance of the difference, and its degrees of freedom (Welch 1947)."""
-    one, other = (float(side.var(ddof=1)) / len(side) for side in (first, second))
-    return one + other, (one + other) ** 2 / (one**2 / (len(first) - 1) + other**2 / (len(second) - 1))
+    first_variance, second_variance = (float(side.var(ddof=1)) / len(side) for side in (first, second))
+    return first_variance + second_variance, (first_variance + second_variance) ** 2 / (
+        first_variance**2 / (len(first) - 1) + second_variance**2 / (len(second) - 1)
+    )
 
 
 def _prediction(first: Floats, second: Floats) -> tuple[float, float]:
-    """The same for one value against a sample, assuming that both have the sample's variance."""
+    """The variance and degrees of freedom for one value against a sample, if both have the sample's variance."""
     sample = max(first, second, key=len)
     return float(sample.var(ddof=1)) * (1 + 1 / len(sample)), len(sample) - 1
 

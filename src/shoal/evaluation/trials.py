@@ -19,6 +19,8 @@ from shoal.vectors.word2vec import train_doc2vec
 
 
 class Trial(NamedTuple):
+    """The clusters that one algorithm or control found in a split, and their silhouette."""
+
     algorithm: str
     clusters: Ints
     silhouette: float | None
@@ -35,13 +37,17 @@ def represent(split: Split, corpus: Features, word_vectors: Floats | None, setti
 
 
 def try_algorithms(algorithms: Sequence[str], vectors: Floats, k: int, seed: int) -> Iterator[Trial]:
+    """Cluster the vectors once with each algorithm."""
     for algorithm in dict.fromkeys(algorithms):
         clusters = cluster_vectors(algorithm, vectors, k, seed)
         yield Trial(algorithm, clusters, silhouette(vectors, clusters))
 
 
 def try_controls(split: Split, corpus: Features, seed: int) -> Iterator[Trial]:
-    """Both have their silhouette on TF-IDF, so they are the same whatever they are compared with."""
+    """Cluster a split's texts by the two controls: k-means on TF-IDF, and random assignment.
+
+    Both have their silhouette on TF-IDF, so they are the same whatever they are compared with.
+    """
     tokens = corpus.tokens.take(split.clustered)
     vectors = tfidf(tokens.counts, inverse_frequencies(tokens.counts))
     (outcome,) = fit_corpus(KMEANS_TFIDF, KMeansSettings(), Features(tokens), split.k, [seed])
