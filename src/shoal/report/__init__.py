@@ -1,1 +1,1 @@
-"""Tables to figures, metrics and the HTML page."""
+"""Turn a run's tables into the HTML page, figures, metrics, a workbook and slides."""

@@ -8,7 +8,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(","
 
 
 def embed(value: object) -> str:
-    """JSON that is safe inside a script element, where only "<" can start markup."""
+    """Encode a value as JSON that is safe inside a script element, where only "<" can start markup."""
     return _ENCODER.encode(value).replace("<", "\\u003c")
 
 
@@ -18,6 +18,7 @@ def size(value: object) -> int:
 
 
 def how_many_fit(sizes: Iterable[int], budget: int) -> int:
+    """The number of leading items whose sizes add up to at most the budget."""
     return sum(1 for _ in takewhile(lambda total: total <= budget, accumulate(sizes)))
 
 

@@ -1,4 +1,4 @@
-"""The codes in a briefing, and what may be said of their counts."""
+"""The briefing's section on codes, and the sentences on how far their counts can be trusted."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,11 +13,16 @@ from shoal.report.counts import Overall
 from shoal.report.highlights import Quotation, excerpt, quotations
 from shoal.report.sentences import counted
 
-MAX_CODES, MAX_PROPOSED, LONGEST_NAME, QUOTED = 150, 30, 80, 2
+MAX_CODES = 150
+MAX_PROPOSED = 30
+LONGEST_NAME = 80  # characters
+QUOTATIONS_PER_CODE = 2
 
 
 @dataclass(frozen=True)
 class CodeRow:
+    """One row of the briefing's table of codes."""
+
     group: Group
     figures: Mapping[Any, Any]  # its theme, precision and recall
     quotations: list[Quotation]
@@ -25,16 +30,18 @@ class CodeRow:
 
 @dataclass(frozen=True)
 class CodeSection:
+    """Everything that the briefing shows of the codes."""
+
     rows: list[CodeRow]  # the largest first
     unlisted: int
     is_checked: bool  # Some counts are estimates, with ranges.
     is_unchecked: bool  # None is checked, and some are the model's own.
     standing: str  # how far the counts can be trusted
-    proposed: list[tuple[Group, str]]  # each with the nearest code
+    proposed: list[tuple[Group, str]]  # clusters proposed as new codes, each with the nearest code's name
 
 
 def codes_of(findings: Findings) -> list[Group]:
-    """Largest first. Each is a theme of its own, with an id that no theme has."""
+    """A run's codes, largest first. Each gets a negative `theme` of its own, which no real theme has."""
     overall, names = Overall(findings.counts), zip(findings.codes["id"].tolist(), findings.codes["code"], strict=True)
     return largest_first(
         Group("code", code, shorten(name, LONGEST_NAME), overall("code", code), -1 - code) for code, name in names
@@ -42,12 +49,15 @@ def codes_of(findings: Findings) -> list[Group]:
 
 
 def code_section(findings: Findings, groups: Groups) -> CodeSection | None:
+    """Build the section on codes, or return None if there is no codebook."""
     if findings.codes.empty:
         return None
     figures, quoted = findings.codes.set_index("id").to_dict("index"), quotations(findings, "typical", "code")
     codes = codes_of(findings)
     rows = [
-        CodeRow(code, figures[code.id], [excerpt(one) for one in quoted.get(code.id, [])[:QUOTED]])
+        CodeRow(
+            code, figures[code.id], [excerpt(quotation) for quotation in quoted.get(code.id, [])[:QUOTATIONS_PER_CODE]]
+        )
         for code in codes[:MAX_CODES]
     ]
     proposed = [
@@ -60,36 +70,45 @@ def code_section(findings: Findings, groups: Groups) -> CodeSection | None:
     is_unchecked = (
         not is_checked and not findings.coding["is_whole"] and any(code.mentions.is_unchecked for code in codes)
     )
-    standing = _checked(findings) if is_checked else _unchecked(findings) if is_unchecked else _plain(findings)
+    standing = (
+        _checked_sentences(findings)
+        if is_checked
+        else _unchecked_sentences(findings)
+        if is_unchecked
+        else _exact_sentence(findings)
+    )
     return CodeSection(rows, len(codes) - len(rows), is_checked, is_unchecked, standing, proposed)
 
 
-def _plain(findings: Findings) -> str:
+def _exact_sentence(findings: Findings) -> str:
+    """Say why the counts need no check: people coded every text, or keywords decide every code."""
     if findings.coding["is_whole"]:
         return "People coded every text, so these counts are theirs."
     return "Each code has exactly the texts with its keywords." if findings.base else ""
 
 
-def _checked(findings: Findings) -> str:
+def _checked_sentences(findings: Findings) -> str:
+    """Say how the estimates were checked, and what their ranges mean."""
     drawn, picked = findings.coding["drawn"], findings.coding["picked"]
-    said = "These counts are estimates. A model coded the texts, and was checked against "
-    said += f"{counted(drawn, *findings.unit)} "
-    said += "drawn at random and coded by a person. Each range holds the true figure about 95 times in 100."
+    text = "These counts are estimates. A model coded the texts, and was checked against "
+    text += f"{counted(drawn, *findings.unit)} "
+    text += "drawn at random and coded by a person. Each range holds the true figure about 95 times in 100."
     if findings.weight:
-        said += " The range of a count is for these people. That of a share is for all who could have been asked."
-    return said + (f" People also coded {counted(picked, 'other text')}, not drawn at random." if picked else "")
+        text += " The range of a count is for these people. That of a share is for all who could have been asked."
+    return text + (f" People also coded {counted(picked, 'other text')}, not drawn at random." if picked else "")
 
 
-def _unchecked(findings: Findings) -> str:
-    """With the step that would give the counts a range."""
-    coding, said = findings.coding, "These counts are unchecked: they are a model’s, and could be far off. "
+def _unchecked_sentences(findings: Findings) -> str:
+    """Warn that the counts are unchecked, and name the step that would give them ranges."""
+    coding = findings.coding
+    text = "These counts are unchecked: they are a model’s, and could be far off. "
     if coding["is_outdated"]:
-        said += "The texts that were checked miss a part of the corpus, such as those that have arrived since. "
-        return said + "Check more in shoal review."
+        text += "The texts that were checked miss a part of the corpus, such as those that have arrived since. "
+        return text + "Check more in shoal review."
     if coding["unfinished"] > 1:
         unfinished = counted(coding["unfinished"], "person", "people")
-        return said + f"{unfinished} drawn for the check still have uncoded texts. Finish them in shoal review."
+        return text + f"{unfinished} drawn for the check still have uncoded texts. Finish them in shoal review."
     if coding["may_be_random"] and coding["picked"] >= MIN_DRAWN:
-        said += f"People coded {counted(coding['picked'], 'text')}. If those were drawn at random, "
-        return said + "shoal report --random gives ranges. If not, check the counts in shoal review."
-    return said + f"To get ranges, check the counts in shoal review, on {MIN_DRAWN} {findings.unit[1]} or more."
+        text += f"People coded {counted(coding['picked'], 'text')}. If those were drawn at random, "
+        return text + "shoal report --random gives ranges. If not, check the counts in shoal review."
+    return text + f"To get ranges, check the counts in shoal review, on {MIN_DRAWN} {findings.unit[1]} or more."

@@ -1,4 +1,4 @@
-"""What a report is made from, and the numbers that the page and the metrics both take from it."""
+"""The values that a report is made from, and the summaries of them that the page and the metrics share."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,35 +14,39 @@ from shoal.counting.counts import ESTIMATED, UNCHECKED
 from shoal.counting.pack.tables import PackTables
 from shoal.topics.naming.general import is_other
 
-MIN_SHOWN_COUNT = 5  # A report without quotations withholds a smaller count, which is then NaN.
-ASIDE = -2  # in place of the cluster of a text that is set aside
+MIN_SHOWN_COUNT = 5  # A report without quotations withholds any smaller count, which becomes NaN.
+ASIDE = -2  # the cluster id given to a text that is set aside
 
 SCORES = ("nmi", "ari", "acc")
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows of a corpus, ordered so that the page may stop anywhere."""
+    """The texts of a corpus that the page may embed, ordered so that any prefix is a usable sample."""
 
     rows: Ints
     texts: Sequence[str]
     times: NDArray[np.datetime64] | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the cells of each --by column
-    people: Ints | None = None  # equal for the texts of one person
-    ids: Sequence[str] = ()  # empty if each is only its row's number, from 1
+    people: Ints | None = None  # each text's author, as a number
+    ids: Sequence[str] = ()  # empty if the ids are just the row numbers, counted from 1
 
     def in_order(self) -> "Sample":
+        """The same sample, sorted by row."""
         order = np.argsort(self.rows)
-        columns = {name: [cells[place] for place in order] for name, cells in self.columns.items()}
+        columns = {name: [cells[index] for index in order] for name, cells in self.columns.items()}
         times = None if self.times is None else self.times[order]
         people = None if self.people is None else self.people[order]
-        texts, ids = ([own[place] for place in order if own] for own in (self.texts, self.ids))
+        texts, ids = ([values[index] for index in order if values] for values in (self.texts, self.ids))
         return Sample(self.rows[order], texts, times, columns, people, ids)
 
 
 @dataclass(frozen=True)
 class Tags:
-    """What a run knows of the sample's texts, besides their clusters. Each table has `row`, an id and `tone`."""
+    """What a run knows about the sample's texts, besides their clusters.
+
+    `mentions`, `codes` and `points` each have three columns: `row`, an id and `tone`.
+    """
 
     remoteness: Floats  # from 0 for the most typical text of a cluster to 1
     mentions: pd.DataFrame
@@ -53,6 +57,8 @@ class Tags:
 
 @dataclass(frozen=True)
 class Periods:
+    """The time axis of a run."""
+
     unit: str | None  # hour, day, week, month, quarter or year; None without times
     axis: Sequence[str]  # the start of each period to draw
 
@@ -62,7 +68,7 @@ class Removed:
     """Something that cleaning took out of the texts."""
 
     kind: str
-    passage: str | None  # if it was learnt from the corpus
+    passage: str | None  # the removed words, if they were learnt from the corpus
     texts: int
 
 
@@ -74,12 +80,12 @@ class CorpusSummary:
     texts: int
     labels: int  # 0 if unlabelled
     vocabulary: int
-    mean_length: float  # words a text
+    mean_length: float  # in words
     empty: int  # texts with no words left
     skipped: Mapping[str, int]  # reason -> rows
     remarks: Sequence[str]
     sample: Sample
-    columns: Sequence[str] = ()  # that hold the texts
+    columns: Sequence[str] = ()  # the input columns that hold the texts
     removed: Sequence[Removed] = ()
     reader: str = "files"
     replaced: bool = False  # whether the settings give the reader other files than its own
@@ -88,7 +94,7 @@ class CorpusSummary:
 
 @dataclass(frozen=True)
 class Count:
-    """The figures of a row of the table `counts`. One that is withheld is NaN."""
+    """One row of the table `counts`: a count and a share, with their ranges. A withheld figure is NaN."""
 
     count: float
     low: float
@@ -98,7 +104,7 @@ class Count:
     share: float
     share_low: float
     share_high: float
-    standing: str
+    standing: str  # how the count was obtained, such as counted, estimated or unchecked
 
     @property
     def is_estimate(self) -> bool:
@@ -111,6 +117,8 @@ class Count:
 
 @dataclass(frozen=True)
 class Group:
+    """A theme, cluster, point or code, with the number of people who mention it."""
+
     kind: str  # theme, cluster, point or code
     id: int
     name: str
@@ -119,6 +127,7 @@ class Group:
 
     @property
     def is_other(self) -> bool:
+        """Whether this is a catch-all theme or cluster."""
         return self.kind in ("theme", "cluster") and is_other(self.name)
 
 
@@ -142,10 +151,10 @@ class Findings:
 
     themes: pd.DataFrame
     base: float  # the texts that count in shares
-    people: float  # who wrote them
+    people: float  # the number of people who wrote those texts
     non_answers: float
-    set_aside: float  # by an edit
-    unplaced: float
+    set_aside: float  # texts set aside by an edit
+    unplaced: float  # texts with nothing to cluster them by
     candidates: pd.DataFrame
     unapplied_edits: Sequence[str]  # a sentence on each edit that no longer applies
     where: Sequence[str]  # the conditions that picked the rows
@@ -162,21 +171,21 @@ class Findings:
         default_factory=lambda: pd.DataFrame(columns=["count", "total", "expected", "usual_share"])
     )
     burst_unit: str | None = None
-    summaries: Mapping[tuple[str, int], str] = field(default_factory=dict)  # a language model's, by kind and id
+    summaries: Mapping[tuple[str, int], str] = field(default_factory=dict)  # LLM-written, by kind and id
     codes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["id", "code"]))
     coding: Mapping[str, Any] = field(default_factory=dict)
     proposed: pd.DataFrame = field(default_factory=pd.DataFrame)
     naming: Sequence[str] = ()  # sentences on where the names came from
     only_coded: float = 0  # texts of the base that are in no cluster, and count because people gave them a code
     window_start: str | None = None  # the first day, if older texts are left out
-    weight: str | None = None  # the column
-    effective: float = 0  # the sample size that the weights leave
+    weight: str | None = None  # the name of the weight column
+    effective: float = 0  # the effective sample size, given the weights
     missing: Sequence[str] = ()  # sentences on the values that were taken for no answer
     pack: PackTables | None = None
 
     @property
     def unit(self) -> tuple[str, str]:
-        """What the counts are said to be of, in the singular and the plural."""
+        """The noun for what is counted, in the singular and the plural."""
         return ("person", "people") if self.people < self.base else ("text", "texts")
 
 
@@ -195,9 +204,10 @@ class RunResult:
     quality: silhouette and coherence, each None where it is undefined.
     assigned: the cluster of each text in the corpus's sample, or ASIDE.
     points: row, x, y. Empty without a map.
-    since: the name of the previous result, if there was one. came, went: how many texts did since its date.
+    since: the name of the previous result, if there was one. since_date: its date.
+    came, went: how many texts were added and removed since then.
     changes: kind, cluster, name, before, after, other.
-    overrides: the settings that the run has of its own.
+    overrides: the settings that this run overrides.
     cluster_of: the cluster of every row.
     closest_words: cluster, words. Empty for a model that ranks no words.
     briefed: whether the page has a briefing of this run.
@@ -242,12 +252,16 @@ class StudyResult:
 
 @dataclass(frozen=True)
 class Score:
+    """The mean and standard deviation of a score over seeds."""
+
     mean: float
     sd: float | None  # None with a single seed
 
 
 @dataclass(frozen=True)
 class Variant:
+    """One variant of a study: the settings that it changes, and its scores."""
+
     changes: dict[str, Any]
     scores: pd.DataFrame  # one row a seed
 
@@ -257,24 +271,28 @@ class Variant:
 
 
 def largest_first(groups: Iterable[Group]) -> list[Group]:
-    """By share. Those whose share is withheld come last, but for the catch-alls."""
+    """Sort groups by falling share. Those whose share is withheld follow the rest, and catch-alls come last."""
     return sorted(groups, key=lambda group: (group.is_other, -np.nan_to_num(group.mentions.share), group.id))
 
 
 def spell_settings(settings: dict[str, Any]) -> str:
+    """Format settings as "key=value, key=value"."""
     return ", ".join(
         f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in settings.items()
     )
 
 
 def variants(study: StudyResult) -> list[Variant]:
-    """In the order of the settings. None if the corpus is unlabelled."""
+    """A study's scored variants, in the order of the settings. An unlabelled corpus has none."""
     scored = study.scores.dropna(subset=list(SCORES)).drop_duplicates(["variant", "seed"])
     return [Variant(json.loads(changes), scores) for changes, scores in scored.groupby("variant", sort=False)]
 
 
 def swept_key(study: StudyResult) -> str | None:
-    """The one setting that all of several variants give a number, if that is all they do."""
+    """The setting that a study sweeps.
+
+    A study is a sweep if it has several variants, and all that each does is give this setting a number.
+    """
     changes = [variant.changes for variant in variants(study)]
     keys = {key for change in changes for key in change}
     numeric = all(type(change.get(key)) in (int, float) for change in changes for key in keys)

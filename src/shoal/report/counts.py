@@ -1,4 +1,4 @@
-"""Look up a run's counts for the page, and write them all as CSV. Nothing is worked out here."""
+"""Look up a run's counts for the page, and write them all as CSV. The counting itself is in `shoal.counting`."""
 
 import math
 from collections.abc import Iterator
@@ -11,29 +11,29 @@ from shoal.counting.tables import overall
 from shoal.formats import as_text
 from shoal.report.content import Count, RunResult
 
-NOBODY = Count(0, 0, 0, 0, math.nan, 0, math.nan, math.nan, COUNTED)
+ZERO_COUNT = Count(0, 0, 0, 0, math.nan, 0, math.nan, math.nan, COUNTED)
 DECIMALS = 4
 
 
 def each_count(rows: pd.DataFrame, *keys: str) -> Iterator[tuple[tuple[object, ...], Count]]:
-    """Each row of the table `counts`, after its values of the `keys`."""
+    """Yield each row of the table `counts` as a pair: its values in the `keys` columns, and its `Count`."""
     for row in zip(*(rows[name].tolist() for name in (*keys, *(field.name for field in fields(Count)))), strict=True):
         yield row[: len(keys)], Count(*row[len(keys) :])
 
 
 class Overall:
-    """The counts among all people."""
+    """A lookup of each group's count over all people and periods. A group that has no row counts as 0."""
 
     def __init__(self, counts: pd.DataFrame) -> None:
         rows = overall(counts)
         self._counts = dict(each_count(rows[rows["kind"] != ALL], "kind", "id", "measure"))
 
     def __call__(self, kind: str, group: int, measure: str = MENTIONS) -> Count:
-        return self._counts.get((kind, group, measure), NOBODY)
+        return self._counts.get((kind, group, measure), ZERO_COUNT)
 
 
 def by_period(run: RunResult, kind: str, figure: str) -> pd.DataFrame:
-    """One figure, with a row for each id and a column for each period of the axis. Those of `all` have the id -1."""
+    """One figure of the counts, with a row for each id and a column for each period. The kind `all` has the id -1."""
     counts = run.findings.counts
     rows = counts[counts["period"].notna() & (counts["kind"] == kind)].fillna({"id": -1}).astype({"id": int})
     table = rows.pivot(index="id", columns="period", values=figure)
@@ -41,7 +41,7 @@ def by_period(run: RunResult, kind: str, figure: str) -> pd.DataFrame:
 
 
 def counts_csv(run: RunResult) -> str:
-    """With the name of each group, and safe to open in a spreadsheet."""
+    """A run's counts as CSV, with each group's name, and safe to open in a spreadsheet."""
     findings, counts = run.findings, run.findings.counts
     tables = {
         "theme": findings.themes,

@@ -23,54 +23,60 @@ from shoal.report.rows import corpus_rows, fitting_rows, run_rows
 from shoal.report.sentences import amount
 
 CLUSTERS_SHARE = 0.65  # of the budget, at most; the texts get the rest
-KEYS = 300  # bytes for the keys and counts of a run or corpus
+OVERHEAD_BYTES = 300  # for the keys and counts of each run or corpus
 
-LONGEST_NAME, LONGEST_KEYWORD = 120, 40  # characters
+LONGEST_NAME = 120  # characters
+LONGEST_KEYWORD = 40  # characters
 
 
 def explorer_data(
     corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], budget: int, quotes: bool
 ) -> dict[str, Any]:
-    """Embedded, the result takes at most `budget` bytes."""
+    """The explorer's data for all corpora and runs, cut to take at most `budget` bytes when embedded."""
     used = [corpus for corpus in corpora if any(run.corpus == corpus.name for run in runs)]
-    budget -= KEYS * len(runs) + sum(KEYS + size(corpus.name) for corpus in used)
+    budget -= OVERHEAD_BYTES * len(runs) + sum(OVERHEAD_BYTES + size(corpus.name) for corpus in used)
     entries = {run.name: describe_run(run, int(CLUSTERS_SHARE * budget) // len(runs)) for run in runs}
     budget -= size(list(entries.values()))
     samples = []
     for corpus in used:
-        own = [run for run in runs if run.corpus == corpus.name]
-        places, length = fitting_rows(corpus, own, budget // len(used), quotes)
-        samples.append(corpus_rows(corpus, places, length, quotes))
-        for run in own:
-            entries[run.name] |= run_rows(run, corpus.sample, places)
+        corpus_runs = [run for run in runs if run.corpus == corpus.name]
+        indices, length = fitting_rows(corpus, corpus_runs, budget // len(used), quotes)
+        samples.append(corpus_rows(corpus, indices, length, quotes))
+        for run in corpus_runs:
+            entries[run.name] |= run_rows(run, corpus.sample, indices)
     return {"corpora": samples, "runs": list(entries.values())}
 
 
 def whole_data(corpus: CorpusSummary, run: RunResult) -> dict[str, Any]:
-    """With no budget."""
+    """The explorer's data for one run, with no limit on its size. The review app uses it."""
     rows = corpus_rows(corpus, np.arange(len(corpus.sample.rows)), sys.maxsize, quotes=True)
     return {"corpora": [rows], "runs": [whole_run(corpus, run)]}
 
 
 def whole_run(corpus: CorpusSummary, run: RunResult) -> dict[str, Any]:
+    """One run's entry in the explorer's data, with no limit on its size."""
     return describe_run(run, sys.maxsize) | run_rows(run, corpus.sample, np.arange(len(corpus.sample.rows)))
 
 
 @dataclass(frozen=True)
 class Detail:
+    """How much of each cluster is embedded."""
+
     keywords: int
     examples: int  # of each kind
     characters: int  # of an example
 
 
-# Every cluster with less detail is worth more than some clusters in full.
+# Tried in turn, since showing every cluster in less detail is better than showing some in full.
 DETAILS = (Detail(50, 50, 600), Detail(10, 5, 300), Detail(10, 2, 160), Detail(5, 1, 100))
 
 
 def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
     """A run's clusters and their counts as plain values, in as much detail as the budget allows."""
-    findings, overall = run.findings, Overall(run.findings.counts)
-    found, timeline = found_clusters(run).sort_values("aside", kind="stable"), _axis(run.timeline)
+    findings = run.findings
+    overall = Overall(findings.counts)
+    clusters = found_clusters(run).sort_values("aside", kind="stable")
+    timeline = _axis(run.timeline)
     has_room = size(timeline) + size([_count(findings.base)] * len(run.timeline.axis)) <= budget // 2
     trends = {kind: _trends(run, kind) if has_room else {} for kind in (ALL, "theme", "cluster")}
 
@@ -85,51 +91,56 @@ def describe_run(run: RunResult, budget: int) -> dict[str, Any]:
         if run.tags
     ]
     tones = findings.points.dropna(subset="tone").set_index("point")["tone"].to_dict()
-    said = [[point.id, point.name, tones.get(point.id)] for point in points_of(run) if run.tags]
-    named = [[one.column, one.values[:-1]] for one in slices_of(findings)[0] if one.values[-1:] == [OTHER] and run.tags]
+    points = [[point.id, point.name, tones.get(point.id)] for point in points_of(run) if run.tags]
+    named_values = [
+        [category.column, category.values[:-1]]
+        for category in slices_of(findings)[0]
+        if category.values[-1:] == [OTHER] and run.tags
+    ]
     entry = {
         "name": run.name,
         "corpus": run.corpus,
-        "found": len(found),
+        "found": len(clusters),
         "unit": findings.unit,
         "counted": {"count": _count(findings.people), "share": 1, "trend": trends[ALL].get(-1, {}).get("trend")},
         "themes": themes[: how_many_fit(map(size, themes), budget // 8)],
         "codes": codes[: how_many_fit(map(size, codes), budget // 8)],
-        "said": said[: how_many_fit(map(size, said), budget // 8)],
-        "named": named[: how_many_fit(map(size, named), budget // 8)],
+        "said": points[: how_many_fit(map(size, points), budget // 8)],
+        "named": named_values[: how_many_fit(map(size, named_values), budget // 8)],
         "isWeighted": bool(findings.weight),
         "hasTone": bool(run.tags and findings.has_tone),
         "timeline": timeline if has_room else None,
     }
     budget -= size(entry)
     quoted = findings.tallies[findings.tallies["kind"] == "cluster"].set_index("id")["quotations"].to_dict()
-    clusters = list(zip(found["cluster"], found["size"], found["aside"], strict=True))
-    found = found.assign(
-        counted=[{"count": _count(texts)} if aside else counted("cluster", one) for one, texts, aside in clusters],
+    sizes = list(zip(clusters["cluster"], clusters["size"], clusters["aside"], strict=True))
+    clusters = clusters.assign(
+        counted=[{"count": _count(texts)} if aside else counted("cluster", cluster) for cluster, texts, aside in sizes],
         tally=[
-            {key: _count(overall("cluster", one, key).count) for key in (MAIN, "negative", "positive")}
-            for one in found["cluster"]
+            {key: _count(overall("cluster", cluster, key).count) for key in (MAIN, "negative", "positive")}
+            for cluster in clusters["cluster"]
         ],
-        quoted=[quoted.get(one, []) for one in found["cluster"]],
-        summary=[findings.summaries.get(("cluster", one), "") for one in found["cluster"]],
+        quoted=[quoted.get(cluster, []) for cluster in clusters["cluster"]],
+        summary=[findings.summaries.get(("cluster", cluster), "") for cluster in clusters["cluster"]],
     )
     for detail in DETAILS:
-        count = how_many_fit(map(size, _rows(found, detail)), budget)
-        if count == len(found):
+        count = how_many_fit(map(size, _cluster_entries(clusters, detail)), budget)
+        if count == len(clusters):
             break
-    return {**entry, "abridged": detail != DETAILS[0], "clusters": list(_rows(found[:count], detail))}
+    return {**entry, "abridged": detail != DETAILS[0], "clusters": list(_cluster_entries(clusters[:count], detail))}
 
 
-def _rows(clusters: pd.DataFrame, detail: Detail) -> Iterator[dict[str, Any]]:
+def _cluster_entries(clusters: pd.DataFrame, detail: Detail) -> Iterator[dict[str, Any]]:
+    """Each cluster's entry in the explorer's data, at one level of detail."""
     columns = ["cluster", "name", "size", "theme", "aside", "keywords", "examples", "borderline"]
     columns += ["counted", "tally", "quoted", "summary"]
     shadings = clusters.get("shading", [()] * len(clusters))
     for *row, shading in zip(*(clusters[column] for column in columns), shadings, strict=True):
         cluster, name, count, theme, aside, keywords, examples, borderline, counted, tally, quoted, summary = row
-        # The shading follows the examples and then the borderline texts. It is the first detail to go.
         quoted = [] if detail == DETAILS[-1] else list(quoted)
-        marked = {"".join(_pieces(one)): one for one in quoted if one["why"] == "typical"}
-        show: Callable[[Any, int], Any] = partial(_marked, marked)
+        highlights = {"".join(_pieces(quotation)): quotation for quotation in quoted if quotation["why"] == "typical"}
+        show: Callable[[Any, int], Any] = partial(_highlighted, highlights)
+        # `shading` covers the examples and then the borderline texts. Only the fullest detail has it.
         if len(shading) and detail == DETAILS[0]:
             show, examples, borderline = _shaded, shading[: len(examples)], shading[len(examples) :]
         yield {
@@ -144,9 +155,9 @@ def _rows(clusters: pd.DataFrame, detail: Detail) -> Iterator[dict[str, Any]]:
             "summary": shorten(summary, detail.characters),
             "tally": tally,
             "quoted": [
-                [one["why"], *excerpt(_pieces(one), detail.characters // 4)]
-                for one in quoted
-                if one["why"] != "typical"
+                [quotation["why"], *excerpt(_pieces(quotation), detail.characters // 4)]
+                for quotation in quoted
+                if quotation["why"] != "typical"
             ],
         }
 
@@ -155,8 +166,13 @@ def _pieces(quotation: Mapping[str, str]) -> Quotation:
     return quotation["before"], quotation["words"], quotation["after"]
 
 
-def _marked(marked: Mapping[str, Mapping[str, str]], text: str, characters: int) -> Any:
-    return {"marked": excerpt(_pieces(marked[text]), characters // 2)} if text in marked else shorten(text, characters)
+def _highlighted(highlights: Mapping[str, Mapping[str, str]], text: str, characters: int) -> Any:
+    """An example as an excerpt around its highlighted words, or as shortened text if it has none."""
+    return (
+        {"marked": excerpt(_pieces(highlights[text]), characters // 2)}
+        if text in highlights
+        else shorten(text, characters)
+    )
 
 
 def _count(count: float) -> int | None:
@@ -168,7 +184,7 @@ def _share(share: float) -> float | None:
 
 
 def _shaded(sentences: Iterable[Mapping[str, Any]], characters: int) -> Any:
-    """[weight, [text, weight], ...] for each sentence, cut after so many characters."""
+    """An example with its attention weights, cut to length. Each sentence is [weight, [text, weight], ...]."""
     shown: list[list[Any]] = []
     for sentence in sentences:
         shown.append([round(float(sentence["weight"]), 2)])
@@ -181,6 +197,7 @@ def _shaded(sentences: Iterable[Mapping[str, Any]], characters: int) -> Any:
 
 
 def _axis(periods: Periods) -> dict[str, Any] | None:
+    """The timeline's unit, the start of each period, and the end of the last."""
     if not periods.unit:
         return None
     last = period_number(np.array(periods.axis[-1:], "M8[s]"), periods.unit)
@@ -188,12 +205,12 @@ def _axis(periods: Periods) -> dict[str, Any] | None:
 
 
 def _trends(run: RunResult, kind: str) -> dict[int, dict[str, Any]]:
-    """By id: the count in each period and, if it is weighted, the share."""
+    """Each group's count in each period, by id, with its shares too if the run is weighted."""
     if not run.timeline.axis:
         return {}
     counts = by_period(run, kind, "count").astype(int)
-    trends = {group: {"trend": own} for group, own in zip(counts.index, counts.to_numpy().tolist(), strict=True)}
+    trends = {group: {"trend": values} for group, values in zip(counts.index, counts.to_numpy().tolist(), strict=True)}
     if run.findings.weight:
-        for group, own in zip(counts.index, by_period(run, kind, "share").round(4).to_numpy().tolist(), strict=True):
-            trends[group]["shares"] = own
+        for group, values in zip(counts.index, by_period(run, kind, "share").round(4).to_numpy().tolist(), strict=True):
+            trends[group]["shares"] = values
     return trends

@@ -1,4 +1,4 @@
-"""The look that the page's charts share, and the training curves. matplotlib is imported only to draw one."""
+"""The style that the page's charts share, and the training curves. matplotlib is imported only to draw a chart."""
 
 import io
 import re
@@ -12,30 +12,31 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PALETTE = ("#0f6b78", "#c2571a", "#7a5aa6", "#5b8a2b", "#b8860b", "#b03a6b", "#3c6fc2", "#5d6b70")
-GRID, LABEL = "#e3e6e6", "#5d6b70"
+GRID_COLOUR = "#e3e6e6"
+LABEL_COLOUR = "#5d6b70"
 
 MEASURES = {"loss": "Loss", "evidence": "Evidence, nats a text", "nmi": "NMI"}
-LINE, KEPT = PALETTE[:2]
+LINE_COLOUR, KEPT_EPOCH_COLOUR = PALETTE[:2]
 
 
-def frame(axes: "Axes") -> None:
-    """Prepare for a line chart."""
+def style_line_chart(axes: "Axes") -> None:
+    """Give axes the page's style: a light horizontal grid, small labels and no frame."""
     axes.margins(y=0.08)
     axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.tick_params(bottom=False, left=False, length=0, labelsize=8.5, labelcolor=LABEL)
-    axes.grid(axis="y", color=GRID, linewidth=0.7)
+    axes.tick_params(bottom=False, left=False, length=0, labelsize=8.5, labelcolor=LABEL_COLOUR)
+    axes.grid(axis="y", color=GRID_COLOUR, linewidth=0.7)
     axes.set_axisbelow(True)
     axes.set_frame_on(False)
 
 
-def by_epoch(axes: "Axes", last: int) -> None:
+def set_epoch_axis(axes: "Axes", last: int) -> None:
     axes.set_xlim(-0.03 * max(last, 1), 1.03 * max(last, 1))
     axes.locator_params("x", nbins=6, integer=True, steps=[1, 2, 5, 10])
 
 
 def draw(key: str, plot: Callable[..., None], *values: Any) -> str:
-    """`plot(axes, *values)` as compact, repeatable SVG. `key` keeps its ids apart from other figures'."""
+    """Render `plot(axes, *values)` as compact, repeatable SVG. `key` keeps its ids apart from other figures'."""
     import matplotlib.style
     from matplotlib.figure import Figure
 
@@ -57,6 +58,8 @@ def draw(key: str, plot: Callable[..., None], *values: Any) -> str:
 
 @dataclass(frozen=True)
 class Panels:
+    """A row of small figures under one title."""
+
     title: str
     pictures: Mapping[str, str]  # caption -> SVG, or the data address of a PNG
     remark: str = ""
@@ -68,7 +71,8 @@ def within(rows: Iterable[Panels], budget: int) -> list[Panels]:
     """The first rows, as many as fit in `budget` bytes."""
     kept: list[Panels] = []
     for row in rows:
-        if (budget := budget - sum(len(picture.encode()) for picture in row.pictures.values())) < 0:
+        budget -= sum(len(picture.encode()) for picture in row.pictures.values())
+        if budget < 0:
             return [*kept[:-1], *(replace(last, more=True) for last in kept[-1:])]
         kept.append(row)
     return kept
@@ -79,31 +83,32 @@ class Training:
     """Training curves: one small figure for each thing that a run measured by epoch."""
 
     run: RunResult
-    kept: int | None
-    last: int
+    kept: int | None  # the epoch that training kept
+    last: int  # the last epoch
     figures: dict[str, str]  # measure -> SVG
 
 
 def draw_trainings(runs: Iterable[RunResult], budget: int) -> Iterator[Training]:
-    """Those of the first runs, as many as fit in `budget` bytes."""
+    """Draw the training curves of the first runs, as many as fit in `budget` bytes."""
     for run in runs:
         measured = [measure for measure in MEASURES if run.epochs[measure].notna().any()]
         figures = {measure: draw(f"{run.name}/{measure}", _curve, run, measure) for measure in measured}
-        if (budget := budget - sum(len(svg.encode()) for svg in figures.values())) < 0:
+        budget -= sum(len(svg.encode()) for svg in figures.values())
+        if budget < 0:
             return
         kept, last = kept_epoch(run), int(published_epochs(run)["epoch"].max())
         yield Training(run, None if kept is None else int(kept["epoch"]), last, figures)
 
 
 def _curve(axes: "Axes", run: RunResult, measure: str) -> None:
-    """The first seed as a line with its kept epoch marked, over the range of all seeds."""
-    frame(axes)
+    """Plot the first seed as a line with a dot at its kept epoch, over a band for the range of all seeds."""
+    style_line_chart(axes)
     published = published_epochs(run)
-    axes.plot(published["epoch"], published[measure], color=LINE, linewidth=1.5)
+    axes.plot(published["epoch"], published[measure], color=LINE_COLOUR, linewidth=1.5)
     if run.epochs["seed"].nunique() > 1:
         spread = run.epochs.groupby("epoch")[measure].agg(["min", "max"])
-        axes.fill_between(spread.index, spread["min"], spread["max"], color=LINE, alpha=0.14, linewidth=0)
+        axes.fill_between(spread.index, spread["min"], spread["max"], color=LINE_COLOUR, alpha=0.14, linewidth=0)
     if (kept := kept_epoch(run)) is not None:
-        axes.axvline(kept["epoch"], color=KEPT, linewidth=0.8, linestyle=(0, (2, 3)))
-        axes.plot(kept["epoch"], kept[measure], "o", color=KEPT, markersize=5)
-    by_epoch(axes, int(run.epochs["epoch"].max()))
+        axes.axvline(kept["epoch"], color=KEPT_EPOCH_COLOUR, linewidth=0.8, linestyle=(0, (2, 3)))
+        axes.plot(kept["epoch"], kept[measure], "o", color=KEPT_EPOCH_COLOUR, markersize=5)
+    set_epoch_axis(axes, int(run.epochs["epoch"].max()))

@@ -1,4 +1,4 @@
-"""Put JavaScript modules into one script, so that a page needs no other file and its users no build step."""
+"""Bundle JavaScript modules into one script, so that the page is a single file and needs no build step."""
 
 import re
 from functools import cache
@@ -12,7 +12,7 @@ _EXPORT = re.compile(r"^export (?=(?:async function|function|const|class) (\w+))
 
 @cache
 def inline_modules(main: Path) -> str:
-    """Each module runs once, in a scope of its own, after those that it imports.
+    """Bundle a module with all that it imports. Each runs once, in its own scope, after its imports.
 
     Modules may only import by name, export declarations other than `let`, and have no cycle. Biome checks the last.
     """
@@ -22,10 +22,10 @@ def inline_modules(main: Path) -> str:
         return f'modules["{module.parents[1].name}/{module.name}"]'
 
     def add(module: Path) -> None:
-        def imported(found: re.Match[str]) -> str:
-            if (other := (module.parent / found[2]).resolve()) not in wrapped:
-                add(other)
-            return f"const {found[1]} = {name(other)};\n" if found[1] else ""
+        def imported(match: re.Match[str]) -> str:
+            if (dependency := (module.parent / match[2]).resolve()) not in wrapped:
+                add(dependency)
+            return f"const {match[1]} = {name(dependency)};\n" if match[1] else ""
 
         source = _IMPORT.sub(imported, module.read_text(encoding="utf-8"))
         exported = ", ".join(_EXPORT.findall(source))

@@ -86,7 +86,10 @@ def _briefing_metrics(findings: Findings) -> dict[str, int]:
 
 
 def _protocol_metrics(protocol: ProtocolResult) -> dict[str, Any]:
-    """k-means and the controls, by the percentage trained on: DVC would split a fraction at its dot."""
+    """The scores of k-means and the controls, keyed by the percentage trained on.
+
+    The keys have no dots, at which DVC would split them.
+    """
     values: dict[str, Any] = {}
     for row in protocol.of("kmeans", *CONTROLS).to_dict("records"):
         sizes = {size: row[size] for size in ("trained", "clustered", "k")}

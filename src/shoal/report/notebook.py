@@ -1,4 +1,4 @@
-"""What a fitted model shows of itself in a notebook."""
+"""The HTML summary that a notebook shows for a fitted model."""
 
 from html import escape
 
@@ -6,16 +6,21 @@ import pandas as pd
 
 from shoal.report.sentences import counted, share, thousands
 
-MAX_THEMES, MAX_CLUSTERS = 15, 4  # the clusters of each theme
-NEXT = "<code>.clusters_</code>, <code>.themes_</code>, <code>.plot()</code> and <code>.report()</code>"
+MAX_THEMES = 15
+MAX_CLUSTERS = 4  # listed for each theme
+ACCESSORS_HTML = "<code>.clusters_</code>, <code>.themes_</code>, <code>.plot()</code> and <code>.report()</code>"
 
 
 def summarise(count: int, tables: tuple[pd.DataFrame, pd.DataFrame] | None) -> str:
-    """HTML. `tables` are the clusters and the themes, if they are at hand."""
+    """An HTML table of the largest themes, or only the number of clusters if they are not named yet.
+
+    `tables` are the clusters and the themes.
+    """
     if tables is None:
-        return f"<p>{counted(count, 'cluster')}. They are named on the first use of {NEXT}.</p>"
+        return f"<p>{counted(count, 'cluster')}. They are named on the first use of {ACCESSORS_HTML}.</p>"
     clusters, themes = (table.sort_values("size", ascending=False, kind="stable") for table in tables)
-    total, rows = themes["size"].sum(), []
+    total = themes["size"].sum()
+    rows = []
     for theme in themes[:MAX_THEMES].itertuples():
         names = clusters["name"][clusters["theme"] == theme.theme].tolist()
         more = f" and {len(names) - MAX_CLUSTERS:,} more" if len(names) > MAX_CLUSTERS else ""
@@ -23,7 +28,7 @@ def summarise(count: int, tables: tuple[pd.DataFrame, pd.DataFrame] | None) -> s
         rows.append(_row("td", cells))
     return (
         f"<p>{counted(total, 'text')} in {counted(count, 'cluster')} and {counted(len(themes), 'theme')}. "
-        f"{NEXT} have the rest.</p>"
+        f"{ACCESSORS_HTML} have the rest.</p>"
         # Without these classes, a notebook sets whatever stands between two dollar signs as a formula.
         '<table class="tex2jax_ignore mathjax_ignore">'
         f"{_row('th', ['Theme', 'Texts mainly about it', 'Share', 'Clusters'])}{''.join(rows)}</table>"

@@ -52,17 +52,24 @@ from shoal.report.sentences import (
 from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
 from shoal.topics.settings import TONES
 
-# In bytes. The clusters and texts get whatever the rest of the page leaves.
-PAGE, CURVES, FIGURES, BRIEFINGS, NOTES = 9_900_000, 1_500_000, 1_500_000, 1_000_000, 100_000
+# Size budgets. The clusters and texts get whatever the rest of the page leaves.
+MAX_PAGE_BYTES = 9_900_000
+MAX_CURVE_BYTES = 1_500_000
+MAX_FIGURE_BYTES = 1_500_000  # for each section of figures
+MAX_BRIEFING_BYTES = 1_000_000
+MAX_NOTE_BYTES = 100_000
+
 MAX_ROWS = 300  # of a table
-MAX_RUNS = MAX_ROWS  # and corpora; their names are those of folders, so they are short
-MAX_CLEANED = 10  # corpora
-LONGEST_TITLE = 200
+MAX_RUNS = MAX_ROWS  # The limit for corpora too. Their names are folder names, so they need no shortening.
+MAX_CLEANED_CORPORA = 10  # shown in the section on cleaning
+LONGEST_TITLE = 200  # characters
 PARTS = 6  # categories that get a colour in a theme's bar
 
 
 @dataclass(frozen=True)
 class Rendered:
+    """A run's briefing as HTML."""
+
     run: RunResult
     html: str
 
@@ -72,8 +79,8 @@ class App:
     """What `shoal review` adds to the page of one run."""
 
     html: str  # for the top of the page
-    script: str  # in place of the explorer's, which it must start
-    extras: Mapping[str, Any] = field(default_factory=dict)  # for the run's data
+    script: str  # replaces the page's own script, so it must start the explorer itself
+    extras: Mapping[str, Any] = field(default_factory=dict)  # added to the run's embedded data
 
 
 def render_page(
@@ -87,21 +94,24 @@ def render_page(
     heading: str = "",
     app: App | None = None,
 ) -> str:
-    """The same bytes for the same values: at most `PAGE`, unless it is an app's. An empty section is left out."""
+    """Render the whole report as HTML, leaving out empty sections.
+
+    The same input gives the same bytes. The page takes at most `MAX_PAGE_BYTES`, unless it is the review app's.
+    """
     title, corpora, runs = safe_content(title, corpora, runs, mask, quotes)
     tables = build_tables(corpora, runs, studies)
     abridged = max(len(corpora), len(runs)) > MAX_RUNS
     corpora = corpora[:MAX_RUNS]
     by_name = {corpus.name: corpus for corpus in corpora}
     runs = [run for run in runs if run.corpus in by_name][:MAX_RUNS]
-    alone = len(runs) == len(corpora) == 1 and not studies and not protocols
+    is_single_run = len(runs) == len(corpora) == 1 and not studies and not protocols
     briefed = [run for run in runs if run.briefed]
-    briefings = list(_briefings(briefed, BRIEFINGS, alone, quotes))
-    notes = {corpus.name: reading_notes(corpus, NOTES // len(corpora)) for corpus in corpora}
-    sections = _sections(corpora, runs, studies, protocols, tables, briefings, alone)
-    sections["reading"] = notes[corpora[0].name] if alone else None
-    sections["cleaning"] = [corpus for corpus in corpora if corpus.removed][:MAX_CLEANED]
-    pack = _pack(briefed[0]) if alone and briefed else None
+    briefings = list(_briefings(briefed, MAX_BRIEFING_BYTES, is_single_run, quotes))
+    notes = {corpus.name: reading_notes(corpus, MAX_NOTE_BYTES // len(corpora)) for corpus in corpora}
+    sections = _sections(corpora, runs, studies, protocols, tables, briefings, is_single_run)
+    sections["reading"] = notes[corpora[0].name] if is_single_run else None
+    sections["cleaning"] = [corpus for corpus in corpora if corpus.removed][:MAX_CLEANED_CORPORA]
+    pack = _pack(briefed[0]) if is_single_run and briefed else None
     values = {
         **sections,
         "title": shorten(title, LONGEST_TITLE),
@@ -109,7 +119,7 @@ def render_page(
         "runs": runs,
         "abridged": abridged,
         "shown": [name for name, content in sections.items() if content],
-        "alone": alone,
+        "alone": is_single_run,
         "app": app,
         "script": app.script if app else inline_modules(SCRIPTS / "main.js"),
         "subject": words.subject(pack) if pack and (pack.period or pack.findings.where) else "",
@@ -120,11 +130,11 @@ def render_page(
         else "",
         "quotes": quotes,
         "heading": shorten(mask_text(heading) if mask else heading, LONGEST_TITLE),
-        "question": question(corpora[0]) if alone else "",
-        "briefing": briefings[0] if alone and briefings else None,
+        "question": question(corpora[0]) if is_single_run else "",
+        "briefing": briefings[0] if is_single_run and briefings else None,
         "unbriefed": len(briefed) - len(briefings),
         "notes": notes,
-        "by_epoch": None if alone else draw_scores_by_epoch(corpora, runs),
+        "by_epoch": None if is_single_run else draw_scores_by_epoch(corpora, runs),
         "undrawn": sum(not run.epochs.empty for run in runs) - sum(map(len, sections["training"].values())),
     }
     template = _templates().get_template("page.html")
@@ -132,19 +142,20 @@ def render_page(
         data = whole_data(corpora[0], runs[0])
         data["runs"][0] |= app.extras
     else:
-        room = PAGE - len(template.render(values, data="", holds=" " * LONGEST_TITLE).encode(errors="replace"))
+        room = MAX_PAGE_BYTES - len(
+            template.render(values, data="", holds=" " * LONGEST_TITLE).encode(errors="replace")
+        )
         data = explorer_data(corpora, sections["clusters"], room, quotes)
-    held, total = (
-        sum(each) for each in ([len(one["texts"]) for one in data["corpora"]], [one.texts for one in corpora])
-    )
-    page = template.render(values, data=embed(data), holds=holdings(held, total, mask, quotes))
+    embedded = sum(len(entry["texts"]) for entry in data["corpora"])
+    total = sum(corpus.texts for corpus in corpora)
+    page = template.render(values, data=embed(data), holds=holdings(embedded, total, mask, quotes))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
     return page.encode(errors="replace").decode()
 
 
 def render_briefing(run: RunResult) -> dict[str, str]:
-    """The markup that an edit can change in an app's page."""
-    (briefing,) = _briefings([run], BRIEFINGS, alone=True, quotes=True)
+    """Render the parts of the review app's page that an edit can change: the briefing and the list of changes."""
+    (briefing,) = _briefings([run], MAX_BRIEFING_BYTES, alone=True, quotes=True)
     changes = _templates().get_template("changes.html").render(changes=list(news([run])), alone=True)
     return {"briefing": briefing.html, "changes": changes}
 
@@ -152,16 +163,16 @@ def render_briefing(run: RunResult) -> dict[str, str]:
 def safe_content(
     title: str, corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], mask: bool, quotes: bool
 ) -> tuple[str, list[CorpusSummary], list[RunResult]]:
-    """The one place where the options for sending a report take effect."""
+    """Mask contact details and remove quotations, as asked. This is the only place where those options take effect."""
     safe_corpora, safe_runs = [], dict[str, RunResult]()
     for corpus in corpora:
-        own = [run for run in runs if run.corpus == corpus.name]
+        corpus_runs = [run for run in runs if run.corpus == corpus.name]
         if mask:
-            corpus, own = masked(corpus, own)
+            corpus, corpus_runs = masked(corpus, corpus_runs)
         if not quotes:
-            corpus, own = unquoted(corpus, own)
+            corpus, corpus_runs = unquoted(corpus, corpus_runs)
         safe_corpora.append(corpus)
-        safe_runs |= {run.name: run for run in own}
+        safe_runs |= {run.name: run for run in corpus_runs}
     in_order = [safe_runs[run.name] for run in runs if run.name in safe_runs]
     return mask_text(title) if mask else title, safe_corpora, in_order
 
@@ -175,23 +186,26 @@ def _sections(
     briefings: Sequence[Rendered],
     alone: bool,
 ) -> dict[str, Any]:
-    """In the order of the page, below a lone run's briefing: what is new, then the clusters or a comparison."""
+    """The content of each section, by name, in page order.
+
+    Changes come first. The clusters precede the comparison of methods on a single run's page, and otherwise follow it.
+    """
     comparison = {
         "scores": tables.get("scores"),
         "ablations": tables.get("ablations"),
-        "sweeps": within(draw_sweeps(studies), FIGURES),
+        "sweeps": within(draw_sweeps(studies), MAX_FIGURE_BYTES),
         "protocols": protocol_parts(protocols),
         "briefings": None if alone else group_by(briefings, lambda row: row.run.corpus),
     }
     clusters = {"clusters": [run for run in runs if not found_clusters(run).empty]}
     measured = [run for run in runs if any(value is not None for value in run.quality.values())]
     technical = not alone or "scores" in tables
-    trainings = draw_trainings((run for run in runs if technical and not run.epochs.empty), CURVES)
+    trainings = draw_trainings((run for run in runs if technical and not run.epochs.empty), MAX_CURVE_BYTES)
     return {
         "changes": list(news(runs)),
         **(clusters | comparison if alone else comparison | clusters),
         "keywords": tables.get("keywords"),
-        "embeddings": within(draw_embeddings(corpora, runs), FIGURES),
+        "embeddings": within(draw_embeddings(corpora, runs), MAX_FIGURE_BYTES),
         "quality": [run for run in measured if not mean_scores(run)],
         "retrieval": tables.get("retrieval"),
         "times": tables.get("times"),
@@ -201,14 +215,15 @@ def _sections(
 
 
 def _briefings(runs: Sequence[RunResult], budget: int, alone: bool, quotes: bool) -> Iterator[Rendered]:
-    """The first run's, and as many more as fit in `budget` bytes."""
+    """Render the first run's briefing, and as many more as fit in `budget` bytes."""
     template = _templates().get_template("briefing.html")
-    for place, run in enumerate(runs):
+    for index, run in enumerate(runs):
         brief, base = build_briefing(run), base_sentence(run.findings)
         html = template.render(
-            run=run, pack=_pack(run), brief=brief, base=base, key=f"run{place}", alone=alone, quotes=quotes
+            run=run, pack=_pack(run), brief=brief, base=base, key=f"run{index}", alone=alone, quotes=quotes
         )
-        if (budget := budget - len(html.encode(errors="replace"))) < 0 and place:
+        budget -= len(html.encode(errors="replace"))
+        if budget < 0 and index:
             return
         yield Rendered(run, html)
 
@@ -218,7 +233,7 @@ def _pack(run: RunResult) -> Pack | None:
 
 
 def _address(run: RunResult, alone: bool, selection: Mapping[str, object]) -> str:
-    """A link to the explorer. selection.js reads it."""
+    """A link that opens the explorer with a selection. selection.js parses it."""
     return "#clusters?" + urlencode({**({} if alone else {"run": run.name}), **selection}, errors="replace")
 
 

@@ -25,23 +25,27 @@ COLOURS = (
     "#1f77b4", "#f28e2b", "#2ca02c", "#d62728", "#9467bd", "#17becf",
     "#e377c2", "#8c564b", "#bcbd22", "#2b3a8f", "#00876c", "#a3195b",
 )  # fmt: skip
-GREY, FAINT = "#c5cdcf", "#5d6b70"
-MAX_THEMES, MAX_NAMES = 16, 45
-SHIFTS = ((0, 0), (0, 9), (0, -9), (16, 0), (-16, 0), (0, 16), (0, -16), (32, 0), (-32, 0))  # points to try a name at
+GREY = "#c5cdcf"  # of a dot in no theme
+CAPTION_COLOUR = "#5d6b70"
+MAX_THEMES = 16  # in the legend
+MAX_NAMES = 45
+# The positions to try for a name, in points from its cluster.
+NAME_OFFSETS = ((0, 0), (0, 9), (0, -9), (16, 0), (-16, 0), (0, 16), (0, -16), (32, 0), (-32, 0))
 # matplotlib's own font has no Chinese, Japanese or Korean.
 FALLBACK_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic")
 
 
 class MapFigure(Figure):
-    """It shows itself in a notebook without pyplot, which would keep every figure open."""
+    """A figure that shows itself in a notebook without pyplot, which would keep every figure open."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(picture := io.BytesIO(), format="png")
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
         return picture.getvalue()
 
 
 def plot_map(points: pd.DataFrame, clusters: pd.DataFrame, themes: pd.DataFrame) -> Figure:
-    """`points` has x, y and cluster."""
+    """Draw the map, with a legend of the themes. `points` has the columns x, y and cluster."""
     clusters, themes = (table.sort_values("size", ascending=False, kind="stable") for table in (clusters, themes))
     colours = {theme: _colour(rank) for rank, theme in enumerate(themes["theme"])}
     clusters = clusters.assign(colour=[colours.get(theme, GREY) for theme in clusters["theme"]])
@@ -59,7 +63,7 @@ def plot_map(points: pd.DataFrame, clusters: pd.DataFrame, themes: pd.DataFrame)
     _draw_legend(figure, themes, colours)
     unnamed = f" {named} of the {len(clusters):,} clusters are named." if named < len(clusters) else ""
     caption = f"{counted(len(points), 'distinct text')}. Near dots are alike; long distances mean little.{unnamed}"
-    figure.text(0.02, 0.015, caption, fontsize=9, color=FAINT)
+    figure.text(0.02, 0.015, caption, fontsize=9, color=CAPTION_COLOUR)
     return figure
 
 
@@ -67,8 +71,8 @@ def _colour(rank: int) -> str:
     return COLOURS[rank] if rank < len(COLOURS) else to_hex(tuple(hsv_to_rgb((rank * 0.382 % 1, 0.55, 0.8))))
 
 
-def _as_typed() -> dict[str, Any]:
-    """The properties of a text in which $ and _ are not markup."""
+def _literal_text_style() -> dict[str, Any]:
+    """Text properties under which $ and _ are not markup, with any fallback fonts that are installed."""
     installed = fontManager.get_font_names()
     fonts = [*rcParams["font.family"], *(font for font in FALLBACK_FONTS if font in installed)]
     return {"parse_math": False, "usetex": False, "fontfamily": fonts}
@@ -79,19 +83,23 @@ def _wrapped(name: str, width: int) -> str:
 
 
 def _draw_names(axes: Axes, points: pd.DataFrame, clusters: pd.DataFrame) -> int:
-    """The largest cluster of each theme goes first, then the others by size. Returns how many found room."""
-    places = {cluster: own[["x", "y"]].to_numpy() for cluster, own in points.groupby("cluster")}
-    reach = np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() / 25
-    clusters = clusters[clusters["cluster"].isin(places)]
-    in_turn = clusters.iloc[np.argsort(clusters["theme"].duplicated().to_numpy(), kind="stable")]
-    style = _as_typed()
+    """Label as many clusters as fit without overlap, and return how many.
+
+    The largest cluster of each theme goes first, then the others by size.
+    """
+    positions = {cluster: members[["x", "y"]].to_numpy() for cluster, members in points.groupby("cluster")}
+    radius = np.ptp(points[["x", "y"]].to_numpy(), axis=0).max() / 25
+    clusters = clusters[clusters["cluster"].isin(positions)]
+    by_priority = clusters.iloc[np.argsort(clusters["theme"].duplicated().to_numpy(), kind="stable")]
+    style = _literal_text_style()
     style |= {"ha": "center", "va": "center", "fontsize": 11 if len(clusters) <= 20 else 8.5}
     style |= {"fontweight": "bold", "path_effects": [withStroke(linewidth=3, foreground="white", alpha=0.85)]}
     taken: list[Bbox] = []
-    for cluster in in_turn[: 4 * MAX_NAMES].itertuples():
-        ink, (x, y) = to_hex(tuple(0.6 * np.array(to_rgb(cluster.colour)))), _thickest(places[cluster.cluster], reach)
+    for cluster in by_priority[: 4 * MAX_NAMES].itertuples():
+        ink = to_hex(tuple(0.6 * np.array(to_rgb(cluster.colour))))
+        x, y = _densest_spot(positions[cluster.cluster], radius)
         label = axes.annotate(_wrapped(cluster.name, 20), (x, y), (0, 0), textcoords="offset points", c=ink, **style)
-        for label.xyann in SHIFTS:
+        for label.xyann in NAME_OFFSETS:
             box = label.get_window_extent().padded(4)
             if all(axes.bbox.contains(*corner) for corner in box.get_points()) and not box.count_overlaps(taken):
                 taken.append(box)
@@ -103,11 +111,11 @@ def _draw_names(axes: Axes, points: pd.DataFrame, clusters: pd.DataFrame) -> int
     return len(taken)
 
 
-def _thickest(places: Floats, reach: float) -> Floats:
-    """A scattered cluster's mean may lie in another cluster."""
-    tree = KDTree(places)
-    centre = places[tree.query_ball_point(places, reach, return_length=True).argmax()]
-    return np.asarray(places[tree.query_ball_point(centre, 2 * reach)].mean(axis=0))
+def _densest_spot(positions: Floats, radius: float) -> Floats:
+    """Where a cluster's dots are densest. The mean of a scattered cluster may lie in another cluster."""
+    tree = KDTree(positions)
+    centre = positions[tree.query_ball_point(positions, radius, return_length=True).argmax()]
+    return np.asarray(positions[tree.query_ball_point(centre, 2 * radius)].mean(axis=0))
 
 
 def _draw_legend(figure: Figure, themes: pd.DataFrame, colours: dict[int, str]) -> None:
@@ -125,6 +133,6 @@ def _draw_legend(figure: Figure, themes: pd.DataFrame, colours: dict[int, str]) 
         handletextpad=0.3,
         frameon=False,
     )
-    legend.get_title().set(color=FAINT, fontsize=10)
+    legend.get_title().set(color=CAPTION_COLOUR, fontsize=10)
     for text in legend.get_texts():
-        text.set(**_as_typed())
+        text.set(**_literal_text_style())

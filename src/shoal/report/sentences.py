@@ -1,4 +1,4 @@
-"""Counts, and what became of the input, in words."""
+"""Format counts, shares and notes on the input for a report's reader."""
 
 import math
 import re
@@ -12,29 +12,37 @@ from shoal.counting.counts import ESTIMATED, UNCHECKED
 from shoal.report.budget import how_many_fit, shorten
 from shoal.report.content import MIN_SHOWN_COUNT, CorpusSummary, Count, Findings
 
-LONGEST_NOTE, SHORTEST_QUESTION, LONGEST_QUESTION = 500, 30, 200  # characters
-LOPSIDED = 5  # times as many people as the effective sample size
-MARKUP = 20  # bytes round a note
-_ADVICE = re.compile(r"(?<=\.) [^.]*--[a-z][^.]*\.$")  # A last sentence on a flag is not for the page's reader.
+LONGEST_NOTE = 500  # characters
+SHORTEST_QUESTION = 30  # characters
+LONGEST_QUESTION = 200  # characters
+MAX_DESIGN_EFFECT = 5  # people over the effective sample size, above which the page warns about the weights
+NOTE_MARKUP_BYTES = 20
+# A remark's last sentence, if it names a command-line option. The page's reader cannot act on that.
+_ADVICE = re.compile(r"(?<=\.) [^.]*--[a-z][^.]*\.$")
 
 
 def thousands(count: float) -> str:
+    """A count with thousands separators. A withheld count reads "<5"."""
     return f"<{MIN_SHOWN_COUNT}" if math.isnan(count) else f"{count:,.0f}"
 
 
 def counted(count: float, one: str, many: str = "") -> str:
+    """A count with its noun, such as "1 text", "1,200 texts" or, if it is withheld, "fewer than 5 texts"."""
     if count == 1:
         return f"1 {one}"
     return f"{f'fewer than {MIN_SHOWN_COUNT}' if math.isnan(count) else thousands(count)} {many or one + 's'}"
 
 
 def amount(count: Count) -> str:
-    """A count, marked if it is an estimate."""
+    """A count in words. An estimate reads "about 40 (31 to 52)"."""
     return marked(vars(count), "count") if count.is_estimate else thousands(count.count)
 
 
 def marked(row: Mapping[str, Any], column: str) -> str:
-    """The count of a row that has its `standing`, `low` and `high`."""
+    """A row's count in words, with its range if it is an estimate, or with "(unchecked)".
+
+    The row needs `standing`, `low` and `high`.
+    """
     if row["standing"] == ESTIMATED and not math.isnan(row[column]):
         return f"about {thousands(row[column])} ({thousands(row['low'])} to {thousands(row['high'])})"
     return thousands(row[column]) + (" (unchecked)" if row["standing"] == UNCHECKED else "")
@@ -45,7 +53,7 @@ def share_range(count: Count) -> str:
 
 
 def mix_sentence(row: Mapping[str, Any]) -> str:
-    """On a change or a burst that the mix of a column explains. Empty for any other."""
+    """Say how the mix of a column's values explains a change or a burst. The result is empty if it does not."""
     if not isinstance(row["mix_value"], str):
         return ""
     column, value = (shorten(row[key], LONGEST_QUESTION) for key in ("mix_column", "mix_value"))
@@ -56,7 +64,7 @@ def mix_sentence(row: Mapping[str, Any]) -> str:
 
 
 def share(part: float, whole: float = 1) -> str:
-    """Empty if a count is withheld."""
+    """A share as a percentage, or an empty string if a count is withheld or the whole is 0."""
     if not whole or math.isnan(percent := 100 * part / whole):
         return ""
     return "<0.1%" if 0 < percent < 0.05 else f"{percent:.{int(0 < percent < 0.95)}f}%"
@@ -69,12 +77,12 @@ def mean(value: float | None) -> str:
 
 
 def scale(ends: tuple[float, float]) -> str:
-    """A number's range, to stand before more words. Empty if it is withheld."""
+    """A numeric column's range as a prefix, such as "1 to 5; ", or an empty string if it is withheld."""
     return "" if math.isnan(sum(ends)) else "{:,.10g} to {:,.10g}; ".format(*ends).replace("-", "−")
 
 
 def base_sentence(findings: Findings) -> str:
-    """The texts that shares are of, and those that they leave out."""
+    """Describe the base of the shares: which texts count, which are left out, and any weighting."""
     non_answers, set_aside = findings.non_answers, findings.set_aside
     base = counted(findings.base, "answer" if non_answers else "text")
     if findings.people < findings.base:
@@ -102,13 +110,13 @@ def base_sentence(findings: Findings) -> str:
             f"Shares and means are weighted by “{shorten(findings.weight, LONGEST_QUESTION)}”, and counts are not. "
             f"The 95% ranges rest on an effective sample size of {thousands(findings.effective)}."
         )
-        if findings.effective < findings.people / LOPSIDED:
+        if findings.effective < findings.people / MAX_DESIGN_EFFECT:
             sentences.append("A few people carry most of the weight, so check the weights.")
     return " ".join(sentences)
 
 
 def holdings(held: int, total: int, mask: bool, quotes: bool) -> str:
-    """For the top of a file that may be sent on: how many of the texts are in it, and what has been taken out."""
+    """The notice at the top of a file that may be sent on: how many texts it holds, and what has been taken out."""
     if not quotes:
         holds = f"Quotations and counts under {MIN_SHOWN_COUNT} are left out."
     elif held:
@@ -119,17 +127,19 @@ def holdings(held: int, total: int, mask: bool, quotes: bool) -> str:
 
 
 def question(corpus: CorpusSummary) -> str:
-    """The heading of a lone text column, if it is long enough to be a survey's question."""
+    """The survey question, if there is one: the heading of the only text column, if it is long or has a "?"."""
     asks = len(corpus.columns) == 1 and (len(corpus.columns[0]) > SHORTEST_QUESTION or "?" in corpus.columns[0])
     return shorten(corpus.columns[0], LONGEST_QUESTION) if asks else ""
 
 
 def reading_notes(corpus: CorpusSummary, budget: int) -> list[str]:
-    """What was skipped and why, the commonest reason first, and then the reader's remarks."""
+    """Notes on reading the input, within `budget` bytes: skipped rows, commonest reason first, then other remarks."""
     reasons = sorted(corpus.skipped.items(), key=lambda item: (-item[1], item[0]))
     skipped = [f"{counted(rows, 'row')} skipped: {reason}" for reason, rows in reasons if rows]
     notes = [
-        shorten(note, LONGEST_NOTE) for note in (*skipped, *(_ADVICE.sub("", each) for each in corpus.remarks)) if note
+        shorten(note, LONGEST_NOTE)
+        for note in (*skipped, *(_ADVICE.sub("", remark) for remark in corpus.remarks))
+        if note
     ]
-    fitting = how_many_fit((len(escape(note).encode(errors="replace")) + MARKUP for note in notes), budget)
+    fitting = how_many_fit((len(escape(note).encode(errors="replace")) + NOTE_MARKUP_BYTES for note in notes), budget)
     return notes if fitting == len(notes) else [*notes[:fitting], f"… and {len(notes) - fitting:,} more."]

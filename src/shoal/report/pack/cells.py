@@ -15,16 +15,27 @@ from xlsxwriter import Workbook
 from shoal.errors import ShoalError
 from shoal.progress import say
 
-MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits: of a sheet, and of a cell
-MADE = datetime(2000, 1, 1)  # In place of the clock, so that the same results give the same file.
-FIRST_DAY = date(1900, 3, 1)  # Excel has no earlier date right.
+# Excel's limits.
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+MAX_CHARACTERS = 32_767  # in a cell
+
+CREATION_TIME = datetime(2000, 1, 1)  # Fixed, so that the same results give the same file.
+FIRST_DAY = date(1900, 3, 1)  # Excel gets earlier dates wrong, so they are written as text.
 LINE_HEIGHT = 15  # points
 ACCENT = "#0f6b78"
 HEADING = {"bold": True, "font_color": "white", "bg_color": ACCENT, "text_wrap": True, "valign": "vcenter"}
-WHOLE_NUMBER, PERCENT, DECIMAL, DAY = "#,##0", "0.0%", "0.00", "yyyy-mm-dd"
+
+# Number formats.
+WHOLE_NUMBER = "#,##0"
+PERCENT = "0.0%"
+DECIMAL = "0.00"
+DAY = "yyyy-mm-dd"
 
 
 class Heading(NamedTuple):
+    """A column's heading, with the width and format of its cells."""
+
     words: str
     width: float = 12  # in characters
     number_format: str = ""
@@ -32,12 +43,15 @@ class Heading(NamedTuple):
 
 
 class Book:
+    """A workbook that is being written."""
+
     def __init__(self, workbook: Workbook, footer: str) -> None:
-        self._workbook, self._footer, self.cut = workbook, footer, 0
+        self._workbook, self._footer = workbook, footer
+        self.cut = 0  # the number of cells cut at Excel's limit
         self.style = cache(lambda **properties: workbook.add_format({"valign": "top", **properties}))
 
     def sheet(self, name: str) -> Any:
-        """It prints one page wide, with a number on each."""
+        """Add a sheet that prints one page wide, with page numbers."""
         sheet = self._workbook.add_worksheet(name)
         sheet.set_landscape()
         sheet.set_paper(9)  # A4
@@ -46,6 +60,7 @@ class Book:
         return sheet
 
     def put(self, sheet: Any, row: int, column: int, value: object, **style: object) -> None:
+        """Write one cell as text, a date or a number, by its type. Anything else, such as NaN, leaves it empty."""
         if isinstance(value, date) and value.isoformat() < FIRST_DAY.isoformat():
             value = str(value)
         if isinstance(value, str):
@@ -63,21 +78,22 @@ class Book:
             sheet.write_number(row, column, value, self.style(**style))
 
     def table(self, name: str, headings: Sequence[Heading], rows: Iterable[Sequence[object]]) -> None:
-        """A sheet with filters. Rows beyond Excel's limit go on in further sheets."""
+        """Add a sheet that holds a table with filters. Rows beyond Excel's limit continue in further sheets."""
         if len(headings) > MAX_COLUMNS:
             raise ShoalError(
                 f"Excel holds {MAX_COLUMNS:,} columns, and there are {len(headings):,}. Write a .csv file."
             )
         styles = [
-            {"num_format": one.number_format or "General", "text_wrap": one.wraps, **_aligned(one)} for one in headings
+            {"num_format": heading.number_format or "General", "text_wrap": heading.wraps, **_aligned(heading)}
+            for heading in headings
         ]
         rest = iter(rows)
         for number in count(1):
             sheet, last = self.sheet(name if number == 1 else f"{name} {number}"), 0
             sheet.set_row(0, 3 * LINE_HEIGHT)
-            for column, one in enumerate(headings):
-                sheet.set_column(column, column, one.width + 2)  # A filter's button takes room.
-                self.put(sheet, 0, column, one.words, **HEADING, **_aligned(one))
+            for column, heading in enumerate(headings):
+                sheet.set_column(column, column, heading.width + 2)  # A filter's button takes room.
+                self.put(sheet, 0, column, heading.words, **HEADING, **_aligned(heading))
             for last, cells in enumerate(islice(rest, MAX_ROWS - 1), start=1):
                 for column, cell in enumerate(cells):
                     self.put(sheet, last, column, cell, **styles[column])
@@ -96,12 +112,13 @@ def _aligned(heading: Heading) -> dict[str, object]:
 
 @contextmanager
 def writing_workbook(path: Path, footer: str = "") -> Iterator[Book]:
-    """Each sheet's rows must be written in order, as they go straight to a file beside `path`."""
+    """Open a workbook for writing. Write each sheet's rows in order, as they go straight to a file beside `path`."""
     with (
         TemporaryDirectory(prefix=".draft-", dir=path.parent) as scratch,
         Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as workbook,
     ):
-        workbook.set_properties({"created": MADE})
-        yield (book := Book(workbook, footer))
+        workbook.set_properties({"created": CREATION_TIME})
+        book = Book(workbook, footer)
+        yield book
     if book.cut:
         say(f"Cells cut at Excel's limit of {MAX_CHARACTERS:,} characters: {book.cut:,}. A CSV file has them whole.")

@@ -28,32 +28,37 @@ def subject(pack: Pack) -> str:
 
 
 def span(pack: Pack) -> str:
+    """The first and the last day of the texts, in words, or "All responses" if they have no dates."""
     return (
         " to ".join(dict.fromkeys(spell_day(date.fromisoformat(day)) for day in pack.about["days"])) or "All responses"
     )
 
 
 def figure_words(figure: Figure) -> str:
-    """Such as "12% (34)". A dash is a period with no responses, or a count that is withheld."""
+    """A figure in words, such as "12% (34)". A dash is a period with no responses, or a withheld count."""
     if figure.standing == UNPUBLISHED:
         return "not counted"
     if not figure.base or math.isnan(figure.count):
         return "–"
     count = thousands(figure.count)
     if figure.is_estimate:
-        count = f"about {count}" + f", {thousands(figure.low)} to {thousands(figure.high)}" * (figure.high > figure.low)
+        count = f"about {count}"
+        if figure.high > figure.low:
+            count += f", {thousands(figure.low)} to {thousands(figure.high)}"
     if math.isnan(figure.base):
         return count
     return f"{share(figure.share)} ({count})" if figure.has_share else f"{count} of {thousands(figure.base)}"
 
 
 def base_words(base: Figure) -> str:
+    """The number of responses in words, or why there is no number."""
     if base.standing == UNPUBLISHED:
         return "not counted"
     return "withheld" if math.isnan(base.count) else thousands(base.count) if base.count else "none"
 
 
 def decimal(value: float, places: int = 2, signed: bool = False) -> str:
+    """A number to so many decimal places, with a true minus sign. NaN is a dash."""
     return (
         "–"
         if math.isnan(value)
@@ -62,14 +67,16 @@ def decimal(value: float, places: int = 2, signed: bool = False) -> str:
 
 
 def describe_flags(pack: Pack, flags: Sequence[int]) -> str:
-    """Such as "▲ on Apr 2026"."""
+    """A line's real changes in words, such as "▲ on Apr 2026"."""
     return ", ".join(
-        f"{ARROWS[mark]} on {then.brief}" for mark, then in zip(flags, pack.shown[1:], strict=False) if mark
+        f"{ARROWS[flag]} on {other_period.brief}"
+        for flag, other_period in zip(flags, pack.shown[1:], strict=False)
+        if flag
     )
 
 
 def glance(pack: Pack) -> list[tuple[str, list[str], str]]:
-    """The rows of the first table: a heading, a figure for each period, and any flags."""
+    """The rows of the table "At a glance": a heading, a figure for each period, and any flags."""
     rows = [("Responses", [base_words(base) for base in pack.bases], "")]
     if scale := pack.scale:
         flags = describe_flags(pack, pack.about["rating_changes"])
@@ -81,7 +88,7 @@ def glance(pack: Pack) -> list[tuple[str, list[str], str]]:
 
 
 def summary(pack: Pack) -> list[str]:
-    """The few sentences that a director reads first."""
+    """The sentences that open a pack: the top items, the worst driver, and any change in the rating."""
     if not pack.bases[0].count:
         return [f"There were no responses{f' {_during(pack.period)}' if pack.period else ''}."]
     sentences = []
@@ -93,28 +100,30 @@ def summary(pack: Pack) -> list[str]:
         sentences[0] += f" Next {'come' if others[1:] else 'comes'} {', and '.join(others)}."
     if pack.drivers and (worst := pack.drivers[0])["effect"] < 0:
         sentences.append(f"The largest loss of rating goes with “{worst['name']}”: {driver_words(pack, worst)}.")
-    for mark, then, base in zip(pack.about["rating_changes"], pack.shown[1:], pack.bases[1:], strict=False):
-        if mark and pack.scale:
-            verdict = "better" if mark == pack.scale.direction else "worse"
+    for flag, other_period, base in zip(pack.about["rating_changes"], pack.shown[1:], pack.bases[1:], strict=False):
+        if flag and pack.scale:
+            verdict = "better" if flag == pack.scale.direction else "worse"
             means = f"{decimal(pack.bases[0].rating)}, against {decimal(base.rating)}"
-            sentences.append(f"The rating is {verdict} than {_during(then)}, by more than chance: {means}.")
+            sentences.append(f"The rating is {verdict} than {_during(other_period)}, by more than chance: {means}.")
     return sentences
 
 
 def changes(pack: Pack) -> list[str]:
-    """Each real change once; then what was not compared, and why."""
+    """A sentence on each real change, and then on each period that was not compared, with the reason."""
     if not pack.period or not pack.bases[0].count:
         return []
-    tested = [then for then, is_tested in zip(pack.shown[1:], pack.about["tested"], strict=False) if is_tested]
+    tested = [
+        other_period for other_period, is_tested in zip(pack.shown[1:], pack.about["tested"], strict=False) if is_tested
+    ]
     sentences = [_change(pack, row) for row in pack.changes]
     if tested and not any(any(row.line.flags) for row in pack.changes):
         sentences.insert(0, f"Nothing that people say changed by more than chance since {_listed(tested, 'or')}.")
-    for then in pack.period.compared_with:
-        if not pack.figure(EVERYBODY, then.label).count:
-            sentences.append(f"{_capital(_named(then))} has no responses to compare with.")
-        elif then not in tested:
+    for other_period in pack.period.compared_with:
+        if not pack.figure(EVERYBODY, other_period.label).count:
+            sentences.append(f"{_capital(_named(other_period))} has no responses to compare with.")
+        elif other_period not in tested:
             needs = f"That needs the texts of {MIN_PEOPLE} people in each period"
-            sentences.append(f"No change since {_named(then)} was tested. {needs}.")
+            sentences.append(f"No change since {_named(other_period)} was tested. {needs}.")
     return sentences
 
 
@@ -122,42 +131,47 @@ def _change(pack: Pack, row: Row) -> str:
     now, *earlier = row.figures
     flags = row.line.flags if any(row.line.flags) else [1 if now.share > earlier[0].share else -1, 0]
     moves = [
-        f"{'up' if mark > 0 else 'down'} {_from(then)} {_during(period)}"
-        for mark, then, period in zip(flags, earlier, pack.shown[1:], strict=False)
-        if mark
+        f"{'up' if flag > 0 else 'down'} {_from_words(previous)} {_during(period)}"
+        for flag, previous, period in zip(flags, earlier, pack.shown[1:], strict=False)
+        if flag
     ]
-    return f"{_spoken(row.line)}: {figure_words(now)}, {' and '.join(moves)}. {mix_sentence(row.line.mix)}".strip()
+    return f"{_line_name(row.line)}: {figure_words(now)}, {' and '.join(moves)}. {mix_sentence(row.line.mix)}".strip()
 
 
-def _from(then: Figure) -> str:
-    if then.standing != UNPUBLISHED:
-        return f"from {figure_words(then)}"
-    return f"from {thousands(then.today)}, as counted today," if then.today >= 0 else "on its share"
+def _from_words(previous: Figure) -> str:
+    """The earlier figure of a change, in words. One that was not published is given as counted today."""
+    if previous.standing != UNPUBLISHED:
+        return f"from {figure_words(previous)}"
+    return f"from {thousands(previous.today)}, as counted today," if previous.today >= 0 else "on its share"
 
 
-def _spoken(line: Line) -> str:
+def _line_name(line: Line) -> str:
     leads = {MENTIONS: "", "negative": "Complaints about ", "positive": "Praise for "}
     return f"{leads[line.measure]}“{line.name}”"
 
 
 def driver_words(pack: Pack, driver: Mapping[str, Any]) -> str:
+    """Say how many of those who raise a driver give a poor rating, against all who rated."""
     who = "mention" if driver["kind"] == "cluster" else "say"
     poor = share(pack.about["raters"]["poor"])
     return f"{share(driver['poor'])} of those who {who} this rate us poor, against {poor} of all"
 
 
 def effect_words(driver: Mapping[str, Any]) -> str:
+    """A driver's effect on one person's rating, such as "0.8 worse (0.5 to 1.1)"."""
     low, high = sorted(abs(driver[end]) for end in ("low", "high"))
     size = f"{decimal(abs(driver['effect']), 1)} {'worse' if driver['effect'] < 0 else 'better'}"
     return f"{size} ({decimal(low, 1)} to {decimal(high, 1)})"
 
 
 def impact_words(driver: Mapping[str, Any]) -> str:
+    """A driver's effect on the overall rating, and on the NPS if there is one."""
     nps = "" if math.isnan(driver["nps_impact"]) else f" (NPS {decimal(driver['nps_impact'], 1, signed=True)})"
     return f"{decimal(abs(driver['impact']))} {'worse' if driver['impact'] < 0 else 'better'}{nps}"
 
 
 def driver_note(pack: Pack) -> str:
+    """The note under the drivers: whose ratings they rest on, and how to read them."""
     raters = pack.about["raters"]
     if not raters["count"]:
         return "Too few people gave a rating to tell what goes with it."
@@ -172,6 +186,7 @@ def driver_note(pack: Pack) -> str:
 
 
 def scale_words(scale: Scale) -> str:
+    """Describe the rating scale: its column, its ends, and how its direction is known."""
     worst, best = (
         f"{number:g} ({f'{words}, ' if words else ''}the {end})".replace("-", "−", number < 0)
         for number, words, end in ((scale.worst, scale.worst_words, "worst"), (scale.best, scale.best_words, "best"))
@@ -182,12 +197,13 @@ def scale_words(scale: Scale) -> str:
 
 
 def poor_words(scale: Scale) -> str:
+    """The ratings that count as poor, such as "1 or 2"."""
     low, high = (f"{end:g}".replace("-", "−") for end in sorted([scale.worst, scale.poor_until]))
     return low if low == high else f"{low} {'or' if abs(scale.poor_until - scale.worst) == 1 else 'to'} {high}"
 
 
 def caveats(pack: Pack) -> Iterator[str]:
-    """What must be read beside the first figures: a period that is partial or closed, and unchecked codes."""
+    """The warnings to show beside the first figures: partial or closed periods, and unchecked codes."""
     shown = zip(pack.shown, pack.bases, strict=False)
     if partial := [one for one, base in shown if one.label in pack.about["partial"] and base.count]:
         yield f"The texts run from {span(pack)}, so they cover only part of {_listed(partial, 'and')}."
@@ -199,12 +215,13 @@ def caveats(pack: Pack) -> Iterator[str]:
     published = [period for period in pack.shown if period.label in pack.about["closed"]]
     for period in published[:1] if pack.period in published else published:
         closed = spell_day(date.fromisoformat(pack.about["closed"][period.label]))
-        yield f"{_capital(_named(period))} is shown as it was published on {closed}.{_drift(pack, period)}"
+        yield f"{_capital(_named(period))} is shown as it was published on {closed}.{_recount_sentence(pack, period)}"
     if pack.about.get("has_new_rating"):
         yield "This rating was not published then, so it is today’s."
 
 
-def _drift(pack: Pack, period: Period) -> str:
+def _recount_sentence(pack: Pack, period: Period) -> str:
+    """Say how a closed period's figures would differ if counted today. The result is empty if they would not."""
     base, clauses = pack.figure(EVERYBODY, period.label), []
     if not math.isnan(base.today):
         clauses.append(f"it would have {counted(base.today, 'response')}, not {thousands(base.count)}")
@@ -218,16 +235,15 @@ def _drift(pack: Pack, period: Period) -> str:
 
 
 def notes(pack: Pack, quotes: bool) -> list[str]:
-    """How to read the figures."""
+    """The sentences on how to read the figures."""
     findings, about = pack.findings, pack.about
     sentences = ["A response is one person’s answers. Shares are of the responses, and have their counts beside them."]
     if findings.weight:
         sentences.append(f"Shares and ratings are weighted by “{findings.weight}”, and counts are not.")
     if findings.non_answers:
         sentences.append("An answer such as “n/a” is not a response, though a rating beside it counts.")
-    sentences.append(
-        "A model sorted the texts" + (" and judged their tone" * findings.has_tone) + ", and is wrong at times."
-    )
+    tone = " and judged their tone" if findings.has_tone else ""
+    sentences.append(f"A model sorted the texts{tone}, and is wrong at times.")
     if any(about["tested"]):
         sentences.append("▲ and ▼ mark a change that chance does not explain.")
     if not quotes:
@@ -240,6 +256,7 @@ def notes(pack: Pack, quotes: bool) -> list[str]:
 
 
 def _of_all(pack: Pack, figure: Figure) -> str:
+    """A count with its base, such as "34 of 280 responses (12%)"."""
     count = f"{'about ' if figure.is_estimate else ''}{thousands(figure.count)} of {counted(figure.base, 'response')}"
     weighted = " weighted" if pack.findings.weight else ""
     return f"{count} ({share(figure.share)}{weighted})" if figure.has_share else count

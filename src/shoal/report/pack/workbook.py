@@ -27,11 +27,15 @@ Texts = tuple[Sequence[str], Iterable[Sequence[object]]]  # headings, and a row 
 
 TEXT_WIDTHS = {"id": 12, "aside": 11, "tone": 10, "mention_names": 30, "point_wordings": 30, "codes": 30}
 MEASURES = {MENTIONS: "mention it", "negative": "complain of it", "positive": "praise it"}
-NAME_WIDTH, FIGURE_WIDTH, FLAGS_WIDTH = 40, 11, 28  # characters
+
+# Column widths, in characters.
+NAME_WIDTH = 40
+FIGURE_WIDTH = 11
+FLAGS_WIDTH = 28
 
 
 def write_workbook(pack: Pack, title: str, warning: str, texts: Texts | None, path: Path) -> None:
-    """`warning` says what the file holds. Without `texts`, nobody is quoted."""
+    """Write a pack as a workbook. `warning` says what the file holds. Without `texts`, nobody is quoted."""
     with writing_workbook(path, pack.period.words if pack.period else words.span(pack)) as book:
         _Summary(book, pack).write(title, warning, quotes=bool(texts))
         if pack.slices:
@@ -45,22 +49,27 @@ def write_workbook(pack: Pack, title: str, warning: str, texts: Texts | None, pa
 
 
 def write_texts(texts: Texts, path: Path) -> None:
-    """A workbook of that one sheet."""
+    """Write a workbook that has only the sheet of texts."""
     with writing_workbook(path) as book:
         _add_texts(book, texts)
 
 
 def _add_texts(book: Book, texts: Texts) -> None:
     headings = [
-        Heading(one, 70, wraps=True) if one == "text" else Heading(one, TEXT_WIDTHS.get(one, 18)) for one in texts[0]
+        Heading(name, 70, wraps=True) if name == "text" else Heading(name, TEXT_WIDTHS.get(name, 18))
+        for name in texts[0]
     ]
     book.table("Texts", headings, texts[1])
 
 
 class _Summary:
+    """Writes the sheet "Summary", from top to bottom."""
+
     def __init__(self, book: Book, pack: Pack) -> None:
-        self._book, self._pack, self._sheet, self._row = book, pack, book.sheet("Summary"), 0
-        self._last = max(2 * len(pack.labels) + 1, 7)  # column
+        self._book, self._pack = book, pack
+        self._sheet = book.sheet("Summary")
+        self._row = 0  # the next to write
+        self._last = max(2 * len(pack.labels) + 1, 7)  # the last column
 
     def write(self, title: str, warning: str, quotes: bool) -> None:
         pack, sheet = self._pack, self._sheet
@@ -77,17 +86,17 @@ class _Summary:
         self._ranking(pack.leading)
         self._section("What changed", words.changes(pack))
         if pack.scale:
-            told = [
-                f"{one['name']}: {words.driver_words(pack, one)}. Their rating is {words.effect_words(one)}."
-                for one in pack.drivers
+            sentences = [
+                f"{driver['name']}: {words.driver_words(pack, driver)}. Their rating is {words.effect_words(driver)}."
+                for driver in pack.drivers
             ]
-            self._section("What goes with the rating", [*told, words.driver_note(pack)])
+            self._section("What goes with the rating", [*sentences, words.driver_note(pack)])
         for ranking in (pack.praised, pack.of_kind("code"), pack.of_kind("theme")):
             self._ranking(ranking)
         self._section("How to read this", words.notes(pack, quotes))
 
     def _sentence(self, text: str, **style: Any) -> None:
-        """Excel does not fit a merged row to its text."""
+        """Write text across the whole sheet. The row's height is set here, as Excel does not fit a merged row."""
         width = (NAME_WIDTH + FLAGS_WIDTH + FIGURE_WIDTH * (self._last - 1)) * 11 / style.get("font_size", 11)
         self._sheet.set_row(self._row, (1 + int(len(text) / width)) * LINE_HEIGHT * style.get("font_size", 11) / 11)
         self._sheet.merge_range(self._row, 0, self._row, self._last, "", self._book.style(text_wrap=True, **style))
@@ -102,20 +111,21 @@ class _Summary:
             self._sentence(sentence)
 
     def _cells(self, name: str, cells: Sequence[tuple[object, str]], **style: Any) -> None:
+        """Write a row: a name, and then values, each with its number format."""
         self._book.put(self._sheet, self._row, 0, name, **{"text_wrap": True, **style})
         for column, (cell, form) in enumerate(cells, start=1):
             self._book.put(self._sheet, self._row, column, cell, num_format=form or "General", align="right", **style)
         self._row += 1
 
     def _heading(self, title: str, second: str) -> None:
+        """Write a table's header, with two columns for each period. `second` names the second of them, if anything."""
         self._row += 1
         self._sheet.set_row(self._row, 2 * LINE_HEIGHT)
-        pairs = [(one, "") for period in self._pack.headings for one in (period, second and f"{period} {second}")]
-        self._cells(
-            title,
-            [*((one or " ", form) for one, form in pairs), *[("Real change", "")] * bool(self._pack.period)],
-            **HEADING,
-        )
+        pairs = [(text, "") for period in self._pack.headings for text in (period, second and f"{period} {second}")]
+        cells = [(text or " ", form) for text, form in pairs]
+        if self._pack.period:
+            cells.append(("Real change", ""))
+        self._cells(title, cells, **HEADING)
 
     def _glance(self) -> None:
         pack = self._pack
@@ -131,7 +141,9 @@ class _Summary:
         if ranking.rows:
             self._heading(ranking.title, "count")
         for row in ranking.rows:
-            cells = [cell for one in row.figures for cell in ((_share(one), PERCENT), (_count(one), WHOLE_NUMBER))]
+            cells = [
+                cell for figure in row.figures for cell in ((_share(figure), PERCENT), (_count(figure), WHOLE_NUMBER))
+            ]
             self._cells(row.line.name, [*cells, (words.describe_flags(self._pack, row.line.flags), "")])
 
 
@@ -144,13 +156,20 @@ def _count(figure: Figure) -> float | None:
 
 
 def _top_items(pack: Pack) -> Table:
+    """The sheet of each slice's top lines."""
+
     def rows() -> Iterator[list[object]]:
-        for one in (one for slices in pack.slices.values() for one in slices):
-            if not one.top:
-                yield [one.column, one.value, None, "Nothing to list" if one.bases[0].count else words.NO_RESPONSES]
-            for rank, row in enumerate(one.top, start=1):
+        for slice_ in (slice_ for slices in pack.slices.values() for slice_ in slices):
+            if not slice_.top:
+                yield [
+                    slice_.column,
+                    slice_.value,
+                    None,
+                    "Nothing to list" if slice_.bases[0].count else words.NO_RESPONSES,
+                ]
+            for rank, row in enumerate(slice_.top, start=1):
                 figures = [cell for figure in row.figures for cell in (_share(figure), _count(figure))]
-                yield [one.column, one.value, rank, row.line.name, *figures]
+                yield [slice_.column, slice_.value, rank, row.line.name, *figures]
 
     headings = [
         Heading("Column", 16),
@@ -163,8 +182,11 @@ def _top_items(pack: Pack) -> Table:
     return headings, rows()
 
 
-def _in_order(pack: Pack, is_base: bool) -> Iterator[tuple[int, list[object], Figure, list[object]]]:
-    """The newest period first. Each figure comes with its line, its place, and whether it is as published."""
+def _figures_newest_first(pack: Pack, is_base: bool) -> Iterator[tuple[int, list[object], Figure, list[object]]]:
+    """Yield the figures of the bases, or of the other lines, the newest period first.
+
+    Each comes as its line, the cells for its period and slice, the figure, and the cells on whether it is closed.
+    """
     periods = {label: None if label == WHOLE else Period.parse(label) for _, label, _, _ in pack.figures}
     is_closed = bool(pack.about["closed"])
     for (line, label, column, value), figure in sorted(pack.figures.items(), key=lambda item: item[0][1], reverse=True):
@@ -176,13 +198,16 @@ def _in_order(pack: Pack, is_base: bool) -> Iterator[tuple[int, list[object], Fi
             yield line, [*place, column or "All", value or "All"], figure, closed
 
 
-def _around(pack: Pack, headings: Sequence[Heading]) -> list[Heading]:
+def _with_common_headings(pack: Pack, headings: Sequence[Heading]) -> list[Heading]:
+    """Put the headings of the period and slice before these, and those on closed periods after them."""
     period = [Heading("Period", 11), Heading("First day")] if pack.period else []
     closed = [Heading("Status", 10), Heading("Count today, if it differs", 14)] if pack.about["closed"] else []
     return [*period, Heading("Column", 16), Heading("Value", 22), *headings, *closed]
 
 
 def _bases(pack: Pack) -> Table:
+    """The sheet of responses and ratings, in each period and slice."""
+
     def rated(base: Figure) -> list[object]:
         if not pack.scale:
             return []
@@ -194,27 +219,35 @@ def _bases(pack: Pack) -> Table:
         headings += [Heading("Gave a rating", 12, WHOLE_NUMBER)]
         headings += [Heading(one, 12, DECIMAL) for one in ("Mean rating", "95% range from", "95% range to")]
         headings += [Heading("Rate us poor", 12, PERCENT), *([Heading("NPS", 9, "0")] if pack.scale.is_nps else [])]
-    rows = ([*place, base.count, *rated(base), *closed] for _, place, base, closed in _in_order(pack, is_base=True))
-    return _around(pack, headings), rows
+    rows = (
+        [*place, base.count, *rated(base), *closed]
+        for _, place, base, closed in _figures_newest_first(pack, is_base=True)
+    )
+    return _with_common_headings(pack, headings), rows
 
 
 def _counts(pack: Pack) -> Table:
+    """The sheet of every line's count and share, in each period and slice."""
+
     def rows() -> Iterator[list[object]]:
-        for number, place, one, closed in _in_order(pack, is_base=False):
-            line, shares = pack.lines[number], [one.share, one.share_low, one.share_high]
+        for number, place, figure, closed in _figures_newest_first(pack, is_base=False):
+            line, shares = pack.lines[number], [figure.share, figure.share_low, figure.share_high]
             what = [line.kind, line.id, line.name, MEASURES[line.measure]]
-            ends = [one.low, one.high] if has_estimates and one.is_estimate else [None] * 2 * has_estimates
-            yield [*place, *what, one.count, *ends, one.base, *shares, one.standing, *closed]
+            ends: list[float | None] = []
+            if has_estimates:
+                ends = [figure.low, figure.high] if figure.is_estimate else [None, None]
+            yield [*place, *what, figure.count, *ends, figure.base, *shares, figure.standing, *closed]
 
     has_estimates = any(figure.is_estimate for figure in pack.figures.values())
     headings = [Heading("Kind", 9), Heading("Id", 6), Heading("Name", NAME_WIDTH), Heading("People who", 15)]
     counts = ["Count", *(["Count from", "Count to"] if has_estimates else []), "Responses"]
     headings += [Heading(one, 12, WHOLE_NUMBER) for one in counts]
     headings += [Heading(one, 11, PERCENT) for one in ("Share", "95% range from", "95% range to")]
-    return _around(pack, [*headings, Heading("Standing")]), rows()
+    return _with_common_headings(pack, [*headings, Heading("Standing")]), rows()
 
 
 def _drivers(pack: Pack) -> Table:
+    """The sheet of all drivers, including those that the summary leaves out."""
     assert pack.findings.pack
     assert pack.scale
     columns = {

@@ -11,26 +11,27 @@ import pandas as pd
 
 from shoal.arrays import Floats, Ints
 from shoal.report.content import SCORES, CorpusSummary, RunResult, StudyResult, mean_scores, swept_key, variants
-from shoal.report.figures import PALETTE, Panels, by_epoch, draw, frame
+from shoal.report.figures import PALETTE, Panels, draw, set_epoch_axis, style_line_chart
 from shoal.report.paper.published import method_title, principal_runs
 from shoal.report.sentences import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LOG_RANGE = 30  # largest value over smallest, from which the axis is logarithmic
+MIN_RATIO_FOR_LOG_AXIS = 30  # the largest value over the smallest
 MAX_TICKS = 8
 COLOURS = dict(zip(SCORES, PALETTE, strict=False))
 MAX_CORPORA = 12
 
 CAPTIONS = {"kmeans_tfidf": "TF-IDF", "vade": "VaDE", "dec": "DEC", "arl": "ARL", "arl_adv": "ARL-Adv"}
-SIDE, MARGIN = 480, 14  # pixels, twice as many as are shown
-DOT = np.argwhere(np.hypot(*np.ogrid[-2:3, -2:3]) < 2.5) - 2  # (pixels, 2)
-GOLDEN = 0.618034
+IMAGE_SIDE = 480  # pixels, twice as many as are shown
+MARGIN = 14  # pixels
+DOT_OFFSETS = np.argwhere(np.hypot(*np.ogrid[-2:3, -2:3]) < 2.5) - 2  # (pixels, 2)
+GOLDEN_HUE_STEP = 0.618034
 
 
 def draw_embeddings(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> Iterator[Panels]:
-    """Figure 2, for each labelled corpus that has two or more of the maps to compare."""
+    """Draw the methods' maps side by side (figure 2), for each labelled corpus that has two or more."""
     for corpus in corpora:
         principal = principal_runs(corpus, runs)
         maps = {caption: principal[method].points for method, caption in CAPTIONS.items() if method in principal}
@@ -42,13 +43,16 @@ def draw_embeddings(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult])
 
 
 def _scatter(points: pd.DataFrame, labels: Ints) -> str:
+    """A map coloured by label, as the data URL of a PNG."""
     from matplotlib.image import imsave
 
     positions = points[["x", "y"]].to_numpy(np.float64)
     positions = positions - (positions.min(axis=0) + positions.max(axis=0)) / 2
-    centres = np.rint(SIDE / 2 + positions * (SIDE - 2 * MARGIN) / np.maximum(np.ptp(positions, axis=0), 1e-12))
-    pixels = centres.astype(int)[:, None] + DOT  # (texts, pixels, 2)
-    image = np.full((SIDE, SIDE, 3), 255, np.uint8)
+    centres = np.rint(
+        IMAGE_SIDE / 2 + positions * (IMAGE_SIDE - 2 * MARGIN) / np.maximum(np.ptp(positions, axis=0), 1e-12)
+    )
+    pixels = centres.astype(int)[:, None] + DOT_OFFSETS  # (texts, pixels, 2)
+    image = np.full((IMAGE_SIDE, IMAGE_SIDE, 3), 255, np.uint8)
     image[pixels[..., 1], pixels[..., 0]] = np.rint(255 * _colours(labels))[:, None]
     png = io.BytesIO()
     imsave(png, image, format="png", origin="upper", dpi=96, metadata={"Software": "Shoal"})
@@ -56,20 +60,20 @@ def _scatter(points: pd.DataFrame, labels: Ints) -> str:
 
 
 def _colours(labels: Ints) -> Floats:
-    """Hues a golden angle apart, in three shades. A text without a label is grey."""
+    """An RGB colour for each label: hues a golden angle apart, in three shades. A text without a label is grey."""
     from matplotlib.colors import hsv_to_rgb
 
     shades = np.array([(0.85, 0.85), (0.55, 0.95), (0.9, 0.55)])[labels % 3]
-    colours = hsv_to_rgb(np.column_stack([labels * GOLDEN % 1, shades]))
+    colours = hsv_to_rgb(np.column_stack([labels * GOLDEN_HUE_STEP % 1, shades]))
     return np.where(labels[:, None] < 0, 0.8, colours)
 
 
 def draw_sweeps(studies: Sequence[StudyResult]) -> Iterator[Panels]:
-    """Figures 3 to 5: scores as one numeric setting varies."""
+    """Plot the scores as one numeric setting varies (figures 3 to 5)."""
     plots: dict[tuple[str, str, str], list[StudyResult]] = {}
     for study in studies:
         if key := swept_key(study):
-            # Any other setting means something else to each method.
+            # Methods share a plot only for k_ratio. Any other setting means something different to each.
             plots.setdefault((study.corpus, key, "" if key == "k_ratio" else study.method), []).append(study)
     for (corpus, key, _), lines in plots.items():
         names = [method_title(study.method) for study in lines]
@@ -81,7 +85,7 @@ def draw_sweeps(studies: Sequence[StudyResult]) -> Iterator[Panels]:
 
 
 def _sweep(axes: "Axes", studies: Sequence[StudyResult], key: str, score: str) -> None:
-    frame(axes)
+    style_line_chart(axes)
     values: set[float] = set()
     for study, colour in zip(studies, cycle(PALETTE)):
         points = {variant.changes[key]: mean_scores(variant)[score] for variant in variants(study)}
@@ -93,8 +97,9 @@ def _sweep(axes: "Axes", studies: Sequence[StudyResult], key: str, score: str) -
 
 
 def _scale(axes: "Axes", values: Sequence[float]) -> None:
+    """Set the x axis for the swept values, logarithmic if they span a wide range."""
     smallest = min((value for value in values if value > 0), default=0)
-    if smallest and values[-1] >= LOG_RANGE * smallest:
+    if smallest and values[-1] >= MIN_RATIO_FOR_LOG_AXIS * smallest:
         if values[0] > 0:
             axes.set_xscale("log")
         else:
@@ -105,7 +110,7 @@ def _scale(axes: "Axes", values: Sequence[float]) -> None:
 
 
 def draw_scores_by_epoch(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> Panels | None:
-    """Figure 6."""
+    """Plot ARL-Adv's scores by epoch on each corpus (figure 6)."""
     chosen = (principal_runs(corpus, runs).get("arl_adv") for corpus in corpora)
     scored = [run for run in chosen if run and not run.epochs.empty and run.epochs["nmi"].notna().any()]
     pictures = {run.corpus: draw(f"{run.name}/scores", _epochs, run) for run in scored[:MAX_CORPORA]}
@@ -114,11 +119,12 @@ def draw_scores_by_epoch(corpora: Sequence[CorpusSummary], runs: Sequence[RunRes
 
 
 def _epochs(axes: "Axes", run: RunResult) -> None:
-    frame(axes)
+    """Plot the mean scores by epoch: solid while every seed is still training, and dotted after that."""
+    style_line_chart(axes)
     epochs = run.epochs.groupby("epoch")
     means = epochs[list(SCORES)].mean()
     complete = means[epochs.size() == run.epochs["seed"].nunique()]
     for score, colour in COLOURS.items():
         axes.plot(means[score], color=colour, linewidth=1.2, linestyle=":")
         axes.plot(complete[score], color=colour, linewidth=1.5, marker="o" if len(complete) == 1 else "")
-    by_epoch(axes, int(means.index.max()))
+    set_epoch_axis(axes, int(means.index.max()))

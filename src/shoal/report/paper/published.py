@@ -58,23 +58,26 @@ def variant_title(method: str, variant: Variant) -> str:
 
 
 def principal_runs(corpus: CorpusSummary, runs: Sequence[RunResult]) -> dict[str, RunResult]:
-    """Each method's plainest run on a corpus: a cluster for each label, then the fewest settings, then the first."""
-    own = [run for run in runs if run.corpus == corpus.name]
-    ranked = sorted(own, key=lambda run: (run.k != corpus.labels, len(run.overrides)))
+    """The run that stands for each method on a corpus.
+
+    A run with as many clusters as labels is preferred, then the one with the fewest overrides, then the first.
+    """
+    corpus_runs = [run for run in runs if run.corpus == corpus.name]
+    ranked = sorted(corpus_runs, key=lambda run: (run.k != corpus.labels, len(run.overrides)))
     return {run.method: run for run in reversed(ranked)}
 
 
 def titled_runs(corpus: CorpusSummary, runs: Sequence[RunResult]) -> list[tuple[str, RunResult]]:
     """The runs on a corpus. A method's principal run has the method's title, and its others keep their names."""
     principal = principal_runs(corpus, runs)
-    own = [run for run in runs if run.corpus == corpus.name]
-    return [(method_title(run.method) if run is principal[run.method] else run.name, run) for run in own]
+    corpus_runs = [run for run in runs if run.corpus == corpus.name]
+    return [(method_title(run.method) if run is principal[run.method] else run.name, run) for run in corpus_runs]
 
 
 def published(corpus: CorpusSummary, row: str, measures: Iterable[str], comparable: bool = True) -> Published | None:
-    """Those of the measures that the paper gives for a row."""
+    """The paper's figures for a row, on its counterpart of this corpus, or None if it gives none of the measures."""
     counterpart = COUNTERPARTS.get(corpus.reader, "")
-    figures = _figures().get((counterpart, row), {})
+    figures = _published_figures().get((counterpart, row), {})
     values = {measure: figures[measure] for measure in measures if measure in figures}
     has_its_counts = PUBLISHED_COUNTS.get(corpus.reader) == (corpus.texts, corpus.labels)
     same = (corpus.reader == "googlenews" or has_its_counts) and not corpus.replaced
@@ -82,13 +85,14 @@ def published(corpus: CorpusSummary, row: str, measures: Iterable[str], comparab
 
 
 def published_notes(rows: Sequence[Row], reason: str = "the paper’s corpus is not the one used here") -> list[Note]:
+    """The note that credits a table's published figures, if it has any."""
     sources = [row.published for row in rows if row.published]
     caveat = "" if all(source.comparable for source in sources) else f" In brackets: not comparable, as {reason}."
     return [("published", f"From Zhang et al. 2021, not measured here.{caveat}")] if sources else []
 
 
 @cache
-def _figures() -> dict[tuple[str, str], dict[str, str]]:
+def _published_figures() -> dict[tuple[str, str], dict[str, str]]:
     figures: dict[tuple[str, str], dict[str, str]] = {}
     lines = files("shoal.report.paper").joinpath("published.tsv").read_text(encoding="utf-8").splitlines()
     for line in csv.DictReader(lines, delimiter="\t"):

@@ -31,13 +31,15 @@ SYSTEMS = {
 }
 PUBLISHED_DEPTH = 50
 
-PAIR = ("arl_adv", "gsdmm")
-LABELS, WORDS = 5, 10  # for each corpus, and each cluster
+KEYWORD_METHODS = ("arl_adv", "gsdmm")
+LABELS_PER_CORPUS = 5
+WORDS_PER_CLUSTER = 10
 
 
 def build_tables(
     corpora: Sequence[CorpusSummary], runs: Sequence[RunResult], studies: Sequence[StudyResult] = ()
 ) -> dict[str, Table]:
+    """Build the paper's tables, by name, leaving out those with no rows."""
     tables = {
         "corpora": corpora_table(corpora),
         "scores": scores_table(corpora, runs),
@@ -51,7 +53,7 @@ def build_tables(
 
 
 def corpora_table(corpora: Sequence[CorpusSummary]) -> Table:
-    """Table 1."""
+    """Table 1: the size of each corpus."""
     rows = [
         Row(corpus.name, corpus.name, corpus.name, _sizes(corpus), published(corpus, WHOLE, SIZES))
         for corpus in corpora
@@ -79,46 +81,52 @@ def keywords_table(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) 
     rows = [row for corpus in corpora for row in _keyword_rows(corpus, runs)]
     matching = (
         "Two clusters match if one label holds most of the texts of each. Shown are the labels with the most texts "
-        f"in the smaller of their two clusters, up to {LABELS} a corpus."
+        f"in the smaller of their two clusters, up to {LABELS_PER_CORPUS} a corpus."
     )
     ranking = "Each model’s own ranking: by cosine to the cluster in ARL-Adv, and by probability in GSDMM."
-    columns = {method: method_title(method) for method in PAIR}
+    columns = {method: method_title(method) for method in KEYWORD_METHODS}
     notes = [("Label", matching), ("Words", ranking)]
     return Table("Keywords of matched clusters", "Label", columns, rows, notes, prose=True)
 
 
 def _keyword_rows(corpus: CorpusSummary, runs: Sequence[RunResult]) -> Iterator[Row]:
     principal = principal_runs(corpus, runs)
-    pair = [principal[method] for method in PAIR if method in principal and not principal[method].closest_words.empty]
-    if len(pair) < len(PAIR) or corpus.label_of.empty:
+    pair = [
+        principal[method]
+        for method in KEYWORD_METHODS
+        if method in principal and not principal[method].closest_words.empty
+    ]
+    if len(pair) < len(KEYWORD_METHODS) or corpus.label_of.empty:
         return
-    held = [_held_clusters(corpus.label_of, run) for run in pair]
-    matched = pd.concat([clusters["texts"] for clusters in held], axis=1, join="inner").min(axis=1)
-    for label in matched.sort_index().nlargest(LABELS).index:
-        cells = {run.method: _keyword_cell(run, clusters.loc[label]) for run, clusters in zip(pair, held, strict=True)}
+    majority = [_majority_clusters(corpus.label_of, run) for run in pair]
+    matched = pd.concat([clusters["texts"] for clusters in majority], axis=1, join="inner").min(axis=1)
+    for label in matched.sort_index().nlargest(LABELS_PER_CORPUS).index:
+        cells = {
+            run.method: _keyword_cell(run, clusters.loc[label]) for run, clusters in zip(pair, majority, strict=True)
+        }
         name = shorten(str(label), LONGEST_NAME)
         yield Row(corpus.name, name, name, cells)
 
 
-def _held_clusters(labels: pd.Series, run: RunResult) -> pd.DataFrame:
-    """By label: of the clusters in which it has a majority, the one with most of its texts."""
+def _majority_clusters(labels: pd.Series, run: RunResult) -> pd.DataFrame:
+    """Each label's cluster: of those in which the label has a majority, the one with most of its texts."""
     texts = pd.DataFrame({"label": labels, "cluster": run.cluster_of})
     counts = texts[texts["cluster"] >= 0].groupby(["cluster", "label"], observed=True).size().reset_index(name="texts")
     counts["size"] = counts.groupby("cluster")["texts"].transform("sum")
-    held = counts[2 * counts["texts"] > counts["size"]].sort_values("texts", ascending=False, kind="stable")
-    return held.drop_duplicates("label").astype({"label": str}).set_index("label")
+    majority = counts[2 * counts["texts"] > counts["size"]].sort_values("texts", ascending=False, kind="stable")
+    return majority.drop_duplicates("label").astype({"label": str}).set_index("label")
 
 
-def _keyword_cell(run: RunResult, held: pd.Series) -> Cell:
-    cluster, texts, size = (int(held[name]) for name in ("cluster", "texts", "size"))
+def _keyword_cell(run: RunResult, majority: pd.Series) -> Cell:
+    cluster, texts, size = (int(majority[name]) for name in ("cluster", "texts", "size"))
     words = run.closest_words.set_index("cluster")["words"].get(cluster, [])
-    text = " ".join(shorten(word, LONGEST_KEYWORD) for word in words[:WORDS])
+    text = " ".join(shorten(word, LONGEST_KEYWORD) for word in words[:WORDS_PER_CLUSTER])
     raw = {"value": text, "cluster": cluster, "texts_with_label": texts, "labelled_texts": size}
     return Cell(text, raw, below=f"cluster {cluster}: {texts:,} of {size:,} texts")
 
 
 def times_table(corpora: Sequence[CorpusSummary], runs: Sequence[RunResult]) -> Table:
-    """Table 7."""
+    """Table 7: the time that an epoch takes."""
     rows = []
     for corpus in corpora:
         for title, run in titled_runs(corpus, runs):
@@ -173,7 +181,8 @@ def _precisions(run: RunResult) -> dict[str, Cell]:
 
 
 def _published(corpus: CorpusSummary, title: str, run: RunResult) -> Published | None:
-    own, control = (published(corpus, row, SYSTEMS, comparable=False) for row in (title, WHOLE))
-    if own and control and _depth(run) == PUBLISHED_DEPTH:
-        return replace(own, values={**own.values, **control.values})
+    """The paper's precisions for a method and its controls, if the run was scored at the paper's depth."""
+    method, control = (published(corpus, row, SYSTEMS, comparable=False) for row in (title, WHOLE))
+    if method and control and _depth(run) == PUBLISHED_DEPTH:
+        return replace(method, values={**method.values, **control.values})
     return None

@@ -14,23 +14,26 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from shoal.report.figures import LABEL, PALETTE, Panels, draw, frame
+from shoal.report.figures import LABEL_COLOUR, PALETTE, Panels, draw, style_line_chart
 from shoal.report.tables.table import DECIMALS, Cell, Note, Published, Row, Table, group_by
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_PROTOCOLS = 24  # which come to under 2 MB
+MAX_PROTOCOLS = 24  # This many take under 2 MB of the page.
 
-BY_FRACTION = ("homogeneity", "v_measure", "ami")
-GREYS = {"kmeans_tfidf": "#22292b", "random": "#9aa5a8"}
+PLOTTED_MEASURES = ("homogeneity", "v_measure", "ami")
+CONTROL_COLOURS = {"kmeans_tfidf": "#22292b", "random": "#9aa5a8"}
 
 SIZES = {"trained": "Trained", "clustered": "Clustered", "k": "k"}
-UNDEFINED = (
+UNDEFINED_NOTE = (
     "undefined",
     "A silhouette needs two clusters, one of them with two texts. A mean is undefined if any of its six measures is.",
 )
-NOTE = ("published", "From Singh 2021, not measured here. Not comparable, as the paper’s sample is not this one.")
+PUBLISHED_NOTE = (
+    "published",
+    "From Singh 2021, not measured here. Not comparable, as the paper’s sample is not this one.",
+)
 
 MEASURES = {
     "homogeneity": "Homogeneity",
@@ -77,10 +80,11 @@ class ProtocolResult:
 
     @property
     def code(self) -> str:
-        """As in the paper's table I."""
+        """The representation's abbreviation in the paper's table I."""
         return "Doc2Vec" if self.recipe is None else "AP" if self.pretrained else "AS"
 
     def variation(self, fraction: float) -> str:
+        """The paper's name for the representation at a training fraction, such as "AS5"."""
         return f"{self.code}{10 * fraction:g}"
 
     def title(self, fraction: float | None = None) -> str:
@@ -89,25 +93,30 @@ class ProtocolResult:
         return f"{self.code if fraction is None else self.variation(fraction)}, {self.recipe} recipe"
 
     def at(self, fraction: float) -> pd.DataFrame:
+        """The scores at one training fraction."""
         return self.scores[self.scores["fraction"] == fraction]
 
     def of(self, *algorithms: str) -> pd.DataFrame:
+        """The scores of some algorithms or controls."""
         return self.scores[self.scores["algorithm"].isin(algorithms)]
 
 
 def titled(protocols: Sequence[ProtocolResult]) -> dict[str, ProtocolResult]:
-    """By title, or by name if two have one title."""
+    """Key protocols by title, or by name if two have the same title."""
     by_title = {protocol.title(): protocol for protocol in protocols}
     return by_title if len(by_title) == len(protocols) else {protocol.name: protocol for protocol in protocols}
 
 
 def grouped(protocols: Sequence[ProtocolResult]) -> dict[tuple[str, str], list[ProtocolResult]]:
-    """By corpus and kind."""
+    """Group protocols by corpus and kind."""
     return group_by(protocols, lambda protocol: (protocol.corpus, protocol.kind))
 
 
 def protocol_parts(protocols: Sequence[ProtocolResult]) -> list[dict[str, Any]]:
-    """One for each corpus and kind. Like the paper, it compares the algorithms only at the two outermost fractions."""
+    """The figures and tables for each corpus and kind of protocol.
+
+    As in the paper, the algorithms are compared only at the smallest and the largest training fraction.
+    """
     parts = []
     for (corpus, kind), group in grouped(protocols[:MAX_PROTOCOLS]).items():
         ends = [
@@ -123,6 +132,7 @@ def protocol_parts(protocols: Sequence[ProtocolResult]) -> list[dict[str, Any]]:
 
 
 def draw_means(splits: Sequence[tuple[ProtocolResult, float]]) -> Iterator[Panels]:
+    """Draw a bar chart of each algorithm's mean score, for each protocol and fraction."""
     if not splits:
         return
     means = pd.concat([protocol.at(fraction)["mean"] for protocol, fraction in splits]).fillna(0)
@@ -135,33 +145,41 @@ def draw_means(splits: Sequence[tuple[ProtocolResult, float]]) -> Iterator[Panel
 
 
 def draw_fractions(protocols: Sequence[ProtocolResult]) -> Iterator[Panels]:
-    """For protocols of one kind on one corpus, if any has a trend to show."""
+    """Plot k-means's scores by training fraction, for protocols of one kind on one corpus.
+
+    Nothing is drawn unless some protocol has two fractions or more.
+    """
     if all(len(protocol.of("kmeans")) < 2 for protocol in protocols):
         return
     lines = {title: protocol.of("kmeans") for title, protocol in titled(protocols).items()}
     colours = dict(zip(lines, cycle(PALETTE[:-1])))
     for control, title in CONTROLS.items():
-        lines[title], colours[title] = pd.concat([protocol.of(control) for protocol in protocols]), GREYS[control]
+        lines[title], colours[title] = (
+            pd.concat([protocol.of(control) for protocol in protocols]),
+            CONTROL_COLOURS[control],
+        )
     pictures = {
-        MEASURES[name]: draw(f"{protocols[0].name}/{name}", _lines, lines, colours, name) for name in BY_FRACTION
+        MEASURES[name]: draw(f"{protocols[0].name}/{name}", _lines, lines, colours, name) for name in PLOTTED_MEASURES
     }
     yield Panels("k-means by training fraction", pictures, legend=colours)
 
 
 def _bars(axes: "Axes", scores: pd.DataFrame, limits: tuple[float, float]) -> None:
     axes.set_position((0.39, 0.01, 0.6, 0.98))
-    colours = [GREYS["random"] if name in CONTROLS else PALETTE[0] for name in scores["algorithm"]]
+    colours = [CONTROL_COLOURS["random"] if name in CONTROLS else PALETTE[0] for name in scores["algorithm"]]
     axes.barh([ALGORITHMS[name] for name in scores["algorithm"]], scores["mean"].fillna(0), 0.7, color=colours)
-    for place, mean in enumerate(scores["mean"]):
+    for index, mean in enumerate(scores["mean"]):
         text, end = ("undefined", 0) if math.isnan(mean) else (f"{mean:z.3f}", max(mean, 0))
-        axes.annotate(text, (end, place), (3, 0), textcoords="offset points", va="center", fontsize=8, color=LABEL)
+        axes.annotate(
+            text, (end, index), (3, 0), textcoords="offset points", va="center", fontsize=8, color=LABEL_COLOUR
+        )
     axes.set(xlim=limits, xticks=[], frame_on=False)
     axes.invert_yaxis()
-    axes.tick_params(length=0, labelsize=8, labelcolor=LABEL)
+    axes.tick_params(length=0, labelsize=8, labelcolor=LABEL_COLOUR)
 
 
 def _lines(axes: "Axes", lines: dict[str, pd.DataFrame], colours: dict[str, str], measure: str) -> None:
-    frame(axes)
+    style_line_chart(axes)
     for title, scores in lines.items():
         means, style = scores.groupby("fraction")[measure].mean(), "--" if title in CONTROLS.values() else "-"
         axes.plot(means.index, means, style, color=colours[title], linewidth=1.5, marker="o", markersize=3)
@@ -170,7 +188,7 @@ def _lines(axes: "Axes", lines: dict[str, pd.DataFrame], colours: dict[str, str]
 
 
 def protocol_tables(protocols: Sequence[ProtocolResult]) -> dict[str, Table]:
-    """By the name of their files."""
+    """Every table of the protocols, by the name of its files."""
     return {
         **{f"protocols-{corpus}-{kind}": kmeans_table(group) for (corpus, kind), group in grouped(protocols).items()},
         **{
@@ -182,6 +200,7 @@ def protocol_tables(protocols: Sequence[ProtocolResult]) -> dict[str, Table]:
 
 
 def split_table(protocol: ProtocolResult, fraction: float) -> Table:
+    """The table of every algorithm's scores at one training fraction."""
     records, rows = protocol.at(fraction).to_dict("records"), []
     for record in records:
         title, paper = ALGORITHMS[record["algorithm"]], published(protocol, fraction, record["algorithm"])
@@ -195,7 +214,10 @@ def split_table(protocol: ProtocolResult, fraction: float) -> Table:
 
 
 def kmeans_table(protocols: Sequence[ProtocolResult]) -> Table:
-    """For protocols of one kind on one corpus. Those that cluster the same texts share their controls."""
+    """The table of k-means at each training fraction, for protocols of one kind on one corpus.
+
+    Protocols that cluster the same texts share their rows of controls.
+    """
     blocks: dict[tuple[float, ...], tuple[list[Row], list[Row]]] = {}
     entries = [(fraction, *entry) for entry in titled(protocols).items() for fraction in entry[1].fractions]
     for fraction, title, protocol in sorted(entries, key=lambda entry: entry[0]):
@@ -223,19 +245,23 @@ def _cells(protocol: ProtocolResult, record: Mapping[str, Any]) -> dict[str, Cel
 
 
 def _notes(rows: Sequence[Row]) -> list[Note]:
-    undefined = any(row.cells["mean"].raw["value"] is None for row in rows)
-    return [UNDEFINED] * undefined + [NOTE] * any(row.published for row in rows)
+    notes: list[Note] = []
+    if any(row.cells["mean"].raw["value"] is None for row in rows):
+        notes.append(UNDEFINED_NOTE)
+    if any(row.published for row in rows):
+        notes.append(PUBLISHED_NOTE)
+    return notes
 
 
 def published(protocol: ProtocolResult, fraction: float, algorithm: str) -> Published | None:
-    """Only for the paper's own protocol and recipe, on drug reviews."""
+    """The paper's figures for an algorithm. There are some only for its own protocol and recipe, on drug reviews."""
     if protocol.reader not in ("drugs", "drugs_full") or protocol.kind != "paper" or protocol.recipe == "tuned":
         return None
-    values = _figures().get((protocol.variation(fraction), algorithm))
+    values = _published_figures().get((protocol.variation(fraction), algorithm))
     return Published("another sample", False, values) if values else None
 
 
 @cache
-def _figures() -> dict[tuple[str, str], dict[str, str]]:
+def _published_figures() -> dict[tuple[str, str], dict[str, str]]:
     lines = files("shoal.report.protocols").joinpath("published.tsv").read_text(encoding="utf-8").splitlines()
     return {(line.pop("variation"), line.pop("algorithm")): line for line in csv.DictReader(lines, delimiter="\t")}

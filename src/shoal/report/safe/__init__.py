@@ -1,1 +1,1 @@
-"""Take out of a report's content what its readers should not get, before any of it is shortened or drawn."""
+"""Remove from a report's content what its readers should not see, before any of it is shortened or drawn."""

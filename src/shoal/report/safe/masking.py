@@ -1,4 +1,4 @@
-"""Mask e-mail addresses, phone numbers, handles and links. In doubt, a pattern takes too much."""
+"""Mask e-mail addresses, phone numbers, handles and links. The patterns err towards masking too much."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,23 +11,26 @@ import regex
 from shoal.counting.pack.tables import PackTables
 from shoal.report.content import CorpusSummary, Findings, RunResult
 
-# A script without spaces runs straight into an address, and would be masked with it.
+# Scripts without spaces are left out: their words run straight into an address, and would be masked with it.
 _LETTER = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
-_LABEL = rf"[{_LETTER}\-]++"
-_ENDINGS = "com|org|net|edu|gov|info|biz|io|co|ly|eu|uk|de|fr|nl|ru|cn|jp|br|au|ca|ch"
+_DOMAIN_LABEL = rf"[{_LETTER}\-]++"
+_TOP_LEVEL_DOMAINS = "com|org|net|edu|gov|info|biz|io|co|ly|eu|uk|de|fr|nl|ru|cn|jp|br|au|ca|ch"
 _FLAGS = regex.VERSION1 | regex.IGNORECASE
 
-# In this order, as a link may hold an address, and an address a host, a handle and a number.
+# The order matters, as a link may hold an address, and an address a host, a handle and a number.
 # The look-behinds and the limits keep the search linear.
 _PATTERNS = [
     ("[link]", regex.compile(r"(?:[a-z]{2,10}://|www\.)[^\s<>\"]+(?<![.,;:!?)'”’])", _FLAGS)),
-    ("[e-mail]", regex.compile(rf"{_LETTER}[{_LETTER}._%+'\-]{{0,63}}+[@＠]{_LABEL}(?:\.{_LABEL})++", _FLAGS)),
+    (
+        "[e-mail]",
+        regex.compile(rf"{_LETTER}[{_LETTER}._%+'\-]{{0,63}}+[@＠]{_DOMAIN_LABEL}(?:\.{_DOMAIN_LABEL})++", _FLAGS),
+    ),
     ("[handle]", regex.compile(r"[@＠]\w++(?:[.\-]\w++)*+", _FLAGS)),
     (
         "[link]",
         regex.compile(
-            rf"(?<![{_LETTER}\-])(?:{_LABEL}\.){{1,6}}"
-            rf"(?:(?:[a-z]{{2,10}}(?::\d+)?/|(?:{_ENDINGS})\?)[^\s<>\"]+(?<![.,;:!?)'”’])|(?:{_ENDINGS})(?!{_LETTER}))",
+            rf"(?<![{_LETTER}\-])(?:{_DOMAIN_LABEL}\.){{1,6}}"
+            rf"(?:(?:[a-z]{{2,10}}(?::\d+)?/|(?:{_TOP_LEVEL_DOMAINS})\?)[^\s<>\"]+(?<![.,;:!?)'”’])|(?:{_TOP_LEVEL_DOMAINS})(?!{_LETTER}))",
             _FLAGS,
         ),
     ),
@@ -43,6 +46,7 @@ WORD = regex.compile(rf"{_LETTER}+|\p{{L}}", regex.VERSION1)
 
 
 def mask(text: str) -> str:
+    """Replace each link, e-mail address, handle and long number with a placeholder. Dates are kept."""
     if _SIGN_OF_ADDRESS.search(text):
         for stand_in, pattern in _PATTERNS:
             text = pattern.sub(stand_in, text)
@@ -50,7 +54,7 @@ def mask(text: str) -> str:
 
 
 def mask_id(text: str) -> str:
-    """A long number is what many ids are, so one is masked only if it starts as a phone number does."""
+    """Mask an id. Many ids are long numbers, so a number is masked only if it starts as a phone number does."""
     return mask(text) if _SIGN_OF_ADDRESS.search(text) or _PHONE.fullmatch(text) else text
 
 
@@ -68,12 +72,12 @@ def hidden_words(texts: Iterable[str], masked: Iterable[str]) -> set[str]:
 
 
 def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSummary, list[RunResult]]:
-    """A corpus and its runs."""
+    """Copies of a corpus and its runs, with every text, name and value masked."""
     quoted = [text for run in runs for text in _quotations(run)]
-    texts = _each(corpus.sample.texts)
-    # Keywords and names are made of words, in which no pattern can see the address that they came from.
-    hidden = hidden_words([*corpus.sample.texts, *quoted], [*texts, *_each(quoted)])
-    skipped = dict.fromkeys(_each(corpus.skipped), 0)
+    texts = _mask_all(corpus.sample.texts)
+    # Keywords and names may hold words taken from an address, which no pattern would match.
+    hidden = hidden_words([*corpus.sample.texts, *quoted], [*texts, *_mask_all(quoted)])
+    skipped = dict.fromkeys(_mask_all(corpus.skipped), 0)
     for reason, rows in corpus.skipped.items():
         skipped[mask(reason)] += rows
     tables = [run.findings.counts for run in runs] + [run.findings.pack.figures for run in runs if run.findings.pack]
@@ -83,9 +87,9 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
     corpus = replace(
         corpus,
         skipped=skipped,
-        remarks=_each(corpus.remarks),
-        removed=[replace(one, passage=one.passage and mask(one.passage)) for one in corpus.removed],
-        columns=_each(corpus.columns),
+        remarks=_mask_all(corpus.remarks),
+        removed=[replace(removal, passage=removal.passage and mask(removal.passage)) for removal in corpus.removed],
+        columns=_mask_all(corpus.columns),
         sample=replace(corpus.sample, texts=texts, columns=columns, ids=list(map(mask_id, corpus.sample.ids))),
         label_of=corpus.label_of.map(mask, na_action="ignore").astype("category"),
     )
@@ -93,18 +97,19 @@ def masked(corpus: CorpusSummary, runs: Sequence[RunResult]) -> tuple[CorpusSumm
 
 
 def _masked_apart(values: Iterable[str]) -> dict[str, str]:
-    """Each value of the --by columns, masked. Those that are then equal get a number, as each has its counts."""
+    """Map each --by value to its masked form. Values that become equal are numbered, to keep their counts apart."""
     alike = defaultdict[str, list[str]](list)
     for value in dict.fromkeys(values):
         alike[mask(value)].append(value)
     return {
-        value: f"{masked} {number}" if len(own) > 1 else masked
-        for masked, own in alike.items()
-        for number, value in enumerate(own, start=1)
+        value: f"{masked} {number}" if len(originals) > 1 else masked
+        for masked, originals in alike.items()
+        for number, value in enumerate(originals, start=1)
     }
 
 
 def _quotations(run: RunResult) -> Iterator[str]:
+    """Every example and quotation that a run shows."""
     for texts in (*run.clusters["examples"], *run.clusters["borderline"], *run.findings.themes["examples"]):
         yield from texts
     for quoted in run.findings.tallies["quotations"]:
@@ -112,13 +117,15 @@ def _quotations(run: RunResult) -> Iterator[str]:
 
 
 def _run(run: RunResult, hidden: set[str], values: Mapping[str, str]) -> RunResult:
+    """Mask a run. The `hidden` words are taken out of its names and keywords too."""
+
     def name(phrase: str) -> str:
         return WORD.sub(lambda word: "…" if word[0].lower() in hidden else word[0], mask(phrase))
 
     def keywords(words: Iterable[str]) -> list[str]:
         return [word for word in words if mask(word) == word and not words_of(word) & hidden]
 
-    clusters = _apply(run.clusters, name=name, keywords=keywords, examples=_each, borderline=_each)
+    clusters = _apply(run.clusters, name=name, keywords=keywords, examples=_mask_all, borderline=_mask_all)
     if "shading" in clusters:
         columns = (run.clusters[column] for column in ("shading", "examples", "borderline"))
         clusters["shading"] = [_shading(each, [*typical, *rest]) for each, typical, rest in zip(*columns, strict=True)]
@@ -135,21 +142,21 @@ def _run(run: RunResult, hidden: set[str], values: Mapping[str, str]) -> RunResu
 def _findings(findings: Findings, name: Callable[[str], str], values: Mapping[str, str]) -> Findings:
     return replace(
         findings,
-        themes=_apply(findings.themes, name=name, examples=_each),
+        themes=_apply(findings.themes, name=name, examples=_mask_all),
         points=_apply(findings.points, wording=name),
         candidates=_apply(findings.candidates, text=mask),
-        unapplied_edits=_each(findings.unapplied_edits),
-        naming=_each(findings.naming),
+        unapplied_edits=_mask_all(findings.unapplied_edits),
+        naming=_mask_all(findings.naming),
         codes=_apply(findings.codes, code=mask, theme=mask),
-        coding={**findings.coding, "notes": _each(findings.coding.get("notes", ()))},
-        where=_each(findings.where),
+        coding={**findings.coding, "notes": _mask_all(findings.coding.get("notes", ()))},
+        where=_mask_all(findings.where),
         counts=_apply(findings.counts, column=mask, value=values.get),
         shifts=_apply(findings.shifts, mix_column=mask, mix_value=values.get),
         bursts=_apply(findings.bursts, mix_column=mask, mix_value=values.get),
         weight=findings.weight and mask(findings.weight),
-        missing=_each(findings.missing),
+        missing=_mask_all(findings.missing),
         unusual=_apply(findings.unusual, text=mask),
-        tallies=_apply(findings.tallies, quotations=lambda quoted: [_marked(one) for one in quoted]),
+        tallies=_apply(findings.tallies, quotations=lambda quoted: [_masked_quotation(one) for one in quoted]),
         summaries={group: name(summary) for group, summary in findings.summaries.items()},
         pack=findings.pack and _pack(findings.pack, name, values),
     )
@@ -166,8 +173,8 @@ def _pack(pack: PackTables, name: Callable[[str], str], values: Mapping[str, str
     )
 
 
-def _marked(quotation: Mapping[str, str]) -> dict[str, str]:
-    """An address that runs across an end of the marked words takes the mark away."""
+def _masked_quotation(quotation: Mapping[str, str]) -> dict[str, str]:
+    """Mask a quotation. If an address crosses an end of the highlighted words, the highlight is dropped."""
     pieces = {piece: mask(quotation[piece]) for piece in ("before", "words", "after")}
     whole = mask("".join(quotation[piece] for piece in pieces))
     return {
@@ -177,18 +184,21 @@ def _marked(quotation: Mapping[str, str]) -> dict[str, str]:
 
 
 def _shading(shadings: Sequence[Any], texts: Sequence[str]) -> list[Any]:
-    """An address may span pieces and sentences, so a text with one loses its shading."""
+    """Mask the shaded examples. An address may span pieces and sentences, so a text with one loses its shading."""
     return [
         shading if mask(text) == text else [{"weight": 0.0, "pieces": [{"text": mask(text), "weight": 0.0}]}]
         for shading, text in zip(shadings, texts, strict=False)
     ]
 
 
-def _each(texts: Iterable[str]) -> list[str]:
+def _mask_all(texts: Iterable[str]) -> list[str]:
     return [mask(text) for text in texts]
 
 
 def _apply(table: pd.DataFrame, **functions: Callable[[Any], Any]) -> pd.DataFrame:
+    """A copy of a table, with each named column mapped through its function."""
     if table.empty:
         return table.copy()
-    return table.assign(**{column: table[column].map(each, na_action="ignore") for column, each in functions.items()})
+    return table.assign(
+        **{column: table[column].map(function, na_action="ignore") for column, function in functions.items()}
+    )

@@ -51,6 +51,7 @@ function fillControls({ run, corpus }) {
 }
 
 /**
+ * The sentences on how much of the corpus and of the clusters the page holds.
  * @param {Run} run
  * @param {Corpus} corpus
  */
@@ -96,7 +97,7 @@ export function criteria({ run, selection: { q, theme, cluster, code, point, cod
   ].filter(Boolean);
 }
 
-// What shares are of, to follow "of".
+// Names the base of the shares, such as "all texts", to follow the word "of".
 export function wholeName({ run, selection, view }) {
   return view.isWithin
     ? `those with ${Object.entries(selection.by)
@@ -105,10 +106,13 @@ export function wholeName({ run, selection, view }) {
     : `all ${run.unit[1]}`;
 }
 
-// A code's estimate differs from the texts that have been given the code, so those get no share.
+// The selected code's estimate in words, if any. It differs from the number of texts given the code, which gets no share.
 export const estimateOf = ({ run, selection }) => run.codes.find(([id]) => id === selection.code)?.[2];
 
-/** @param {State} state */
+/**
+ * The line that says how many are selected, and their share.
+ * @param {State} state
+ */
 function status(state) {
   const { run, selection, view } = state;
   if (!view.total) return counted(view.chosen.length, "cluster");

@@ -1,4 +1,4 @@
-// What a selection comes to. Every number, dot and bar is drawn from this one count.
+// Counts the selection. Every number, dot and bar is drawn from this one count.
 // It follows the rules of shoal.counting, against which it is tested: people are counted, and shares are weighted.
 
 import { sum } from "./figures.js";
@@ -6,7 +6,7 @@ import { minutesOf } from "./periods.js";
 import { ASIDE, answersIn, OTHER, QUOTES } from "./rules.js";
 import { fold, hasAll, patternsOf } from "./search.js";
 
-// Some people. Each person's texts must be added together.
+// Counts distinct people and sums their weights. Each person's texts must be added one after another.
 class Tally {
   count = 0;
   weight = 0;
@@ -24,9 +24,10 @@ class Tally {
   }
 }
 
-// `texts` has the places of those selected, and `apart` counts those that would be, if they counted in the shares.
+// Finds the selected texts and counts them.
+// `texts` has their places, and `apart` counts the matching texts that are set aside or in no cluster.
 // `total`, each of the `sizes` and each period of the `series` has a count, its base and its share.
-// `sizes` and `series` leave out the choice of a cluster and of a period, so that the others stay in sight.
+// `sizes` and `series` ignore the chosen cluster and the chosen period respectively, so the others stay in sight.
 // The base is all people, or those with the chosen --by values if there is more to the selection.
 /**
  * @param {State} state
@@ -66,6 +67,7 @@ export function count({ run, corpus, selection }) {
 }
 
 /**
+ * Counts the selection in one pass over the embedded texts.
  * @param {Run} run
  * @param {Corpus} corpus
  * @param {Choice} selection
@@ -123,15 +125,15 @@ function wantedValues(run, { name, values }, wanted) {
   return values.map((value) => answersIn(value).some((one) => (named ? !named.includes(one) : one === wanted)));
 }
 
-// All the clusters that a text mentions, or only its main one. With a tone, only those that it speaks of so.
+// All the clusters that a text mentions, or only its main one. With a tone, only those mentioned in that tone.
 function clustersOf(run, place, main, tone) {
   const [own, said] = [run.assigned[place], run.mentionsOf[place] ?? []];
   if (tone) return said.filter((one) => one.tone === tone && (!main || one.id === own)).map((one) => one.id);
   return main ? [own] : [own, ...said.map((one) => one.id).filter((id) => id !== own)];
 }
 
-// A page that lacks texts still has the true counts of each theme and cluster. Several clusters have no total, since
-// one person may mention more than one.
+// The true counts of the selected theme or cluster, which a page has even if it lacks some texts. A selection of
+// several clusters has no total, since one person may mention more than one.
 function storedCounts(run, { theme, cluster }, isNamed, isSearch) {
   const listed = run.clusters.filter((one) => (theme === null || one.theme === theme) && isNamed(one));
   const chosen = listed.filter((one) => (cluster === null ? one.theme !== null : one.id === cluster));

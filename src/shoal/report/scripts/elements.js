@@ -1,4 +1,4 @@
-// Making elements and writing numbers. Texts reach the page as text nodes only, never as markup.
+// Helpers that make and find elements. Texts reach the page as text nodes only, never as markup.
 
 /** @returns {any} The page's own markup decides what kind of element it is. */
 export const find = (selector) => document.querySelector(selector);
@@ -18,17 +18,17 @@ export function element(tag, properties, ...children) {
 export const button = (label, onclick, properties = {}) =>
   element("button", { type: "button", onclick, ...properties }, label);
 
-// `keepingFocus` knows a control again by its key.
+// Gives a control a key, by which `keepingFocus` finds its replacement after a redraw.
 export function keyed(key, control) {
   control.dataset.key = key;
   return control;
 }
 
-// Steps of the golden angle keep neighbouring ids, which begin in order of size, furthest apart in hue.
+// A cluster's colour. Steps of the golden angle keep neighbouring ids, which begin in order of size, apart in hue.
 export const colourOf = (id) =>
   `hsl(${(190 + 137.508 * id) % 360} ${[68, 62, 72][id % 3]}% ${[38, 54, 46, 62][id % 4]}%)`;
 
-// If `redraw` replaces the element that has the focus, its like gets it, or else the nearest that is left.
+// Runs `redraw` and restores the focus: to the control with the same key, or else to the nearest that is left.
 export function keepingFocus(redraw) {
   const before = focused();
   const panel = before?.closest("#results, #list, #selection");

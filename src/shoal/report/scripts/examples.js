@@ -1,4 +1,4 @@
-// What is known of a cluster as a whole: its tallies, and the texts that were picked to stand for it.
+// The description of the selected cluster: its tallies, and the examples that were picked to stand for it.
 
 import { element } from "./elements.js";
 import { counted } from "./figures.js";
@@ -28,7 +28,7 @@ function drawExamples(kind, heading, texts) {
 }
 
 /**
- * Its tallies and examples know nothing of a filter, so they are not shown beside one.
+ * The elements that describe a cluster. Its tallies and examples ignore filters, so a filter leaves only the summary.
  * @param {Cluster} cluster
  */
 export function aboutCluster(

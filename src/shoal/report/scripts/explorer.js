@@ -1,4 +1,4 @@
-// Each of these draws its own part of the explorer whenever the selection changes.
+// Loads the parts of the explorer. Each redraws itself whenever the selection changes.
 
 import "./controls.js";
 import "./list.js";

@@ -1,4 +1,4 @@
-// Counts and shares in words.
+// Formats counts and shares.
 
 import { MIN_FOR_SHARE, MIN_SHOWN_COUNT } from "./rules.js";
 

@@ -1,4 +1,4 @@
-// The report's page.
+// The entry point of the report's page.
 
 import { start } from "./selection.js";
 import "./explorer.js";

@@ -40,7 +40,7 @@ function drawMap({ run, corpus, view }) {
     drawDot(context, dot, radius + (view.isNarrowed ? 0.8 : 0), dot.cluster?.colour ?? GREY);
   }
   context.globalAlpha = 1;
-  // Where every dot counts, a name goes beside its dots and not over them.
+  // With few dots, or a selection, a name goes beside its dots and not over them.
   drawNames(context, run.clusters, width, count < 200 || view.isNarrowed ? [-15, 15] : [0, -10, 10, -21, 21]);
 }
 
@@ -51,7 +51,7 @@ function drawDot(context, { x, y }, radius, colour) {
   context.fill();
 }
 
-// A scattered cluster's mean may lie in another cluster, so its name goes where its dots are thickest.
+// Where a cluster's dots are densest, for its name. The mean of a scattered cluster may lie in another cluster.
 function thickest(members) {
   const some = members.slice(0, 200);
   const crowds = some.map((dot) => some.filter((other) => Math.hypot(dot.x - other.x, dot.y - other.y) < 35));

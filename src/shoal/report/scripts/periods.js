@@ -1,4 +1,5 @@
-// Times are minutes since 1970, as the texts give them. Reading them as UTC keeps the reader's time zone out.
+// Converts and names times and periods. A time is in minutes since 1970, and a "stamp" is an ISO date or time.
+// Times are read as UTC, so that the reader's time zone does not shift them.
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 export const stampOf = (minutes) => new Date(60000 * minutes).toISOString().slice(0, 16);
@@ -21,7 +22,7 @@ export function periodName(start, unit) {
 export const stampName = (stamp) => periodName(stamp, stamp.length > 10 ? "hour" : "day");
 export const timeName = (minutes) => stampName(stampOf(minutes).replace("T00:00", ""));
 
-// Each text's place on the axis, or -1. `edges` has the start of each period, and the end of the last.
+// The index of each text's period, or -1. `edges` has the start of each period, and the end of the last.
 export function periodsOf(times, edges) {
   return Int16Array.from(times, (time) => {
     if (time === null || time < edges[0] || time >= edges.at(-1)) return -1;

@@ -8,7 +8,7 @@ export const QUOTES = rules.QUOTES;
 export const MIN_SHOWN_COUNT = rules.MIN_SHOWN_COUNT;
 /** @type {number} A smaller base gets no share. */
 export const MIN_FOR_SHARE = rules.MIN_FOR_SHARE;
-/** @type {number} It stands in place of the cluster of a text that is set aside. */
+/** @type {number} The cluster id given to a text that is set aside. */
 export const ASIDE = rules.ASIDE;
 /** @type {Tone[]} */
 export const TONES = rules.TONES;
@@ -17,5 +17,8 @@ export const OTHER = rules.OTHER;
 /** Where a spreadsheet would start a formula in the middle of a cell. */
 export const INNER_FORMULA = new RegExp(rules.INNER_FORMULA, "g");
 
-/** @param {string} value A column's value lists several answers if its question allows that. */
+/**
+ * Splits a column's value into its answers. A multiple-choice question may have several.
+ * @param {string} value
+ */
 export const answersIn = (value) => value.split(rules.SEVERAL);

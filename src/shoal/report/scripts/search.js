@@ -1,4 +1,4 @@
-// Search for whole words and quoted phrases. A script without spaces matches anywhere. text/keywords.py is its twin.
+// Search for whole words and quoted phrases. A script without spaces matches anywhere. text/keywords.py must agree.
 
 import { element } from "./elements.js";
 
@@ -13,6 +13,7 @@ const [STARTS_WORD, ENDS_WORD] = [new RegExp(`^${LETTER}`, "u"), new RegExp(`${L
 // The punctuation of a sentence is no part of a word, but that of "c++", ".net" and "#tag" is.
 const AROUND = /^[\s,([{¿¡']+|[\s,.;:!?)\]}'。、]+$/g;
 
+// Normalises text for matching: lower case, and no accents.
 export function fold(text) {
   if (!/[^\0-\x7f]/.test(text)) return text.toLowerCase();
   const bare = text.normalize("NFKD").replace(ACCENTS, "").normalize("NFC");
@@ -23,8 +24,9 @@ export function fold(text) {
 }
 
 /**
+ * Parses a query into clauses of terms.
  * A text needs one term of each clause. A term is a word or a phrase, and OR puts its neighbours in one clause.
- * A quotation mark that is never closed runs to the end. A comma is as a space, and AND says what is so anyway.
+ * A quotation mark that is never closed runs to the end. A comma counts as a space, and AND is implied.
  * @returns {string[][]}
  */
 export function clausesOf(query) {
@@ -45,7 +47,7 @@ export function clausesOf(query) {
   return clauses;
 }
 
-/** The keywords of a code that has the same texts as the query: one for each way to meet it. */
+/** Turns a query into the keywords of a code that matches the same texts: one for each combination of its terms. */
 export const keywordsOf = (query) =>
   clausesOf(query)
     .reduce((ways, terms) => ways.flatMap((way) => terms.map((term) => [...way, term])), [[]])
@@ -71,13 +73,14 @@ function patternOf(typed) {
     STARTS_WORD.test(term) || term[0] === "*" ? `(?<!${LETTER})` : "",
     ENDS_WORD.test(term) ? `(?!${LETTER})` : "",
   ];
-  // Most texts lack even the piece, which is much quicker to see.
+  // `piece` is a plain substring that rules out most texts much more quickly than the pattern.
   return { piece: term.split(/[*\s,]/).find(Boolean) ?? "", pattern: new RegExp(before + words + after, "gu") };
 }
 
 export const hasAll = (folded, patterns) =>
   patterns.every(({ piece, pattern }) => folded.includes(piece) && folded.search(pattern) >= 0);
 
+// Splits a text into strings and mark elements, with the matches highlighted.
 export function highlight(text, patterns) {
   if (!patterns.length) return [text];
   const letters = text.match(/\P{M}\p{M}*|\p{M}+/gu) ?? [];

@@ -1,4 +1,4 @@
-// The one selection that everything draws, and its place in the address.
+// Holds the selection that every part of the explorer draws, and keeps it in step with the URL.
 
 import { count } from "./counts.js";
 import { colourOf, find, GREY, keepingFocus, narrow } from "./elements.js";
@@ -8,7 +8,7 @@ import { ASIDE, answersIn, OTHER, QUOTES, TONES } from "./rules.js";
 /** @type {{corpora: Corpus[], runs: Run[]}} */
 export const data = JSON.parse(find("#cluster-data").textContent);
 for (const steps of data.corpora.flatMap((corpus) => [corpus.rows, corpus.times])) {
-  // Each is the step from the last.
+  // Rows and times arrive delta-encoded.
   let last = 0;
   for (const [place, step] of steps?.entries() ?? []) {
     last += step ?? 0;
@@ -31,10 +31,13 @@ export const NOTHING = {
 };
 /** @type {State} */
 export const state = { run: null, corpus: null, selection: NOTHING, view: null };
-/** @type {((state: State, isNew: boolean) => void)[]} Each is told whether the selection is a new one. */
+/** @type {((state: State, isNew: boolean) => void)[]} The redraw callbacks. `isNew` is false if only the data changed. */
 export const drawers = [];
 
-/** @param {Run} run */
+/**
+ * Makes a run the current one, and builds its lookup tables the first time.
+ * @param {Run} run
+ */
 export function openRun(run) {
   const corpus = data.corpora.find((one) => one.name === run.corpus);
   Object.assign(state, { run, corpus });
@@ -63,7 +66,7 @@ export function openRun(run) {
   run.periods = corpus.periods[run.edges.join()];
 }
 
-// An address may be older than the page, so what the run no longer has is left out.
+// The wanted selection, less anything that the run lacks. A URL may be older than the page.
 function known(wanted, { run, corpus }) {
   const among = (value, values) => (values.has(value) ? value : null);
   const stamp = (value) =>
@@ -94,7 +97,7 @@ function known(wanted, { run, corpus }) {
   };
 }
 
-// A code goes by its name, as its number changes with the codebook.
+// The URL fragment for a selection. A code is given by name, as its number changes with the codebook.
 export function addressOf({ run, selection: { by, code, ...plain } }) {
   const pairs = [
     ["run", data.runs.length > 1 && run.name],
@@ -105,6 +108,7 @@ export function addressOf({ run, selection: { by, code, ...plain } }) {
   return `#clusters?${new URLSearchParams(pairs.filter(([, value]) => value || value === 0))}`;
 }
 
+// Draws the selection in a URL fragment.
 export function follow(address, isNew = true) {
   const given = new URLSearchParams(address.replace(/^#clusters\?/, ""));
   const number = (key) => (given.get(key) ? Number(given.get(key)) : null);
@@ -133,7 +137,7 @@ function draw(wanted, isNew) {
   });
 }
 
-// Typing on makes no new step for the back button.
+// Changes the selection and the URL. Further typing in the search box adds no entry to the browser's history.
 export function select(changes) {
   const isTypingOn = state.selection.q && changes.q;
   draw({ ...state.selection, ...changes }, true);
@@ -146,12 +150,13 @@ export function showTexts() {
   find("#results h3").focus({ preventScroll: true });
 }
 
-// On a phone, the texts are out of sight of the list and the map.
+// Changes the selection and, on a phone, scrolls to the texts, which are out of sight of the list and the map.
 export function selectAndShow(changes) {
   select(changes);
   if (narrow.matches && state.view.isNarrowed) showTexts();
 }
 
+// Draws the selection in the URL, and starts to follow links and the back button.
 export function start() {
   const isSelection = (hash) => hash.startsWith("#clusters?");
   follow(isSelection(location.hash) ? location.hash : "");

@@ -17,7 +17,10 @@ let [page, ordered] = [0, []];
 /** The places of the selected texts, in the order in which they are listed. */
 export const listedTexts = () => ordered;
 
-/** @param {State} state */
+/**
+ * Sorts the selected texts in the order that the reader chose.
+ * @param {State} state
+ */
 function inOrder({ run, corpus, selection, view }) {
   const isPassing = (place) => selection.cluster !== null && run.assigned[place] !== selection.cluster;
   const [rank, time] = [
@@ -33,12 +36,13 @@ function inOrder({ run, corpus, selection, view }) {
   if (!compare) return view.texts;
   const sorted = view.texts.toSorted(compare);
   if (["newest", "oldest"].includes(find("#order").value)) return sorted;
-  // A text that was sent a hundred times must not fill the first two pages.
+  // Duplicates go last, so that a text that was sent a hundred times does not fill the first two pages.
   const [seen, firsts, copies] = [new Set(), [], []];
   for (const place of sorted) (seen.size < seen.add(corpus.texts[place]).size ? firsts : copies).push(place);
   return firsts.concat(copies);
 }
 
+// The tone to show for a text: the selected tone, or else its tone towards the selected cluster or its own.
 export const toneOf = (run, place) =>
   state.selection.tone ??
   (state.selection.point === null ? run.mentionsOf : [])[place]?.find(
@@ -83,7 +87,10 @@ function turnTo(wanted) {
   [find("#earlier").ariaDisabled, find("#later").ariaDisabled] = [page === 0, page >= pages - 1];
 }
 
-/** @param {State} state */
+/**
+ * The hints above the texts, some with a button that changes the selection.
+ * @param {State} state
+ */
 function remarks({ run, selection, view }) {
   const [terms, group] = [clausesOf(selection.q).flat(), run.byId.has(selection.cluster) || selection.theme !== null];
   const note = (...parts) => element("p", { className: "hint" }, ...parts);

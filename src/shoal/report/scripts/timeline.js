@@ -26,6 +26,7 @@ function drawTimeline({ run, corpus, selection, view }) {
     selection.to ? minutesOf(selection.to, "23:59") : Infinity,
   ];
 
+  // Highlights a period's bar, and writes out its count.
   function read(place) {
     bars[current]?.classList.remove("current");
     current = Math.min(Math.max(place, 0), axis.length - 1);
@@ -36,7 +37,7 @@ function drawTimeline({ run, corpus, selection, view }) {
       `${unit === "week" ? "Week of " : ""}${periodName(axis[current], unit)}: ${counted(QUOTES ? size.count : size.count || null, ...run.unit)}${share}`;
   }
 
-  // With Shift, the period is added to those already selected.
+  // Selects a period, or deselects it. With Shift, it is added to those already selected.
   function choose(place, { shiftKey }) {
     if (!corpus.times) return;
     const stamp = (minutes) => stampOf(minutes).slice(0, unit === "hour" ? 16 : 10);

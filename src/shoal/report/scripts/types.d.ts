@@ -2,6 +2,7 @@
 
 type Tone = "negative" | "neutral" | "positive";
 
+/** A count of people, with its base and share. The count is null if it is withheld. */
 interface Size {
   count: number | null;
   base?: number;
@@ -32,6 +33,7 @@ interface Cluster {
   row?: HTMLElement;
 }
 
+/** A cluster, code or point that a text has, with the tone that it has it in. */
 interface Tag {
   id: number;
   tone?: Tone;
@@ -45,6 +47,7 @@ interface Run {
   counted: Counted;
   themes: [id: number, name: string, counted: Counted][];
   codes: [id: number, name: string, estimate: string][];
+  /** The run's points. */
   said: [id: number, wording: string, tone: Tone | null][];
   /** By column, the values that are not "other". It arrives as pairs. */
   named: any;
@@ -56,10 +59,11 @@ interface Run {
   assigned: number[];
   /** The dots of the map, as triples of a place, x and y. */
   points: number[];
-  /** These three are triples of a place, an id and a tone. */
+  /** The texts' mentions, codes and points (`makes`), each as triples of a place, an id and a tone. */
   mentions?: number[];
   coded?: number[];
   makes?: number[];
+  /** For each text, from 0 for the most typical of its cluster to 999. */
   ranks?: number[];
   people?: (number | null)[];
   weights?: number[];
@@ -67,6 +71,7 @@ interface Run {
   onlyCoded: any;
   byPeople?: any;
 
+  // The rest are added by `openRun`.
   byId?: Map<number, Cluster>;
   themeNames?: Map<number, string>;
   codeNames?: Map<number, string>;
@@ -93,6 +98,7 @@ interface Corpus {
   periods?: Record<string, Int16Array>;
 }
 
+/** The selection: the search (`q`) and every filter. */
 interface Choice {
   q: string;
   theme: number | null;
@@ -107,22 +113,28 @@ interface Choice {
   to: string | null;
 }
 
+/** One clause of a search. `piece` is a substring that every match has, which is quicker to look for. */
 interface Pattern {
   piece: string;
   pattern: RegExp;
 }
 
-/** What a selection comes to. */
+/** The texts and counts that a selection gives. `count` in counts.js makes it. */
 interface View {
   patterns: Pattern[];
+  /** Whether the search matches a cluster's name or keywords. */
   isNamed: (cluster: Cluster) => boolean;
+  /** Whether the base is the people with the chosen --by values, and not everybody. */
   isWithin: boolean;
+  /** Whether the selection goes by anything besides --by values and dates. */
   isAbout: boolean;
+  /** Whether anything at all is selected. */
   isNarrowed: boolean;
   isOfSample?: boolean;
   texts: number[];
   chosen?: Cluster[];
   apart: number;
+  /** How many of the selected are in no period of the timeline. */
   undrawn: number;
   total: Size | null;
   sizes: Map<number, Size>;

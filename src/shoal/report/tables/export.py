@@ -11,13 +11,13 @@ from shoal.report.tables.table import Cell, Grid, Line, Row, Table, lay_out
 
 
 def table_files(tables: Mapping[str, Table]) -> dict[str, str]:
-    """The text of each file, by its name."""
+    """Each table as CSV, Markdown and LaTeX, by file name."""
     formats = {"csv": to_csv, "md": to_markdown, "tex": to_latex}
     return {f"{name}.{suffix}": render(table) for name, table in tables.items() for suffix, render in formats.items()}
 
 
 def to_csv(table: Table) -> str:
-    """One record for each measure of each row, unrounded."""
+    """A table as tidy CSV: one record for each measure of each row, unrounded."""
     records = [
         {
             "corpus": row.corpus,
@@ -39,6 +39,7 @@ def to_csv(table: Table) -> str:
 
 
 def _paper(row: Row, column: str) -> dict[str, Any]:
+    """The CSV fields for a cell's published figure."""
     if not row.published or column not in row.published.values:
         return dict.fromkeys(["published", "published_corpus", "comparable"])
     paper = row.published
@@ -54,12 +55,12 @@ def to_markdown(table: Table) -> str:
 
 
 def escape(text: str) -> str:
-    """An underscore inside a word is no markup, and is left as it is."""
+    """Escape text for Markdown. An underscore inside a word is not markup, so it is left alone."""
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
 def _headings(grid: Grid) -> list[str]:
-    """Markdown has no spans, so each corpus is named over its first column."""
+    """The header cells. Markdown has no column spans, so each corpus is named over its first column."""
     headings = [escape(heading) for heading in grid.headings]
     for number, span in enumerate(grid.spans):
         first = number * span.width

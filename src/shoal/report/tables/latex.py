@@ -1,4 +1,4 @@
-"""A table in LaTeX."""
+"""Write a table as LaTeX."""
 
 from collections.abc import Iterable, Iterator
 
@@ -59,6 +59,7 @@ def escape(text: str) -> str:
 
 
 def _spans(grid: Grid) -> Iterator[str]:
+    """The header row that names each corpus over its columns, and the rules under it."""
     headings, rules = [""], ""
     for number, span in enumerate(grid.spans):
         headings.append(rf"\multicolumn{{{span.width}}}{{c}}{{{_stack(escape(span.corpus), span.remarks, 'c')}}}")
@@ -84,6 +85,7 @@ def _cell(cell: Cell, stacked: bool) -> str:
 
 
 def _stack(top: str, small: Iterable[str], alignment: str) -> str:
+    """A cell with lines of small print under its text."""
     lines = r"\\".join([top, *map(_small, small)])
     return top if lines == top else rf"\begin{{tabular}}[t]{{@{{}}{alignment}@{{}}}}{lines}\end{{tabular}}"
 

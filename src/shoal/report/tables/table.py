@@ -1,11 +1,11 @@
-"""One table, and its arrangement for reading, from which the page, CSV, Markdown and LaTeX are all made."""
+"""A table of results and its layout. The page, CSV, Markdown and LaTeX are all written from these."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 DECIMALS = 3
-MAX_ABREAST = 6  # corpora
+MAX_ABREAST = 6  # corpora that may stand side by side
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -14,13 +14,15 @@ Note = tuple[str, str]  # a term, and what it means
 
 @dataclass(frozen=True)
 class Cell:
+    """One value of a table, as it is shown and as it is exported."""
+
     text: str
     raw: Mapping[str, Any] = field(default_factory=dict)  # its record in the CSV; without one it is left out
     aside: str = ""  # small print beside the text
-    below: str = ""  # and under it
+    below: str = ""  # small print under the text
     best: bool = False
-    mark: str = ""  # the outcome of a test
-    hint: str = ""  # its details, on hovering
+    mark: str = ""  # the symbol for a significance test's outcome
+    hint: str = ""  # the test's details, shown on hover
 
 
 BLANK = Cell("")
@@ -41,6 +43,8 @@ class Published:
 
 @dataclass(frozen=True)
 class Row:
+    """The results of one run, or the like, on one corpus."""
+
     corpus: str
     name: str  # of the run, or what stands for it
     title: str  # the same on every corpus, and unique on each
@@ -50,6 +54,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A table's content, before it is laid out."""
+
     caption: str
     stub: str  # the heading of the rows' names
     columns: Mapping[str, str]  # key -> heading
@@ -60,7 +66,7 @@ class Table:
 
 
 def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    """In the order in which the keys first occur."""
+    """Group items by a key, in the order in which the keys first occur."""
     groups: dict[K, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)
@@ -68,13 +74,15 @@ def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def highest(values: Iterable[float]) -> float | None:
-    """The highest value as printed, so that a visible tie is a tie. None without a rival."""
+    """The highest value, rounded as it is printed so that a visible tie is a tie. None with fewer than two values."""
     printed = [round(value, DECIMALS) for value in values]
     return max(printed) if len(printed) > 1 else None
 
 
 @dataclass(frozen=True)
 class Line:
+    """One printed row: a corpus's heading, our figures, or the published ones."""
+
     kind: Literal["group", "ours", "published"]
     label: str
     cells: Sequence[Cell] = ()
@@ -92,6 +100,8 @@ class Span:
 
 @dataclass(frozen=True)
 class Grid:
+    """A table as it is laid out for printing."""
+
     stub: str
     headings: Sequence[str]
     lines: Sequence[Line]
@@ -99,7 +109,7 @@ class Grid:
 
 
 def lay_out(table: Table, most_rows: int | None = None) -> Grid:
-    """Corpora stand side by side where they share their rows, or else one under another."""
+    """Lay a table out, with its corpora side by side if they share most rows, or else one under another."""
     corpora = group_by(table.rows[:most_rows], lambda row: row.corpus)
     titles = {row.title for rows in corpora.values() for row in rows}
     half_full = 2 * sum(map(len, corpora.values())) > len(titles) * len(corpora)
@@ -109,6 +119,7 @@ def lay_out(table: Table, most_rows: int | None = None) -> Grid:
 
 
 def _stacked(table: Table, corpora: Mapping[str, Sequence[Row]]) -> Iterator[Line]:
+    """The lines of a table whose corpora stand one under another."""
     for corpus, rows in corpora.items():
         if table.stub != "Corpus":
             yield Line("group", corpus)
@@ -121,11 +132,12 @@ def _stacked(table: Table, corpora: Mapping[str, Sequence[Row]]) -> Iterator[Lin
 
 
 def _abreast(table: Table, corpora: Mapping[str, Sequence[Row]]) -> Grid:
+    """The grid of a table whose corpora stand side by side."""
     columns = [column for column in table.columns if column not in table.shared]
-    places = {(row.title, row.corpus): row for rows in corpora.values() for row in rows}
+    row_at = {(row.title, row.corpus): row for rows in corpora.values() for row in rows}
     lines = []
-    for title in dict.fromkeys(title for title, _ in places):
-        rows = [places.get((title, corpus), Row(corpus, title, title, {})) for corpus in corpora]
+    for title in dict.fromkeys(title for title, _ in row_at):
+        rows = [row_at.get((title, corpus), Row(corpus, title, title, {})) for corpus in corpora]
         lines.append(Line("ours", title, [row.cells.get(column, BLANK) for row in rows for column in columns]))
         if any(row.published for row in rows):
             lines.append(
@@ -136,6 +148,7 @@ def _abreast(table: Table, corpora: Mapping[str, Sequence[Row]]) -> Grid:
 
 
 def _remarks(table: Table, rows: Sequence[Row]) -> list[str]:
+    """The small print under a corpus's heading: its shared values, and the source of its published figures."""
     shared = "; ".join(f"{table.columns[column]}: {rows[0].cells[column].text}" for column in table.shared)
     published = next((f"published: {row.published.caveat}" for row in rows if row.published), "")
     return [remark for remark in (shared, published) if remark]
