@@ -1,1 +1,1 @@
-"""The local app in which results are read, corrected and coded. It writes only files that people can edit."""
+"""`shoal review`: the local app for reading, correcting and coding results. It saves to files that people can edit."""

@@ -20,28 +20,39 @@ from shoal.settings.section import Section
 
 
 def list_codes(review: Review) -> list[dict[str, Any]]:
-    """Each with how many texts people have given it to in this app."""
+    """The codebook's codes, each with the number of texts that people have given it to in this app."""
     book = Codebook(review.codes())
-    given = Counter(place for one in read_coded(review.paths.coded).coded for place in book.among(one.codes))
-    return [vars(code) | {"byPeople": given[place]} for place, code in enumerate(book.codes)]
+    given = Counter(index for text in read_coded(review.paths.coded).coded for index in book.among(text.codes))
+    return [vars(code) | {"byPeople": given[index]} for index, code in enumerate(book.codes)]
 
 
-class Described(Section):
+class CodeFields(Section):
+    """The parts of a code that the page's form can set."""
+
     name: Name
+    """The code's name."""
     description: str = ""
+    """What the code covers."""
     theme: str = ""
+    """The theme that the code is listed under, if any."""
     keywords: list[str] = Field(default_factory=list)
+    """A text with any of these words or phrases gets the code."""
     only_keywords: bool = False
+    """Whether only the texts with a keyword get the code, so that the model adds none."""
 
     def fields(self) -> dict[str, Any]:
         if self.only_keywords and not self.keywords:
             raise ShoalError("A code that goes by its keywords alone needs a keyword.")
-        return self.model_dump(include=set(Described.model_fields))
+        return self.model_dump(include=set(CodeFields.model_fields))
 
 
-class MakeCode(Action, Described):
+class MakeCode(Action, CodeFields):
+    """Add one code."""
+
     kind: Literal["make_code"]
-    cluster: Id | None = None  # whose typical texts are its examples
+    """Names this action in a request."""
+    cluster: Id | None = None
+    """A cluster whose typical texts become the code's examples, or null for none."""
 
     def step(self, review: Review) -> Step:
         entry = _from_cluster(review, self.cluster) if self.cluster is not None else {}
@@ -50,27 +61,32 @@ class MakeCode(Action, Described):
 
 
 class MakeCodes(Action):
-    """One for each theme, or for each cluster."""
+    """Add a code for each of some themes and clusters."""
 
     kind: Literal["make_codes"]
+    """Names this action in a request."""
     themes: list[Id] = Field(default_factory=list)
+    """The ids of the themes to make codes of."""
     clusters: list[Id] = Field(default_factory=list)
+    """The ids of the clusters to make codes of."""
 
     def step(self, review: Review) -> Step:
-        entries = [_from_theme(review, one) for one in self.themes] + [
-            _from_cluster(review, one) for one in self.clusters
-        ]
+        entries = [_from_theme(review, theme) for theme in self.themes]
+        entries += [_from_cluster(review, cluster) for cluster in self.clusters]
         codes = [code_of(entry | {"name": str(entry["name"]).replace(SEPARATOR, ",")}) for entry in entries]
         words = f"Added {counted(len(codes), 'code')}.{_reminder(review)}"
         return Step(words=words, changes=[_swap(None, code) for code in codes])
 
 
-class EditCode(Action, Described):
+class EditCode(Action, CodeFields):
+    """Change a code. If it is renamed, the texts that were coded under the old name keep it."""
+
     kind: Literal["edit_code"]
+    """Names this action in a request."""
     code: str
+    """The code's name before the change."""
 
     def step(self, review: Review) -> Step:
-        """Texts that were coded under the old name keep the code."""
         old = _find(review, self.code)
         formerly = [name for name in (*old.formerly, old.name) if code_key(name) != code_key(self.name)]
         new = code_of(entry_of(old) | self.fields() | {"formerly": formerly})
@@ -78,9 +94,14 @@ class EditCode(Action, Described):
 
 
 class MergeCodes(Action):
+    """Merge one code into another, which takes over its examples, keywords and coded texts."""
+
     kind: Literal["merge_codes"]
+    """Names this action in a request."""
     code: str
+    """The name of the code that goes."""
     into: str
+    """The name of the code that stays."""
 
     def step(self, review: Review) -> Step:
         gone, old = _find(review, self.code), _find(review, self.into)
@@ -98,12 +119,16 @@ class MergeCodes(Action):
 
 
 class DeleteCode(Action):
+    """Delete a code, and take it off the texts that people gave it to. They keep their other codes."""
+
     kind: Literal["delete_code"]
+    """Names this action in a request."""
     code: str
+    """The name of the code to delete."""
 
     def step(self, review: Review) -> Step:
-        """The texts that people gave it keep their other codes."""
-        code, changes = _find(review, self.code), []
+        code = _find(review, self.code)
+        changes = []
         for _, entry in decisions_text(review.contents()[review.paths.coded], BLANK).entries("coded"):
             names = entry["codes"].split(SEPARATOR) if isinstance(entry["codes"], str) else entry["codes"]
             if (left := [name for name in names if not Codebook((code,)).among([name])]) != names:
@@ -123,25 +148,29 @@ def _swap(old: Code | None, new: Code | None) -> Change:
 
 
 def _from_cluster(review: Review, cluster: int) -> dict[str, Any]:
+    """A codebook entry made from a cluster."""
     edited = review.edited()
-    if not (one := next((one for one in edited.clusters if one.cluster == cluster), None)):
+    described = next((one for one in edited.clusters if one.cluster == cluster), None)
+    if not described:
         raise ShoalError(f"There is no cluster {cluster}.")
     theme = review.names().get(("theme", edited.theme_of.get(cluster, -1)), "")
-    return code_for(one.name, one.keywords, theme, one.examples)
+    return code_for(described.name, described.keywords, theme, described.examples)
 
 
 def _from_theme(review: Review, theme: int) -> dict[str, Any]:
-    """Its examples are those of its largest clusters, in turn."""
+    """A codebook entry made from a theme. Its clusters give examples in turn, the largest first."""
     edited = review.edited()
-    own = sorted(
-        (one for one in edited.clusters if edited.theme_of.get(one.cluster) == theme), key=lambda one: -one.size
+    clusters = sorted(
+        (cluster for cluster in edited.clusters if edited.theme_of.get(cluster.cluster) == theme),
+        key=lambda cluster: -cluster.size,
     )
-    if not own:
+    if not clusters:
         raise ShoalError(f"There is no theme {theme}.")
-    examples = [text for rank in range(5) for one in own for text in one.examples[rank : rank + 1]]
-    return code_for(review.names()["theme", theme], [one.name for one in own], "", examples)
+    examples = [text for rank in range(5) for cluster in clusters for text in cluster.examples[rank : rank + 1]]
+    return code_for(review.names()["theme", theme], [cluster.name for cluster in clusters], "", examples)
 
 
 def _reminder(review: Review) -> str:
+    """A reminder to commit params.yaml, when a project gets its first code."""
     is_first = review.is_project and not review.settings.codes.codebook
     return " Commit params.yaml, or a schedule will not use the codebook." if is_first else ""

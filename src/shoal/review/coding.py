@@ -24,17 +24,22 @@ from shoal.review.state import Review
 from shoal.review.steps import Action, Change, Step
 from shoal.settings.section import Section
 
-LIKELY = 9
+MAX_LIKELY_CODES = 9  # shown with their probabilities
 
 
 class CodeText(Action):
-    """`offered` are the codes that the person was shown. A text that was coded before keeps its others."""
+    """Record the codes that a person gave a text. A text that was coded before keeps any that were not offered."""
 
     kind: Literal["code_text"]
+    """Names this action in a request."""
     row: NonNegativeInt
+    """The text's row in the corpus."""
     codes: list[str]
+    """The names of the codes that the person ticked."""
     offered: list[str]
+    """The names of the codes that the person was shown."""
     is_drawn: bool = False
+    """Whether the text was drawn at random, so that it can check the counts."""
 
     def step(self, review: Review) -> Step:
         book = Codebook(review.codes())
@@ -42,36 +47,46 @@ class CodeText(Action):
         if self.is_drawn and self.row != CodingState.of(review).draw():
             raise ShoalError("That is not the text that was drawn, so it cannot check the counts.")
         file = decisions_text(review.contents()[review.paths.coded], BLANK)
-        listed, lists = [entry for _, entry in file.entries("coded")], dict(file.entries("codebooks"))
+        listed, code_lists = [entry for _, entry in file.entries("coded")], dict(file.entries("codebooks"))
         entries = [CodedText.parse(entry) for entry in listed]
         earlier = find_rows(entries, review.ids_and_texts())[0].get(self.row)
         before = next((typed for typed, entry in zip(listed, entries, strict=True) if entry is earlier), None)
         if earlier:
             ticked |= book.among(earlier.codes) - offered
-            offered |= book.among(lists.get(earlier.codebook, book.names))
-        names, shown = ([book.names[place] for place in sorted(places)] for places in (ticked, offered))
+            offered |= book.among(code_lists.get(earlier.codebook, book.names))
+        names, shown = ([book.names[index] for index in sorted(places)] for places in (ticked, offered))
         entry = {"text": review.keys([self.row])[0][0], "codes": names, "id": review.texts["id"][self.row].as_py()}
         entry |= {"drawn_from": len(review.texts)} if self.is_drawn else {}
         changes = [
             Change(section="coded", before=before, after=(before or {}) | entry | {"codebook": short_hash(shown)})
         ]
-        kept = [] if short_hash(shown) in lists else [Change(section="codebooks", key=short_hash(shown), after=shown)]
-        return Step(words=f"Coded a text as {'; '.join(names) or 'no code'}.", changes=[*changes, *kept])
+        new_code_list = (
+            [] if short_hash(shown) in code_lists else [Change(section="codebooks", key=short_hash(shown), after=shown)]
+        )
+        return Step(words=f"Coded a text as {'; '.join(names) or 'no code'}.", changes=[*changes, *new_code_list])
 
 
 class OfferRequest(Section):
-    """To teach the model; to check the counts; to catch up on a code that came late; or to code one `row`."""
+    """A request for a text to code."""
 
     mode: Literal["teach", "check", "late", "row"]
+    """How the text is chosen.
+
+    `teach` picks one that the model can learn from, `check` draws one at random to check the counts, `late` takes one
+    that was coded before some codes were added, and `row` takes the one in `row`.
+    """
     row: NonNegativeInt | None = None
+    """The row to code, in the mode `row`."""
     skipped: list[NonNegativeInt] = Field(default_factory=list)
+    """The rows that the person has skipped, which the mode `teach` does not offer again."""
 
 
 class CodingState:
-    """The codes as they were last learnt, under all that people have coded since."""
+    """The model's codes from its last training, overlaid with everything that people have coded since."""
 
     def __init__(self, review: Review, raw: pd.DataFrame, about: dict[str, Any]) -> None:
-        self.review, self.about, self.codebook = review, about, Codebook(review.codes())
+        self.review, self.about = review, about
+        self.codebook = Codebook(review.codes())
         columns, run = review.in_columns(self.codebook), review.run()
         coded, _ = read_coded_rows(review.paths, review.corpus, self.codebook, columns)
         self.coded = without_declared_draws(coded) if about["has_skips"] else coded
@@ -80,12 +95,15 @@ class CodingState:
         self.checks = checks_of(how, about["unchecked"], about["codes"], review.times)
         assert run.tags
         persons = run.tags.people["person"]
-        self.clusters, self.people = run.cluster_of, People.of(persons.to_numpy(), persons.notna().to_numpy())
+        self.clusters = run.cluster_of
+        self.people = People.of(persons.to_numpy(), persons.notna().to_numpy())
         has_words = np.asarray(pc.not_equal(pc.utf8_trim_whitespace(review.texts["text"]), ""))
+        # The texts that may be offered: in the base, not yet coded, and not blank.
         self.is_open = (self.people.of_text >= 0) & ~self.checks.is_coded & has_words
 
     @classmethod
     def of(cls, review: Review) -> Self:
+        """The current state. Raises an error if there are no codes, or the coder has not learnt them."""
         if review.trouble:
             raise ShoalError(review.trouble)
         if not review.codes():
@@ -95,18 +113,26 @@ class CodingState:
         return cls(review, coding[0], coding[2])
 
     def draw(self) -> int | None:
+        """The next row of the random sample that checks the counts, or None if no text is left."""
         return draw(self.review.draw_order, self.people.of_text, self.is_open) if self.is_open.any() else None
 
     def late_codes(self) -> dict[int, list[int]]:
-        """By row, the codes that were added after the text was coded. The texts that check the counts come first."""
-        judged = {place for place, code in enumerate(self.codebook.codes) if not code.only_keywords}
+        """The codes that were added after each text was coded, by row. The texts that check the counts come first."""
+        judged = {index for index, code in enumerate(self.codebook.codes) if not code.only_keywords}
         rows = sorted(self.coded.items(), key=lambda item: not item[1].is_drawn)
-        late = {row: sorted(judged - one.offered) for row, one in rows if one.is_listed and one.offered is not None}
+        late = {
+            row: sorted(judged - coded.offered) for row, coded in rows if coded.is_listed and coded.offered is not None
+        }
         return {row: codes for row, codes in late.items() if codes}
 
     def offer(self, request: OfferRequest) -> dict[str, Any]:
-        """A text that is to check the counts comes with no hint of the model's guess."""
-        late, offered, row = self.late_codes(), list(range(len(self.codebook.codes))), request.row
+        """The next text to code, with its codes and the progress so far. `Offer` in scripts/types.d.ts describes it.
+
+        A text that is to check the counts comes with no hint of the model's guess.
+        """
+        late = self.late_codes()
+        offered = list(range(len(self.codebook.codes)))
+        row = request.row
         if request.mode == "check":
             row = self.draw()
         elif request.mode == "late":
@@ -114,8 +140,10 @@ class CodingState:
         elif request.mode == "teach":
             is_open = self.is_open & ~np.isin(np.arange(len(self.is_open)), request.skipped)
             row = pick(self.raw, self.clusters, is_open, self.checks.is_coded) if is_open.any() else None
-        own = self.raw[(self.raw["row"] == row) & (request.mode in ("teach", "row"))]
-        likely = own.sort_values("probability", ascending=False)[: LIKELY if request.mode == "teach" else 0]
+        row_codes = self.raw[(self.raw["row"] == row) & (request.mode in ("teach", "row"))]
+        likely = row_codes.sort_values("probability", ascending=False)[
+            : MAX_LIKELY_CODES if request.mode == "teach" else 0
+        ]
         counts, checked = count_codes(self.people, self.raw, self.checks, self.about["codes"])
         margins = counts.sort_values("count", ascending=False, kind="stable")[["code", "count", "low", "high"]]
         return {
@@ -123,7 +151,7 @@ class CodingState:
             "text": None if row is None else self.review.edited().assignments["cleaned"][row].as_py(),
             "codes": [{"name": code.name, "description": code.description} for code in self.codebook.codes],
             "offered": offered,
-            "ticked": own["id"][own["source"].notna()].tolist(),
+            "ticked": row_codes["id"][row_codes["source"].notna()].tolist(),
             "likely": likely[["id", "probability"]].to_dict("records"),
             "isOne": self.about["is_one"],
             "isByPerson": row in self.coded,

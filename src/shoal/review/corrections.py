@@ -34,7 +34,7 @@ Rows = Annotated[list[NonNegativeInt], AfterValidator(_require_some)]
 
 
 class Editor:
-    """Gathers changes to edits.yaml, and names what they are about."""
+    """Collects the changes that one correction makes to edits.yaml, and looks up the names of what they affect."""
 
     def __init__(self, review: Review) -> None:
         self.review, self.changes = review, list[Change]()
@@ -42,7 +42,7 @@ class Editor:
         self._file = edits_text(review.contents()[review.paths.edits])
 
     def put(self, section: str, key: int, value: Any) -> None:
-        """None drops the entry."""
+        """Set the entry for an id in a section. A value of None removes the entry."""
         before = next((old for typed, old in self._file.entries(section) if int(str(typed)) == key), None)
         if before != as_loaded(value):
             self.changes.append(Change(section=section, key=str(key), before=before, after=value))
@@ -51,14 +51,15 @@ class Editor:
         return [value for _, value in self._file.entries(section)]
 
     def swap(self, section: str, before: Any, after: Any) -> None:
-        """An item of a list. None is no item."""
+        """Replace an item of a list. With `before` None the item is added, and with `after` None it is removed."""
         self.changes.append(Change(section=section, before=before, after=after))
 
     def set_listed(self, section: str, wanted: int, is_listed: bool) -> None:
-        found = [typed for typed in self.items(section) if int(typed) == wanted]
-        for typed in [] if is_listed else found:
+        """Add an id to a section's list, or remove it."""
+        listings = [typed for typed in self.items(section) if int(typed) == wanted]
+        for typed in [] if is_listed else listings:
             self.swap(section, typed, None)
-        if is_listed and not found:
+        if is_listed and not listings:
             self.swap(section, None, wanted)
 
     def name(self, kind: str, group: int) -> str:
@@ -67,16 +68,17 @@ class Editor:
         return name
 
     def spell(self, kind: str, groups: list[int]) -> str:
+        """Name groups for a message: one by its name, and several by their number."""
         names = [self.name(kind, group) for group in groups]
         return f"“{names[0]}”" if len(groups) == 1 else counted(len(groups), kind)
 
     def target(self, theme: int) -> int | str:
-        """How a move names a theme. The id of one of the user's own can change, and its name cannot."""
+        """How a move refers to a theme: by id, or by name if the user made the theme, since its id can change."""
         name = self.name("theme", theme)
         return name if theme >= FIRST_OWN_THEME else theme
 
     def claim_theme_name(self, name: str, by: int | None = None) -> None:
-        """No theme that has texts may have it. An empty one gives it up."""
+        """Free a name for the theme `by`. Raises an error if a theme with texts has it; an empty theme gives it up."""
         themes = {one.theme: one.name for one in self.review.edited().themes}
         if any(other.casefold() == name.casefold() for theme, other in themes.items() if theme != by):
             raise ShoalError(f"There is a theme “{name}” already. Choose another name, or move this into that theme.")
@@ -85,26 +87,36 @@ class Editor:
                 self.put("rename_themes", theme, None)
 
     def new_cluster_ids(self, count: int) -> range:
+        """Unused ids for clusters that the user makes."""
         edits = self.corrections.edits
         first = max(FIRST_OWN_CLUSTER - 1, *edits.split, *edits.clusters, *self.review.grouping.themes) + 1
         return range(first, first + count)
 
 
 class Correction(Action):
+    """An action that changes only edits.yaml."""
+
     @abstractmethod
     def write(self, editor: Editor) -> str:
-        """Returns what was done, in words."""
+        """Add this correction's changes to the editor, and return a sentence on what was done."""
 
     def step(self, review: Review) -> Step:
-        words = self.write(editor := Editor(review))
+        editor = Editor(review)
+        words = self.write(editor)
         return Step(words=words, changes=editor.changes)
 
 
 class Rename(Correction):
+    """Rename a cluster or a point."""
+
     kind: Literal["rename"]
+    """Names this action in a request."""
     of: Literal["cluster", "point"]
+    """Whether `id` is a cluster's or a point's."""
     id: Id
+    """The id of what is renamed."""
     name: Name
+    """The new name."""
 
     def write(self, editor: Editor) -> str:
         if (old := editor.name(self.of, self.id)) != self.name:
@@ -113,9 +125,14 @@ class Rename(Correction):
 
 
 class RenameTheme(Correction):
+    """Rename a theme, and update the moves that refer to it by name."""
+
     kind: Literal["rename_theme"]
+    """Names this action in a request."""
     id: Id
+    """The theme's id."""
     name: ThemeName
+    """The new name, which cannot be a number alone."""
 
     def write(self, editor: Editor) -> str:
         old, corrections = editor.name("theme", self.id), editor.corrections
@@ -130,11 +147,18 @@ class RenameTheme(Correction):
 
 
 class Merge(Correction):
+    """Merge clusters, or points, into one."""
+
     kind: Literal["merge"]
+    """Names this action in a request."""
     of: Literal["cluster", "point"]
+    """Whether the ids are those of clusters or of points."""
     ids: Ids
+    """The ids to merge. They may include `into`."""
     into: Id
+    """The id that stays."""
     name: Name | None = None
+    """A name for the result, or null to keep the name of `into`."""
 
     def write(self, editor: Editor) -> str:
         if not (others := [one for one in self.ids if one != self.into]):
@@ -150,18 +174,23 @@ class Merge(Correction):
 
 
 class Move(Correction):
-    """A cluster that was set aside is brought back."""
+    """Move clusters to a theme. A cluster that was set aside is brought back."""
 
     kind: Literal["move"]
+    """Names this action in a request."""
     clusters: Ids
+    """The ids of the clusters to move."""
     theme: Id | None = None
+    """The id of the theme to move them to, or null to use `new_theme`."""
     new_theme: ThemeName | None = None
+    """The name of a theme to make for them."""
 
     def write(self, editor: Editor) -> str:
         if self.theme is not None:
             name, target = editor.name("theme", self.theme), editor.target(self.theme)
         elif self.new_theme:
-            editor.claim_theme_name(name := self.new_theme)
+            name = self.new_theme
+            editor.claim_theme_name(name)
             target = name
         else:
             raise ShoalError("Choose a theme.")
@@ -172,10 +201,16 @@ class Move(Correction):
 
 
 class SetAside(Correction):
+    """Set clusters or points aside, or bring them back."""
+
     kind: Literal["set_aside"]
+    """Names this action in a request."""
     of: Literal["cluster", "point"]
+    """Whether the ids are those of clusters or of points."""
     ids: Ids
+    """The ids to set aside or bring back."""
     aside: bool = True
+    """True sets them aside, and false brings them back."""
 
     def write(self, editor: Editor) -> str:
         for group in self.ids:
@@ -186,9 +221,14 @@ class SetAside(Correction):
 
 
 class PointTone(Correction):
+    """Set the tone of some points."""
+
     kind: Literal["point_tone"]
+    """Names this action in a request."""
     ids: Ids
+    """The ids of the points."""
     tone: Tone
+    """The tone to give them."""
 
     def write(self, editor: Editor) -> str:
         tones = editor.review.said().points.set_index("point")["tone"]
@@ -199,12 +239,16 @@ class PointTone(Correction):
 
 
 class MoveTexts(Correction):
-    """To a cluster, or to a new one, which joins the theme that most of the texts are in."""
+    """Move texts to a cluster. A new cluster joins the theme that most of the texts are in."""
 
     kind: Literal["move_texts"]
+    """Names this action in a request."""
     rows: Rows
+    """The rows of the texts. Their duplicates move too."""
     to: Id | None = None
+    """The id of the cluster to move them to, or null to use `new_cluster`."""
     new_cluster: Name | None = None
+    """The name of a cluster to make for them."""
 
     def write(self, editor: Editor) -> str:
         keys, texts = editor.review.keys(self.rows)
@@ -223,9 +267,14 @@ class MoveTexts(Correction):
 
 
 class SetTextsAside(Correction):
+    """Set texts aside, or bring them back."""
+
     kind: Literal["set_texts_aside"]
+    """Names this action in a request."""
     rows: Rows
+    """The rows of the texts. The edit applies to their duplicates too."""
     aside: bool = True
+    """True sets them aside, and false brings them back."""
 
     def write(self, editor: Editor) -> str:
         keys, texts = editor.review.keys(self.rows)
@@ -240,21 +289,29 @@ class SetTextsAside(Correction):
 
 
 def _bring_back(editor: Editor, keys: list[str]) -> None:
-    unwanted = set(keys)
+    """Take these texts off the list of those that are set aside."""
+    restored = set(keys)
     for entry in editor.items("set_aside_texts"):
-        if not unwanted.isdisjoint(own := keys_in(entry)):
-            editor.swap("set_aside_texts", entry, " ".join(key for key in own if key not in unwanted) or None)
+        entry_keys = keys_in(entry)
+        if not restored.isdisjoint(entry_keys):
+            editor.swap("set_aside_texts", entry, " ".join(key for key in entry_keys if key not in restored) or None)
 
 
 class TextTone(Correction):
+    """Set the tone of some texts."""
+
     kind: Literal["text_tone"]
+    """Names this action in a request."""
     rows: Rows
+    """The rows of the texts. The edit applies to their duplicates too."""
     tone: Tone
+    """The tone to give them."""
 
     def write(self, editor: Editor) -> str:
         if not editor.review.said().has_tone:
             raise ShoalError("No tone was read for these texts. Cluster them again with --tone.")
         keys, texts = editor.review.keys(self.rows)
-        if [entry := {"tone": self.tone, "text": " ".join(keys)}] != editor.items("tones")[-1:]:
+        entry = {"tone": self.tone, "text": " ".join(keys)}
+        if [entry] != editor.items("tones")[-1:]:
             editor.swap("tones", None, entry)
         return f"Marked {texts} as {TONE_WORDS[self.tone]}. Similar texts learn from that."

@@ -1,4 +1,4 @@
-"""Write the files that people decide in. Nothing is overwritten that has changed since it was read."""
+"""Read and write the files that people edit, such as edits.yaml, without overwriting a change made elsewhere."""
 
 import fcntl
 import hashlib
@@ -14,7 +14,7 @@ Contents = Mapping[Path, bytes | None]  # None for a file that does not exist
 
 
 class ConflictError(ShoalError):
-    """A file is not as the page last saw it."""
+    """A file has changed since the page last saw it."""
 
 
 def read_contents(paths: Iterable[Path]) -> dict[Path, bytes | None]:
@@ -22,12 +22,16 @@ def read_contents(paths: Iterable[Path]) -> dict[Path, bytes | None]:
 
 
 def stamp_of(contents: Contents) -> str:
+    """A digest of the files' contents."""
     digests = (hashlib.sha256(content or b"").digest() for content in contents.values())
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def write_contents(folder: Path, seen: Contents, new: Mapping[Path, bytes]) -> None:
-    """In their order. The lock on the `folder` keeps out another `shoal review` of it."""
+    """Write the `new` files in order, unless any differs from what was `seen`.
+
+    A lock on the folder keeps out another `shoal review` of it.
+    """
     lock = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -1,4 +1,4 @@
-"""Every correction that is in force, as the files have it, and how any one of them is taken back."""
+"""List every correction that is in the files, and take any one of them back."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -20,71 +20,88 @@ HEADINGS = {
     "Texts": ("move_texts", "set_aside_texts", "tones"),
     "Coded texts": ("coded",),
 }
-QUOTED = 90  # characters
+LONGEST_QUOTE = 90  # characters
 
 
 def list_corrections(review: Review) -> list[dict[str, Any]]:
-    """The `heading`, `section`, `place` and `words` of each. The newest of a section comes first."""
+    """Every correction in force, as its `heading`, `section`, `place` and `words`. A section's newest comes first."""
     return [
-        {"heading": heading, "section": section, "place": place, "words": _words(review, section, *entry)}
+        {"heading": heading, "section": section, "place": place, "words": _describe(review, section, *entry)}
         for heading, section, entries in _sections(review)
         for place, entry in reversed(list(enumerate(entries)))
     ]
 
 
 class TakeBack(Action):
+    """Remove one correction from the files."""
+
     kind: Literal["take_back"]
+    """Names this action in a request."""
     section: str
+    """The section of edits.yaml or coded.yaml that holds the correction."""
     place: int
+    """The correction's index in its section, from 0."""
 
     def step(self, review: Review) -> Step:
-        """What was done to one of the user's own clusters goes with it."""
+        """Remove the entry. If it made a cluster, the edits to that cluster are removed too."""
         entries = next(entries for _, section, entries in _sections(review) if section == self.section)
         key, value = entries[self.place]
         changes = [Change(section=self.section, key=key and str(int(key)), before=value)]
         if self.section in ("split", "new_clusters"):
             changes += _edits_of(Editor(review), int(str(key)))
-        return Step(words=f"Took back: {_words(review, self.section, key, value)}", changes=changes)
+        return Step(words=f"Took back: {_describe(review, self.section, key, value)}", changes=changes)
 
 
 def _sections(review: Review) -> Iterator[tuple[str, str, list[tuple[str | None, Any]]]]:
-    review.edited()  # A mistake in the file is told as such.
+    """Yield each section's heading in the history, its name, and its entries."""
+    review.edited()  # Raises a clear error if edits.yaml has a mistake.
     contents = review.contents()
     edits, coded = edits_text(contents[review.paths.edits]), decisions_text(contents[review.paths.coded], BLANK)
     for heading, sections in HEADINGS.items():
-        yield from ((heading, one, (coded if one == "coded" else edits).entries(one)) for one in sections)
+        yield from (
+            (heading, section, (coded if section == "coded" else edits).entries(section)) for section in sections
+        )
 
 
 def _edits_of(editor: Editor, cluster: int) -> list[Change]:
-    """Those that name it, or a part that was split off it alone."""
-    gone = {cluster}
+    """The changes that remove every edit naming this cluster, or a part that was split off it alone."""
+    removed = {cluster}
     for part, split in sorted(editor.corrections.edits.split.items()):
-        if part != cluster and gone.issuperset(split.of):
-            gone.add(part)
+        if part != cluster and removed.issuperset(split.of):
+            removed.add(part)
             editor.put("split", part, None)
-    for one in gone:
-        editor.put("rename_clusters", one, None)
-        editor.put("move", one, None)
-        editor.set_listed("set_aside_clusters", one, is_listed=False)
+    for member in removed:
+        editor.put("rename_clusters", member, None)
+        editor.put("move", member, None)
+        editor.set_listed("set_aside_clusters", member, is_listed=False)
     for moved in editor.items("move_texts"):
-        if int(moved["to"]) in gone:
+        if int(moved["to"]) in removed:
             editor.swap("move_texts", moved, None)
     for group in editor.items("merge"):
-        if len(left := [one for one in group if int(one) not in gone]) < len(group):
-            editor.swap("merge", group, left if len(set(left)) > 1 else None)
+        remaining = [member for member in group if int(member) not in removed]
+        if len(remaining) < len(group):
+            editor.swap("merge", group, remaining if len(set(remaining)) > 1 else None)
     return editor.changes
 
 
-def _words(review: Review, section: str, key: str | None, value: Any) -> str:
+def _describe(review: Review, section: str, key: str | None, value: Any) -> str:
+    """One correction as a sentence."""
+
     def name(kind: str, typed: object, is_edited: bool = True) -> str:
         names = review.names() if is_edited else {}
-        found = names.get(group := (kind, int(str(typed)))) or review.first_names().get(group)
-        return f"“{found}”" if found else f"{kind} {typed}{'' if group[1] >= FIRST_OWN_CLUSTER else ', which is gone,'}"
+        group = (kind, int(str(typed)))
+        known_name = names.get(group) or review.first_names().get(group)
+        return (
+            f"“{known_name}”"
+            if known_name
+            else f"{kind} {typed}{'' if group[1] >= FIRST_OWN_CLUSTER else ', which is gone,'}"
+        )
 
     def texts(entry: str) -> str:
-        if len(keys := keys_in(entry)) > 1:
+        keys = keys_in(entry)
+        if len(keys) > 1:
             return counted(len(keys), "text")
-        return f"“{shorten(text, QUOTED)}”" if (text := review.text_of(keys[0])) else "a text that is gone"
+        return f"“{shorten(text, LONGEST_QUOTE)}”" if (text := review.text_of(keys[0])) else "a text that is gone"
 
     kind = "point" if "point" in section else "theme" if "theme" in section else "cluster"
     match section:
@@ -93,12 +110,11 @@ def _words(review: Review, section: str, key: str | None, value: Any) -> str:
         case "move":
             return f"Put {name(kind, key)} in the theme {name('theme', value) if value.isdecimal() else f'“{value}”'}."
         case "merge" | "merge_points":
-            return f"Merged {', '.join(name(kind, one) for one in value[1:])} into {name(kind, value[0])}."
+            return f"Merged {', '.join(name(kind, member) for member in value[1:])} into {name(kind, value[0])}."
         case "split":
             part = review.edited().corrections.edits.split[int(str(key))]
-            return (
-                f"Split {name(kind, key)} off {name(kind, part.of[0])}, by: {shorten(', '.join(part.words), QUOTED)}."
-            )
+            words = shorten(", ".join(part.words), LONGEST_QUOTE)
+            return f"Split {name(kind, key)} off {name(kind, part.of[0])}, by: {words}."
         case "new_clusters":
             return f"Made the cluster {name(kind, key)}."
         case "set_aside_clusters" | "set_aside_points":

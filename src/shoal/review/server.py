@@ -25,7 +25,8 @@ from shoal.review.splits import Split, Trial, try_split
 from shoal.review.state import Review
 from shoal.review.steps import Change, take_step
 
-HOST, LARGEST_REQUEST = "127.0.0.1", 10_000_000  # bytes
+HOST = "127.0.0.1"
+LARGEST_REQUEST = 10_000_000  # bytes
 SCRIPTS = Path(__file__).with_name("scripts")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
@@ -45,8 +46,10 @@ Action = (
 )  # fmt: skip
 
 
-class Order(BaseModel):
-    stamp: str  # of the files, as the page last saw them
+class ActionRequest(BaseModel):
+    """An action that the page asks for."""
+
+    stamp: str  # the digest of the files, as the page last saw them
     action: Annotated[Action, Field(discriminator="kind")]
 
 
@@ -57,11 +60,14 @@ class Replay(BaseModel):
 
 
 class Poll(BaseModel):
-    view: str  # that the page has
-    learn: bool = False
+    """The page's regular request for the status, and for new data if its own is out of date."""
+
+    view: str  # the `view` of the status that the page is showing
+    learn: bool = False  # whether to train the coder again, if its inputs have changed
 
 
 def listen(port: int | None) -> socket.socket:
+    """Open a socket on the loopback address, on any free port if none is given."""
     try:
         return socket.create_server((HOST, port or 0))
     except OSError as error:
@@ -70,6 +76,7 @@ def listen(port: int | None) -> socket.socket:
 
 
 def make_app(review: Review, port: int, token: str) -> FastAPI:
+    """Build the web app for one review. Every request must carry the token."""
     app = FastAPI(openapi_url=None)
 
     def write(seen: Contents, changes: list[Change]) -> None:
@@ -113,10 +120,11 @@ def make_app(review: Review, port: int, token: str) -> FastAPI:
             return _json(drawn | {"view": review.status()["view"]})
 
     @app.post("/do")
-    def do(order: Order) -> Response:
+    def do(order: ActionRequest) -> Response:
         with review.lock:
             seen = review.as_seen(order.stamp)
-            write(seen, (step := order.action.step(review)).changes)
+            step = order.action.step(review)
+            write(seen, step.changes)
             return _json(review.status() | {"step": step.model_dump()})
 
     @app.post("/replay")
@@ -158,16 +166,20 @@ def make_app(review: Review, port: int, token: str) -> FastAPI:
 
 
 def _refusal(request: Request, port: int, token: str) -> str | None:
-    """The token keeps out other users of this machine, and the other checks keep out other pages in the browser."""
-    headers, own = request.headers, [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")]
+    """Why a request is refused, or None if it is allowed.
+
+    The token keeps out other users of this machine, and the other checks keep out other pages in the browser.
+    """
+    headers = request.headers
+    allowed_hosts = [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")]
     given = request.query_params.get("token", "").encode(errors="replace")
-    if headers.get("host") not in own or not secrets.compare_digest(given, token.encode()):
+    if headers.get("host") not in allowed_hosts or not secrets.compare_digest(given, token.encode()):
         return "Open the address that `shoal review` printed, with its token. Each start has a new one."
     if request.method == "GET":
         is_visit = headers.get("sec-fetch-dest", "document") == "document"
         return None if is_visit else "This page cannot be part of another."
-    # No other site can send JSON without asking first, and the asking is refused.
-    if headers.get("origin", f"http://{own[0]}") not in [f"http://{host}" for host in own]:
+    # Another site cannot send JSON without a CORS preflight, which is refused.
+    if headers.get("origin", f"http://{allowed_hosts[0]}") not in [f"http://{host}" for host in allowed_hosts]:
         return "Only the review page can do this."
     if headers.get("content-type") != "application/json":
         return "Send JSON."
@@ -179,8 +191,9 @@ def _json(value: Any) -> Response:
 
 
 def _additions(review: Review) -> App:
+    """The styles, markup, status and script that turn the report's page into the app."""
     style, html = (
-        (files("shoal.review") / "templates" / f"review.{one}").read_text("utf-8") for one in ("css", "html")
+        (files("shoal.review") / "templates" / f"review.{suffix}").read_text("utf-8") for suffix in ("css", "html")
     )
     status = f'<script type="application/json" id="review-status">{embed(review.status())}</script>'
     return App(f"<style>{style}</style>{html}{status}", inline_modules(SCRIPTS / "main.js"))

@@ -20,19 +20,30 @@ from shoal.text.keywords import check_keyword, keyword_rule
 from shoal.topics.distinct import spread
 from shoal.vectors.geometry import unit
 
-SAMPLE, EXAMPLES = 2000, 3
+MAX_SAMPLE = 2000  # the most texts from which words are proposed
+EXAMPLES_PER_PART = 3
 
 
 class NewPart(Section):
-    name: Name | None = None  # Without one, it is named from its texts.
+    """A cluster to be split off another."""
+
+    name: Name | None = None
+    """The new cluster's name. Without one, it is named from its texts."""
     words: list[str]
+    """A text with any of these words goes to this part."""
 
 
 class Split(Correction):
+    """Split new clusters off a cluster, by words."""
+
     kind: Literal["split"]
+    """Names this action in a request."""
     cluster: Id
-    name: Name | None = None  # of what stays
+    """The id of the cluster to split."""
+    name: Name | None = None
+    """A new name for what stays, or null to leave the name alone."""
     parts: Annotated[list[NewPart], Field(max_length=20)]
+    """The new clusters. A text goes to the first that has one of its words."""
 
     def write(self, editor: Editor) -> str:
         name, corrections = editor.name("cluster", self.cluster), editor.corrections
@@ -46,7 +57,10 @@ class Split(Correction):
         return f"Split “{name}” in {len(self.parts) + 1}."
 
     def _check_parts(self, review: Review) -> None:
-        """A text goes to the first part that has one of its words. Texts that were moved here one by one stay."""
+        """Refuse a split in which a part would get no text, or no text would stay.
+
+        A text goes to the first part that has one of its words. Texts that were moved here one by one are left out.
+        """
         edited = review.edited()
         if not self.parts or not all(part.words for part in self.parts):
             raise ShoalError("Each part needs a word. Type one, or ask for fewer parts.")
@@ -61,51 +75,59 @@ class Split(Correction):
                 has_word = keyword_rule(tuple(map(check_keyword, part.words)))
             except ValueError as error:
                 raise ShoalError(f"Check the words: {error}") from None
-            if len(left := [text for text in texts if not has_word(text)]) == len(texts):
+            remaining = [text for text in texts if not has_word(text)]
+            if len(remaining) == len(texts):
                 raise ShoalError(f"No text is left here with “{'” or “'.join(part.words[:3])}”. Check the spelling.")
-            texts = left
+            texts = remaining
         if not texts:
             raise ShoalError("Every text has one of these words, so nothing would stay. Take a word out.")
 
 
 class Trial(Section):
-    """Without `words`, they are proposed for `count` parts, one of which is what stays."""
+    """A request to preview a split."""
 
     cluster: Id
+    """The id of the cluster to split."""
     count: Annotated[int, Field(ge=2, le=8)] = 2
+    """How many parts to propose, counting what stays. It is used only without `words`."""
     words: Annotated[list[list[str]], Field(max_length=7)] = Field(default_factory=list)
+    """The words of each new part. If there are none, words are proposed."""
 
 
 def load_stemmer(review: Review) -> None:
-    """It takes seconds, which the first correction should not wait for."""
+    """Load the stemmer ahead of time. That takes seconds, which the first correction should not wait for."""
     read_vocabulary(review.result.path("vocabulary")).encode(["ready"])
 
 
 def try_split(review: Review, trial: Trial) -> list[dict[str, Any]]:
-    """What stays, and then each part."""
+    """Preview a split without saving it: the name, size, examples and words of what stays, and then of each part."""
     if not (words := trial.words or _propose(review, trial)):
         raise ShoalError("No words tell groups of these texts apart. Type the words for a part yourself.")
-    Split(kind="split", cluster=trial.cluster, parts=[NewPart(words=own) for own in words]).write(
-        editor := Editor(review)
-    )
+    split = Split(kind="split", cluster=trial.cluster, parts=[NewPart(words=part_words) for part_words in words])
+    editor = Editor(review)
+    split.write(editor)
     corrections = with_edits(review, review.contents(), editor.changes)[1]
     edited = read_edited(review.settings, review.paths, review.result.name, corrections)
-    described = {one.cluster: one for one in edited.clusters}
+    described = {part.cluster: part for part in edited.clusters}
     return [
-        {"name": one.name, "size": one.size, "examples": one.examples[:EXAMPLES], "words": own}
-        for cluster, own in zip([trial.cluster, *editor.new_cluster_ids(len(words))], [[], *words], strict=True)
-        if (one := described[cluster])
+        {"name": part.name, "size": part.size, "examples": part.examples[:EXAMPLES_PER_PART], "words": part_words}
+        for cluster, part_words in zip([trial.cluster, *editor.new_cluster_ids(len(words))], [[], *words], strict=True)
+        if (part := described[cluster])
     ]
 
 
 def _rows_of(review: Review, cluster: int) -> Ints:
+    """The rows of a cluster's texts, even if the cluster is set aside."""
     placed = review.edited().placed
     return np.flatnonzero(np.maximum(placed.counted, placed.aside_clusters) == cluster)
 
 
 def _propose(review: Review, trial: Trial) -> list[list[str]]:
-    edited, own, vectors = review.edited(), _rows_of(review, trial.cluster), None
-    rows = spread(np.sort(own[np.unique(edited.described.traits.copy[own], return_index=True)[1]]), SAMPLE)
+    """Propose words for each new part, from a sample of the cluster's distinct texts."""
+    edited = review.edited()
+    members = _rows_of(review, trial.cluster)
+    vectors = None
+    rows = spread(np.sort(members[np.unique(edited.described.traits.copy[members], return_index=True)[1]]), MAX_SAMPLE)
     if review.result.settings.encoding:
         vectors = unit(read_encodings(review.result.path("encodings"))[rows].astype(np.float32))
     tokenizer = read_vocabulary(review.result.path("vocabulary")).tokenizer

@@ -1,4 +1,4 @@
-"""One run, open for review. Its tables are drawn up again, in a scratch folder, whenever people's files change."""
+"""One run, open for review. Its tables are rebuilt in a scratch folder whenever the files that people edit change."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from threading import RLock, Thread
 from typing import Any
 
-# The learner and a request could both be first to need scikit-learn, whose circular imports are unsafe in two threads.
+# scikit-learn's circular imports are not thread-safe, so it is loaded before the training thread or a request needs it.
 import nltk.stem  # noqa: F401
 import numpy as np
 import pandas as pd
@@ -53,17 +53,21 @@ from shoal.store.tables import count_rows, read_about, read_cells, read_table
 from shoal.topics.describe import describe_themes
 
 MAX_TEXTS = 1_000_000
-CODEBOOK = "codebook.yaml"  # for a folder that names none
+CODEBOOK = "codebook.yaml"  # the codebook's file name, if the settings name none
 
 
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
-    """It holds texts, so it is inside the folder that they came from. Those that a crash has left are removed."""
+    """Make a temporary folder for one review, and remove any that a crash has left.
+
+    The scratch folder holds texts, so it is kept inside the folder that they came from.
+    """
     open_results(folder)
-    (parent := folder / PRIVATE / "review").mkdir(parents=True, exist_ok=True)
-    for left in parent.glob("[0-9]*-*"):
-        if not psutil.pid_exists(int(left.name.partition("-")[0])):
-            shutil.rmtree(left, ignore_errors=True)
+    parent = folder / PRIVATE / "review"
+    parent.mkdir(parents=True, exist_ok=True)
+    for leftover in parent.glob("[0-9]*-*"):
+        if not psutil.pid_exists(int(leftover.name.partition("-")[0])):
+            shutil.rmtree(leftover, ignore_errors=True)
     with TemporaryDirectory(prefix=f"{os.getpid()}-", dir=parent, ignore_cleanup_errors=True) as scratch:
         yield Path(scratch)
     with suppress(OSError):
@@ -71,99 +75,124 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
 
 
 class Review:
-    """Whoever uses it holds `lock`. Only the learning of codes goes on without it."""
+    """The state of one run under review: its texts, the files that people edit, and the results under those edits.
+
+    Callers must hold `lock`. Only the thread that trains the coder runs without it.
+    """
 
     def __init__(self, folder: Path, run: str | None, scratch: Path) -> None:
-        self.folder, self.result = folder, open_results(folder).run(run)
-        self.lock, finished = RLock(), self.result.of
+        self.folder = folder
+        self.result = open_results(folder).run(run)
+        self.lock = RLock()
+        finished = self.result.of
         self.is_project = finished.is_project
         self.params = folder / PARAMS if self.is_project else finished.paths.root / PARAMS
-        self.paths, self.corpus = Draft(scratch, finished, BRIEFING + CODING), self.result.settings.corpus
+        self.paths = Draft(scratch, finished, BRIEFING + CODING)
+        self.corpus = self.result.settings.corpus
         if (count := count_rows(self.result.path("texts"))) > MAX_TEXTS:
             raise ShoalError(
                 f"{folder} has {count:,} texts, and a browser can review {MAX_TEXTS:,}. Cluster a sample, "
                 "review that, and give it the other texts with `shoal assign`."
             )
-        self._fit, self.texts = self._fit_stamp(), read_table(self.result.path("texts"))
+        self._opened_fit_stamp = self._fit_stamp()
+        self.texts = read_table(self.result.path("texts"))
         self.grouping = read_grouping(self.result.path("grouping"))
-        self._corrected: tuple[str, Edited, Said] | None = None
-        self._parsed: tuple[bytes, Settings] | None = None
-        self._drawn: tuple[tuple[str, int], RunResult] | None = None
-        self._in_columns: tuple[int, InColumns] | None = None
-        self._learner: Thread | None = None
-        self._lessons, self._tried, self.trouble = 0, "", ""
-        self._reported: object = (read_about(self.result.path("clusters"))["edits_mark"], self._taught(finished.path))
+        # The first item of each cache is the key for which the rest holds.
+        self._edited_cache: tuple[str, Edited, Said] | None = None
+        self._settings_cache: tuple[bytes, Settings] | None = None
+        self._run_cache: tuple[tuple[str, int], RunResult] | None = None
+        self._columns_cache: tuple[int, InColumns] | None = None
+        self._training_thread: Thread | None = None
+        self._trainings_done = 0
+        self._tried_stamp = ""  # of the files when training was last considered
+        self.trouble = ""  # why the last training failed, if it did
+        self._reported_digests: object = (
+            read_about(self.result.path("clusters"))["edits_mark"],
+            self._trained_on(finished.path),
+        )
         summary = read_summary(self.settings, self.paths, self.corpus, maxsize)
         self._summary = replace(summary, sample=summary.sample.in_order())
         self.times = self._summary.sample.times
         ids_and_texts = self.texts.select(["id", "text"]).to_pandas()
         self.draw_order = pd.util.hash_pandas_object(ids_and_texts, index=False).to_numpy()
         if stored := self.result.stored("raw_codes"):
-            (codes := self.paths("raw_codes", self.corpus).parent).mkdir(parents=True)
+            codes = self.paths("raw_codes", self.corpus).parent
+            codes.mkdir(parents=True)
             for table in (stored, self.result.path("code_fits")):
                 shutil.copyfile(table, codes / table.name)
 
     @property
     def settings(self) -> Settings:
-        """Those of the fit, with the folder's present choices of what can change without one."""
+        """The settings of the fit, updated with the folder's current values of those that need no new fit."""
         content, fitted = self.params.read_bytes(), self.result.of.settings
-        if not self._parsed or self._parsed[0] != content:
+        if not self._settings_cache or self._settings_cache[0] != content:
             wanted = parse_settings(content, self.params).model_dump(include=REDRAWN)
-            self._parsed = content, fitted.parse(fitted.model_dump() | wanted)
-        return self._parsed[1]
+            self._settings_cache = content, fitted.parse(fitted.model_dump() | wanted)
+        return self._settings_cache[1]
 
     @property
     def codebook(self) -> Path:
         return self.paths.own_file(self.settings.codes.codebook or CODEBOOK)
 
     def codes(self) -> tuple[Code, ...]:
-        """Those of the codebook as it is now or, without one, those that people gave in a column."""
+        """The codes of the current codebook or, without one, those that people gave in a column of the input."""
         if self.settings.codes.codebook:
             return read_codes(self.codebook)
         table = if_stored(self.paths, "raw_codes", self.corpus) if self.settings.coded_corpus else None
         return tuple(Code(code["name"]) for code in read_about(table)["codes"]) if table else ()
 
     def codes_in_columns(self) -> set[str]:
+        """The names of the codes that people gave in columns of the input."""
         columns = coded_columns(self.settings, read_json(self.result.path("notes")), self.corpus)
         cells = (read_cells(self.result.path("columns"), column).unique().drop_null() for column in columns)
-        spellings = spellings_in(cell for own in cells for cell in own.to_pylist())
+        spellings = spellings_in(cell for column_cells in cells for cell in column_cells.to_pylist())
         return {spelling.strip() for spelling in spellings if code_key(spelling) not in NO_CODE}
 
     def check_can_be_coded(self) -> None:
+        """Raise an error unless a codebook would apply to this run's corpus."""
         settings = self.settings
         coded = settings.model_copy(update={"codes": settings.codes.model_copy(update={"codebook": CODEBOOK})})
         if coded.coded_corpus != self.corpus or not coded.coded_encoding:
             raise ShoalError(f"Codes are for the corpus {coded.coded_corpus}. Set codes.corpus to {self.corpus} first.")
 
     def has_learnt_codebook(self) -> bool:
-        now, then = taught_by(self.settings, self.paths), self._taught(self.paths)
-        return bool(now and then and now["codebook"] == then["codebook"])
+        """Whether the coder was trained on the codebook as it is now."""
+        current, trained = taught_by(self.settings, self.paths), self._trained_on(self.paths)
+        return bool(current and trained and current["codebook"] == trained["codebook"])
 
     def in_columns(self, codebook: Codebook) -> InColumns:
-        """They are read once for each lesson, and not for each text that is coded."""
-        if not self._in_columns or self._in_columns[0] != self._lessons:
-            self._in_columns = self._lessons, read_in_columns(self.settings, self.paths, self.corpus, codebook)
-        return self._in_columns[1]
+        """The codes that people gave in columns of the input, cached until the next training."""
+        if not self._columns_cache or self._columns_cache[0] != self._trainings_done:
+            self._columns_cache = (
+                self._trainings_done,
+                read_in_columns(self.settings, self.paths, self.corpus, codebook),
+            )
+        return self._columns_cache[1]
 
     def ids_and_texts(self) -> Iterator[tuple[str, str]]:
         return zip(self.texts["id"].to_pylist(), self.texts["text"].to_pylist(), strict=True)
 
     @cached_property
     def row_keys(self) -> list[str]:
-        """What stands for each text in the files that people commit. It is empty for an empty text."""
+        """The key that stands for each text in the files that people commit. An empty text has an empty key."""
         return [key_of(text) if text.strip() else "" for text in self.texts["text"].to_pylist()]
 
     def keys(self, rows: Sequence[int]) -> tuple[list[str], str]:
-        """Those of some texts, and in words how many texts have them. An edit holds for every copy of a text."""
+        """The distinct keys of some rows, and a phrase for how many texts have them.
+
+        An edit applies to every duplicate of a text, so the phrase counts those too.
+        """
         chosen = Counter(key for row in rows if row < len(self.row_keys) and (key := self.row_keys[row]))
         if not chosen:
             raise ShoalError("That text is empty, so no edit can name it.")
-        copies = sum(key in chosen for key in self.row_keys) - chosen.total()
-        return list(chosen), counted(chosen.total(), "text") + (
-            f" and {counted(copies, 'copy', 'copies')}" if copies else ""
-        )
+        duplicates = sum(key in chosen for key in self.row_keys) - chosen.total()
+        phrase = counted(chosen.total(), "text")
+        if duplicates:
+            phrase += f" and {counted(duplicates, 'copy', 'copies')}"
+        return list(chosen), phrase
 
     def text_of(self, key: str) -> str:
+        """The text with this key, on one line, or an empty string if there is none."""
         row = self._row_of_key.get(key)
         return "" if row is None else " ".join(self._summary.sample.texts[row].split())
 
@@ -172,13 +201,15 @@ class Review:
         return {key: row for row, key in enumerate(self.row_keys)}
 
     def edited(self) -> Edited:
-        return self._correct()[0]
+        """The clusters and themes under the current edits."""
+        return self._apply_edits()[0]
 
     def said(self) -> Said:
-        return self._correct()[1]
+        """The mentions, points and tones under the current edits."""
+        return self._apply_edits()[1]
 
     def names(self) -> dict[tuple[str, int], str]:
-        """Of each theme, cluster and point, by kind and id, under the edits."""
+        """The name of each theme, cluster and point under the current edits, by kind and id."""
         edited, points = self.edited(), self.said().points
         names = {("cluster", cluster): name for cluster, name in edited.corrections.names.items()}
         names |= {("cluster", one.cluster): one.name or f"Cluster {one.cluster}" for one in edited.clusters}
@@ -188,7 +219,7 @@ class Review:
         }
 
     def first_names(self) -> dict[tuple[str, int], str]:
-        """The same, before any edit."""
+        """The name of each theme, cluster and point before any edit, by kind and id."""
         described = self.edited().described
         themes = describe_themes(described.clusters, self.grouping.themes, described.headings)
         names = {("cluster", one.cluster): one.name for one in described.clusters}
@@ -200,28 +231,32 @@ class Review:
         return {("point", one["point"]): one["wording"] for one in points}
 
     def contents(self) -> dict[Path, bytes | None]:
-        if self._fit_stamp() != self._fit:
+        """Read the files that people edit. Raises an error if the folder's fit has been replaced."""
+        if self._fit_stamp() != self._opened_fit_stamp:
             raise ShoalError(f"{self.folder} now holds another fit. Start `shoal review` again.")
         return read_contents([self.paths.edits, self.params, self.codebook, self.paths.coded])
 
     def as_seen(self, stamp: str) -> dict[Path, bytes | None]:
-        if stamp_of(contents := self.contents()) != stamp:
+        """Read the files that people edit, and raise a conflict if they no longer match the page's stamp."""
+        contents = self.contents()
+        if stamp_of(contents) != stamp:
             raise ConflictError("The files were changed in another tab, or by hand. Nothing was written: try again.")
         return contents
 
     def status(self) -> dict[str, Any]:
+        """What the page polls for. `Status` in scripts/types.d.ts describes it."""
         return {
             "stamp": stamp_of(self.contents()),
-            "view": str(self._view()),
-            "isLearning": bool(self._learner),
+            "view": str(self._view_key()),
+            "isLearning": bool(self._training_thread),
             "isBehind": self.is_behind(),
             "trouble": self.trouble,
         }
 
     def is_behind(self) -> bool:
-        """Whether the report and the tables were written under other edits or codes, whoever has changed those."""
+        """Whether the edits or codes have changed, here or elsewhere, since the report and tables were written."""
         try:
-            return self._reported != self._marks()
+            return self._reported_digests != self._input_digests()
         except ShoalError:
             return True
 
@@ -230,11 +265,21 @@ class Review:
         return render_page(settings.profile, [self._summary], [self.run()], heading=settings.report.title, app=app)
 
     def explorer(self, is_quick: bool) -> dict[str, Any]:
-        """A quick one, just after an edit, has every text in its place, but no tallies yet."""
-        if not is_quick or not self._drawn or self._drawn[0] == self._view() or self._drawn[0][1] != self._lessons:
+        """The run's data for the explorer.
+
+        The quick form, for just after an edit, has every text in its new cluster but skips the recount and the tallies.
+        """
+        if (
+            not is_quick
+            or not self._run_cache
+            or self._run_cache[0] == self._view_key()
+            or self._run_cache[0][1] != self._trainings_done
+        ):
             return whole_run(self._summary, self.run()) | self._extras()
-        last, edited, said = self._drawn[1], self.edited(), self.said()
-        placed, themes = edited.placed, pd.DataFrame(map(vars, edited.themes), columns=last.findings.themes.columns)
+        last = self._run_cache[1]
+        edited, said = self.edited(), self.said()
+        placed = edited.placed
+        themes = pd.DataFrame(map(vars, edited.themes), columns=last.findings.themes.columns)
         tags = {
             "mentions": said.mentions[["row", "cluster", "tone"]],
             "points": said.point_texts[["row", "point"]].assign(tone=None),
@@ -249,78 +294,84 @@ class Review:
         return whole_run(self._summary, run) | self._extras()
 
     def run(self) -> RunResult:
-        if not self._drawn or self._drawn[0] != self._view():
-            view, name, run = self._view(), self.result.name, self.result.settings.model_copy(update={"briefing": True})
+        """The run with its briefing, recounted if the edits or the codes have changed."""
+        if not self._run_cache or self._run_cache[0] != self._view_key():
+            view = self._view_key()
+            name = self.result.name
+            run = self.result.settings.model_copy(update={"briefing": True})
             settings = self.settings
             if settings.report.period:  # The app shows the briefing of all the texts that it corrects.
                 settings = settings.model_copy(update={"report": settings.report.model_copy(update={"period": ""})})
-            facts = gather_run(settings, self.paths, self.corpus, *self._correct())
+            facts = gather_run(settings, self.paths, self.corpus, *self._apply_edits())
             write_briefing(Packer(settings, self.paths, name, facts))
-            self._drawn = view, read_run(self.paths, name, run, self._summary)
-        return self._drawn[1]
+            self._run_cache = view, read_run(self.paths, name, run, self._summary)
+        return self._run_cache[1]
 
     def learn(self) -> None:
-        """Start to fit the codes again, if the files have changed since they last were."""
+        """Start to train the coder in the background, if its inputs have changed since it was last trained."""
         stamp, settings = stamp_of({**self.contents(), self.paths.edits: None}), self.settings
-        if self._learner or stamp == self._tried:
+        if self._training_thread or stamp == self._tried_stamp:
             return
-        self._tried, self.trouble = stamp, ""
+        self._tried_stamp, self.trouble = stamp, ""
         try:
-            if taught_by(settings, self.paths) != self._taught(self.paths):
-                self._learner = Thread(target=self._learn, args=[settings], daemon=True)
-                self._learner.start()
+            if taught_by(settings, self.paths) != self._trained_on(self.paths):
+                self._training_thread = Thread(target=self._learn, args=[settings], daemon=True)
+                self._training_thread.start()
         except ShoalError as error:
             self.trouble = first_line(error)
 
     def write_report(self) -> str:
-        marks, page = (
-            self._marks(),
-            redraw(self.folder, open_results(self.folder) if not self.is_project else self.result.of, self.settings),
-        )
-        self._reported = marks
+        """Rewrite the folder's report under the current edits and codes, and return a message for the user."""
+        digests = self._input_digests()
+        page = redraw(self.folder, open_results(self.folder) if not self.is_project else self.result.of, self.settings)
+        self._reported_digests = digests
         return f"The report is {page}" + (". `shoal run` records the changes as a version." if self.is_project else "")
 
-    def _marks(self) -> object:
+    def _input_digests(self) -> object:
+        """Digests of the current edits and of the coder's current inputs."""
         edits = read_edits(self.paths.edits)
-        return (edits if edits.run in ("", self.result.name) else edits.without_ids()).digest, taught_by(
-            self.settings, self.paths
-        )
+        applicable = edits if edits.run in ("", self.result.name) else edits.without_ids()
+        return applicable.digest, taught_by(self.settings, self.paths)
 
-    def _taught(self, paths: Paths) -> dict[str, str] | None:
+    def _trained_on(self, paths: Paths) -> dict[str, str] | None:
+        """Digests of the inputs from which the codes stored in `paths` were learnt."""
         return was_taught_by(paths, self.settings.coded_corpus or self.corpus)
 
-    def _correct(self) -> tuple[Edited, Said]:
-        if not self._corrected or self._corrected[0] != self._view()[0]:
-            stamp, name, paths, settings = self._view()[0], self.result.name, self.paths, self.settings
+    def _apply_edits(self) -> tuple[Edited, Said]:
+        """Apply edits.yaml to the run. The result is cached until that file changes."""
+        if not self._edited_cache or self._edited_cache[0] != self._view_key()[0]:
+            stamp = self._view_key()[0]
+            name, paths, settings = self.result.name, self.paths, self.settings
             edited = read_edited(settings, paths, name, read_corrections(paths.edits, settings, name, self.grouping))
-            self._corrected = stamp, edited, read_said(settings.runs[name], paths, name, edited)
-        return self._corrected[1:]
+            self._edited_cache = stamp, edited, read_said(settings.runs[name], paths, name, edited)
+        return self._edited_cache[1:]
 
     def _extras(self) -> dict[str, Any]:
-        """What only the app's page knows of a run: the texts that people have coded."""
+        """The run's data that only the app's page has: which texts people have coded."""
         fits = if_stored(self.paths, "code_fits", self.corpus)
         return {"byPeople": np.flatnonzero(read_table(fits, ["coded"])["coded"].is_valid()).tolist() if fits else []}
 
     def _learn(self, settings: Settings) -> None:
-        lesson = Draft(self.paths.root / "lesson", self.result.of, CODING)
+        """Run the `code` stage in a folder of its own, and then swap its tables in. This is the training thread."""
+        draft = Draft(self.paths.root / "lesson", self.result.of, CODING)
         try:
-            call_scripts("code", None, settings, lesson)
+            call_scripts("code", None, settings, draft)
             with self.lock:
-                new, old = (Layout(each.root)("raw_codes", "").parent for each in (lesson, self.paths))
+                new, old = (Layout(layout.root)("raw_codes", "").parent for layout in (draft, self.paths))
                 shutil.rmtree(old, ignore_errors=True)
                 old.parent.mkdir(exist_ok=True)
                 if new.exists():  # There may be no codes any more.
                     new.rename(old)
-                self._lessons += 1
+                self._trainings_done += 1
         except (ShoalError, OSError) as error:
             self.trouble = first_line(error)
         finally:
-            self._learner = None
+            self._training_thread = None
 
-    def _view(self) -> tuple[str, int]:
-        """It changes when the page would."""
-        return stamp_of(read_contents([self.paths.edits])), self._lessons
+    def _view_key(self) -> tuple[str, int]:
+        """A value that changes whenever the page would: the digest of edits.yaml, and the number of trainings."""
+        return stamp_of(read_contents([self.paths.edits])), self._trainings_done
 
     def _fit_stamp(self) -> int:
-        """A version never changes, but `shoal cluster` and `dvc repro` replace a folder's files."""
+        """A value that changes when `shoal cluster` or `dvc repro` replaces the fit. A version's never changes."""
         return self.result.path("raw_assignments").stat().st_mtime_ns if not self.result.of.recorded else 0

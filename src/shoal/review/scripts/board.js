@@ -29,7 +29,7 @@ const unfolded = new Set();
 const onBoard = new Map();
 let drawnFor = "";
 
-/** A theme goes by its name, as the id of one of the user's own can change. */
+/** An item's key on the board. A theme's uses its name, as the id of a theme that the user made can change. */
 const keyOf = ({ kind, id, name }) => `${kind}-${kind === "theme" ? name : id}`;
 const tickedItems = () => [...ticked].map((key) => onBoard.get(key).item);
 const showsPoints = () => find("[name=board]:checked").value === "points";
@@ -119,10 +119,11 @@ function drawCard(card) {
   return node;
 }
 
+/** The items to act on: the ticked ones, or else the one with this key. */
 const chosenOr = (key, isTicked = ticked.size > 0) => (isTicked ? tickedItems() : [onBoard.get(key).item]);
 
 /**
- * A theme that is put in another is merged with it.
+ * Moves items to a card. A theme that is put in another is merged with it.
  * @param {Item[]} items
  * @param {Card} card
  */
@@ -134,7 +135,7 @@ async function putIn(items, card) {
   else await (card.tone ? giveTone(moving, card.tone) : moveTo(moving, { theme: card.item.id }));
 }
 
-/** A change clears the ticks, unless it only brings other counts. */
+/** Redraws the board, unless a name is being typed. The ticks are cleared if anything but the counts has changed. */
 function drawBoard() {
   if (board.querySelector("input[type=text]")) return;
   const nodes = [...board.querySelectorAll(".item")];
@@ -192,7 +193,7 @@ function untick() {
   drawTicks();
 }
 
-/** In place. Enter or leaving the box saves the name, and Escape does not. */
+/** Renames an item in place. Enter or leaving the box saves the name, and Escape does not. */
 function startRenaming(key) {
   const [{ item }, node] = [onBoard.get(key), board.querySelector(`.item[data-key="${CSS.escape(key)}"]`)];
   const box = element("input", { type: "text", value: item.name, dir: "auto", ariaLabel: `New name for ${item.name}` });

@@ -10,6 +10,7 @@ import { save } from "./steps.js";
 const dialog = find("#codebook");
 
 /**
+ * Opens the form that makes or changes a code.
  * @param {Partial<Code>} code What the boxes start with.
  * @param {{kind: string, code?: string, cluster?: number}} action
  */

@@ -1,4 +1,4 @@
-// Coding texts by keyboard. To teach, a text comes with its likely codes; to check, with none.
+// Coding texts by keyboard. A text that teaches the model shows its likely codes, and one that checks the counts does not.
 
 import { element, find } from "../../report/scripts/elements.js";
 import { counted, sum, thousands } from "../../report/scripts/figures.js";
@@ -15,9 +15,9 @@ const PURPOSES = {
     "These are drawn at random, with the model’s guess hidden, and none can be skipped. They correct the counts, and give each a range.",
   late: "These were coded before the codes below were added. Say only whether they have those. Their other codes stay.",
 };
-const LESSON = 10; // texts, after which the model learns
-const NUMBERED = 9; // codes that have a key
-const [RETRY, ONE_NUMBER] = [400, 600]; // milliseconds: while the model learns; between the digits of one number
+const LESSON = 10; // texts coded between two trainings of the model
+const NUMBERED = 9; // codes that have a digit key
+const [RETRY, ONE_NUMBER] = [400, 600]; // milliseconds: between retries during training, and between a number's digits
 const [dialog, filter] = [find("#coding"), find("#code-filter")];
 
 /** @type {{offer: Offer, ticked: Set<number>, shown: number[], skipped: number[], accepted: number}} */
@@ -27,7 +27,10 @@ let lastDigit = { key: "", time: 0, ticked: new Set() };
 
 const mode = () => find("[name=mode]:checked").value;
 
-/** @returns {Promise<Offer>} The server has none while it learns a new codebook. */
+/**
+ * Fetches a text to code, and retries for as long as the server is learning a new codebook.
+ * @returns {Promise<Offer>}
+ */
 async function fetchOffer(request) {
   for (;;) {
     const offer = await post("/offer", request);
@@ -52,7 +55,10 @@ function stopFinding() {
   find("#choices").focus({ preventScroll: true });
 }
 
-/** A code's number is its place in the codebook, so it is the same for every text. In a long list, the likely lead. */
+/**
+ * Draws the codes to choose from. In a long list, the likely ones come first.
+ * A code's number follows the codebook's order, so it is the same for every text.
+ */
 function drawChoices() {
   const { offer, ticked } = coding;
   const chances = new Map(offer.likely.map(({ id, probability }) => [id, probability]));
@@ -80,7 +86,10 @@ function drawChoices() {
     offer.row === null ? "" : [...ticked].map((id) => offer.codes[id].name).join("; ") || "No code";
 }
 
-/** @param {Offer} offer */
+/**
+ * Draws the progress so far, and each code's count with its margin of error.
+ * @param {Offer} offer
+ */
 function drawMargins({ margins, drawn, coded, fewest, isOutdated }) {
   const [checked, { unit, people }] = [margins.filter(({ low, high }) => low !== null && high > low), state.run];
   const margin = Math.round(sum(checked.map(({ low, high }) => high - low)) / 2 / checked.length);
@@ -125,7 +134,7 @@ async function nextText() {
   for (const scrolled of [dialog, find("#choices"), dialog.querySelector("blockquote")]) scrolled.scrollTop = 0;
 }
 
-/** A key that is pressed before the next text shows must not decide on it unseen. */
+/** Does the work, and shows the next text. It is ignored while the app is busy, so that no text is coded unseen. */
 function codingStep(work) {
   if (isBusy()) return;
   const fault = dialog.querySelector(".fault");
@@ -164,7 +173,7 @@ const uncode = () => canUndo() && codingStep(undoStep);
 const skip = () =>
   mode() === "teach" && coding.offer.row !== null && codingStep(() => coding.skipped.push(coding.offer.row));
 
-/** A second digit that goes on to spell part of a name, as in "NHS 111", finds that code and ticks none. */
+/** Ticks the code with this number. Two quick digits that are part of a name, as in "NHS 111", search for it instead. */
 function takeDigit(key) {
   const typed = lastDigit.key + key;
   const isName =
@@ -213,7 +222,7 @@ export async function openCoding() {
   }
 }
 
-/** Any one text, with the codes that it has now. */
+/** Opens a dialog to change the codes of one text. */
 export async function askCodes(row) {
   const offer = await inTurn(() => fetchOffer({ mode: "row", row }));
   const boxes = offer.codes.map(({ name }, id) => tickBox(String(id), name, offer.ticked.includes(id)));

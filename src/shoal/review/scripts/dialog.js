@@ -18,7 +18,7 @@ export const wordsIn = (typed) =>
     .map((word) => word.trim())
     .filter(Boolean);
 
-/** It starts with nothing chosen, so that Enter alone changes nothing. */
+/** A menu that starts with nothing chosen, so that Enter alone changes nothing. */
 export const menuOf = (name, options) =>
   element(
     "select",
@@ -27,12 +27,12 @@ export const menuOf = (name, options) =>
     ...options.map(([value, text]) => new Option(text, value)),
   );
 
-/** The second click of a double click would act on what the first has left. */
+/** A button that ignores clicks while the app is busy, and the second of a double click, which would act twice. */
 export const toolButton = (label, use, properties = {}) =>
   button(label, (event) => event.detail > 1 || isBusy() || Promise.resolve(use()).catch(complain), properties);
 
 /**
- * If `submit` fails, the question stays open and says why.
+ * Opens a dialog with a form. If `submit` fails, the dialog stays open and says why.
  * @param {(answers: Record<string, string>) => Promise<unknown>} submit
  */
 export function ask(title, verb, fields, submit) {
@@ -75,7 +75,7 @@ export function ask(title, verb, fields, submit) {
 }
 
 /**
- * By theme, with that of `near` first. Typing finds a name.
+ * A menu of the clusters other than `near`, grouped by theme, with the theme of `near` first. Typing finds a name.
  * @param {Cluster} [near]
  */
 export function clusterMenu(near) {

@@ -5,7 +5,10 @@ import { select, state } from "../../report/scripts/selection.js";
 import { ask, clusterMenu, field, menuOf, textBox, toneMenu, withNew } from "./dialog.js";
 import { save } from "./steps.js";
 
-/** @param {Item[]} items */
+/**
+ * Names items for a message: one by its name, and several by their number.
+ * @param {Item[]} items
+ */
 export const spell = (items) =>
   items.length === 1
     ? `“${items[0].name}”`
@@ -54,7 +57,7 @@ export function askNewTheme(items) {
 }
 
 /**
- * Several go into the largest of them. One alone needs to be told where.
+ * Merges several items into the largest of them. For a single item, it asks what to merge it into.
  * @param {Item[]} items All of one kind.
  */
 export async function merge(items, then = (_into) => {}) {

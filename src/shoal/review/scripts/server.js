@@ -1,11 +1,11 @@
-// Talking to `shoal review`. Requests go one at a time, so that each is made on what the last one left.
+// Talking to `shoal review`. Requests go one at a time, so that each sees the result of the one before.
 
 import { count } from "../../report/scripts/counts.js";
 import { find, keepingFocus } from "../../report/scripts/elements.js";
 import { addressOf, data, follow, openRun, state } from "../../report/scripts/selection.js";
 import { drawAbout } from "../../report/scripts/texts.js";
 
-const [POLL, PAUSE] = [2000, 700]; // milliseconds: between two looks at the files; before the briefing is redrawn
+const [POLL, PAUSE] = [2000, 700]; // milliseconds: between polls, and before the briefing is redrawn
 const FIRST_OWN_THEME = 1000;
 const token = new URLSearchParams(location.search).get("token");
 
@@ -35,6 +35,7 @@ export async function post(path, body = {}) {
 }
 
 /**
+ * Queues work behind all earlier work. The page shows that it is busy, unless `isQuiet`.
  * @template T
  * @param {() => Promise<T>} work
  */
@@ -60,7 +61,7 @@ export function takeStatus({ stamp, view, isLearning, isBehind, trouble }) {
   Object.assign(find("#trouble"), { hidden: !trouble, textContent: `The codes are not up to date. ${trouble}` });
 }
 
-/** While texts are being coded, the model learns only when it is asked to. */
+/** Polls the server, and redraws if the run has changed. While texts are being coded, training starts only on request. */
 export async function catchUp(learn = !find("#coding").open) {
   const answer = await post("/poll", { view: shownView, learn });
   takeStatus(answer);
@@ -75,7 +76,7 @@ export async function catchUp(learn = !find("#coding").open) {
 }
 
 /**
- * The user's own themes are numbered afresh after every change, so the selected one is found again by its name.
+ * The selected theme's id in the new data. The user's own themes are renumbered by every change, so they go by name.
  * @param {Run} run
  */
 function sameTheme(run) {
@@ -84,7 +85,10 @@ function sameTheme(run) {
   return run.themes.find(([, name]) => name === state.run.themeNames.get(theme))?.[0] ?? null;
 }
 
-/** It takes longer than a correction, so it waits for a pause. It is the server's markup, with every text escaped. */
+/**
+ * Fetches and redraws the briefing. That is slower than a correction, so it is done in a pause.
+ * The markup is the server's, with every text escaped.
+ */
 async function drawBriefing() {
   const { briefing, changes, run, view } = await post("/briefing");
   if (view !== shownView) return;
@@ -98,7 +102,7 @@ async function drawBriefing() {
   if (top < innerHeight) scrollBy(0, find("#clusters").getBoundingClientRect().top - top);
 }
 
-/** What is changed elsewhere shows by itself, but not under an open question, which would then be about something else. */
+/** Keeps polling, so that changes made elsewhere appear. It pauses under an open question, whose subject could change. */
 export async function keepUp(lastFault = "") {
   let fault = "";
   try {

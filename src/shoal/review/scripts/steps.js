@@ -14,7 +14,7 @@ function drawButtons() {
   }
 }
 
-/** For work that has its turn already. `stamp` is that of the files as the user saw them. */
+/** Sends an action and keeps its step. Call it inside `inTurn`. `stamp` is the digest of the files as the user saw them. */
 export async function act(action, stamp = server.stamp) {
   const answer = await post("/do", { stamp, action });
   takeStatus(answer);
@@ -23,13 +23,14 @@ export async function act(action, stamp = server.stamp) {
   drawButtons();
 }
 
+/** Queues an action, and then redraws the page. */
 export const save = (action, stamp = undefined) =>
   inTurn(async () => {
     await act(action, stamp);
     await catchUp();
   });
 
-/** For work that has its turn already. A step that cannot be undone stays, as what is in its way may be put right. */
+/** Undoes the last step. Call it inside `inTurn`. A step that fails to undo is kept, as the conflict may be resolved. */
 export async function undoStep() {
   const step = lastStep();
   if (!step) return;

@@ -14,10 +14,10 @@ import { askMove, askName, askTone, merge, setAside } from "./groups.js";
 import { askSplit } from "./splitting.js";
 import { save } from "./steps.js";
 
-const ticked = new Set(); // places
+const ticked = new Set(); // the indices of the ticked texts
 
 /**
- * A tool for a whole cluster, theme or point is offered only while nothing else narrows the selection.
+ * The selected cluster, theme or point, if nothing else narrows the selection. Only then are its tools offered.
  * @param {State} state
  * @returns {Item | null}
  */
@@ -62,7 +62,7 @@ function groupTools(item) {
   };
 }
 
-/** An edit holds for every copy of a text, so the user is told of those that are not shown. */
+/** A hint on these texts' duplicates outside the selection, if there are any, since an edit applies to them too. */
 function copiesOf(places) {
   const { texts } = state.corpus;
   const chosen = new Set(places.map((place) => texts[place]));

@@ -13,12 +13,15 @@ interface Step {
 }
 
 interface Status {
-  /** A digest of people's files. */
+  /** A digest of the files that people edit. */
   stamp: string;
-  /** It changes when the page would. */
+  /** A value that changes whenever the page needs new data. */
   view: string;
+  /** Whether the coder is being trained. */
   isLearning: boolean;
+  /** Whether the edits or codes have changed since the report was written. */
   isBehind: boolean;
+  /** Why the last training failed, if it did. */
   trouble: string;
 }
 
@@ -31,7 +34,7 @@ interface Code {
   byPeople: number;
 }
 
-/** A text to code. Codes go by their places in `codes`. */
+/** A text to code. A code's id is its index in `codes`. */
 interface Offer {
   row: number | null;
   text: string | null;
@@ -39,17 +42,19 @@ interface Offer {
   offered: number[];
   ticked: number[];
   likely: { id: number; probability: number }[];
+  /** Whether the model gives each text only one code. */
   isOne: boolean;
   isByPerson: boolean;
   drawn: number;
   coded: number;
   late: number;
   isOutdated: boolean;
+  /** How many must be drawn before the counts get ranges. */
   fewest: number;
   margins: { code: string; count: number; low: number | null; high: number | null }[];
 }
 
-/** Something on the board. The `id` of a theme or a cluster or a point is its own. */
+/** A theme, cluster or point on the board. Its `id` is unique only within its `kind`. */
 interface Item {
   kind: "theme" | "cluster" | "point";
   id: number;
