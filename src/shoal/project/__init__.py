@@ -1,1 +1,1 @@
-"""A project: its settings, its profiles, and DVC and git around it."""
+"""Create a project, refresh it, and record, share and erase its versions with git and DVC."""

@@ -24,15 +24,20 @@ from shoal.settings.models import Report
 from shoal.settings.params import load_settings
 from shoal.store.layout import PRIVATE
 
-VARIABLE, NOTE = "SHOAL_NOTIFY", Path(PRIVATE, "attempt.json")
-REMIND = timedelta(hours=20)  # of a failure that goes on
-MAX_LINES, LONGEST_LINE, MAX_UNSENT = 12, 600, 7
-# Characters that look alike, and that no chat program takes for a mention, markup or a command.
-INERT = str.maketrans(dict(zip("@<>&*_~`[]|#\\{}", "＠‹›＆∗＿∼ˋ［］｜＃＼｛｝", strict=True)))
+NOTIFY_VARIABLE = "SHOAL_NOTIFY"  # the environment variable that lists the addresses to alert
+ATTEMPT_NOTE = Path(PRIVATE, "attempt.json")  # how the last refresh ended, and which alerts are still to be sent
+REMINDER_INTERVAL = timedelta(hours=20)  # before the same failure is reported again
+MAX_LINES = 12  # findings in one alert
+LONGEST_LINE = 600  # characters
+MAX_UNSENT_VERSIONS = 7  # versions whose news is kept for an address that cannot be reached
+# Maps each character that a chat program may take for a mention, markup or a command to a harmless lookalike.
+LOOKALIKES = str.maketrans(dict(zip("@<>&*_~`[]|#\\{}", "＠‹›＆∗＿∼ˋ［］｜＃＼｛｝", strict=True)))
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing to alert people to: a refresh that failed or was held back, a new topic, or a burst."""
+
     kind: str  # failed, held-back, new-topic or burst
     words: str
     quotation: str = ""  # a typical text. It stays out of Prefect's history, which `shoal forget` cannot reach.
@@ -47,10 +52,14 @@ Emit = Callable[[Finding], None]
 
 @contextmanager
 def attempt(root: Path, emit: Emit, recorded: list[str]) -> Iterator[None]:
-    """Around a refresh, which adds to `recorded`. A version's news is told even if its push then fails."""
-    before, now = _read_note(root), datetime.now(UTC).replace(microsecond=0)
-    note = {"time": now.isoformat(), "told": before.get("told"), "unsent": (unsent := before.get("unsent", {}))}
-    write_json({**note, "outcome": "running", "pid": os.getpid()}, root / NOTE)
+    """Wrap a refresh: note how it ends, and send alerts of its failure or of its versions' news.
+
+    The refresh adds each version's name to `recorded`, so the news is sent even if the push then fails.
+    """
+    last_note, now = _read_note(root), datetime.now(UTC).replace(microsecond=0)
+    unsent = last_note.get("unsent", {})
+    note = {"time": now.isoformat(), "told": last_note.get("told"), "unsent": unsent}
+    write_json({**note, "outcome": "running", "pid": os.getpid()}, root / ATTEMPT_NOTE)
     findings = list[Finding]()
     try:
         yield
@@ -58,17 +67,22 @@ def attempt(root: Path, emit: Emit, recorded: list[str]) -> Iterator[None]:
     except Exception as error:
         cause = without_secrets(str(error) if isinstance(error, ShoalError | OSError) else repr(error))
         kind = "held-back" if isinstance(error, HeldBackError) else "failed"
-        note, told = {**note, "outcome": kind, "message": cause}, before.get("told")
-        sign = re.sub(r"\d+", "", cause)
-        if not told or told["sign"] != sign or now - datetime.fromisoformat(told["time"]) > REMIND:
+        note = {**note, "outcome": kind, "message": cause}
+        last_alert = last_note.get("told")
+        signature = re.sub(r"\d+", "", cause)  # Failures that differ only in their numbers count as the same.
+        if (
+            not last_alert
+            or last_alert["sign"] != signature
+            or now - datetime.fromisoformat(last_alert["time"]) > REMINDER_INTERVAL
+        ):
             findings.append(Finding(kind, _safe_cause(root, cause)))
-            note["told"] = {"sign": sign, "time": now.isoformat()}
+            note["told"] = {"sign": signature, "time": now.isoformat()}
         raise
     finally:
-        if not _tell(root, findings, recorded, unsent, emit):
+        if not _send_alerts(root, findings, recorded, unsent, emit):
             note["told"] = None
         with suppress(OSError):  # A full disk may be what failed.
-            write_json({"outcome": "stopped", **note}, root / NOTE)
+            write_json({"outcome": "stopped", **note}, root / ATTEMPT_NOTE)
 
 
 def last_failure(root: Path) -> dict[str, str] | None:
@@ -81,20 +95,23 @@ def last_failure(root: Path) -> dict[str, str] | None:
 
 
 def inert(words: str) -> str:
-    """On one line, and with nothing that could ping, format or become a link."""
-    return re.sub(r"(?<=\w)\.(?=[^\W\d]{2})", "․", printable(words)[:LONGEST_LINE].translate(INERT)).replace(
-        "://", ":∕∕"
-    )
+    """Make text safe to post in a chat: one line, with nothing that could ping, format or become a link."""
+    line = printable(words)[:LONGEST_LINE].translate(LOOKALIKES)
+    line = re.sub(r"(?<=\w)\.(?=[^\W\d]{2})", "․", line)  # the dots of what could be a domain name
+    return line.replace("://", ":∕∕")
 
 
 def _read_note(root: Path) -> dict[str, Any]:
     with suppress(ShoalError):
-        return read_json(root / NOTE)
+        return read_json(root / ATTEMPT_NOTE)
     return {}
 
 
 def _safe_cause(root: Path, cause: str) -> str:
-    """An error may quote a cell. If the settings cannot be read, the strictest hold."""
+    """Make an error's message, which may quote a cell, as safe as the report.
+
+    If the settings cannot be read, the strictest apply.
+    """
     from shoal.report.safe.masking import mask
 
     report = Report(mask=True, quotes=False)
@@ -104,18 +121,21 @@ def _safe_cause(root: Path, cause: str) -> str:
     return mask(cause) if report.mask else cause
 
 
-def _tell(root: Path, findings: list[Finding], recorded: list[str], unsent: dict[str, list[str]], emit: Emit) -> bool:
-    """Whether it all went out. Nothing that happens here fails the refresh.
+def _send_alerts(
+    root: Path, findings: list[Finding], recorded: list[str], unsent: dict[str, list[str]], emit: Emit
+) -> bool:
+    """Send the findings and the new versions' news, and return whether all went out. This never fails the refresh.
 
-    `unsent` has, by the place of an address, the versions whose news has not reached it. They are tried again.
+    `unsent` lists the versions whose news has not reached an address, by that address's position. They are tried again.
     """
-    addresses, went_out = os.environ.get(VARIABLE, "").split(), True
+    addresses, all_sent = os.environ.get(NOTIFY_VARIABLE, "").split(), True
 
     @cache
     def news(version: str) -> list[Finding]:
         from shoal.project.news import news_of
 
-        with suppress(*[ShoalError] * (version not in recorded)):  # An older version may have been removed.
+        tolerated = [] if version in recorded else [ShoalError]  # An older version may have been removed.
+        with suppress(*tolerated):
             return list(news_of(root, version))
         return []
 
@@ -123,35 +143,42 @@ def _tell(root: Path, findings: list[Finding], recorded: list[str], unsent: dict
         if emit is not no_events:
             for finding in chain(findings, *map(news, recorded)):
                 emit(finding)
-        for place, address in enumerate(addresses, start=1):
-            unsent[str(place)] = versions = [*unsent.get(str(place), ()), *recorded][-MAX_UNSENT:]
-            if not (own := [*findings, *chain(*map(news, versions))]) or _notify(root, own, address):
-                del unsent[str(place)]
-            else:  # An address is a secret, so only its place is named.
-                say(f"Warning: the alert did not reach address {place} of {VARIABLE}. Check it with `apprise -vv`.")
-                went_out = False
+        for number, address in enumerate(addresses, start=1):
+            unsent[str(number)] = versions = [*unsent.get(str(number), ()), *recorded][-MAX_UNSENT_VERSIONS:]
+            to_send = [*findings, *chain(*map(news, versions))]
+            if not to_send or _notify(root, to_send, address):
+                del unsent[str(number)]
+            else:  # An address is a secret, so only its position is named.
+                say(
+                    f"Warning: the alert did not reach address {number} of {NOTIFY_VARIABLE}. "
+                    "Check it with `apprise -vv`."
+                )
+                all_sent = False
     except Exception as error:
         say(f"Warning: no alert was sent ({type(error).__name__}).")
         return False
-    return went_out
+    return all_sent
 
 
 def no_events(_: Finding) -> None:
-    """For a refresh outside Prefect."""
+    """Emit nothing, for a refresh outside Prefect."""
 
 
 def _notify(root: Path, findings: list[Finding], address: str) -> bool:
-    """One message for them all, or several if the service limits their length."""
+    """Send the findings to one address, and return whether that worked.
+
+    They go in one message, or in several if the service limits their length.
+    """
     import apprise
 
     logging.getLogger("apprise").disabled = True
     headings = {"failed": "the refresh failed", "held-back": "the refresh was held back"}
     headings |= {"new-topic": "a new topic", "burst": "a burst"}
-    title = inert(
-        f"Shoal, {root.resolve().name}: {', and '.join(dict.fromkeys(headings[one.kind] for one in findings))}"
-    )
+    subjects = dict.fromkeys(headings[finding.kind] for finding in findings)
+    title = inert(f"Shoal, {root.resolve().name}: {', and '.join(subjects)}")
     lines = [inert(finding.with_quotation) for finding in findings[:MAX_LINES]]
-    lines += [f"The report has {len(findings) - MAX_LINES:,} more."] * (len(findings) > MAX_LINES)
+    if len(findings) > MAX_LINES:
+        lines.append(f"The report has {len(findings) - MAX_LINES:,} more.")
     kind = apprise.NotifyType.FAILURE if findings[0].kind in ("failed", "held-back") else apprise.NotifyType.INFO
     if not (services := apprise.Apprise()).add(address):
         return False

@@ -10,7 +10,7 @@ from shoal.errors import ShoalError
 from shoal.formats import write_text
 from shoal.git import git, identity
 from shoal.pipeline.definition import TEMPLATE
-from shoal.project.sources import STAGE
+from shoal.project.sources import FETCH_STAGE
 from shoal.settings.models import Schedule, Settings
 from shoal.settings.params import PARAMS, PIPELINE, write_settings
 from shoal.settings.plan import OWN
@@ -29,32 +29,41 @@ SMALL_FILES = {
 
 
 def create_project(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
-    """`root` must be new or empty, and is left so on failure."""
+    """Make a project with a copy of the inputs, and commit it.
+
+    `root` must be new or empty, and is emptied on failure.
+    """
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise ShoalError(f"{root} is not empty, so it is left alone. Choose a new folder.")
     try:
         _fill(root, inputs, settings)
     except BaseException:
         for entry in root.iterdir() if root.is_dir() else ():
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
         raise
 
 
 def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
     raw = Layout(root).raw(OWN)
     raw.mkdir(parents=True)
-    fetched = {origin.folder for origin in settings.corpora[OWN].source.origins}
+    fetched_folders = {origin.folder for origin in settings.corpora[OWN].source.origins}
     for number, source in enumerate(inputs, start=1):
-        if source.name in fetched:
+        if source.name in fetched_folders:
             shutil.copytree(source, raw / source.name, dirs_exist_ok=True)
         else:
             _copy(source, raw if len(inputs) == 1 else raw / f"{number:03}")  # The numbers keep the order given.
     for name, template in TEMPLATES.items():
         shutil.copyfile(template, root / name)
-    if fetched:
-        write_text(TEMPLATE.read_text(encoding="utf-8").replace("\nstages:\n", f"\nstages:\n{STAGE}"), root / PIPELINE)
-    if given := settings.codes.codebook:
-        shutil.copyfile(given, copy := root / f"codebook{Path(given).suffix.lower()}")
+    if fetched_folders:
+        write_text(
+            TEMPLATE.read_text(encoding="utf-8").replace("\nstages:\n", f"\nstages:\n{FETCH_STAGE}"), root / PIPELINE
+        )
+    if codebook := settings.codes.codebook:
+        copy = root / f"codebook{Path(codebook).suffix.lower()}"
+        shutil.copyfile(codebook, copy)
         settings = settings.model_copy(update={"codes": settings.codes.model_copy(update={"codebook": copy.name})})
     nightly = {"schedules": {"nightly": Schedule(cron="0 2 * * *")}}
     write_settings(settings.model_copy(update=nightly), root / PARAMS)
@@ -69,7 +78,7 @@ def _fill(root: Path, inputs: Sequence[Path], settings: Settings) -> None:
 
 
 def _copy(source: Path, folder: Path) -> None:
-    """Copy the content only: a read-only source must not make a read-only folder."""
+    """Copy a file, or a folder's visible files, without their permissions, which may be read-only."""
     for file in visible_files(source) if source.is_dir() else [source]:
         relative = file.relative_to(source if source.is_dir() else source.parent)
         if file.is_file():

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from shoal.counting.turnover import Turnover
 
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
-WINDOW_DROP = 0.5
+MAX_WINDOW_DROP = 0.5  # the share of its texts that a moving window may lose, unless max_input_drop is higher
 
 
 class HeldBackError(ShoalError):
@@ -33,25 +33,31 @@ def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def objections(root: Path, followed: Sequence[Version], now: Layout, settings: Settings) -> Iterator[str]:
-    """The texts of each version that this one follows must be there; scores are compared with the latest's."""
+    """The reasons to hold a refresh back.
+
+    Its texts are compared with those of each version that it follows, and its scores with the latest version's.
+    """
     from shoal.counting.turnover import find_turnover
     from shoal.store.tables import count_rows, read_table
 
     for version in followed:
-        then = open_results(root, version.name)
-        for corpus in (corpus for corpus in settings.active if corpus in then.settings.active):
-            turnover = find_turnover(texts := _meant_to_stay(then, now, corpus), read_table(now("texts", corpus)))
+        earlier = open_results(root, version.name)
+        for corpus in (corpus for corpus in settings.active if corpus in earlier.settings.active):
+            texts = _meant_to_stay(earlier, now, corpus)
+            turnover = find_turnover(texts, read_table(now("texts", corpus)))
             since = "" if version == followed[0] else f"since {version.name}, "
-            yield from (since + each for each in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
-            if version == followed[0] and _window_moved(then, now, settings, corpus):
-                was, left = (count_rows(table) for table in (then.path("texts", corpus), now("texts", corpus)))
-                yield from emptied_window(corpus, was, left, settings.refresh.gate)
+            yield from (since + reason for reason in lost_texts(corpus, len(texts), turnover, settings.refresh.gate))
+            if version == followed[0] and _window_moved(earlier, now, settings, corpus):
+                count_before, count_now = (
+                    count_rows(table) for table in (earlier.path("texts", corpus), now("texts", corpus))
+                )
+                yield from emptied_window(corpus, count_before, count_now, settings.refresh.gate)
         if version == followed[0]:
-            yield from fallen_scores(then.metrics(), read_json(now.metrics), settings.refresh.gate)
+            yield from fallen_scores(earlier.metrics(), read_json(now.metrics), settings.refresh.gate)
 
 
 def _window_moved(then: Results, now: Layout, settings: Settings, corpus: str) -> bool:
-    """By itself, and not because the user changed its length."""
+    """Whether a corpus's window has moved with its dates, and not because the user changed its length."""
     starts = {read_json(notes).get("window_start") for notes in (then.path("notes", corpus), now("notes", corpus))}
     return len(starts) > 1 and settings.corpora[corpus].source.window == then.settings.corpora[corpus].source.window
 
@@ -70,15 +76,18 @@ def _meant_to_stay(then: Results, now: Layout, corpus: str) -> "pa.Table":
 
 
 def hold_back(reasons: Sequence[str], latest: str, page: Path) -> None:
+    """Raise `HeldBackError` if there is any reason to."""
     if reasons:
-        cure = " If files are missing by mistake, `shoal pull` puts them back." * ("max_input_drop" in str(reasons))
+        has_lost_texts = "max_input_drop" in str(reasons)
+        advice = " If files are missing by mistake, `shoal pull` puts them back." if has_lost_texts else ""
         raise HeldBackError(
             f"The gate held this refresh back, so {latest} is still the latest version: {'; '.join(reasons)}. "
-            f"Its report is {page}.{cure} To accept it as it is, run `shoal run --force`."
+            f"Its report is {page}.{advice} To accept it as it is, run `shoal run --force`."
         )
 
 
 def lost_texts(corpus: str, was: int, turnover: "Turnover", gate: Gate) -> Iterator[str]:
+    """Object if more of a corpus's texts went than the gate allows, however many came."""
     if gate.max_input_drop is not None and turnover.went > was * gate.max_input_drop:
         now = was - turnover.went + turnover.came
         what = f"shrank from {was:,} to {now:,} texts" if now < was else f"lost some of its {was:,} texts"
@@ -86,13 +95,13 @@ def lost_texts(corpus: str, was: int, turnover: "Turnover", gate: Gate) -> Itera
 
 
 def emptied_window(corpus: str, was: int, now: int, gate: Gate) -> Iterator[str]:
-    """Texts may leave the window as others arrive. If it is suddenly far emptier, wrong dates may have moved it."""
-    if gate.max_input_drop is not None and now < was * (1 - max(gate.max_input_drop, WINDOW_DROP)):
+    """Object if a window that moved is suddenly far emptier, as wrong dates may have moved it."""
+    if gate.max_input_drop is not None and now < was * (1 - max(gate.max_input_drop, MAX_WINDOW_DROP)):
         yield f"the window of {corpus} moved, and now holds {now:,} texts where it held {was:,}. Check the newest dates"
 
 
 def fallen_scores(before: Mapping[str, Any], after: Mapping[str, Any], gate: Gate) -> Iterator[str]:
-    """Compare two metrics.json, over the runs that both have."""
+    """Object to each score that fell too far between two metrics.json, over the runs that both have."""
     for name, run in after["runs"].items():
         earlier = before["runs"].get(name, {})
         for score in (score for score in SCORES if score in run and score in earlier):

@@ -8,7 +8,7 @@ from shoal.git import commit_files, git, list_refs
 from shoal.progress import say
 from shoal.project.pins import list_pins
 from shoal.project.retention import THINNED, thin_out, thinned_ref
-from shoal.project.versions import SHARED, adopt, ends, name_some
+from shoal.project.versions import SHARED, abbreviate_names, adopt, tip_versions
 from shoal.run.erasures import list_erasures
 from shoal.run.versions import TAGS, Version, list_versions
 
@@ -17,21 +17,26 @@ BRANCH = "refs/heads/shoal-versions"
 
 
 class GitRemote:
-    """That of the branch which is checked out, or else origin, or else the first. `name` is None if there is none."""
+    """The git remote with which a project shares its versions and erasures.
+
+    It is the remote of the branch that is checked out, or else origin, or else the first. `name` is None if there is
+    none.
+    """
 
     def __init__(self, root: Path, timeout: float) -> None:
-        self.root, self._timeout, names = root, timeout, git(root, "remote").split()
+        self.root, self._timeout = root, timeout
+        names = git(root, "remote").split()
         branch = git(root, "branch", "--show-current") or "HEAD"
         upstream = git(root, "config", "--default", "", f"branch.{branch}.remote")
         self.name = next((name for name in (upstream, "origin", *names) if name in names), None)
-        self.fault: ShoalError | None = None  # of a fetch. A remote that has failed once is not waited for again.
+        self.fault: ShoalError | None = None  # why a fetch failed. After that, the remote is not tried again.
 
     def fetch(self) -> None:
-        """Note what it has, and take its erasures. A failure is kept in `fault`."""
+        """Fetch the remote's tags into `SHARED`, and adopt its erasures and thinnings. A failure is kept in `fault`."""
         if not self.name or self.fault:
             return
         options = ["--no-tags", "--prune", "--no-prune-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap="]
-        if git(self.root, "rev-parse", "--is-shallow-repository") == "true":  # Only its history says what follows what.
+        if git(self.root, "rev-parse", "--is-shallow-repository") == "true":  # Versions are ordered by their history.
             options.append("--unshallow")
         refs = [f"+{TAGS}/{start}*:{SHARED}/{start}*" for start in ("v", "shoal-")]
         refs += [f"+{BRANCH}*:{SHARED}/branch*", f"+{THINNED}/*:{SHARED}/thinned/*"]
@@ -45,45 +50,44 @@ class GitRemote:
                 git(self.root, "update-ref", f"{ours}/{name}", commit)
 
     def known(self) -> dict[str, str]:
-        """The tags that it is known to have, and its branch."""
+        """The commit of each tag that the remote is known to have, and of its branch, by name."""
         return list_refs(self.root, SHARED)
 
     def take_versions(self) -> list[str]:
-        """Those that it had at the last fetch. Returns the names that are new here."""
+        """Adopt the versions that the remote had at the last fetch. Returns the names that are new here."""
         if not self.name or self.fault:
             return []
         given_up = list_refs(self.root, THINNED)
         if new := adopt(self.root, [one for one in self._versions() if thinned_ref(one) not in given_up]):
-            say(f"Fetched {name_some(new)} from {self.name}.")
+            say(f"Fetched {abbreviate_names(new)} from {self.name}.")
         thin_out(self.root, keep=None)
         return new
 
     def push(self, versions: Sequence[Version]) -> None:
-        """Send it those of these versions, and of the erasures, that it lacks."""
+        """Push the tags that the remote lacks: of these versions, of their pins, and of the erasures."""
         shared, pins = self.known(), list_pins(self.root)
-        tags = {one.name: one.commit for one in versions} | {one.name: one.commit for one in list_erasures(self.root)}
-        tags |= {name: commit for one in versions for name, commit in pins.get(one.commit, {}).items()}
+        tags = {version.name: version.commit for version in versions}
+        tags |= {erasure.name: erasure.commit for erasure in list_erasures(self.root)}
+        tags |= {name: commit for version in versions for name, commit in pins.get(version.commit, {}).items()}
         if not (new := {name: commit for name, commit in tags.items() if shared.get(name) != commit}):
             return
         if self.fault:
             raise self.fault
-        refs, latest = (
-            [f"{TAGS}/{name}" for name in new],
-            [one.commit for one in ends(self.root)[:1] if one in versions],
-        )
-        if leaders := [*latest, *filter(None, [shared.get("branch")])]:
-            refs.append(f"{self._joining([*leaders, *tags.values()])}:{BRANCH}")
+        refs = [f"{TAGS}/{name}" for name in new]
+        latest = [version.commit for version in tip_versions(self.root)[:1] if version in versions]
+        if tips := [*latest, *filter(None, [shared.get("branch")])]:
+            refs.append(f"{self._joining([*tips, *tags.values()])}:{BRANCH}")
         self._push(refs)  # Git refuses to move a tag, so of two people with the same name only one gets through.
         for name, commit in new.items():
             git(self.root, "update-ref", f"{SHARED}/{name}", commit)
-        if names := [one.name for one in versions if one.name in new]:
-            say(f"Pushed {name_some(names)} to {self.name}.")
+        if names := [version.name for version in versions if version.name in new]:
+            say(f"Pushed {abbreviate_names(names)} to {self.name}.")
 
     def thin_out(self) -> None:
-        """Delete the tags that have been given up here. A host may refuse, and the versions then stay whole there."""
+        """Delete the remote's tags of the versions given up here. If the host refuses, they stay whole there."""
         given_up, shared, pins = list_refs(self.root, THINNED), self.known(), list_pins(self.root, SHARED)
-        going = [one for one in self._versions() if thinned_ref(one) in given_up]
-        tags = [name for one in going for name in (one.name, *pins.get(one.commit, ()))]
+        thinned = [version for version in self._versions() if thinned_ref(version) in given_up]
+        tags = [name for version in thinned for name in (version.name, *pins.get(version.commit, ()))]
         try:
             if notices := [f"{THINNED}/{name}" for name in given_up if name not in shared]:
                 self._push(notices)
@@ -109,7 +113,7 @@ class GitRemote:
         return commit_files(self.root, commits[0], {}, heads, ["Join the versions and the erasures"])
 
     def _push(self, refs: Sequence[str]) -> None:
-        """All of the refs or none. On a host that cannot promise that, one at a time, until one is refused."""
+        """Push refs atomically. On a host that cannot do that, push one at a time until one is refused."""
         command, remote = ["push", "--no-follow-tags"], str(self.name)
         try:
             git(self.root, *command, "--atomic", remote, *refs, timeout=self._timeout, env={"LC_ALL": "C"})

@@ -14,13 +14,13 @@ from shoal.errors import ShoalError
 from shoal.formats import read_json, write_json
 from shoal.progress import say
 
-ATTEMPTS = 10
+SNAPSHOT_ATTEMPTS = 10  # to copy a folder in which files keep changing
 
-Listing = dict[Path, tuple[int, int]]
+Listing = dict[Path, tuple[int, int]]  # each file's size, and its ctime in nanoseconds
 
 
 class Watch:
-    """The state of some files and folders, each as it was when it was added. No content is read."""
+    """The sizes and change times of some files and folders, noted to tell later whether any has changed."""
 
     def __init__(self) -> None:
         self._states: dict[str, str] = {}
@@ -29,7 +29,7 @@ class Watch:
         self._states |= {str(path): _state(path) for path in paths}
 
     def look_again(self, folder: Path) -> None:
-        """At those under a folder that the caller has changed itself."""
+        """Note the watched paths under a folder afresh, after the caller has changed them itself."""
         self.add([Path(path) for path in self._states if Path(path).is_relative_to(folder)])
 
     def save(self, note: Path, key: str) -> None:
@@ -45,6 +45,7 @@ def is_unchanged(note: Path, key: str) -> bool:
 
 
 def _state(path: Path) -> str:
+    """A string that changes whenever a file, or any file in a folder, does. No content is read."""
     if path.is_file():
         return f"{path.stat().st_size} {path.stat().st_ctime_ns}"
     listing = [entry for entry in sorted(list_files(path).items()) if "__pycache__" not in entry[0].parts]
@@ -63,18 +64,18 @@ def copy(source: Path, target: Path) -> None:
 
 def snapshot(source: Path, target: Path, settle_seconds: float) -> None:
     """Make `target` a copy of `source`, once nothing there has changed for `settle_seconds`."""
-    for _ in range(ATTEMPTS):
+    for _ in range(SNAPSHOT_ATTEMPTS):
         listing = list_files(source)
         if not listing:
             raise ShoalError(f"{source} has no files. Put the texts there.")
         _mirror(source, listing, target)
-        newest = max(changed for _, changed in listing.values()) / 1e9
+        newest = max(ctime for _, ctime in listing.values()) / 1e9
         time.sleep(min(max(newest + settle_seconds - time.time(), 0), settle_seconds))
-        moving = {name for name, _ in listing.items() ^ list_files(source).items()}
-        if not moving:
+        changing = {name for name, _ in listing.items() ^ list_files(source).items()}
+        if not changing:
             return
-        say(f"Waiting for {source / min(moving)}, which is still being written.")
-    raise ShoalError(f"{source / min(moving)} is still being written. Refresh again when it is complete.")
+        say(f"Waiting for {source / min(changing)}, which is still being written.")
+    raise ShoalError(f"{source / min(changing)} is still being written. Refresh again when it is complete.")
 
 
 def list_files(folder: Path) -> Listing:
@@ -90,17 +91,20 @@ def list_files(folder: Path) -> Listing:
 
 
 def _mirror(source: Path, listing: Listing, target: Path) -> None:
-    """A copy's mtime is set to its original's ctime, which shows later whether it is current."""
+    """Make `target` hold exactly the listed files of `source`, copying only those that have changed.
+
+    A copy's mtime is set to its original's ctime, which shows later whether it is current.
+    """
     for name in list_files(target).keys() - listing.keys():
         (target / name).unlink()
-    for name, (size, changed) in listing.items():
-        twin = target / name
-        if not twin.exists() or (twin.stat().st_size, twin.stat().st_mtime_ns) != (size, changed):
-            twin.parent.mkdir(parents=True, exist_ok=True)
-            twin.unlink(missing_ok=True)  # It may be a link into DVC's cache.
+    for name, (size, ctime) in listing.items():
+        copied = target / name
+        if not copied.exists() or (copied.stat().st_size, copied.stat().st_mtime_ns) != (size, ctime):
+            copied.parent.mkdir(parents=True, exist_ok=True)
+            copied.unlink(missing_ok=True)  # It may be a link into DVC's cache.
             try:
-                shutil.copyfile(source / name, twin)
-                os.utime(twin, ns=(changed, changed))
+                shutil.copyfile(source / name, copied)
+                os.utime(copied, ns=(ctime, ctime))
             except FileNotFoundError:
                 continue  # The second listing will show that it went.
             except OSError as error:

@@ -10,71 +10,79 @@ from shoal.formats import read_json, write_json
 from shoal.git import ancestry, git, read_files
 from shoal.progress import say
 from shoal.project.inputs import list_files
-from shoal.project.versions import TAKEN, ends
+from shoal.project.versions import TAKEN, tip_versions
 from shoal.run.storage import Storage
 from shoal.run.versions import Version, list_versions
 from shoal.settings.params import PARAMS
 from shoal.store.layout import CODED, EDITS, PRIVATE, RAW, Layout
 
-Files = set[tuple[Path, str]]  # each with its hash
+Files = set[tuple[Path, str]]  # each file's path and hash
 
-WITHHELD = Path("data/withheld")
-LINES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")  # Two people can add to the end of such a file.
+WITHHELD = Path("data/withheld")  # for inputs that hold an erased text, and have been superseded
+APPENDABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")  # Two people can add to the end of such a file.
 
 
 class Inputs:
-    """The folders of a project's own corpora. Each step can be killed and done again, and overwrites nothing new."""
+    """The input folders of a project's own corpora, into which other clones' versions are merged.
+
+    Each step can be killed and done again, and overwrites nothing new.
+    """
 
     def __init__(self, storage: Storage, corpora: Iterable[str], own_files: Iterable[str]) -> None:
         self.root, self._storage = storage.root, storage
         self._folders = [Layout(Path()).raw(corpus) for corpus in corpora]
-        self._decisions = [PARAMS, EDITS, CODED, *own_files]
+        self._user_files = [PARAMS, EDITS, CODED, *own_files]
 
     def bring_up_to_date(self, put_back: bool = False) -> list[Version]:
-        """Returns the versions that the folder now follows. A file that is gone stays gone, unless `put_back`."""
-        if not (followed := ends(self.root)):
+        """Merge in the versions that the folder has not had, and return those that the next version will follow.
+
+        A file that the user deleted stays deleted, unless `put_back`.
+        """
+        if not (followed := tip_versions(self.root)):
             return []
         if not self._taken():
             self._note_what_was_made_here()
         note, now = self.root / PRIVATE / "merged.json", int(time.time())
         # While a version is checked out, `dvc checkout` puts its files in the folder; afterwards it removes them all.
-        visited = self._visited(since=read_json(note)["time"] if note.exists() else 0)
+        checked_out = self._checked_out_versions(since=read_json(note)["time"] if note.exists() else 0)
         for version in followed:
             if version.commit not in (taken := self._taken()):
                 self._merge(version, taken)
                 git(self.root, "update-ref", f"{TAKEN}/{version.name}", version.commit)
-        if visited:
-            self._remove(self._files(visited) - self._files(followed), followed[0])
+        if checked_out:
+            self._remove(self._files(checked_out) - self._files(followed), followed[0])
         for folder in self._folders:
-            if put_back or visited or not list_files(self.root / folder):
+            if put_back or checked_out or not list_files(self.root / folder):
                 self._put_back(folder, followed[0])
         write_json({"time": now}, note)
         return followed
 
     def _merge(self, version: Version, taken: Collection[str]) -> None:
-        """Do to the folder what `version` did to the last versions that both have had."""
-        earlier = ancestry(self.root, [version.commit])
-        common = [one for one in list_versions(self.root, side=True) if one.commit in earlier and one.commit in taken]
-        last = git(self.root, "merge-base", "--independent", *(one.commit for one in common)).split() if common else []
-        base, theirs = self._files(one for one in common if one.commit in last), self._files([version])
-        for file in (came := theirs - base):
+        """Merge three ways: apply to the folder what `version` changed since the last versions that both have had."""
+        ancestors = ancestry(self.root, [version.commit])
+        versions = list_versions(self.root, side=True)
+        common = [one for one in versions if one.commit in ancestors and one.commit in taken]
+        bases = git(self.root, "merge-base", "--independent", *(one.commit for one in common)).split() if common else []
+        base, theirs = self._files(one for one in common if one.commit in bases), self._files([version])
+        incoming = theirs - base
+        for file in incoming:
             self._storage.fetch(*file)
         for original in {original_of(path) for path, _ in base - theirs if original_of(path) != path}:
-            self._make_way(original, version)
-        self._remove(base - theirs, version, but={path for path, _ in came})
-        here = self._hashes()
-        renamed = {(path.parent, md5) for path, md5 in here.items() if (path, md5) not in theirs}
-        for path, md5 in sorted(came):
-            if path in here and here[path] != md5 and self._is_outside(path, version):
+            self._move_original_aside(original, version)
+        self._remove(base - theirs, version, but={path for path, _ in incoming})
+        local = self._hashes()
+        renamed = {(path.parent, md5) for path, md5 in local.items() if (path, md5) not in theirs}
+        for path, md5 in sorted(incoming):
+            if path in local and local[path] != md5 and self._is_outside(path, version):
                 continue
-            if path in here and here[path] != md5 and (path, here[path]) not in base:
+            if path in local and local[path] != md5 and (path, local[path]) not in base:
                 self._keep_both(path, md5, next((old for name, old in sorted(base) if name == path), None), version)
-            elif path in here or (path.parent, md5) not in renamed:
+            elif path in local or (path.parent, md5) not in renamed:
                 self._storage.copy(path, md5, self.root / path)
-        if came:
-            say(f"Files taken from {version.name}: {len(came):,}.")
-        for name in map(Path, self._decisions):
-            known = [read_files(self.root, commit, name) for commit in (*last, "HEAD")]
+        if incoming:
+            say(f"Files taken from {version.name}: {len(incoming):,}.")
+        for name in map(Path, self._user_files):
+            known = [read_files(self.root, commit, name) for commit in (*bases, "HEAD")]
             ours = {name: (self.root / name).read_bytes()} if (self.root / name).exists() else {}
             if read_files(self.root, version.commit, name) not in [*known, ours]:
                 say(
@@ -83,19 +91,22 @@ class Inputs:
                 )
 
     def _keep_both(self, path: Path, md5: str, base: str | None, version: Version) -> None:
+        """Resolve a file that both sides changed: join the lines that each appended, or else keep both files."""
         file = self.root / path
         ours, theirs = file.read_bytes(), self._storage.fetch(path, md5).read_bytes()
-        start = self._storage.fetch(path, base).read_bytes() if base and path.suffix.lower() in LINES else b""
+        base_content = (
+            self._storage.fetch(path, base).read_bytes() if base and path.suffix.lower() in APPENDABLE_SUFFIXES else b""
+        )
         if ours.startswith(theirs):
             return
         if (
-            start.endswith(b"\n")
-            and ours.startswith(start)
-            and theirs.startswith(start)
+            base_content.endswith(b"\n")
+            and ours.startswith(base_content)
+            and theirs.startswith(base_content)
             and not theirs.startswith(ours)
         ):
             with replacing(file) as draft:
-                draft.write_bytes(theirs + (b"" if theirs.endswith(b"\n") else b"\n") + ours.removeprefix(start))
+                draft.write_bytes(theirs + (b"" if theirs.endswith(b"\n") else b"\n") + ours.removeprefix(base_content))
             say(f"{path} now has the lines that {version.name} added, and then yours.")
             return
         if not theirs.startswith(ours):
@@ -103,6 +114,7 @@ class Inputs:
         self._storage.copy(path, md5, file)
 
     def _rename(self, path: Path, version: Version) -> None:
+        """Add its hash to the name of the folder's file, to make room for the version's."""
         file, (stem, dot, suffixes) = self.root / path, path.name.partition(".")
         kept = file.rename(file.with_name(f"{stem}-{str(md5_of(file))[:7]}{dot}{suffixes}"))
         say(
@@ -110,27 +122,29 @@ class Inputs:
             "A row that is in both counts twice, unless it has an id. If one replaces the other, delete it."
         )
 
-    def _make_way(self, path: Path, version: Version) -> None:
-        """For a file that holds an erased text, and whose stand-in `version` has changed. No version keeps the file."""
+    def _move_original_aside(self, path: Path, version: Version) -> None:
+        """Move aside an input whose stand-in `version` has changed. It is not deleted, as no version keeps it."""
         if not (file := self.root / path).exists() or self._is_outside(path, version):
             return
         if (md5 := md5_of(file)) not in self._storage.replacements():
             self._rename(path, version)
             return
-        (aside := self.root / WITHHELD / f"{str(md5)[:7]}-{path.name}").parent.mkdir(exist_ok=True)
+        aside = self.root / WITHHELD / f"{str(md5)[:7]}-{path.name}"
+        aside.parent.mkdir(exist_ok=True)
         file.rename(aside)
         say(
             f"{version.name} has a newer {path}. Yours holds an erased text, and is now {aside.relative_to(self.root)}."
         )
 
     def _is_outside(self, path: Path, version: Version) -> bool:
-        """A file that a link leads to is not the project's to change."""
+        """Whether a link leads this input outside the project. If so it must not be changed, and the user is told."""
         folder = next(folder for folder in self._folders if path.is_relative_to(folder))
         if is_outside := not (self.root / path).resolve().is_relative_to((self.root / RAW).resolve() / folder.name):
             say(f"{version.name} has changed or removed {path}. Yours lies outside the project, and stays as it is.")
         return is_outside
 
     def _remove(self, files: Files, version: Version, but: Collection[Path] = ()) -> None:
+        """Delete these files if they are unchanged, once the cache has them. The paths in `but` are only cached."""
         for path, md5 in sorted(files):
             if md5_of(self.root / path) == md5 and not self._is_outside(path, version):
                 self._storage.fetch(path, md5)  # The earlier version may have no other copy.
@@ -139,6 +153,7 @@ class Inputs:
                     say(f"Removed {path}, which {version.name} does not have. Earlier versions keep it.")
 
     def _put_back(self, folder: Path, version: Version) -> None:
+        """Restore the files of a version that the folder lacks, unless it has them under another name."""
         recorded = self._storage.files_under(folder, version.commit)
         renamed = {md5 for path, md5 in self._hashes().items() if path.is_relative_to(folder) and path not in recorded}
         absent = [path for path in recorded if not any((self.root / one).exists() for one in (path, original_of(path)))]
@@ -148,15 +163,18 @@ class Inputs:
             say(f"Files of {version.name} put back in {folder}: {len(gone):,}, starting with {gone[0].name}.")
 
     def _note_what_was_made_here(self) -> None:
-        """For a project from before Shoal kept that note. The last refresh here left a copy of its inputs."""
-        is_alone, copy = not git(self.root, "remote"), self.root / PRIVATE / "refresh"
-        for version in reversed(list_versions(self.root) if is_alone or (copy / "data/raw").exists() else []):
-            if is_alone or all((copy / path).exists() for path, _ in self._files([version])):
+        """Work out which version the folder last had, in a project from before Shoal kept the `TAKEN` refs.
+
+        Without a git remote, that is the latest. Otherwise, the last refresh's copy of the inputs shows which.
+        """
+        has_no_remote, workspace = not git(self.root, "remote"), self.root / PRIVATE / "refresh"
+        for version in reversed(list_versions(self.root) if has_no_remote or (workspace / "data/raw").exists() else []):
+            if has_no_remote or all((workspace / path).exists() for path, _ in self._files([version])):
                 git(self.root, "update-ref", f"{TAKEN}/{version.name}", version.commit)
                 return
 
-    def _visited(self, since: int) -> list[Version]:
-        """The versions that git has had checked out."""
+    def _checked_out_versions(self, since: int) -> list[Version]:
+        """The versions that git's reflog shows to have been checked out since a Unix time."""
         commits = set()
         for line in git(
             self.root, "log", "--walk-reflogs", "--date=unix", "--format=%H %gd", "HEAD", "--"
@@ -167,6 +185,7 @@ class Inputs:
         return [version for version in list_versions(self.root, side=True) if version.commit in commits]
 
     def _taken(self) -> set[str]:
+        """The commits whose inputs this folder has had."""
         return ancestry(self.root, [version.commit for version in list_versions(self.root, side=True, refs=TAKEN)])
 
     def _files(self, versions: Iterable[Version]) -> Files:
@@ -174,5 +193,6 @@ class Inputs:
         return {file for place in places for file in self._storage.files_under(*place).items()}
 
     def _hashes(self) -> dict[Path, str]:
+        """The hash of each input that is in the folder."""
         paths = [folder / name for folder in self._folders for name in list_files(self.root / folder)]
         return {path: str(md5_of(self.root / path)) for path in paths}

@@ -22,6 +22,7 @@ from shoal.settings.params import load_settings
 
 
 def migrate_cache(root: Path) -> None:
+    """Migrate what an earlier release kept in this clone's .git folder and in DVC's cache."""
     if (in_git := root / git(root, "rev-parse", "--git-common-dir") / "shoal").exists():
         _take_erasures(root, map(Path.read_bytes, sorted(in_git.rglob("*.json"))))
         remove(in_git)  # The journal of an unfinished erasure has the texts themselves.
@@ -31,14 +32,19 @@ def migrate_cache(root: Path) -> None:
 
 
 def migrate_remote(root: Path) -> None:
+    """Migrate what an earlier release kept on the default DVC remote, if that can be reached."""
     storage = Storage(root)
     if storage.remote_name:
-        with suppress(ShoalError), storage.reaching_remote("answer"):  # The push that follows says so.
+        with suppress(ShoalError), storage.reaching_remote("answer"):  # The next push reports a failure.
             _migrate(storage, storage.remote)
 
 
 def _migrate(storage: Storage, objects: Objects) -> None:
-    """Records of erasures stay where a clone that has not been upgraded may look for them."""
+    """Adopt one store's erasures and unpack its files.
+
+    The old records of erasures are deleted only from the project's own cache. Elsewhere, a clone that has not been
+    upgraded may look for them.
+    """
     records = side_files(objects, "erasures").values()
     _take_erasures(storage.root, filter(None, map(objects.read, records)))
     Packed(list(dict.fromkeys([objects, storage.cache]))).unpack_into(objects, storage.scratch)
@@ -48,7 +54,10 @@ def _migrate(storage: Storage, objects: Objects) -> None:
 
 
 def _take_erasures(root: Path, contents: Iterable[bytes]) -> None:
-    """A record of format 1 has the hashes of either the ids or the texts, and of the files that were to go."""
+    """Record each erasure of format 1 as a tag, unless it is known already.
+
+    Such a record has the hashes of either the ids or the texts, and of the files that were to be deleted.
+    """
     for record in map(json.loads, contents):
         check_format(record.get("format"), "An erasure")
         known = {value for one in list_fingerprints(root) for value in (*one.texts, one.id)}

@@ -1,4 +1,4 @@
-"""What a version found that the one before it had not, in the words that its report may show."""
+"""Find the new topics and bursts of a version, and word them as safely as its report does."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,10 +16,13 @@ from shoal.store.tables import read_about, read_table
 
 
 def news_of(root: Path, version: str) -> Iterator[Finding]:
-    """Each new topic and each new burst. A first version has none."""
+    """A finding for each new topic and each new burst in a version. A first version has none."""
     now = open_results(root, version)
     for name, settings in now.settings.runs.items():
-        if not settings.briefing or not (since := read_about(changes := now.path("changes", name))["since"]):
+        if not settings.briefing:
+            continue
+        changes = now.path("changes", name)
+        if not (since := read_about(changes)["since"]):
             continue
         bursts = _new_bursts(open_results(root, since), now, name)
         if bursts.empty and "appeared" not in read_table(changes)["kind"].to_pylist():
@@ -33,7 +36,8 @@ def news_of(root: Path, version: str) -> Iterator[Finding]:
             yield Finding("new-topic", words, row["example"] or "")
         starts = set(zip(bursts["kind"], bursts["id"], bursts["start"], strict=True))
         for spell in build_briefing(run).spells:
-            if ((burst := spell.burst)["kind"], burst["id"], burst["start"]) in starts:
+            burst = spell.burst
+            if (burst["kind"], burst["id"], burst["start"]) in starts:
                 usual = share(burst["usual_share"]) or "a few"
                 figures = f"{marked(burst, 'count')} {run.findings.unit[1]}, {share(burst['share'])} of all"
                 rose = f"“{spell.group.name}” rose {spell.when}"
@@ -42,7 +46,7 @@ def news_of(root: Path, version: str) -> Iterator[Finding]:
 
 
 def _new_bursts(then: Results, now: Results, name: str) -> pd.DataFrame:
-    """A burst that goes on, or whose ends have moved, has been told already."""
+    """A run's bursts, without any that overlaps an earlier version's burst of the same group, and so is not news."""
     bursts: pd.DataFrame = read_table(now.path("bursts", name)).to_pandas()
     if not (earlier := if_stored(then.path, "bursts", name)):
         return bursts[:0]

@@ -12,7 +12,8 @@ from pathlib import Path
 from shoal.git import AS_SHOAL, commit_files, git, list_refs, read_files
 from shoal.run.versions import TAGS, list_versions
 
-PIN_TAG, CONFIG = "shoal-data-", Path(".dvc/config")
+PIN_TAG = "shoal-data-"  # the prefix of a pin's tag
+CONFIG = Path(".dvc/config")
 _LEADS_TO_REMOTE = re.compile(r"(?m)^\s*((?:url|remote|endpointurl)\s*=.*?)\s*$")
 
 
@@ -24,14 +25,15 @@ def lasting_config(root: Path) -> str:
 
 
 def pin_versions(root: Path) -> None:
+    """Give a pin to each version whose own config does not lead to the present remotes."""
     config, pinned = lasting_config(root), list_refs(root, f"{TAGS}/{PIN_TAG}*")
     needed = sorted(_LEADS_TO_REMOTE.findall(config))
     for version in list_versions(root, side=True):
         digest = hashlib.sha256("\n".join([version.commit, config]).encode()).hexdigest()[:7]
         if (name := f"{PIN_TAG}{version.name}-{digest}") in pinned:
             continue
-        own = _config_at(root, version.commit)
-        if not set(needed) <= set(_LEADS_TO_REMOTE.findall(own)):
+        version_config = _config_at(root, version.commit)
+        if not set(needed) <= set(_LEADS_TO_REMOTE.findall(version_config)):
             message = [f"{version.name}, with the DVC remote in its config"]
             pin = commit_files(root, version.commit, {str(CONFIG): config}, [version.commit], message, AS_SHOAL)
             git(root, "update-ref", f"{TAGS}/{name}", pin)
@@ -42,7 +44,7 @@ def _config_at(root: Path, commit: str) -> str:
 
 
 def list_pins(root: Path, refs: str = TAGS) -> dict[str, dict[str, str]]:
-    """By the commit of each version that has any: the name and commit of each pin."""
+    """The pins of each version that has any, as {the version's commit: {the pin's name: its commit}}."""
     pins = dict[str, dict[str, str]]()
     fields = "--format=%(parent) %(refname:strip=-1) %(objectname)"
     for version, name, commit in map(str.split, git(root, "for-each-ref", fields, f"{refs}/{PIN_TAG}*").splitlines()):

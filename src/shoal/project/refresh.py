@@ -24,7 +24,7 @@ from shoal.project.merging import Inputs
 from shoal.project.remotes import catch_up, publish
 from shoal.project.retention import free_cache, note_leftovers, thin_out
 from shoal.project.sources import fetch_sources
-from shoal.project.versions import ends, locked_outputs, record_version
+from shoal.project.versions import locked_outputs, record_version, tip_versions
 from shoal.project.workspace import (
     DEFINITION,
     Definition,
@@ -45,6 +45,8 @@ from shoal.store.layout import CLOSED, CODED, EDITS, LATEST_PACK, LATEST_PAGE, L
 
 @dataclass(frozen=True)
 class Refreshed:
+    """What a refresh did: the latest version after it, and before it."""
+
     latest: str  # the latest version now
     earlier: str | None  # the latest version before; the same if nothing changed
 
@@ -56,8 +58,12 @@ class Refreshed:
 def refresh(
     root: Path, jobs: int = 1, *, scheduled: bool, force: bool = False, show: Show = print_stage, emit: Emit = no_events
 ) -> Refreshed:
-    """A scheduled refresh uses the committed settings, and leaves the user's outputs as they are."""
-    with taking_turns(root, "refresh") as workspace, attempt(root, emit, recorded := list[str]()):
+    """Rerun what is stale, record a version if anything changed, and publish it.
+
+    A scheduled refresh uses the committed settings, and leaves the user's outputs as they are.
+    """
+    recorded: list[str] = []
+    with taking_turns(root, "refresh") as workspace, attempt(root, emit, recorded):
         head, note = git(root, "rev-parse", "HEAD"), workspace.root.with_suffix(".json")
         workspace.watch.add([PACKAGE, SCRIPTS, *(root / name for name in (*DEFINITION, ".git/logs/HEAD"))])
         definition = read_definition(root, head if scheduled else None)
@@ -70,12 +76,12 @@ def refresh(
         fetch_sources(root, definition.settings)
 
         def key() -> str:
-            commits = [one.commit for one in list_versions(root, side=True)] + [
-                one.commit for one in list_erasures(root)
-            ]
+            """All that can make a refresh necessary, apart from the watched files."""
+            commits = [version.commit for version in list_versions(root, side=True)]
+            commits += [erasure.commit for erasure in list_erasures(root)]
             return f"{workspace.project} {head} {scheduled} {PACKAGE} {commits}"
 
-        while True:
+        while True:  # It goes round again if somebody else's version has to be joined to this one.
             # Starting DVC, only to find nothing stale, would take several times as long as this.
             if not is_unchanged(note, key()):
                 note.unlink(missing_ok=True)
@@ -97,15 +103,16 @@ def refresh(
 def _refresh(
     workspace: Workspace, definition: Definition, head: str, force: bool, jobs: int, show: Show, recorded: list[str]
 ) -> DvcRecord:
+    """Run the stale stages in the workspace, pass the gate, record a version, and copy the report to the project."""
     root, watch, settings = workspace.project, workspace.watch, definition.settings
     watch.add(encoding.path for encoding in settings.encodings.values() if encoding.path)
-    storage, last, erasures = Storage(root), None, list_erasures(root)
+    storage, last_version, erasures = Storage(root), None, list_erasures(root)
 
     def provide_previous(stage: Stage) -> None:
         # A new previous state makes a run stale, so only a run whose inputs changed anyway may get one.
-        if stage.kind == "cluster" and last:
-            with _unless_lost(force):
-                _hand_on(workspace, last, settings, stage.entry)
+        if stage.kind == "cluster" and last_version:
+            with _reading_earlier_version(force):
+                _write_previous(workspace, last_version, settings, stage.entry)
             ensure_previous(Layout(workspace.root).previous(stage.entry))
 
     with workspace.processes() as processes:
@@ -114,22 +121,26 @@ def _refresh(
         except LostError as error:
             if not force:
                 raise ShoalError(f"{error} Have whoever recorded it run `shoal push`, to a DVC remote.") from None
-        followed = ends(root)
+        followed = tip_versions(root)
         outputs = _sound_outputs(storage, followed[0]) if followed else {}
         workspace.fill(definition)
         _keep_erased_out(workspace, storage, settings, outputs.values())
         if followed:
-            with _unless_lost(force):
-                last = _restore(workspace, storage, outputs)
+            with _reading_earlier_version(force):
+                last_version = _restore(workspace, storage, outputs)
         record = workspace.run(processes, jobs, show, on_new_inputs=provide_previous)
 
-    if not last or followed[1:] or _locked_stages(workspace.root / LOCK) != _locked_stages(last.fetch(LOCK)):
-        if last and not force:
-            with _unless_lost(force):
+    if (
+        not last_version
+        or followed[1:]
+        or _locked_stages(workspace.root / LOCK) != _locked_stages(last_version.fetch(LOCK))
+    ):
+        if last_version and not force:
+            with _reading_earlier_version(force):
                 reasons = list(objections(root, followed, Layout(workspace.root), settings))
-            hold_back(reasons, last.name, Layout(workspace.root).page)
+            hold_back(reasons, last_version.name, Layout(workspace.root).page)
         recorded.append(_record(workspace, record, settings, head, followed, erasures))
-    _sound_outputs(storage, ends(root)[0])
+    _sound_outputs(storage, tip_versions(root)[0])
 
     with replacing(root / LATEST_PAGE) as draft:
         shutil.copyfile(Layout(workspace.root).page, draft)
@@ -141,7 +152,10 @@ def _refresh(
 
 
 def _keep_erased_out(workspace: Workspace, storage: Storage, settings: Settings, last: Iterable[Hashes]) -> None:
-    """A new export may have them again. The files of the `last` version have none."""
+    """Take erased rows, which a new export may have again, out of the workspace's inputs.
+
+    `last` has the last version's files, which are known to be clean.
+    """
     if erased := list_fingerprints(workspace.project):
         from shoal.project.erasure.inputs import withhold
 
@@ -153,8 +167,8 @@ def _keep_erased_out(workspace: Workspace, storage: Storage, settings: Settings,
 
 
 @contextmanager
-def _unless_lost(force: bool) -> Iterator[None]:
-    """For a step that reads an earlier version."""
+def _reading_earlier_version(force: bool) -> Iterator[None]:
+    """Wrap a step that reads an earlier version. A failure stops the refresh, or with `force` is only reported."""
     try:
         yield
     except ShoalError as error:
@@ -164,7 +178,7 @@ def _unless_lost(force: bool) -> Iterator[None]:
 
 
 def _sound_outputs(storage: Storage, version: Version) -> dict[Path, Hashes]:
-    """The files of each output that the cache holds whole, once all that can be mended has been."""
+    """Fetch and repair a version's outputs, and return the files of each that is then whole in the cache."""
     sound, replacements = {}, storage.replacements(version.commit)
     for output, md5 in storage.outputs(version.commit, only_shared=True).items():
         with suppress(ShoalError):  # Its stage will make it again.
@@ -176,7 +190,7 @@ def _sound_outputs(storage: Storage, version: Version) -> dict[Path, Hashes]:
 
 
 def _restore(workspace: Workspace, storage: Storage, outputs: dict[Path, Hashes]) -> Results:
-    """Start from the last version, wherever it was made, so that nothing from a failed or held-back refresh counts."""
+    """Put the last version's outputs in the workspace, so that nothing from a failed or held-back refresh counts."""
     root, last = workspace.root, open_results(workspace.project)
     lock, previous = last.fetch(LOCK), last.fetch(PREVIOUS)
     shutil.copyfile(lock, root / LOCK)
@@ -192,8 +206,8 @@ def _restore(workspace: Workspace, storage: Storage, outputs: dict[Path, Hashes]
     return last
 
 
-def _hand_on(workspace: Workspace, last: Results, settings: Settings, run: str) -> None:
-    """From the newest version that has the run, which may have been left out for a while."""
+def _write_previous(workspace: Workspace, last: Results, settings: Settings, run: str) -> None:
+    """Write a run's previous state, from the newest version that has the run. Later ones may have left it out."""
     for version in reversed(list_versions(workspace.project)):
         earlier = last if version.name == last.name else open_results(workspace.project, version.name)
         if run in earlier.settings.runs:
@@ -214,10 +228,13 @@ def _record(
     after: list[Version],
     erasures: list[Erasure],
 ) -> str:
+    """Record the workspace as a version, and return its name."""
     inputs = [PREVIOUS, *(Layout(Path()).raw(corpus) for corpus in settings.own_corpora)]
     record.track(inputs)
-    names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_own_files(workspace, record)]
-    names += [*settings.own_files, *[CODED] * Layout(workspace.root).coded.exists()]
+    names = [*DEFINITION, EDITS, str(LOCK), *(f"{path}.dvc" for path in inputs), *_user_stage_files(workspace, record)]
+    names += settings.own_files
+    if Layout(workspace.root).coded.exists():
+        names.append(CODED)
     names += [f"{CLOSED}/{file.name}" for file in sorted(Layout(workspace.root).closed.glob("*.json"))]
     metrics = read_json(Layout(workspace.root).metrics)
     texts = sum(corpus["texts"] for corpus in metrics["corpora"].values())
@@ -228,20 +245,20 @@ def _record(
     )
 
 
-def _own_files(workspace: Workspace, record: DvcRecord) -> list[str]:
-    """What the user's stages read or wrote, and git would keep."""
+def _user_stage_files(workspace: Workspace, record: DvcRecord) -> list[str]:
+    """The files that the user's stages read or wrote, and that git does not ignore."""
     # Git stops at a path that goes through a link, as one under .shoal does, and would take the rest for not ignored.
-    own = (*workspace.own_inputs(record), *record.outputs(cached=False))
-    paths = [workspace.root / path for path in own if path.parts[0] != PRIVATE]
+    stage_paths = (*workspace.own_inputs(record), *record.outputs(cached=False))
+    paths = [workspace.root / path for path in stage_paths if path.parts[0] != PRIVATE]
     files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
     names = {str(file.relative_to(workspace.root)) for file in files if "__pycache__" not in file.parts}
-    kept = names - ignored(workspace.project, names)
-    given = set(workspace.own_inputs(record)) - {*record.outputs(cached=False), *record.outputs(cached=True)}
-    read = {name for name in kept if any(map(Path(name).is_relative_to, given))}
+    not_ignored = names - ignored(workspace.project, names)
+    pure_inputs = set(workspace.own_inputs(record)) - {*record.outputs(cached=False), *record.outputs(cached=True)}
+    read = {name for name in not_ignored if any(map(Path(name).is_relative_to, pure_inputs))}
     if untracked := read - set(git(workspace.project, "ls-files", "-z").split("\0")):
         listed = ", ".join(sorted(untracked))
         say(f"The version records {listed}, which git does not track. Put any secret one in .gitignore.")
-    return sorted(kept)
+    return sorted(not_ignored)
 
 
 def _check_out(workspace: Workspace, record: DvcRecord, definition: Definition) -> None:

@@ -1,4 +1,4 @@
-"""What every refresh, push and pull does with the two remotes, and in what order."""
+"""Exchange versions and erasures with the git remote and the DVC remote, in the order that keeps both whole."""
 
 from shoal.errors import ShoalError
 from shoal.progress import say
@@ -10,19 +10,22 @@ from shoal.project.git_remote import GitRemote
 from shoal.project.migration import migrate_cache, migrate_remote
 from shoal.project.pins import pin_versions
 from shoal.project.retention import free_remote, thin_out
-from shoal.project.versions import ends, mend_refs, name_some
+from shoal.project.versions import abbreviate_names, mend_refs, tip_versions
 from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
 
 
 def catch_up(host: GitRemote, with_versions: bool) -> None:
-    """Before anything is read or sent: learn what the team has erased, and erase it here. The caller holds the lock."""
+    """Fetch the team's erasures, and optionally its versions, and carry the erasures out here.
+
+    This must come before anything is read or sent. The caller holds the refresh's lock.
+    """
     mend_refs(host.root)
     if with_versions or (host.name and Storage(host.root).is_shared):
         host.fetch()
     if with_versions:
         host.take_versions()
-    thin_out(host.root, None)  # An erasure must read every version, and the data of these may be gone.
+    thin_out(host.root, None)  # An erasure must read every version, and a thinned one's data may be gone.
     migrate_cache(host.root)
     erase_here(host.root)
 
@@ -50,14 +53,16 @@ def publish(host: GitRemote, with_versions: bool, force: bool = False, needs_eve
 
 
 def send(host: GitRemote, with_versions: bool, force: bool = False) -> dict[str, str] | None:
-    """Returns the versions that are not whole anywhere, each with the cause; or None if two have to be joined first.
+    """Push the data and then the tags, again if somebody else pushed first.
 
+    Returns the versions that are not whole anywhere, each with the cause; or None if two have to be joined first.
     An empty DVC remote may be a drive that is not mounted. While an erasure is unfinished, only `force` fills it.
     """
-    migrate_remote(root := host.root)
+    root = host.root
+    migrate_remote(root)
     while True:
         catch_up(host, with_versions)
-        if with_versions and len(ends(root)) > 1:
+        if with_versions and len(tip_versions(root)) > 1:
             return None
         storage = Storage(root)
         lost = push_data(storage, may_fill=force or not is_unfinished(root), may_repair=not host.fault)
@@ -77,7 +82,7 @@ def _check_remotes(host: GitRemote) -> None:
 
 
 def _push_tags(host: GitRemote, with_versions: bool, lost: dict[str, str]) -> bool:
-    """False if somebody else pushed first, so that it is worth another try."""
+    """Push the erasures and the whole versions. Returns False if somebody else pushed first, so a retry may work."""
     if not host.name or not Storage(host.root).is_shared:
         return True
     before = host.known()
@@ -92,14 +97,17 @@ def _push_tags(host: GitRemote, with_versions: bool, lost: dict[str, str]) -> bo
 
 
 def _tell_lost(host: GitRemote, lost: dict[str, str], needs_every: bool) -> None:
-    """An old version that is gone for good must not fail each night's refresh."""
+    """Report the versions that are not whole. Without `needs_every`, only the latest version's loss is an error.
+
+    An old version that is gone for good must not fail each night's refresh.
+    """
     if lost:
         name, cause = list(lost.items())[-1]
         message = (
-            f"The DVC remote does not hold all of {name_some(list(lost))}: {cause} "
+            f"The DVC remote does not hold all of {abbreviate_names(list(lost))}: {cause} "
             "Run `shoal push` in a clone that has it. If none has, give the version up in every clone, by "
             f"`git tag --delete {name}`, and on the git remote."
         )
-        if needs_every or ends(host.root)[0].name in lost:
+        if needs_every or tip_versions(host.root)[0].name in lost:
             raise ShoalError(message)
         say(f"Warning: {message}")

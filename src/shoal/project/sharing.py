@@ -1,4 +1,4 @@
-"""`shoal push` and `shoal pull`."""
+"""Send versions to the team and fetch theirs, for `shoal push` and `shoal pull`."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from shoal.store.layout import LATEST_PACK, LATEST_PAGE, Layout
 
 
 def push(root: Path) -> str:
-    """Returns the latest version, which both remotes then hold, with all the others."""
+    """Make both remotes hold every version, after joining it to the team's if need be. Returns the latest's name."""
     if not list_versions(root):
         raise ShoalError("There is no version to push. Make one with `shoal run`.")
     while True:
@@ -31,10 +31,14 @@ def push(root: Path) -> str:
 
 
 def pull(root: Path) -> str:
-    """Returns the latest version. The folder then has its inputs and its report, and the cache all its data."""
+    """Fetch the team's versions, and return the latest's name.
+
+    The folder then has its inputs and its report, and the cache all its data.
+    """
     with taking_turns(root, "refresh"):
         settings = load_settings(root)
-        catch_up(host := GitRemote(root, settings.refresh.git_timeout), with_versions=True)
+        host = GitRemote(root, settings.refresh.git_timeout)
+        catch_up(host, with_versions=True)
         if host.fault:
             raise host.fault
         storage = Storage(root)
@@ -45,8 +49,9 @@ def pull(root: Path) -> str:
             files = _fetch_whole(storage, followed[0])
             if (page := Layout(Path()).page) in files:
                 storage.copy(page, files[page], root / LATEST_PAGE)
-            else:  # It held a text that has been erased.
-                redraw(root, latest := open_results(root), latest.settings)
+            else:  # The page held a text that has been erased.
+                latest = open_results(root)
+                redraw(root, latest, latest.settings)
             remove(root / LATEST_PACK)
             for path in (path for path in files if path.parent == Layout(Path()).pack):
                 storage.copy(path, files[path], root / LATEST_PACK / path.name)
@@ -63,6 +68,7 @@ def pull_version(root: Path, name: str) -> None:
 
 
 def _fetch_whole(storage: Storage, version: Version) -> Hashes:
+    """Fetch all of a version's files into the cache, and return their hashes."""
     files = storage.files_under(Path(), version.commit, only_shared=True)
     with progress(f"Fetching {version.name}", len(files)) as advance:
         for file in files.items():

@@ -24,13 +24,16 @@ from shoal.store.layout import Layout
 from shoal.workers import count_workers, scheduler
 
 TABLE = Path("reports/sweep.csv")
-MAX_AT_ONCE = 8  # values, each of which holds its corpus in this machine's memory
+MAX_PARALLEL_VALUES = 8  # Each value that is being tried holds its corpus in this machine's memory.
 
 
 def sweep(
     root: Path, setting: str, values: Sequence[Any], jobs: int, *, scheduled: bool, show: Show = print_stage
 ) -> pd.DataFrame:
-    """One row for each value and run. Every fit is fresh, and no version is recorded."""
+    """Fit each value of a setting afresh, and write and return a row of scores for each value and run.
+
+    No version is recorded.
+    """
     if not values:
         raise ShoalError(f"The sweep of {setting} has no values. Give at least one.")
     definition = read_definition(root, "HEAD" if scheduled else None)
@@ -57,29 +60,29 @@ def _score(workspace: Workspace, processes: Processes, params: str, jobs: int, s
 
 
 def _side_by_side(workspace: Workspace, variants: Sequence[str], jobs: int, show: Show) -> list[Any]:
-    """Each value's stages run here, in a copy of the workspace, and send their fits to the workers.
+    """Score the variants in parallel. Each runs here, in a copy of the workspace, and sends its fits to the workers.
 
-    The stages before the fit run first, as most settings leave them alone.
+    The stages before the fit run once beforehand, as most settings leave them alone.
     """
-    at_once = min(count_workers(), MAX_AT_ONCE)
+    at_once = min(count_workers(), MAX_PARALLEL_VALUES)
     write_text(variants[0], workspace.root / PARAMS)
     with workspace.processes() as processes:
         workspace.run(processes, jobs, show, partial(upstream, of="cluster", itself=False))
     context = copy_context()  # A flow's tasks find their flow there.
 
-    def score_in_copy(place: int) -> tuple[int, Any]:
-        copy = replace(workspace, root=workspace.root.with_suffix(f".{place}"))
+    def score_in_copy(index: int) -> tuple[int, Any]:
+        copy = replace(workspace, root=workspace.root.with_suffix(f".{index}"))
         shutil.rmtree(copy.root, ignore_errors=True)
-        unfinished.callback(shutil.rmtree, copy.root, ignore_errors=True)
+        cleanup.callback(shutil.rmtree, copy.root, ignore_errors=True)
         shutil.copytree(workspace.root, copy.root, symlinks=True)
-        with unfinished.enter_context(copy.processes()) as processes:
-            runs = context.copy().run(_score, copy, processes, variants[place], jobs, show)
+        with cleanup.enter_context(copy.processes()) as processes:
+            runs = context.copy().run(_score, copy, processes, variants[index], jobs, show)
         shutil.rmtree(copy.root)
-        return place, runs
+        return index, runs
 
-    with ExitStack() as unfinished, ThreadPool(at_once) as pool:
-        found = dict(pool.imap_unordered(score_in_copy, range(len(variants))))  # The first failure ends the sweep.
-    return [found[place] for place in range(len(variants))]
+    with ExitStack() as cleanup, ThreadPool(at_once) as pool:
+        scores = dict(pool.imap_unordered(score_in_copy, range(len(variants))))  # The first failure ends the sweep.
+    return [scores[index] for index in range(len(variants))]
 
 
 def with_setting(params: str, setting: str, value: Any) -> str:

@@ -28,18 +28,20 @@ from shoal.store.layout import CLOSED, CODED, EDITS, LOCK, PREVIOUS, PRIVATE, RA
 
 DEFINITION = (PARAMS, PIPELINE, ".dvcignore")
 
-# Runs a stage, by calling its second argument with where the stage's lines should go. A flow makes each a task.
+# Presents a stage while it runs: on the terminal, or as a Prefect task. It must call its second argument, which runs
+# the stage, with the function that logs the stage's lines.
 Show = Callable[[Stage, Callable[[Log], None]], None]
 
 
 def print_stage(stage: Stage, run: Callable[[Log], None]) -> None:
+    """Run a stage, and print its name and its output."""
     say(stage.name)
     run(lambda line: say(f"  {stage.name}: {line}"))
 
 
 @dataclass(frozen=True)
 class Definition:
-    """The files that say what runs: those of a commit, or of the folder."""
+    """The files that define the pipeline, and their settings: from a commit, or from the folder if `commit` is None."""
 
     commit: str | None
     files: dict[str, str]
@@ -47,6 +49,7 @@ class Definition:
 
 
 def read_definition(root: Path, commit: str | None) -> Definition:
+    """Read a project's definition, upgraded in memory to this release."""
     files = {
         name: git(root, "show", f"{commit}:{name}") + "\n" if commit else (root / name).read_text(encoding="utf-8")
         for name in DEFINITION
@@ -57,6 +60,8 @@ def read_definition(root: Path, commit: str | None) -> Definition:
 
 @dataclass(frozen=True)
 class Workspace:
+    """A locked folder under .shoal/, into which a project is copied so that its stages can run there."""
+
     project: Path
     root: Path
     lock: int  # a file descriptor
@@ -81,7 +86,8 @@ class Workspace:
         settings = definition.settings
         for kind, setting in {"codebook": settings.codes.codebook, "template": settings.report.template}.items():
             if setting:
-                self.watch.add([file := Layout(self.project).own_file(setting)])
+                file = Layout(self.project).own_file(setting)
+                self.watch.add([file])
                 if not file.is_file():
                     raise ShoalError(f"There is no {kind} at {file}.")
         for name in settings.own_files:  # These too count without a commit.
@@ -90,15 +96,17 @@ class Workspace:
         write_text(f"[core]\nno_scm = true\n[cache]\n{cache}", self.root / ".dvc/config")
         link_code(self.root)
         write_fingerprints(self.project, self.root)
-        # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its number.
+        # A killed DVC leaves its rwlock behind, and takes it for live if another process has since got its PID.
         tracked = [*self.root.glob("data/*.dvc"), *self.root.glob("data/raw/*.dvc")]
         for stale in (LOCK, PREVIOUS, Path(".dvc/tmp/rwlock"), *tracked):
             remove(self.root / stale)
         for corpus in settings.own_corpora:
-            self.watch.add([source := Layout(self.project).raw(corpus)])
+            source = Layout(self.project).raw(corpus)
+            self.watch.add([source])
             snapshot(source, Layout(self.root).raw(corpus), settings.refresh.settle_seconds)
 
     def take(self, path: Path) -> None:
+        """Copy a file or folder from the project, and watch the original for changes."""
         self.watch.add([self.project / path])
         copy(self.project / path, self.root / path)
 
@@ -110,7 +118,7 @@ class Workspace:
         choose: Callable[[Graph], Graph] = dict,
         on_new_inputs: Callable[[Stage], None] = lambda _: None,
     ) -> DvcRecord:
-        """Run what is stale, of the stages that `choose` leaves."""
+        """Run the stale stages, in the part of the graph that `choose` returns."""
         prepare_inputs(self.root, load_settings(self.root))
         with closing(DvcRecord(self.root, on_new_inputs)) as record:
             for leftover in record.leftovers(self.root):
@@ -124,13 +132,14 @@ class Workspace:
 
     @staticmethod
     def own_inputs(record: DvcRecord) -> list[Path]:
-        """What only the stages that the user added read, such as their scripts."""
-        own, shoals = ([stage for stage in record.graph() if stage.is_shoals is kind] for kind in (False, True))
-        supplied = [*record.inputs(shoals), RAW, Path(PRIVATE)]
-        return [path for path in record.inputs(own) if not any(map(path.is_relative_to, supplied))]
+        """The paths that only the user's own stages read, such as their scripts."""
+        user_stages = [stage for stage in record.graph() if not stage.is_shoals]
+        shoal_stages = [stage for stage in record.graph() if stage.is_shoals]
+        supplied = [*record.inputs(shoal_stages), RAW, Path(PRIVATE)]
+        return [path for path in record.inputs(user_stages) if not any(map(path.is_relative_to, supplied))]
 
     def _copy_tracked_files(self, commit: str | None) -> None:
-        """A user's stage may need any of them, such as a module that its script imports."""
+        """Copy in every file that git tracks. A user's stage may need any, such as a module that its script imports."""
         if commit:
             index = {"GIT_INDEX_FILE": str(self.root / "index")}
             git(self.project, "read-tree", commit, env=index)
@@ -143,7 +152,7 @@ class Workspace:
 
 @contextmanager
 def taking_turns(project: Path, name: str) -> Iterator[Workspace]:
-    """Wait until nobody else uses the workspace of this name. The system frees the lock of a process that dies."""
+    """Lock the workspace of this name and yield it, waiting if it is in use. A dead process's lock frees itself."""
     root = project.resolve() / PRIVATE / name
     root.mkdir(parents=True, exist_ok=True)
     with root.with_suffix(".lock").open("w") as lock:

@@ -1,4 +1,4 @@
-"""Stream a user's files through a saved model."""
+"""Assign new texts to the clusters of a saved model, streaming them from a user's files."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -51,7 +51,7 @@ def assign_files(
     mask: bool | None = None,
     quotes: bool | None = None,
 ) -> tuple[int, int]:
-    """Write the assignments to `out`. Returns how many texts there were, and how many got no cluster.
+    """Assign each text of the inputs, and write the result. Returns how many there were, and how many got no cluster.
 
     A workbook is made to be sent, so unless `mask` and `quotes` are given, it is as safe as the result's report.
     """
@@ -60,27 +60,28 @@ def assign_files(
     if ending == ".parquet" and (mask or quotes is False):
         raise ShoalError("--mask and --no-quotes are for a .csv or .xlsx file. A .parquet file has the texts whole.")
     result = None if is_model(folder) else open_results(folder).run(run)
-    usual = Report(mask=False) if ending != ".xlsx" else result.of.settings.report if result else Report()
+    report = result.of.settings.report if result else Report()
+    defaults = report if ending == ".xlsx" else Report(mask=False)
     if out.exists() and out.stem in SCHEMAS and out.resolve().is_relative_to(folder.resolve()):
         raise ShoalError(f"{out} is one of {folder}'s own tables. Choose another file.")
     model = read_model(result.path("model") if result else folder)
-    own = read_own_vectors(vectors) if vectors else None
-    if own:
-        model.check_own_vectors(own[0].dimensions)
+    own_vectors = read_own_vectors(vectors) if vectors else None
+    if own_vectors:
+        model.check_own_vectors(own_vectors[0].dimensions)
     if result and not source.text:
         source = _with_columns_if_present(source, read_json(result.path("notes"))["text_columns"], inputs)
 
     corrections = _corrections(result)
     tell_unapplied(corrections.unapplied)
-    finder, coder = _mention_finder(result, model), stored_coder(result)
+    new_finder, coder = _mention_finder(result, model), stored_coder(result)
 
     def encode(texts: list[str]) -> Int8s | None:
-        """None leaves it to the model. A coder with the same encoder needs the vectors too."""
-        if own:
-            return own[0].encode(texts, own[1])[1]
+        """A batch's vectors, if they are the user's own or the coder needs them too. None lets the model encode it."""
+        if own_vectors:
+            return own_vectors[0].encode(texts, own_vectors[1])[1]
         return model.encoder.encode(texts)[1] if coder and model.encoder and coder.shares(model.encoder) else None
 
-    notes, count, unplaced = Notes(), 0, 0
+    notes, count, unassigned = Notes(), 0, 0
     # A spreadsheet is written last, as its header needs the columns of every file.
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=out.parent) as scratch:
@@ -92,24 +93,31 @@ def assign_files(
             progress("Assigning") as advance,
         ):
             read = ((batch, batch["text"].to_pylist()) for batch in read_corpus(source, inputs, notes))
-            batches = (((batch, made := encode(texts)), texts, made) for batch, texts in read)
-            for (batch, made), (clusters, confidence) in assign_batches(model, batches, advance):
-                rows = np.arange(count, count := count + len(batch))
+            encoded = ((batch, texts, encode(texts)) for batch, texts in read)
+            batches = (((batch, batch_vectors), texts, batch_vectors) for batch, texts, batch_vectors in encoded)
+            for (batch, batch_vectors), (clusters, confidence) in assign_batches(model, batches, advance):
+                rows = np.arange(count, count + len(batch))
+                count += len(batch)
                 cleaned = pa.array(map(model.vocabulary.cleaner, batch["text"].to_pylist()), batch["text"].type)
                 questions = _questions(batch, notes)
                 placed = corrections.place(batch["text"], clusters, cleaned=cleaned, questions=questions)
                 texts = {"text": batch["text"], "cleaned": cleaned, "question": questions}
                 raw = pa.table({"row": np.arange(len(batch)), **texts, "cluster": clusters})
-                mentions = _by_text(pd.DataFrame(finder().find(raw)), raw, corrections, placed)
-                known = {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence}
-                codes = coder.code(batch, cleaned.to_pylist(), made, placed, notes) if coder else [None] * len(batch)
-                write(known | placed.columns() | {"mentions": mentions, "codes": codes})
+                mentions = _mentions_by_text(pd.DataFrame(new_finder().find(raw)), raw, corrections, placed)
+                text_fields = {"row": rows, "id": batch["id"], "text": batch["text"], "confidence": confidence}
+                codes = (
+                    coder.code(batch, cleaned.to_pylist(), batch_vectors, placed, notes)
+                    if coder
+                    else [None] * len(batch)
+                )
+                write(text_fields | placed.columns() | {"mentions": mentions, "codes": codes})
                 write_columns({"row": rows, "time": batch["time"], "extra": batch["extra"]})
-                unplaced += int(np.sum(clusters < 0))
+                unassigned += int(np.sum(clusters < 0))
         if table != out:
             names, theme_names = _names(result, corrections) if result else ({}, {})
-            found = Found(names, theme_names, corrections.themes, bool(finder().tone), bool(coder))
-            is_masked, has_input = usual.mask if mask is None else mask, usual.quotes if quotes is None else quotes
+            found = Found(names, theme_names, corrections.themes, bool(new_finder().tone), bool(coder))
+            is_masked = defaults.mask if mask is None else mask
+            has_input = defaults.quotes if quotes is None else quotes
             sheet = Spreadsheet(stream_rows(table), columns, notes.columns, found, (), is_masked, has_input)
             if ending == ".csv":
                 sheet.write_csv(out)
@@ -119,54 +127,57 @@ def assign_files(
                 with replacing(out) as draft:
                     write_texts(sheet.typed(), draft)
     notes.tell()
-    return count, unplaced
+    return count, unassigned
 
 
 def _corrections(result: Result | None) -> Corrections:
-    """The edits as they are now. A bare model has only the non-answers."""
+    """The corrections that edits.yaml asks for at present. A model without a result only sets non-answers aside."""
     if result is None:
         return Corrections(Edits(), Grouping({}, 0, 0, "", ""))
     return read_corrections(result.of.edits, result.of.settings, result.name, read_grouping(result.path("grouping")))
 
 
 def _mention_finder(result: Result | None, model: SavedModel) -> Callable[[], MentionFinder]:
-    """Each batch gets a new one, so that what is remembered does not grow with the input."""
-    stored = result.stored("subjects") if result else None
-    if not result or not stored:
+    """A function that makes a mention finder. Each batch gets a new one, so that no cache grows with the input."""
+    subjects_path = result.stored("subjects") if result else None
+    if not result or not subjects_path:
         return lambda: MentionFinder(None, model.vocabulary, None, None)
-    subjects, tone = read_subjects(stored), read_about(result.path("raw_mentions"))
+    subjects, tone = read_subjects(subjects_path), read_about(result.path("raw_mentions"))
     return lambda: MentionFinder(
         subjects, model.vocabulary, phrase_encoder(model.encoder), tone and ToneReader.from_about(tone)
     )
 
 
 def _questions(batch: pa.RecordBatch, notes: Notes) -> pa.Array:
+    """The question that each text answers: the value in its question column, or else the name of the text column."""
     if column := question_column(notes.columns):
         return pc.map_lookup(batch["extra"], column, "first").fill_null("")
     return pa.repeat([*notes.text_columns, ""][0], len(batch))
 
 
-def _by_text(
+def _mentions_by_text(
     raw: pd.DataFrame, texts: pa.Table, corrections: Corrections, placed: Placed
 ) -> list[list[dict[Any, Any]]]:
+    """Apply the edits to the raw mentions, and return a list of mentions for each text."""
     themes = corrections.themes or dict.fromkeys(raw["cluster"], 0)  # A bare model has no themes.
     theme_of = {cluster: theme for cluster, theme in themes.items() if cluster not in corrections.aside}
-    lists: list[list[dict[Any, Any]]] = [[] for _ in placed.counted]
+    mentions: list[list[dict[Any, Any]]] = [[] for _ in placed.counted]
     for mention in edit_mentions(raw, texts, corrections, placed, theme_of).to_dict("records"):
-        lists[mention["row"]].append(mention)
-    return lists
+        mentions[mention["row"]].append(mention)
+    return mentions
 
 
 def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], dict[int, str]]:
-    """Of the clusters and of the themes, under these edits."""
+    """The names of the clusters and the names of the themes, by id, under these edits."""
     if read_about(result.path("clusters"))["edits_mark"] == corrections.edits.digest:
         clusters, themes = result.table("clusters").to_dict("records"), read_names(result.path("themes"))
     else:
         say(f"{EDITS} has changed since the tables were written, so the clusters and themes are named afresh.")
         edited = read_edited(result.of.settings, result.of.path, result.name, corrections)
-        clusters, themes = [vars(one) for one in edited.clusters], {one.theme: one.name for one in edited.themes}
+        clusters = [vars(cluster) for cluster in edited.clusters]
+        themes = {theme.theme: theme.name for theme in edited.themes}
     # A cluster that held only non-answers may get a real text now, so what it was called then does not carry over.
-    described = {one["cluster"]: one["name"] for one in clusters if one["size"]}
+    described = {row["cluster"]: row["name"] for row in clusters if row["size"]}
     return (
         {cluster: f"Cluster {cluster}" for cluster in corrections.themes} | described | corrections.names,
         {theme: f"Theme {theme}" for theme in corrections.themes.values()} | themes | corrections.theme_names,
@@ -176,20 +187,23 @@ def _names(result: Result, corrections: Corrections) -> tuple[dict[int, str], di
 def assign_batches(
     model: SavedModel, batches: Iterable[tuple[Kept, list[str], Int8s | None]], advance: Advance
 ) -> Iterator[tuple[Kept, tuple[Ints, Floats]]]:
-    """The one way from new texts to their clusters. A batch is whatever should come back with them, its texts, and
-    their vectors if they are the user's own. Vectors that no worker will make are made here."""
-    here = None if model.encoder and model.encoder.uses_workers() else model.encoder
+    """Give each batch of new texts its clusters and confidences. Both `predict` and `shoal assign` go through here.
+
+    A batch is a value to hand back with its result, its texts, and their vectors if the caller has them. Texts are
+    encoded in this process, unless the encoder uses workers.
+    """
+    local_encoder = None if model.encoder and model.encoder.uses_workers() else model.encoder
 
     def jobs() -> Iterator[tuple[tuple[Kept, int], tuple[list[str], Int8s | None]]]:
-        for kept, texts, own in batches:
-            if here and own is None:
-                yield (kept, 0), (texts, here.encode(texts, advance=advance)[1])
+        for kept, texts, vectors in batches:
+            if local_encoder and vectors is None:
+                yield (kept, 0), (texts, local_encoder.encode(texts, advance=advance)[1])
             else:
-                yield (kept, len(texts)), (texts, own)
+                yield (kept, len(texts)), (texts, vectors)
 
-    for (kept, uncounted), found in spread(model.assign, jobs(), advance):
-        advance(uncounted)
-        yield kept, found
+    for (kept, unreported), assigned in spread(model.assign, jobs(), advance):
+        advance(unreported)
+        yield kept, assigned
 
 
 def _with_columns_if_present(source: Source, columns: list[str], inputs: Sequence[Path]) -> Source:

@@ -14,23 +14,26 @@ from shoal.store.grouping import read_grouping
 from shoal.topics.distinct import spread
 from shoal.topics.naming.general import is_other
 
-EXAMPLES, KEYWORDS = 4, 6
+EXAMPLES_PER_CODE = 4
+KEYWORDS_PER_CODE = 6
 
-Draft = tuple[int, str, Sequence[str], int, Sequence[str]]  # an id, a name, keywords, a cluster and examples
+CodeDraft = tuple[int, str, Sequence[str], int, Sequence[str]]  # an id, a name, keywords, a cluster and examples
 
 
 def write_first_codebook(result: Result, out: Path, of_points: bool = False) -> int:
-    """Under the edits as they are now."""
+    """Write a code for each cluster or point, under the present edits. Returns the number of codes."""
     if out.exists():
         raise ShoalError(f"{out} exists, and may hold your work. Choose another file.")
     settings, grouping = result.of.settings, read_grouping(result.path("grouping"))
     corrections = read_corrections(result.of.edits, settings, result.name, grouping)
     tell_unapplied(corrections.unapplied)
     edited = read_edited(settings, result.of.path, result.name, corrections)
-    themes, entries = {one.theme: one.name for one in edited.themes}, dict[str, dict[str, object]]()
+    themes = {theme.theme: theme.name for theme in edited.themes}
+    entries: dict[str, dict[str, object]] = {}
     for number, name, keywords, cluster, examples in _points(result, edited) if of_points else _clusters(edited):
         name = name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
-        name += f" ({number})" * (code_key(name) in ("", *entries))
+        if code_key(name) in ("", *entries):
+            name += f" ({number})"
         entries[code_key(name)] = code_for(name, keywords, themes[edited.theme_of[cluster]], examples)
     if not entries:
         raise ShoalError(f"There are no {'points' if of_points else 'clusters with a subject'} to make codes of.")
@@ -40,27 +43,29 @@ def write_first_codebook(result: Result, out: Path, of_points: bool = False) -> 
     return len(entries)
 
 
-def _clusters(edited: Edited) -> Iterator[Draft]:
-    for one in sorted(edited.clusters, key=lambda one: -one.size):
-        if one.cluster in edited.theme_of and not is_other(one.name):
-            yield one.cluster, one.name, one.keywords, one.cluster, one.examples
+def _clusters(edited: Edited) -> Iterator[CodeDraft]:
+    """A draft code for each cluster that has a subject, largest first."""
+    for cluster in sorted(edited.clusters, key=lambda cluster: -cluster.size):
+        if cluster.cluster in edited.theme_of and not is_other(cluster.name):
+            yield cluster.cluster, cluster.name, cluster.keywords, cluster.cluster, cluster.examples
 
 
-def _points(result: Result, edited: Edited) -> Iterator[Draft]:
+def _points(result: Result, edited: Edited) -> Iterator[CodeDraft]:
+    """A draft code for each of the most frequent points."""
     said = read_said(result.settings, result.of.path, result.name, edited)
     points, texts = said.points.set_index("point").to_dict("index"), said.point_texts
     for point in texts["point"].value_counts().index[:MAX_CODES].tolist():
-        rows = spread(texts["row"][texts["point"] == point].to_numpy(), EXAMPLES)
+        rows = spread(texts["row"][texts["point"] == point].to_numpy(), EXAMPLES_PER_CODE)
         examples = edited.assignments["cleaned"].take(rows).to_pylist()
         yield point, points[point]["wording"], (), points[point]["cluster"], list(filter(None, examples))
 
 
 def code_for(name: str, keywords: Sequence[str], theme: str, examples: Sequence[str]) -> dict[str, object]:
-    """A cluster as an entry. Its keywords go in the description, since as rules they would catch too much."""
-    lines = [" ".join(text.split()) for text in examples[:EXAMPLES]]
+    """A codebook entry for a cluster. Its keywords go in the description, since as rules they would catch too much."""
+    lines = [" ".join(text.split()) for text in examples[:EXAMPLES_PER_CODE]]
     return {
         "name": name,
-        "description": ", ".join(keywords[:KEYWORDS]),
+        "description": ", ".join(keywords[:KEYWORDS_PER_CODE]),
         "theme": theme,
         "examples": lines,
         "keywords": [],

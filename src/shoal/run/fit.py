@@ -1,4 +1,4 @@
-"""From texts to a model and its tables: the one way, for `Clusterer` and for the stages."""
+"""Fit a run's model and write its tables. `Clusterer` and the stages share this code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,12 +24,13 @@ from shoal.store.weights import read_arrays
 from shoal.text.vocabulary import Vocabulary
 from shoal.vectors.encoder import Encoder
 
-SAMPLE, WORDS = 5000, 15
+MAX_TEXT_VECTORS = 5000  # texts whose vectors are stored, for the map and the measures of quality
+CLOSEST_WORDS = 15  # stored for each cluster
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """What a run is fitted on. Of the labels that score it, there is only their number."""
+    """The inputs that a run is fitted on. It has the number of the labels that score the run, but not those labels."""
 
     vocabulary: Vocabulary
     features: Features
@@ -39,12 +40,14 @@ class Prepared:
     label_count: int
 
     def k(self, run: Run) -> int | Literal["auto"]:
+        """The number of clusters to ask for, with "labels" resolved to the number of labels."""
         if run.k == "labels" and not self.label_count:
             raise ShoalError(f"k is labels, but {run.corpus} has none. Give a number of clusters.")
         return self.label_count if run.k == "labels" else run.k
 
 
 def read_prepared(run: Run, paths: Layout) -> Prepared:
+    """Read a run's inputs from the tables that the earlier stages wrote."""
     method, vocabulary = get_method(run.method), read_vocabulary(paths("vocabulary", run.corpus))
     texts = list(stream_column(paths("texts", run.corpus), "text")) if method.needs_sentences else []
     vectors = read_encodings(paths("encodings", run.encoding)) if run.encoding else None
@@ -61,7 +64,7 @@ def read_prepared(run: Run, paths: Layout) -> Prepared:
 def fit_model(
     settings: Settings, run: Run, prepared: Prepared, previous: Previous | None = None
 ) -> tuple[SavedModel, Sequence[Outcome]]:
-    """The first seed's model, and every seed's outcome."""
+    """Fit a run once for each seed. Returns the first seed's model, and every seed's outcome."""
     outcomes = fit_corpus(
         get_method(run.method),
         settings.method_settings(run.method, run.set),
@@ -80,32 +83,33 @@ def fit_model(
 def write_fit(
     model: SavedModel, outcomes: Sequence[Outcome], features: Features, timed: bool, paths: Layout, name: str
 ) -> None:
+    """Write the cluster stage's outputs. Timings are stored only if `timed`, as they differ from run to run."""
     write_model(model, paths("model", name))
-    found = {"cluster": outcomes[0].clusters, "confidence": outcomes[0].confidence}
-    write_table({"row": np.arange(len(outcomes[0].clusters)), **found}, paths("raw_assignments", name))
+    assigned = {"cluster": outcomes[0].clusters, "confidence": outcomes[0].confidence}
+    write_table({"row": np.arange(len(outcomes[0].clusters)), **assigned}, paths("raw_assignments", name))
     _write_text_vectors(model.clustering.model, features, paths("text_vectors", name))
     _write_closest_words(model.clustering, model.vocabulary.spellings, paths("closest_words", name))
     _write_seeds(outcomes, timed, paths("seeds", name), paths("epochs", name))
 
 
 def _write_text_vectors(model: Model, features: Features, path: Path) -> None:
-    """The model's vectors for a sample of the distinct texts with words, the same for every run on a corpus."""
-    rows = np.random.default_rng(0).permutation(features.tokens.distinct()[0])[:SAMPLE]
+    """Write the model's vectors for a sample of the distinct texts with words, the same for every run on a corpus."""
+    rows = np.random.default_rng(0).permutation(features.tokens.distinct()[0])[:MAX_TEXT_VECTORS]
     vectors = model.text_vectors(features.take(rows)) if len(rows) else None
     write_table({"row": rows, "vector": [None] * len(rows) if vectors is None else list(_rounded(vectors))}, path)
 
 
 def _rounded(vectors: Floats) -> Floats:
-    """To 8 bits of the largest value, which is all that a map needs. They change with every version."""
+    """Round vectors to 8 bits of their largest value. A map needs no more, and every version stores them afresh."""
     step = 2.0 ** np.ceil(np.log2(np.abs(np.nan_to_num(vectors)).max(initial=1e-30))) / 128
     return np.asarray(np.rint(vectors / step) * step + 0.0, np.float32)
 
 
 def _write_closest_words(clustering: Clustering, spellings: Sequence[str], path: Path) -> None:
-    """The words that the model itself puts first for each cluster. Empty for a model that scores no words."""
+    """Write the words that the model scores highest for each cluster. The table is empty if it scores no words."""
     scores = clustering.model.word_scores()
     rows = [
-        {"cluster": cluster, "words": [spellings[word] for word in np.argsort(-row, kind="stable")[:WORDS]]}
+        {"cluster": cluster, "words": [spellings[word] for word in np.argsort(-row, kind="stable")[:CLOSEST_WORDS]]}
         for cluster, row in zip(clustering.ids, () if scores is None else scores, strict=False)
         if cluster >= 0
     ]

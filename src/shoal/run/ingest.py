@@ -1,4 +1,4 @@
-"""From batches of texts to a corpus's tables: the one way, for `Clusterer` and for the ingest stage."""
+"""Store batches of texts as a corpus's tables. `Clusterer` and the ingest stage share this code."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,10 @@ def store_corpus(
     paths: Layout,
     corpus: str,
 ) -> tuple[int, int]:
-    """Returns the numbers of texts and of labels. `notes` is that of the reader which yields the batches."""
+    """Write a corpus's texts, labels and notes. Returns the numbers of texts and of distinct labels.
+
+    `notes` must be the object that the reader of `batches` fills in.
+    """
     count = write_corpus(batches, source.reader == "files" and source.id is None, paths, corpus)
     labels = int(read_label_codes(paths("labels", corpus)).max(initial=-1)) + 1
     _set_aside_training_labels(paths, corpus, source.train_fraction, notes)
@@ -35,7 +38,7 @@ def store_corpus(
 
 
 def _set_aside_training_labels(paths: Layout, corpus: str, fraction: float, notes: Notes) -> None:
-    """Move them out of the labels' table, so that no run is scored on what a method may have learnt from."""
+    """Move a fraction of the labels to the training table, so that no run is scored on labels it may have learnt."""
     table, codes = read_table(paths("labels", corpus)), read_label_codes(paths("labels", corpus))
     training = np.zeros(len(codes), bool)
     if fraction:

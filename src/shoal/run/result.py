@@ -24,11 +24,13 @@ WORKSPACE, LATEST = "workspace", "latest"
 
 @dataclass(frozen=True)
 class Results:
+    """The settings and outputs of all the runs in a result folder, a project's folder or a version."""
+
     name: str
     settings: Settings
     paths: Layout
-    edits: Path  # as it is in the folder now, whatever the version
-    fetch: Callable[[Path], Path] = Path
+    edits: Path  # the folder's present edits.yaml, whatever the version
+    fetch: Callable[[Path], Path] = Path  # turns a path of the layout into one that can be read
     recorded: str | None = None  # the date of a version
 
     def run(self, name: str | None = None) -> "Result":
@@ -39,8 +41,11 @@ class Results:
         return self.paths.home is None
 
     def path(self, artefact: str, owner: str) -> Path:
+        """A readable path to an artefact of `owner`, which is a corpus, a run or another entry of params.yaml."""
         path = self.paths(artefact, owner)
-        return self.fetch(path.parent) / path.name if artefact == "encodings" else self.fetch(path)  # with its encoder
+        if artefact == "encodings":  # The encoder is stored beside the table, so the whole folder is fetched.
+            return self.fetch(path.parent) / path.name
+        return self.fetch(path)
 
     def metrics(self) -> dict[str, Any]:
         return read_json(self.fetch(self.paths.metrics))
@@ -48,7 +53,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Result:
-    """One run."""
+    """One finished run, among the `Results` in `of`."""
 
     of: Results
     name: str
@@ -58,13 +63,14 @@ class Result:
         return self.of.settings.runs[self.name]
 
     def path(self, artefact: str) -> Path:
+        """A readable path to an artefact of this run, or of its corpus or encoding."""
         owner = self.settings.corpus if belongs_to_corpus(artefact) else self.name
         if artefact == "encodings" and self.settings.encoding:
             owner = self.settings.encoding
         return self.of.path(artefact, owner)
 
     def stored(self, artefact: str) -> Path | None:
-        """Its path, or None for what this run, or an earlier release, did not write."""
+        """An artefact's path, or None if this run, or the release that made it, did not write one."""
         return if_stored(lambda *_: self.path(artefact), artefact, self.name)
 
     def table(self, name: str) -> "pd.DataFrame":
@@ -76,6 +82,7 @@ class Result:
         return read_table(self.path(name)).to_pandas()
 
     def names(self) -> dict[int, str]:
+        """The name of each cluster, by id."""
         from shoal.store.tables import read_names
 
         return read_names(self.path("clusters"))
@@ -90,8 +97,8 @@ class Result:
             copy_content(path, folder / path.name)
         for path in filter(None, map(self.stored, ["written_names", "raw_clusters", "raw_points"])):
             copy_content(path, folder / path.name)
-        made = self.of.recorded or date.fromtimestamp(self.path("raw_assignments").stat().st_mtime).isoformat()
-        write_json({"name": self.of.name, "warm": warm, "date": made}, folder / PREVIOUS_MARKER)
+        made_on = self.of.recorded or date.fromtimestamp(self.path("raw_assignments").stat().st_mtime).isoformat()
+        write_json({"name": self.of.name, "warm": warm, "date": made_on}, folder / PREVIOUS_MARKER)
 
 
 def is_result(folder: Path) -> bool:
@@ -99,7 +106,7 @@ def is_result(folder: Path) -> bool:
 
 
 def open_results(folder: Path, rev: str | None = None) -> Results:
-    """A result folder, or a project at `rev`: by default its latest version, or its folder if it has none."""
+    """Open a result folder, or a project at `rev`: by default its latest version, or its folder if it has none."""
     if is_result(folder):
         if rev not in (None, LATEST, WORKSPACE):
             raise ShoalError(f"{folder} is a result folder, which has no versions. Only a project has {rev}.")
@@ -111,13 +118,13 @@ def open_results(folder: Path, rev: str | None = None) -> Results:
         raise ShoalError(f"{folder} is neither a folder that `shoal cluster` wrote nor a Shoal project.")
     if rev in (None, LATEST):
         versions = list_versions(folder)
-        has_run = any((folder / mark).exists() for mark in ("data/checked", "dvc.lock"))
+        has_run = any((folder / file).exists() for file in ("data/checked", "dvc.lock"))
         if not versions and (rev or not has_run):
             raise ShoalError(f"{folder} has no version yet. {how_to_get_a_version(folder)}")
         rev = versions[-1].name if versions else None
-    here = Layout(folder)
+    layout = Layout(folder)
     if rev is None or rev == WORKSPACE:
-        return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), here, here.edits)
+        return Results(WORKSPACE, parse_settings((folder / PARAMS).read_bytes(), folder / PARAMS), layout, layout.edits)
     return open_revision(Revision(folder, rev))
 
 
@@ -153,17 +160,18 @@ def read(
     results, table = open_results(root, rev), choose(name, SCHEMAS, "table")
     if run in results.settings.studies or run in results.settings.protocols:
         return read_table(results.fetch(results.paths(table, str(run)))).to_pandas()
-    rows = (result := results.run(run)).table(table)
+    result = results.run(run)
+    rows = result.table(table)
     if columns:
         rows = _with_columns(rows, result, table, [columns] if isinstance(columns, str) else columns)
-    if "row" not in rows or table == "parts":  # Its rows count the parts, and an erased one holds only zeros.
+    if "row" not in rows or table == "parts":  # There, `row` numbers the parts; an erased one is all zeros.
         return rows
     erased = np.flatnonzero(pc.equal(read_table(result.path("texts"), ["id"])["id"], ERASED))
     return rows[~rows["row"].isin(erased)] if len(erased) else rows
 
 
 def _with_columns(rows: "pd.DataFrame", result: Result, table: str, given: Sequence[str]) -> "pd.DataFrame":
-    """As they were typed. One that has the name of one of the table's own is marked, as in assignments.csv."""
+    """Add columns of the user's files to a table, as typed. A name that clashes gets " (input)", as in the CSV."""
     from shoal.corpora.files.columns import find_other_column
     from shoal.store.tables import read_cells
 
@@ -171,4 +179,5 @@ def _with_columns(rows: "pd.DataFrame", result: Result, table: str, given: Seque
         raise ShoalError(f'The table "{table}" has no row for each text, so it cannot take your columns.')
     names = [find_other_column(column, "columns", read_json(result.path("notes"))) for column in given]
     cells = {name: read_cells(result.path("columns"), name).take(rows["row"].to_numpy()) for name in names}
-    return rows.assign(**{f"{name} (input)" if name in rows else name: own.to_pylist() for name, own in cells.items()})
+    added = {f"{name} (input)" if name in rows else name: values.to_pylist() for name, values in cells.items()}
+    return rows.assign(**added)

@@ -9,6 +9,8 @@ from shoal.store.tables import read_names
 
 @dataclass(frozen=True)
 class Rewording:
+    """A changed name of a theme or cluster, or a point that is reworded, new or gone."""
+
     kind: str  # theme, cluster or point
     id: int
     before: str | None
@@ -21,14 +23,17 @@ class Rewording:
 
 
 def find_rewordings(old: Result, new: Result) -> Iterator[Rewording]:
-    """Clusters that came or went are told elsewhere. A version from a release without points is compared on none."""
+    """The themes and clusters that were renamed, and the points that changed.
+
+    Clusters that came or went are left to `find_changes`. Points are compared only if both versions have them.
+    """
     for kind in ("theme", "cluster"):
         before, after = (read_names(result.path(f"{kind}s")) for result in (old, new))
         yield from (
-            Rewording(kind, one, before[one], name) for one, name in after.items() if before.get(one, name) != name
+            Rewording(kind, id_, before[id_], name) for id_, name in after.items() if before.get(id_, name) != name
         )
     if old.stored("raw_points") and new.stored("raw_points"):
         tables = (result.table("points").fillna({"wording": ""}) for result in (old, new))
         before, after = (dict(zip(table["point"], table["wording"], strict=True)) for table in tables)
-        changed = (one for one in after | before if before.get(one) != after.get(one))
-        yield from (Rewording("point", one, before.get(one), after.get(one)) for one in changed)
+        changed = (id_ for id_ in after | before if before.get(id_) != after.get(id_))
+        yield from (Rewording("point", id_, before.get(id_), after.get(id_)) for id_ in changed)

@@ -1,4 +1,4 @@
-"""The files that DVC stores for a project's commits. Nothing is handed out unless it has the hash that was recorded."""
+"""Get the files that DVC stores for a project's commits, each checked against its recorded hash."""
 
 import json
 import shutil
@@ -13,15 +13,15 @@ from shoal.errors import ShoalError, first_line
 from shoal.formats import read_json, write_json
 from shoal.progress import say
 from shoal.run.erasures import Erasure, Replacements, list_erasures
-from shoal.run.objects import FOLDER, Objects
+from shoal.run.objects import DIR_SUFFIX, Objects
 from shoal.run.packed import Packed
 from shoal.store.layout import PRIVATE
 
-Hashes = dict[Path, str]  # by path below the project
+Hashes = dict[Path, str]  # each file's hash, by its path in the project
 
 
 class LostError(ShoalError):
-    """There is no sound copy of some content."""
+    """Neither the cache, the project's folders nor the remote has an intact copy of a file."""
 
 
 def storage_config(root: Path) -> dict[str, Any]:
@@ -43,17 +43,19 @@ def storage_config(root: Path) -> dict[str, Any]:
 
 
 class Storage:
-    """With `spare`, what is fetched goes into that folder, for a reader who may not write to the cache.
+    """A project's DVC cache and default remote, from which files are fetched, checked and repaired.
 
+    With `spare`, what is fetched goes into that folder, for a reader who may not write to the cache.
     The erasures in `ignoring` are not applied, so their texts can be read for as long as the files last.
     """
 
     def __init__(self, root: Path, spare: Path | None = None, ignoring: tuple[Erasure, ...] = ()) -> None:
         self.root, self.config, self._spare, self._ignoring = root.resolve(), storage_config(root), spare, ignoring
-        self.scratch, self.remote_name = self.root / PRIVATE / "scratch", self.config.get("core", {}).get("remote")
-        self._sound: dict[str, Path] = {}
-        self._homes: dict[str, tuple[str, Path]] = {}  # for each hash that has been listed: a commit, and a path there
-        self._systems: dict[str, Any] = {}
+        self.scratch = self.root / PRIVATE / "scratch"
+        self.remote_name = self.config.get("core", {}).get("remote")
+        self._verified: dict[str, Path] = {}  # by hash, the files that have been checked
+        self._sources: dict[str, tuple[str, Path]] = {}  # by hash, a commit and a path from which DVC can download it
+        self._file_systems: dict[str, Any] = {}
         self._replacements: dict[tuple[str, ...], Replacements] = {}
 
     @property
@@ -62,7 +64,7 @@ class Storage:
 
     @property
     def is_shared(self) -> bool:
-        """Through a remote, or a cache outside the project."""
+        """Whether other clones can get the data, through a remote or a cache outside the project."""
         return bool(self.remote_name) or not self.has_own_cache
 
     @cached_property
@@ -74,7 +76,7 @@ class Storage:
 
     @cached_property
     def remote(self) -> Objects:
-        """The default one."""
+        """The default remote."""
         return self.open_remote(self.remote_name)
 
     def open_remote(self, name: str) -> Objects:
@@ -85,6 +87,7 @@ class Storage:
 
     @contextmanager
     def reaching_remote(self, task: str, name: str | None = None) -> Iterator[None]:
+        """Turn any error inside the block into a `ShoalError` which says that the remote did not do `task`."""
         try:
             yield
         except ShoalError:
@@ -95,34 +98,34 @@ class Storage:
             ) from None
 
     def outputs(self, commit: str, only_shared: bool = False) -> Hashes:
-        """What DVC tracks in a commit; with `only_shared`, what belongs on the default remote."""
-        note = self.root / PRIVATE / "outputs" / commit  # A commit never changes, and DVC is slow to read one.
+        """The hash of each output that DVC tracks in a commit; with `only_shared`, of those for the default remote."""
+        cached = self.root / PRIVATE / "outputs" / commit  # A commit never changes, and DVC reads one slowly.
         try:
-            found = read_json(note)
+            tracked = read_json(cached)
         except ShoalError:
-            found = self._read_outputs(commit)
+            tracked = self._read_outputs(commit)
             with suppress(OSError):
-                write_json(found, note)
-        self._homes |= {md5: (commit, Path(path)) for path, md5 in found["outputs"].items()}
-        left_out = found["apart"] if only_shared else ()
-        return {Path(path): md5 for path, md5 in found["outputs"].items() if path not in left_out}
+                write_json(tracked, cached)
+        self._sources |= {md5: (commit, Path(path)) for path, md5 in tracked["outputs"].items()}
+        left_out = tracked["apart"] if only_shared else ()
+        return {Path(path): md5 for path, md5 in tracked["outputs"].items() if path not in left_out}
 
     def recorded(self, path: Path, md5: str) -> Hashes:
-        """The files of an output, as they were before any erasure."""
-        if not md5.endswith(FOLDER):
+        """The hash of each file of an output, as it was before any erasure."""
+        if not md5.endswith(DIR_SUFFIX):
             return {path: md5}
         files = {path / entry["relpath"]: entry["md5"] for entry in json.loads(self.fetch(path, md5).read_bytes())}
-        if md5 in self._homes:
-            commit, home = self._homes[md5]
-            self._homes |= {one: (commit, home / file.relative_to(path)) for file, one in files.items()}
+        if md5 in self._sources:
+            commit, folder = self._sources[md5]
+            self._sources |= {digest: (commit, folder / file.relative_to(path)) for file, digest in files.items()}
         return files
 
     def replacements(self, commit: str | None = None) -> Replacements:
-        """Those that apply to a commit, or else all."""
-        erasures = [one for one in list_erasures(self.root, commit) if one not in self._ignoring]
-        if (names := tuple(one.name for one in erasures)) not in self._replacements:
-            found = self._replacements[names] = Replacements(erasures)
-            self._homes |= {md5: (home, Path(md5)) for md5, home in found.homes.items()}
+        """The replacements of the erasures that apply to a commit, or by default of all erasures."""
+        erasures = [erasure for erasure in list_erasures(self.root, commit) if erasure not in self._ignoring]
+        if (names := tuple(erasure.name for erasure in erasures)) not in self._replacements:
+            replacements = self._replacements[names] = Replacements(erasures)
+            self._sources |= {md5: (tracker, Path(md5)) for md5, tracker in replacements.tracking_commits.items()}
         return self._replacements[names]
 
     def files(self, path: Path, md5: str, replacements: Replacements) -> Hashes:
@@ -130,40 +133,47 @@ class Storage:
         return dict(filter(None, (replacements.current(*file) for file in self.recorded(path, md5).items())))
 
     def files_under(self, folder: Path, commit: str, only_shared: bool = False) -> Hashes:
+        """The hash of each DVC-tracked file at or below a path in a commit, with the erasures applied."""
         outputs, replacements = self.outputs(commit, only_shared).items(), self.replacements(commit)
-        near = (each for each in outputs if folder.is_relative_to(each[0]) or each[0].is_relative_to(folder))
-        files = (file for each in near for file in self.files(*each, replacements).items())
+        overlapping = (
+            output for output in outputs if folder.is_relative_to(output[0]) or output[0].is_relative_to(folder)
+        )
+        files = (file for output in overlapping for file in self.files(*output, replacements).items())
         return {file: md5 for file, md5 in files if file.is_relative_to(folder)}
 
     def place(self, md5: str) -> Path:
+        """The path at which the cache keeps the file with this hash."""
         return Path(self.config["cache"]["dir"], "files/md5", md5[:2], md5[2:])
 
     def fetch(self, path: Path, md5: str) -> Path:
-        """The cache's file. If it is missing or damaged, it is replaced from the project's folders or the remote."""
-        if md5 not in self._sound:
-            is_sound = md5_of(place := self.place(md5)) == md5.removesuffix(FOLDER)
-            self._sound[md5] = place if is_sound else self._replace(path, md5)
-        return self._sound[md5]
+        """An intact copy of a file, in the cache. A missing or damaged one comes from the project or the remote."""
+        if md5 not in self._verified:
+            place = self.place(md5)
+            is_sound = md5_of(place) == md5.removesuffix(DIR_SUFFIX)
+            self._verified[md5] = place if is_sound else self._repair(path, md5)
+        return self._verified[md5]
 
     def checked(self) -> list[Path]:
-        """The files of the cache that have been handed out."""
-        return list(self._sound.values())
+        """The files of the cache that `fetch` has checked and returned."""
+        return list(self._verified.values())
 
     def copy(self, path: Path, md5: str, target: Path) -> None:
-        """Give `target` this content."""
+        """Copy a stored file to `target`, unless that already has the same content."""
         source = self.fetch(path, md5)
         if md5_of(target) != md5:
             with replacing(target) as draft:
                 shutil.copyfile(source, draft)
 
-    def _replace(self, path: Path, md5: str) -> Path:
-        place, was_damaged = self._spare / md5 if self._spare else self.place(md5), self.place(md5).exists()
-        if was_damaged:  # DVC would take it for sound. It is kept until there is a better copy.
+    def _repair(self, path: Path, md5: str) -> Path:
+        """Put an intact copy of a missing or damaged file in the cache, or raise `LostError`."""
+        place = self._spare / md5 if self._spare else self.place(md5)
+        was_damaged = self.place(md5).exists()
+        if was_damaged:  # DVC would trust the damaged file, so it is renamed, and kept until there is a better copy.
             with suppress(OSError):
                 self.place(md5).rename(f"{self.place(md5)}.damaged")
         self.cache.odb.makedirs(str(place.parent))
         with replacing(place) as draft:
-            if not any(md5_of(draft) == md5.removesuffix(FOLDER) for _ in self._drafts(path, md5, draft)):
+            if not any(md5_of(draft) == md5.removesuffix(DIR_SUFFIX) for _ in self._write_candidates(path, md5, draft)):
                 elsewhere = "the remote has no sound copy" if self.remote_name else "there is no remote"
                 state = "damaged in" if was_damaged else "missing from"
                 raise LostError(f"{path} is {state} DVC's cache, and {elsewhere}.")
@@ -173,19 +183,19 @@ class Storage:
             say(f"{path} was damaged in DVC's cache, and has been replaced by a sound copy.")
         return place
 
-    def _drafts(self, path: Path, md5: str, draft: Path) -> Iterator[None]:
-        """Write each candidate to `draft` in turn."""
-        for near in (self.root / path, self.root / PRIVATE / "refresh" / path):
-            if md5.endswith(FOLDER) and near.is_dir():
-                draft.write_bytes(_listing(near, {file: md5_of(file) for file in near.rglob("*") if file.is_file()}))
+    def _write_candidates(self, path: Path, md5: str, draft: Path) -> Iterator[None]:
+        """Write each possible copy of a file to `draft` in turn, nearest first, and yield so that it can be checked."""
+        for local in (self.root / path, self.root / PRIVATE / "refresh" / path):
+            if md5.endswith(DIR_SUFFIX) and local.is_dir():
+                draft.write_bytes(_listing(local, {file: md5_of(file) for file in local.rglob("*") if file.is_file()}))
                 yield
-            elif md5_of(near) == md5:
-                shutil.copyfile(near, draft)
+            elif md5_of(local) == md5:
+                shutil.copyfile(local, draft)
                 yield
-        if not md5.endswith(FOLDER) and (content := Packed([self.cache]).content(md5)) is not None:
+        if not md5.endswith(DIR_SUFFIX) and (content := Packed([self.cache]).content(md5)) is not None:
             draft.write_bytes(content)
             yield
-        if not self.remote_name or md5 not in self._homes:
+        if not self.remote_name or md5 not in self._sources:
             return
         with self.reaching_remote(f"give {path}"):
             if self.remote.info(md5):
@@ -196,33 +206,34 @@ class Storage:
                 yield
 
     def _download(self, md5: str, draft: Path) -> None:
-        commit, path = self._homes[md5]
-        system, home = self._system(commit), Path("/", path)
-        if md5.endswith(FOLDER):
-            found = system.find(home.as_posix(), detail=True, dvc_only=True, ignore_subrepos=False)
-            draft.write_bytes(_listing(home, {Path(name): about.get("md5") for name, about in found.items()}))
+        commit, path = self._sources[md5]
+        system, source = self._file_system(commit), Path("/", path)
+        if md5.endswith(DIR_SUFFIX):
+            files = system.find(source.as_posix(), detail=True, dvc_only=True, ignore_subrepos=False)
+            draft.write_bytes(_listing(source, {Path(name): info.get("md5") for name, info in files.items()}))
         else:
-            system.get_file(home.as_posix(), str(draft))
+            system.get_file(source.as_posix(), str(draft))
 
-    def _system(self, commit: str) -> Any:
+    def _file_system(self, commit: str) -> Any:
         from dvc.api import DVCFileSystem
 
-        if commit not in self._systems:
-            self._systems[commit] = DVCFileSystem(str(self.root), rev=commit, config=self.config)
-        return self._systems[commit]
+        if commit not in self._file_systems:
+            self._file_systems[commit] = DVCFileSystem(str(self.root), rev=commit, config=self.config)
+        return self._file_systems[commit]
 
     def _read_outputs(self, commit: str) -> dict[str, Any]:
+        """Ask DVC for a commit's outputs. `apart` lists those that Shoal does not push to the default remote itself."""
         from dvc.exceptions import DvcException
 
         try:
-            outs = self._system(commit).repo.index.outs
+            outs = self._file_system(commit).repo.index.outs
             by_path = {
                 "/".join(out.index_key[1]): out for out in outs if out.use_cache and out.hash_info and out.is_in_repo
             }
         except DvcException as error:
             raise ShoalError(f"DVC cannot open {self.root} at {commit[:7]}: {error}") from None
         finally:
-            self._systems.pop(commit, None)
+            self._file_systems.pop(commit, None)
         return {
             "outputs": {path: out.hash_info.value for path, out in by_path.items()},
             "apart": [

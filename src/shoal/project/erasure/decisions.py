@@ -16,8 +16,12 @@ SECTIONS = {EDITS: ["move_texts", "set_aside_texts", "tones"], CODED: ["coded"]}
 
 
 def without_quotations(name: str, content: bytes, quotations: Collection[str], by_key: bool = True) -> bytes:
-    """`quotations` are the texts' hashes. With `by_key`, the entries that have only a text's key go too."""
-    keys, dropped = set(map(key_of_digest, quotations)) if by_key else set(), []
+    """The content of edits.yaml or coded.yaml without its entries about erased texts. Other files come back unchanged.
+
+    `quotations` are the texts' hashes. With `by_key`, the entries that have only a text's key go too.
+    """
+    keys = set(map(key_of_digest, quotations)) if by_key else set()
+    dropped = []
 
     def is_erased(entry: Any) -> bool:
         text = str(entry.get("text") if isinstance(entry, dict) else entry)

@@ -21,19 +21,25 @@ from shoal.store.layout import LOCK, PREVIOUS, RAW, Layout, is_stage_output
 from shoal.store.schemas import SCHEMAS
 from shoal.store.shards import INDEX
 
-PAGE, PACK = Layout(Path()).page, Layout(Path()).pack
+PAGE = Layout(Path()).page
+PACK = Layout(Path()).pack
 
 
 class Plan:
+    """The files that an erasure deletes, and their replacements, which are made from the results of a `Search`."""
+
     def __init__(self, storage: Storage, search: Search) -> None:
         self._storage, self._search, self._traces = storage, search, search.traces
         self._keys = {name: search.keys(name) for name in ("texts", "columns", "cleaned", "encodings", "parts")}
-        self._replaced, self._stand_ins, self._seen = dict[str, str | None](), list[str](), set[str]()
+        self._replaced: dict[str, str | None] = {}  # as in `Record`
+        self._stand_ins: list[str] = []
+        self._seen: set[str] = set()  # the hashes of the files that have been judged
 
     def record(self, states: Sequence[State], fingerprints: Sequence[Fingerprint]) -> Record:
-        commits = [state for state in states if state.commit]
-        with progress("Replacing the files that hold them", len(commits)) as advance:
-            for state in commits:
+        """Store the replacements for these states in the cache, and return the erasure's record. Nothing is deleted."""
+        committed = [state for state in states if state.commit]
+        with progress("Replacing the files that hold them", len(committed)) as advance:
+            for state in committed:
                 with state.reading():
                     self._replace_in(state)
                 advance(1)
@@ -45,46 +51,50 @@ class Plan:
             stand_ins=self._stand_ins,
             strays=strays,
             spared=spared,
-            marks=self._traces.marks,
-            checked=[str(state.commit) for state in commits],
+            marks=self._traces.signatures,
+            checked=[str(state.commit) for state in committed],
             follows=[erasure.name for erasure in list_erasures(self._storage.root)],
         )
 
     def _replace_in(self, state: State) -> None:
-        """A file that several states share is judged once, in the first."""
+        """Replace the files of one state. A file that several states share is judged once, in the first."""
         files, settings = self._storage.files_under(Path(), str(state.commit)), state.results.settings
         for corpus in settings.own_corpora:
             self._replace_inputs(state, corpus, files)
-        drawn = {path for path in files if path == PAGE or path.is_relative_to(PACK)}
+        reports = {path for path in files if path == PAGE or path.is_relative_to(PACK)}
         for path in sorted(files, key=lambda path: path.is_relative_to(PREVIOUS)):
-            if files[path] not in self._seen and path not in drawn and not path.is_relative_to(RAW):
+            if files[path] not in self._seen and path not in reports and not path.is_relative_to(RAW):
                 self._replace_output(state, path, files[path])
                 self._seen.add(files[path])
-        # These are drawn from the tables, and may have a text masked or cut short.
+        # The page and the pack may have a text masked or cut short, so they are deleted whenever a table changes.
         tables = [md5 for path, md5 in files.items() if is_stage_output(path) and not path.is_relative_to(PREVIOUS)]
         if any(md5 in self._replaced for md5 in tables):
-            self._replaced |= {files[path]: None for path in drawn}
+            self._replaced |= {files[path]: None for path in reports}
         self._seen.update(files.values())
 
     def _replace_inputs(self, state: State, corpus: str, files: Hashes) -> None:
+        """Replace each input that has an erased row by a copy without it, or by a stand-in."""
         raw = state.results.paths.raw(corpus)
-        new = {path: md5 for path, md5 in files.items() if path.is_relative_to(raw) and md5 not in self._seen}
-        if not new:
+        unseen = {path: md5 for path, md5 in files.items() if path.is_relative_to(raw) and md5 not in self._seen}
+        if not unseen:
             return
         folder, source = state.results.fetch(raw), state.results.settings.corpora[corpus].source
-        hashes = {folder / path.relative_to(raw): md5 for path, md5 in new.items()}
+        hashes = {folder / path.relative_to(raw): md5 for path, md5 in unseen.items()}
         quoting = {file for file in hashes if self._traces.quoted.are_in(file.read_bytes())}
         self._replaced |= {hashes[file]: None for file in quoting}
         for file in read_inputs(folder, source, hashes.__contains__):
-            if (goes := file.matching(self._search.erased)).any() or (file.path in quoting and file.chunks):
-                content = file.without(goes, self._storage.scratch)
+            is_erased = file.matching(self._search.erased)
+            if is_erased.any() or (file.path in quoting and file.chunks):
+                content = file.without(is_erased, self._storage.scratch)
                 if content is None or self._traces.quoted.are_in(content):
-                    self._stand_ins.append(md5 := self._store(file.stand_in(goes)))
+                    md5 = self._store(file.stand_in(is_erased))
+                    self._stand_ins.append(md5)
                 else:
                     md5 = self._store(content)
                 self._replaced[hashes[file.path]] = md5
 
     def _replace_output(self, state: State, path: Path, md5: str) -> None:
+        """Handle an output that has a trace: Shoal's tables and JSON get a replacement, and any other file has none."""
         if not is_stage_output(path):  # Such as a table for the paper, or what one of the user's stages wrote.
             can_be_remade = any(map(path.is_relative_to, locked_outputs(state.results.fetch(LOCK))))
             holds = self._traces.are_in_file if can_be_remade else self._traces.quoted.are_in
@@ -107,7 +117,7 @@ class Plan:
                 self._replaced[md5] = self._store(draft.read_bytes())
 
     def _rows(self, state: State, path: Path, corpus: str) -> Ints:
-        """Those of the erased texts. What a version started from has rows of its own, and no other columns."""
+        """The rows of the erased texts in a table. A previous state numbers its rows differently, and is searched."""
         if not path.is_relative_to(PREVIOUS):
             return self._search.rows.get((state.commit, corpus), np.zeros(0, int))
         return np.flatnonzero(previous_rows(state.results.fetch(Path(*path.parts[:3])), self._search.erased))

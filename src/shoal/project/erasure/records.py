@@ -9,67 +9,72 @@ from shoal.errors import ShoalError
 from shoal.git import commit_files, git, list_refs
 from shoal.project.pins import CONFIG, lasting_config
 from shoal.project.versions import known_versions, needed_by
-from shoal.run.erasures import ERASURE_FORMAT, ERASURE_TAG, RECORD, Erasure, Record, list_erasures
+from shoal.run.erasures import ERASURE_FORMAT, ERASURE_TAG, RECORD_FILE, Erasure, Record, list_erasures
 from shoal.run.storage import Storage
 from shoal.run.versions import TAGS, Version
 from shoal.settings.params import dump_yaml
 
-# Refs that note the erasures whose files this clone has seen gone: from itself, and from the DVC remotes too.
-HERE, EVERYWHERE = "refs/shoal/erased-here", "refs/shoal/erased-everywhere"
+ERASED_HERE = "refs/shoal/erased-here"  # the erasures that have been carried out in this clone
+ERASED_EVERYWHERE = "refs/shoal/erased-everywhere"  # those that it has also carried out on the DVC remotes
 
 
 def record_erasure(root: Path, record: Record) -> None:
-    """Creating the tag is the one step that commits the project to it."""
+    """Commit an erasure's record and tag it. Creating the tag is the one step that makes the erasure binding."""
     files = {
-        RECORD: json.dumps({"format": ERASURE_FORMAT, **asdict(record)}, indent=1),
+        RECORD_FILE: json.dumps({"format": ERASURE_FORMAT, **asdict(record)}, indent=1),
         str(CONFIG): lasting_config(root),
     }
-    if outs := [
-        {"md5": md5, "hash": "md5", "path": md5} for md5 in sorted(set(filter(None, record.replaced.values())))
-    ]:
+    replacements = sorted(set(filter(None, record.replaced.values())))
+    if replacements:
+        outs = [{"md5": md5, "hash": "md5", "path": md5} for md5 in replacements]
         files["replacements.dvc"] = dump_yaml({"outs": outs})
     commit = commit_files(root, None, files, [], ["Erase texts"])
     git(root, "update-ref", f"{TAGS}/{ERASURE_TAG}{commit[:12]}", commit)
 
 
 def pending(root: Path, refs: str) -> list[Erasure]:
+    """The erasures that are not yet noted as done under `refs`."""
     done = list_refs(root, refs)
     return [erasure for erasure in list_erasures(root) if erasure.name not in done]
 
 
 def is_unfinished(root: Path) -> bool:
-    return bool(pending(root, EVERYWHERE))
+    """Whether some erasure has still to be carried out on the DVC remotes."""
+    return bool(pending(root, ERASED_EVERYWHERE))
 
 
 def unchecked_versions(root: Path) -> list[Version]:
-    """Those that were made without knowing of some erasure, and have not been searched for its texts."""
+    """The versions that were made without knowing of some erasure, and have not been searched for its texts."""
     erasures, versions = list_erasures(root), known_versions(root)
-    unknown = {version.commit: set[str]() for version in versions}
+    missed_erasures = {version.commit: set[str]() for version in versions}
     for erasure in (erasure for erasure in erasures if erasure.record.fingerprints):
         later = git(root, "for-each-ref", "--format=%(objectname)", f"--contains={erasure.commit}").split()
-        for commit in unknown.keys() - later:
-            unknown[commit].add(erasure.name)
+        for commit in missed_erasures.keys() - later:
+            missed_erasures[commit].add(erasure.name)
 
     def is_checked(commit: str) -> bool:
         return any(
-            commit in one.record.checked and unknown[commit] <= {one.name, *one.record.follows} for one in erasures
+            commit in one.record.checked and missed_erasures[commit] <= {one.name, *one.record.follows}
+            for one in erasures
         )
 
-    return [version for version in versions if unknown[version.commit] and not is_checked(version.commit)]
+    return [version for version in versions if missed_erasures[version.commit] and not is_checked(version.commit)]
 
 
 def files_to_delete(storage: Storage) -> set[str]:
-    """The hashes of those that the erasures name.
+    """The hashes of the files that the erasures delete.
 
-    A later version may have a file with the very same content for other texts, as of labels. That one stays.
+    A later version may have a file with the very same content for other texts, such as a table of labels. That file
+    stays.
     """
-    doomed = set(storage.replacements().deleted)
+    hashes = set(storage.replacements().deleted)
     for version in known_versions(storage.root):
         with suppress(ShoalError):
-            doomed -= needed_by(storage, version.commit)[0].keys()
-    return doomed
+            hashes -= needed_by(storage, version.commit)[0].keys()
+    return hashes
 
 
 def note_done(root: Path, refs: str) -> None:
+    """Note every pending erasure as done under `refs`."""
     for erasure in pending(root, refs):
         git(root, "update-ref", f"{refs}/{erasure.name}", erasure.commit)

@@ -45,11 +45,14 @@ class State:
     is_version: bool
 
     def reading(self) -> AbstractContextManager[None]:
-        """A version must be read whole. The outputs of the folder, or of the user's own commit, need not be there."""
-        return self._naming_the_cure() if self.is_version else suppress(ShoalError)
+        """Guard a block that reads this state. An error is raised for a version, and ignored for any other state.
+
+        A version must be read whole. The outputs of the folder, or of the user's own commit, need not be there.
+        """
+        return self._advising_on_loss() if self.is_version else suppress(ShoalError)
 
     @contextmanager
-    def _naming_the_cure(self) -> Iterator[None]:
+    def _advising_on_loss(self) -> Iterator[None]:
         try:
             yield
         except LostError as error:
@@ -59,7 +62,7 @@ class State:
             ) from None
 
     def responses(self, corpus: str) -> tuple[Responses, list[str]] | None:
-        """One for each text, and the texts' ids. None if the corpus has not been read."""
+        """The response and the id of each text in a corpus's tables. None if the corpus has not been ingested."""
         path, setting = self.results.path, self.results.settings.corpora[corpus].source.id
         if not if_stored(path, "notes", corpus):
             return None
@@ -68,7 +71,7 @@ class State:
         return Responses.of_corpus(table, setting, read_json(path("notes", corpus))), table["id"].to_pylist()
 
     def inputs(self, corpus: str, seen: set[str | None]) -> Iterator[tuple[Path, Responses]]:
-        """Of the files that no state before this one had."""
+        """The responses in a corpus's input files, with each file's path. `seen` has the hashes of files to skip."""
         settings, raw = self.results.settings, self.results.paths.raw(corpus)
         if folder := if_stored(lambda *_: self.results.fetch(raw), "", ""):
             for file in read_inputs(folder, settings.corpora[corpus].source, lambda file: md5_of(file) not in seen):
@@ -77,7 +80,7 @@ class State:
 
 
 def open_states(storage: Storage, versions: Sequence[Version]) -> list[State]:
-    """The versions come first, oldest first."""
+    """Open every state to search: these versions in order, then the user's own commits, and then the folder."""
     root, commits = storage.root, {version.commit: version.name for version in versions}
     states = [
         State(open_revision(Revision(root, commit, storage, name)), commit, True) for commit, name in commits.items()
@@ -96,40 +99,44 @@ def _each_corpus(states: Sequence[State], task: str) -> Iterator[tuple[State, st
 
 
 def identify(root: Path, states: Sequence[State], ids: Collection[str]) -> dict[Fingerprint, list[tuple[str, str]]]:
-    """The responses that have these ids, each with its id beside each of its texts.
+    """Find the responses that have these ids. Returns each one's fingerprint, with an (id, text) pair for each text.
 
     An id is looked up in the column that `source.id` names now. Without one, it is a row's number in the last version.
     """
-    found, seen, settings = dict[Fingerprint, list[tuple[str, str]]](), set[str | None](), load_settings(root)
+    matches: dict[Fingerprint, list[tuple[str, str]]] = {}
+    seen: set[str | None] = set()
+    settings = load_settings(root)
     by_number = list[tuple[str, Response]]()
     latest = next((version.commit for version in reversed(list_versions(root))), None)
 
-    def take(rows: Sequence[Response], their_ids: Sequence[str | None], column: str | None) -> None:
-        for row, its_id in zip(rows, their_ids, strict=True):
-            if its_id is not None and its_id in ids and (column or row.texts):
-                found[Fingerprint(row.hashes(), digest(its_id), column)] = [(its_id, one) for one in row.texts or [""]]
-                by_number.extend([] if column else [(its_id, row)])
+    def collect_matches(rows: Sequence[Response], row_ids: Sequence[str | None], column: str | None) -> None:
+        for row, row_id in zip(rows, row_ids, strict=True):
+            if row_id is not None and row_id in ids and (column or row.texts):
+                fingerprint = Fingerprint(row.hashes(), digest(row_id), column)
+                matches[fingerprint] = [(row_id, text) for text in row.texts or [""]]
+                if not column:
+                    by_number.append((row_id, row))
 
     for state, corpus in _each_corpus(states, "Looking the ids up"):
         column = settings.corpora[corpus].source.id if corpus in settings.corpora else None
         with state.reading():
             for _, responses in state.inputs(corpus, seen) if column else ():
-                take(responses.rows, responses.ids(column), column)
+                collect_matches(responses.rows, responses.ids(column), column)
         with state.reading():
             if (column or state.commit == latest) and (stored := state.responses(corpus)):
                 responses, stored_ids = stored
-                take(responses.rows, responses.ids(column) if column else stored_ids, column)
+                collect_matches(responses.rows, responses.ids(column) if column else stored_ids, column)
     for state, corpus in _each_corpus(states, "Looking for the same rows") if by_number else ():
         with state.reading():
             rows = stored[0].rows if (stored := state.responses(corpus)) else []
-            for its_id, wanted in by_number:
+            for row_id, wanted in by_number:
                 for row in filter(wanted.is_same_row, rows):
-                    found.setdefault(Fingerprint(row.hashes(), digest(its_id), None), [(its_id, row.texts[0])])
-    return found
+                    matches.setdefault(Fingerprint(row.hashes(), digest(row_id), None), [(row_id, row.texts[0])])
+    return matches
 
 
 def previous_rows(folder: Path, erased: Collection[Fingerprint]) -> Bools:
-    """Which of the rows that a version started from are erased. They have no other columns, so they go by text."""
+    """Which rows of a run's previous state are erased. They have no other columns, so they are matched by text."""
     texts = read_table(
         folder / ("texts.parquet" if (folder / "texts.parquet").exists() else "raw_assignments.parquet"), ["id", "text"]
     )
@@ -139,102 +146,108 @@ def previous_rows(folder: Path, erased: Collection[Fingerprint]) -> Bools:
 
 @dataclass
 class Search:
-    """Where some responses are, and what only they say."""
+    """A search of the project's states for the erased responses: where they are, and which words only they have."""
 
     erased: Sequence[Fingerprint]
     texts: set[str] = field(default_factory=set)  # as typed, and as cleaned
-    inputs: set[Path] = field(default_factory=set)  # that have one of them
-    commits: set[str | None] = field(default_factory=set)  # whose tables have one of them
-    rows: dict[tuple[str | None, str], Ints] = field(default_factory=dict)  # by commit and corpus
-    kept: dict[str, str] = field(default_factory=dict)  # every other text and cell; a text has its id
+    inputs: set[Path] = field(default_factory=set)  # the input files that have an erased response
+    commits: set[str | None] = field(default_factory=set)  # the commits whose tables have one
+    rows: dict[tuple[str | None, str], Ints] = field(default_factory=dict)  # the erased rows, by commit and corpus
+    kept: dict[str, str] = field(default_factory=dict)  # every other text, with its id; and every other cell, with ""
     _cells: set[str] = field(default_factory=set)
     _erased_keys: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # by table
     _kept_keys: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     _tokenizers: set[Tokenizer] = field(default_factory=set)
 
     def read(self, states: Sequence[State]) -> None:
+        """Search each state's inputs, tables and previous state."""
         seen = set[str | None]()
         for state, corpus in _each_corpus(states, "Searching the versions"):
             with state.reading():
                 for path, responses in state.inputs(corpus, seen):
-                    if self._sort(responses, [""] * len(responses.rows)).any():
+                    if self._partition(responses, [""] * len(responses.rows)).any():
                         self.inputs.add(path)
             with state.reading():
                 if stored := state.responses(corpus):
-                    self._read_tables(state, corpus, goes := self._sort(*stored))
-                    if any(its_id != ERASED for its_id in compress(stored[1], goes)):
+                    is_erased = self._partition(*stored)
+                    self._read_tables(state, corpus, is_erased)
+                    if any(row_id != ERASED for row_id in compress(stored[1], is_erased)):
                         self.commits.add(state.commit)
             with state.reading():
                 self._read_previous(state, corpus)
 
     def read_originals(self, root: Path, pending: Sequence[Erasure], versions: Sequence[Version]) -> None:
-        """For the words of another clone's erasure, from the files that it has replaced, where they still exist."""
+        """Learn the words of another clone's erasure from the files that it replaced, where they still exist."""
         for state in open_states(Storage(root, ignoring=tuple(pending)), versions):
             for corpus in state.results.settings.own_corpora:
                 with suppress(ShoalError):
                     if stored := state.responses(corpus):
-                        self._read_tables(state, corpus, self._sort(*stored))
+                        self._read_tables(state, corpus, self._partition(*stored))
 
     @cached_property
     def quotations(self) -> list[str]:
-        """The hashes of the texts that no other row has."""
-        return sorted({digest(text) for text in self.texts if self.traces.is_private(text)})
+        """The hashes of the erased texts that no other row has."""
+        return sorted({digest(text) for text in self.texts if self.traces.is_unique_to_erased(text)})
 
     @cached_property
     def traces(self) -> Traces:
-        """Once every state has been read."""
+        """The words and phrases that only the erased responses have. Ask only after every state has been read."""
         return Traces(self.texts | self._cells, self.kept, self._tokenizers)
 
     def keys(self, table: str) -> Ints:
-        """Those of the records in a table's shards that only the erased texts use."""
+        """The keys of the records, in a table's shards, that only the erased texts use."""
         if table == "parts":
             parts = [text[start:end] for text in self.texts for start, end in [(0, len(text)), *split_parts(text)]]
-            return text_keys([plain_text(part) for part in parts if self.traces.is_private(part)])
+            return text_keys([plain_text(part) for part in parts if self.traces.is_unique_to_erased(part)])
         return np.array(sorted(self._erased_keys[table] - self._kept_keys[table]), np.int64)
 
-    def _sort(self, responses: Responses, ids: Sequence[str]) -> Bools:
-        """Into the erased and the kept. A row that has been emptied may still have words in other tables."""
-        goes = responses.matching(self.erased) | (np.array(ids, object) == ERASED)
+    def _partition(self, responses: Responses, ids: Sequence[str]) -> Bools:
+        """Sort responses into the erased and the kept, and return which are erased.
+
+        A row that has been emptied counts as erased, as other tables may still have its words.
+        """
+        is_erased = responses.matching(self.erased) | (np.array(ids, object) == ERASED)
         self.kept |= dict.fromkeys(responses.header, "")
-        for row, its_id, is_erased in zip(responses.rows, ids, goes.tolist(), strict=True):
-            if is_erased:
+        for row, row_id, row_is_erased in zip(responses.rows, ids, is_erased.tolist(), strict=True):
+            if row_is_erased:
                 self.texts.update(row.texts)
                 self._cells.update(cell for cell in row.cells.values() if cell != ERASED)
             else:
                 for cell in row.cells.values():
                     self.kept.setdefault(cell, "")
-                self.kept |= {text: its_id or self.kept.get(text, "") for text in row.texts}
-        return np.asarray(goes)
+                self.kept |= {text: row_id or self.kept.get(text, "") for text in row.texts}
+        return np.asarray(is_erased)
 
     def _read_previous(self, state: State, corpus: str) -> None:
-        """A text that has left the window is still in what the next version started from."""
+        """Collect the erased texts' keys from each run's previous state, which still has texts that left the window."""
         results = state.results
         for name in (name for name, run in results.settings.runs.items() if run.corpus == corpus):
             folder = if_stored(lambda _, run: results.fetch(results.paths.previous(run)), "previous", name)
             if folder and (folder / "texts.parquet").is_dir():
-                goes = previous_rows(folder, self.erased)
+                is_erased = previous_rows(folder, self.erased)
                 for table in ("texts", "cleaned", "encodings"):
                     for stored in folder.rglob(f"{table}.parquet"):
                         keys = read_table(stored, ["key"])["key"].to_numpy()
-                        self._erased_keys[table].update(keys[goes].tolist() if len(keys) == len(goes) else ())
+                        self._erased_keys[table].update(keys[is_erased].tolist() if len(keys) == len(is_erased) else ())
 
-    def _read_tables(self, state: State, corpus: str, goes: Bools) -> None:
+    def _read_tables(self, state: State, corpus: str, is_erased: Bools) -> None:
+        """Collect the keys of a corpus's erased and kept rows, and the erased texts as other tables spell them."""
         settings, path = state.results.settings, state.results.path
-        self.rows[state.commit, corpus] = np.flatnonzero(goes)
+        self.rows[state.commit, corpus] = np.flatnonzero(is_erased)
         owners = [(table, corpus) for table in ("texts", "columns", "cleaned")]
         owners += [("encodings", name) for name, encoding in settings.encodings.items() if encoding.corpus == corpus]
         for table, owner in owners:
             stored = if_stored(path, table, owner)
             if stored and (stored.is_dir() or table == "encodings"):
                 keys = read_table(stored, ["key"])["key"].to_numpy()
-                if len(keys) == len(goes):  # The folder's tables may be from different runs.
-                    self._erased_keys[table].update(keys[goes].tolist())
-                    self._kept_keys[table].update(keys[~goes].tolist())
-        if not goes.any():
+                if len(keys) == len(is_erased):  # The folder's tables may be from different runs.
+                    self._erased_keys[table].update(keys[is_erased].tolist())
+                    self._kept_keys[table].update(keys[~is_erased].tolist())
+        if not is_erased.any():
             return
         self._tokenizers.add(read_vocabulary(path("vocabulary", corpus)).tokenizer)
         if state.is_version:  # In one that a teammate made, only `assignments` may still have the text.
             runs = [name for name, run in settings.runs.items() if run.corpus == corpus]
             others = [if_stored(path, "cleaned", corpus), *(if_stored(path, "assignments", name) for name in runs)]
             for other in filter(None, others):
-                self.texts.update(filter(None, read_table(other, ["text"])["text"].filter(goes).to_pylist()))
+                self.texts.update(filter(None, read_table(other, ["text"])["text"].filter(is_erased).to_pylist()))

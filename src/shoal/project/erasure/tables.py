@@ -16,7 +16,7 @@ from shoal.store.schemas import PERSONAL, PERSONAL_KEYS
 
 
 def table_without(file: Path, name: str, rows: Ints, keys: Ints, traces: Traces, draft: Path) -> None:
-    """Write the copy to `draft`, unless it would be the same.
+    """Write a copy of a table without the erased texts to `draft`, unless it would be the same.
 
     An erased text's row, or its record in a shard, stays and is emptied. So no other moves, and every count is as it
     was recorded. In a table of clusters, themes or words, each value that has a trace becomes "(erased)".
@@ -30,35 +30,38 @@ def table_without(file: Path, name: str, rows: Ints, keys: Ints, traces: Traces,
         table = _emptied(old, personal, np.isin(old["row"], rows))
     else:
         for column in personal:
-            cells = [_without(cell, traces) for cell in old[column].to_pylist()]
+            cells = [_redact(cell, traces) for cell in old[column].to_pylist()]
             table = _with_column(table, column, pa.array(cells, old[column].type))
     about = json.loads(metadata["shoal.about"])
-    if all(table[column].equals(old[column]) for column in personal) and _under_keys(about, traces) == about:
+    if all(table[column].equals(old[column]) for column in personal) and _redact_personal_keys(about, traces) == about:
         return
     original = metadata.get(REPLACES) or hashlib.sha256(file.read_bytes()).hexdigest()
-    with table_writer(draft, _under_keys(about, traces), old.schema.with_metadata({REPLACES: original})) as write:
+    with table_writer(
+        draft, _redact_personal_keys(about, traces), old.schema.with_metadata({REPLACES: original})
+    ) as write:
         write(dict(zip(table.column_names, table.columns, strict=True)))
 
 
 def json_without(file: Path, traces: Traces, draft: Path) -> None:
-    """As `table_without`."""
+    """Write a copy of a JSON file without the traces to `draft`, unless it would be the same."""
     old = json.loads(file.read_bytes())
-    if (new := _under_keys(old, traces)) != old:
+    if (new := _redact_personal_keys(old, traces)) != old:
         draft.write_text(json.dumps(new, indent=2) + "\n", encoding="utf-8")
 
 
-def _emptied(table: pa.Table, columns: list[str], goes: Bools) -> pa.Table:
-    for name in columns if goes.any() else ():
+def _emptied(table: pa.Table, columns: list[str], is_erased: Bools) -> pa.Table:
+    """The table with these columns blanked in the erased rows."""
+    for name in columns if is_erased.any() else ():
         column = table[name]
-        blanks = [ERASED if name == "id" else _blank(name, cell) for cell in column.filter(goes).to_pylist()]
-        both = pa.chunked_array([*column.chunks, pa.array(blanks, column.type)])
-        table = _with_column(
-            table, name, both.take(np.where(goes, len(table) + np.cumsum(goes) - 1, range(len(table))))
-        )
+        blanks = [ERASED if name == "id" else _blank(name, cell) for cell in column.filter(is_erased).to_pylist()]
+        with_blanks = pa.chunked_array([*column.chunks, pa.array(blanks, column.type)])
+        indices = np.where(is_erased, len(table) + np.cumsum(is_erased) - 1, range(len(table)))
+        table = _with_column(table, name, with_blanks.take(indices))
     return table
 
 
 def _blank(column: str, cell: Any) -> Any:
+    """The empty value that takes the place of an erased cell."""
     if cell is None:
         return None
     if isinstance(cell, bytes):
@@ -70,32 +73,37 @@ def _with_column(table: pa.Table, name: str, cells: pa.Array | pa.ChunkedArray) 
     return table.set_column(table.column_names.index(name), table.field(name), cells)
 
 
-def _without(value: Any, traces: Traces) -> Any:
-    """A quotation comes in pieces, which are judged together."""
+def _redact(value: Any, traces: Traces) -> Any:
+    """A value in which each string with a trace is "(erased)". The pieces of a quotation are judged together."""
     if isinstance(value, str):
         return ERASED if value != ERASED and traces.are_in(value) else value
     if isinstance(value, dict):
-        return {key: _without(part, traces) for key, part in value.items()}
+        return {key: _redact(part, traces) for key, part in value.items()}
     if not isinstance(value, list):
         return value
     return [
-        _without(item, traces) if isinstance(item, str) or not _is_quotation(item, traces) else _wordless(item)
+        _redact(item, traces) if isinstance(item, str) or not _is_quotation(item, traces) else _wordless(item)
         for item in value
     ]
 
 
 def _is_quotation(item: Any, traces: Traces) -> bool:
+    """Whether the strings in a nested value have a trace once they are joined."""
     return any(traces.are_in(between.join(strings_in(item))) for between in ("", " "))
 
 
 def _wordless(value: Any) -> Any:
+    """A nested value with every string emptied."""
     if isinstance(value, dict):
         return {key: _wordless(part) for key, part in value.items()}
     return list(map(_wordless, value)) if isinstance(value, list) else "" if isinstance(value, str) else value
 
 
-def _under_keys(value: Any, traces: Traces) -> Any:
-    """JSON, with the traces gone from under its personal keys."""
+def _redact_personal_keys(value: Any, traces: Traces) -> Any:
+    """A JSON value with the traces removed from under the keys that can hold users' words."""
     if isinstance(value, dict):
-        return {key: (_without if key in PERSONAL_KEYS else _under_keys)(part, traces) for key, part in value.items()}
-    return [_under_keys(item, traces) for item in value] if isinstance(value, list) else value
+        return {
+            key: (_redact if key in PERSONAL_KEYS else _redact_personal_keys)(part, traces)
+            for key, part in value.items()
+        }
+    return [_redact_personal_keys(item, traces) for item in value] if isinstance(value, list) else value
