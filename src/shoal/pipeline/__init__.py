@@ -1,1 +1,1 @@
-"""The stage graph, the stamps of its code, and the one runner."""
+"""The graph of stages, the runner that takes them in order, and the stamps that say when their code has changed."""

@@ -14,7 +14,10 @@ from shoal.store.closed import closed_file, write_closed
 
 
 def close_period(packer: Packer, force: bool) -> tuple[Period, Path]:
-    """The period is that of the settings. The pack of each slice is kept too."""
+    """Store the packs of the period that the settings name, one for everybody and one for each slice.
+
+    Returns the period and the file that holds them.
+    """
     if not (period := packer.period):
         raise ShoalError("Name the period to close, such as 2026-05.")
     if (path := closed_file(packer.paths.closed, period.label)).exists():
@@ -30,6 +33,6 @@ def close_period(packer: Packer, force: bool) -> tuple[Period, Path]:
     for condition in counted("Counting each slice", packer.slices()):
         chosen, where = read_slice(packer.settings, packer.paths, corpus, [condition])
         packs[where[0]] = packer.pack(chosen, where)
-    kept = {where: to_publish(replace(pack, about=pack.about | {"closed": {}})) for where, pack in packs.items()}
-    write_closed(kept, packer.name, packer.ids, str(date.today()), path)
+    published = {where: to_publish(replace(pack, about=pack.about | {"closed": {}})) for where, pack in packs.items()}
+    write_closed(published, packer.name, packer.ids, str(date.today()), path)
     return period, path

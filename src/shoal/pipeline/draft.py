@@ -9,7 +9,7 @@ from shoal.store.layout import BRIEFING, Layout
 
 @dataclass(frozen=True)
 class Draft(Layout):
-    """The briefing and the report go under `root`. All else is read from the finished results."""
+    """A layout that puts the report and the `remade` tables under `root`, and reads all else from `finished`."""
 
     finished: Results
     remade: tuple[str, ...] = BRIEFING

@@ -1,4 +1,4 @@
-"""The stages in a plain folder, with no DVC: what `shoal cluster` and `shoal report` run."""
+"""Run the stages in a plain folder, without DVC, for `shoal cluster` and `shoal report`."""
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -43,39 +43,44 @@ from shoal.topics.theme_ids import Grouping
 if TYPE_CHECKING:
     from shoal.briefing.pack import Packer
 
-REDRAWN = {"describe", "codes", "report"}  # the settings that can change without a refit
+REDRAWN = {"describe", "codes", "report"}  # the sections of the settings that can change without a refit
 
 
 def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:
-    """Returns the report's path."""
+    """Run the stages on a user's files, write the result folder, and return the report's path.
+
+    Edits, coded texts and closed periods carry over from the result that is replaced, or else from `previous`.
+    """
     with replacing_folder(out, "result", is_result) as draft:
         paths = result_layout(draft, inputs)
-        _keep_edits(edits := [out / EDITS, *([previous.of.edits] if previous else [])], paths)
+        edit_files = [out / EDITS, previous.of.edits] if previous else [out / EDITS]
+        _keep_edits(edit_files, paths)
         if is_result(out):
-            _check_replacement(replaced := open_results(out), settings, previous)
-            if answers := replaced.run().stored("written_names"):  # They may have been paid for.
-                copy_content(answers, paths("written_names", OWN))
-        if coded := [path for file in edits if (path := file.with_name(CODED)).exists()]:
+            replaced = open_results(out)
+            _check_replacement(replaced, settings, previous)
+            if llm_names := replaced.run().stored("written_names"):  # A language model may have charged for them.
+                copy_content(llm_names, paths("written_names", OWN))
+        if coded := [path for file in edit_files if (path := file.with_name(CODED)).exists()]:
             shutil.copyfile(coded[0], paths.coded)
             if coded[0].read_bytes() != coded[-1].read_bytes():
                 say(f"{coded[0]} is kept, so the codes in {coded[-1]} are not used. Copy over those that you want.")
-        for file in reversed(edits):  # Where both have closed a period, the result that is replaced has its way.
+        for file in reversed(edit_files):  # Where both have closed a period, the replaced result's copy wins.
             if (closed := file.with_name(CLOSED)).is_dir():
                 shutil.copytree(closed, paths.closed, dirs_exist_ok=True)
         prepare_result(paths, settings)
         if previous:
             previous.write_as_previous(settings.runs[OWN], paths.previous(OWN))
             has_vectors = bool(previous.settings.encoding and settings.encodings)
-            for kept in ["leans", "encodings", "parts"] if has_vectors else ["leans"]:
-                if last := previous.stored(kept):
-                    copy_content(last, paths(kept, OWN))  # Its stage starts from its last output.
+            for table in ["leans", "encodings", "parts"] if has_vectors else ["leans"]:
+                if last_output := previous.stored(table):
+                    copy_content(last_output, paths(table, OWN))  # The stage reuses its last output.
         run_in_turn(planned_stages(settings, after="check"), settings, paths)
         _publish(paths, draft)
     return out / RESULT_PAGE
 
 
 def prepare_result(paths: Layout, settings: Settings) -> None:
-    """What `shoal init` and the check stage do for a project."""
+    """Write the settings and an empty previous state, as `shoal init` and the check stage do for a project."""
     write_settings(settings, paths.root / PARAMS)
     ensure_previous(paths.previous(OWN))
 
@@ -89,7 +94,11 @@ def _publish(paths: Layout, folder: Path) -> None:
 
 
 def present_settings(folder: Path, finished: Results, changes: Mapping[str, Any]) -> Settings:
-    """Those of the fit, with the folder's present choices of what needs no refit, and then these by dotted key."""
+    """The settings to redraw a result with.
+
+    They are those of the fit, overlaid by the folder's present settings that need no refit, and then by `changes`,
+    which has dotted keys.
+    """
     sections = (finished.settings if is_result(folder) else load_settings(folder)).model_dump(include=REDRAWN)
     for key, value in changes.items():
         section, _, name = key.partition(".")
@@ -99,7 +108,7 @@ def present_settings(folder: Path, finished: Results, changes: Mapping[str, Any]
 
 @contextmanager
 def drafting(folder: Path, finished: Results, settings: Settings) -> Iterator[Draft]:
-    """A draft inside `folder`. If the codebook or the coded texts have changed, it has the new codes."""
+    """Yield a temporary draft inside `folder`. If the codebook or the coded texts have changed, it has new codes."""
     with TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
         draft = Draft(Path(scratch), finished)
         if _has_new_codes(settings, draft):
@@ -110,10 +119,10 @@ def drafting(folder: Path, finished: Results, settings: Settings) -> Iterator[Dr
 
 @contextmanager
 def open_packer(folder: Path, finished: Results, settings: Settings, run: str | None) -> Iterator["Packer"]:
-    """A run under the edits and codes as they are now. What it writes goes to a draft, which is gone afterwards."""
+    """Yield a run's packer, under the present edits and codes. What it writes goes to a temporary draft."""
     from shoal.briefing.tables import read_packer
 
-    briefed = [name for name, one in settings.runs.items() if one.briefing]
+    briefed = [name for name, run_settings in settings.runs.items() if run_settings.briefing]
     if not briefed or (run in settings.runs and run not in briefed):
         raise ShoalError("A run with `briefing: false` has no pack. Set it to true in params.yaml, and run it again.")
     with drafting(folder, finished, settings) as draft:
@@ -121,7 +130,10 @@ def open_packer(folder: Path, finished: Results, settings: Settings, run: str | 
 
 
 def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
-    """Returns the report's path. Nothing is replaced until all is ready, and in a project only that page is."""
+    """Rerun the stages that follow the edits, and return the report's path.
+
+    Nothing is replaced until all is ready. In a project, only the latest page is replaced.
+    """
     with drafting(folder, finished, settings) as draft:
         run_in_turn(planned_stages(settings, after="check", reading=EDITS), settings, draft)
         page = folder / (LATEST_PAGE if finished.is_project else RESULT_PAGE)
@@ -136,7 +148,7 @@ def redraw(folder: Path, finished: Results, settings: Settings) -> Path:
 
 
 def _result_moves(draft: Draft, settings: Settings, folder: Path) -> list[tuple[Path, Path]]:
-    """Each file of a draft, and its place in the result folder."""
+    """Pair each file of a draft with its destination in the result folder."""
     finished, top = draft.finished, draft.root / "top"
     _publish(draft, top)
     write_settings(settings, draft.root / PARAMS)
@@ -152,16 +164,18 @@ def _result_moves(draft: Draft, settings: Settings, folder: Path) -> list[tuple[
 
 
 def _has_new_codes(settings: Settings, draft: Draft) -> bool:
-    """A codebook that has since gone changes nothing."""
+    """Whether the texts must be coded again. A codebook that has since been deleted does not count as a change."""
     from shoal.coding.stored.freshness import taught_by, was_taught_by
 
-    named = settings.codes.codebook
-    if named and named == draft.finished.settings.codes.codebook and not draft.own_file(named).is_file():
+    codebook = settings.codes.codebook
+    if codebook and codebook == draft.finished.settings.codes.codebook and not draft.own_file(codebook).is_file():
         return False
     return taught_by(settings, draft) != was_taught_by(draft, settings.coded_corpus or settings.active[0])
 
 
 def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
+    """Run stages one after another in this process, with no record of what is stale."""
+
     def perform(stage: Stage) -> None:
         if stage.kind == "brief" and paths.home:  # A result's new edits.yaml says which fit it is for.
             ensure_edits(paths.edits, read_grouping(paths("grouping", OWN)).ids)
@@ -171,22 +185,26 @@ def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> N
     run_stages(in_turn(list(stages)), perform, Record())
 
 
-def _keep_edits(kept: Sequence[Path], paths: Layout) -> None:
-    """Take the first file that the user has written in. A mistake in any shows now, and not after the fit."""
-    if edited := [path for path in kept if not is_untouched(path)]:
+def _keep_edits(candidates: Sequence[Path], paths: Layout) -> None:
+    """Copy the first edits.yaml that the user has written in. A mistake in either file shows before the fit."""
+    if edited := [path for path in candidates if not is_untouched(path)]:
         shutil.copyfile(edited[0], paths.edits)
         if read_edits(edited[-1]) != read_edits(edited[0]):
             say(f"{edited[0]} is kept, so the edits in {edited[-1]} are not used. Copy over those that you want.")
 
 
 def _check_replacement(old: Results, settings: Settings, previous: Result | None) -> None:
-    """A result's edits outlive it, and so may the belief that its page is safe to send."""
+    """Check that a result can be replaced safely.
+
+    Refuse if its edits, which outlive it, name ids that the new fit could give to something else. Warn if the new page
+    hides less than the old one.
+    """
     if previous and previous.of.edits.resolve() != old.edits.resolve():
         edits, grouping = read_edits(old.edits), read_grouping(previous.path("grouping"))
         next_point = read_about(points)["next"] if (points := previous.stored("raw_points")) else 0
-        if grouping.cluster_numbering in edits.ids and (beyond := _ids_beyond(edits, grouping, next_point)):
+        if grouping.cluster_numbering in edits.ids and (unknown := _ids_beyond(edits, grouping, next_point)):
             raise ShoalError(
-                f"{old.edits} edits {', '.join(beyond)}, which --previous does not have, so this fit could give the "
+                f"{old.edits} edits {', '.join(unknown)}, which --previous does not have, so this fit could give the "
                 f"id to something else. Use --previous {old.edits.parent}, or take those edits out."
             )
     before, now = old.settings.report, settings.report

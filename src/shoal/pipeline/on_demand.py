@@ -1,4 +1,4 @@
-"""Where a `Clusterer` gets its tables and its page. The stages make them, in a folder that is gone afterwards."""
+"""Make a `Clusterer`'s tables and page when they are asked for, by running the stages in a temporary folder."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -35,16 +35,19 @@ from shoal.store.overview import Overview, gather_overview, read_overview
 from shoal.store.parquet import ROW_GROUP
 from shoal.vectors.known import text_keys
 
-Options = Mapping[str, object]  # over the settings under `report`
-REGROUPING = {"merge", "split", "move_texts"}  # `predict` gives the model's own ids, and its tables must go by those.
+Options = Mapping[str, object]  # overrides of the settings under `report`
+# The edits that put a text in another cluster. They are left out, as the tables must have the ids that `predict` gives.
+REGROUPING_EDITS = {"merge", "split", "move_texts"}
 
 
 class NoTablesError(ShoalError, AttributeError):
-    """It is an AttributeError so that `hasattr(model, "clusters_")` is False."""
+    """A model's tables cannot be read. As an AttributeError, this makes `hasattr(model, "clusters_")` False."""
 
 
 @dataclass(frozen=True)
 class FitInMemory:
+    """What `Clusterer.fit` computed, from which the later stages can go on."""
+
     settings: Settings
     texts: list[str]
     features: Features
@@ -53,7 +56,7 @@ class FitInMemory:
 
 
 class FromModel:
-    """What `save` kept."""
+    """The tables and the page that `Clusterer.save` stored with a model."""
 
     is_ready = True
 
@@ -70,11 +73,14 @@ class FromModel:
 
 
 class _FromStages(ABC):
+    """The tables and the page of a run's outputs, which are redrawn if the options or the edits call for it."""
+
     @abstractmethod
     def _opened(self) -> AbstractContextManager[Result]: ...
 
     @property
     def is_ready(self) -> bool:
+        """Whether the tables have been gathered already."""
         return "overview" in vars(self)
 
     @cached_property
@@ -95,7 +101,10 @@ class _FromStages(ABC):
 
 
 class FromFit(_FromStages):
-    """Once the stages have run, their files are kept in memory in place of the fit, so that they run only once."""
+    """The tables and the page of a fit in memory.
+
+    The stages run only once: afterwards, their files are kept in memory in place of the fit.
+    """
 
     def __init__(self, fit: FitInMemory) -> None:
         self._held: FitInMemory | dict[Path, bytes] = fit
@@ -104,7 +113,8 @@ class FromFit(_FromStages):
     def _opened(self) -> Iterator[Result]:
         with _scratch() as root:
             if isinstance(held := self._held, FitInMemory):
-                _store_fit(held, paths := result_layout(root))
+                paths = result_layout(root)
+                _store_fit(held, paths)
                 run_in_turn(planned_stages(held.settings, after="cluster"), held.settings, paths)
                 self._held = {file.relative_to(root): file.read_bytes() for file in root.rglob("*") if file.is_file()}
                 self.overview = gather_overview(paths, OWN)
@@ -116,7 +126,10 @@ class FromFit(_FromStages):
 
 
 class FromResult(_FromStages):
-    """A result folder or a project. It is opened anew each time, as an open version cannot be pickled."""
+    """The tables and the page of a result folder or a project.
+
+    The result is opened anew each time, as an open version cannot be pickled.
+    """
 
     def __init__(self, folder: Path, result: Result) -> None:
         self._folder, self._run, self._manifest = folder.resolve(), result.name, _manifest(result)
@@ -137,7 +150,7 @@ Origin = FromModel | FromFit | FromResult
 
 
 def _store_fit(fit: FitInMemory, paths: Layout) -> None:
-    """By the calls with which the stages up to `cluster` store their work. Nothing is encoded or fitted again."""
+    """Store a fit as the stages up to `cluster` would have. Nothing is encoded or fitted again."""
     prepare_result(paths, fit.settings)
     store_corpus(_as_batches(fit.texts), fit.settings.corpora[OWN].source, Notes(), None, paths, OWN)
     call_scripts("preprocess", OWN, fit.settings, paths)
@@ -148,20 +161,21 @@ def _store_fit(fit: FitInMemory, paths: Layout) -> None:
 
 
 def _as_batches(texts: list[str]) -> Iterator[pa.RecordBatch]:
-    """As from a file that has only the texts. Python's strings may hold half a character, which no table can."""
+    """Batch the texts as a reader of files would. Lone surrogates, which no table can hold, are replaced."""
     for start in range(0, len(texts), ROW_GROUP):
-        some = [text.encode(errors="replace").decode() for text in texts[start : start + ROW_GROUP]]
-        ids, nothing = pa.array(np.arange(len(some)) + start + 1).cast(pa.string()), [None] * len(some)
-        yield pa.record_batch([ids, some, nothing, nothing, [[]] * len(some)], schema=SCHEMA)
+        batch = [text.encode(errors="replace").decode() for text in texts[start : start + ROW_GROUP]]
+        ids = pa.array(np.arange(len(batch)) + start + 1).cast(pa.string())
+        nulls = [None] * len(batch)
+        yield pa.record_batch([ids, batch, nulls, nulls, [[]] * len(batch)], schema=SCHEMA)
 
 
 @contextmanager
 def _redrawn(result: Result, options: Options) -> Iterator[Layout]:
-    """As `shoal report` would, but elsewhere, and without the edits that put a text in another cluster."""
+    """Redraw a result in a temporary folder, as `shoal report` would, but without the edits that regroup texts."""
     finished = result.of
     report = Report.parse({**finished.settings.report.model_dump(), **options}, "report")
     settings = finished.settings.model_copy(update={"report": report})
-    edits = read_edits(finished.fetch(finished.paths.edits)).model_dump(mode="json", exclude=REGROUPING)
+    edits = read_edits(finished.fetch(finished.paths.edits)).model_dump(mode="json", exclude=REGROUPING_EDITS)
     with _scratch() as root:
         write_yaml({"format": FORMAT, **edits}, root / EDITS)
         (root / CLOSED).symlink_to(finished.edits.with_name(CLOSED).absolute())
@@ -171,6 +185,7 @@ def _redrawn(result: Result, options: Options) -> Iterator[Layout]:
 
 
 def _is_regrouped(result: Result) -> bool:
+    """Whether the edits have put any text in another cluster than the model did."""
     return not result.table("assignments")["cluster"].equals(result.table("raw_assignments")["cluster"])
 
 
@@ -185,6 +200,6 @@ def _read_page(path: Path) -> str:
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    """Only its owner can read it."""
+    """Yield a temporary folder that only its owner can read."""
     with TemporaryDirectory(prefix="shoal-") as folder:
         yield Path(folder)

@@ -27,14 +27,18 @@ Log = Callable[[str], None]
 
 
 class Processes:
-    """The children at work in one folder. They inherit `lock`, so that it is held until the last has gone."""
+    """The child processes that run stages in one folder. They inherit `lock`, so it is held until the last has gone."""
 
     def __init__(self, root: Path, lock: int) -> None:
-        self.root, self._lock, self._done = root, lock, uuid.uuid4().hex
-        self._started, self._is_closed = list[subprocess.Popen[str]](), False
+        self.root = root
+        self._lock = lock
+        self._done = uuid.uuid4().hex  # A child prints this line when it has finished a command.
+        self._started: list[subprocess.Popen[str]] = []
+        self._is_closed = False
         self._idle = [self._start_server()]  # It imports while the caller finds out what is stale.
 
     def perform(self, stage: Stage, log: Log) -> None:
+        """Run a stage's commands: Shoal's in an idle child, and the user's in a shell."""
         for command in stage.commands:
             if stage.is_shoals:
                 try:
@@ -51,7 +55,7 @@ class Processes:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """End them all, with whatever they have started."""
+        """Kill every child, with whatever it has started."""
         self._is_closed = True
         for child in self._started:
             if child.poll() is None:
@@ -62,6 +66,7 @@ class Processes:
             child.wait()
 
     def _follow(self, child: subprocess.Popen[str], stage: Stage, log: Log) -> None:
+        """Log a child's output until its command ends, and raise if it failed."""
         lines, has_failed = [], False
         for line in map(str.rstrip, child.stdout or ()):
             if line.endswith(self._done):
@@ -69,17 +74,19 @@ class Processes:
                 return
             if line:
                 lines.append(line)
-                if not (has_failed := has_failed or (stage.is_shoals and line.startswith("Error: "))):
-                    log(line)  # The error itself is raised below.
-        if (code := child.wait()) < 0:
-            hint = " Memory may have run out." if -code == signal.SIGKILL else ""
-            raise ShoalError(f"The stage {stage.name} was ended by {signal.Signals(-code).name}.{hint}")
-        if code or child.stdin:
-            start = next((place for place, line in enumerate(lines) if line.startswith("Error: ")), -5)
-            cause = "\n".join(lines[start:]).removeprefix("Error: ") or f"its exit code was {code}."
+                has_failed = has_failed or (stage.is_shoals and line.startswith("Error: "))
+                if not has_failed:  # The error itself is raised below.
+                    log(line)
+        if (exit_code := child.wait()) < 0:
+            hint = " Memory may have run out." if -exit_code == signal.SIGKILL else ""
+            raise ShoalError(f"The stage {stage.name} was ended by {signal.Signals(-exit_code).name}.{hint}")
+        if exit_code or child.stdin:  # A child that takes commands should never exit by itself.
+            start = next((index for index, line in enumerate(lines) if line.startswith("Error: ")), -5)
+            cause = "\n".join(lines[start:]).removeprefix("Error: ") or f"its exit code was {exit_code}."
             raise ShoalError(f"The stage {stage.name} failed: {cause}")
 
     def _start_server(self) -> subprocess.Popen[str]:
+        """Start a child that runs Shoal's commands as they arrive on its standard input."""
         return self._start([sys.executable, "-m", __name__, self._done], Stage("", ()), subprocess.PIPE)
 
     def _start(self, command: list[str], stage: Stage, stdin: int) -> subprocess.Popen[str]:

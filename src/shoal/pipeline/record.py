@@ -1,4 +1,4 @@
-"""DVC's record of a folder, kept in this process by the calls that `dvc repro` makes around each command."""
+"""Keep DVC's record of a folder in this process, by the calls that `dvc repro` makes around each command."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,7 @@ from typing import Any
 
 from shoal.errors import ShoalError
 from shoal.pipeline.definition import Stage
-from shoal.pipeline.links import READ_WHOLE
+from shoal.pipeline.links import FOLDERS_READ_WHOLE
 from shoal.pipeline.runner import Graph, Record
 from shoal.run.storage import LostError, Storage
 from shoal.settings.params import PIPELINE, parse_values, write_yaml
@@ -19,7 +19,7 @@ _one_at_a_time = RLock()  # DVC is not made for threads, and finds files from th
 
 @contextmanager
 def using_dvc(root: Path) -> Iterator[None]:
-    """DVC stays silent, and its refusals become Shoal's errors."""
+    """Use DVC in a folder, one thread at a time. Its log is silenced, and its exceptions become `ShoalError`s."""
     from dvc.exceptions import DvcException
 
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
@@ -31,54 +31,62 @@ def using_dvc(root: Path) -> Iterator[None]:
 
 
 class DvcRecord(Record):
-    """`on_new_inputs` is called before a stage runs whose command, settings or dependencies have changed."""
+    """A record in which DVC decides what is stale, restores outputs from its run cache, and stores new ones.
+
+    `on_new_inputs` is called before a stage runs whose command, settings or dependencies have changed.
+    """
 
     def __init__(self, root: Path, on_new_inputs: Callable[[Stage], None] = lambda _: None) -> None:
         from dvc.repo import Repo
         from dvc.repo.reproduce import get_active_graph
 
-        self.root, self._on_new_inputs, self._unwritten = root, on_new_inputs, list[Any]()
+        self.root = root
+        self._on_new_inputs = on_new_inputs
+        self._unwritten: list[Any] = []  # DVC's stages that have ended, and are not yet in dvc.lock
         with using_dvc(root):
             self._repo = Repo(str(root))
             self._graph = get_active_graph(self._repo.index.graph)
-        own = [each for each in self._repo.index.stages if Path(each.path) == root / PIPELINE]
-        self._stages = {_as_stage(each, root): each for each in own}
+        dvc_stages = [dvc_stage for dvc_stage in self._repo.index.stages if Path(dvc_stage.path) == root / PIPELINE]
+        self._stages = {_as_stage(dvc_stage, root): dvc_stage for dvc_stage in dvc_stages}
 
     def graph(self) -> Graph:
-        ours = {theirs: stage for stage, theirs in self._stages.items()}
-        return {stage: [ours[each] for each in self._graph[theirs] if each in ours] for theirs, stage in ours.items()}
+        stage_of = {dvc_stage: stage for stage, dvc_stage in self._stages.items()}
+        return {
+            stage: [stage_of[needed] for needed in self._graph[dvc_stage] if needed in stage_of]
+            for dvc_stage, stage in stage_of.items()
+        }
 
     def begin(self, stage: Stage) -> bool:
         from dvc.stage.cache import RunCacheNotFoundError
 
         with using_dvc(self.root), self._repo.lock:
-            if not (theirs := self._stages[stage]).changed():
+            if not (dvc_stage := self._stages[stage]).changed():
                 return False
-            if theirs.frozen:
-                theirs.checkout(force=True)
+            if dvc_stage.frozen:
+                dvc_stage.checkout(force=True)
             else:
-                if theirs.changed_stage() or theirs.changed_deps():
+                if dvc_stage.changed_stage() or dvc_stage.changed_deps():
                     self._on_new_inputs(stage)
-                theirs.remove_outs()
+                dvc_stage.remove_outs()
                 try:
-                    self._repo.stage_cache.restore(theirs)
+                    self._repo.stage_cache.restore(dvc_stage)
                 except RunCacheNotFoundError:
                     return True
-                if not self._is_sound(theirs):
-                    theirs.remove_outs()
+                if not self._is_sound(dvc_stage):
+                    dvc_stage.remove_outs()
                     return True
         self.end(stage)
         return False
 
     def end(self, stage: Stage) -> None:
-        theirs = self._stages[stage]
+        dvc_stage = self._stages[stage]
         with using_dvc(self.root), self._repo.lock:
-            theirs.save(run_cache=all(out.use_cache or out.is_metric or out.is_plot for out in theirs.outs))
-            theirs.commit(relink=False)  # Linking would put a damaged copy from the cache in a sound one's place.
-        self._unwritten.append(theirs)
+            dvc_stage.save(run_cache=all(out.use_cache or out.is_metric or out.is_plot for out in dvc_stage.outs))
+            dvc_stage.commit(relink=False)  # Linking would put a damaged copy from the cache in a sound one's place.
+        self._unwritten.append(dvc_stage)
 
     def _is_sound(self, stage: Any) -> bool:
-        """Whether the outputs that DVC took from its cache are what it believes them to be. It does not look."""
+        """Whether the outputs that DVC restored from its cache have the right hashes. DVC does not check that."""
         storage = Storage(self.root)
         try:
             for out in (out for out in stage.outs if out.use_cache):
@@ -89,7 +97,7 @@ class DvcRecord(Record):
         return True
 
     def close(self) -> None:
-        """Write dvc.lock. DVC would after every stage, which takes longer than most stages do."""
+        """Write dvc.lock, once. DVC would write it after every stage, which takes longer than most stages do."""
         with using_dvc(self.root), self._repo:
             lock, names = self.root / "dvc.lock", {stage.name for stage in self._stages}
             document = parse_values(lock.read_bytes(), lock) if lock.exists() else {"stages": {}}
@@ -100,17 +108,17 @@ class DvcRecord(Record):
                 self._unwritten[0].dvcfile.dump_stages(self._unwritten, update_pipeline=False)
 
     def track(self, paths: Iterable[Path]) -> None:
-        """As `dvc add` does."""
+        """Put files or folders under DVC, as `dvc add` does."""
         with using_dvc(self.root), self._repo:
             self._repo.add([str(self.root / path) for path in paths], relink=False)
 
     def outputs(self, cached: bool) -> list[Path]:
-        """Relative to the folder, as are the other paths here."""
+        """The outputs that DVC caches, or those that it does not. Like every path here, they are relative to `root`."""
         outs = (out for stage in self._stages.values() for out in stage.outs)
         return [Path(out.fs_path).relative_to(self.root) for out in outs if out.is_in_repo and out.use_cache == cached]
 
     def inputs(self, stages: Iterable[Stage]) -> list[Path]:
-        """What they read inside the folder, and no stage makes."""
+        """The paths inside the folder that these stages read, and that no stage makes."""
         deps = (dep for stage in stages for dep in self._stages[stage].deps if dep.is_in_repo)
         paths = {Path(dep.fs_path).relative_to(self.root) for dep in deps}
         for out in (*self.outputs(cached=True), *self.outputs(cached=False)):
@@ -119,14 +127,16 @@ class DvcRecord(Record):
 
     def leftovers(self, root: Path) -> list[Path]:
         """The outputs of stages that are gone, such as a removed run's, in folders that a stage reads whole."""
-        made = self.outputs(cached=True)
-        folders = [folder for name in READ_WHOLE if (folder := Path("data", name)) not in made]
-        found = (each.relative_to(root) for folder in folders for each in (root / folder).glob("*"))
-        return [each for each in found if each not in made]
+        outputs = self.outputs(cached=True)
+        folders = [folder for name in FOLDERS_READ_WHOLE if (folder := Path("data", name)) not in outputs]
+        present = (path.relative_to(root) for folder in folders for path in (root / folder).glob("*"))
+        return [path for path in present if path not in outputs]
 
     def reads_only_the_folder(self) -> bool:
-        """Whether files in the folder are all that can make a stage stale. A refresh fetches before it looks."""
-        stages = [theirs for ours, theirs in self._stages.items() if not (ours.is_shoals and ours.kind == "fetch")]
+        """Whether only files in the folder can make a stage stale, apart from `fetch`, which a refresh runs itself."""
+        stages = [
+            dvc_stage for stage, dvc_stage in self._stages.items() if not (stage.is_shoals and stage.kind == "fetch")
+        ]
         return all(not each.is_callback and not each.always_changed for each in stages) and all(
             dep.is_in_repo for each in stages for dep in each.deps
         )

@@ -1,4 +1,4 @@
-"""The one runner: it takes stages in the order of their dependencies, and has a record say which are stale."""
+"""Run stages in the order of their dependencies, asking a record which of them are stale."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import copy_context
@@ -15,21 +15,26 @@ Graph = Mapping[Stage, Collection[Stage]]  # what each stage waits for
 
 
 class Record:
-    """This one remembers nothing, so every stage runs. `DvcRecord` keeps DVC's."""
+    """The record of which stages are up to date. This base class remembers nothing, so every stage runs."""
 
     def begin(self, stage: Stage) -> bool:
-        """Whether the stage has to run. If so, its way has been cleared."""
+        """Return whether the stage has to run, and if so clear its old outputs away."""
         return True
 
     def end(self, stage: Stage) -> None:
-        """The stage succeeded."""
+        """Record that the stage succeeded."""
 
 
 def run_stages(graph: Graph, perform: Callable[[Stage], None], record: Record, jobs: int = 1) -> None:
-    """The first failure is raised at once. It is for the caller to end what is still at work."""
+    """Run the stale stages of a graph, up to `jobs` at once.
+
+    The first failure is raised at once, and the caller must end the stages that are still running.
+    """
     order, ended = TopologicalSorter(graph), SimpleQueue[tuple[Stage, Exception | None]]()
     order.prepare()
-    places, ready, running = {stage: place for place, stage in enumerate(graph)}, list[Stage](), 0
+    positions = {stage: position for position, stage in enumerate(graph)}
+    ready: list[Stage] = []
+    running = 0
 
     def attempt(stage: Stage) -> None:
         try:
@@ -39,18 +44,20 @@ def run_stages(graph: Graph, perform: Callable[[Stage], None], record: Record, j
             ended.put((stage, error))
 
     while order.is_active():
-        ready = sorted([*ready, *order.get_ready()], key=places.__getitem__)
+        ready = sorted([*ready, *order.get_ready()], key=positions.__getitem__)
         if ready and running < jobs:
-            if not record.begin(stage := ready.pop(0)):
+            stage = ready.pop(0)
+            if not record.begin(stage):
                 order.done(stage)
                 continue
             running += 1
-            if jobs == 1:  # Here, Ctrl-C reaches it.
+            if jobs == 1:  # In this thread, Ctrl-C reaches the stage.
                 attempt(stage)
             else:
                 Thread(target=copy_context().run, args=(attempt, stage), daemon=True).start()
         else:
-            (stage, error), running = ended.get(), running - 1
+            stage, error = ended.get()
+            running -= 1
             if error:
                 raise error
             record.end(stage)
@@ -58,11 +65,12 @@ def run_stages(graph: Graph, perform: Callable[[Stage], None], record: Record, j
 
 
 def in_turn(stages: Sequence[Stage]) -> Graph:
-    return {stage: stages[:place][-1:] for place, stage in enumerate(stages)}
+    """The graph in which each stage waits for the one before it."""
+    return {stage: stages[:index][-1:] for index, stage in enumerate(stages)}
 
 
 def upstream(graph: Graph, of: str, itself: bool) -> Graph:
-    """What the stages of one kind wait for, at any remove."""
+    """The part of a graph that the stages of one kind wait for, directly or not. With `itself`, those stages too."""
     needed = {stage for stage in graph if stage.kind == of}
     while more := {earlier for stage in needed for earlier in graph[stage]} - needed:
         needed |= more

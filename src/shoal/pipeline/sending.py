@@ -23,10 +23,11 @@ from shoal.store.layout import Layout
 from shoal.store.spreadsheet import read_spreadsheet
 
 ENDINGS = (".html", ".xlsx", ".pptx")
-LONGEST_STEM = 60
+LONGEST_STEM = 60  # characters of a slice's values that go into a file's name
 
 
 def check_destination(out: Path, template: Path | None) -> None:
+    """Refuse an --out or a --template that cannot work, before anything is counted."""
     if out.suffix.lower() not in ENDINGS or out.is_dir():
         raise ShoalError(f"--out must name a .html, .xlsx or .pptx file, not {out}.")
     if template and out.suffix.lower() != ".pptx":
@@ -36,7 +37,7 @@ def check_destination(out: Path, template: Path | None) -> None:
 
 
 def file_stem(where: Sequence[str]) -> str:
-    """Such as "report-north". A value is the user's text, so it is masked and cannot name a folder."""
+    """The stem of a slice's files, such as "report-north". Its values are masked, and cannot name a folder."""
     values = " ".join(condition.partition("=")[2] for condition in where).lower()
     words = re.findall(r"\w+", mask(values)[:LONGEST_STEM])
     if " ".join(words) != values:  # "North/East" must not take the file of "North East".
@@ -45,7 +46,7 @@ def file_stem(where: Sequence[str]) -> str:
 
 
 def send_afresh(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> None:
-    """Count again, into the draft that the `packer` has for its paths."""
+    """Count one slice again, in the packer's draft, and write its files."""
     settings, paths, name = packer.settings, packer.paths, packer.name
     write_briefing(packer, where)
     chosen = read_slice(settings, paths, settings.runs[name].corpus, where)[0] if where else None
@@ -53,7 +54,7 @@ def send_afresh(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> N
 
 
 def send(settings: Settings, paths: Layout, name: str, outs: Sequence[Path], chosen: Bools | None = None) -> None:
-    """Each file's ending says what it is. The run's briefing must be of the `chosen` texts."""
+    """Write a run's page, workbook, slides or CSV, by file ending. Its briefing must be of the `chosen` texts."""
     report, run = settings.report, settings.runs[name]
     corpus = read_summary(settings, paths, run.corpus, chosen=chosen)
     result = read_run(paths, name, run, corpus)
@@ -70,14 +71,14 @@ def send(settings: Settings, paths: Layout, name: str, outs: Sequence[Path], cho
         elif ending == ".xlsx":
             from shoal.report.pack.workbook import write_workbook
 
-            holds = holdings(corpus.texts, corpus.texts, report.mask, report.quotes)
+            contents_note = holdings(corpus.texts, corpus.texts, report.mask, report.quotes)
             texts = sheet.typed() if report.quotes else None
             with replacing(out) as draft:
-                write_workbook(Pack(safe_run.findings), title, holds, texts, draft)
+                write_workbook(Pack(safe_run.findings), title, contents_note, texts, draft)
         else:
             from shoal.report.pack.slides import write_slides
 
-            holds = holdings(0, corpus.texts, report.mask, report.quotes)
+            contents_note = holdings(0, corpus.texts, report.mask, report.quotes)
             template = paths.own_file(report.template) if report.template else None
             with replacing(out) as draft:
-                write_slides(Pack(safe_run.findings), title, holds, report.quotes, template, draft)
+                write_slides(Pack(safe_run.findings), title, contents_note, report.quotes, template, draft)

@@ -1,4 +1,4 @@
-"""A stamp for each stage script and each method: a hash of the modules that it imports, at any remove."""
+"""Make a stamp for each stage script and each method: a hash of all the modules that it imports, directly or not."""
 
 import ast
 import hashlib
@@ -17,19 +17,22 @@ SETTINGS, REGISTRY = "shoal.settings.models", "shoal.methods.registry"
 
 @dataclass(frozen=True)
 class Module:
-    content: bytes  # with that of the data files beside it that it names, such as templates
+    """What a stamp needs to know of one module: its bytes, what it imports, and the attribute names that it uses."""
+
+    content: bytes  # its source, and the data files beside it that it names, such as templates
     imports: frozenset[str]
     attributes: frozenset[str]
 
 
 def stamps() -> dict[str, str]:
-    """By path below .shoal/stamps."""
+    """Every stamp, by its path below .shoal/stamps."""
     scripts = {file.stem: stamp(f"shoal.stages.{file.stem}") for file in sorted(SCRIPTS.glob("[a-z]*.py"))}
-    homes = {name: f"shoal.methods.{home.partition(':')[0]}" for name, home in METHODS.items()}
-    return scripts | {f"methods/{name}": stamp(home, METHODS[name]) for name, home in homes.items()}
+    modules = {name: f"shoal.methods.{module.partition(':')[0]}" for name, module in METHODS.items()}
+    return scripts | {f"methods/{name}": stamp(module, METHODS[name]) for name, module in modules.items()}
 
 
 def stamp(name: str, salt: str = "") -> str:
+    """Hash a module, all that it imports, and the parts of the settings that those name."""
     modules = [_read(each) for each in sorted(imported_by(name))]
     digest = hashlib.sha256(b"\0".join([salt.encode(), *(module.content for module in modules)]))
     for source in _settings_named({attribute for module in modules for attribute in module.attributes}):
@@ -38,20 +41,21 @@ def stamp(name: str, salt: str = "") -> str:
 
 
 def imported_by(name: str) -> set[str]:
-    found, waiting = set[str](), [name]
+    """The modules of Shoal's that a module imports, directly or not, with itself and their packages."""
+    modules, waiting = set[str](), [name]
     while waiting:
-        if (name := waiting.pop()) and name not in {*found, SETTINGS, REGISTRY} and _file(name):
-            found.add(name)
+        if (name := waiting.pop()) and name not in {*modules, SETTINGS, REGISTRY} and _file(name):
+            modules.add(name)
             waiting += [*_read(name).imports, name.rpartition(".")[0]]
-    return found
+    return modules
 
 
 @cache
 def _file(name: str) -> Path | None:
-    """None for what is no module of Shoal's, such as a function that is imported from one."""
+    """The source file of one of Shoal's modules. None for any other name, such as that of an imported function."""
     top, *parts = name.split(".")
-    place = SCRIPTS.joinpath(*parts[1:]) if parts[:1] == ["stages"] else PACKAGE.joinpath(*parts)
-    files = [place / "__init__.py", place.with_suffix(".py")] if top == "shoal" else []
+    path = SCRIPTS.joinpath(*parts[1:]) if parts[:1] == ["stages"] else PACKAGE.joinpath(*parts)
+    files = [path / "__init__.py", path.with_suffix(".py")] if top == "shoal" else []
     return next(filter(Path.is_file, files), None)
 
 
@@ -59,7 +63,8 @@ def _file(name: str) -> Path | None:
 def _read(name: str) -> Module:
     file = _file(name)
     assert file
-    source, imports, attributes, strings = file.read_bytes(), set[str](), set[str](), set[object]()
+    source = file.read_bytes()
+    imports, attributes, strings = set[str](), set[str](), set[object]()
     for node in _nodes(ast.parse(source)):
         if isinstance(node, ast.Import):
             imports |= {alias.name for alias in node.names}
@@ -76,7 +81,7 @@ def _read(name: str) -> Module:
 
 
 def _nodes(tree: ast.AST) -> Iterator[ast.AST]:
-    """All but those that only a type checker reads."""
+    """The nodes of a syntax tree, except those under `if TYPE_CHECKING`."""
     waiting = [tree]
     while waiting:
         node = waiting.pop()
@@ -88,15 +93,15 @@ def _nodes(tree: ast.AST) -> Iterator[ast.AST]:
 def _settings_named(names: set[str]) -> list[str]:
     """The source of the settings' fields and functions that have these names, and of those that they name in turn."""
     while True:
-        found = [(source, used) for name, source, used in _settings_members() if name in names]
-        if not (more := {name for _, used in found for name in used} - names):
-            return [source for source, _ in found]
+        members = [(source, used) for name, source, used in _settings_members() if name in names]
+        if not (more := {name for _, used in members for name in used} - names):
+            return [source for source, _ in members]
         names = names | more
 
 
 @cache
 def _settings_members() -> list[tuple[str, str, set[str]]]:
-    """The name and source of each, and the names that it uses."""
+    """The name and source of each field and function of the settings, and the names that it uses."""
     members = []
     for node in ast.walk(ast.parse(_read(SETTINGS).content)):
         if isinstance(node, ast.FunctionDef | ast.AnnAssign):
