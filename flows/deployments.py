@@ -34,6 +34,8 @@ ONE_AT_A_TIME = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLi
 
 @dataclass(frozen=True)
 class Deployments:
+    """One project's deployments on a Prefect server, which are found by the project's tag."""
+
     client: SyncPrefectClient
     root: Path
 
@@ -47,22 +49,26 @@ class Deployments:
             ) from None
 
     def keep_only(self, schedules: Mapping[str, Schedule]) -> None:
+        """Delete the deployments that belong to none of these schedules."""
         wanted = {deployment_name(self.root, name, schedule) for name, schedule in schedules.items()}
         for deployment in self._read():
             if deployment.name not in wanted:
                 self.client.delete_deployment(deployment.id)
 
     def pause(self) -> None:
-        """This also drops the runs that are waiting for their time, or have missed it."""
+        """Pause every schedule. This also drops the runs that are waiting for their time, or have missed it."""
         for deployment in self._read():
             self.client.pause_deployment(deployment.id)
 
     def runs_in_progress(self) -> list[FlowRun]:
         states = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}})
-        return self.client.read_flow_runs(deployment_filter=self._ours, flow_run_filter=states)
+        return self.client.read_flow_runs(deployment_filter=self._project_filter, flow_run_filter=states)
 
     def stand_down(self) -> None:
-        """For when nothing serves them. A dead run would otherwise keep its deployment's only slot."""
+        """Pause the deployments and mark their runs as crashed, for when nothing serves them.
+
+        A dead run would otherwise keep its deployment's only concurrency slot.
+        """
         self.pause()
         for run in self.runs_in_progress():
             self.client.set_flow_run_state(run.id, Crashed(message="`shoal serve` stopped."), force=True)
@@ -72,15 +78,16 @@ class Deployments:
                 self.client.update_global_concurrency_limit(limit.name, GlobalConcurrencyLimitUpdate(active_slots=0))
 
     @property
-    def _ours(self) -> DeploymentFilter:
+    def _project_filter(self) -> DeploymentFilter:
         return DeploymentFilter.model_validate({"tags": {"all_": [project_name(self.root)]}})
 
     def _read(self) -> list[DeploymentResponse]:
-        return self.client.read_deployments(deployment_filter=self._ours)
+        return self.client.read_deployments(deployment_filter=self._project_filter)
 
 
 @contextmanager
 def open_deployments(root: Path) -> Iterator[Deployments]:
+    """Connect to the Prefect server, and yield a project's deployments. HTTP errors become `ShoalError`s."""
     with get_client(sync_client=True) as client:
         deployments = Deployments(client, root)
         deployments.require_server()
@@ -93,7 +100,7 @@ def open_deployments(root: Path) -> Iterator[Deployments]:
 
 
 def next_run(name: str, schedule: Schedule) -> datetime:
-    """By the scheduler's own reckoning. It refuses a few rare forms that Schedule lets through."""
+    """The time of a schedule's next run, by Prefect's scheduler, which refuses a few forms that `Schedule` allows."""
     try:
         return asyncio.run(CronSchedule(cron=schedule.cron, timezone=schedule.timezone).get_dates(n=1))[0]
     except (ValueError, IndexError):
@@ -123,7 +130,7 @@ def deployment(root: Path, name: str, schedule: Schedule) -> RunnerDeployment:
 
 
 def main(root: str, *schedules: str) -> None:
-    """Each schedule is NAME=JSON."""
+    """Serve a project's schedules, each given as NAME=JSON."""
     pairs = (schedule.split("=", 1) for schedule in schedules)
     deployments = [deployment(Path(root), name, Schedule.model_validate_json(fields)) for name, fields in pairs]
     serve(*deployments, print_starting_message=False, pause_on_shutdown=False)

@@ -28,9 +28,10 @@ def refresh_flow(project: str = ".", jobs: int = 1) -> State[Any]:
     return Completed(message=f"{done.outcome}.")
 
 
-def _attach(root: Path, done: Refreshed) -> None:
-    latest = open_results(root, done.latest)
-    attach_table(root, "scores", f"Scores of {done.latest}", score_rows(latest.metrics()["runs"]))
-    if done.earlier not in (None, done.latest):
-        changes = describe_differences(open_results(root, done.earlier), latest)
-        attach_lists(root, "changes", f"Changes from {done.earlier} to {done.latest}", changes)
+def _attach(root: Path, refreshed: Refreshed) -> None:
+    """Attach the latest version's scores to the flow run, and its changes if it is new."""
+    latest = open_results(root, refreshed.latest)
+    attach_table(root, "scores", f"Scores of {refreshed.latest}", score_rows(latest.metrics()["runs"]))
+    if refreshed.earlier not in (None, refreshed.latest):
+        changes = describe_differences(open_results(root, refreshed.earlier), latest)
+        attach_lists(root, "changes", f"Changes from {refreshed.earlier} to {refreshed.latest}", changes)

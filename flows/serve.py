@@ -1,4 +1,7 @@
-"""What `shoal serve` does. Prefect reads its settings on import, so it is imported only once they are set."""
+"""Run a project's schedules, for `shoal serve`.
+
+Prefect reads its settings on import, so it is imported only once they are in the environment.
+"""
 
 import fcntl
 import os
@@ -25,9 +28,11 @@ from shoal.store.layout import PRIVATE
 if TYPE_CHECKING:
     from shoal.flows.deployments import Deployments
 
-HOST, USUAL_PORT = "127.0.0.1", 4200
+HOST = "127.0.0.1"
+USUAL_PORT = 4200
 HOME = Path(PRIVATE, "prefect")
-LOG, PASSWORD = HOME / "server.log", HOME / "password"
+LOG = HOME / "server.log"
+PASSWORD = HOME / "password"
 SECONDS_TO_START = 180
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -40,15 +45,16 @@ Process = subprocess.Popen[bytes]
 
 
 def serve_schedules(root: Path, port: int | None) -> None:
+    """Serve the schedules until stopped, on the server at PREFECT_API_URL or else on one that is started here."""
     schedules = _read_schedules(root)
-    shared = os.environ.get("PREFECT_API_URL")
-    if shared and port:
+    shared_url = os.environ.get("PREFECT_API_URL")
+    if shared_url and port:
         raise ShoalError("--port is for Shoal's own server, but PREFECT_API_URL names another. Drop one of the two.")
     with ExitStack() as stack:
-        lock = stack.enter_context(_only_one(root))
+        lock = stack.enter_context(_serve_lock(root))
         os.environ.update(NO_TELEMETRY)
         server = None
-        if not shared:
+        if not shared_url:
             port = choose_port(port)
             os.environ.update(server_settings(root, port))
             say("Starting a Prefect server.")
@@ -65,8 +71,11 @@ def _read_schedules(root: Path) -> dict[str, Schedule]:
 
 
 @contextmanager
-def _only_one(root: Path) -> Iterator[int]:
-    """Yield a lock for the tethers to inherit, so that it is free only when the last of them has gone."""
+def _serve_lock(root: Path) -> Iterator[int]:
+    """Lock the project against a second `shoal serve`, and yield the lock's file descriptor.
+
+    The tethered processes inherit it, so the lock is free only when the last of them has gone.
+    """
     (root / PRIVATE).mkdir(exist_ok=True)
     with (root / PRIVATE / "serve.lock").open("w") as lock:
         deadline = time.monotonic() + GRACE_SECONDS + 2
@@ -81,6 +90,7 @@ def _only_one(root: Path) -> Iterator[int]:
 
 
 def choose_port(wanted: int | None) -> int:
+    """The port to listen on: the one asked for, or else Prefect's usual one, or else any that is free."""
     for port in [wanted] if wanted else [USUAL_PORT, 0]:
         try:
             with socket.create_server((HOST, port)) as probe:
@@ -91,7 +101,7 @@ def choose_port(wanted: int | None) -> int:
 
 
 def server_settings(root: Path, port: int) -> dict[str, str]:
-    """The environment of the server and of its clients."""
+    """The environment variables for Shoal's own Prefect server and its clients."""
     address = f"http://{HOST}:{port}"
     unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     password = _password(root)
@@ -118,7 +128,7 @@ def _password(root: Path) -> str:
 
 @contextmanager
 def own_server(root: Path, port: int, lock: int) -> Iterator[subprocess.Popen[bytes]]:
-    """Yield once it answers. `server_settings` must be in the environment."""
+    """Start a Prefect server, and yield its process once it answers. `server_settings` must be in the environment."""
     (root / HOME / "ui").mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", HOST, "--port", str(port)]
     with (
@@ -126,14 +136,14 @@ def own_server(root: Path, port: int, lock: int) -> Iterator[subprocess.Popen[by
         tethered(command, cwd=root, stdout=log, stderr=log, pass_fds=[lock]) as server,
     ):
         deadline = time.monotonic() + SECONDS_TO_START
-        while not _answers(port):
+        while not _is_healthy(port):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise ShoalError(f"The Prefect server did not start. Its log is {root / LOG}.")
             time.sleep(0.2)
         yield server
 
 
-def _answers(port: int) -> bool:
+def _is_healthy(port: int) -> bool:
     try:
         with urllib.request.urlopen(f"http://{HOST}:{port}/api/health", timeout=5):
             return True
@@ -142,7 +152,7 @@ def _answers(port: int) -> bool:
 
 
 def _supervise(root: Path, schedules: Schedules, lock: int, server: Process | None) -> None:
-    """Return when no schedule is left."""
+    """Serve the schedules, and follow their changes in params.yaml, until none is left."""
     from prefect.settings import get_current_settings
 
     from shoal.flows.deployments import next_run, open_deployments
@@ -166,6 +176,7 @@ def _supervise(root: Path, schedules: Schedules, lock: int, server: Process | No
 def _serve_until_changed(
     deployments: "Deployments", schedules: Schedules, lock: int, server: Process | None
 ) -> Schedules:
+    """Serve the schedules until params.yaml has others and no run is in progress. Returns the new schedules."""
     root = deployments.root
     with _runner(deployments, schedules, lock) as runner:
 
@@ -186,6 +197,7 @@ def _serve_until_changed(
 
 @contextmanager
 def _runner(deployments: "Deployments", schedules: Schedules, lock: int) -> Iterator[Process]:
+    """Start the process that serves the deployments, and pause them when it ends."""
     arguments = [f"{name}={schedule.model_dump_json()}" for name, schedule in schedules.items()]
     command = [sys.executable, "-m", "shoal.flows.deployments", str(deployments.root), *arguments]
     try:
@@ -199,15 +211,16 @@ def _runner(deployments: "Deployments", schedules: Schedules, lock: int) -> Iter
 
 
 def _await_change(root: Path, schedules: Schedules, wait: Callable[[], None]) -> Schedules:
+    """Poll params.yaml until it has other, valid schedules, and return those."""
     from shoal.flows.deployments import next_run
 
-    seen = None
+    last_modified = None
     while True:
         wait()
         try:
-            if (modified := (root / PARAMS).stat().st_mtime_ns) == seen:
+            if (modified := (root / PARAMS).stat().st_mtime_ns) == last_modified:
                 continue
-            seen = modified
+            last_modified = modified
             if (current := load_settings(root).schedules) != schedules:
                 for name, schedule in current.items():
                     next_run(name, schedule)

@@ -24,18 +24,19 @@ from shoal.project.alerts import Finding, inert
 DOWNLOAD_DELAYS = [10.0, 60.0, 300.0]  # seconds before each retry
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A flow that ends as Failed has logged why. Prefect's engine would say so again, with a traceback."""
+def _is_not_repeated_failure(record: logging.LogRecord) -> bool:
+    """Filter out the traceback that Prefect's engine logs for a Failed flow, which has already logged its cause."""
     return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
 
 
 for _logger in ("prefect.flow_runs", "prefect.engine"):
-    logging.getLogger(_logger).addFilter(_is_news)
+    logging.getLogger(_logger).addFilter(_is_not_repeated_failure)
 
 
 def as_task(stage: Stage, run: Callable[[Log], None]) -> None:
+    """Run a stage as a Prefect task. A download that fails is retried."""
     delays = DOWNLOAD_DELAYS if stage.kind == "download" else []
-    errors = list[ShoalError]()  # Raised inside a task, one would be logged with a traceback.
+    errors = list[ShoalError]()  # raised outside the task, where Prefect logs no traceback
 
     @task(
         name=stage.name,
@@ -59,6 +60,7 @@ def as_task(stage: Stage, run: Callable[[Log], None]) -> None:
 
 
 def as_event(root: Path, finding: Finding) -> None:
+    """Emit a finding as a Prefect event, without its quotation."""
     resource = {"prefect.resource.id": f"shoal.project.{project_name(root)}", "prefect.resource.name": root.name}
     emit_event(f"shoal.refresh.{finding.kind}", resource, payload={"message": inert(finding.words)})
 
@@ -68,6 +70,7 @@ def attach_table(root: Path, kind: str, title: str, rows: list[dict[str, Any]]) 
 
 
 def attach_lists(root: Path, kind: str, title: str, lists: Mapping[str, Sequence[str]]) -> None:
+    """Attach a Markdown artifact to the flow run, with a bulleted list under each heading."""
     blocks = [f"# {as_text(title)}"]
     for heading, lines in lists.items():
         blocks += [f"## {as_text(heading)}", "\n".join(f"- {as_text(line)}" for line in lines)]
@@ -75,11 +78,11 @@ def attach_lists(root: Path, kind: str, title: str, lists: Mapping[str, Sequence
 
 
 def as_text(words: str) -> str:
-    """Markdown that shows `words` on one line, with no markup. Clusters are named from other people's texts."""
+    """Escape `words` as one line of Markdown with no markup, since clusters are named from other people's texts."""
     return re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", " ".join(words.split()))
 
 
 def project_name(root: Path) -> str:
-    """The folder's name and a hash of where it is, in the few characters that an artifact's key may hold."""
+    """A project's name in Prefect: its folder's name and a hash of its location, in the characters that keys allow."""
     digest = hashlib.sha256(socket.gethostname().encode() + bytes(root)).hexdigest()
     return "-".join([*re.findall("[a-z0-9]+", root.name.lower()), digest[:8]])

@@ -12,12 +12,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-GRACE_SECONDS = 5
+GRACE_SECONDS = 5  # between SIGTERM and SIGKILL
 
 
 @contextmanager
 def tethered(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    """The process ends when the command does. `options` are Popen's."""
+    """Start a command in a process group that is ended when the block ends or the caller dies.
+
+    The yielded process is the group's leader, which ends when the command does. `options` are Popen's.
+    """
     leader = [sys.executable, "-m", __name__, *command]
     process = subprocess.Popen(leader, stdin=subprocess.PIPE, start_new_session=True, **options)
     try:
@@ -29,6 +32,7 @@ def tethered(command: Sequence[str], **options: Any) -> Iterator[subprocess.Pope
 
 
 def _lead(command: Sequence[str]) -> None:
+    """Run the command until it ends or standard input closes, and then end the whole process group."""
     try:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # At the usual 700, collecting is much of the time that imports take.
+    gc.set_threshold(100_000)  # At the default of 700, garbage collection takes much of the imports' time.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # Its idle threads would spin for a tenth of a second.
 
     from shoal.errors import friendly_exit
@@ -16,4 +16,4 @@ if __name__ == "__main__":
 
     with friendly_exit():
         call_scripts(sys.argv[1], "".join(sys.argv[2:]), load_settings(Path()), Layout(Path()))
-    gc.freeze()  # Nothing is gained by collecting it all on the way out.
+    gc.freeze()  # Skip the garbage collection at exit, which gains nothing.

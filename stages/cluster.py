@@ -1,7 +1,6 @@
 """Fit one method on one corpus, once for each seed. This stage never opens the labels that score it."""
 
 from collections.abc import Sequence
-from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -39,24 +38,31 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
 def _previous_fit(
     state: PreviousState, run: Run, paths: Layout, texts: pa.ChunkedArray, prepared: Prepared
 ) -> Previous:
-    """This run and the one before it each assign the other's texts. Of those that both have, all is known already."""
+    """The last version's fit, in the form that this one starts from and matches its ids to.
+
+    Each of the two fits assigns the other's texts. Only the texts that came or went need new features.
+    """
     vocabulary, encoder, method = prepared.vocabulary, prepared.encoder, get_method(run.method)
     model, earlier = state.model(), state.assignments()
-    then, now = (
-        np.asarray(pc.index_in(these, those).fill_null(-1)) for these, those in permutations([texts, earlier["text"]])
+    # Each text's row in the other version, or -1 if that lacks it.
+    rows_then = np.asarray(pc.index_in(texts, earlier["text"]).fill_null(-1))
+    rows_now = np.asarray(pc.index_in(earlier["text"], texts).fill_null(-1))
+    added = texts.filter(rows_then < 0).to_pylist()
+    removed = earlier["text"].filter(rows_now < 0).to_pylist()
+    new_tables = [paths("encodings", run.encoding)] if run.encoding else []
+    # Each model's table is searched first, as a user's vectors of one width may still be from two encoders.
+    removed_features = method.features(
+        removed, vocabulary, vectors=_vectors(encoder, removed, [*new_tables, state.encodings])
     )
-    came, went = texts.filter(then < 0).to_pylist(), earlier["text"].filter(now < 0).to_pylist()
-    today = [paths("encodings", run.encoding)] if run.encoding else []
-    # Each model's own table comes first: own vectors of one width may still be from two encoders.
-    gone = method.features(went, vocabulary, vectors=_vectors(encoder, went, [*today, state.encodings]))
-    features = prepared.features.joined(gone).take(np.where(now < 0, len(texts) + np.cumsum(now < 0) - 1, now))
+    joined_rows = np.where(rows_now < 0, len(texts) + np.cumsum(rows_now < 0) - 1, rows_now)
+    features = prepared.features.joined(removed_features).take(joined_rows)
     warm = state.warm and (encoder and encoder.name) == (model.encoder and model.encoder.name)
-    vectors = _vectors(model.encoder, came, [state.encodings, *today])
-    return as_previous(model, features, earlier["cluster"].to_numpy(), came, warm, vectors, then)
+    vectors = _vectors(model.encoder, added, [state.encodings, *new_tables])
+    return as_previous(model, features, earlier["cluster"].to_numpy(), added, warm, vectors, rows_then)
 
 
 def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Path]) -> Int8s | None:
-    """Texts that no table has are encoded, which takes a change of encoder or of method."""
+    """The texts' vectors, looked up in `tables`. Only after a change of encoder or method must any be encoded."""
     if encoder is None:
         return None
     known = KnownVectors(encoder.dimensions)
@@ -68,6 +74,6 @@ def _vectors(encoder: Encoder | None, texts: Sequence[str], tables: Sequence[Pat
     except ShoalError:
         if scheduler() and not isinstance(encoder, OwnEncoder):
             raise  # What the workers lack must not change the result.
-        lack = "Some texts have no own vector" if isinstance(encoder, OwnEncoder) else f"{encoder.name} cannot be had"
-        say(f"{lack}, so texts that only one of the two versions has are matched to clusters by their words alone.")
+        reason = "Some texts have no own vector" if isinstance(encoder, OwnEncoder) else f"{encoder.name} cannot be had"
+        say(f"{reason}, so texts that only one of the two versions has are matched to clusters by their words alone.")
         return encoder.look_up(texts, known)

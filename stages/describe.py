@@ -1,4 +1,4 @@
-"""What no edit changes about one run: its quality, its map, its themes, and the description of its clusters."""
+"""Work out what no edit changes about one run: its quality, its map, its themes, and its clusters' descriptions."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -24,13 +24,13 @@ from shoal.topics.themes import find_themes
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    run, most = settings.runs[name], settings.describe.themes
+    run, theme_count = settings.runs[name], settings.describe.themes
     assignments = read_assignments(run, paths, name)
     answers = read_answers(run, paths, assignments)
-    clusters, everything = answers.clustered.clusters, answers.with_non_answers()
+    clusters, all_texts = answers.clustered.clusters, answers.with_non_answers()
 
     sample = read_table(paths("text_vectors", name))
-    write_rows([measure_quality(everything, clusters, sample["row"].to_numpy())], paths("quality", name))
+    write_rows([measure_quality(all_texts, clusters, sample["row"].to_numpy())], paths("quality", name))
 
     mapped = sample[: settings.describe.map_texts if run.map else 0]
     rows = mapped["row"].to_numpy()
@@ -38,14 +38,19 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     previous = read_previous(paths.previous(name))
 
     def group(kinds: Mapping[int, str]) -> tuple[Mapping[int, int], set[int]]:
-        found, rest = find_themes(answers.distinct, answers.clustered.tokens, answers.clusters, most, kinds)
+        """Group the clusters into themes with stable ids. Returns each one's theme, and those of the remainder."""
+        fresh_themes, remainder = find_themes(
+            answers.distinct, answers.clustered.tokens, answers.clusters, theme_count, kinds
+        )
         earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
-        grouping = settle_themes(assignments["text"].to_pylist(), clusters, found, most, earlier)
+        grouping = settle_themes(assignments["text"].to_pylist(), clusters, fresh_themes, theme_count, earlier)
         write_grouping(grouping, paths("grouping", name))
-        return grouping.themes, rest
+        return grouping.themes, remainder
 
-    with meanwhile(partial(map_texts, vectors, everything.vectors_of(rows))) as points:
-        names = previous.folder / "raw_clusters.parquet" if previous else None
-        write_description(make_description(settings, paths, name, answers, names, group), settings, paths, name)
+    with meanwhile(partial(map_texts, vectors, all_texts.vectors_of(rows))) as points:
+        previous_names = previous.folder / "raw_clusters.parquet" if previous else None
+        write_description(
+            make_description(settings, paths, name, answers, previous_names, group), settings, paths, name
+        )
         x, y = points().T
     write_table({"row": rows, "x": x, "y": y}, paths("map", name))

@@ -24,22 +24,21 @@ from shoal.vectors.transformer.windows import MAX_CHARACTERS
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    """The last result is this stage's own output, which DVC leaves in place."""
+    """Encode a corpus, reusing the vectors in this stage's last output, which DVC leaves in place."""
     encoding, table = settings.encodings[name], paths("encodings", name)
-    vocabulary, tokens = (
-        read_vocabulary(paths("vocabulary", encoding.corpus)),
-        read_tokens(paths("tokens", encoding.corpus)),
-    )
-    words = partial(vectors_for, paths, encoding.corpus, settings.word2vec)
-    chosen, own = choose_encoder(encoding, words, vocabulary, tokens)
+    vocabulary = read_vocabulary(paths("vocabulary", encoding.corpus))
+    tokens = read_tokens(paths("tokens", encoding.corpus))
+    word_vectors = partial(vectors_for, paths, encoding.corpus, settings.word2vec)
+    chosen, own_vectors = choose_encoder(encoding, word_vectors, vocabulary, tokens)
 
     def batches() -> Iterator[list[str]]:
-        """The user's own vectors go by the texts as typed."""
+        """The cleaned texts; or the texts as typed, if the vectors are the user's own, which are looked up by those."""
         typed = paths("texts", encoding.corpus)
         return stream_batches(typed, "text") if encoding.has_own_file else stream_cleaned(paths, encoding.corpus)
 
     def encode(encoder: Encoder) -> int:
-        known = own or KnownVectors(encoder.dimensions)
+        """Write the table of vectors, and return how many distinct texts had to be encoded."""
+        known = own_vectors or KnownVectors(encoder.dimensions)
         with suppress(ShoalError):  # What a damaged table held is encoded again.
             if not encoding.has_own_file and table.exists() and would_repeat(encoder, table):
                 recall(encoder, table, known)
@@ -48,11 +47,11 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
             write_encodings(encoder, encoder.encode_stream(batches(), known, advance), table)
         return len(known) - before
 
-    new = replace(chosen, cleaner=Cleaner()).on_one_device(encode)
+    newly_encoded = replace(chosen, cleaner=Cleaner()).on_one_device(encode)
     if not encoding.has_own_file:
-        say(f"New distinct texts encoded: {new:,} (encoder: {chosen.name}).")
-    if isinstance(chosen, SentenceEncoder) and (
-        cut := sum(len(text) > MAX_CHARACTERS for texts in batches() for text in texts)
-    ):
-        say(CUT.format(limit=MAX_CHARACTERS, count=cut))
+        say(f"New distinct texts encoded: {newly_encoded:,} (encoder: {chosen.name}).")
+    if isinstance(chosen, SentenceEncoder):
+        truncated = sum(len(text) > MAX_CHARACTERS for texts in batches() for text in texts)
+        if truncated:
+            say(CUT.format(limit=MAX_CHARACTERS, count=truncated))
     unload_transformers()

@@ -19,6 +19,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
 
 
 def scored(path: Path, labels: Ints) -> list[dict[str, Any]]:
+    """A table's rows, each with its clusters replaced by their scores. The scores are None if there are no labels."""
     table = read_table(path)
     rows: list[dict[str, Any]] = table.drop_columns("clusters").to_pylist()
     for row, clusters in zip(rows, table["clusters"], strict=True):

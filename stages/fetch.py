@@ -9,7 +9,7 @@ from shoal.store.layout import Layout
 def main(settings: Settings, paths: Layout) -> None:
     # A version that is checked out has inputs of its own, which DVC tracks.
     if (paths.root / ".git").exists() and not any(
-        Path(f"{paths.raw(one)}.dvc").exists() for one in settings.own_corpora
+        Path(f"{paths.raw(corpus)}.dvc").exists() for corpus in settings.own_corpora
     ):
         from shoal.project.sources import fetch_sources
         from shoal.project.workspace import taking_turns

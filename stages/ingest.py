@@ -1,4 +1,4 @@
-"""Read one corpus's files into the store of texts and, apart from it, the labels that score and those that train."""
+"""Read one corpus's files into the store of texts. The labels for scoring and for training are stored apart."""
 
 from shoal.briefing.columns import check_columns
 from shoal.corpora.erased import without_erased
@@ -14,7 +14,7 @@ from shoal.store.layout import Layout
 
 
 def main(settings: Settings, paths: Layout, corpus: str) -> None:
-    """The last result is this stage's own output, which DVC leaves in place."""
+    """Update the store that is this stage's last output, which DVC leaves in place."""
     source, notes, start = settings.corpora[corpus].source, Notes(), None
     batches = read_corpus(source, paths.inputs(corpus), notes)
     if paths.erased.exists() and (erased := read_json(paths.erased)["fingerprints"]):

@@ -28,11 +28,12 @@ from shoal.topics.distinct import spread
 from shoal.topics.mentions import learn_subjects
 from shoal.vectors.encoder import Encoder, phrase_encoder
 
-SAMPLE, POINTS_SAMPLE = 30_000, 8000  # texts from which the subjects are learnt, and the points
+SUBJECTS_SAMPLE = 30_000  # texts from which the subjects are learnt
+POINTS_SAMPLE = 8000  # texts from which the points are learnt
 
 
 def main(settings: Settings, paths: Layout) -> None:
-    """The last result is this stage's own output, which DVC leaves in place."""
+    """Reuse the vectors and tones in this stage's last output, which DVC leaves in place."""
     briefed = {name: run for name, run in settings.runs.items() if run.briefing}
     paths.keep_only("raw_mentions", briefed)
     for name, run in briefed.items():
@@ -45,10 +46,13 @@ def main(settings: Settings, paths: Layout) -> None:
 
 
 def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, encoder: Encoder | None) -> None:
-    run, parts, leans, embed = settings.runs[name], paths("parts", name), paths("leans", name), phrase_encoder(encoder)
+    """Learn one run's subjects and points from a sample, and then find them in every text, a batch at a time."""
+    run = settings.runs[name]
+    parts_table, leans_table = paths("parts", name), paths("leans", name)
+    embed = phrase_encoder(encoder)
     with suppress(ShoalError):  # What a missing or damaged table held is encoded again.
-        if embed and would_repeat(embed.encoder, parts):
-            recall(embed.encoder, parts, embed.known)
+        if embed and would_repeat(embed.encoder, parts_table):
+            recall(embed.encoder, parts_table, embed.known)
     assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
     vectors = read_encodings(paths("encodings", run.encoding)) if run.encoding and embed else None
 
@@ -57,36 +61,39 @@ def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, 
         return replace(finder, texts=texts, vectors=None if vectors is None else vectors[rows])
 
     clusters = np.asarray(assignments["cluster"])
-    sample = spread(np.flatnonzero(clusters >= 0), SAMPLE)
+    sample = spread(np.flatnonzero(clusters >= 0), SUBJECTS_SAMPLE)
     sample = sample[~is_non_answer(assignments["cleaned"].take(sample), NON_ANSWERS)]
     finder = with_vectors(MentionFinder(None, vocabulary, embed, None), sample)
     tokens = read_tokens(paths("tokens", run.corpus)).take(sample)
     subjects = learn_subjects(finder.texts, clusters[sample], tokens, finder.vectors, embed)
     write_subjects(subjects, paths("subjects", name))
 
-    finder = with_vectors(replace(finder, subjects=subjects), sample := spread(sample, POINTS_SAMPLE))
+    sample = spread(sample, POINTS_SAMPLE)
+    finder = with_vectors(replace(finder, subjects=subjects), sample)
     if tone := choose_reader(settings.describe, vocabulary, finder.texts, embed, finder.in_passing):
-        tone.recall(leans)
-    finder, previous = replace(finder, tone=tone), read_previous(paths.previous(name))
-    people, earlier = read_respondents(settings, paths, run.corpus)[sample], previous.points if previous else None
-    points = learn_points(finder, assignments.take(sample), people, earlier, paths("raw_points", name))
+        tone.recall(leans_table)
+    finder = replace(finder, tone=tone)
+    previous = read_previous(paths.previous(name))
+    people = read_respondents(settings, paths, run.corpus)[sample]
+    previous_points = previous.points if previous else None
+    points = learn_points(finder, assignments.take(sample), people, previous_points, paths("raw_points", name))
 
     with (
         progress("Finding mentions and points", len(clusters)) as advance,
         table_writer(paths("raw_mentions", name), tone and tone.about) as write_mentions,
         table_writer(paths("raw_point_texts", name)) as write_point_texts,
     ):
-        for first in range(0, len(clusters), ROW_GROUP):
-            batch = assignments.slice(first, ROW_GROUP)
-            finder = with_vectors(finder, np.arange(first, first + len(batch)))
+        for offset in range(0, len(clusters), ROW_GROUP):
+            batch = assignments.slice(offset, ROW_GROUP)
+            finder = with_vectors(finder, np.arange(offset, offset + len(batch)))
             write_mentions(finder.find(batch))
             if points:
                 write_point_texts(find_point_texts(finder, batch, points))
             advance(len(batch))
-    remove(leans)
+    remove(leans_table)
     if tone:
-        tone.remember(leans)
+        tone.remember(leans_table)
     if embed:
-        write_encodings(embed.encoder, embed.used(), parts)
+        write_encodings(embed.encoder, embed.used(), parts_table)
     else:
-        remove(parts)
+        remove(parts_table)

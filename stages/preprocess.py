@@ -14,14 +14,15 @@ from shoal.text.vocabulary import learn_vocabulary
 
 
 def main(settings: Settings, paths: Layout, corpus: str) -> None:
-    own, typed, changed = settings.corpora[corpus].preprocess, paths("texts", corpus), paths("cleaned", corpus)
-    cleaner, tally = learn_cleaner(stream_column(typed, "text"), count_rows(typed)) if own.clean else Cleaner(), Tally()
-    with progress("Cleaning", count_rows(typed)) as advance:
-        write_cleaned(
-            ((texts, tally.clean(cleaner, texts, advance)) for texts in stream_batches(typed, "text")), changed
-        )
+    options = settings.corpora[corpus].preprocess
+    texts_path, cleaned_path = paths("texts", corpus), paths("cleaned", corpus)
+    cleaner = learn_cleaner(stream_column(texts_path, "text"), count_rows(texts_path)) if options.clean else Cleaner()
+    tally = Tally()
+    with progress("Cleaning", count_rows(texts_path)) as advance:
+        batches = ((texts, tally.clean(cleaner, texts, advance)) for texts in stream_batches(texts_path, "text"))
+        write_cleaned(batches, cleaned_path)
     write_rows(tally.rows(), paths("removed", corpus))
-    vocabulary, tokens = learn_vocabulary(chain.from_iterable(stream_cleaned(paths, corpus)), own, cleaner)
+    vocabulary, tokens = learn_vocabulary(chain.from_iterable(stream_cleaned(paths, corpus)), options, cleaner)
     unload_identifier()
     write_vocabulary(vocabulary, paths("vocabulary", corpus))
     write_tokens(tokens, paths("tokens", corpus))

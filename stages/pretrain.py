@@ -17,13 +17,14 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
 
 
 def vectors_for(paths: Layout, corpus: str, word2vec: Word2VecSettings) -> Floats:
-    """`encoder: none` asks for the same vectors as a vector set, so a project keeps the last of each corpus."""
+    """A corpus's word vectors. A project caches the last that it trained, as `encoder: none` needs the same ones."""
     tokens, spellings = read_tokens(paths("tokens", corpus)), read_vocabulary(paths("vocabulary", corpus)).spellings
-    stamp, kept = paths.root / PRIVATE / "stamps/pretrain", paths.root / PRIVATE / "word2vec" / corpus
+    stamp, cache = paths.root / PRIVATE / "stamps/pretrain", paths.root / PRIVATE / "word2vec" / corpus
     if word2vec.pretrained or not stamp.exists():
         return word_vectors(tokens, spellings, word2vec)
     inputs = stamp.read_bytes() + word2vec.model_dump_json().encode() + paths("tokens", corpus).read_bytes()
-    key, arrays = hashlib.sha256(inputs).hexdigest(), read_arrays(kept) if kept.exists() else {}
+    key, arrays = hashlib.sha256(inputs).hexdigest(), read_arrays(cache) if cache.exists() else {}
     if key not in arrays:
-        write_arrays(arrays := {key: word_vectors(tokens, spellings, word2vec)}, kept)
+        arrays = {key: word_vectors(tokens, spellings, word2vec)}
+        write_arrays(arrays, cache)
     return arrays[key]

@@ -14,7 +14,9 @@ from shoal.store.weights import read_arrays
 
 
 def main(settings: Settings, paths: Layout, name: str) -> None:
-    protocol, own_settings, rows = settings.protocols[name], settings.representation_settings(name), []
+    protocol = settings.protocols[name]
+    representation = settings.representation_settings(name)
+    rows = []
     texts = stream_column(paths("texts", protocol.corpus), "text")
     tokens = read_tokens(paths("tokens", protocol.corpus))
     corpus = Features(tokens, read_vocabulary(paths("vocabulary", protocol.corpus)).sentence_lengths(texts, tokens))
@@ -22,11 +24,13 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     for row in stream_rows(paths("splits", name)):
         split = Split(row["fraction"], row["k"], *(np.array(row[key]) for key in ("trained", "labels", "clustered")))
         say(f"At {split.fraction:g}: {len(split.trained):,} to train on, {len(split.clustered):,} to cluster.")
-        vectors = represent(split, corpus, words, own_settings, protocol.seed)
+        vectors = represent(split, corpus, words, representation, protocol.seed)
         trials = [
             *try_algorithms(protocol.algorithms, vectors, split.k, protocol.seed),
             *try_controls(split, corpus, protocol.seed),
         ]
         rows += [{"fraction": split.fraction, **trial._asdict()} for trial in trials]
     pretrained = settings.vector_settings(protocol.vector_set).pretrained if protocol.vector_set else None
-    write_rows(rows, paths("trials", name), {"recipe": getattr(own_settings, "recipe", None), "pretrained": pretrained})
+    write_rows(
+        rows, paths("trials", name), {"recipe": getattr(representation, "recipe", None), "pretrained": pretrained}
+    )

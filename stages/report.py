@@ -33,6 +33,7 @@ def main(settings: Settings, paths: Layout) -> None:
 def gather(
     settings: Settings, paths: Layout
 ) -> tuple[list[CorpusSummary], list[RunResult], list[StudyResult], list[ProtocolResult]]:
+    """Read all that the report shows: the corpora, the runs, the studies and the protocols."""
     corpora = {corpus: read_summary(settings, paths, corpus) for corpus in settings.active}
     return (
         list(corpora.values()),

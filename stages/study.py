@@ -22,7 +22,8 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
         variants.append((method_settings, k if k == "auto" else max(round(k * ratio), 1)))
     with closing(fit_variants(get_method(study.method), variants, *inputs)) as outcomes:
         for changes in study.variants:
-            say(variant := json.dumps(changes))
+            variant = json.dumps(changes)
+            say(variant)
             for outcome in islice(outcomes, len(seeds)):
                 rows.append({"variant": variant, "seed": outcome.seed, "clusters": outcome.clusters})
     write_rows(rows, paths("variants", name))
