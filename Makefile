@@ -3,21 +3,35 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= $(shell for each in python3 python3.13 python3.12 python3.11; do $$each -c '$(SUPPORTED)' 2>/dev/null && echo $$each && break; done)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: run test test-slow pytest lint lint-scripts gpu
+.PHONY: run test test-slow pytest docs reference lint lint-scripts gpu
 
-run: .venv/installed
+# The demo: a comparison of methods in this folder, and then a monthly pack of made-up reviews, in a project of its own.
+run: .venv/installed build/hotels
 	.venv/bin/dvc repro
-	@echo "The report is $(CURDIR)/reports/index.html"
+	cd build/hotels && shoal run
+	@echo "The comparison of methods is $(CURDIR)/reports/index.html"
+	@echo "The hotels' report is $(CURDIR)/build/hotels/reports/latest.html, with slides and a workbook in latest/ beside it."
+
+build/hotels: | .venv/installed
+	rm -f build/reviews.csv && shoal example build/reviews.csv
+	cd build && shoal init hotels reviews.csv -k 20 --id Id --time Date --by Hotel --rating Stars --period latest --title "What our guests said"
 
 test: lint lint-scripts pytest
 
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 pytest: .venv/installed
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not slow and not manual'
 
 test-slow: .venv/installed
 	$(PYTEST) -m slow
+
+docs: .venv/installed
+	NO_MKDOCS_2_WARNING=1 .venv/bin/mkdocs build
+	$(PYTEST) --dist load -m manual tests/test_docs.py
+
+reference: .venv/installed
+	.venv/bin/python docs/reference/generate.py
 
 # mypy and import-linter read the package as the wheel lays it out, with the stages and flows inside it.
 lint: .venv/installed

@@ -1,4 +1,4 @@
-# Every setting of the pipeline. docs/pipeline.md explains them.
+# Every setting of the pipeline. docs/reference/settings.md explains them.
 format: 2
 
 # What runs. `shoal use PROFILE` rewrites these eight entries.
@@ -62,7 +62,7 @@ methods:
     sample: auto
     word_share: 0.25
     sizes: auto
-    drafts: 1
+    drafts: 5
     rounds: 15
     meaning_weight: 30.0
     word_weight: 3.0

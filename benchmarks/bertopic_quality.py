@@ -28,7 +28,7 @@ from shoal.evaluation.scores import accuracy, score
 from shoal.methods.blend.method import BLEND, directions
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
-from shoal.topics.distinct import distinct_texts, find_copies
+from shoal.topics.distinct import distinct_texts, find_duplicates
 from shoal.topics.themes import find_themes
 
 
@@ -57,7 +57,7 @@ def bertopic(texts: list[str], vectors: Floats, k: int, seed: int, english: bool
 
 
 def themes_of(texts: list[str], features: Features, clusters: Ints) -> Ints:
-    distinct = distinct_texts(find_copies(texts, features.tokens), features.tokens, clusters, features.vectors)
+    distinct = distinct_texts(find_duplicates(texts, features.tokens), features.tokens, clusters, features.vectors)
     theme_of, _ = find_themes(distinct, features.tokens, clusters, "auto", {})
     return np.array([theme_of.get(cluster, -1) for cluster in clusters.tolist()])
 

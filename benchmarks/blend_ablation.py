@@ -27,7 +27,7 @@ SETTINGS = {
     "no words in the graph": {"word_share": 0},
     "always leaning to uneven sizes": {"sizes": "uneven"},
     "always leaning to even sizes": {"sizes": "even"},
-    "five drafts": {"drafts": 5},
+    "one draft": {"drafts": 1},
     "no final rounds": {"rounds": 0},
     "no words in the model": {"word_weight": 0},
     "no meaning in the model": {"meaning_weight": 0},
@@ -39,7 +39,7 @@ PATCHES = {
     # A third is about what a word counts for on average.
     "all words count alike": patch.object(evidence, "telling", lambda counts, _: np.full(len(counts), 1 / 3, "f4")),
 }
-TWO_SEEDS = ("blend", "five drafts")
+TWO_SEEDS = ("blend", "one draft")
 
 
 def fit(k: int, features: Features, name: str) -> list[Ints]:

@@ -19,7 +19,7 @@ from shoal.methods.contract import Features
 from shoal.methods.fitting import Outcome, fit_corpus
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.distinct import distinct_texts, find_copies, find_unusual
+from shoal.topics.distinct import distinct_texts, find_duplicates, find_unusual
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.themes import find_themes
 
@@ -40,10 +40,10 @@ class Bank:
     def __init__(self, texts: list[str], features: Features, usual: Ints, extra: Ints) -> None:
         self.usual, fitted = usual, np.concatenate([usual, extra])
         self.clusters = fit(features.take(fitted)).clustering.assign(features)[0]
-        self.places = distinct_texts(find_copies(texts, features.tokens), features.tokens, self.clusters).places
+        self.places = distinct_texts(find_duplicates(texts, features.tokens), features.tokens, self.clusters).places
         known = np.where(np.isin(np.arange(len(texts)), fitted), self.clusters, -1)
         theme_of, _ = find_themes(
-            distinct_texts(find_copies(texts, features.tokens), features.tokens, known, features.vectors),
+            distinct_texts(find_duplicates(texts, features.tokens), features.tokens, known, features.vectors),
             features.tokens,
             known,
             DEFAULTS.themes,
@@ -116,7 +116,7 @@ def measure_unusual(mirror: Path) -> None:
         clusters = fit(Features(tokens, vectors=vectors[rows])).clusters
         in_own = pd.Series(is_tweet).groupby(clusters).transform("mean").ge(OWN).to_numpy() & (clusters >= 0)
         for title, encodings in (("vectors", vectors[rows]), ("words alone", None)):
-            distinct = distinct_texts(find_copies(texts, tokens), tokens, clusters, encodings)
+            distinct = distinct_texts(find_duplicates(texts, tokens), tokens, clusters, encodings)
             listed = np.isin(np.arange(len(texts)), find_unusual(texts, distinct, vocabulary, clusters, 50)[0])
             either, among, apart = (int(np.sum(is_tweet & found)) for found in (listed | in_own, listed, in_own))
             print(f"Draw {draw}, by {title}: {either} of {TWEETS} ({among} listed, {apart} in clusters of their own)")

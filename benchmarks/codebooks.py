@@ -32,7 +32,7 @@ from shoal.coding.codebook import Codebook, entries_of
 from shoal.coding.coder import fit_coder
 from shoal.coding.people import CodedRow
 from shoal.coding.proposals import propose_codes
-from shoal.coding.tables import block_tables, given_codes
+from shoal.coding.tables import batch_tables, given_codes
 from shoal.counting.codes import checks_of, count_codes
 from shoal.counting.people import People
 from shoal.methods.blend.method import BLEND
@@ -95,7 +95,7 @@ def code(
 
     fit = fit_coder(codebook, corpus.vocabulary, corpus.encoder, len(corpus.texts), fetch, given, per_text)
     found = fit.code(0, corpus.texts, corpus.vectors)
-    raw, fits = block_tables(0, found, fit.coded)
+    raw, fits = batch_tables(0, found, fit.coded)
     people, codes = People.of(np.arange(len(fits)), np.ones(len(fits), bool)), asdict(codebook)["codes"]
     counts = count_codes(people, raw, checks_of(fits["coded"], fit.unchecked, codes), codes)[0]
     return found.given, counts, fits, given_codes(raw, codebook.names)

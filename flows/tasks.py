@@ -19,7 +19,7 @@ from prefect.states import Failed
 from shoal.errors import ShoalError
 from shoal.pipeline.definition import Stage
 from shoal.pipeline.processes import Log
-from shoal.project.alerts import Finding, inert
+from shoal.project.alerts import Finding, escape_for_chat
 
 DOWNLOAD_DELAYS = [10.0, 60.0, 300.0]  # seconds before each retry
 
@@ -62,7 +62,7 @@ def as_task(stage: Stage, run: Callable[[Log], None]) -> None:
 def as_event(root: Path, finding: Finding) -> None:
     """Emit a finding as a Prefect event, without its quotation."""
     resource = {"prefect.resource.id": f"shoal.project.{project_name(root)}", "prefect.resource.name": root.name}
-    emit_event(f"shoal.refresh.{finding.kind}", resource, payload={"message": inert(finding.words)})
+    emit_event(f"shoal.refresh.{finding.kind}", resource, payload={"message": escape_for_chat(finding.words)})
 
 
 def attach_table(root: Path, kind: str, title: str, rows: list[dict[str, Any]]) -> None:

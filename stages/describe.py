@@ -19,7 +19,7 @@ from shoal.store.previous import read_previous
 from shoal.store.tables import read_table, write_rows, write_table
 from shoal.topics.map import map_texts
 from shoal.topics.quality import measure_quality
-from shoal.topics.theme_ids import settle_themes
+from shoal.topics.theme_ids import assign_theme_ids
 from shoal.topics.themes import find_themes
 
 
@@ -43,7 +43,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
             answers.distinct, answers.clustered.tokens, answers.clusters, theme_count, kinds
         )
         earlier = read_grouping(previous.folder / "grouping.parquet") if previous else None
-        grouping = settle_themes(assignments["text"].to_pylist(), clusters, fresh_themes, theme_count, earlier)
+        grouping = assign_theme_ids(assignments["text"].to_pylist(), clusters, fresh_themes, theme_count, earlier)
         write_grouping(grouping, paths("grouping", name))
         return grouping.themes, remainder
 

@@ -10,7 +10,7 @@ from shoal.progress import progress, say
 from shoal.settings.models import Settings
 from shoal.stages.pretrain import vectors_for
 from shoal.store.cleaned import stream_cleaned
-from shoal.store.encodings import recall, would_repeat, write_encodings
+from shoal.store.encodings import made_on_same_device, recall, write_encodings
 from shoal.store.layout import Layout
 from shoal.store.tables import stream_batches
 from shoal.store.tokens import read_tokens, read_vocabulary
@@ -18,7 +18,7 @@ from shoal.text.cleaning import Cleaner
 from shoal.vectors.choice import choose_encoder
 from shoal.vectors.encoder import Encoder, SentenceEncoder
 from shoal.vectors.known import KnownVectors
-from shoal.vectors.settings import CUT
+from shoal.vectors.settings import TRUNCATION_NOTE
 from shoal.vectors.transformer.model import unload_transformers
 from shoal.vectors.transformer.windows import MAX_CHARACTERS
 
@@ -40,7 +40,7 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
         """Write the table of vectors, and return how many distinct texts had to be encoded."""
         known = own_vectors or KnownVectors(encoder.dimensions)
         with suppress(ShoalError):  # What a damaged table held is encoded again.
-            if not encoding.has_own_file and table.exists() and would_repeat(encoder, table):
+            if not encoding.has_own_file and table.exists() and made_on_same_device(encoder, table):
                 recall(encoder, table, known)
         before = len(known)
         with progress("Encoding", len(tokens)) as advance:
@@ -53,5 +53,5 @@ def main(settings: Settings, paths: Layout, name: str) -> None:
     if isinstance(chosen, SentenceEncoder):
         truncated = sum(len(text) > MAX_CHARACTERS for texts in batches() for text in texts)
         if truncated:
-            say(CUT.format(limit=MAX_CHARACTERS, count=truncated))
+            say(TRUNCATION_NOTE.format(limit=MAX_CHARACTERS, count=truncated))
     unload_transformers()

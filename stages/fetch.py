@@ -12,7 +12,7 @@ def main(settings: Settings, paths: Layout) -> None:
         Path(f"{paths.raw(corpus)}.dvc").exists() for corpus in settings.own_corpora
     ):
         from shoal.project.sources import fetch_sources
-        from shoal.project.workspace import taking_turns
+        from shoal.project.workspace import locked_workspace
 
-        with taking_turns(paths.root, "refresh"):
+        with locked_workspace(paths.root, "refresh"):
             fetch_sources(paths.root, settings)

@@ -18,7 +18,7 @@ def main(settings: Settings, paths: Layout, corpus: str) -> None:
     source, notes, start = settings.corpora[corpus].source, Notes(), None
     batches = read_corpus(source, paths.inputs(corpus), notes)
     if paths.erased.exists() and (erased := read_json(paths.erased)["fingerprints"]):
-        batches = without_erased(batches, Fingerprint.all_of(erased), source.id, notes)
+        batches = without_erased(batches, Fingerprint.list_from_json(erased), source.id, notes)
     if source.window:
         start = window_start(read_corpus(source, paths.inputs(corpus), Notes()), source.window, notes)
         batches = within(batches, start, notes)

@@ -17,11 +17,11 @@ def main(settings: Settings, paths: Layout) -> None:
         from shoal.project.inputs import snapshot
         from shoal.project.merging import Inputs
         from shoal.project.migration import migrate_cache
-        from shoal.project.workspace import taking_turns
+        from shoal.project.workspace import locked_workspace
         from shoal.run.erasures import write_fingerprints
         from shoal.run.storage import Storage
 
-        with taking_turns(project, "refresh"):
+        with locked_workspace(project, "refresh"):
             migrate_cache(project)
             write_fingerprints(project, paths.root)
             Inputs(Storage(project), corpora, settings.codes.own_files).bring_up_to_date()

@@ -16,7 +16,7 @@ from shoal.briefing.tones import choose_reader
 from shoal.errors import ShoalError
 from shoal.progress import progress
 from shoal.settings.models import Settings
-from shoal.store.encodings import read_encoder, read_encodings, recall, would_repeat, write_encodings
+from shoal.store.encodings import made_on_same_device, read_encoder, read_encodings, recall, write_encodings
 from shoal.store.layout import Layout
 from shoal.store.parquet import ROW_GROUP, table_writer
 from shoal.store.previous import read_previous
@@ -51,7 +51,7 @@ def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, 
     parts_table, leans_table = paths("parts", name), paths("leans", name)
     embed = phrase_encoder(encoder)
     with suppress(ShoalError):  # What a missing or damaged table held is encoded again.
-        if embed and would_repeat(embed.encoder, parts_table):
+        if embed and made_on_same_device(embed.encoder, parts_table):
             recall(embed.encoder, parts_table, embed.known)
     assignments = with_questions(read_assignments(run, paths, name), paths, run.corpus)
     vectors = read_encodings(paths("encodings", run.encoding)) if run.encoding and embed else None
@@ -70,7 +70,7 @@ def _find(settings: Settings, paths: Layout, name: str, vocabulary: Vocabulary, 
 
     sample = spread(sample, POINTS_SAMPLE)
     finder = with_vectors(replace(finder, subjects=subjects), sample)
-    if tone := choose_reader(settings.describe, vocabulary, finder.texts, embed, finder.in_passing):
+    if tone := choose_reader(settings.describe, vocabulary, finder.texts, embed, finder.unrecorded_embed):
         tone.recall(leans_table)
     finder = replace(finder, tone=tone)
     previous = read_previous(paths.previous(name))

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from shoal.briefing.tables import read_packer
 from shoal.pipeline.draft import Draft
-from shoal.pipeline.sending import ENDINGS, file_stem, send, send_afresh
+from shoal.pipeline.sending import ENDINGS, file_stem, recount_and_send, send
 from shoal.progress import counted
 from shoal.run.result import WORKSPACE, Results
 from shoal.settings.models import Settings
@@ -28,4 +28,4 @@ def main(settings: Settings, paths: Layout) -> None:
             spellings = (file_stem([condition]) + (f"-{number}" if number > 1 else "") for number in count(1))
             stem = next(spelling for spelling in spellings if spelling not in stems)
             stems.add(stem)
-            send_afresh(packer, [condition], [paths.pack / f"{stem}{ending}" for ending in ENDINGS])
+            recount_and_send(packer, [condition], [paths.pack / f"{stem}{ending}" for ending in ENDINGS])

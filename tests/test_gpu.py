@@ -120,7 +120,7 @@ def test_the_products_are_those_of_the_cpu_in_blocks_of_any_size(texts, numbers,
     vectors, columns = unit(rng.standard_normal((texts, 6), "f4")), rng.standard_normal((6, 4), "f4")
     words = sparse.random_array((texts, 6), density=0.3, format="csr", dtype="f4", rng=rng)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(gpu_products, "spare_bytes", lambda _: 4 * numbers)
+        patch.setattr(gpu_products, "memory_budget", lambda _: 4 * numbers)
         for rows in (vectors, words, words[:0]):
             np.testing.assert_allclose(products.times(rows, columns), rows @ columns, atol=1e-5)
         assert np.array_equal(products.nearest(vectors, columns.T), (vectors @ columns).argmax(axis=1))

@@ -24,7 +24,7 @@ from shoal.coding.coder import TEXTS_AT_ONCE, Coded, FittedCoder, fit_coder
 from shoal.coding.people import CodedRow, assemble
 from shoal.coding.settings import CodeSettings, PerText
 from shoal.coding.stored.saved_coder import is_coder, read_coder, write_coder
-from shoal.coding.tables import block_tables, given_codes
+from shoal.coding.tables import batch_tables, given_codes
 from shoal.corpora.files.chunk import spell
 from shoal.corpora.source import Source
 from shoal.counting.codes import checks_of, count_codes, with_coded_answers
@@ -92,7 +92,7 @@ class Coder(BaseEstimator):  # type: ignore[misc]
         blocks, cleaned = [], list[str]()
         for start in range(0, len(corpus), TEXTS_AT_ONCE):
             batch, batch_vectors = fetch(np.arange(start, min(start + TEXTS_AT_ONCE, len(corpus))))
-            blocks.append(block_tables(start, fit.code(start, batch, batch_vectors), fit.coded))
+            blocks.append(batch_tables(start, fit.code(start, batch, batch_vectors), fit.coded))
             cleaned += [text.encode(errors="replace").decode() for text in batch]
         raw_codes, fits = (pd.concat(tables, ignore_index=True) for tables in zip(*blocks, strict=True))
         wordings, is_left_out = find_wordings(pa.chunked_array([cleaned], pa.large_string()))

@@ -60,7 +60,7 @@ def on_device(device: str, work: Callable[[str], Result], resolve: Callable[[str
     return work("cpu")  # Out here, the traceback no longer holds the first attempt's arrays.
 
 
-def spare_bytes(device: str) -> int:
+def memory_budget(device: str) -> int:
     """The memory that work on a device may plan to use. On a GPU it is half of what is free, as plans are rough."""
     import torch
 

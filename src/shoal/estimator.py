@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 TITLE = "Clusters"
 FILE_ONLY_SETTINGS = (
     "source",
-    *(f"describe.{key}" for key in ("by", "weight", "respondent", "missing", "period", "baseline")),
+    *(f"describe.{key}" for key in ("by", "weight", "respondent", "rating", "scale", "missing", "period", "baseline")),
 )
 
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from shoal.errors import ShoalError
 
 # Environment variables that fix a commit's author and date, so the same content gives the same commit in every clone.
-AS_SHOAL = {
+FIXED_AUTHOR_ENV = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
     for key, value in {"NAME": "Shoal", "EMAIL": "shoal@localhost", "DATE": "2000-01-01T00:00:00Z"}.items()

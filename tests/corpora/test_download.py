@@ -110,7 +110,7 @@ def test_a_failure_leaves_no_file_and_says_what_to_put_where(
 
 
 def test_a_silent_server_times_out(get, server, monkeypatch):
-    monkeypatch.setattr(downloads, "SECONDS_OF_SILENCE", 0.05)
+    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.05)
     server.replies = ["silent"]
     with pytest.raises(ShoalError, match="timed out"):
         get()

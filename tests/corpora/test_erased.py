@@ -13,7 +13,7 @@ from shoal.corpora.fingerprints import Fingerprint, digest
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
 from shoal.corpora.source import Source
-from shoal.project.erasure.inputs import read_inputs, take_out
+from shoal.project.erasure.inputs import read_inputs, remove_erased_rows
 from shoal.project.erasure.traces import Traces
 from shoal.text.vocabulary import Tokenizer
 
@@ -50,7 +50,7 @@ def test_a_file_of_rows_loses_just_the_erased_one_and_any_other_is_left_and_gets
     writers.get(path.suffix, lambda path: table.to_csv(path, index=False))(path)
     (first, _, last), before = read(path.parent, source), path.read_bytes()
 
-    left = take_out(path.parent, source, [of_texts(SECRET)], tmp_path, tmp_path / "scratch")
+    left = remove_erased_rows(path.parent, source, [of_texts(SECRET)], tmp_path, tmp_path / "scratch")
     assert left == ([] if name in ("in.csv", "in.txt", "in.jsonl", "in.parquet") else [path])
     if left:
         assert path.read_bytes() == before

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from shoal.corpora.files import chunk, parquet
-from shoal.corpora.files.columns import find_slicing_columns
+from shoal.corpora.files.columns import find_extra_columns
 from shoal.corpora.files.dates import parse_date
 from shoal.corpora.notes import Notes
 from shoal.corpora.read import read_corpus
@@ -60,7 +60,7 @@ def save_workbook(path, rows):
 def test_qualtrics_columns_go_by_their_question_or_its_id(notes, text):
     table = load(EXPORTS / "qualtrics-three-header-rows.csv", notes=notes, text=text, time="StartDate")
     assert (len(table["text"]), table["text"][0], table["time"][0]) == (40, FIRST, datetime(2024, 3, 1, 9, 5))
-    (score,) = find_slicing_columns(["Q1"], vars(notes))
+    (score,) = find_extra_columns(["Q1"], vars(notes))
     assert score == "How likely are you to recommend us, from 0 to 10?"
     assert {int(cell) for cell in cells(table, score)} <= set(range(11))
 
@@ -129,7 +129,7 @@ def test_a_survey_keeps_every_answer_under_a_header_of_any_height(write, answers
 def test_every_column_of_a_repeated_name_counts(notes):
     path = EXPORTS / "jira-repeated-columns.csv"
     assert len(load(path, notes=notes, text="Summary", where="Labels=urgent")["text"]) == 31
-    assert find_slicing_columns(["labels"], vars(notes)) == ["Labels", "Labels (2)"]
+    assert find_extra_columns(["labels"], vars(notes)) == ["Labels", "Labels (2)"]
     for text in ("Comment", "comm", ["Comment", "Comment (2)"]):
         assert len(load(path, text=text)["text"]) == 80
 
@@ -343,6 +343,7 @@ def test_a_twitter_archive_gives_its_tweets(write, tmp_path):
         ('window.YTD.like.part0 = [\n  {"like": {}}\n]', "JavaScript"),
         ("From ann@example.com Fri Mar  1 09:05:00 2024\nSubject: late\n\nHello", "mailbox"),
         ("From: ann@example.com\nSubject: late\nMIME-Version: 1.0\n\nHello", "e-mail"),
+        ("BEGIN:VCARD\nFN:Ann Lee\nEND:VCARD\n", "address book"),
         ("- id: 1\n  text: late\n", "YAML"),
         ("{'id': 1, 'text': 'late'}\n", "Python"),
         ("{\\rtf1\\ansi late}", "RTF"),

@@ -312,7 +312,7 @@ def test_dateparser_sees_a_day_once_however_many_times_it_has(write, monkeypatch
 
 
 def test_a_long_column_without_dates_is_given_up_early(write, monkeypatch):
-    monkeypatch.setattr(dates, "_MAX_TRIED", 3)
+    monkeypatch.setattr(dates, "_MAX_VALUES_WITHOUT_DATE", 3)
     with pytest.raises(ShoalError, match='line 3: "T-1" is not a date'):
         load(write("a.csv", dated("", "T-1", "T-2", "T-3", "2024-03-25")), time="when", text="text")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from shoal.counting.columns import as_slices, read_column
+from shoal.counting.columns import labels_as_categories, read_column
 
 SCALE = [1, 2, 3, 4, 5]
 
@@ -50,7 +50,7 @@ def test_a_column_is_a_number_only_if_nothing_would_be_misread(cells, expected):
     ],
 )
 def test_numbers_that_name_groups_are_not_averaged(name, cells, is_averaged):
-    assert (as_slices(name, read(cells)).numbers is not None) == is_averaged
+    assert (labels_as_categories(name, read(cells)).numbers is not None) == is_averaged
 
 
 def test_the_steps_of_a_scale_are_in_order():

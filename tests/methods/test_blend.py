@@ -19,7 +19,7 @@ from shoal.methods.centres import BETA
 from shoal.methods.contract import Features
 from shoal.methods.fitting import fit_corpus
 from shoal.methods.graph.levels import count_clusters, silhouette
-from shoal.methods.graph.neighbours import link_sample, representatives
+from shoal.methods.graph.neighbours import build_graph, sample_graph_rows
 from shoal.methods.graph.pieces import count_pieces, cut_into_pieces, merges
 from shoal.methods.graph.products import Products, largest
 from shoal.methods.stable_ids import Previous
@@ -146,8 +146,8 @@ def test_auto_serves_methods_with_and_without_vectors(method):
 def test_a_flood_of_one_template_gets_three_places_in_the_sample():
     features, _ = blobs([2000], noise=0.3)
     flooded = Features(Tokens.from_lists([[0]] * 1990 + [[i] for i in range(1, 11)], 11), vectors=features.vectors)
-    assert np.sum(representatives(flooded, 5, 100) < 1990) == 3
-    assert len(representatives(flooded, 50, 100)) == 50
+    assert np.sum(sample_graph_rows(flooded, 5, 100) < 1990) == 3
+    assert len(sample_graph_rows(flooded, 50, 100)) == 50
 
 
 def test_texts_with_the_same_words_are_told_apart_by_their_vectors():
@@ -157,14 +157,14 @@ def test_texts_with_the_same_words_are_told_apart_by_their_vectors():
 
 
 def test_equal_vectors_do_not_make_every_text_a_piece():
-    graph = link_sample(blobs([300] * 2, noise=0)[0], np.arange(600))
+    graph = build_graph(blobs([300] * 2, noise=0)[0], np.arange(600))
     assert 40 <= len(set(cut_into_pieces(graph, 40, np.random.default_rng(0)))) <= count_pieces(600, 40)
 
 
 @pytest.mark.parametrize(("k", "neighbours"), [(None, 4), (100, 4), (10, 10), (2, 50)])
 def test_a_small_corpus_of_broad_topics_gets_more_neighbours(k, neighbours):
     features, _ = blobs([200] * 2)
-    graph = link_sample(features, np.arange(400), k=k)
+    graph = build_graph(features, np.arange(400), k=k)
     assert graph.links.sum() == 2 * 400 * neighbours
 
 

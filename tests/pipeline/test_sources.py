@@ -27,7 +27,7 @@ from shoal.corpora.origins.origin import Origin, without_secrets
 from shoal.corpora.source import Source
 from shoal.corpora.window import window_start
 from shoal.project import news
-from shoal.project.alerts import attempt, inert, no_events
+from shoal.project.alerts import attempt, escape_for_chat, no_events
 
 
 def fetched(origin, folder, id_column="id", **options):
@@ -264,7 +264,7 @@ def test_a_few_wrong_dates_do_not_move_the_window_but_a_new_batch_does(step, eac
 
 @given(st.text() | st.sampled_from(["@here <!channel> <at>Jo</at>", "*a* _b_ [c](http://example.com) www.example.com"]))
 def test_no_text_can_ping_format_or_link(text):
-    assert not re.search(r"[@<>*_~`\[\]\n\\]|://|\w\.com", inert(text))
+    assert not re.search(r"[@<>*_~`\[\]\n\\]|://|\w\.com", escape_for_chat(text))
 
 
 def test_a_project_follows_a_feed_through_a_window_and_says_what_happened(tmp_path, alerts, monkeypatch):

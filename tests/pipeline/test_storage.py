@@ -11,7 +11,7 @@ import shoal
 from planted import planted
 from projects import clone, give_remotes, new_project, protect_tags, shared_tags, write_tickets
 from shoal.project.retention import to_thin
-from shoal.project.versions import needed_by
+from shoal.project.versions import files_needed_by
 from shoal.run.storage import Storage
 from shoal.run.versions import Version, list_versions
 
@@ -139,7 +139,7 @@ def test_a_host_that_protects_its_tags_takes_later_versions_and_a_team_keeps_jus
     hook.unlink()
     a.shoal("push")
     storage = Storage(a.root)
-    needed = {md5 for version in list_versions(a.root) for md5 in needed_by(storage, version.commit)[0]}
+    needed = {md5 for version in list_versions(a.root) for md5 in files_needed_by(storage, version.commit)[0]}
     assert set(storage.cache.hashes()) == set(storage.remote.hashes()) == needed
     behind.shoal("push")
     fresh = clone(a, "fresh")

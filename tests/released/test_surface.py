@@ -28,11 +28,8 @@ from shoal.vectors.settings import Doc2VecSettings
 
 ROOT = Path(__file__).parents[2]
 PROMISED = Path(__file__).with_name("surface.txt")
-MANUAL = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")))
-# Those that docs/artefacts.md lists for users. The others pass between stages, and change freely.
-TABLES = re.findall(
-    r"(?m)^\|[^|]*\| `(\w+)` \|", (ROOT / "docs/artefacts.md").read_text().partition("## Tables between")[0]
-)
+# The tables for users. The others pass between stages, and change freely.
+TABLES = list(parse_yaml((ROOT / "docs/reference/tables.yaml").read_bytes(), "tables.yaml")["public"])
 
 
 def commands():
@@ -104,15 +101,8 @@ def files():
     yield from (f"assignments.csv {place} {one.heading}" for place, one in enumerate(first))
 
 
-def is_shown(line):
-    """A setting counts if the manual has its name."""
-    return not line.startswith("params.yaml") or re.search(
-        rf"\b{re.split(r'[. ]', line.partition(':')[0])[-1]}\b", MANUAL
-    )
-
-
 def surface():
-    return sorted(filter(is_shown, {*commands(), *python(), *settings(), *files()}))
+    return sorted({*commands(), *python(), *settings(), *files()})
 
 
 def test_all_that_was_promised_is_still_there():

@@ -5,7 +5,7 @@ import pytest
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, find_answers
-from shoal.topics.distinct import Clustered, distinct_texts, find_copies
+from shoal.topics.distinct import Clustered, distinct_texts, find_duplicates
 from shoal.topics.naming.namer import Namer
 from shoal.topics.settings import DescribeSettings
 
@@ -49,7 +49,7 @@ def test_texts_with_the_same_words_describe_each_cluster_that_they_are_in():
 def test_copies_share_every_word_and_not_only_their_tokens():
     texts = ["It works!", "it works", "RT @ann it works", "It never works"]
     tokens = preprocess(texts, PreprocessSettings(language="en"))[1]
-    assert distinct_texts(find_copies(texts, tokens), tokens, np.zeros(4, int)).places.tolist() == [0, 0, 0, 1]
+    assert distinct_texts(find_duplicates(texts, tokens), tokens, np.zeros(4, int)).places.tolist() == [0, 0, 0, 1]
 
 
 @pytest.mark.parametrize("left_out", [[], [0, 3], [0, 1, 2, 3, 4, 5]])
@@ -58,7 +58,9 @@ def test_a_non_answer_is_the_same_as_a_text_with_no_cluster(left_out):
     texts = ["Nothing" if row in left_out else text for row, text in enumerate(texts)]
     answers = answers_of(texts, clusters)
     found, tokens = answers.distinct, answers.clustered.tokens
-    expected = distinct_texts(find_copies(texts, tokens), tokens, np.where(np.isin(range(6), left_out), -1, clusters))
+    expected = distinct_texts(
+        find_duplicates(texts, tokens), tokens, np.where(np.isin(range(6), left_out), -1, clusters)
+    )
     for field in ("rows", "copies", "places"):
         np.testing.assert_array_equal(getattr(found, field), getattr(expected, field))
     np.testing.assert_array_equal(found.vectors.toarray(), expected.vectors.toarray())

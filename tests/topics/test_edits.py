@@ -10,7 +10,7 @@ from shoal.edits.file import blank_edits, read_edits
 from shoal.edits.model import Edits
 from shoal.text.non_answers import NON_ANSWERS
 from shoal.topics.describe import find_candidates, find_wordings, is_non_answer
-from shoal.topics.theme_ids import Grouping, settle_themes
+from shoal.topics.theme_ids import Grouping, assign_theme_ids
 
 GROUPING = Grouping(
     {0: 0, 1: 0, 2: 1, 4: 2}, max_themes=3, next_theme=3, cluster_numbering="abc", theme_numbering="def"
@@ -96,14 +96,19 @@ def test_regrouped_themes_suspend_only_the_edits_that_name_a_theme():
 
 
 def test_clusters_that_go_on_keep_their_themes():
-    today = settle_themes([], np.array([0, 1, 2, 5, 6]), {0: 1, 1: 0, 2: 2, 5: 2, 6: 3}, 3, GROUPING)
+    today = assign_theme_ids([], np.array([0, 1, 2, 5, 6]), {0: 1, 1: 0, 2: 2, 5: 2, 6: 3}, 3, GROUPING)
     assert today == Grouping({0: 0, 1: 0, 2: 1, 5: 1, 6: 3}, 3, 4, "abc", "def")
 
 
 @pytest.mark.parametrize("earlier", [None, GROUPING])
 def test_a_cluster_of_non_answers_has_its_own_theme_only_if_there_is_room(earlier):
-    assert settle_themes([], np.array([0, 2, 4, 7]), {0: 0, 2: 1, 4: 2}, 3, earlier).themes == {0: 0, 2: 1, 4: 2, 7: 2}
-    assert len(set(settle_themes([], np.array([0, 2, 7]), {0: 0, 2: 1}, 3, earlier).themes.values())) == 3
+    assert assign_theme_ids([], np.array([0, 2, 4, 7]), {0: 0, 2: 1, 4: 2}, 3, earlier).themes == {
+        0: 0,
+        2: 1,
+        4: 2,
+        7: 2,
+    }
+    assert len(set(assign_theme_ids([], np.array([0, 2, 7]), {0: 0, 2: 1}, 3, earlier).themes.values())) == 3
 
 
 def test_a_non_answer_is_a_whole_text():

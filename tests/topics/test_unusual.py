@@ -2,7 +2,7 @@ import numpy as np
 
 from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
-from shoal.topics.distinct import distinct_texts, find_copies, find_unusual
+from shoal.topics.distinct import distinct_texts, find_duplicates, find_unusual
 
 USUAL = [
     f"{opening} {subject} is {fault} again today"
@@ -16,7 +16,7 @@ SERIOUS = "the parcel exploded and burned a child"
 def unusual(extra, extra_clusters, encodings=None, count=2):
     texts, clusters = [*USUAL, *extra], np.array([0] * 15 + [1] * 15 + extra_clusters)
     vocabulary, tokens = preprocess(texts, PreprocessSettings(language="en", min_count=3))
-    distinct = distinct_texts(find_copies(texts, tokens), tokens, clusters, encodings)
+    distinct = distinct_texts(find_duplicates(texts, tokens), tokens, clusters, encodings)
     return [texts[row] for row in find_unusual(texts, distinct, vocabulary, clusters, count)[0]]
 
 

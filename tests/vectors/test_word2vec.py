@@ -31,8 +31,8 @@ def test_a_small_corpus_gets_gensims_own_vectors(monkeypatch):
 @pytest.mark.parametrize("n", [3000, 20_000])
 def test_a_large_corpus_is_read_for_the_budget_and_its_rare_words_join_their_topics(monkeypatch, n):
     read, train = [], word2vec._train
-    monkeypatch.setattr(word2vec, "LARGE", 1000)
-    monkeypatch.setattr(word2vec, "BUDGET", 60_000)
+    monkeypatch.setattr(word2vec, "LARGE_CORPUS_TOKENS", 1000)
+    monkeypatch.setattr(word2vec, "TOKEN_BUDGET", 60_000)
     monkeypatch.setattr(word2vec, "_train", lambda *given: read.append(len(given[0].ids) * given[2]) or train(*given))
     tokens = Tokens.from_lists([*two_topics(n), [440]], 441)
     vectors = word2vec.train_word2vec(tokens, SETTINGS)

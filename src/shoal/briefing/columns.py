@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from shoal.arrays import Bools, Floats, Ints
-from shoal.corpora.files.columns import find_other_column, find_slicing_columns, fold
+from shoal.corpora.files.columns import find_extra_column, find_extra_columns, fold
 from shoal.corpora.files.options import questions_of
 from shoal.corpora.notes import printable
-from shoal.counting.columns import BLANK, Column, as_slices, read_column, tick_options
+from shoal.counting.columns import BLANK, Column, labels_as_categories, read_column, tick_options
 from shoal.counting.pack.ratings import Scale, read_ratings
 from shoal.counting.people import find_respondents, read_weights
 from shoal.errors import ShoalError, did_you_mean
@@ -41,7 +41,7 @@ def read_question(settings: Settings, paths: Paths, corpus: str, given: str, fla
 def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, flag: str) -> dict[str, Column]:
     """Read the columns that match a name. If they are the options of one question, they are read as one column."""
     notes = read_json(paths("notes", corpus))
-    names = find_slicing_columns([given], notes, flag)
+    names = find_extra_columns([given], notes, flag)
     questions = set(questions_of(names).values())
     if len(questions) == 1:
         (question,) = questions
@@ -51,7 +51,7 @@ def _read_columns(settings: Settings, paths: Paths, corpus: str, given: str, fla
             for name in (name for name in names if name not in ticked):
                 say_once(f'"{name}" is not an option that people ticked, so "{question}" is counted without it.')
             return {question: read_column(pc.binary_join_element_wise(*ticked.values(), ""), missing)}
-    return {name: as_slices(name, read_named_column(settings, paths, corpus, name)) for name in names}
+    return {name: labels_as_categories(name, read_named_column(settings, paths, corpus, name)) for name in names}
 
 
 def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) -> list[str]:
@@ -64,7 +64,7 @@ def missing_values(settings: Settings, notes: Mapping[str, Any], column: str) ->
         name, equals, value = entry.partition("=")
         if not equals:
             values.append(entry)
-        elif column in find_slicing_columns([name], notes, "--missing"):
+        elif column in find_extra_columns([name], notes, "--missing"):
             values.append(value)
     return values
 
@@ -136,7 +136,7 @@ def read_named_column(settings: Settings, paths: Paths, corpus: str, name: str) 
 def check_columns(settings: Settings, paths: Paths, corpus: str) -> None:
     """Check every column that the settings name, so that a wrong name or a bad weight fails before the fit."""
     notes = read_json(paths("notes", corpus))
-    for name in find_slicing_columns(settings.describe.by, notes):
+    for name in find_extra_columns(settings.describe.by, notes):
         missing_values(settings, notes, name)
     read_text_weights(settings, paths, corpus)
     read_rating(settings, paths, corpus, lambda: np.array(np.nan))
@@ -157,4 +157,4 @@ def _has_dates(paths: Paths, corpus: str) -> bool:
 def _find_column(given: str, flag: str, paths: Paths, corpus: str) -> str | None:
     """The exact name of the column that an option names. None if the option is unset or the corpus has no header."""
     notes = read_json(paths("notes", corpus))
-    return find_other_column(given, flag, notes) if given and notes["header"] else None
+    return find_extra_column(given, flag, notes) if given and notes["header"] else None

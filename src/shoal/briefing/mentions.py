@@ -34,14 +34,14 @@ class MentionFinder:
     vectors: Int8s | None = None
 
     @cached_property
-    def in_passing(self) -> Embed | None:
+    def unrecorded_embed(self) -> Embed | None:
         """A function that embeds phrases whose vectors are not to be stored, or None without an encoder."""
-        return self.embed.in_passing(self.texts, self.vectors) if self.embed else None
+        return self.embed.unrecorded_embed(self.texts, self.vectors) if self.embed else None
 
     def chances(self, passages: Sequence[str], questions: Sequence[str], rows: Sequence[int]) -> Floats:
         """The probability of each tone for each passage, as (passages, tones)."""
         assert self.tone
-        embed = self.tone.embed_with(self.embed.encoder.name if self.embed else None, self.in_passing)
+        embed = self.tone.embed_with(self.embed.encoder.name if self.embed else None, self.unrecorded_embed)
         return self.tone.chances(passages, questions, rows, embed)
 
     def find(self, batch: pa.Table) -> dict[str, Any]:

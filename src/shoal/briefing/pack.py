@@ -14,7 +14,7 @@ from shoal.briefing.counted import Gathered
 from shoal.briefing.quotations import choose_quotations
 from shoal.counting.counts import MEASURES, Group
 from shoal.counting.pack.calendar import Period, choose_period, spell_day
-from shoal.counting.pack.lines import EVERYBODY, list_lines
+from shoal.counting.pack.lines import EVERYBODY, list_lines, point_coverage
 from shoal.counting.pack.published import with_published
 from shoal.counting.pack.tables import PackTables, Ratings, Responses, count_pack
 from shoal.counting.periods import without_strays
@@ -103,7 +103,8 @@ class Packer:
         names |= {("cluster", one.cluster): one.name for one in edited.clusters if one.cluster in edited.theme_of}
         names |= {("point", point): wording for point, wording in said.points[["point", "wording"]].to_numpy()}
         names |= {("code", code): name for code, name in enumerate(self.whole.code_names)}
-        return list_lines(names, self.whole.tabulator.count(measures=MEASURES), said.points, said.has_tone)
+        coverage = point_coverage(said.mentions, said.points, said.point_texts) if said.has_tone else {}
+        return list_lines(names, self.whole.tabulator.count(measures=MEASURES), said.points, said.has_tone, coverage)
 
     @cached_property
     def _ratings(self) -> Ratings | None:

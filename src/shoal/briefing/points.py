@@ -49,7 +49,7 @@ def find_point_texts(finder: MentionFinder, batch: pa.Table, chosen: Chosen) -> 
 def _matcher(finder: MentionFinder) -> Matcher:
     assert finder.subjects
     head = head_for(finder.embed.encoder.name) if finder.embed else None
-    return Matcher(finder.subjects, finder.vocabulary, finder.in_passing, head)
+    return Matcher(finder.subjects, finder.vocabulary, finder.unrecorded_embed, head)
 
 
 def _tones(finder: MentionFinder, texts: pa.Table, parts: Parts) -> ReadTones:

@@ -17,10 +17,10 @@ from shoal.report.rows import MAX_TEXTS, sample_texts
 from shoal.settings.models import Run, Settings
 from shoal.store.cleaned import read_cleaned, read_removed
 from shoal.store.closed import TABLES
-from shoal.store.layout import Paths, if_stored
+from shoal.store.layout import Paths, path_if_stored
 from shoal.store.tables import read_about, read_names, read_table
 from shoal.store.tokens import read_tokens
-from shoal.vectors.settings import CUT
+from shoal.vectors.settings import TRUNCATION_NOTE
 
 LLM_NOTICE = "A language model wrote names, points and summaries here, from a few texts of each. It counted nothing."
 
@@ -70,7 +70,7 @@ def _truncation_remarks(settings: Settings, paths: Paths, corpus: str, cleaned: 
     models = (paths("model", name) / "model.json" for name, run in settings.runs.items() if run.corpus == corpus)
     limits = {limit for model in models if (limit := (read_json(model)["encoder"] or {}).get("reads"))}
     cuts = {limit: pc.sum(pc.greater(pc.utf8_length(cleaned), limit)).as_py() for limit in sorted(limits)}
-    return [CUT.format(limit=limit, count=count) for limit, count in cuts.items() if count]
+    return [TRUNCATION_NOTE.format(limit=limit, count=count) for limit, count in cuts.items() if count]
 
 
 def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunResult:
@@ -113,7 +113,7 @@ def read_run(paths: Paths, name: str, run: Run, corpus: CorpusSummary) -> RunRes
 
 def _tags(paths: Paths, name: str, rows: Ints, sampled: pd.DataFrame) -> Tags:
     """Read the mentions, codes and points by which the page counts, and the details of the sampled texts."""
-    traits = if_stored(paths, "traits", name)  # Results of the first release have no such table.
+    traits = path_if_stored(paths, "traits", name)  # Results of the first release have no such table.
     mentions, codes, points = (
         read_table(paths(table, name)).to_pandas() for table in ("mentions", "codes", "point_texts")
     )

@@ -11,7 +11,7 @@ from shoal.briefing.counted import Gathered, count_run, gather_run
 from shoal.briefing.descriptions import read_clustered
 from shoal.briefing.edited import read_corrections, read_edited
 from shoal.briefing.pack import Packer
-from shoal.briefing.said import read_said
+from shoal.briefing.said import read_mentions_and_points
 from shoal.counting.changes import find_changes
 from shoal.counting.turnover import find_turnover
 from shoal.edits.edited_run import before_and_after, narrowed, totals, unusual_texts
@@ -28,7 +28,7 @@ def read_packer(settings: Settings, paths: Layout, name: str) -> Packer:
     run = settings.runs[name]
     corrections = read_corrections(paths.edits, settings, name, read_grouping(paths("grouping", name)))
     edited = read_edited(settings, paths, name, corrections)
-    whole = gather_run(settings, paths, run.corpus, edited, read_said(run, paths, name, edited))
+    whole = gather_run(settings, paths, run.corpus, edited, read_mentions_and_points(run, paths, name, edited))
     return Packer(settings, paths, name, whole)
 
 

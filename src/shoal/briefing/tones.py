@@ -18,12 +18,12 @@ from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES, DescribeSettings
 from shoal.topics.tone.head import head_for, neutral_shift
 from shoal.topics.tone.reading import (
+    MIN_HEAD_LOG_ODDS,
     PROMPTED_ODDS,
-    SURE,
-    by_turn_of_phrase,
-    chances_by_classifier,
-    chances_by_head,
     load_tone_model,
+    probabilities_by_classifier,
+    probabilities_by_head,
+    tone_by_rule,
 )
 from shoal.vectors.choice import sentence_encoder
 from shoal.vectors.encoder import PhraseEncoder
@@ -63,24 +63,26 @@ class ToneReader:
         """The function that gives the head its vectors: `embed`, unless the head needs another encoder than `name`."""
         if not self.encoder or name == self.encoder:
             return embed
-        return PhraseEncoder(sentence_encoder(self.encoder, self.device)).in_passing()
+        return PhraseEncoder(sentence_encoder(self.encoder, self.device)).unrecorded_embed()
 
     def chances(
         self, passages: Sequence[str], questions: Sequence[str], rows: Sequence[int], embed: Embed | None
     ) -> Floats:
         """The probability of each tone for each passage, as (passages, tones). `embed` is from `embed_with`."""
-        by_rule = [by_turn_of_phrase(*pair) for pair in zip(passages, questions, strict=True)]
+        by_rule = [tone_by_rule(*pair) for pair in zip(passages, questions, strict=True)]
         needs_classifier = np.array([tone is None for tone in by_rule], bool)
         asked = np.array(list(map(asks_for, questions)), float)
         if embed and (head := head_for(self.encoder)):
             neutral, positive = head.odds(embed(passages))
             neutral += neutral_shift(self.neutral_share) - PROMPTED_ODDS * abs(asked)
             positive += PROMPTED_ODDS * asked
-            needs_classifier &= (abs(positive) < SURE) & (neutral < 0) & bool(self.model)
+            needs_classifier &= (abs(positive) < MIN_HEAD_LOG_ODDS) & (neutral < 0) & bool(self.model)
             leans = self._classify(passages, rows, needs_classifier.tolist())
-            probabilities = chances_by_head(neutral, positive, leans)
+            probabilities = probabilities_by_head(neutral, positive, leans)
         else:
-            probabilities = chances_by_classifier(self._classify(passages, rows, needs_classifier.tolist()), asked)
+            probabilities = probabilities_by_classifier(
+                self._classify(passages, rows, needs_classifier.tolist()), asked
+            )
         for index, tone in enumerate(by_rule):
             if tone is not None:
                 probabilities[index] = np.eye(len(TONES))[tone]

@@ -26,12 +26,12 @@ def forget(
     from shoal.project.git_remote import GitRemote
     from shoal.project.migration import migrate_remote
     from shoal.project.remotes import catch_up
-    from shoal.project.workspace import taking_turns
+    from shoal.project.workspace import locked_workspace
     from shoal.run.erasures import list_erasures
     from shoal.settings.params import find_project, load_settings
 
     root, ids = find_project(Path.cwd()), [one.strip() for one in (*(id or ()), *(more or ()))]
-    with taking_turns(root, "refresh"):
+    with locked_workspace(root, "refresh"):
         migrate_remote(root)
         catch_up(host := GitRemote(root, load_settings(root).refresh.git_timeout), with_versions=False)
         if ids and (request := Request(root, ids)):

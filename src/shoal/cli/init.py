@@ -16,7 +16,7 @@ def init(
     **choices: Any,
 ) -> None:
     """Make a git and DVC project for texts that keep arriving."""
-    from shoal.corpora.files.columns import find_slicing_columns
+    from shoal.corpora.files.columns import find_extra_columns
     from shoal.corpora.notes import Notes
     from shoal.corpora.origins.fetch import fetched
     from shoal.corpora.origins.origin import Origin
@@ -37,9 +37,9 @@ def init(
             choices["text"] = notes.text_columns
             notes.tell()
         settings = plan(folder.resolve().name, choices)
-        find_slicing_columns(settings.describe.by, vars(notes))
+        find_extra_columns(settings.describe.by, vars(notes))
         for flag, column in {"--weight": settings.describe.weight, "--rating": settings.describe.rating}.items():
-            find_slicing_columns([column] if column else [], vars(notes), flag)
+            find_extra_columns([column] if column else [], vars(notes), flag)
         create_project(folder, files, settings)
     more = "" if choices["origins"] else f" Put new files in {Layout(folder).raw(OWN)}."
     print(f"Made {folder}.{more} Run `shoal run` in the project.")

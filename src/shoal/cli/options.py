@@ -113,7 +113,9 @@ Period = Annotated[
     str | None,
     _briefing("--period", metavar="PERIOD", help="Report on 2026-05, 2026-W21, 2026-Q2, 2026, latest, or all."),
 ]
-Codebook = Annotated[Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel, YAML, REFI-QDA or a plain list.")]
+Codebook = Annotated[
+    Path | None, _coding(metavar="FILE", help="Your own codes: CSV, Excel, YAML, REFI-QDA or a plain list.")
+]
 Coded = Annotated[
     list[str] | None, _coding(metavar="COL", help="People's codes, with ; between them, or none. May be repeated.")
 ]
@@ -142,12 +144,13 @@ def source_from(options: dict[str, Any]) -> "Source":
 
 
 def parse_inputs(inputs: Sequence[str], query: str | None) -> list["Path | Origin"]:
-    from shoal.corpora.origins.origin import Origin, anchored, is_origin
+    from shoal.corpora.origins.origin import Origin, is_origin, with_absolute_sqlite_path
 
     if query and not any(map(is_origin, inputs)):
         raise ShoalError("--query needs a database's URL as the input, such as postgresql://host/name.")
     return [
-        Origin.parse({"url": anchored(one), "query": query}, "INPUT") if is_origin(one) else Path(one) for one in inputs
+        Origin.parse({"url": with_absolute_sqlite_path(one), "query": query}, "INPUT") if is_origin(one) else Path(one)
+        for one in inputs
     ]
 
 

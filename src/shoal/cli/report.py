@@ -37,7 +37,7 @@ def report(
     """Redraw the report under DIR/edits.yaml and the codes, or write a file to send. No cluster is refitted."""
     from shoal.errors import ShoalError
     from shoal.pipeline.folder import open_packer, present_settings, redraw
-    from shoal.pipeline.sending import check_destination, file_stem, send_afresh
+    from shoal.pipeline.sending import check_destination, file_stem, recount_and_send
     from shoal.progress import say
     from shoal.run.result import is_result, open_results
 
@@ -56,7 +56,7 @@ def report(
             redraw(folder, finished, present_settings(folder, finished, lasting))
             finished = open_results(folder)
         with open_packer(folder, finished, settings, run) as packer:
-            send_afresh(packer, where or (), [out])
+            recount_and_send(packer, where or (), [out])
         print(f"Wrote {out}")
         return
     settings = present_settings(folder, finished, changes)

@@ -64,7 +64,7 @@ def how_coded(rows: Sequence[int], coded: CodedRows) -> pd.Series:
     return pd.Series([ways.get(row) for row in rows], dtype=object)
 
 
-def block_tables(first: int, found: Coded, coded: CodedRows) -> tuple[pd.DataFrame, pd.DataFrame]:
+def batch_tables(first: int, found: Coded, coded: CodedRows) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `raw_codes` and `code_fits` tables of a batch that starts at row `first`."""
     rows = range(first, first + len(found.given))
     coded_in_batch = {row: coded[row] for row in rows if row in coded}

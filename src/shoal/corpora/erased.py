@@ -13,7 +13,7 @@ import pyarrow as pa
 from shoal.arrays import Bools
 from shoal.corpora.files.chunk import Aliases, Chunk
 from shoal.corpora.files.columns import find_columns
-from shoal.corpora.fingerprints import TELLING, Fingerprint, digest
+from shoal.corpora.fingerprints import MIN_DISTINCTIVE_CHARACTERS, Fingerprint, digest
 from shoal.corpora.notes import Notes
 from shoal.errors import ShoalError
 
@@ -93,7 +93,9 @@ class Responses:
             for index, (row, row_id) in enumerate(zip(self.rows, self.ids(column), strict=True)):
                 if row_id is None:
                     if row.texts and row.hashes() in erased_texts:
-                        texts_suffice = not column or not self.header or len("".join(row.texts)) >= TELLING
+                        texts_suffice = (
+                            not column or not self.header or len("".join(row.texts)) >= MIN_DISTINCTIVE_CHARACTERS
+                        )
                         is_erased[index] |= texts_suffice or not by_id.keys().isdisjoint(
                             map(digest, row.cells.values())
                         )

@@ -4,7 +4,9 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-TELLING = 16  # Two people are unlikely to write the same text if it has at least this many characters.
+MIN_DISTINCTIVE_CHARACTERS = (
+    16  # Two people are unlikely to write the same text if it has at least this many characters.
+)
 
 
 def digest(value: str) -> str:
@@ -24,6 +26,6 @@ class Fingerprint(NamedTuple):
     column: str | None
 
     @staticmethod
-    def all_of(stored: Iterable[Any]) -> list["Fingerprint"]:
+    def list_from_json(stored: Iterable[Any]) -> list["Fingerprint"]:
         """Rebuild fingerprints from the lists that JSON stores them as."""
         return [Fingerprint(tuple(texts), id_digest, column) for texts, id_digest, column in stored]

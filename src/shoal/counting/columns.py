@@ -114,7 +114,7 @@ def tick_options(columns: Mapping[str, pa.ChunkedArray], missing: Collection[str
     return ticked
 
 
-def as_slices(name: str, column: Column) -> Column:
+def labels_as_categories(name: str, column: Column) -> Column:
     """Treat a column of years, postcodes or ids as categories. Such numbers name a group, and are not averaged."""
     if column.numbers is None:
         return column

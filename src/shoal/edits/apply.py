@@ -55,7 +55,9 @@ class Corrections:
         self.moves = [
             one
             for one in edits.move_texts
-            if self._check(f"{spell_texts(one.text)} is not moved to cluster {one.to}", self._fault_of_cluster(one.to))
+            if self._check(
+                f"{describe_entry(one.text)} is not moved to cluster {one.to}", self._fault_of_cluster(one.to)
+            )
         ]
         self.moved = {key: one.to for one in self.moves for key in keys_in(one.text)}  # The last move of a text wins.
         for group in edits.merge:
@@ -167,7 +169,7 @@ class Corrections:
         wanted = {one.text: "moved" for one in self.moves} | dict.fromkeys(self.edits.set_aside_texts, "set aside")
         present = set(map(key_of, texts.to_pylist())) if wanted else set()
         absent = [text for text in wanted if present.isdisjoint(keys_in(text))]
-        return [f"{spell_texts(text)} is not {wanted[text]}: no row has exactly this text." for text in absent]
+        return [f"{describe_entry(text)} is not {wanted[text]}: no row has exactly this text." for text in absent]
 
     @property
     def _aside_keys(self) -> list[str]:
@@ -243,7 +245,7 @@ class Corrections:
         return "" if exists else f"there is no such {kind}"
 
 
-def spell_texts(entry: str) -> str:
+def describe_entry(entry: str) -> str:
     """An entry as a message shows it: quoted if it is one text, and counted if it lists many keys."""
     keys = keys_in(entry)
     return f'"{entry}"' if len(keys) == 1 else f"A selection of {len(keys):,} texts"

@@ -15,7 +15,7 @@ RIDGE = 0.3
 MAX_TRAINING_TEXTS = 4000
 
 
-def teach_tones(mentions: pd.DataFrame, given: Mapping[int, str], vectors: Int8s | None) -> pd.DataFrame:
+def correct_tones(mentions: pd.DataFrame, given: Mapping[int, str], vectors: Int8s | None) -> pd.DataFrame:
     """Correct the tones of raw mentions by those that people have `given` to some rows.
 
     Those rows get their given tone. Kernel ridge regression on the model's errors there adjusts all the others.

@@ -30,7 +30,7 @@ class Features:
     # (texts, dimensions), for a method that asks: each text's direction, with 127 as its largest magnitude.
     # Zeros if the encoder makes nothing of the text. A text may have a vector and no tokens, or the reverse.
     vectors: Int8s | None = None
-    # The cache of nearest neighbours that `link_sample` fills.
+    # The cache of nearest neighbours that `build_graph` fills.
     neighbours: dict[object, Ints] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

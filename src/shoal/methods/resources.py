@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import psutil
 
-from shoal.cores import on_every_core
+from shoal.cores import parallel_map
 from shoal.device import resolve_device
 from shoal.errors import ShoalError
 from shoal.methods.contract import Fit
@@ -12,7 +12,7 @@ from shoal.methods.contract import Fit
 
 def each_seed(fit: Callable[[int], Fit], seeds: Sequence[int]) -> list[Fit]:
     """Fit the seeds in parallel. A seed's result depends neither on the cores nor on the other seeds."""
-    return list(on_every_core(fit, seeds))
+    return list(parallel_map(fit, seeds))
 
 
 def each_torch_seed(fit: Callable[[int], Fit], seeds: Sequence[int], device: str) -> list[Fit]:

@@ -43,7 +43,7 @@ from shoal.topics.theme_ids import Grouping
 if TYPE_CHECKING:
     from shoal.briefing.pack import Packer
 
-REDRAWN = {"describe", "codes", "report"}  # the sections of the settings that can change without a refit
+NO_REFIT_SECTIONS = {"describe", "codes", "report"}  # the sections of the settings that can change without a refit
 
 
 def cluster_files(inputs: Sequence[Path], out: Path, settings: Settings, previous: Result | None) -> Path:
@@ -99,7 +99,7 @@ def present_settings(folder: Path, finished: Results, changes: Mapping[str, Any]
     They are those of the fit, overlaid by the folder's present settings that need no refit, and then by `changes`,
     which has dotted keys.
     """
-    sections = (finished.settings if is_result(folder) else load_settings(folder)).model_dump(include=REDRAWN)
+    sections = (finished.settings if is_result(folder) else load_settings(folder)).model_dump(include=NO_REFIT_SECTIONS)
     for key, value in changes.items():
         section, _, name = key.partition(".")
         sections[section][name] = value
@@ -165,12 +165,12 @@ def _result_moves(draft: Draft, settings: Settings, folder: Path) -> list[tuple[
 
 def _has_new_codes(settings: Settings, draft: Draft) -> bool:
     """Whether the texts must be coded again. A codebook that has since been deleted does not count as a change."""
-    from shoal.coding.stored.freshness import taught_by, was_taught_by
+    from shoal.coding.stored.freshness import stored_digests, taught_by
 
     codebook = settings.codes.codebook
     if codebook and codebook == draft.finished.settings.codes.codebook and not draft.own_file(codebook).is_file():
         return False
-    return taught_by(settings, draft) != was_taught_by(draft, settings.coded_corpus or settings.active[0])
+    return taught_by(settings, draft) != stored_digests(draft, settings.coded_corpus or settings.active[0])
 
 
 def run_in_turn(stages: Iterable[Stage], settings: Settings, paths: Layout) -> None:
@@ -217,7 +217,7 @@ def _ids_beyond(edits: Edits, grouping: Grouping, next_point: int) -> list[str]:
     clusters = edits.clusters - edits.split.keys() - edits.new_clusters.keys()
     themes = {*edits.rename_themes, *(int(theme) for theme in edits.move.values() if theme.isdecimal())}
     return [
-        *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes)),
+        *(f"cluster {cluster}" for cluster in sorted(clusters) if cluster > max(grouping.themes, default=-1)),
         *(f"theme {theme}" for theme in sorted(themes) if grouping.next_theme <= theme < FIRST_OWN_THEME),
         *(f"point {point}" for point in sorted(edits.points) if point >= next_point),
     ]

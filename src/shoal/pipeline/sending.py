@@ -17,7 +17,7 @@ from shoal.formats import write_text
 from shoal.report.pack.content import Pack
 from shoal.report.page import render_page, safe_content
 from shoal.report.safe.masking import mask
-from shoal.report.sentences import holdings, question
+from shoal.report.sentences import contents_notice, question
 from shoal.settings.models import Settings
 from shoal.store.layout import Layout
 from shoal.store.spreadsheet import read_spreadsheet
@@ -45,7 +45,7 @@ def file_stem(where: Sequence[str]) -> str:
     return "-".join(["report", *words])
 
 
-def send_afresh(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> None:
+def recount_and_send(packer: Packer, where: Sequence[str], outs: Sequence[Path]) -> None:
     """Count one slice again, in the packer's draft, and write its files."""
     settings, paths, name = packer.settings, packer.paths, packer.name
     write_briefing(packer, where)
@@ -71,14 +71,14 @@ def send(settings: Settings, paths: Layout, name: str, outs: Sequence[Path], cho
         elif ending == ".xlsx":
             from shoal.report.pack.workbook import write_workbook
 
-            contents_note = holdings(corpus.texts, corpus.texts, report.mask, report.quotes)
+            contents_note = contents_notice(corpus.texts, corpus.texts, report.mask, report.quotes)
             texts = sheet.typed() if report.quotes else None
             with replacing(out) as draft:
                 write_workbook(Pack(safe_run.findings), title, contents_note, texts, draft)
         else:
             from shoal.report.pack.slides import write_slides
 
-            contents_note = holdings(0, corpus.texts, report.mask, report.quotes)
+            contents_note = contents_notice(0, corpus.texts, report.mask, report.quotes)
             template = paths.own_file(report.template) if report.template else None
             with replacing(out) as draft:
                 write_slides(Pack(safe_run.findings), title, contents_note, report.quotes, template, draft)

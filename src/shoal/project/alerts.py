@@ -94,7 +94,7 @@ def last_failure(root: Path) -> dict[str, str] | None:
     return {"time": note["time"], "outcome": outcome, "message": note.get("message", "It was stopped before its end.")}
 
 
-def inert(words: str) -> str:
+def escape_for_chat(words: str) -> str:
     """Make text safe to post in a chat: one line, with nothing that could ping, format or become a link."""
     line = printable(words)[:LONGEST_LINE].translate(LOOKALIKES)
     line = re.sub(r"(?<=\w)\.(?=[^\W\d]{2})", "․", line)  # the dots of what could be a domain name
@@ -175,8 +175,8 @@ def _notify(root: Path, findings: list[Finding], address: str) -> bool:
     headings = {"failed": "the refresh failed", "held-back": "the refresh was held back"}
     headings |= {"new-topic": "a new topic", "burst": "a burst"}
     subjects = dict.fromkeys(headings[finding.kind] for finding in findings)
-    title = inert(f"Shoal, {root.resolve().name}: {', and '.join(subjects)}")
-    lines = [inert(finding.with_quotation) for finding in findings[:MAX_LINES]]
+    title = escape_for_chat(f"Shoal, {root.resolve().name}: {', and '.join(subjects)}")
+    lines = [escape_for_chat(finding.with_quotation) for finding in findings[:MAX_LINES]]
     if len(findings) > MAX_LINES:
         lines.append(f"The report has {len(findings) - MAX_LINES:,} more.")
     kind = apprise.NotifyType.FAILURE if findings[0].kind in ("failed", "held-back") else apprise.NotifyType.INFO

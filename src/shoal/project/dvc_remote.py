@@ -9,7 +9,7 @@ from pathlib import Path
 from shoal.errors import ShoalError, first_line
 from shoal.formats import read_json, write_json
 from shoal.progress import progress, say
-from shoal.project.versions import SHARED, abbreviate_names, needed_by, tip_versions
+from shoal.project.versions import SHARED, abbreviate_names, files_needed_by, tip_versions
 from shoal.run.objects import DIR_SUFFIX
 from shoal.run.storage import LostError, Storage
 from shoal.run.versions import list_versions
@@ -29,7 +29,7 @@ def push_data(storage: Storage, may_fill: bool = True, may_repair: bool = True) 
         return {}
     upload, latest = _Upload(storage), tip_versions(root)[0]
     try:
-        files_and_causes = {version.name: needed_by(storage, version.commit) for version in versions}
+        files_and_causes = {version.name: files_needed_by(storage, version.commit) for version in versions}
         needs = {name: files for name, (files, _) in files_and_causes.items()}
         wanted = {md5: path for files in needs.values() for md5, path in files.items()}
         replacements = storage.replacements().tracking_commits.keys()
@@ -68,7 +68,7 @@ def _needed_by_others(storage: Storage) -> set[str]:
         md5
         for version in others
         if storage.replacements(version.commit).tracking_commits
-        for md5 in needed_by(storage, version.commit)[0]
+        for md5 in files_needed_by(storage, version.commit)[0]
     }
 
 

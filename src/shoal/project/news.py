@@ -11,7 +11,7 @@ from shoal.report.briefing import build_briefing, news
 from shoal.report.page import safe_content
 from shoal.report.sentences import counted, marked, mix_sentence, share
 from shoal.run.result import Results, open_results
-from shoal.store.layout import if_stored
+from shoal.store.layout import path_if_stored
 from shoal.store.tables import read_about, read_table
 
 
@@ -48,7 +48,7 @@ def news_of(root: Path, version: str) -> Iterator[Finding]:
 def _new_bursts(then: Results, now: Results, name: str) -> pd.DataFrame:
     """A run's bursts, without any that overlaps an earlier version's burst of the same group, and so is not news."""
     bursts: pd.DataFrame = read_table(now.path("bursts", name)).to_pandas()
-    if not (earlier := if_stored(then.path, "bursts", name)):
+    if not (earlier := path_if_stored(then.path, "bursts", name)):
         return bursts[:0]
     pairs = bursts.reset_index().merge(read_table(earlier).to_pandas(), on=["kind", "id"], suffixes=("", "_then"))
     return bursts.drop(pairs["index"][(pairs["start"] <= pairs["end_then"]) & (pairs["end"] >= pairs["start_then"])])

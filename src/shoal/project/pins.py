@@ -9,7 +9,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from shoal.git import AS_SHOAL, commit_files, git, list_refs, read_files
+from shoal.git import FIXED_AUTHOR_ENV, commit_files, git, list_refs, read_files
 from shoal.run.versions import TAGS, list_versions
 
 PIN_TAG = "shoal-data-"  # the prefix of a pin's tag
@@ -35,7 +35,7 @@ def pin_versions(root: Path) -> None:
         version_config = _config_at(root, version.commit)
         if not set(needed) <= set(_LEADS_TO_REMOTE.findall(version_config)):
             message = [f"{version.name}, with the DVC remote in its config"]
-            pin = commit_files(root, version.commit, {str(CONFIG): config}, [version.commit], message, AS_SHOAL)
+            pin = commit_files(root, version.commit, {str(CONFIG): config}, [version.commit], message, FIXED_AUTHOR_ENV)
             git(root, "update-ref", f"{TAGS}/{name}", pin)
 
 

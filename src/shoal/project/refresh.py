@@ -30,9 +30,9 @@ from shoal.project.workspace import (
     Definition,
     Show,
     Workspace,
+    locked_workspace,
     print_stage,
     read_definition,
-    taking_turns,
 )
 from shoal.run.erasures import Erasure, list_erasures, list_fingerprints, write_fingerprints
 from shoal.run.result import Results, open_results
@@ -63,7 +63,7 @@ def refresh(
     A scheduled refresh uses the committed settings, and leaves the user's outputs as they are.
     """
     recorded: list[str] = []
-    with taking_turns(root, "refresh") as workspace, attempt(root, emit, recorded):
+    with locked_workspace(root, "refresh") as workspace, attempt(root, emit, recorded):
         head, note = git(root, "rev-parse", "HEAD"), workspace.root.with_suffix(".json")
         workspace.watch.add([PACKAGE, SCRIPTS, *(root / name for name in (*DEFINITION, ".git/logs/HEAD"))])
         definition = read_definition(root, head if scheduled else None)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from shoal.errors import ShoalError
 from shoal.formats import read_json, write_json
-from shoal.git import AS_SHOAL, commit_files, git, list_refs
+from shoal.git import FIXED_AUTHOR_ENV, commit_files, git, list_refs
 from shoal.progress import say
 from shoal.project.pins import list_pins
-from shoal.project.versions import SHARED, known_versions, locked_outputs, needed_by, tip_versions, users_commits
+from shoal.project.versions import SHARED, files_needed_by, known_versions, locked_outputs, tip_versions, users_commits
 from shoal.run.objects import DIR_SUFFIX, Objects
 from shoal.run.storage import LostError, Storage
 from shoal.run.versions import TAGS, Version, list_versions
@@ -45,10 +45,10 @@ def thin_out(root: Path, keep: int | None) -> None:
     if not to_remove:
         return
     storage, pins = Storage(root), list_pins(root)
-    notice = commit_files(root, None, {}, [], ["Thinned out"], AS_SHOAL)  # the same commit in every clone
+    notice = commit_files(root, None, {}, [], ["Thinned out"], FIXED_AUTHOR_ENV)  # the same commit in every clone
     for version in to_remove:
         with suppress(ShoalError):
-            _note_unneeded(root, needed_by(storage, version.commit)[0])
+            _note_unneeded(root, files_needed_by(storage, version.commit)[0])
         git(root, "update-ref", f"{THINNED}/{thinned_ref(version)}", notice)
         for name in (*pins.get(version.commit, ()), version.name):
             git(root, "update-ref", "-d", f"{TAGS}/{name}")
@@ -102,13 +102,13 @@ def _in_use(storage: Storage, versions: Iterable[Version]) -> set[str]:
     """The hashes that these versions, the folder's dvc.lock, or the user's own branches and tags need."""
     used = _locked_hashes(storage, storage.root / LOCK)
     for version in versions:
-        files, cause = needed_by(storage, version.commit)
+        files, cause = files_needed_by(storage, version.commit)
         if cause:
             raise LostError(cause)
         used.update(files)
     for commit in users_commits(storage.root, only_tips=True):
         with suppress(ShoalError):
-            used.update(needed_by(storage, commit)[0])
+            used.update(files_needed_by(storage, commit)[0])
     return used
 
 

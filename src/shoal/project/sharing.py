@@ -10,7 +10,7 @@ from shoal.project.git_remote import GitRemote
 from shoal.project.merging import Inputs
 from shoal.project.refresh import refresh
 from shoal.project.remotes import catch_up, publish
-from shoal.project.workspace import taking_turns
+from shoal.project.workspace import locked_workspace
 from shoal.run.result import open_results
 from shoal.run.storage import Hashes, Storage
 from shoal.run.versions import Version, list_versions
@@ -23,7 +23,7 @@ def push(root: Path) -> str:
     if not list_versions(root):
         raise ShoalError("There is no version to push. Make one with `shoal run`.")
     while True:
-        with taking_turns(root, "refresh"):
+        with locked_workspace(root, "refresh"):
             host = GitRemote(root, load_settings(root).refresh.git_timeout)
             if publish(host, with_versions=True, needs_every=True):
                 return list_versions(root)[-1].name
@@ -35,7 +35,7 @@ def pull(root: Path) -> str:
 
     The folder then has its inputs and its report, and the cache all its data.
     """
-    with taking_turns(root, "refresh"):
+    with locked_workspace(root, "refresh"):
         settings = load_settings(root)
         host = GitRemote(root, settings.refresh.git_timeout)
         catch_up(host, with_versions=True)
@@ -61,7 +61,7 @@ def pull(root: Path) -> str:
 
 def pull_version(root: Path, name: str) -> None:
     """Make the cache hold one version, so that `dvc checkout` needs no remote."""
-    with taking_turns(root, "refresh"):
+    with locked_workspace(root, "refresh"):
         catch_up(GitRemote(root, load_settings(root).refresh.git_timeout), with_versions=True)
         versions = {version.name: version for version in list_versions(root, side=True)}
         _fetch_whole(Storage(root), versions[choose(name, versions, "version")])

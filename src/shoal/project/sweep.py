@@ -17,7 +17,7 @@ from shoal.formats import read_json, write_text
 from shoal.pipeline.processes import Processes
 from shoal.pipeline.runner import upstream
 from shoal.project.gate import score_rows
-from shoal.project.workspace import Show, Workspace, print_stage, read_definition, taking_turns
+from shoal.project.workspace import Show, Workspace, locked_workspace, print_stage, read_definition
 from shoal.settings.checks import check_settings
 from shoal.settings.params import PARAMS, dump_yaml, parse_settings, parse_yaml
 from shoal.store.layout import Layout
@@ -38,7 +38,7 @@ def sweep(
         raise ShoalError(f"The sweep of {setting} has no values. Give at least one.")
     definition = read_definition(root, "HEAD" if scheduled else None)
     variants = [with_setting(definition.files[PARAMS], setting, value) for value in values]
-    with taking_turns(root, "sweep") as workspace:
+    with locked_workspace(root, "sweep") as workspace:
         workspace.fill(definition)
         if scheduler():
             scores = _side_by_side(workspace, variants, jobs, show)

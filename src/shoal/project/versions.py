@@ -72,7 +72,7 @@ def users_commits(root: Path, only_tips: bool) -> list[str]:
     return [commit for commit in git(root, "rev-list", *options).split() if git(root, "ls-tree", commit, str(LOCK))]
 
 
-def needed_by(storage: Storage, commit: str) -> tuple[dict[str, Path], str | None]:
+def files_needed_by(storage: Storage, commit: str) -> tuple[dict[str, Path], str | None]:
     """The paths, by hash, of the files and folder listings that a commit needs on the remote.
 
     The second value is None, or says why a listing could not be read, in which case its files are left out.

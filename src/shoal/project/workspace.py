@@ -151,7 +151,7 @@ class Workspace:
 
 
 @contextmanager
-def taking_turns(project: Path, name: str) -> Iterator[Workspace]:
+def locked_workspace(project: Path, name: str) -> Iterator[Workspace]:
     """Lock the workspace of this name and yield it, waiting if it is in use. A dead process's lock frees itself."""
     root = project.resolve() / PRIVATE / name
     root.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from shoal.counting import tables
 from shoal.counting.counts import ALL, MAIN, MENTIONS
-from shoal.counting.pack.lines import codes_lead
+from shoal.counting.pack.lines import codes_cover_enough
 from shoal.report.budget import how_many_fit, shorten
 from shoal.report.codes import MAX_CODES, CodeSection, code_section, codes_of
 from shoal.report.content import Count, Findings, Group, Groups, RunResult, found_clusters, largest_first
@@ -191,7 +191,7 @@ def build_briefing(run: RunResult) -> Briefing:
     candidates, unusual = findings.candidates[:MAX_WARNINGS], findings.unusual[:MAX_UNUSUAL]
     bursts = merged_bursts(findings, ranked)
     overall = Overall(findings.counts)
-    by_codes = bool(codes) and codes_lead(tables.overall(findings.counts))
+    by_codes = bool(codes) and codes_cover_enough(tables.overall(findings.counts))
     return Briefing(
         overall=overall,
         shows_main=any(overall("theme", theme.id, MAIN).count < theme.mentions.count for theme in themes),

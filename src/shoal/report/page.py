@@ -37,8 +37,8 @@ from shoal.report.safe.unquoted import unquoted
 from shoal.report.sentences import (
     amount,
     base_sentence,
+    contents_notice,
     counted,
-    holdings,
     marked,
     mean,
     mix_sentence,
@@ -148,7 +148,7 @@ def render_page(
         data = explorer_data(corpora, sections["clusters"], room, quotes)
     embedded = sum(len(entry["texts"]) for entry in data["corpora"])
     total = sum(corpus.texts for corpus in corpora)
-    page = template.render(values, data=embed(data), holds=holdings(embedded, total, mask, quotes))
+    page = template.render(values, data=embed(data), holds=contents_notice(embedded, total, mask, quotes))
     # A file name that is not UTF-8 holds surrogates, which could not be written.
     return page.encode(errors="replace").decode()
 

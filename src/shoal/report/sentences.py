@@ -115,7 +115,7 @@ def base_sentence(findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def holdings(held: int, total: int, mask: bool, quotes: bool) -> str:
+def contents_notice(held: int, total: int, mask: bool, quotes: bool) -> str:
     """The notice at the top of a file that may be sent on: how many texts it holds, and what has been taken out."""
     if not quotes:
         holds = f"Quotations and counts under {MIN_SHOWN_COUNT} are left out."

@@ -15,7 +15,7 @@ from shoal.errors import ShoalError
 from shoal.report.sentences import counted
 from shoal.review.state import Review
 from shoal.review.steps import CODES, Action, Change, Name, Step, code_of
-from shoal.run.first_codebook import code_for
+from shoal.run.first_codebook import codebook_entry
 from shoal.settings.section import Section
 
 
@@ -154,7 +154,7 @@ def _from_cluster(review: Review, cluster: int) -> dict[str, Any]:
     if not described:
         raise ShoalError(f"There is no cluster {cluster}.")
     theme = review.names().get(("theme", edited.theme_of.get(cluster, -1)), "")
-    return code_for(described.name, described.keywords, theme, described.examples)
+    return codebook_entry(described.name, described.keywords, theme, described.examples)
 
 
 def _from_theme(review: Review, theme: int) -> dict[str, Any]:
@@ -167,7 +167,7 @@ def _from_theme(review: Review, theme: int) -> dict[str, Any]:
     if not clusters:
         raise ShoalError(f"There is no theme {theme}.")
     examples = [text for rank in range(5) for cluster in clusters for text in cluster.examples[rank : rank + 1]]
-    return code_for(review.names()["theme", theme], [cluster.name for cluster in clusters], "", examples)
+    return codebook_entry(review.names()["theme", theme], [cluster.name for cluster in clusters], "", examples)
 
 
 def _reminder(review: Review) -> str:

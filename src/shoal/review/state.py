@@ -24,20 +24,20 @@ from shoal.briefing.counted import gather_run
 from shoal.briefing.edited import read_corrections, read_edited
 from shoal.briefing.pack import Packer
 from shoal.briefing.reported import read_run, read_summary
-from shoal.briefing.said import Said, read_said
+from shoal.briefing.said import Said, read_mentions_and_points
 from shoal.briefing.tables import write_briefing
 from shoal.coding.codebook import NO_CODE, Code, Codebook, code_key
 from shoal.coding.codebook_edits import read_codes
 from shoal.coding.people import spellings_in
 from shoal.coding.stored.coded_rows import InColumns, coded_columns, read_in_columns
-from shoal.coding.stored.freshness import taught_by, was_taught_by
+from shoal.coding.stored.freshness import stored_digests, taught_by
 from shoal.edits.edited_run import Edited
 from shoal.edits.file import read_edits
 from shoal.edits.keys import key_of
 from shoal.errors import ShoalError, first_line
 from shoal.formats import read_json
 from shoal.pipeline.draft import Draft
-from shoal.pipeline.folder import REDRAWN, redraw
+from shoal.pipeline.folder import NO_REFIT_SECTIONS, redraw
 from shoal.pipeline.runner import call_scripts
 from shoal.report.content import ASIDE, RunResult
 from shoal.report.explorer import whole_run
@@ -48,7 +48,7 @@ from shoal.run.result import open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, parse_settings
 from shoal.store.grouping import read_grouping
-from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout, Paths, if_stored
+from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout, Paths, path_if_stored
 from shoal.store.tables import count_rows, read_about, read_cells, read_table
 from shoal.topics.describe import describe_themes
 
@@ -126,7 +126,7 @@ class Review:
         """The settings of the fit, updated with the folder's current values of those that need no new fit."""
         content, fitted = self.params.read_bytes(), self.result.of.settings
         if not self._settings_cache or self._settings_cache[0] != content:
-            wanted = parse_settings(content, self.params).model_dump(include=REDRAWN)
+            wanted = parse_settings(content, self.params).model_dump(include=NO_REFIT_SECTIONS)
             self._settings_cache = content, fitted.parse(fitted.model_dump() | wanted)
         return self._settings_cache[1]
 
@@ -138,7 +138,7 @@ class Review:
         """The codes of the current codebook or, without one, those that people gave in a column of the input."""
         if self.settings.codes.codebook:
             return read_codes(self.codebook)
-        table = if_stored(self.paths, "raw_codes", self.corpus) if self.settings.coded_corpus else None
+        table = path_if_stored(self.paths, "raw_codes", self.corpus) if self.settings.coded_corpus else None
         return tuple(Code(code["name"]) for code in read_about(table)["codes"]) if table else ()
 
     def codes_in_columns(self) -> set[str]:
@@ -335,7 +335,7 @@ class Review:
 
     def _trained_on(self, paths: Paths) -> dict[str, str] | None:
         """Digests of the inputs from which the codes stored in `paths` were learnt."""
-        return was_taught_by(paths, self.settings.coded_corpus or self.corpus)
+        return stored_digests(paths, self.settings.coded_corpus or self.corpus)
 
     def _apply_edits(self) -> tuple[Edited, Said]:
         """Apply edits.yaml to the run. The result is cached until that file changes."""
@@ -343,12 +343,12 @@ class Review:
             stamp = self._view_key()[0]
             name, paths, settings = self.result.name, self.paths, self.settings
             edited = read_edited(settings, paths, name, read_corrections(paths.edits, settings, name, self.grouping))
-            self._edited_cache = stamp, edited, read_said(settings.runs[name], paths, name, edited)
+            self._edited_cache = stamp, edited, read_mentions_and_points(settings.runs[name], paths, name, edited)
         return self._edited_cache[1:]
 
     def _extras(self) -> dict[str, Any]:
         """The run's data that only the app's page has: which texts people have coded."""
-        fits = if_stored(self.paths, "code_fits", self.corpus)
+        fits = path_if_stored(self.paths, "code_fits", self.corpus)
         return {"byPeople": np.flatnonzero(read_table(fits, ["coded"])["coded"].is_valid()).tolist() if fits else []}
 
     def _learn(self, settings: Settings) -> None:

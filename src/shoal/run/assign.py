@@ -31,7 +31,7 @@ from shoal.store.grouping import read_grouping
 from shoal.store.layout import EDITS
 from shoal.store.model import SavedModel, is_model, read_model
 from shoal.store.parquet import table_writer
-from shoal.store.schemas import ASSIGNED, SCHEMAS
+from shoal.store.schemas import ASSIGN_OUTPUT_SCHEMA, SCHEMAS
 from shoal.store.spreadsheet import Found, Spreadsheet
 from shoal.store.tables import read_about, read_names, stream_rows
 from shoal.topics.questions import question_column
@@ -88,7 +88,7 @@ def assign_files(
         table = out if ending == ".parquet" else Path(scratch, "assignments.parquet")
         columns = Path(scratch, "columns.parquet")
         with (
-            table_writer(table, schema=ASSIGNED) as write,
+            table_writer(table, schema=ASSIGN_OUTPUT_SCHEMA) as write,
             table_writer(columns) as write_columns,
             progress("Assigning") as advance,
         ):

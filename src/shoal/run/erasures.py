@@ -68,7 +68,7 @@ def list_fingerprints(root: Path) -> list[Fingerprint]:
 def write_fingerprints(project: Path, root: Path) -> None:
     """Write a project's fingerprints where the ingest stage in `root` reads them, unless they are already there."""
     erased, path = list_fingerprints(project), Layout(root).erased
-    if not path.exists() or Fingerprint.all_of(read_json(path)["fingerprints"]) != erased:
+    if not path.exists() or Fingerprint.list_from_json(read_json(path)["fingerprints"]) != erased:
         write_json({"fingerprints": erased}, path)
 
 
@@ -76,7 +76,7 @@ def write_fingerprints(project: Path, root: Path) -> None:
 def _read_record(root: Path, commit: str) -> Record:
     content = json.loads(git(root, "cat-file", "blob", f"{commit}:{RECORD_FILE}"))
     check_format(content.pop("format"), f"The erasure {commit[:7]}", ERASURE_FORMAT)
-    return Record(**content | {"fingerprints": Fingerprint.all_of(content["fingerprints"])})
+    return Record(**content | {"fingerprints": Fingerprint.list_from_json(content["fingerprints"])})
 
 
 class Replacements:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from shoal.briefing.edited import read_corrections, read_edited, tell_unapplied
-from shoal.briefing.said import read_said
+from shoal.briefing.said import read_mentions_and_points
 from shoal.coding.codebook import LONGEST_NAME, MAX_CODES, SEPARATOR, code_key
 from shoal.coding.codebook_file import write_codebook
 from shoal.edits.edited_run import Edited
@@ -34,7 +34,7 @@ def write_first_codebook(result: Result, out: Path, of_points: bool = False) -> 
         name = name.replace(SEPARATOR, ",")[: LONGEST_NAME - 10]
         if code_key(name) in ("", *entries):
             name += f" ({number})"
-        entries[code_key(name)] = code_for(name, keywords, themes[edited.theme_of[cluster]], examples)
+        entries[code_key(name)] = codebook_entry(name, keywords, themes[edited.theme_of[cluster]], examples)
     if not entries:
         raise ShoalError(f"There are no {'points' if of_points else 'clusters with a subject'} to make codes of.")
     if len(entries) > MAX_CODES:
@@ -52,7 +52,7 @@ def _clusters(edited: Edited) -> Iterator[CodeDraft]:
 
 def _points(result: Result, edited: Edited) -> Iterator[CodeDraft]:
     """A draft code for each of the most frequent points."""
-    said = read_said(result.settings, result.of.path, result.name, edited)
+    said = read_mentions_and_points(result.settings, result.of.path, result.name, edited)
     points, texts = said.points.set_index("point").to_dict("index"), said.point_texts
     for point in texts["point"].value_counts().index[:MAX_CODES].tolist():
         rows = spread(texts["row"][texts["point"] == point].to_numpy(), EXAMPLES_PER_CODE)
@@ -60,7 +60,7 @@ def _points(result: Result, edited: Edited) -> Iterator[CodeDraft]:
         yield point, points[point]["wording"], (), points[point]["cluster"], list(filter(None, examples))
 
 
-def code_for(name: str, keywords: Sequence[str], theme: str, examples: Sequence[str]) -> dict[str, object]:
+def codebook_entry(name: str, keywords: Sequence[str], theme: str, examples: Sequence[str]) -> dict[str, object]:
     """A codebook entry for a cluster. Its keywords go in the description, since as rules they would catch too much."""
     lines = [" ".join(text.split()) for text in examples[:EXAMPLES_PER_CODE]]
     return {

@@ -14,7 +14,14 @@ from shoal.formats import read_json, write_json
 from shoal.run.versions import Revision, how_to_get_a_version, list_versions
 from shoal.settings.models import Run, Settings
 from shoal.settings.params import PARAMS, find_project, parse_settings
-from shoal.store.layout import PREVIOUS_MARKER, Layout, belongs_to_corpus, if_stored, place_in_format_1, result_layout
+from shoal.store.layout import (
+    PREVIOUS_MARKER,
+    Layout,
+    belongs_to_corpus,
+    path_if_stored,
+    place_in_format_1,
+    result_layout,
+)
 
 if TYPE_CHECKING:  # A refresh imports this module, and reads no table itself.
     import pandas as pd
@@ -71,7 +78,7 @@ class Result:
 
     def stored(self, artefact: str) -> Path | None:
         """An artefact's path, or None if this run, or the release that made it, did not write one."""
-        return if_stored(lambda *_: self.path(artefact), artefact, self.name)
+        return path_if_stored(lambda *_: self.path(artefact), artefact, self.name)
 
     def table(self, name: str) -> "pd.DataFrame":
         from shoal.store.corpus import read_raw_assignments
@@ -172,12 +179,12 @@ def read(
 
 def _with_columns(rows: "pd.DataFrame", result: Result, table: str, given: Sequence[str]) -> "pd.DataFrame":
     """Add columns of the user's files to a table, as typed. A name that clashes gets " (input)", as in the CSV."""
-    from shoal.corpora.files.columns import find_other_column
+    from shoal.corpora.files.columns import find_extra_column
     from shoal.store.tables import read_cells
 
     if "row" not in rows or table == "parts":
         raise ShoalError(f'The table "{table}" has no row for each text, so it cannot take your columns.')
-    names = [find_other_column(column, "columns", read_json(result.path("notes"))) for column in given]
+    names = [find_extra_column(column, "columns", read_json(result.path("notes"))) for column in given]
     cells = {name: read_cells(result.path("columns"), name).take(rows["row"].to_numpy()) for name in names}
     added = {f"{name} (input)" if name in rows else name: values.to_pylist() for name, values in cells.items()}
     return rows.assign(**added)

@@ -12,7 +12,7 @@ from shoal.coding.coder import TEXTS_AT_ONCE, FittedCoder
 from shoal.coding.people import CodedColumns, assemble, filled
 from shoal.coding.stored.raw_codes import read_coding
 from shoal.coding.stored.saved_coder import read_coder
-from shoal.coding.tables import block_tables, given_codes
+from shoal.coding.tables import batch_tables, given_codes
 from shoal.corpora.files.columns import bare
 from shoal.corpora.files.texts import TEXT_COLUMN
 from shoal.corpora.notes import Notes
@@ -64,7 +64,7 @@ class StoredCoder:
         codes_by_text: list[list[dict[Any, Any]]] = [[] for _ in texts]
         for offset in range(0, len(cleaned), TEXTS_AT_ONCE):
             rows = slice(offset, offset + TEXTS_AT_ONCE)
-            raw = block_tables(offset, self.coder.code(cleaned[rows], vectors[rows]), coded)[0]
+            raw = batch_tables(offset, self.coder.code(cleaned[rows], vectors[rows]), coded)[0]
             for code in given_codes(raw[is_counted[raw["row"]]], codebook.names).to_dict("records"):
                 codes_by_text[code["row"]].append(code)
         return codes_by_text

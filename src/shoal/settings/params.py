@@ -70,7 +70,7 @@ def on_one_line(value: list[Any] | dict[str, Any]) -> Any:
 def write_settings(settings: Settings, path: Path) -> None:
     """Write params.yaml with every setting spelt out, so that the file shows what can be changed."""
     document = CommentedMap(settings.model_dump(mode="json"))
-    document.yaml_set_start_comment("Every setting of the pipeline. Shoal's docs/pipeline.md explains them.")
+    document.yaml_set_start_comment("Every setting of the pipeline. Shoal's docs/reference/settings.md explains them.")
     write_yaml(document, path)
 
 

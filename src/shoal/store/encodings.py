@@ -73,7 +73,7 @@ def read_encodings(path: Path) -> Int8s:
     return vectors
 
 
-def would_repeat(encoder: Encoder, path: Path) -> bool:
+def made_on_same_device(encoder: Encoder, path: Path) -> bool:
     """Whether a table was made on the device that this encoder runs on, so that its vectors would round alike.
 
     False for a table of the first release, which records neither its device nor how much of each text was read.

@@ -93,7 +93,7 @@ def is_stage_output(path: Path) -> bool:
     return len(path.parts) > 1 and path.parts[0] == "data" and path.parts[1] in STAGE_FOLDERS
 
 
-def if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
+def path_if_stored(paths: Paths, artefact: str, owner: str) -> Path | None:
     """The path of an artefact, or None if it is absent, as it may be from the result of an earlier release."""
     try:
         return path if (path := paths(artefact, owner)).exists() else None

@@ -123,7 +123,7 @@ def read_model(folder: Path) -> SavedModel:
         raise ShoalError(f"{folder} is not a Shoal model: it has no {MANIFEST}.")
     manifest = read_json(folder / MANIFEST)
     with reading(folder / MANIFEST, KeyError, TypeError):
-        check_sums(folder, manifest["sha256"])
+        verify_checksums(folder, manifest["sha256"])
         arrays = read_arrays(folder / WEIGHTS)
         vocabulary = read_vocabulary(folder / VOCABULARY)
         about = manifest["encoder"]
@@ -144,7 +144,7 @@ def checksums(folder: Path) -> dict[str, str]:
     return {name: _sha256(folder / name) for name in (VOCABULARY, WEIGHTS)}
 
 
-def check_sums(folder: Path, expected: dict[str, str]) -> None:
+def verify_checksums(folder: Path, expected: dict[str, str]) -> None:
     """Refuse a model whose files do not have the expected checksums."""
     for name, digest in checksums(folder).items():
         if digest != expected[name]:

@@ -1,4 +1,4 @@
-"""The columns of every table, and which of them are personal. docs/artefacts.md says what they mean."""
+"""The columns of every table, and which of them are personal. docs/reference/tables.yaml explains them."""
 
 from typing import Any, NamedTuple
 
@@ -241,4 +241,4 @@ PERSONAL = {
 }
 # The schema of the table that `shoal assign` writes.
 _LISTS = {"mentions": pa.list_(pa.struct(_MENTION)), "codes": pa.list_(pa.struct(_CODE))}
-ASSIGNED = pa.schema([*map(SCHEMAS["assignments"].field, _PLACED), *_LISTS.items()])
+ASSIGN_OUTPUT_SCHEMA = pa.schema([*map(SCHEMAS["assignments"].field, _PLACED), *_LISTS.items()])

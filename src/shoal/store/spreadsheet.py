@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from shoal.arrays import Bools
 from shoal.atomic import replacing
-from shoal.corpora.files.columns import find_slicing_columns
+from shoal.corpora.files.columns import find_extra_columns
 from shoal.corpora.schema import ERASED
 from shoal.counting.columns import read_numbers
 from shoal.formats import as_text, read_json
@@ -199,7 +199,7 @@ def read_spreadsheet(paths: Paths, run: str, corpus: str, time: str | None) -> S
         counting=[column for column, is_needed in needs.items() if is_needed],
         points=dict(zip(points["point"], points["wording"], strict=True)),
     )
-    times = find_slicing_columns([time] if time else [], notes, "--time")
+    times = find_extra_columns([time] if time else [], notes, "--time")
     return Spreadsheet(assigned, paths("columns", corpus), notes["columns"], found, times)
 
 

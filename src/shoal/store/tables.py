@@ -36,7 +36,9 @@ def write_frame(rows: "pd.DataFrame", path: Path, about: object = None) -> None:
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     if path.is_dir():
         batches = list(stream_shards(path, columns, ROW_GROUP))
-        return pa.concat_tables(batches) if batches else SCHEMAS[path.stem].empty_table()
+        if batches:
+            return pa.concat_tables(batches)
+        return SCHEMAS[path.stem].empty_table().select(columns or SCHEMAS[path.stem].names)
     with open_file(path) as file:
         return with_large_texts(file.read(columns))
 

@@ -12,7 +12,7 @@ from shoal.text.words import plain_text, split_words
 
 MAX_WORDS = 5
 MAX_CHARACTERS = 40
-OPENING = 300  # Phrases come from this many characters at the start of a text.
+OPENING_CHARACTERS = 300  # Phrases come from this many characters at the start of a text.
 # Negations and "too" are stop words, but they change a phrase's meaning, so each kind gets a term of its own.
 NOT = "¬"
 TOO = "≫"
@@ -118,9 +118,9 @@ def in_usual_case(wording: str) -> str:
 
 def quotable(text: str) -> str:
     """A text's opening on one line, with a semicolon for whatever could be a link, address, handle or phone number."""
-    text = unicodedata.normalize("NFKC", text[: 2 * OPENING]).replace("’", "'")
-    if len(text) > OPENING:
-        text = text[:OPENING].rpartition(" ")[0] or text[:OPENING]
+    text = unicodedata.normalize("NFKC", text[: 2 * OPENING_CHARACTERS]).replace("’", "'")
+    if len(text) > OPENING_CHARACTERS:
+        text = text[:OPENING_CHARACTERS].rpartition(" ")[0] or text[:OPENING_CHARACTERS]
     return _without_private(plain_text(_without_private("; ".join(text.splitlines()))))
 
 

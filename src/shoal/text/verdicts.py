@@ -41,7 +41,7 @@ OPPOSITES = (
 
 _FLAGS = regex.VERBOSE | regex.IGNORECASE
 # Ways to say that nothing needs improving, such as "no complaints". A sentiment model mistakes them for complaints.
-CONTENT = regex.compile(
+NO_COMPLAINT = regex.compile(
     r"""
       \b(?:nothing|not\ (?:much|a\ lot|anything)|little|none)\b [^.,;]{0,40}
         \b(?:better|improv|change|fault|complain|wrong)
@@ -61,7 +61,7 @@ CONTENT = regex.compile(
     _FLAGS,
 )
 # Words that qualify such an answer, as in "nothing, except the food".
-EXCEPTION = regex.compile(r"\b(?:but|except|other than|apart from|only|just|maybe|perhaps|though)\b", regex.IGNORECASE)
+QUALIFIER = regex.compile(r"\b(?:but|except|other than|apart from|only|just|maybe|perhaps|though)\b", regex.IGNORECASE)
 # Requests for a change, such as "more seats would be nice". A sentiment model mistakes them for praise.
 REQUEST = regex.compile(
     r"""

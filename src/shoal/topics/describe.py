@@ -12,6 +12,7 @@ from scipy import sparse
 
 from shoal.arrays import Bools, Floats, Int8s, Ints
 from shoal.text.non_answers import MISSING_CODE, NON_ANSWERS
+from shoal.text.verdicts import BLAME, FAULTS, PRAISE
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
 from shoal.topics.distinct import (
@@ -22,7 +23,7 @@ from shoal.topics.distinct import (
     Texts,
     batches,
     distinct_texts,
-    find_copies,
+    find_duplicates,
     find_unusual,
     spread,
     sum_rows,
@@ -126,12 +127,16 @@ def find_wordings(texts: pa.ChunkedArray) -> tuple[Ints, Bools]:
 
 
 def find_candidates(texts: pa.ChunkedArray, wordings: Ints, counted: Bools) -> list[dict[str, Any]]:
-    """Possible non-answers: the `counted` texts that are repeated in a large share of all rows, commonest first."""
+    """Possible non-answers: the `counted` texts that are repeated in a large share of all rows, commonest first.
+
+    A text that praises or blames, such as "Excellent", is an answer however many people gave it.
+    """
     sizes = np.bincount(wordings, counted)[wordings] * counted
     large = np.flatnonzero(sizes >= max(MIN_CANDIDATE_SHARE * len(texts), MIN_CANDIDATE_ROWS))
     first = large[np.unique(wordings[large], return_index=True)[1]]
-    rows = first[np.lexsort([first, -sizes[first]])[:MAX_CANDIDATES]]
-    return [{"text": texts[row].as_py(), "size": int(sizes[row])} for row in rows.tolist()]
+    commonest = first[np.lexsort([first, -sizes[first]])].tolist()
+    rows = [row for row in commonest if (PRAISE | BLAME | FAULTS).isdisjoint(split_words(texts[row].as_py()))]
+    return [{"text": texts[row].as_py(), "size": int(sizes[row])} for row in rows[:MAX_CANDIDATES]]
 
 
 def _normalised(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -159,7 +164,7 @@ class Answers:
 
 def find_answers(clustered: Clustered, texts: pa.ChunkedArray, encodings: Int8s | None) -> Answers:
     """Find a run's duplicates and its default non-answers."""
-    copy = find_copies(clustered.texts, clustered.tokens)
+    copy = find_duplicates(clustered.texts, clustered.tokens)
     wording, non_answer = find_wordings(texts)
     clusters = np.where(non_answer, -1, clustered.clusters)
     return Answers(

@@ -107,7 +107,7 @@ class DistinctTexts:
         return sum_rows(self.directions(sample)) / (len(sample) + 1)  # The 1 keeps a lone text from centring to zero.
 
 
-def find_copies(texts: Texts, tokens: Tokens) -> Ints:
+def find_duplicates(texts: Texts, tokens: Tokens) -> Ints:
     """A number for each text, which its duplicates share.
 
     Duplicates have the same words in the same order or, if they have no words, the same plain text.
@@ -126,7 +126,7 @@ def find_copies(texts: Texts, tokens: Tokens) -> Ints:
 
 
 def distinct_texts(keys: Ints, tokens: Tokens, clusters: Ints, encodings: Int8s | None = None) -> DistinctTexts:
-    """Collapse a corpus's duplicates. `keys` are from `find_copies`, and `clusters` has -1 for a row to leave out."""
+    """Collapse a corpus's duplicates. `keys` are from `find_duplicates`, and a cluster of -1 leaves a row out."""
     rows, copies, places = first_of_each(keys, clusters)
     return DistinctTexts(rows, copies, places, tokens.take(rows).counts, encodings)
 

@@ -16,7 +16,7 @@ from shoal.topics.distinct import Vectors, batches, products, sum_rows
 from shoal.topics.mentions import Subjects
 from shoal.topics.settings import TONES
 from shoal.topics.tone.head import ToneHead
-from shoal.topics.tone.reading import chances_by_head
+from shoal.topics.tone.reading import probabilities_by_head
 from shoal.vectors.geometry import Embed, centred, unit
 
 MIN_SIMILARITY = 0.4  # of centred vectors, for a passage to make a point
@@ -123,7 +123,7 @@ class Matcher:
         if not self.head or not self.embed:
             return np.ones(len(wordings), bool)
         columns = np.maximum(tones, 0)
-        probabilities = chances_by_head(*self.head.odds(self.embed(wordings)), np.zeros(len(wordings)))
+        probabilities = probabilities_by_head(*self.head.odds(self.embed(wordings)), np.zeros(len(wordings)))
         probabilities[
             [not (PRAISE | BLAME).isdisjoint(split_words(one)) for one in wordings], TONES.index("neutral")
         ] = 0

@@ -29,7 +29,7 @@ class Grouping:
         return f"{self.cluster_numbering}-{self.theme_numbering}"
 
 
-def settle_themes(
+def assign_theme_ids(
     texts: Iterable[str], clusters: Ints, found: Mapping[int, int], asked: ThemeCount, earlier: Grouping | None
 ) -> Grouping:
     """Give every cluster a theme id, keeping the `earlier` ids unless the number of themes asked for has changed.

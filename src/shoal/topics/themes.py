@@ -12,7 +12,7 @@ from scipy import sparse
 from shoal.arrays import Floats, Ints
 from shoal.methods.contract import Features
 from shoal.methods.graph.levels import modularity
-from shoal.methods.graph.neighbours import link_sample
+from shoal.methods.graph.neighbours import build_graph
 from shoal.methods.graph.pieces import cosines
 from shoal.text.tokens import Tokens
 from shoal.topics.distinct import DistinctTexts, cluster_sums, spread
@@ -20,6 +20,7 @@ from shoal.topics.naming.general import OTHER
 from shoal.topics.settings import ThemeCount, theme_limit
 
 GRAPH_TEXTS = 4000  # sampled for the neighbour graph
+NEIGHBOURS = 25  # With fewer, the many wordings of one stock phrase would link only to each other.
 MIN_AFFINITY = 0.25  # for two groups of clusters to merge
 MIN_AFFINITY_BY_WORDS = 0.08  # the same, with no encoder
 
@@ -63,9 +64,10 @@ def find_themes(
 
 
 def _links_between(features: Features, rows: Ints, clusters: Ints, count: int) -> sparse.csr_array:
-    """Count the links between each two clusters' texts, in the neighbour graph that `blend` uses."""
+    """Count the links between each two clusters' texts, in a graph of nearest neighbours."""
     members = sparse.csr_array((np.ones(len(rows)), (clusters, np.arange(len(rows)))), (count, len(rows)))
-    return sparse.csr_array(members @ link_sample(features, rows).links @ members.T)
+    graph = build_graph(features, rows, neighbours=int(np.clip(len(rows) // 20, 3, NEIGHBOURS)))
+    return sparse.csr_array(members @ graph.links @ members.T)
 
 
 def _lift(links: sparse.csr_array) -> Floats:

@@ -172,7 +172,7 @@ class PhraseEncoder:
         self._used_keys.append(keys)
         return unit(vectors.astype(np.float32))
 
-    def in_passing(self, texts: Sequence[str] = (), vectors: Int8s | None = None) -> Embed:
+    def unrecorded_embed(self, texts: Sequence[str] = (), vectors: Int8s | None = None) -> Embed:
         """A function that embeds phrases without listing them in `used`, so that their vectors are not stored.
 
         A phrase that is one of the whole `texts` takes its row of `vectors`, and is not encoded again.

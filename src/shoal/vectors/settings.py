@@ -14,7 +14,7 @@ NO_ENCODER = "none"
 OWN_VECTORS = "own"
 
 # The report's note on texts that were truncated.
-CUT = "Texts of which the encoder read only the first {limit:,} characters: {count:,}."
+TRUNCATION_NOTE = "Texts of which the encoder read only the first {limit:,} characters: {count:,}."
 
 
 class EncoderSettings(Section):

@@ -11,8 +11,8 @@ from shoal.text.tokens import Tokens
 from shoal.vectors.pretrained import pretrained_vectors
 from shoal.vectors.settings import Doc2VecSettings, Word2VecSettings
 
-LARGE = 500_000  # tokens. With `epochs: auto`, a larger corpus is trained on for a fixed budget.
-BUDGET = 7_000_000  # the tokens that training reads from a large corpus, whatever its size
+LARGE_CORPUS_TOKENS = 500_000  # tokens. With `epochs: auto`, a larger corpus is trained on for a fixed budget.
+TOKEN_BUDGET = 7_000_000  # the tokens that training reads from a large corpus, whatever its size
 MIN_TRUSTED_COUNT = 30  # A word that was read less often takes part of its vector from the words that it occurs with.
 TEXTS_AT_ONCE = 2**15
 
@@ -31,7 +31,7 @@ def train_word2vec(tokens: Tokens, settings: Word2VecSettings) -> Floats:
     tokens = tokens.take(tokens.distinct()[0])
     if settings.epochs != "auto":
         return _train(tokens, settings, settings.epochs)
-    if len(tokens.ids) <= LARGE:
+    if len(tokens.ids) <= LARGE_CORPUS_TOKENS:
         return _train(tokens, settings, _auto_epochs(len(tokens.ids)))
     sample = tokens.take(_rows_within_budget(tokens.lengths, settings.seed))
     vectors = _train(sample, settings, 1)
@@ -44,13 +44,13 @@ def _auto_epochs(n_tokens: int) -> int:
 
 
 def _rows_within_budget(lengths: Ints, seed: int) -> Ints:
-    """The rows to train on: passes over the texts, until `BUDGET` tokens have been read.
+    """The rows to train on: passes over the texts, until `TOKEN_BUDGET` tokens have been read.
 
     Each pass is shuffled, as a file is often sorted by topic.
     """
-    rng, passes = np.random.default_rng(seed), -(-BUDGET // int(lengths.sum()))
+    rng, passes = np.random.default_rng(seed), -(-TOKEN_BUDGET // int(lengths.sum()))
     rows = np.concatenate([rng.permutation(len(lengths)) for _ in range(passes)])
-    return rows[: np.cumsum(lengths[rows]).searchsorted(BUDGET) + 1]
+    return rows[: np.cumsum(lengths[rows]).searchsorted(TOKEN_BUDGET) + 1]
 
 
 def _train(tokens: Tokens, settings: Word2VecSettings, epochs: int) -> Floats:

@@ -13,7 +13,7 @@ from shoal.coding.people import filled, spellings_in
 from shoal.coding.stored.coded_rows import coded_columns, coded_question, read_coded_rows, read_in_columns
 from shoal.coding.stored.freshness import taught_by
 from shoal.coding.stored.saved_coder import write_coder
-from shoal.coding.tables import block_tables
+from shoal.coding.tables import batch_tables
 from shoal.formats import read_json
 from shoal.progress import progress, say
 from shoal.settings.models import Settings
@@ -75,7 +75,7 @@ def code_corpus(settings: Settings, paths: Layout, corpus: str) -> None:
         progress("Coding", count) as advance,
     ):
         for first, texts, vectors in batches():
-            raw, fits = block_tables(first, fit.code(first, texts, vectors), fit.coded)
+            raw, fits = batch_tables(first, fit.code(first, texts, vectors), fit.coded)
             write_codes(raw.to_dict("series"))
             write_fits(fits.to_dict("series"))
             advance(len(texts))

@@ -9,7 +9,7 @@ import pyarrow as pa
 from shoal.coding.codebook import Codebook
 from shoal.coding.coded import CodedText, find_rows, read_coded
 from shoal.coding.people import CodedColumns, CodedRows, assemble, filled, is_yes
-from shoal.corpora.files.columns import find_columns, find_other_column
+from shoal.corpora.files.columns import find_columns, find_extra_column
 from shoal.corpora.files.texts import TEXT_COLUMN
 from shoal.errors import ShoalError
 from shoal.formats import read_json
@@ -30,7 +30,7 @@ class InColumns:
 
 def coded_columns(settings: Settings, notes: Mapping[str, Any], corpus: str) -> list[str]:
     """The names of the columns that `--coded` refers to."""
-    return [find_other_column(given, "--coded", notes) for given in settings.corpora[corpus].source.coded]
+    return [find_extra_column(given, "--coded", notes) for given in settings.corpora[corpus].source.coded]
 
 
 def coded_question(settings: Settings, notes: Mapping[str, Any]) -> str | None:
@@ -102,7 +102,7 @@ def _drawn(random: bool | str, paths: Layout, corpus: str, rows: CodedRows, note
     """The coded rows that `codes.random` says were drawn at random. No test can show that, so the user must say."""
     if isinstance(random, bool) or random == "auto":
         return set(rows) if random is True else set()
-    column, drawn = find_other_column(random, "codes.random", notes), set[int]()
+    column, drawn = find_extra_column(random, "codes.random", notes), set[int]()
     for first, extra, ids in _batches(paths, corpus):
         for row, cell in filled(extra, column).items():
             where = f'The text with id {ids[row]}, column "{column}"'

@@ -4,7 +4,7 @@ from shoal.coding.codebook_file import read_codebook
 from shoal.coding.coded import read_coded
 from shoal.formats import short_hash
 from shoal.settings.models import Settings
-from shoal.store.layout import Layout, Paths, if_stored
+from shoal.store.layout import Layout, Paths, path_if_stored
 from shoal.store.tables import read_about
 
 
@@ -20,6 +20,6 @@ def taught_by(settings: Settings, paths: Layout) -> dict[str, str] | None:
     return digests | {"codebook": short_hash([repr(codebook)])}
 
 
-def was_taught_by(stored: Paths, corpus: str) -> dict[str, str] | None:
+def stored_digests(stored: Paths, corpus: str) -> dict[str, str] | None:
     """The digests that were stored with a corpus's codes, or None if it has no codes."""
-    return read_about(table)["taught_by"] if (table := if_stored(stored, "raw_codes", corpus)) else None
+    return read_about(table)["taught_by"] if (table := path_if_stored(stored, "raw_codes", corpus)) else None

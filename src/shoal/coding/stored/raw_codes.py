@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 
 from shoal.coding.tables import PICKED
-from shoal.store.layout import Paths, if_stored
+from shoal.store.layout import Paths, path_if_stored
 from shoal.store.tables import read_about, read_table
 
 
 def read_raw_codes(paths: Paths, corpus: str) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]] | None:
     """The `raw_codes` and `code_fits` tables and their metadata, or None if the corpus was not coded."""
-    if not (path := if_stored(paths, "raw_codes", corpus)):
+    if not (path := path_if_stored(paths, "raw_codes", corpus)):
         return None
     raw, fits = (read_table(table).to_pandas() for table in (path, paths("code_fits", corpus)))
     if "decided" not in raw:  # Format 1 counted rows as drawn at random if they only looked so.

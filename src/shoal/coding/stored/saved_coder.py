@@ -8,7 +8,7 @@ from shoal.coding.coder import FittedCoder
 from shoal.coding.model import CodeModel
 from shoal.formats import read_json, reading, write_json
 from shoal.store.encodings import describe_encoder, restore_encoder
-from shoal.store.model import ENCODER_WORDS, VOCABULARY, WEIGHTS, check_sums, checksums
+from shoal.store.model import ENCODER_WORDS, VOCABULARY, WEIGHTS, checksums, verify_checksums
 from shoal.store.tokens import read_vocabulary, write_vocabulary
 from shoal.store.weights import read_arrays, write_arrays
 from shoal.vectors.encoder import WordEncoder
@@ -31,7 +31,7 @@ def write_coder(coder: FittedCoder, folder: Path) -> None:
 def read_coder(folder: Path) -> FittedCoder:
     manifest = read_json(folder / MANIFEST)
     with reading(folder / MANIFEST, KeyError, TypeError):
-        check_sums(folder, manifest["sha256"])
+        verify_checksums(folder, manifest["sha256"])
         arrays, vocabulary = read_arrays(folder / WEIGHTS), read_vocabulary(folder / VOCABULARY)
         encoder = restore_encoder(manifest["encoder"], vocabulary, arrays.pop(ENCODER_WORDS, None))
         codebook = Codebook.of(entries_of(manifest["codes"], MANIFEST), MANIFEST)

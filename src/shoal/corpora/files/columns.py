@@ -184,7 +184,7 @@ def find_columns(given: str, flag: str, names: Sequence[str], aliases: Aliases, 
     )
 
 
-def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any], flag: str = "--by") -> list[str]:
+def find_extra_columns(by: Sequence[str], notes: Mapping[str, Any], flag: str = "--by") -> list[str]:
     """The columns that an option such as --by names, which must not be those of the texts or the ids.
 
     The list is empty for a published corpus, which has no header.
@@ -199,9 +199,9 @@ def find_slicing_columns(by: Sequence[str], notes: Mapping[str, Any], flag: str 
     return list(dict.fromkeys(matches))
 
 
-def find_other_column(given: str, flag: str, notes: Mapping[str, Any]) -> str:
+def find_extra_column(given: str, flag: str, notes: Mapping[str, Any]) -> str:
     """The single column that an option names, which must not be that of the texts or the ids."""
-    matches = find_slicing_columns([given], notes, flag)
+    matches = find_extra_columns([given], notes, flag)
     if len(matches) != 1:
         raise ShoalError(f'{flag} takes one column, and the input has {len(matches)} called "{given}".')
     return matches[0]

@@ -19,7 +19,7 @@ from shoal.errors import ShoalError
 
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _SECONDS = pa.timestamp("s")
-_MAX_TRIED = 1000  # A column is an error once more than this many distinct values have held no date.
+_MAX_VALUES_WITHOUT_DATE = 1000  # A column is an error once more than this many distinct values have held no date.
 _MORNING = (
     r"a\.? ?m\b\.?|vorm\.|morgens|vormittags|da manhã|da madrugada|in the morning|ص|"
     r"上午|凌晨|清晨|早上|午前|오전|öö"
@@ -97,7 +97,7 @@ class TimeReader:
         for value in values:
             parsed.append(parse_date(value, order))
             self._any_read |= parsed[-1] is not None
-            if len(parsed) > _MAX_TRIED and not self._any_read:
+            if len(parsed) > _MAX_VALUES_WITHOUT_DATE and not self._any_read:
                 raise _no_dates_error(place(max(values[:2], key=bool)))
         if unread := [v for v, time in zip(values, parsed, strict=True) if not time and v.lower() not in _MISSING]:
             self._unread += pc.sum(pc.is_in(cells, pa.array(unread))).as_py()

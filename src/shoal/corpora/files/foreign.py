@@ -66,7 +66,7 @@ _FORMATS = (
     Format("TOML", r"\[\[[\w.]+\]\]\n\w+ ?= ?", _GENERAL_ADVICE, (".toml", ".ini"), r"^\w+ ?= ?"),
     Format("Python's print of some records", r"\[?\s*\{\s*'[^'\n]+':", "Write them with json.dump instead"),
     Format("RTF", r"\{\\rtf", "Save it as plain text, with one text on each line"),
-    Format("a calendar or an address book", r"BEGIN:V(?:CALENDAR|GPU)$", _GENERAL_ADVICE),
+    Format("a calendar or an address book", r"BEGIN:V(?:CALENDAR|CARD)$", _GENERAL_ADVICE),
     Format("a file of subtitles", r"WEBVTT\b|\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ", _GENERAL_ADVICE),
     Format("ARFF", r"(?:%.*\n\s*)*(?i:@relation .*\n\s*(?:%.*\n\s*)*@attribute )", _GENERAL_ADVICE),
     Format("a bibliography", r"TY  - \w+$|PMID- \d+$|@\w+\{[^\s,]+,\n", "Export it as CSV from a reference manager"),

@@ -22,7 +22,7 @@ _HARMLESS_VARIABLE = re.compile(r"(OLD)?PWD|GIT_AUTHOR_\w+")
 DATABASES = ("postgresql", "postgres", "mysql", "mariadb", "sqlite", "mssql", "oracle")
 
 
-def anchored(url: str) -> str:
+def with_absolute_sqlite_path(url: str) -> str:
     """The URL with a relative SQLite path made absolute, since a project runs in a folder of its own."""
     return re.sub(r"^(sqlite[\w+]*:///)(?!/|file:|:)", lambda start: f"{start[1]}{Path.cwd()}/", url)
 

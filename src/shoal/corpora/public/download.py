@@ -22,7 +22,7 @@ from shoal.errors import ShoalError
 from shoal.progress import Advance, progress, say
 
 SECONDS_BEFORE_RETRIES = (1.0, 3.0, 8.0)
-SECONDS_OF_SILENCE = 30.0
+TIMEOUT_SECONDS = 30.0
 _TRANSIENT_STATUSES = (408, 429)  # Request Timeout and Too Many Requests
 
 
@@ -201,7 +201,7 @@ def _attempt(entry: Entry, path: Path) -> None:
     import pooch
 
     # pooch.retrieve would do the staging too, but it cannot check a git blob hash.
-    downloader = pooch.HTTPDownloader(chunk_size=1 << 16, timeout=SECONDS_OF_SILENCE)
+    downloader = pooch.HTTPDownloader(chunk_size=1 << 16, timeout=TIMEOUT_SECONDS)
     with replacing(path) as partial:
         with partial.open("wb") as file, progress(f"{entry.name}, bytes", entry.size) as advance:
             try:

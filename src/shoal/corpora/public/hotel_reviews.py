@@ -15,9 +15,9 @@ HEADINGS = ("Id", "Date", "Hotel", "Stars", "Review")
 HOTELS = ("Harbour", "Old Town", "Airport")
 MONTHS = [date(2025 + month // 12, month % 12 + 1, 1) for month in range(4, 17)]  # May 2025 to May 2026
 REVIEWS_A_MONTH = 150
-SECOND_SUBJECT = 0.4  # the probability that a review goes on to another subject
+SECOND_SUBJECT = 0.3  # the probability that a review goes on to another subject
 # One subject becomes common at one hotel, so that the reports have a real change to find.
-RISES_AT, RISES_FROM, RISEN_WEIGHT = "Harbour", date(2026, 5, 1), 1.2
+RISES_AT, RISES_FROM, RISEN_WEIGHT = "Harbour", date(2026, 5, 1), 2.0
 NON_ANSWERS = ("n/a", "No comment", "-", "Nothing to add")
 
 

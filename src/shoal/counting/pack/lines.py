@@ -21,11 +21,17 @@ MIN_CODES_PER_PERSON = 0.5  # for the ranked lists to be of codes
 REDUNDANT_OVERLAP = 0.5  # Two lines are one finding if this share of the smaller one's people are in the other.
 
 
-def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.DataFrame, has_tone: bool) -> pd.DataFrame:
+def list_lines(
+    names: Mapping[Group, str],
+    overall: pd.DataFrame,
+    points: pd.DataFrame,
+    has_tone: bool,
+    coverage: Mapping[tuple[int, str], float],
+) -> pd.DataFrame:
     """List a pack's lines, with the `kind`, `id`, `measure` and `name` of each, and the list it is `ranked_in`.
 
-    `overall` has the counts among all people. The ranked lists are of codes if `codes_lead`. Otherwise each cluster is
-    in a list once: by its points, or under its own name.
+    `overall` has the counts among all people. The ranked lists are of codes if those cover enough. Otherwise each
+    cluster is in a list once: by its points, or under its own name. `coverage` is from `point_coverage`.
     """
     lines = overall.loc[(overall["kind"] != ALL) & overall["measure"].isin([MENTIONS, *LIST_OF_TONE])]
     lines = lines[["kind", "id", "measure", "count"]].astype({"id": int})
@@ -34,7 +40,7 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
     counts = lines.set_index(["kind", "id", "measure"])["count"].to_dict()
     ranked = {}
     groups = {kind: [group for its_kind, group in names if its_kind == kind] for kind in ("code", "point", "cluster")}
-    if not codes_lead(overall):
+    if not codes_cover_enough(overall):
         groups["code"] = []
     if not has_tone:
         kind = next((kind for kind, ids in groups.items() if ids), "cluster")
@@ -46,7 +52,10 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
             in_tone, mentions = (counts.get(("cluster", cluster, measure), 0) for measure in (tone, MENTIONS))
             by_points = sum(counts.get(("point", point, MENTIONS), 0) for point in cluster_points)
             is_named = _suits_tone(names["cluster", cluster], tone) and in_tone >= MIN_TONE_SHARE * mentions
-            if is_named and by_points < MIN_POINT_COVERAGE * in_tone:
+            is_covered = (
+                by_points >= MIN_POINT_COVERAGE * in_tone or coverage.get((cluster, tone), 0) >= MIN_POINT_COVERAGE
+            )
+            if is_named and not is_covered:
                 ranked["cluster", cluster, tone] = list_name
             else:
                 ranked |= {("point", point, MENTIONS): list_name for point in cluster_points}
@@ -55,7 +64,20 @@ def list_lines(names: Mapping[Group, str], overall: pd.DataFrame, points: pd.Dat
     return lines.rename_axis("line")
 
 
-def codes_lead(overall: pd.DataFrame) -> bool:
+def point_coverage(
+    mentions: pd.DataFrame, points: pd.DataFrame, point_texts: pd.DataFrame
+) -> dict[tuple[int, str], float]:
+    """For each cluster and tone, the share of its mentions whose text makes a point in that tone.
+
+    The point may belong to another cluster. Listing this cluster beside it would then tell one complaint twice.
+    """
+    making = point_texts.merge(points[["point", "tone"]])[["row", "tone"]].drop_duplicates().assign(makes=True)
+    toned = mentions[["row", "cluster", "tone"]].dropna(subset="tone").astype({"tone": object})
+    joined = toned.merge(making.astype({"tone": object}), how="left")
+    return dict(joined["makes"].notna().groupby([joined["cluster"], joined["tone"]]).mean())
+
+
+def codes_cover_enough(overall: pd.DataFrame) -> bool:
     """Whether a codebook takes in enough of what people say to head a report. A few codes would hide the rest."""
     counts = overall[overall["measure"] == MENTIONS].groupby("kind", observed=True)["count"].sum()
     return bool(counts.get("code", 0) >= MIN_CODES_PER_PERSON * counts.get(ALL, 1))

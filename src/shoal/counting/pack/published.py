@@ -9,7 +9,7 @@ import pandas as pd
 from shoal.counting.counts import COUNTED, FIGURES
 from shoal.counting.pack.calendar import Period
 from shoal.counting.pack.lines import EVERYBODY
-from shoal.counting.pack.tables import PLACE, RATING, VERSUS, PackTables
+from shoal.counting.pack.tables import CHANGE_COLUMNS, PLACE, RATING, PackTables
 
 UNPUBLISHED = "unpublished"  # the standing of a line or a slice that did not exist when its period was closed
 
@@ -89,7 +89,9 @@ def _merge_lines(
     numbers = pd.Series([known.get(key, np.nan) for key in keys(theirs)], theirs.index, float)
     is_new = numbers.isna() | numbers.duplicated()
     numbers[is_new] = ours["line"].to_numpy().max(initial=-1) + 1 + np.arange(is_new.sum())
-    added = theirs[is_new].assign(line=numbers[is_new], ranked_in=None, is_told=False, **dict.fromkeys(VERSUS, 0))
+    added = theirs[is_new].assign(
+        line=numbers[is_new], ranked_in=None, is_told=False, **dict.fromkeys(CHANGE_COLUMNS, 0)
+    )
     renumbered = dict(zip(theirs["line"], numbers.astype(int), strict=True)) | {EVERYBODY: EVERYBODY}
     return pd.concat([ours, added], ignore_index=True).astype({"line": int}), renumbered
 

@@ -26,7 +26,10 @@ WHOLE = "all"  # the period of a pack that covers every text
 HISTORY = {"day": 31, "week": 26, "month": 13, "quarter": 9, "year": 5}  # periods in a chart
 FALSE_ALARM_RATE = 0.025  # for each of the two comparisons: the probability of flagging any line, if nothing changed
 MIN_RATING_CHANGE_Z = 2.6  # standard errors, for a change in the mean rating to be flagged
-VERSUS = ("versus_before", "versus_year")  # columns of the lines: 1 for a real rise, -1 for a real fall, or else 0
+CHANGE_COLUMNS = (
+    "versus_before",
+    "versus_year",
+)  # columns of the lines: 1 for a real rise, -1 for a real fall, or else 0
 RATING = ["rated", "rating", "rating_error", "poor", "nps"]  # the columns of the figures that describe the rating
 PLACE = ["line", "period", "column", "value"]  # the columns that identify a row of the figures
 # Of the lines that are one finding, the reader is told of the plainest kind, unless another is much larger.
@@ -192,7 +195,7 @@ def _with_changes(responses: Responses, lines: pd.DataFrame, shown: list[Period]
     facts = responses.tabulator.facts
     tested = []
     excess = dict[int, float]()  # by line: how many more people say it than at its earlier share
-    lines = lines.assign(**dict.fromkeys(VERSUS, 0), is_told=False, **vars(Mix()))
+    lines = lines.assign(**dict.fromkeys(CHANGE_COLUMNS, 0), is_told=False, **vars(Mix()))
     lines = lines.astype(dict.fromkeys(vars(Mix()), object))
     if not shown:
         return lines, []
@@ -204,7 +207,7 @@ def _with_changes(responses: Responses, lines: pd.DataFrame, shown: list[Period]
     # One message that is sent fifty times in a day counts once. Fifty answers of "Parking" in a month do not.
     days = responses.times.astype("M8[D]").astype(np.int64)
     copies = pd.MultiIndex.from_arrays([responses.copies, days]).factorize()[0]
-    for column, earlier in zip(VERSUS, shown[1:], strict=False):
+    for column, earlier in zip(CHANGE_COLUMNS, shown[1:], strict=False):
         sides = responses.places([earlier, shown[0]])
         cells = Cells.of(facts.people, sides, 2)
         tested.append(bool(cells.total(cells.weights > 0).min() >= MIN_PEOPLE))
@@ -214,7 +217,7 @@ def _with_changes(responses: Responses, lines: pd.DataFrame, shown: list[Period]
             line = row["id"]
             change = (row["latest_share"] - row["baseline_share"]) * cells.total()[1]
             lines.loc[line, column] = int(np.sign(change)) if row["flagged"] else 0
-            if (row["flagged"] or (row["mix_is_all"] and column == VERSUS[0])) and line not in excess:
+            if (row["flagged"] or (row["mix_is_all"] and column == CHANGE_COLUMNS[0])) and line not in excess:
                 excess[line] = change
                 lines.loc[line, list(vars(Mix()))] = [row[key] for key in vars(Mix())]
 

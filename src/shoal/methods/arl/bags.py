@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from shoal.arrays import Ints
-from shoal.device import spare_bytes
+from shoal.device import memory_budget
 from shoal.methods.arl.rule import RANDOM, Rule
 
 
@@ -69,7 +69,7 @@ def seed_groups(
     noise = dim if rule.perturbation == RANDOM else 0
     plan = 2 * n_texts + (n_texts // batch + k) * (2 * rule.negatives + noise)
     step = 16 * ((bags.width + rows + k) * dim + batch * (k + rule.negatives) + len(bags.places)) + rows * bags.width
-    group_size = max(1, spare_bytes(device) // (4 * (model + plan + step)))
+    group_size = max(1, memory_budget(device) // (4 * (model + plan + step)))
     return [list(range(seeds)[start : start + group_size]) for start in range(0, seeds, group_size)]
 
 

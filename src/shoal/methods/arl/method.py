@@ -12,7 +12,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from scipy import sparse
 
 from shoal.arrays import Floats
-from shoal.cores import on_every_core
+from shoal.cores import parallel_map
 from shoal.device import Device, resolve_device
 from shoal.methods.arl.rule import AUTHORS, CLUSTERS, RANDOM, WORDS, Rule, Trainer, plan_epoch
 from shoal.methods.centres import evidence, kmeans, mean_vectors, nearest_centres, rank_in_group
@@ -27,7 +27,7 @@ KMEANS_ROUNDS = 20  # of spherical k-means, in the quick start on a large corpus
 
 
 class ArlSettings(Section):
-    """The settings of `arl`. docs/methods.md says where they differ from the paper's, and why."""
+    """The settings of `arl`. docs/methods/papers.md says where they differ from the paper's, and why."""
 
     sample: PositiveInt = 100_000
     """The most distinct texts to train on. A larger corpus is sampled, and all its texts are still assigned."""
@@ -195,7 +195,7 @@ def fit(problem: Problem, settings: ArlSettings, seeds: Sequence[int]) -> list[F
     with progress("Training ARL", len(seeds) * settings.epochs) as advance:
         words, starts = starting_vectors(sample, settings.scale, seeds, quick=sample is not problem)
         is_compiled = device == "cpu" and settings.backend == "auto"
-        groups = on_every_core(by_kernel, range(len(seeds))) if is_compiled else by_torch()
+        groups = parallel_map(by_kernel, range(len(seeds))) if is_compiled else by_torch()
         return [fit for group in groups for fit in group]
 
 
@@ -229,7 +229,7 @@ def starting_vectors(problem: Problem, scale: float, seeds: Sequence[int], quick
     words *= scale / max(np.linalg.norm(texts, axis=1).mean(), 1e-6)
     texts = unit(texts)
     if problem.start is None:
-        centres = on_every_core(partial(_quick_kmeans if quick else kmeans, texts, problem.weights, problem.k), seeds)
+        centres = parallel_map(partial(_quick_kmeans if quick else kmeans, texts, problem.weights, problem.k), seeds)
         return words, scale * unit(np.stack(list(centres)))
     clusters = scale * unit(mean_vectors(texts, problem.weights, problem.start, problem.k))
     known = problem.start >= 0

@@ -90,7 +90,7 @@ def _sweep(
         text_ids = ids[starts[text] : starts[text + 1]]
         text_repeats = repeats[starts[text] : starts[text + 1]]
         _count(text_ids, text_repeats, -weights[text], clusters[text], sizes, words, totals)
-        cluster_odds(text_ids, text_repeats, sizes, words, totals, odds)
+        cluster_weights(text_ids, text_repeats, sizes, words, totals, odds)
         chosen, remaining = 0, draws[text] * odds.sum() - odds[0]
         while remaining > 0 and chosen < len(odds) - 1:
             chosen += 1
@@ -100,7 +100,7 @@ def _sweep(
 
 
 @compiled
-def cluster_odds(ids: Ints, repeats: Floats, sizes: Floats, words: Floats, totals: Floats, odds: Floats) -> None:
+def cluster_weights(ids: Ints, repeats: Floats, sizes: Floats, words: Floats, totals: Floats, odds: Floats) -> None:
     """Write each cluster's weight for one text into `odds`, up to a common factor (eq. 4)."""
     odds[:] = sizes
     seen = 0

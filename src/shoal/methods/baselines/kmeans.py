@@ -55,7 +55,7 @@ def fit(problem: Problem, settings: KMeansSettings, seeds: Sequence[int]) -> lis
 
     def restart(rng: np.random.Generator) -> tuple[float, Floats]:
         advance(1)
-        return lloyd(vectors, problem.weights, spread_centres(vectors, problem.weights, problem.k, rng))
+        return lloyd(vectors, problem.weights, kmeans_plus_plus(vectors, problem.weights, problem.k, rng))
 
     def fit_one(seed: int) -> Fit:
         rng = np.random.default_rng(seed)
@@ -66,7 +66,7 @@ def fit(problem: Problem, settings: KMeansSettings, seeds: Sequence[int]) -> lis
         return each_seed(fit_one, seeds)
 
 
-def spread_centres(vectors: sparse.csr_array, weights: Floats, k: int, rng: np.random.Generator) -> Floats:
+def kmeans_plus_plus(vectors: sparse.csr_array, weights: Floats, k: int, rng: np.random.Generator) -> Floats:
     """Choose starting centres among unit rows by greedy k-means++ (Arthur and Vassilvitskii 2007): (words, k)."""
     by_word, nearest, chosen = vectors.T.tocsr(), np.full(len(weights), 2.0), []
     for _ in range(k):

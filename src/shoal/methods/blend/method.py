@@ -13,13 +13,13 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from shoal.arrays import Floats, Ints
-from shoal.cores import on_every_core, usable_cores
+from shoal.cores import parallel_map, usable_cores
 from shoal.device import Device, on_device, resolve_device
 from shoal.methods.blend.evidence import Meaning, Texts, Words
 from shoal.methods.centres import membership
 from shoal.methods.contract import Features, Fit, Method, Model, Problem
 from shoal.methods.graph.levels import Sizes, draft_clusters
-from shoal.methods.graph.neighbours import CPU_SAMPLE, WORD_SHARE, link_sample, representatives
+from shoal.methods.graph.neighbours import CPU_SAMPLE, WORD_SHARE, build_graph, sample_graph_rows
 from shoal.methods.graph.pieces import count_pieces
 from shoal.methods.graph.products import ON_CPU, Products
 from shoal.methods.resources import require_memory
@@ -51,8 +51,8 @@ class BlendSettings(Section):
     """What cluster sizes to expect: `even` for topics of similar size, or `uneven` for large topics among small ones.
     `auto` measures this on the corpus.
     """
-    drafts: PositiveInt = 1
-    """How many draft clusterings are made. Several drafts vote, which makes two seeds agree a little more."""
+    drafts: PositiveInt = 5
+    """How many draft clusterings are made. They vote, which steadies the result, above all on a small corpus."""
     rounds: NonNegativeInt = 15
     """The most rounds of refinement, in each of which every text moves to its best cluster. 0 skips them."""
     meaning_weight: NonNegativeFloat = 30.0
@@ -188,7 +188,7 @@ class Blender:
     def __init__(self, problem: Problem, settings: BlendSettings) -> None:
         device = resolve_device(settings.device)
         products = products_on(device)
-        rows = representatives(problem.features, problem.k, sample_size(settings, device, problem.k))
+        rows = sample_graph_rows(problem.features, problem.k, sample_size(settings, device, problem.k))
         if problem.start is not None:  # No cluster may be lost for want of a text in the sample.
             rows = np.union1d(rows, np.unique(problem.start, return_index=True)[1])
         # A draft holds several tables of pieces by pieces, and of texts by clusters.
@@ -201,7 +201,7 @@ class Blender:
         self.mean = directions(self.features).mean(axis=0)
         self.words = np.unique(self.features.tokens.ids)
         if self.start is None:  # Only drafts need the graph, which is most of the work.
-            self.graph = link_sample(problem.features, rows, settings.word_share, self.k, products)
+            self.graph = build_graph(problem.features, rows, settings.word_share, self.k, products)
         vectors = self.graph.vectors if self.start is None else centred(directions(self.features), self.mean)
         self.texts = Texts(vectors, presence(self.features, self.words), problem.weights[rows], products)
 
@@ -214,7 +214,7 @@ class Blender:
         """The first clusters of a new fit: the consensus of the drafts that are cut from the graph."""
         seeds = np.random.default_rng(seed).spawn(self.settings.drafts)
         drafts = draft_clusters(self.graph, self.k, self.settings.sizes, seeds)
-        return consensus(list(on_every_core(partial(self._refine, rounds=DRAFT_ROUNDS, is_draft=True), drafts)))
+        return consensus(list(parallel_map(partial(self._refine, rounds=DRAFT_ROUNDS, is_draft=True), drafts)))
 
     def _complete(self, start: Ints) -> Ints:
         """The first clusters of a refresh: `start`, with its undecided texts assigned by a model of the others."""

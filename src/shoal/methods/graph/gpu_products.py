@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from shoal.arrays import Floats, Ints
-from shoal.device import spare_bytes
+from shoal.device import memory_budget
 from shoal.methods.graph.products import Products
 
 # The most numbers in a block's tables. Any GPU with 2 GiB free thus gets the same blocks.
@@ -58,7 +58,7 @@ class GpuProducts(Products):
 
     def _blocks(self, rows: int, numbers_per_row: int) -> list[slice]:
         """Slices of the rows, each small enough for the device's free memory."""
-        size = max(1, min(MAX_NUMBERS, spare_bytes(self.device) // 4) // numbers_per_row)
+        size = max(1, min(MAX_NUMBERS, memory_budget(self.device) // 4) // numbers_per_row)
         return [slice(start, start + size) for start in range(0, rows or 1, size)]
 
     def _bags(self, rows: sparse.csr_array) -> tuple[Tensor, Tensor, Tensor]:

@@ -12,10 +12,10 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from shoal.arrays import Floats, Ints
-from shoal.cores import on_every_core
+from shoal.cores import parallel_map
 from shoal.methods.centres import membership
 from shoal.methods.contract import Features
-from shoal.methods.graph.neighbours import CPU_SAMPLE, Graph, link_sample, representatives
+from shoal.methods.graph.neighbours import CPU_SAMPLE, Graph, build_graph, sample_graph_rows
 from shoal.methods.graph.pieces import Pieces
 
 Sizes = Literal["auto", "even", "uneven"]
@@ -44,12 +44,12 @@ def count_clusters(features: Features) -> int:
 
     The run's seed plays no part.
     """
-    rows = representatives(features, 1, CPU_SAMPLE)
+    rows = sample_graph_rows(features, 1, CPU_SAMPLE)
     if len(rows) < 6:
         return 1
     with threadpool_limits(1):
-        graph = link_sample(features, rows)
-        trees = list(on_every_core(lambda rng: Pieces(graph, 3, rng), np.random.default_rng(0).spawn(SCORED_TREES)))
+        graph = build_graph(features, rows)
+        trees = list(parallel_map(lambda rng: Pieces(graph, 3, rng), np.random.default_rng(0).spawn(SCORED_TREES)))
         max_clusters = min(len(rows) // 3, *(len(tree.sizes) * 3 // 4 for tree in trees))
         levels, silhouettes, modularities = score_levels(trees, None, max_clusters)
     log_ratios = np.log(levels / min(math.sqrt(len(rows)), USUAL_CLUSTERS))
@@ -62,16 +62,16 @@ def draft_clusters(graph: Graph, k: int, sizes: Sizes, seeds: Sequence[np.random
 
     If fewer clusters are much better separated, those stay whole, and small groups on their fringes make up the number.
     """
-    trees = list(on_every_core(lambda rng: Pieces(graph, k, rng), seeds))
+    trees = list(parallel_map(lambda rng: Pieces(graph, k, rng), seeds))
     skew = float(sizes == "uneven")
     if sizes == "auto":
-        measured = np.mean(list(on_every_core(lambda tree: unevenness(graph, tree.merged(None, k)), trees)))
+        measured = np.mean(list(parallel_map(lambda tree: unevenness(graph, tree.merged(None, k)), trees)))
         skew = float(np.clip((measured - EVEN_THRESHOLD) / (UNEVEN_THRESHOLD - EVEN_THRESHOLD), 0, 1))
     level = k
     if sizes != "even" and k > 2:
         levels, silhouettes, _ = score_levels(trees[:SCORED_TREES], skew, k)
         level = int(levels[np.argmax(silhouettes + BELOW_K_PENALTY * np.log(levels) + MARGIN * (levels == k))])
-    return list(on_every_core(lambda tree: tree.merged_with_fringes(skew, level, k), trees))
+    return list(parallel_map(lambda tree: tree.merged_with_fringes(skew, level, k), trees))
 
 
 def unevenness(graph: Graph, clusters: Ints) -> float:
@@ -107,7 +107,7 @@ def score_levels(trees: Sequence[Pieces], skew: float | None, max_clusters: int)
             for groups in (tree.groups(skew, level) for level in levels)
         ]
 
-    silhouettes, modularities = np.mean(list(on_every_core(score_tree, trees)), axis=0).T
+    silhouettes, modularities = np.mean(list(parallel_map(score_tree, trees)), axis=0).T
     return levels, silhouettes, modularities
 
 

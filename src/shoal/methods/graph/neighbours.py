@@ -53,7 +53,7 @@ class Graph:
         return vectors
 
 
-def representatives(features: Features, min_rows: int, max_rows: int) -> Ints:
+def sample_graph_rows(features: Features, min_rows: int, max_rows: int) -> Ints:
     """Sample the rows to build a graph on. The sample is the same for every seed.
 
     Near-duplicates are capped, so a template with a thousand order numbers gets three rows.
@@ -85,13 +85,18 @@ def _cosines(features: Features, these: Ints, those: Ints) -> Floats:
     return np.asarray((a * b).sum(axis=1))
 
 
-def link_sample(
-    features: Features, rows: Ints, word_share: float = WORD_SHARE, k: int | None = None, products: Products = ON_CPU
+def build_graph(
+    features: Features,
+    rows: Ints,
+    word_share: float = WORD_SHARE,
+    k: int | None = None,
+    products: Products = ON_CPU,
+    neighbours: int | None = None,
 ) -> Graph:
     """Build the graph of nearest neighbours on these rows.
 
     Every pair is compared, so the rows must be bounded in number. The neighbours are cached in `features`, so that `-k
-    auto` and every fit share the work.
+    auto` and every fit share the work. Unless `neighbours` is given, their number follows the corpus's size and `k`.
     """
     sample, n = features.take(rows), len(rows)
     words = tfidf(sample.tokens.counts, inverse_frequencies(sample.tokens.counts))
@@ -99,12 +104,12 @@ def link_sample(
     vectors = centred(vectors, vectors.mean(axis=0))
     if n == 1:
         return Graph(vectors, words, sparse.eye_array(1, dtype=np.float32, format="csr"))
-    max_count = min(max(MAX_NEIGHBOURS, SMALL_CORPUS_LINKS // n), n - 1)
-    key = rows.tobytes(), word_share, type(products)
+    max_count = min(neighbours or max(MAX_NEIGHBOURS, SMALL_CORPUS_LINKS // n), n - 1)
+    key = rows.tobytes(), word_share, type(products), max_count
     if key not in features.neighbours:
         features.neighbours[key] = products.neighbours(vectors, words, word_share, max_count)
     # In a small corpus, a topic has too few texts for many neighbours, unless k says that the topics are broad.
-    count = min(max(round(math.sqrt(n) / 5), n // (4 * k) if k else 0, 3), max_count)
+    count = min(neighbours or max(round(math.sqrt(n) / 5), n // (4 * k) if k else 0, 3), max_count)
     chosen = features.neighbours[key][:, :count]
     starts = np.arange(n + 1) * count
     links = sparse.csr_array((np.ones(chosen.size, np.float32), chosen.flatten(), starts), (n, n))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from shoal.arrays import Floats, Ints
-from shoal.cores import on_every_core
+from shoal.cores import parallel_map
 from shoal.methods.centres import nearest_centres
 
 ROWS_AT_ONCE = 256  # texts in one block of the search for neighbours
@@ -33,7 +33,7 @@ class Products:
             order = np.argsort(-np.take_along_axis(similarity, nearest, axis=1), kind="stable")
             return np.take_along_axis(nearest, order, axis=1)
 
-        return np.concatenate(list(on_every_core(of_block, range(0, len(vectors), ROWS_AT_ONCE))))
+        return np.concatenate(list(parallel_map(of_block, range(0, len(vectors), ROWS_AT_ONCE))))
 
 
 ON_CPU = Products()

@@ -18,7 +18,7 @@ from shoal.project.erasure.records import (
 )
 from shoal.project.retention import remove_from_cache
 from shoal.project.versions import locked_outputs
-from shoal.project.workspace import taking_turns
+from shoal.project.workspace import locked_workspace
 from shoal.run.erasures import list_erasures, list_fingerprints, write_fingerprints
 from shoal.run.storage import Storage
 from shoal.settings.params import load_settings
@@ -77,7 +77,7 @@ def clear_clone(root: Path) -> None:
                 if md5 in replacements and (replacement := replacements.current(file.relative_to(root), md5)):
                     storage.copy(*replacement, file)
     remove_from_cache(storage, [*to_delete, *(f"{md5}.damaged" for md5 in to_delete)])
-    with taking_turns(root, "sweep"):
+    with locked_workspace(root, "sweep"):
         for entry in (root / PRIVATE).iterdir():
             if entry.name.startswith(WORKSPACES) and entry.suffix != ".lock":
                 remove(entry)
@@ -93,11 +93,11 @@ def clear_clone(root: Path) -> None:
 
 def erase_from_inputs(root: Path) -> list[Path]:
     """Take the erased rows out of the folder's inputs. Returns the files from which they cannot be taken."""
-    from shoal.project.erasure.inputs import take_out
+    from shoal.project.erasure.inputs import remove_erased_rows
 
     settings, erased, root = load_settings(root), list_fingerprints(root), root.resolve()
     folders = [(Layout(root).raw(corpus), settings.corpora[corpus].source) for corpus in settings.own_corpora]
-    return [file for folder in folders for file in take_out(*folder, erased, root, Storage(root).scratch)]
+    return [file for folder in folders for file in remove_erased_rows(*folder, erased, root, Storage(root).scratch)]
 
 
 def folder_outputs(root: Path) -> Iterator[Path]:

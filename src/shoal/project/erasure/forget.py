@@ -16,7 +16,7 @@ from shoal.project.erasure.search import Search, identify, open_states
 from shoal.project.erasure.traces import QuoteFinder, plain
 from shoal.project.git_remote import GitRemote
 from shoal.project.remotes import send
-from shoal.project.versions import abbreviate_names, known_versions, needed_by
+from shoal.project.versions import abbreviate_names, files_needed_by, known_versions
 from shoal.run.erasures import list_erasures, list_fingerprints
 from shoal.run.storage import Storage
 
@@ -100,7 +100,7 @@ def _what_is_left(root: Path) -> Iterator[str]:
         )
     tracked_again = storage.replacements().deleted - files_to_delete(storage)
     for version in known_versions(root) if tracked_again else ():
-        for md5, path in needed_by(storage, version.commit)[0].items():
+        for md5, path in files_needed_by(storage, version.commit)[0].items():
             if md5 in tracked_again and quoted.are_in(storage.fetch(path, md5).read_bytes()):
                 yield f"  {version.name} tracks {path}, which has the words. Give that version up, and run `dvc gc`."
     if any(record.fingerprints and not record.checked for record in records):

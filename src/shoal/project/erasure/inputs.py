@@ -112,7 +112,7 @@ def read_inputs(folder: Path, source: Source, is_wanted: Callable[[Path], bool] 
         yield current
 
 
-def take_out(folder: Path, source: Source, erased: Erased, root: Path, scratch: Path) -> list[Path]:
+def remove_erased_rows(folder: Path, source: Source, erased: Erased, root: Path, scratch: Path) -> list[Path]:
     """Take erased rows out of the input files inside the project. Returns the files that still have one."""
     left = []
     for file in read_inputs(folder, source):

@@ -19,7 +19,7 @@ from shoal.project.erasure.clone import folder_outputs
 from shoal.project.erasure.decisions import without_quotations
 from shoal.project.erasure.search import Search
 from shoal.project.erasure.traces import QuoteFinder
-from shoal.project.versions import known_versions, needed_by
+from shoal.project.versions import files_needed_by, known_versions
 from shoal.run.objects import DIR_SUFFIX, Objects
 from shoal.run.storage import Storage
 from shoal.settings.params import load_settings
@@ -37,7 +37,7 @@ def find_strays(storage: Storage, search: Search, known: Collection[str]) -> tup
     if not search.traces:
         return [], []
     known = {*known, *storage.replacements().deleted}
-    known.update(md5 for version in known_versions(storage.root) for md5 in needed_by(storage, version.commit)[0])
+    known.update(md5 for version in known_versions(storage.root) for md5 in files_needed_by(storage, version.commit)[0])
     keys = np.concatenate([search.keys("encodings"), search.keys("parts")])
 
     def holds(content: bytes, is_output: bool = False) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from shoal.errors import ShoalError
 from shoal.git import commit_files, git, list_refs
 from shoal.project.pins import CONFIG, lasting_config
-from shoal.project.versions import known_versions, needed_by
+from shoal.project.versions import files_needed_by, known_versions
 from shoal.run.erasures import ERASURE_FORMAT, ERASURE_TAG, RECORD_FILE, Erasure, Record, list_erasures
 from shoal.run.storage import Storage
 from shoal.run.versions import TAGS, Version
@@ -70,7 +70,7 @@ def files_to_delete(storage: Storage) -> set[str]:
     hashes = set(storage.replacements().deleted)
     for version in known_versions(storage.root):
         with suppress(ShoalError):
-            hashes -= needed_by(storage, version.commit)[0].keys()
+            hashes -= files_needed_by(storage, version.commit)[0].keys()
     return hashes
 
 

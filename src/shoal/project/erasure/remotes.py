@@ -8,7 +8,7 @@ from shoal.errors import ShoalError
 from shoal.progress import progress
 from shoal.project.dvc_remote import PARALLEL_TRANSFERS
 from shoal.project.erasure.records import ERASED_EVERYWHERE, files_to_delete, note_done, pending
-from shoal.project.versions import needed_by
+from shoal.project.versions import files_needed_by
 from shoal.run.erasures import Replacements, list_erasures
 from shoal.run.objects import Objects
 from shoal.run.storage import Storage
@@ -59,6 +59,8 @@ def _purge(storage: Storage, remote: Objects, name: str, hashes: list[str]) -> N
         listing.write_text("".join(f"{place}\n" for place in left))
         raise ShoalError(f'The DVC remote "{name}" did not delete {len(left):,} files. Delete those in {listing}.')
     # A remote that is out of reach can look as if it had none of them.
-    expected = [md5 for version in list_versions(storage.root)[-1:] for md5 in needed_by(storage, version.commit)[0]]
+    expected = [
+        md5 for version in list_versions(storage.root)[-1:] for md5 in files_needed_by(storage, version.commit)[0]
+    ]
     if name == storage.remote_name and expected and not any(map(remote.info, expected)):
         raise ShoalError(f'The DVC remote "{name}" has none of the project\'s files. Is it mounted?')

@@ -27,7 +27,7 @@ from shoal.run.result import WORKSPACE, Results, open_results, open_revision
 from shoal.run.storage import LostError, Storage
 from shoal.run.versions import Revision, Version, list_versions
 from shoal.settings.params import load_settings
-from shoal.store.layout import RAW, if_stored
+from shoal.store.layout import RAW, path_if_stored
 from shoal.store.tables import read_table
 from shoal.store.tokens import read_vocabulary
 from shoal.text.parts import split_parts
@@ -64,7 +64,7 @@ class State:
     def responses(self, corpus: str) -> tuple[Responses, list[str]] | None:
         """The response and the id of each text in a corpus's tables. None if the corpus has not been ingested."""
         path, setting = self.results.path, self.results.settings.corpora[corpus].source.id
-        if not if_stored(path, "notes", corpus):
+        if not path_if_stored(path, "notes", corpus):
             return None
         table = read_table(path("texts", corpus), ["id", "text"])
         table = table.append_column("extra", read_table(path("columns", corpus), ["extra"])["extra"])
@@ -73,7 +73,7 @@ class State:
     def inputs(self, corpus: str, seen: set[str | None]) -> Iterator[tuple[Path, Responses]]:
         """The responses in a corpus's input files, with each file's path. `seen` has the hashes of files to skip."""
         settings, raw = self.results.settings, self.results.paths.raw(corpus)
-        if folder := if_stored(lambda *_: self.results.fetch(raw), "", ""):
+        if folder := path_if_stored(lambda *_: self.results.fetch(raw), "", ""):
             for file in read_inputs(folder, settings.corpora[corpus].source, lambda file: md5_of(file) not in seen):
                 seen.add(md5_of(file.path))
                 yield from ((RAW / corpus / file.path.relative_to(folder), one) for one in file.responses())
@@ -222,7 +222,7 @@ class Search:
         """Collect the erased texts' keys from each run's previous state, which still has texts that left the window."""
         results = state.results
         for name in (name for name, run in results.settings.runs.items() if run.corpus == corpus):
-            folder = if_stored(lambda _, run: results.fetch(results.paths.previous(run)), "previous", name)
+            folder = path_if_stored(lambda _, run: results.fetch(results.paths.previous(run)), "previous", name)
             if folder and (folder / "texts.parquet").is_dir():
                 is_erased = previous_rows(folder, self.erased)
                 for table in ("texts", "cleaned", "encodings"):
@@ -237,7 +237,7 @@ class Search:
         owners = [(table, corpus) for table in ("texts", "columns", "cleaned")]
         owners += [("encodings", name) for name, encoding in settings.encodings.items() if encoding.corpus == corpus]
         for table, owner in owners:
-            stored = if_stored(path, table, owner)
+            stored = path_if_stored(path, table, owner)
             if stored and (stored.is_dir() or table == "encodings"):
                 keys = read_table(stored, ["key"])["key"].to_numpy()
                 if len(keys) == len(is_erased):  # The folder's tables may be from different runs.
@@ -248,6 +248,9 @@ class Search:
         self._tokenizers.add(read_vocabulary(path("vocabulary", corpus)).tokenizer)
         if state.is_version:  # In one that a teammate made, only `assignments` may still have the text.
             runs = [name for name, run in settings.runs.items() if run.corpus == corpus]
-            others = [if_stored(path, "cleaned", corpus), *(if_stored(path, "assignments", name) for name in runs)]
+            others = [
+                path_if_stored(path, "cleaned", corpus),
+                *(path_if_stored(path, "assignments", name) for name in runs),
+            ]
             for other in filter(None, others):
                 self.texts.update(filter(None, read_table(other, ["text"])["text"].filter(is_erased).to_pylist()))

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import regex
 
-from shoal.corpora.fingerprints import TELLING, digest
+from shoal.corpora.fingerprints import MIN_DISTINCTIVE_CHARACTERS, digest
 from shoal.text.vocabulary import Tokenizer
 from shoal.text.words import split_words
 
@@ -89,7 +89,9 @@ class Traces:
         self._file_phrases = {
             one for one in self._substrings if len(one.strip()) >= MIN_PHRASE_LENGTH and re.search(r"[^\W\d]", one)
         }
-        identifying = {one for value, one in phrases.items() if len(one.strip()) >= TELLING or "@" in value}
+        identifying = {
+            one for value, one in phrases.items() if len(one.strip()) >= MIN_DISTINCTIVE_CHARACTERS or "@" in value
+        }
         self.signatures = sorted({QuoteFinder.signature(phrase) for phrase in identifying & self._file_phrases})
         self.quoted = QuoteFinder(self.signatures)
 

@@ -13,7 +13,7 @@ from shoal.counting.pack.calendar import Period
 from shoal.counting.pack.lines import EVERYBODY, PRAISED, RAISED, TO_FIX
 from shoal.counting.pack.published import UNPUBLISHED
 from shoal.counting.pack.ratings import Scale
-from shoal.counting.pack.tables import PLACE, VERSUS, WHOLE
+from shoal.counting.pack.tables import CHANGE_COLUMNS, PLACE, WHOLE
 from shoal.report.budget import shorten
 from shoal.report.content import Count, Findings
 from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MAX_COLUMNS
@@ -163,7 +163,7 @@ class Pack:
                 **{key: row[key] for key in ("line", "kind", "id", "measure", "ranked_in", "is_told")},
                 name=heading(row["name"] or f"{row['kind']} {row['id']}"),
                 quote=shorten(" ".join((row["quote"] or "").split()), LONGEST_QUOTE),
-                flags=[row[versus] for versus in VERSUS][: len(self.shown[1:])],
+                flags=[row[versus] for versus in CHANGE_COLUMNS][: len(self.shown[1:])],
                 mix={key: value for key, value in row.items() if key.startswith("mix_")},
             )
             for row in table.astype(object).where(table.notna(), None).to_dict("records")

@@ -31,7 +31,6 @@ from shoal.report.pack.charts import SIDES
 SERIES_COLOURS = [getattr(MSO_THEME_COLOR, f"ACCENT_{number}") for number in (1, 3, 4, 5, 6)]
 BAD_COLOUR = MSO_THEME_COLOR.ACCENT_2
 GOOD_COLOUR = MSO_THEME_COLOR.ACCENT_1
-TEXT_COLOUR = MSO_THEME_COLOR.TEXT_1
 BACKGROUND_COLOUR = MSO_THEME_COLOR.BACKGROUND_1
 LABEL_POSITIONS = dict(
     zip(SIDES, (getattr(XL_LABEL_POSITION, side) for side in ("RIGHT", "LEFT", "ABOVE", "BELOW")), strict=True)

@@ -11,7 +11,16 @@ from typing import NamedTuple
 
 from shoal.arrays import Floats
 from shoal.text.clauses import MIN_PEOPLE
-from shoal.text.phrases import MAX_CHARACTERS, NOT, OPENING, TOO, VAGUE, find_phrases, in_usual_case, quotable
+from shoal.text.phrases import (
+    MAX_CHARACTERS,
+    NOT,
+    OPENING_CHARACTERS,
+    TOO,
+    VAGUE,
+    find_phrases,
+    in_usual_case,
+    quotable,
+)
 from shoal.text.verdicts import VERDICTS
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import split_words
@@ -74,7 +83,7 @@ def rank_names(sample: Sequence[SampledText], vocabulary: Vocabulary, word_share
     verdicts = [0.0] * len(VERDICTS)  # the weight of the texts that praise, that blame and that wish
     writers = defaultdict[str, set[int]](set)
     for text, weight, people in sample:
-        words = set(split_words(text[:OPENING]))
+        words = set(split_words(text[:OPENING_CHARACTERS]))
         verdicts = [so_far + weight * bool(kind & words) for so_far, kind in zip(verdicts, VERDICTS, strict=True)]
         phrases = sorted(find_phrases(text, vocabulary.tokenizer), key=lambda phrase: phrase.wholeness)
         for terms, phrase in {phrase.terms: phrase for phrase in phrases}.items():

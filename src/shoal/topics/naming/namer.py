@@ -11,7 +11,7 @@ from shoal.arrays import Floats, Ints
 from shoal.progress import counted
 from shoal.text.clauses import MIN_PEOPLE
 from shoal.text.phrases import VAGUE
-from shoal.text.verdicts import CONTENT, PRAISE, WHOLE
+from shoal.text.verdicts import NO_COMPLAINT, PRAISE, WHOLE
 from shoal.text.words import split_words
 from shoal.topics.distinct import Clustered, DistinctTexts, Members, spread
 from shoal.topics.naming.candidates import Name, SampledText, choose_names, quote_names, rank_names
@@ -253,7 +253,7 @@ class Namer:
         """The kind of a cluster that has no subject: nothing to improve, general praise or other. Otherwise None."""
         sample = self._sample(spread(places, MAX_SAMPLE))
         weights = np.array([one.weight for one in sample]) / sum(one.weight for one in sample)
-        if weights @ [bool(CONTENT.search(one.text)) for one in sample] > 0.5:
+        if weights @ [bool(NO_COMPLAINT.search(one.text)) for one in sample] > 0.5:
             return NOTHING_TO_IMPROVE
         term = self.clustered.vocabulary.tokenizer.term
         is_general = {word for word in split_words(name) if term(word)} <= PRAISE | WHOLE | VAGUE and name != OTHER

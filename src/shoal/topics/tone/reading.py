@@ -15,7 +15,7 @@ from shoal.errors import ShoalError
 from shoal.progress import Advance
 from shoal.text.non_answers import NOTHING
 from shoal.text.parts import Span, clause_around
-from shoal.text.verdicts import BLAME, CONTENT, EXCEPTION, PRAISE, REQUEST
+from shoal.text.verdicts import BLAME, NO_COMPLAINT, PRAISE, QUALIFIER, REQUEST
 from shoal.text.words import plain_text, split_words
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
@@ -26,7 +26,7 @@ PROMPTED_LEAN = 0.6  # what a question that asks for praise adds to a lean. One 
 PROMPTED_ODDS = 3.0  # the same, for the head's log odds
 CLASSIFIER_WEIGHT = 0.3  # of the classifier's log odds, when they are added to the head's
 # Where the head's log odds are this far from 0, the classifier is not asked. It is four times the encoder's cost.
-SURE = 1.25
+MIN_HEAD_LOG_ODDS = 1.25
 MIN_WORDS = 4  # A shorter passage has no tone of its own, unless it has a word of praise or blame.
 
 
@@ -77,7 +77,7 @@ def passage_of(text: str, span: Span) -> str:
     return plain_text(text[slice(*span)])
 
 
-def chances_by_classifier(leans: Floats, asked: Floats) -> Floats:
+def probabilities_by_classifier(leans: Floats, asked: Floats) -> Floats:
     """Each passage's probability of each tone, from the classifier's leans alone.
 
     `asked` is positive where the question asks for praise, and negative where it asks for faults.
@@ -87,7 +87,7 @@ def chances_by_classifier(leans: Floats, asked: Floats) -> Floats:
     return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 
 
-def chances_by_head(neutral: Floats, positive: Floats, leans: Floats) -> Floats:
+def probabilities_by_head(neutral: Floats, positive: Floats, leans: Floats) -> Floats:
     """Each passage's probability of each tone, from the head's log odds and the classifier's leans.
 
     A lean is 0 where the classifier was not asked.
@@ -97,13 +97,13 @@ def chances_by_head(neutral: Floats, positive: Floats, leans: Floats) -> Floats:
     return np.column_stack([(1 - is_neutral) * (1 - praises), is_neutral, (1 - is_neutral) * praises])
 
 
-def by_turn_of_phrase(passage: str, question: str) -> int | None:
+def tone_by_rule(passage: str, question: str) -> int | None:
     """A passage's tone as an index into TONES, if a rule settles it; otherwise None.
 
     The rules cover what models misread, such as "nothing to improve" and "chairs would be nice".
     """
     if asks_for(question) > 0 and " ".join(split_words(passage)) in NOTHING:
         return TONES.index("negative")
-    if CONTENT.search(passage):  # "Nothing, except the food" is for the model.
-        return None if EXCEPTION.search(passage) else TONES.index("positive")
+    if NO_COMPLAINT.search(passage):  # "Nothing, except the food" is for the model.
+        return None if QUALIFIER.search(passage) else TONES.index("positive")
     return TONES.index("negative") if REQUEST.search(passage) else None

@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from shoal.arrays import Floats, Ints
-from shoal.device import spare_bytes
+from shoal.device import memory_budget
 from shoal.progress import Advance
 from shoal.vectors.geometry import unit
 from shoal.vectors.transformer.recipe import Recipe, fingerprint
@@ -52,7 +52,7 @@ class HalfBert:
         """Each text's last layer, pooled but not scaled to length 1: (texts, dimensions)."""
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         starts = range(0, len(texts), TEXTS_IN_ROUND)
-        tokens_in_batch = min(MAX_TOKENS_IN_BATCH, spare_bytes(self.device) // (BYTES_PER_CHANNEL * self.dimensions))
+        tokens_in_batch = min(MAX_TOKENS_IN_BATCH, memory_budget(self.device) // (BYTES_PER_CHANNEL * self.dimensions))
 
         def prepare(start: int) -> list[tuple[Ints, Ints]]:
             ids = self.tokenise(texts[start : start + TEXTS_IN_ROUND])
