@@ -18,7 +18,8 @@ build/hotels: | .venv/installed
 
 test: lint lint-scripts pytest
 
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
+# Three workers keep two cores busy, as many tests wait for a server or a browser.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 pytest: .venv/installed
 	$(PYTEST) -m 'not slow and not manual'

@@ -18,8 +18,9 @@ from ruamel.yaml import YAML
 
 from services import KEYS, Postgres, http_server
 
-# DVC's own databases wait for the disk at every write, which is a quarter of the time of a small refresh.
-if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 2**30:
+# Git and DVC wait for the disk at every write, which is a third of the time of a small refresh.
+if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 2**32:
+    os.environ["PYTEST_DEBUG_TEMPROOT"] = "/dev/shm"
     DVC_DATABASES = TemporaryDirectory(dir="/dev/shm")
     os.environ["DVC_SITE_CACHE_DIR"] = DVC_DATABASES.name
 gc.set_threshold(100_000)  # As the `shoal` command does.
@@ -27,21 +28,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SLOWEST = [
-    "test_sharing.py",
-    "test_serve.py",
-    "test_forget_shared.py",
-    "test_refresh.py",
-    "test_storage.py",
-    "test_forget.py",
-    "test_app.py",
-    "test_dvc.py",
-    "test_googlenews.py",
-    "test_stored.py",
-    "test_pipeline_2.py",
-    "test_sources.py",
-    "test_wheel.py",
-    "test_workers.py",
-]
+    "test_serve.py", "test_refresh.py", "test_sharing.py", "test_app.py", "test_dvc.py", "test_forget_shared.py",
+    "test_pack.py", "test_writing.py", "test_forget.py", "test_sources.py", "test_stored.py", "test_encoders.py",
+    "test_pipeline_2.py", "test_pipeline_3.py", "test_previous.py", "test_explorer.py", "test_storage.py",
+    "test_googlenews.py", "test_wheel.py", "test_random_walk.py", "test_workers.py",
+]  # fmt: skip
 
 
 def pytest_collection_modifyitems(items):

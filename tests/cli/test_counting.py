@@ -50,8 +50,9 @@ def test_minus_99_is_neither_a_rating_nor_an_answer(tmp_path):
     assert briefing(out).startswith("60 answers; 15 non-answers")
     assert "-99 is taken to mean no answer" in briefing(out)
     shoal_("report", out, "--by", "rating", "--by", "id", "--missing", "rating=5", "--missing", "1")
-    ends = shoal.read("slices", folder=out).query("kind == 'all'")[["low", "high", "size"]].to_numpy().tolist()
-    assert (ends[0][:2], ends[1]) == ([2, 4], [2, 60, 59])
+    overall = shoal.read("slices", folder=out).query("kind == 'all'")
+    assert overall.query("column == 'rating'")[["low", "high"]].to_numpy().tolist() == [[2, 4]]
+    assert "“id”, 1 is taken to mean no answer" in (out / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.usefixtures("mirror")

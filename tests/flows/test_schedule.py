@@ -73,7 +73,6 @@ def test_prefect_takes_the_servers_settings_over_the_users(monkeypatch, tmp_path
     monkeypatch.setenv("PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS", "*")
     for name, value in (NO_TELEMETRY | server_settings(tmp_path, 1)).items():
         monkeypatch.setenv(name, value)
-    (tmp_path / ".shoal").mkdir()
     from prefect.settings import Settings
 
     settings = Settings()

@@ -27,7 +27,7 @@ from shoal.corpora.origins.origin import Origin, without_secrets
 from shoal.corpora.source import Source
 from shoal.corpora.window import window_start
 from shoal.project import news
-from shoal.project.alerts import attempt, escape_for_chat, no_events
+from shoal.project.alerts import Finding, attempt, escape_for_chat, no_events
 
 
 def fetched(origin, folder, id_column="id", **options):
@@ -137,7 +137,7 @@ def test_a_key_keeps_its_question_mark_and_an_archived_object_is_named(bucket, t
 
 
 def test_long_news_is_split_for_its_service_and_is_sent_again_after_a_refusal(tmp_path, alerts, monkeypatch):
-    found = [("burst", f"{number} " + "word " * 60) for number in range(11)]
+    found = [Finding("burst", f"{number} " + "word " * 60) for number in range(11)]
     monkeypatch.setattr(news, "news_of", lambda _, version: found)
     monkeypatch.setattr(NotifyJSON, "body_maxlen", 2000)  # Discord's
     with monkeypatch.context() as down, http_server() as refusing:

@@ -131,8 +131,8 @@ def test_a_short_answer_that_many_gave_is_no_wrapper_even_inside_one():
 
 
 def test_a_stock_sentence_that_opens_some_texts_and_closes_others_stays():
-    stock = "The staff at the front desk were very friendly."
-    texts = [[f"{stock} {text}", f"{text}. {stock}", text][number % 3] for number, text in enumerate(PLAIN)]
+    stock = "The staff at the front desk were very friendly"
+    texts = [[f"{stock}. {text}", f"{text}. {stock}", text][number % 3] for number, text in enumerate(PLAIN)]
     assert cleaned(texts) == texts
 
 

@@ -76,6 +76,15 @@ def test_a_theme_is_named_and_shown_by_more_than_its_largest_cluster():
     assert [text.split()[-2] for text in parcels.examples] == ["late", "lost"]
 
 
+def test_two_themes_that_want_one_name_are_not_told_apart_by_a_number():
+    encodings = np.array([[99, 9], [99, 0], [9, 99], [0, 99]], np.int8)
+    names = [
+        theme.name for theme in themes_of(["late parcel", "lost parcel", "heavy parcel", "huge parcel"], 2, encodings)
+    ]
+    assert len(set(names)) == 2
+    assert not any("(" in name for name in names)
+
+
 def test_unlike_things_are_left_in_a_remainder_and_not_merged_to_fit():
     themes = themes_of(["lost card", "new card", "green tea", "red wine", "slow train"], 3)
     assert [(theme.name, theme.size) for theme in themes] == [("card", 10), ("green tea", 5), ("other", 10)]

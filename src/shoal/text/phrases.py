@@ -83,6 +83,8 @@ def find_phrases(text: str, tokenizer: Tokenizer) -> Iterator[Phrase]:
                     or (last > first and words[last - 1] in _CONJUNCTIONS)
                 ):
                     break  # A longer run would fail too.
+                if last > first and words[last - 1] == "and" and words[last] in DETERMINERS:
+                    break  # In "friendly and the location", a new clause has begun.
                 if term:
                     phrase_terms += (term,)
                 if (_has_content(term) or last in particles) and is_uncut(clause, start, end):

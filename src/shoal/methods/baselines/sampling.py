@@ -25,7 +25,7 @@ def first_topics(problem: Problem, items_per_text: Ints, rng: np.random.Generato
 
     On a refresh an item takes its text's cluster, if it has one. Otherwise its topic is random.
     """
-    topics = rng.integers(problem.k, size=items_per_text.sum())
+    topics: Ints = rng.integers(problem.k, size=items_per_text.sum())
     if problem.start is None:
         return topics
     start = problem.start.repeat(items_per_text)

@@ -133,7 +133,13 @@ class Namer:
                 shortlists[theme] = names
             else:
                 taken.append(name_after_largest({clusters.names[cluster]: size for cluster, size in sizes.items()}))
-        return headings | choose_names(shortlists, [*headings.values(), *taken])
+        chosen = choose_names(shortlists, [*headings.values(), *taken])
+        # If other themes have taken all its candidates, a theme goes by its largest cluster, and not by "card (2)".
+        return headings | {
+            theme: name
+            for theme, name in chosen.items()
+            if is_other(name) or name in {candidate.wording for candidate in shortlists[theme]}
+        }
 
     def _theme_shortlist(self, members: Members, subjects: Mapping[int, Sequence[Name]]) -> list[Name]:
         """The candidate names for a theme.
