@@ -1,18 +1,13 @@
-"""What the pipeline costs: a refresh beside `shoal cluster`, and the demo's `dvc repro` beside an earlier Shoal's.
+"""What a refresh costs, beside `shoal cluster`.
 
-    python benchmarks/pipeline_speed.py refresh MIRROR
-    python benchmarks/pipeline_speed.py demo OTHER_CHECKOUT
+    python benchmarks/pipeline_speed.py MIRROR
 
-Each is timed three times, in turns with its peer, and the medians count. That leaves out what only a first run does:
-downloading the encoder, and compiling Python and numba's kernels. OTHER_CHECKOUT needs its own `.venv`.
+Each is timed three times, in turns, and the medians count. That leaves out what only a first run does:
+downloading the encoder, and compiling Python and numba's kernels.
 """
 
-import os
-import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from process import Cost, run, run_shoal
+from process import Cost, run_shoal
 from shoal.settings.models import Refresh
 
 
@@ -39,27 +34,13 @@ def refresh(mirror: Path) -> dict[str, Cost]:
     }
 
 
-def demo(other: Path) -> dict[str, Cost]:
-    costs = {}
-    for name, checkout in {"this checkout": Path(__file__).resolve().parents[1], "the other": other}.items():
-        for file in ("dvc.yaml", "params.yaml", "edits.yaml", ".dvcignore", ".gitignore", ".dvc/config"):
-            Path(name, file).parent.mkdir(exist_ok=True)
-            shutil.copy(checkout / file, Path(name, file))
-        with chdir(name):
-            subprocess.run(["git", "init", "--quiet"], check=True)
-            programs = checkout / ".venv/bin"
-            costs[name] = run(programs / "python", "-m", "dvc", "repro", PATH=f"{programs}:{os.environ['PATH']}")
-    return costs
-
-
-def in_scratch(turn: Callable[[Path], dict[str, Cost]], folder: Path) -> dict[str, Cost]:
+def in_scratch(mirror: Path) -> dict[str, Cost]:
     with TemporaryDirectory() as scratch, chdir(scratch):
-        return turn(folder)
+        return refresh(mirror)
 
 
 if __name__ == "__main__":
-    turn, folder = {"refresh": refresh, "demo": demo}[sys.argv[1]], Path(sys.argv[2]).resolve()
-    turns = [in_scratch(turn, folder) for _ in range(3)]
+    turns = [in_scratch(Path(sys.argv[1]).resolve()) for _ in range(3)]
     costs = {name: Cost(*np.median([each[name] for each in turns], axis=0)) for name in turns[0]}
     name, peer = costs.popitem()
     print(f"{name}: {peer}.")
