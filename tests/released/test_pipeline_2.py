@@ -10,6 +10,7 @@ import dvc.api
 import numpy as np
 import pandas as pd
 import pytest
+from stored_tables import assert_holds
 
 import shoal
 from erasing import unpacked
@@ -32,12 +33,6 @@ def stored(tmp_path):
     with tarfile.open(Path(__file__).with_name("pipeline-2.tar.xz")) as tar:
         tar.extractall(tmp_path, filter="data")
     return tmp_path
-
-
-def assert_holds(file, **where):
-    """Later releases may add columns."""
-    then = pd.read_parquet(file)
-    pd.testing.assert_frame_equal(shoal.read(file.stem, **where)[then.columns], then)
 
 
 def test_a_model_with_a_cleaner_and_a_coder_give_the_answers_that_they_gave(stored):

@@ -5,8 +5,8 @@ import shutil
 import tarfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
+from stored_tables import assert_holds
 
 import shoal
 from projects import Project, shoal_
@@ -19,13 +19,11 @@ def stored(tmp_path):
     return tmp_path
 
 
-def assert_holds(expected, **where):
-    """Later releases may add columns."""
+def assert_holds_all(expected, **where):
     files = sorted(expected.glob("*.parquet"))
     assert files
     for file in files:
-        then = pd.read_parquet(file)
-        pd.testing.assert_frame_equal(shoal.read(file.stem, **where)[then.columns], then)
+        assert_holds(file, **where)
 
 
 def test_a_model_gives_the_answers_that_it_gave(stored):
@@ -35,7 +33,7 @@ def test_a_model_gives_the_answers_that_it_gave(stored):
 
 def test_a_result_gives_every_table_and_is_redrawn_with_its_edits_its_coded_text_and_its_closed_month(stored):
     result = stored / "result"
-    assert_holds(stored / "expected/result", folder=result)
+    assert_holds_all(stored / "expected/result", folder=result)
     shoal_("report", result)
     assert "Reworded" in set(shoal.read("points", folder=result)["wording"])
     assert "Coffee" in set(shoal.read("clusters", folder=result)["name"])
@@ -46,7 +44,7 @@ def test_a_result_gives_every_table_and_is_redrawn_with_its_edits_its_coded_text
 def test_a_project_gives_every_version_and_goes_on_without_its_erased_text(stored):
     (project := Project(stored / "project")).run("git", "reset")
     for version in ("v1", "v2"):
-        assert_holds(stored / "expected" / version, folder=project.root, rev=version)
+        assert_holds_all(stored / "expected" / version, folder=project.root, rev=version)
     shutil.copy(stored / "reviews.csv", project.raw / "again.csv")  # It has the erased row.
     assert "Recorded v3" in project.refresh()
     texts = shoal.read("texts", folder=project.root)
