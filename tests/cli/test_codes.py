@@ -113,4 +113,4 @@ def test_a_project_keeps_each_codebook_and_reruns_only_what_follows_it(inputs, t
     git(tmp_path, "clone", "--quiet", str(root), "mate")
     (tmp_path / "mate/.dvc/config.local").write_text(f"[core]\nremote = a\n['remote \"a\"']\nurl = {root}/.dvc/cache\n")
     monkeypatch.chdir(tmp_path / "mate")
-    assert "v2 was made with another codebook.csv" in shoal_("pull").output
+    assert "v2 was made with changes to codebook.csv" in shoal_("pull").output

@@ -246,6 +246,14 @@ def test_the_gate_sees_texts_go_though_as_many_come_and_a_pull_puts_them_back(pr
     assert re.search(r"Since v1 \(\d+ \w+ \d{4}\), 180 texts came and 0 went\.", page)
 
 
+def test_the_gate_holds_back_an_export_that_has_lost_a_column(project):
+    project.set(describe__by=["Cluster"])
+    export = write_tickets(project.raw / "tuesday.csv", TUESDAY, start=1000)
+    export.write_text(export.read_text().replace("Cluster", "Region", 1))
+    with pytest.raises(shoal.ShoalError, match='80 new texts are from a file with no column "Cluster"'):
+        project.refresh()
+
+
 @pytest.mark.parametrize("last_step", ["dvc checkout", pytest.param("git status", marks=pytest.mark.slow)])
 def test_looking_at_an_old_version_with_git_and_dvc_loses_no_text(second, last_step, tmp_path):
     project = second.copy(tmp_path / "project")

@@ -13,6 +13,7 @@ import pytest
 import shoal
 from planted import planted
 from projects import clone, damage, give_remotes, new_project, shared_tags, stages_here, write_tickets
+from shoal.project.gate import HeldBackError
 from shoal.project.refresh import refresh
 from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
@@ -139,6 +140,39 @@ def test_scheduled_refreshes_share_by_a_setting_and_join_what_both_added_to_one_
     assert shared_versions(a) == tags(b)
     assert [file.name for file in b.raw.iterdir()] == ["monday.csv"]
     assert ids(b) - ids(b, "v1") == {"9001", "9002"}
+
+
+def test_a_schedule_takes_the_teams_corrections_and_never_undoes_their_changes(a, b):
+    def scheduled():
+        with stages_here():
+            return refresh(a.root, scheduled=True).latest
+
+    def share_commit(project):
+        project.run("git", "commit", "--all", "--message", "Change it")
+        project.run("git", "push")
+
+    a.set(refresh__share=True)
+    share_commit(a)
+    b.run("git", "pull")
+    (b.root / "edits.yaml").write_text("format: 1\nrename_clusters: {0: Ben's name}\n")
+    assert "Recorded v2" in b.refresh()
+    with pytest.raises(HeldBackError, match=r"v2 was made with changes to edits\.yaml that this folder lacks"):
+        scheduled()
+
+    share_commit(b)
+    latest = scheduled()
+    assert "Ben's name" in set(shoal.read("clusters", rev=latest, folder=a.root)["name"])
+
+    b.set(report__title="Ben's title")
+    share_commit(b)
+    b.refresh()
+    with pytest.raises(HeldBackError, match=r"changes to params\.yaml that this folder lacks\. Run `git pull`"):
+        scheduled()
+    assert "Ben's title" not in (a.root / "params.yaml").read_text()
+
+    a.run("git", "pull")
+    (a.root / "edits.yaml").write_text("format: 1\n")  # Having had Ben's correction, A may take it back.
+    assert "Ben's name" not in set(shoal.read("clusters", rev=scheduled(), folder=a.root)["name"])
 
 
 @pytest.mark.slow

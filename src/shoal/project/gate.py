@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 SCORES = ("nmi", "ari", "acc", "silhouette", "coherence")
 MAX_WINDOW_DROP = 0.5  # the share of its texts that a moving window may lose, unless max_input_drop is higher
+MIN_WITHOUT_COLUMN = 20  # texts. A feed's few new records may all leave out an empty field.
 
 
 class HeldBackError(ShoalError):
-    """The refresh ran to its end, and was not good enough."""
+    """The refresh would have recorded a version that is worse than the last."""
 
 
 def score_rows(runs: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -53,7 +54,23 @@ def objections(root: Path, followed: Sequence[Version], now: Layout, settings: S
                 )
                 yield from emptied_window(corpus, count_before, count_now, settings.refresh.gate)
         if version == followed[0]:
+            yield from missing_columns(earlier, now, settings)
             yield from fallen_scores(earlier.metrics(), read_json(now.metrics), settings.refresh.gate)
+
+
+def missing_columns(then: Results, now: Layout, settings: Settings) -> Iterator[str]:
+    """Object if new texts come from a file without a column that the counts use, as when an export renames it."""
+    from shoal.corpora.files.columns import find_extra_columns
+    from shoal.store.tables import read_cells
+
+    describe = settings.describe
+    for corpus in set(settings.own_corpora) & set(then.settings.active):
+        notes, earlier_columns = read_json(now("notes", corpus)), read_json(then.path("notes", corpus))["columns"]
+        used = find_extra_columns([*describe.by, *filter(None, [describe.rating])], notes)
+        for name in (name for name in used if name in earlier_columns):
+            before, after = (read_cells(path("columns", corpus), name).null_count for path in (then.path, now))
+            if settings.refresh.gate.max_input_drop is not None and after - before >= MIN_WITHOUT_COLUMN:
+                yield f'{after - before:,} new texts are from a file with no column "{name}"'
 
 
 def _window_moved(then: Results, now: Layout, settings: Settings, corpus: str) -> bool:
@@ -79,7 +96,7 @@ def hold_back(reasons: Sequence[str], latest: str, page: Path) -> None:
     """Raise `HeldBackError` if there is any reason to."""
     if reasons:
         has_lost_texts = "max_input_drop" in str(reasons)
-        advice = " If files are missing by mistake, `shoal pull` puts them back." if has_lost_texts else ""
+        advice = f" To get a file of {latest} back, delete any copy and run `shoal pull`." if has_lost_texts else ""
         raise HeldBackError(
             f"The gate held this refresh back, so {latest} is still the latest version: {'; '.join(reasons)}. "
             f"Its report is {page}.{advice} To accept it as it is, run `shoal run --force`."

@@ -1,4 +1,4 @@
-"""Exchange tags with the project's git remote. No tag is ever moved there, and no push is forced."""
+"""Exchange tags and corrections with the project's git remote. No tag is moved there, and no push is forced."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,11 +43,35 @@ class GitRemote:
         try:
             git(self.root, "fetch", *options, self.name, *refs, timeout=self._timeout)
         except ShoalError as error:
-            self.fault = ShoalError(f'The git remote "{self.name}" could not be reached: {error}')
+            self.fault = self._unreachable(error)
             return
         for theirs, ours in ((f"{SHARED}/shoal-*", TAGS), (f"{SHARED}/thinned", THINNED)):
             for name, commit in list_refs(self.root, theirs).items() - list_refs(self.root, ours).items():
                 git(self.root, "update-ref", f"{ours}/{name}", commit)
+
+    def fast_forward(self, paths: Sequence[str]) -> bool:
+        """Take the team's new commits into the user's branch, if they change only these paths. True if it moved.
+
+        A failure is only reported. `missing_changes` stops any refresh that would undo those commits' work.
+        """
+        if not self.name:
+            return False
+        try:
+            git(self.root, "fetch", "--no-tags", "--no-write-fetch-head", self.name, timeout=self._timeout)
+        except ShoalError as error:
+            self.fault = self._unreachable(error)
+            return False
+        try:
+            changed = git(self.root, "diff", "--name-only", "--no-renames", "-z", "HEAD...@{upstream}").split("\0")[:-1]
+            if others := [name for name in changed if not any(map(Path(name).is_relative_to, paths))]:
+                raise ShoalError(f"A schedule does not take a change to {others[0]} by itself.")
+            if changed:
+                git(self.root, "merge", "--ff-only", "--no-autostash", "@{upstream}")
+                say(f"Took the team's changes to {abbreviate_names(changed)}.")
+        except ShoalError as error:
+            say(f"Going on without the team's latest commits. Run `git pull` in {self.root}. {first_line(error)}")
+            return False
+        return bool(changed)
 
     def known(self) -> dict[str, str]:
         """The commit of each tag that the remote is known to have, and of its branch, by name."""
@@ -101,6 +125,9 @@ class GitRemote:
             return
         for name in tags:
             git(self.root, "update-ref", "-d", f"{SHARED}/{name}")
+
+    def _unreachable(self, cause: ShoalError) -> ShoalError:
+        return ShoalError(f'The git remote "{self.name}" could not be reached: {cause}')
 
     def _versions(self) -> list[Version]:
         return list_versions(self.root, side=True, refs=SHARED)

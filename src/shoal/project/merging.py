@@ -7,14 +7,13 @@ from pathlib import Path
 from shoal.atomic import md5_of, replacing
 from shoal.corpora.files.folders import original_of
 from shoal.formats import read_json, write_json
-from shoal.git import ancestry, git, read_files
+from shoal.git import ancestry, git
 from shoal.progress import say
 from shoal.project.inputs import list_files
-from shoal.project.versions import TAKEN, tip_versions
+from shoal.project.versions import MERGED, TAKEN, tip_versions
 from shoal.run.storage import Storage
 from shoal.run.versions import Version, list_versions
-from shoal.settings.params import PARAMS
-from shoal.store.layout import CODED, EDITS, PRIVATE, RAW, Layout
+from shoal.store.layout import PRIVATE, RAW, Layout
 
 Files = set[tuple[Path, str]]  # each file's path and hash
 
@@ -28,10 +27,9 @@ class Inputs:
     Each step can be killed and done again, and overwrites nothing new.
     """
 
-    def __init__(self, storage: Storage, corpora: Iterable[str], own_files: Iterable[str]) -> None:
+    def __init__(self, storage: Storage, corpora: Iterable[str]) -> None:
         self.root, self._storage = storage.root, storage
         self._folders = [Layout(Path()).raw(corpus) for corpus in corpora]
-        self._user_files = [PARAMS, EDITS, CODED, *own_files]
 
     def bring_up_to_date(self, put_back: bool = False) -> list[Version]:
         """Merge in the versions that the folder has not had, and return those that the next version will follow.
@@ -48,6 +46,7 @@ class Inputs:
         for version in followed:
             if version.commit not in (taken := self._taken()):
                 self._merge(version, taken)
+                git(self.root, "update-ref", f"{MERGED}/{version.commit}", version.commit)
                 git(self.root, "update-ref", f"{TAKEN}/{version.name}", version.commit)
         if checked_out:
             self._remove(self._files(checked_out) - self._files(followed), followed[0])
@@ -81,14 +80,6 @@ class Inputs:
                 self._storage.copy(path, md5, self.root / path)
         if incoming:
             say(f"Files taken from {version.name}: {len(incoming):,}.")
-        for name in map(Path, self._user_files):
-            known = [read_files(self.root, commit, name) for commit in (*bases, "HEAD")]
-            ours = {name: (self.root / name).read_bytes()} if (self.root / name).exists() else {}
-            if read_files(self.root, version.commit, name) not in [*known, ours]:
-                say(
-                    f"{version.name} was made with another {name}, and the next version made here will use yours. "
-                    f"To take theirs, run `git pull`, or `git checkout {version.name} -- {name}`."
-                )
 
     def _keep_both(self, path: Path, md5: str, base: str | None, version: Version) -> None:
         """Resolve a file that both sides changed: join the lines that each appended, or else keep both files."""

@@ -17,13 +17,14 @@ from shoal.pipeline.record import DvcRecord, check_out
 from shoal.pipeline.upgrade import upgrade_folder
 from shoal.progress import say
 from shoal.project.alerts import Emit, attempt, no_events
-from shoal.project.gate import hold_back, objections
+from shoal.project.gate import HeldBackError, hold_back, objections
 from shoal.project.git_remote import GitRemote
 from shoal.project.inputs import copy, is_unchanged
 from shoal.project.merging import Inputs
 from shoal.project.remotes import catch_up, publish
 from shoal.project.retention import free_cache, note_leftovers, thin_out
 from shoal.project.sources import fetch_sources
+from shoal.project.team_changes import correction_files, missing_changes
 from shoal.project.versions import locked_outputs, record_version, tip_versions
 from shoal.project.workspace import (
     DEFINITION,
@@ -69,6 +70,9 @@ def refresh(
         definition = read_definition(root, head if scheduled else None)
         settings = definition.settings.refresh
         host = GitRemote(root, settings.git_timeout)
+        if scheduled and settings.share and host.fast_forward([*correction_files(definition.settings), str(LOCK)]):
+            head = git(root, "rev-parse", "HEAD")
+            definition = read_definition(root, head)
         catch_up(host, with_versions=settings.share or not list_versions(root))  # A shallow clone has none yet.
         if host.fault:
             say(f"Going on without the team's versions and erasures. {host.fault}")
@@ -117,13 +121,17 @@ def _refresh(
 
     with workspace.processes() as processes:
         try:
-            Inputs(storage, settings.own_corpora, settings.own_files).bring_up_to_date()
+            Inputs(storage, settings.own_corpora).bring_up_to_date()
         except LostError as error:
             if not force:
                 raise ShoalError(f"{error} Have whoever recorded it run `shoal push`, to a DVC remote.") from None
         followed = tip_versions(root)
         outputs = _sound_outputs(storage, followed[0]) if followed else {}
         workspace.fill(definition)
+        if not force and (missing := " ".join(missing_changes(root, workspace.root, followed, settings))):
+            raise HeldBackError(
+                f"This refresh would undo somebody else's work. {missing} To undo it anyway, run `shoal run --force`."
+            )
         _keep_erased_out(workspace, storage, settings, outputs.values())
         if followed:
             with _reading_earlier_version(force):

@@ -10,6 +10,7 @@ from shoal.project.git_remote import GitRemote
 from shoal.project.merging import Inputs
 from shoal.project.refresh import refresh
 from shoal.project.remotes import catch_up, publish
+from shoal.project.team_changes import missing_changes
 from shoal.project.workspace import locked_workspace
 from shoal.run.result import open_results
 from shoal.run.storage import Hashes, Storage
@@ -42,10 +43,12 @@ def pull(root: Path) -> str:
         if host.fault:
             raise host.fault
         storage = Storage(root)
-        followed = Inputs(storage, settings.own_corpora, settings.own_files).bring_up_to_date(put_back=True)
+        followed = Inputs(storage, settings.own_corpora).bring_up_to_date(put_back=True)
         if not followed:
             raise ShoalError("There is no version, here or on the git remote. Make one with `shoal run`.")
         if len(followed) == 1:
+            for sentence in missing_changes(root, root, followed, settings):
+                say(sentence)
             files = _fetch_whole(storage, followed[0])
             if (page := Layout(Path()).page) in files:
                 storage.copy(page, files[page], root / LATEST_PAGE)

@@ -14,6 +14,7 @@ from shoal.settings.params import parse_values
 from shoal.store.layout import LOCK
 
 TAKEN = "refs/shoal/taken"  # the versions whose inputs this folder has had: those made here, and those merged in
+MERGED = "refs/shoal/merged"  # those of them that were merged in
 SHARED = "refs/shoal/shared"  # what the git remote had when it was last asked
 
 
