@@ -222,6 +222,12 @@ def test_each_filled_cell_of_several_text_columns_is_a_text(write, notes):
     assert (first, notes.columns, notes.skipped) == ("Need #1: why?", ["team", "text_column"], {"blank row": 1})
 
 
+def test_ids_that_a_spreadsheet_has_rounded_are_refused(write):
+    rows = "".join(f"5.677{number // 2}E+17,text {number}\n" for number in range(20))
+    with pytest.raises(ShoalError, match=r'10 rows have the id of another text, starting with "5\.6770E\+17"'):
+        load(write("tweets.csv", f"id,text\n{rows}"), id="id")
+
+
 def test_overlapping_exports_count_each_id_once(write, notes):
     first = write("1.csv", "id,text,team\n1,late,a\n2,slow,a\n,lost,a\n")
     second = write("2.csv", "TEAM,TEXT,ID\nb,late,1\nb,very slow,2\nb,lost,\nb,new,3\n")

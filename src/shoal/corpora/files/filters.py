@@ -21,6 +21,10 @@ MAX_VALUES_COUNTED = 1000
 MAX_VALUES_LISTED = 20
 MAX_LISTED_CHARACTERS = 60
 
+# A few rows of one file may be edits of earlier rows. Beyond both these limits, the id column holds no real ids.
+MAX_CLASHES = 3
+MAX_CLASH_SHARE = 0.02
+
 
 class Where:
     """The filter of --where, which keeps the rows that meet its COL=VALUE conditions.
@@ -113,12 +117,17 @@ class DuplicateIds:
         self._duplicates = 0
         self._changed = 0  # duplicates whose text differs from that of the id's first row
         self._first_changed = ""
+        self._file = ""
+        self._file_start = 0  # the number of its first row
+        self._clashes = 0  # the rows of this file whose id an earlier row of it has, with another text
 
     def are_new(self, chunk: Chunk, ids: pa.Array, texts: list[pa.Array]) -> Bools:
         """Which rows are the first with their id. An empty id is never a duplicate."""
         is_new = np.ones(len(ids), dtype=bool)
         start = self._rows
         self._rows += len(ids)
+        if chunk.file != self._file:
+            self._file, self._file_start, self._clashes = chunk.file, start, 0
         digests = map(hash, zip(*(column.to_pylist() for column in texts), strict=True))
         rows = [row for row in zip(ids.to_pylist(), digests, range(start, self._rows), strict=True) if row[0]]
         try:
@@ -136,6 +145,13 @@ class DuplicateIds:
                 if first_digest != digest:
                     self._changed += 1
                     self._first_changed = self._first_changed or f'"{key}" at {chunk.place(number - start)}'
+                    self._clashes += first >= self._file_start
+        if self._clashes > max(MAX_CLASHES, MAX_CLASH_SHARE * (self._rows - self._file_start)):
+            raise ShoalError(
+                f"The ids of {chunk.file} do not tell its rows apart: {self._clashes:,} rows have the id of another "
+                f"text, starting with {self._first_changed}. A spreadsheet may have rounded them. Export them again "
+                "as text, or leave out --id. In params.yaml, that is `id: null`."
+            )
         return is_new
 
     def close(self) -> None:
