@@ -8,6 +8,7 @@ from shoal.text.settings import PreprocessSettings
 from shoal.text.vocabulary import preprocess
 from shoal.topics.describe import describe_run, describe_themes, find_answers
 from shoal.topics.distinct import Clustered, distinct_texts
+from shoal.topics.naming.joined import name_after_largest
 from shoal.topics.naming.namer import Namer
 from shoal.topics.settings import MAX_THEMES, DescribeSettings
 from shoal.topics.themes import find_themes, merge_related
@@ -94,3 +95,17 @@ def test_an_encoder_relates_clusters_that_share_no_word():
     encodings = np.array([[99, 9], [0, 99], [99, 0]], np.int8)
     themes = themes_of(["late parcel", "late fee", "slow courier"], 2, encodings)
     assert themes[0].name == "late parcel and slow courier"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "name"),
+    [
+        ({"seats": 80, "meals": 20}, "seats"),
+        ({"meals": 30, "seats": 50, "wifi": 20}, "seats and meals"),
+        ({"seats": 40, "meals": 30, "wifi": 30}, "seats, meals and more"),
+        ({"lost bags": 40, "late bags": 35, "wifi": 25}, "lost bags, wifi and more"),
+        ({"seats": 6, "Dr Okoro": 4}, "seats and more"),
+    ],
+)
+def test_a_joined_name_claims_no_more_than_its_clusters_hold(sizes, name):
+    assert name_after_largest(sizes) == name

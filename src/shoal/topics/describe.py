@@ -30,7 +30,8 @@ from shoal.topics.distinct import (
     unusual_limit,
 )
 from shoal.topics.naming.candidates import Name, choose_names
-from shoal.topics.naming.namer import ClusterNames, name_after_largest
+from shoal.topics.naming.joined import name_after_largest
+from shoal.topics.naming.namer import ClusterNames
 from shoal.topics.settings import DescribeSettings
 from shoal.topics.shading import Attention, shade, unshaded
 

@@ -1,6 +1,6 @@
 """Give each cluster and theme one phrase for a name, and keep an earlier name for as long as it is true."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +17,7 @@ from shoal.topics.distinct import Clustered, DistinctTexts, Members, spread
 from shoal.topics.naming.candidates import Name, SampledText, choose_names, quote_names, rank_names
 from shoal.topics.naming.contest import rank_by_meaning
 from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, is_other
+from shoal.topics.naming.joined import DOMINANT_SHARE, MIN_CLUSTER_FOR_THEME_NAME, joined_phrases, name_after_largest
 from shoal.topics.naming.personal import PersonalNames
 from shoal.topics.tone.head import ToneHead
 from shoal.vectors.geometry import Embed, centred, unit
@@ -28,21 +29,22 @@ MIN_SAMPLE = 40
 EXEMPLAR_BUDGET = 5000  # texts of all clusters together, against which a name's meaning is judged
 MAX_SEARCHED = 5000  # texts in which an earlier name is looked for
 
-MIN_NAME_COSINE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts.
+MIN_NAME_COSINE = 0.175  # A cluster is a catch-all if no phrase has this mean cosine with its texts,
+MIN_KEY_PHRASE_SHARE = 1 / 3  # unless this share of them have a phrase
+MIN_KEY_PHRASE_LIFT = 5  # that is so many times as common in them as in all texts,
+MIN_KEY_PHRASE_COSINE = 0.3  # and has this cosine with their centre.
+COMMON_WORD_SHARE = 0.1  # of a cluster's texts. A rarer word is a weaker name.
 MAX_COSINE_GAP = 0.2  # how far a new name's cosine may be below that of the best phrase
 MAX_COSINE_GAP_IF_KEPT = 0.3  # the same, for an earlier name
 HYSTERESIS = 0.2  # the share by which a threshold must be passed, for a refresh to change a name
 VERDICT_LOG_ODDS = 2.0  # A phrase with higher log odds of praise or blame is a verdict.
 MIN_VERDICT_AGREEMENT = 0.7  # the share of the texts that must be on a verdict's side
 
-# The words of a smaller cluster are those of very few people, and are kept out of its theme's name.
-MIN_CLUSTER_FOR_THEME_NAME = 5
 MIN_THEME_COSINE = 0.3  # for a theme's name to suit one of its clusters
 MIN_THEME_COVERAGE = 0.75  # the share of a theme's texts that must be in clusters that its name suits
 MIN_THEME_WORD_SHARE = 0.45  # A name is preferred if this share of the theme's texts have it,
 MIN_THEME_EXCLUSIVITY = 0.45  # and this share of all the texts that have it are in the theme.
-DOMINANT_SHARE = 0.8  # A cluster with this share of a theme's texts can lend the theme its name.
-AND = " and "
+MAX_SHORT_WORDS = 3  # A longer name of a cluster is shortened in its theme's name.
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class ClusterNames:
     members: Members
     names: dict[int, str]
     kinds: dict[int, str]  # the clusters with no subject: other, general praise, nothing to improve
-    subjects: dict[int, list[Name]]  # the short phrases that suit each cluster, the best first
+    short_names: dict[int, str]  # for use in a theme's name
 
 
 @dataclass
@@ -83,8 +85,7 @@ class Namer:
             self.embed([name.wording for names in shortlists.values() for name in names])  # likewise
             exemplars = {cluster: self._exemplars(places, len(members)) for cluster, places in members.items()}
             suitable = {
-                one: self._suitable(one, shortlists[one], kept.get(one), exemplars[one], len(members))
-                for one in members
+                one: self._suitable(one, shortlists[one], kept.get(one), exemplars[one], members) for one in members
             }
             shortlists = {cluster: names for cluster, (names, _) in suitable.items()}
             kept = {cluster: name for cluster, name in kept.items() if suitable[cluster][1]}
@@ -104,8 +105,8 @@ class Namer:
                 kept[max(of_kind, key=lambda one: (self.earlier.get(one) == kind, self._size(members[one])))] = kind
         kept |= {cluster: name for cluster, name in earlier.items() if not shortlists[cluster] and is_other(name)}
         unnamed = {cluster: names for cluster, names in shortlists.items() if cluster not in kept}
-        subjects = {cluster: [name for name in names if name.is_subject] for cluster, names in shortlists.items()}
-        return ClusterNames(members, kept | choose_names(unnamed, [*taken, *kept.values()]), kinds, subjects)
+        chosen = kept | choose_names(unnamed, [*taken, *kept.values()])
+        return ClusterNames(members, chosen, kinds, {one: _shortened(chosen[one], shortlists[one]) for one in members})
 
     def name_themes(self, clusters: ClusterNames, theme_of: Mapping[int, int], rest: Set[int]) -> dict[int, str]:
         """Name the themes. A theme that the result lacks is to be named after its largest cluster.
@@ -129,7 +130,7 @@ class Namer:
                 shortlists[theme] = [Name(kind, frozenset([kind]), size)]
             elif len(members) > 1 and large and self._still_suits(earlier, large):
                 headings[theme] = earlier
-            elif len(members) > 1 and large and (names := self._theme_shortlist(large, clusters.subjects)):
+            elif len(members) > 1 and large and (names := self._theme_shortlist(large, sizes, clusters.short_names)):
                 shortlists[theme] = names
             else:
                 taken.append(name_after_largest({clusters.names[cluster]: size for cluster, size in sizes.items()}))
@@ -141,11 +142,13 @@ class Namer:
             if is_other(name) or name in {candidate.wording for candidate in shortlists[theme]}
         }
 
-    def _theme_shortlist(self, members: Members, subjects: Mapping[int, Sequence[Name]]) -> list[Name]:
-        """The candidate names for a theme.
+    def _theme_shortlist(
+        self, members: Members, sizes: Mapping[int, int], short_names: Mapping[int, str]
+    ) -> list[Name]:
+        """The candidate names for a theme, whose clusters have these `sizes`.
 
-        Best is a subject that many of its texts have, and few others. Failing that, two clusters' subjects are joined,
-        and failing that, any subject that suits the theme will do.
+        Best is a subject that many of its texts have, and few others. Failing that, the names of its largest clusters
+        are joined. There is then no candidate if one cluster is nearly the whole theme, which takes that one's name.
         """
         places = _all_places(members)
         suitable = self._covering(
@@ -156,19 +159,22 @@ class Namer:
             for name in suitable
             if name.share >= MIN_THEME_WORD_SHARE and self._exclusivity(name, places) >= MIN_THEME_EXCLUSIVITY
         ]
-        is_divided = max(map(len, members.values())) < DOMINANT_SHARE * len(places)
-        pairs = _pairs([subjects[cluster] for cluster in members]) if is_divided else []
-        return exclusive or pairs or suitable
+        if exclusive or max(sizes.values()) >= DOMINANT_SHARE * sum(sizes.values()):
+            return exclusive
+        by_name = Counter[str]()
+        for cluster, size in sizes.items():
+            by_name[short_names[cluster]] += size
+        return [_as_name(name_after_largest(by_name))]
 
     def _still_suits(self, name: str, members: Members) -> bool:
-        """Whether a theme can keep its earlier name, which may be two subjects joined by "and"."""
-        places, halves = _all_places(members), name.split(AND)
-        if not all(self._is_shared(half, places) for half in halves):
+        """Whether a theme can keep its earlier name, which may be joined from its clusters' names."""
+        places, phrases = _all_places(members), joined_phrases(name)
+        if not all(self._is_shared(phrase, places) for phrase in phrases):
             return False
-        if len(halves) == 1:
+        if phrases == [name]:
             return bool(self._covering([_as_name(name)], members, HYSTERESIS))
         return not self.embed or bool(
-            (self._cosines(halves, self._exemplars_by_cluster(members)).max(axis=1) >= MIN_THEME_COSINE).all()
+            (self._cosines(phrases, self._exemplars_by_cluster(members)).max(axis=1) >= MIN_THEME_COSINE).all()
         )
 
     def _exclusivity(self, name: Name, places: Ints) -> float:
@@ -193,7 +199,7 @@ class Namer:
         return [name for name in names if personal.isdisjoint(split_words(name.wording))]
 
     def _suitable(
-        self, cluster: int, names: Sequence[Name], kept: str | None, exemplars: Floats, cluster_count: int
+        self, cluster: int, names: Sequence[Name], kept: str | None, exemplars: Floats, members: Members
     ) -> tuple[list[Name], bool]:
         """The phrases that suit a cluster nearly as well as the best one, and whether the `kept` name still suits it.
 
@@ -202,17 +208,29 @@ class Namer:
         earlier = self.earlier.get(cluster)
         names = self._without_disputed([*names, *([_as_name(kept)] if kept else [])], exemplars)
         cosines = self._cosines([name.wording for name in names], [exemplars])[:, 0]
+        cosines = cosines * [_rarity_discount(name) for name in names]
         best = cosines.max(initial=0)
         slack = 0 if earlier is None else HYSTERESIS if is_other(earlier) else -HYSTERESIS
         cohesion = np.linalg.norm(centred(exemplars, self.distinct.mean).mean(axis=0))
-        if best * cohesion < MIN_NAME_COSINE * (1 + slack) and cluster_count > 1:
-            return [], False
+        if best * cohesion < MIN_NAME_COSINE * (1 + slack) and len(members) > 1:
+            key_phrases = [
+                name
+                for name, cosine in zip(names, cosines, strict=True)
+                if self._is_key_phrase(name, cosine, members[cluster], slack)
+            ]
+            return key_phrases, kept in [name.wording for name in key_phrases]
         keepable = {
             name.wording for name, cosine in zip(names, cosines, strict=True) if cosine >= best - MAX_COSINE_GAP_IF_KEPT
         }
         return [
             name for name, cosine in zip(names, cosines, strict=True) if cosine >= best - MAX_COSINE_GAP
         ], kept in keepable
+
+    def _is_key_phrase(self, name: Name, cosine: float, places: Ints, slack: float) -> bool:
+        """Whether a phrase is so typical of a loose cluster that it names it, as "miles" may."""
+        lift = self._exclusivity(name, places) * len(self.distinct.rows) / len(places)
+        evidence = (name.share / MIN_KEY_PHRASE_SHARE, lift / MIN_KEY_PHRASE_LIFT, cosine / MIN_KEY_PHRASE_COSINE)
+        return min(evidence) >= 1 + slack
 
     def _covering(self, names: Sequence[Name], members: Members, slack: float = 0) -> list[Name]:
         """The candidates that suit most of a theme's texts, the best first."""
@@ -313,28 +331,16 @@ class Namer:
         return PersonalNames(texts, self.clustered.vocabulary.tokenizer, self.embed)
 
 
-def name_after_largest(sizes: Mapping[str, int]) -> str:
-    """Name a theme after its largest cluster, given the sizes of its clusters by name."""
-    largest = max(sizes, key=sizes.__getitem__)
-    return (
-        largest
-        if is_other(largest) or sizes[largest] >= DOMINANT_SHARE * sum(sizes.values())
-        else f"{largest} and related"
-    )
+def _rarity_discount(name: Name) -> float:
+    """What to multiply a phrase's cosine by. One word that hardly any of the texts have, such as "hey", names none."""
+    return float(min(name.share / COMMON_WORD_SHARE, 1) ** 0.5) if len(name.terms) == 1 and name.share else 1
 
 
-def _pairs(subjects: Sequence[Sequence[Name]]) -> list[Name]:
-    """Names that join the first cluster's best subject with each other cluster's, as in "smoking and alcohol"."""
-    largest, *others = (
-        [name for name in names if AND not in name.wording and PRAISE.isdisjoint(split_words(name.wording))][:1]
-        for names in subjects
-    )
-    return [
-        Name(first.wording + AND + second.wording, first.terms | second.terms, -rank)
-        for first in largest
-        for rank, second in enumerate(name for names in others for name in names)
-        if first.terms.isdisjoint(second.terms)
-    ]
+def _shortened(name: str, shortlist: Sequence[Name]) -> str:
+    """A cluster's name if it is short, or else the best subject on its shortlist."""
+    if len(name.split()) <= MAX_SHORT_WORDS and joined_phrases(name) == [name]:
+        return name
+    return next((one.wording for one in shortlist if one.is_subject and " and " not in one.wording), name)
 
 
 def _all_places(members: Members) -> Ints:
