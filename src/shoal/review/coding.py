@@ -104,8 +104,8 @@ class CodingState:
     @classmethod
     def of(cls, review: Review) -> Self:
         """The current state. Raises an error if there are no codes, or the coder has not learnt them."""
-        if review.trouble:
-            raise ShoalError(review.trouble)
+        if review.training.trouble:
+            raise ShoalError(review.training.trouble)
         if not review.codes():
             raise ShoalError("There are no codes yet. Add some under Codebook, or tick themes and choose “Make codes”.")
         if not review.has_learnt_codebook() or not (coding := read_raw_codes(review.paths, review.corpus)):

@@ -151,7 +151,7 @@ def make_app(review: Review, port: int, token: str) -> FastAPI:
     @app.post("/offer")
     def offer(request: OfferRequest) -> Response:
         with review.lock:
-            if not (is_learnt := review.has_learnt_codebook()) or review.trouble:
+            if not (is_learnt := review.has_learnt_codebook()) or review.training.trouble:
                 review.learn()
             if review.status()["isLearning"] and not is_learnt:
                 return _json(None)

@@ -10,15 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from sys import maxsize
 from tempfile import TemporaryDirectory
-from threading import RLock, Thread
+from threading import RLock
 from typing import Any
 
-# scikit-learn's circular imports are not thread-safe, so it is loaded before the training thread or a request needs it.
-import nltk.stem  # noqa: F401
 import numpy as np
 import pandas as pd
 import psutil
-import sklearn.cluster  # noqa: F401
 
 from shoal.briefing.counted import gather_run
 from shoal.briefing.edited import read_corrections, read_edited
@@ -34,21 +31,21 @@ from shoal.coding.stored.freshness import stored_digests, taught_by
 from shoal.edits.edited_run import Edited
 from shoal.edits.file import read_edits
 from shoal.edits.keys import key_of
-from shoal.errors import ShoalError, first_line
+from shoal.errors import ShoalError
 from shoal.formats import read_json
 from shoal.pipeline.draft import Draft
 from shoal.pipeline.folder import NO_REFIT_SECTIONS, redraw
-from shoal.pipeline.runner import call_scripts
 from shoal.report.content import ASIDE, RunResult
 from shoal.report.explorer import whole_run
 from shoal.report.page import App, render_page
 from shoal.report.sentences import counted
 from shoal.review.files import ConflictError, read_contents, stamp_of
+from shoal.review.training import Training
 from shoal.run.result import open_results
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, parse_settings
 from shoal.store.grouping import read_grouping
-from shoal.store.layout import BRIEFING, CODING, PRIVATE, Layout, Paths, path_if_stored
+from shoal.store.layout import BRIEFING, CODING, PRIVATE, Paths, path_if_stored
 from shoal.store.tables import count_rows, read_about, read_cells, read_table
 from shoal.topics.describe import describe_themes
 
@@ -102,10 +99,7 @@ class Review:
         self._settings_cache: tuple[bytes, Settings] | None = None
         self._run_cache: tuple[tuple[str, int], RunResult] | None = None
         self._columns_cache: tuple[int, InColumns] | None = None
-        self._training_thread: Thread | None = None
-        self._trainings_done = 0
-        self._tried_stamp = ""  # of the files when training was last considered
-        self.trouble = ""  # why the last training failed, if it did
+        self.training = Training(self.paths, finished, self.lock)
         self._reported_digests: object = (
             read_about(self.result.path("clusters"))["edits_mark"],
             self._trained_on(finished.path),
@@ -162,9 +156,9 @@ class Review:
 
     def in_columns(self, codebook: Codebook) -> InColumns:
         """The codes that people gave in columns of the input, cached until the next training."""
-        if not self._columns_cache or self._columns_cache[0] != self._trainings_done:
+        if not self._columns_cache or self._columns_cache[0] != self.training.completed:
             self._columns_cache = (
-                self._trainings_done,
+                self.training.completed,
                 read_in_columns(self.settings, self.paths, self.corpus, codebook),
             )
         return self._columns_cache[1]
@@ -248,9 +242,9 @@ class Review:
         return {
             "stamp": stamp_of(self.contents()),
             "view": str(self._view_key()),
-            "isLearning": bool(self._training_thread),
+            "isLearning": self.training.is_running,
             "isBehind": self.is_behind(),
-            "trouble": self.trouble,
+            "trouble": self.training.trouble,
         }
 
     def is_behind(self) -> bool:
@@ -273,7 +267,7 @@ class Review:
             not is_quick
             or not self._run_cache
             or self._run_cache[0] == self._view_key()
-            or self._run_cache[0][1] != self._trainings_done
+            or self._run_cache[0][1] != self.training.completed
         ):
             return whole_run(self._summary, self.run()) | self._extras()
         last = self._run_cache[1]
@@ -310,15 +304,7 @@ class Review:
     def learn(self) -> None:
         """Start to train the coder in the background, if its inputs have changed since it was last trained."""
         stamp, settings = stamp_of({**self.contents(), self.paths.edits: None}), self.settings
-        if self._training_thread or stamp == self._tried_stamp:
-            return
-        self._tried_stamp, self.trouble = stamp, ""
-        try:
-            if taught_by(settings, self.paths) != self._trained_on(self.paths):
-                self._training_thread = Thread(target=self._learn, args=[settings], daemon=True)
-                self._training_thread.start()
-        except ShoalError as error:
-            self.trouble = first_line(error)
+        self.training.start(stamp, settings, lambda: taught_by(settings, self.paths) != self._trained_on(self.paths))
 
     def write_report(self) -> str:
         """Rewrite the folder's report under the current edits and codes, and return a message for the user."""
@@ -351,26 +337,9 @@ class Review:
         fits = path_if_stored(self.paths, "code_fits", self.corpus)
         return {"byPeople": np.flatnonzero(read_table(fits, ["coded"])["coded"].is_valid()).tolist() if fits else []}
 
-    def _learn(self, settings: Settings) -> None:
-        """Run the `code` stage in a folder of its own, and then swap its tables in. This is the training thread."""
-        draft = Draft(self.paths.root / "lesson", self.result.of, CODING)
-        try:
-            call_scripts("code", None, settings, draft)
-            with self.lock:
-                new, old = (Layout(layout.root)("raw_codes", "").parent for layout in (draft, self.paths))
-                shutil.rmtree(old, ignore_errors=True)
-                old.parent.mkdir(exist_ok=True)
-                if new.exists():  # There may be no codes any more.
-                    new.rename(old)
-                self._trainings_done += 1
-        except (ShoalError, OSError) as error:
-            self.trouble = first_line(error)
-        finally:
-            self._training_thread = None
-
     def _view_key(self) -> tuple[str, int]:
         """A value that changes whenever the page would: the digest of edits.yaml, and the number of trainings."""
-        return stamp_of(read_contents([self.paths.edits])), self._trainings_done
+        return stamp_of(read_contents([self.paths.edits])), self.training.completed
 
     def _fit_stamp(self) -> int:
         """A value that changes when `shoal cluster` or `dvc repro` replaces the fit. A version's never changes."""
