@@ -3,7 +3,7 @@
 from shoal.briefing.edited import tell_unapplied
 from shoal.briefing.tables import read_packer, write_briefing
 from shoal.corpora.notes import printable
-from shoal.progress import say
+from shoal.progress import say_once
 from shoal.settings.models import Settings
 from shoal.store.layout import EDITS, Layout
 
@@ -13,5 +13,6 @@ def main(settings: Settings, paths: Layout, only: str | None = None) -> None:
         totals = write_briefing(read_packer(settings, paths, name))
         for candidate in totals["candidates"]:
             text = printable(candidate["text"])[:80]
-            say(f'{candidate["size"]:,} rows say "{text}". If that is no answer, list it in {EDITS}.')
+            corpus = f" of {settings.runs[name].corpus}" if settings.active[1:] else ""
+            say_once(f'{candidate["size"]:,} rows{corpus} say "{text}". If that is no answer, list it in {EDITS}.')
         tell_unapplied(totals["unapplied_edits"])

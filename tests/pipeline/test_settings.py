@@ -24,6 +24,16 @@ def test_a_profile_is_valid_and_can_be_switched_back_without_a_trace(project, pr
     assert "# The paper's 50 does not work" in before
 
 
+def test_a_profile_prints_the_runs_of_your_own_that_it_replaces(project, capsys):
+    use_profile(project.root, "demo")
+    project.set(**{"runs__docstrings-gsdmm__seeds": 7})
+    capsys.readouterr()
+    use_profile(project.root, "quick")
+    (line,) = capsys.readouterr().err.splitlines()
+    assert 'docstrings-gsdmm: {"corpus": "docstrings", "method": "gsdmm"' in line
+    assert '"seeds": 7' in line
+
+
 def test_the_papers_own_files_get_the_same_experiments_as_their_stand_ins(project):
     paper, own = (use_profile(project.root, profile) for profile in ("paper", "paper_files"))
     assert set(own.active) == {"googlenews", "trec_subset", "event", "stackoverflow", "drugs_full"}

@@ -51,7 +51,7 @@ def _check_input(settings: Settings, place: str, fit: Run | Protocol, consumer: 
     sets: dict[str, Mapping[str, VectorSet | Encoding]] = {"vectors": settings.vectors, "encodings": settings.encodings}
     names = [name for name, entry in sets[kind].items() if entry.corpus == fit.corpus] if kind in sets else [fit.corpus]
     if fit.input not in (inputs := [f"{kind}/{name}" for name in names]):
-        cure = f"Use {' or '.join(inputs)}" if inputs else f"Add a set for {fit.corpus} under {kind}"
+        cure = f"Use {' or '.join(inputs)}" if inputs else f"Under {kind}, add `{fit.corpus}: {{corpus: {fit.corpus}}}`"
         raise ShoalError(f'{place}.input: {consumer} cannot take "{fit.input}". {cure}.')
 
 

@@ -1,10 +1,13 @@
 """Profiles: named choices of corpora and runs."""
 
+import json
+from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from shoal.errors import choose
+from shoal.progress import say
 from shoal.settings.models import Settings
 from shoal.settings.params import PARAMS, on_one_line, parse_yaml, write_yaml
 from shoal.settings.plan import method_defaults, plan_inputs, plan_run
@@ -14,6 +17,31 @@ PROFILES = Path(__file__).with_name("profiles.yaml")
 
 def use_profile(root: Path, name: str) -> Settings:
     """Write a profile's corpora and runs into params.yaml, and leave its other settings and comments."""
+    planned = _plan(name)
+    fits = planned["runs"] | planned["studies"]
+    corpora = list(dict.fromkeys(run["corpus"] for run in (fits | planned["protocols"]).values()))
+
+    params = parse_yaml((root / PARAMS).read_bytes(), PARAMS)
+    for line in _own_entries(params):
+        say(f"Removed from {PARAMS}, as no profile has it: {line}")
+    for corpus in corpora:  # A project from `shoal init` lists only its own corpus and method.
+        preprocess = {"language": "en", "min_count": 1 if corpus == "googlenews" else 3}
+        params["corpora"].setdefault(corpus, {"source": {"reader": corpus}, "preprocess": preprocess})
+    methods = [run["method"] for run in fits.values()]
+    if planned["protocols"]:
+        methods.append("attention")
+    for method in methods:
+        params["methods"].setdefault(method, method_defaults(method))
+    params.update(profile=name, downloads=on_one_line(corpora), active=on_one_line(corpora))
+    for section, entries in planned.items():
+        params[section] = {key: on_one_line(entry) for key, entry in entries.items()}
+    settings = Settings.parse(params)
+    write_yaml(params, root / PARAMS)
+    return settings
+
+
+def _plan(name: str) -> dict[str, dict[str, dict[str, Any]]]:
+    """The sections of params.yaml that a profile fills."""
     runs: dict[str, dict[str, Any]] = {}
     studies: dict[str, dict[str, Any]] = {}
     protocols: dict[str, dict[str, Any]] = {}
@@ -39,30 +67,17 @@ def use_profile(root: Path, name: str) -> Settings:
         key: encoding | {"encoder": encoders.get(key, "auto")}
         for key, encoding in plan_inputs(fits, "encodings").items()
     }
-    corpora = list(dict.fromkeys(run["corpus"] for run in (fits | protocols).values()))
+    return {"vectors": vectors, "encodings": encodings, "runs": runs, "studies": studies, "protocols": protocols}
 
-    params = parse_yaml((root / PARAMS).read_bytes(), PARAMS)
-    for corpus in corpora:  # A project from `shoal init` lists only its own corpus and method.
-        preprocess = {"language": "en", "min_count": 1 if corpus == "googlenews" else 3}
-        params["corpora"].setdefault(corpus, {"source": {"reader": corpus}, "preprocess": preprocess})
-    methods = [run["method"] for run in fits.values()]
-    if protocols:
-        methods.append("attention")
-    for method in methods:
-        params["methods"].setdefault(method, method_defaults(method))
-    params.update(
-        profile=name,
-        downloads=on_one_line(corpora),
-        active=on_one_line(corpora),
-        vectors={key: on_one_line(value) for key, value in vectors.items()},
-        encodings={key: on_one_line(value) for key, value in encodings.items()},
-        runs={key: on_one_line(run) for key, run in runs.items()},
-        studies={key: on_one_line(study) for key, study in studies.items()},
-        protocols={key: on_one_line(protocol) for key, protocol in protocols.items()},
-    )
-    settings = Settings.parse(params)
-    write_yaml(params, root / PARAMS)
-    return settings
+
+def _own_entries(params: Mapping[str, Any]) -> Iterator[str]:
+    """The runs, studies and protocols that the user added or changed, as lines that can be pasted back."""
+    is_known = params.get("profile") in parse_yaml(PROFILES.read_bytes(), PROFILES)
+    for section in ("runs", "studies", "protocols"):
+        planned = _plan(params["profile"])[section] if is_known else {}
+        for key, entry in params.get(section, {}).items():
+            if entry != planned.get(key):
+                yield f"{key}: {json.dumps(entry, ensure_ascii=False)}"
 
 
 def _entries(name: str) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 from shoal.arrays import Floats, Int8s, Ints
 from shoal.device import Device, Result, on_device, resolve_device
 from shoal.errors import ShoalError
-from shoal.progress import Advance, say_once
+from shoal.progress import Advance, progress, say_once
 from shoal.text.cleaning import Cleaner
 from shoal.text.vocabulary import Vocabulary
 from shoal.text.words import plain_text
@@ -22,6 +22,7 @@ from shoal.vectors.transformer.windows import encode_whole
 from shoal.workers import scheduler, spread
 
 TEXTS_AT_ONCE = 2**15  # in one block
+MIN_PHRASES_FOR_PROGRESS = 2000  # Fewer take only seconds.
 TEXTS_IN_TASK = 2**12  # in one task for a Dask worker
 
 
@@ -168,7 +169,7 @@ class PhraseEncoder:
         self._used_keys: list[Ints] = [np.zeros(0, np.int64)]
 
     def __call__(self, phrases: Sequence[str]) -> Floats:
-        keys, vectors = self.encoder.encode(phrases, self.known)
+        keys, vectors = self._encode(phrases)
         self._used_keys.append(keys)
         return unit(vectors.astype(np.float32))
 
@@ -187,7 +188,7 @@ class PhraseEncoder:
             rows = np.array([row_of.get(phrase, -1) for phrase in phrases], int)
             embedded = np.zeros((len(phrases), self.encoder.dimensions), np.float32)
             to_encode = [phrases[index] for index in np.flatnonzero(rows < 0).tolist()]
-            embedded[rows < 0] = self.encoder.encode(to_encode, self.known)[1]
+            embedded[rows < 0] = self._encode(to_encode)[1]
             if vectors is not None:
                 embedded[rows >= 0] = vectors[rows[rows >= 0]]
             return unit(embedded)
@@ -204,6 +205,12 @@ class PhraseEncoder:
         for start in range(0, len(keys), TEXTS_AT_ONCE):
             block = keys[start : start + TEXTS_AT_ONCE]
             yield block, self.known.find(block)[0]
+
+    def _encode(self, phrases: Sequence[str]) -> tuple[Ints, Int8s]:
+        if len(phrases) < MIN_PHRASES_FOR_PROGRESS:
+            return self.encoder.encode(phrases, self.known)
+        with progress("Encoding phrases", len(phrases)) as advance:
+            return self.encoder.encode(phrases, self.known, advance)
 
 
 def phrase_encoder(encoder: Encoder | None) -> PhraseEncoder | None:

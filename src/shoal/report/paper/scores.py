@@ -166,7 +166,7 @@ def significance_notes(rows: Sequence[Row]) -> list[Note]:
             )
         notes.append(("↓ ↑ ns", meaning))
     if "undefined" in tests:
-        notes.append(("?", "The difference from ARL-Adv has no defined test: neither side has seeds that differ."))
+        notes.append(("?", "Not tested against ARL-Adv: a test needs several seeds, whose scores differ."))
     return notes
 
 
