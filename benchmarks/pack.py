@@ -40,7 +40,9 @@ def one_run(random: np.random.Generator, is_planted: bool) -> dict[str, float]:
     )
     rows, ids = np.nonzero(says)
     tabulator = Tabulator(gather(people, [pd.DataFrame({"row": rows, "kind": "cluster", "id": ids})]))
-    lines = list_lines({("cluster", one): str(one) for one in range(SUBJECTS)}, tabulator.count(), NO_POINTS, False, {})
+    lines = list_lines(
+        {("cluster", one): str(one) for one in range(SUBJECTS)}, tabulator.count(), NO_POINTS, False, {}, {}
+    )
     ratings = Ratings(Scale("Stars", 1, 5, "", "", STATED, False, 0), stars, people)
     days = np.unique(times).astype("M8[D]").tolist()
     pack = count_pack(

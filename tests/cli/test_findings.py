@@ -111,20 +111,21 @@ def test_edits_reach_the_mentions_and_a_small_one_renames_nothing(out, ids):
 def test_the_page_opens_with_complaints_praise_and_the_burst(first, ids, page):
     page.goto((first / "report.html").as_uri())
 
-    homes = shoal.read("points", folder=first).set_index("point")["cluster"]
+    homes = {f"point={one.point}": one.cluster for one in shoal.read("points", folder=first).itertuples()}
+    homes |= {f"cluster={cluster}": cluster for cluster in ids.values()}
 
     def listed(part):
         links = page.locator(f"{part} b a").all()
-        return {homes[int(link.get_attribute("href").rpartition("point=")[2])] for link in links}
+        return {homes[link.get_attribute("href").replace("?", "&").split("&")[-1]] for link in links}
 
     assert page.inner_text("h1") == "Wards <b>"
-    assert listed(".points .negative") >= {ids["food"], ids["parking"]}
-    assert listed(".points .positive") == {ids["nurse"]}
+    assert listed(".verdicts .negative") >= {ids["food"], ids["parking"]}
+    assert listed(".verdicts .positive") == {ids["nurse"]}
     assert "rose from 29 May to 11 June 2023: 36 of 40 texts" in page.inner_text(".bursts")
     assert page.locator(".spark svg").count() == 3
     assert "Mean Stars\n0 to 4; " in page.inner_text("th.mean")
     assert " --" not in page.inner_text("body")
-    page.locator(".points .negative b a", has_text="cold").click()
+    page.locator(".verdicts .negative b a", has_text="cold").click()
     assert "The nurses were very kind and the nurses were lovely, but the food was cold" in page.inner_text("#texts")
 
 

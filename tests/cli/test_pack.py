@@ -140,6 +140,21 @@ def test_a_site_with_no_responses_is_said_to_have_none(result, slides):
     assert said_on_page(east, ".summary p") == ["There were no responses in May 2026."]
 
 
+def test_a_first_pack_has_no_column_for_a_period_with_no_responses(result):
+    first = written(result, "first.html", "--period", SURVEY["Date"].min()[:7])
+    assert {len(figures) for figures in list_on_page(first).values()} == {1}
+    assert len(said_on_page(first, ".glance thead th")) == 2
+    (sentence,) = said_on_page(first, ".changed li")
+    assert sentence.startswith("There are no responses from ")
+
+
+def test_a_briefing_opens_with_the_complaints_that_its_workbook_ranks(result):
+    headings = [row[0] for row in summary_of(written(result, "all.xlsx", "--period", "all"))]
+    opening = said_on_page(written(result, "all.html", "--period", "all"), ".verdicts .negative b a")
+    assert set(map(topic_of, opening)) == set(WORDS)
+    assert opening == headings[headings.index("What to fix first") + 1 :][: len(opening)]
+
+
 def test_a_sites_pack_has_its_own_texts_in_the_same_categories(result):
     before, north = (result / "report.html").read_bytes(), SURVEY[SURVEY["Site"] == "North"]
     shoal_("report", result, "--where", "Site=North")

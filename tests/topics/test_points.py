@@ -90,6 +90,7 @@ def test_a_point_opens_its_texts_and_its_slices_add_up(out, page):
     point, counts = first_on(out, "cold"), pd.read_csv(out / "counts.csv").query("kind == 'point' and column == 'site'")
     assert counts[counts["name"] == point["wording"]]["count"].sum() == point["count"]
     page.goto((out / "report.html").as_uri())
+    page.get_by_text("All the points").click()
     page.locator(".points .negative").get_by_role("link", name=point["wording"]).click()
     shown = page.locator("#texts li p").all_inner_texts()
     assert (len(shown), all("cold" in text for text in shown)) == (point["count"], True)

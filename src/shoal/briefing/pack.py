@@ -1,5 +1,6 @@
 """Make a run's pack from its facts: for the period that the settings name, with closed periods as published."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -14,7 +15,7 @@ from shoal.briefing.counted import Gathered
 from shoal.briefing.quotations import choose_quotations
 from shoal.counting.counts import MEASURES, Group
 from shoal.counting.pack.calendar import Period, choose_period, spell_day
-from shoal.counting.pack.lines import EVERYBODY, list_lines, point_coverage
+from shoal.counting.pack.lines import EVERYBODY, list_lines, point_coverage, thanks_shares
 from shoal.counting.pack.published import with_published
 from shoal.counting.pack.tables import PackTables, Ratings, Responses, count_pack
 from shoal.counting.periods import without_strays
@@ -28,7 +29,10 @@ from shoal.topics.distinct import spread
 
 MAX_SLICES = 60  # values of a column that each get their top items
 STEM_LENGTH = 4  # Words that share so many first letters are taken for forms of one word.
+MAX_KEYWORDS = 4  # of a cluster, by which a quotation is known to be on its subject
 MAX_TEXTS_FOR_LEAN = 20_000  # that are searched for words of praise and blame, where no tone was read
+
+_ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")  # the handles that open a tweet
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,9 @@ class Packer:
         names |= {("point", point): wording for point, wording in said.points[["point", "wording"]].to_numpy()}
         names |= {("code", code): name for code, name in enumerate(self.whole.code_names)}
         coverage = point_coverage(said.mentions, said.points, said.point_texts) if said.has_tone else {}
-        return list_lines(names, self.whole.tabulator.count(measures=MEASURES), said.points, said.has_tone, coverage)
+        thanks = thanks_shares(said.mentions, edited.assignments["cleaned"])
+        overall = self.whole.tabulator.count(measures=MEASURES)
+        return list_lines(names, overall, said.points, said.has_tone, coverage, thanks)
 
     @cached_property
     def _ratings(self) -> Ratings | None:
@@ -133,29 +139,34 @@ class Packer:
             None if given is None else given[in_period[given["row"]]],
             gathered.edited,
         )
-        groups = zip(
-            lines["kind"], lines["id"], lines["measure"], lines["name"], lines["ranked_in"].notna(), strict=True
-        )
+        keywords = {("cluster", one.cluster): one.keywords[:MAX_KEYWORDS] for one in gathered.edited.clusters}
         return [
-            _first_supporting(
-                [quote["words"] for quote in quoted.get((kind, group), ()) if quote["why"] == tone], name, tone
+            _best_supporting(
+                [quote["words"] for quote in quoted.get((kind, group), ()) if quote["why"] == tone],
+                name,
+                keywords.get((kind, group)),
+                tone,
             )
-            if is_ranked
+            if pd.notna(ranked_in)
             else None
-            for kind, group, tone, name, is_ranked in groups
+            for kind, group, tone, name, ranked_in in lines[["kind", "id", "measure", "name", "ranked_in"]].to_numpy()
         ]
 
 
-def _first_supporting(passages: Sequence[str], name: str, tone: str) -> str | None:
-    """The first passage whose words support a line: it has a word of the tone or name, and none of the other tone.
+def _best_supporting(passages: Sequence[str], name: str, keywords: Sequence[str] | None, tone: str) -> str | None:
+    """The passage whose words best support a line, or None if none does. A code has no `keywords`.
 
-    Among a month's few texts, even the model's best passage may be misjudged.
+    It must have a word of the line's name or keywords, and none of the other tone, as among a month's few texts even
+    the model's best passage may be misjudged. For a code, whose name may be abstract, a word of the tone will do.
     """
     agreeing, opposed = (BLAME | FAULTS, PRAISE) if tone == "negative" else (PRAISE, BLAME)
-    subject = {word[:STEM_LENGTH] for word in split_words(name) if len(word) > 2}
-    for passage in passages:
-        words = set(split_words(passage))
-        is_relevant = not agreeing.isdisjoint(words) or not subject.isdisjoint(word[:STEM_LENGTH] for word in words)
-        if is_relevant and opposed.isdisjoint(words):
-            return passage
+    unopposed = [passage for passage in passages if opposed.isdisjoint(split_words(passage))]
+    for wanted in (name, " ".join(agreeing if keywords is None else keywords)):
+        for passage in unopposed:
+            if _stems(wanted) & _stems(passage):
+                return _ADDRESSEES.sub("", passage)
     return None
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:STEM_LENGTH] for word in split_words(text) if len(word) > 2}

@@ -26,6 +26,7 @@ def cluster(
     """Cluster the texts in some files, and write a report, the assignments and a model."""
     from shoal.corpora.origins.fetch import fetched
     from shoal.pipeline.folder import cluster_files
+    from shoal.progress import say
     from shoal.run.result import open_results
 
     options.refuse_output_among_inputs(out, parsed := options.parse_inputs(inputs, choices["query"]))
@@ -34,4 +35,7 @@ def cluster(
     given = frozenset(name for name in choices if getattr(context.get_parameter_source(name), "name", "") != "DEFAULT")
     settings = plan(", ".join(names[:3]) + (", ..." if names[3:] else ""), choices, earlier, given)
     with fetched(parsed, out) as files:
-        print(f"The report is {cluster_files(files, out, settings, earlier)}")
+        report = cluster_files(files, out, settings, earlier)
+    (found,) = open_results(out).metrics()["runs"].values()
+    say(f"Clusters found: {found['clusters']:,}. Themes: {found['themes']:,}.")
+    print(f"The report is {report}")

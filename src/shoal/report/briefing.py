@@ -7,9 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from shoal.counting import tables
 from shoal.counting.counts import ALL, MAIN, MENTIONS
-from shoal.counting.pack.lines import codes_cover_enough
 from shoal.report.budget import how_many_fit, shorten
 from shoal.report.codes import MAX_CODES, CodeSection, code_section, codes_of
 from shoal.report.content import Count, Findings, Group, Groups, RunResult, found_clusters, largest_first
@@ -174,7 +172,7 @@ class Briefing:
     unusual: list[tuple[str, Group | None]]
     overall: Overall
     shows_main: bool  # False if the counts of main texts would only repeat the mentions.
-    verdicts: Mapping[str, list[Verdict]]  # by tone: the codes or, if there are no points, the clusters
+    verdicts: Mapping[str, list[Verdict]]  # by tone
     points: Mapping[str | None, list[Group]]  # by tone
     spells: list[Burst]
     codes: CodeSection | None
@@ -191,17 +189,10 @@ def build_briefing(run: RunResult) -> Briefing:
     candidates, unusual = findings.candidates[:MAX_WARNINGS], findings.unusual[:MAX_UNUSUAL]
     bursts = merged_bursts(findings, ranked)
     overall = Overall(findings.counts)
-    by_codes = bool(codes) and codes_cover_enough(tables.overall(findings.counts))
     return Briefing(
         overall=overall,
         shows_main=any(overall("theme", theme.id, MAIN).count < theme.mentions.count for theme in themes),
-        verdicts={
-            tone: top_verdicts(
-                findings, {key: one for key, one in ranked.items() if by_codes or key[0] != "code"}, tone
-            )
-            for tone in ("negative", "positive")
-            if findings.has_tone and (by_codes or not points)
-        },
+        verdicts=top_verdicts(findings, groups),
         points=by_tone(findings, points),
         spells=bursts,
         codes=code_section(findings, groups),

@@ -1,7 +1,7 @@
 """The highlights that open a briefing: the top complaints and praise, and bursts, in words and as sparklines."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ import pandas as pd
 from shoal.counting.counts import ALL
 from shoal.counting.periods import pooled_shares
 from shoal.report.content import Count, Findings, Group, Groups, RunResult
-from shoal.report.counts import Overall, by_period
+from shoal.report.counts import by_period
+from shoal.report.pack.content import Pack
 
-MAX_VERDICTS = 5  # listed for each tone
 MAX_BURSTS = 100
 CONTEXT_CHARACTERS = 40  # on either side of a quotation's highlighted words
 LONGEST_HIGHLIGHT = 200  # characters
@@ -47,25 +47,28 @@ def excerpt(quotation: Quotation, around: int = CONTEXT_CHARACTERS) -> Quotation
 
 @dataclass(frozen=True)
 class Verdict:
-    """A code or cluster that people complain about or praise, with a quotation."""
+    """A code, point or cluster that people complain about or praise."""
 
     group: Group
-    count: Count  # of those who mention it in this tone
-    quotation: Quotation | None
+    count: Count  # of those who say it in this tone
+    quotation: str
 
 
-def top_verdicts(findings: Findings, groups: Groups, tone: str) -> list[Verdict]:
-    """The codes that most people mention in this tone, or the clusters if there is no codebook."""
-    kind = "cluster" if findings.codes.empty else "code"
-    overall, quoted = Overall(findings.counts), quotations(findings, tone, kind)
-    verdicts = [
-        Verdict(group, overall(kind, group.id, tone), next(map(excerpt, quoted.get(group.id, ())), None))
-        for group in groups.values()
-        if group.kind == kind
-    ]
-    return sorted(
-        (verdict for verdict in verdicts if verdict.count.count >= 1), key=lambda verdict: -verdict.count.share
-    )[:MAX_VERDICTS]
+def top_verdicts(findings: Findings, groups: Groups) -> dict[str, list[Verdict]]:
+    """The commonest complaints and the commonest praise, by tone, ranked as in a pack. Empty if no tone was read."""
+    if not findings.has_tone or not findings.pack:
+        return {}
+    pack = Pack(findings)
+    return {
+        tone: [
+            Verdict(
+                replace(group, name=row.line.name) if group.kind == "cluster" else group, row.figures[0], row.line.quote
+            )
+            for row in ranking.rows
+            if (group := groups.get((row.line.kind, row.line.id)))
+        ]
+        for tone, ranking in (("negative", pack.leading), ("positive", pack.praised))
+    }
 
 
 def by_tone(findings: Findings, points: Sequence[Group]) -> dict[str | None, list[Group]]:
@@ -126,10 +129,13 @@ def _coincide(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> bool:
 
 def _when(start: pd.Timestamp, end: pd.Timestamp, unit: str | None) -> str:
     """A span of time in words, such as "from 28 July to 2 November 2014" or "in January 2015"."""
-    forms = {"hour": "{0:%H:%M}, {0.day} {0:%B %Y}", "month": "{0:%B %Y}", "year": "{0:%Y}"}
+    forms = {"hour": "{0:%H:%M} on {0.day} {0:%B %Y}", "month": "{0:%B %Y}", "year": "{0:%Y}"}
     first, last = (forms.get(unit or "", "{0.day} {0:%B %Y}").format(time) for time in (start, end))
     if first == last:
         return f"{'on' if unit == 'day' else 'in'} {first}"
+    if unit == "hour":
+        same_day = last.partition(" ")[2]
+        return f"between {first.removesuffix(f' {same_day}').removesuffix(f' {end.year}')} and {last}"
     return f"from {first.removesuffix(f' {end.year}')} to {last}"
 
 

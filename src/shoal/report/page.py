@@ -122,7 +122,7 @@ def render_page(
         "alone": is_single_run,
         "app": app,
         "script": app.script if app else inline_modules(SCRIPTS / "main.js"),
-        "subject": words.subject(pack) if pack and (pack.period or pack.findings.where) else "",
+        "subject": words.subject(pack) if pack and (pack.about["days"] or pack.findings.where) else "",
         "covers": pack.period.words
         if pack and pack.period
         else words.span(pack)

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from shoal.counting.counts import ALL, MENTIONS, Group
 from shoal.counting.facts import Facts
-from shoal.text.verdicts import BLAME, FAULTS, PRAISE
+from shoal.text.verdicts import BLAME, FAULTS, PRAISE, THANKS
 from shoal.text.words import split_words
 from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_other
 
@@ -16,7 +18,8 @@ TO_FIX, PRAISED, RAISED = "to fix", "praised", "raised"  # the ranked lists; the
 LIST_OF_TONE = {"negative": TO_FIX, "positive": PRAISED}
 EVERYBODY = -1  # the line of the base
 MIN_POINT_COVERAGE = 0.75  # A cluster's points replace it in a list if they hold this share of its people in that tone.
-MIN_TONE_SHARE = 0.25  # of a cluster's mentions. A rarer tone is mostly misread, so the cluster is not listed for it.
+# Of a cluster's mentions. A rarer tone is mostly misread, so the cluster is not listed for it.
+MIN_TONE_SHARE = {"negative": 0.25, "positive": 1 / 3}
 MIN_CODES_PER_PERSON = 0.5  # for the ranked lists to be of codes
 REDUNDANT_OVERLAP = 0.5  # Two lines are one finding if this share of the smaller one's people are in the other.
 
@@ -27,11 +30,13 @@ def list_lines(
     points: pd.DataFrame,
     has_tone: bool,
     coverage: Mapping[tuple[int, str], float],
+    thanks: Mapping[int, float],
 ) -> pd.DataFrame:
     """List a pack's lines, with the `kind`, `id`, `measure` and `name` of each, and the list it is `ranked_in`.
 
     `overall` has the counts among all people. The ranked lists are of codes if those cover enough. Otherwise each
-    cluster is in a list once: by its points, or under its own name. `coverage` is from `point_coverage`.
+    cluster is in a list once: by its points, or under its own name. `coverage` is from `point_coverage`, and
+    `thanks` from `thanks_shares`.
     """
     lines = overall.loc[(overall["kind"] != ALL) & overall["measure"].isin([MENTIONS, *LIST_OF_TONE])]
     lines = lines[["kind", "id", "measure", "count"]].astype({"id": int})
@@ -40,7 +45,7 @@ def list_lines(
     counts = lines.set_index(["kind", "id", "measure"])["count"].to_dict()
     ranked = {}
     groups = {kind: [group for its_kind, group in names if its_kind == kind] for kind in ("code", "point", "cluster")}
-    if not codes_cover_enough(overall):
+    if not _codes_cover_enough(overall):
         groups["code"] = []
     if not has_tone:
         kind = next((kind for kind, ids in groups.items() if ids), "cluster")
@@ -51,7 +56,8 @@ def list_lines(
             cluster_points = points["point"][(points["cluster"] == cluster) & (points["tone"] == tone)].tolist()
             in_tone, mentions = (counts.get(("cluster", cluster, measure), 0) for measure in (tone, MENTIONS))
             by_points = sum(counts.get(("point", point, MENTIONS), 0) for point in cluster_points)
-            is_named = _suits_tone(names["cluster", cluster], tone) and in_tone >= MIN_TONE_SHARE * mentions
+            meant = in_tone * (1 - thanks.get(cluster, 0)) if tone == "positive" else in_tone
+            is_named = _suits_tone(names["cluster", cluster], tone) and meant >= MIN_TONE_SHARE[tone] * mentions
             is_covered = (
                 by_points >= MIN_POINT_COVERAGE * in_tone or coverage.get((cluster, tone), 0) >= MIN_POINT_COVERAGE
             )
@@ -77,7 +83,14 @@ def point_coverage(
     return dict(joined["makes"].notna().groupby([joined["cluster"], joined["tone"]]).mean())
 
 
-def codes_cover_enough(overall: pd.DataFrame) -> bool:
+def thanks_shares(mentions: pd.DataFrame, texts: pa.ChunkedArray) -> dict[int, float]:
+    """For each cluster, the share of its praise that is in texts which say thanks. That is often mere politeness."""
+    praise = mentions[mentions["tone"] == "positive"]
+    says_thanks = np.asarray(pc.match_substring_regex(texts.take(praise["row"].to_numpy()), THANKS, ignore_case=True))
+    return dict(pd.Series(says_thanks, praise.index).groupby(praise["cluster"]).mean())
+
+
+def _codes_cover_enough(overall: pd.DataFrame) -> bool:
     """Whether a codebook takes in enough of what people say to head a report. A few codes would hide the rest."""
     counts = overall[overall["measure"] == MENTIONS].groupby("kind", observed=True)["count"].sum()
     return bool(counts.get("code", 0) >= MIN_CODES_PER_PERSON * counts.get(ALL, 1))

@@ -116,12 +116,14 @@ class Pack:
     def shown(self) -> list[Period]:
         """The periods to show: the pack's own, the one before, and that of a year earlier if it has responses.
 
-        A pack of all the texts has none.
+        A first pack shows its own period alone, and a pack of all the texts shows none.
         """
         if not self.period:
             return []
         before, *year = self.period.compared_with
-        return [self.period, before, *(one for one in year if self.figure(EVERYBODY, one.label).count)]
+        earlier = [before, *(one for one in year if self.figure(EVERYBODY, one.label).count)]
+        has_responses = any(self.figure(EVERYBODY, one.label).count for one in earlier)
+        return [self.period, *earlier] if has_responses else [self.period]
 
     @property
     def labels(self) -> list[str]:

@@ -118,12 +118,13 @@ def changes(pack: Pack) -> list[str]:
     sentences = [_change(pack, row) for row in pack.changes]
     if tested and not any(any(row.line.flags) for row in pack.changes):
         sentences.insert(0, f"Nothing that people say changed by more than chance since {_listed(tested, 'or')}.")
+    empty = [one for one in pack.period.compared_with if not pack.figure(EVERYBODY, one.label).count]
     for other_period in pack.period.compared_with:
-        if not pack.figure(EVERYBODY, other_period.label).count:
-            sentences.append(f"{_capital(_named(other_period))} has no responses to compare with.")
-        elif other_period not in tested:
+        if other_period not in [*tested, *empty]:
             needs = f"That needs the texts of {MIN_PEOPLE} people in each period"
             sentences.append(f"No change since {_named(other_period)} was tested. {needs}.")
+    if empty:
+        sentences.append(f"There are no responses from {_listed(empty, 'or')} to compare with.")
     return sentences
 
 
@@ -237,7 +238,9 @@ def _recount_sentence(pack: Pack, period: Period) -> str:
 def notes(pack: Pack, quotes: bool) -> list[str]:
     """The sentences on how to read the figures."""
     findings, about = pack.findings, pack.about
-    sentences = ["A response is one person’s answers. Shares are of the responses, and have their counts beside them."]
+    sentences = ["Shares are of the responses, and have their counts beside them."]
+    if findings.people < findings.base:
+        sentences.insert(0, "A response is all of one person’s answers.")
     if findings.weight:
         sentences.append(f"Shares and ratings are weighted by “{findings.weight}”, and counts are not.")
     if findings.non_answers:

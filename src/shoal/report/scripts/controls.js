@@ -125,7 +125,7 @@ function status(state) {
   if (estimateOf(state)) return `${people} given this code`;
   if (!hasShare(view.total) || view.total.count === view.total.base) return people;
   const whole = `${wholeName(state)}${selection.from || selection.to ? " in that period" : ""}`;
-  return `${people}, ${percent(view.total.share)} of ${whole}${run.isWeighted ? ", weighted" : ""}`;
+  return `${people}, ${view.isOfSample ? "about " : ""}${percent(view.total.share)} of ${whole}${run.isWeighted ? ", weighted" : ""}`;
 }
 
 let filledFor = null;
@@ -169,7 +169,7 @@ find("#clear").addEventListener("click", () => select(NOTHING));
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.ctrlKey || event.metaKey || find("dialog[open]")) return;
   if (event.key === "Escape" && state.view.isNarrowed) select(NOTHING);
-  if (event.key !== "/" || isTyping(event)) return;
+  if (event.key !== "/" || (isTyping(event) && !find("select:focus"))) return;
   event.preventDefault();
   find("#clusters .controls").scrollIntoView();
   find("#search").focus({ preventScroll: true });
