@@ -13,6 +13,6 @@ def main(settings: Settings, paths: Layout, only: str | None = None) -> None:
         totals = write_briefing(read_packer(settings, paths, name))
         for candidate in totals["candidates"]:
             text = printable(candidate["text"])[:80]
-            corpus = f" of {settings.runs[name].corpus}" if settings.active[1:] else ""
+            corpus = f" of {settings.runs[name].corpus}" if len(settings.runs) > 1 else ""
             say_once(f'{candidate["size"]:,} rows{corpus} say "{text}". If that is no answer, list it in {EDITS}.')
         tell_unapplied(totals["unapplied_edits"])

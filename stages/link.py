@@ -24,6 +24,6 @@ def main(settings: Settings, paths: Layout) -> None:
         with locked_workspace(project, "refresh"):
             migrate_cache(project)
             write_fingerprints(project, paths.root)
-            Inputs(Storage(project), corpora, settings.codes.own_files).bring_up_to_date()
+            Inputs(Storage(project), corpora).bring_up_to_date()
         for corpus in corpora if project != paths.root.resolve() else ():
             snapshot(Layout(project).raw(corpus), paths.raw(corpus), settings.refresh.settle_seconds)

@@ -14,7 +14,7 @@ from typing import Any
 
 from shoal.progress import progress
 from shoal.topics.llm.endpoint import Endpoint, NoAnswerError
-from shoal.topics.naming.namer import MIN_CLUSTER_FOR_THEME_NAME
+from shoal.topics.naming.joined import MIN_CLUSTER_FOR_THEME_NAME
 
 MAX_LENGTH = {"name": 60, "summary": 300}  # characters
 MAX_SIBLINGS = 12  # other groups whose names are sent with a question
