@@ -68,6 +68,7 @@ def tone(mirror: Path, folder: Path, most: int) -> None:
         called = [np.mean(judged[people == sign] == -1) for sign in (0, -1)]
         summary = "Macro F1 {:.3f}. Called complaints: {:.1%} of neutral texts, and {:.1%} of complaints."
         print(summary.format(f1_score(people, judged, average="macro"), *called))
+        print(f"Of the texts that it calls complaints, people call {np.mean(people[judged == -1] == 1):.1%} praise.")
         print(pd.crosstab(people, judged.to_numpy(), rownames=["people"], colnames=["Shoal"]))
 
 

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from shoal.briefing.tones import ToneReader
+from shoal.edits.tones import correct_tones
 from shoal.errors import ShoalError
 from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES
@@ -96,3 +98,11 @@ def test_the_fast_path_agrees_with_transformers_and_an_encoder_is_refused():
     assert np.array_equal(model.leans(texts[2:], lambda _: None), leans[2:])
     with pytest.raises(ShoalError, match="not a model that classifies"):
         load_tone_model(ENGLISH, "cpu")
+
+
+def test_corrected_tones_reach_near_duplicates_but_not_texts_that_only_share_a_subject():
+    # Rows 0 to 2 are corrected. Row 3 has a cosine of 0.98 with row 0, and row 4 one of 0.45 with each of the three.
+    vectors = np.array([[90, 0, 0, 0], [0, 90, 0, 0], [0, 0, 90, 0], [90, 0, 0, 18], [45, 45, 45, 63]], np.int8)
+    mentions = pd.DataFrame({"row": range(5), "tone": "negative", "lean": -0.5, "neutral": 0.0})
+    corrected = correct_tones(mentions, dict.fromkeys(range(3), "positive"), vectors)
+    assert corrected["tone"].tolist() == ["positive"] * 4 + ["negative"]

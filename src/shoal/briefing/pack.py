@@ -26,6 +26,7 @@ from shoal.store.layout import Layout
 from shoal.text.verdicts import BLAME, FAULTS, PRAISE
 from shoal.text.words import split_words
 from shoal.topics.distinct import spread
+from shoal.topics.naming.personal import TITLED
 
 MAX_SLICES = 60  # values of a column that each get their top items
 STEM_LENGTH = 4  # Words that share so many first letters are taken for forms of one word.
@@ -158,9 +159,10 @@ def _best_supporting(passages: Sequence[str], name: str, keywords: Sequence[str]
 
     It must have a word of the line's name or keywords, and none of the other tone, as among a month's few texts even
     the model's best passage may be misjudged. For a code, whose name may be abstract, a word of the tone will do.
+    A passage that names somebody by a title is never quoted.
     """
     agreeing, opposed = (BLAME | FAULTS, PRAISE) if tone == "negative" else (PRAISE, BLAME)
-    unopposed = [passage for passage in passages if opposed.isdisjoint(split_words(passage))]
+    unopposed = [one for one in passages if opposed.isdisjoint(split_words(one)) and not TITLED.search(one)]
     for wanted in (name, " ".join(agreeing if keywords is None else keywords)):
         for passage in unopposed:
             if _stems(wanted) & _stems(passage):

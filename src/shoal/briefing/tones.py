@@ -18,8 +18,8 @@ from shoal.topics.questions import asks_for
 from shoal.topics.settings import TONES, DescribeSettings
 from shoal.topics.tone.head import head_for, neutral_shift
 from shoal.topics.tone.reading import (
-    MIN_HEAD_LOG_ODDS,
     PROMPTED_ODDS,
+    UNSURE_LOG_ODDS,
     load_tone_model,
     probabilities_by_classifier,
     probabilities_by_head,
@@ -76,7 +76,8 @@ class ToneReader:
             neutral, positive = head.odds(embed(passages))
             neutral += neutral_shift(self.neutral_share) - PROMPTED_ODDS * abs(asked)
             positive += PROMPTED_ODDS * asked
-            needs_classifier &= (abs(positive) < MIN_HEAD_LOG_ODDS) & (neutral < 0) & bool(self.model)
+            low, high = UNSURE_LOG_ODDS
+            needs_classifier &= (low < positive) & (positive < high) & (neutral < 0) & bool(self.model)
             leans = self._classify(passages, rows, needs_classifier.tolist())
             probabilities = probabilities_by_head(neutral, positive, leans)
         else:

@@ -10,7 +10,8 @@ from shoal.topics.distinct import batches
 from shoal.topics.settings import TONES
 from shoal.vectors.geometry import unit
 
-KERNEL_SHARPNESS = 3  # how fast the kernel falls as the cosine does
+# How fast the kernel falls as the cosine does. People correct only mistakes, so a wider one overturns right answers.
+KERNEL_SHARPNESS = 7
 RIDGE = 0.3
 MAX_TRAINING_TEXTS = 4000
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from shoal.counting.counts import ALL, MAIN, MENTIONS
-from shoal.report.budget import how_many_fit, shorten
+from shoal.report.budget import how_many_fit, shorten, shorten_words
 from shoal.report.codes import MAX_CODES, CodeSection, code_section, codes_of
 from shoal.report.content import Count, Findings, Group, Groups, RunResult, found_clusters, largest_first
 from shoal.report.counts import Overall, each_count
@@ -231,7 +231,9 @@ def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) 
             words = words[: how_many_fit((len(word) + 2 for word in words[:MAX_KEYWORDS]), NAMES_LINE_LENGTH)]
         listed = max(how_many_fit((len(cluster.name) + 7 for cluster in members), NAMES_LINE_LENGTH), 1)
         quoted = [
-            excerpt(highlighted[line]) if line in highlighted else (shorten(line, 2 * QUOTATION_LINE_LENGTH), "", "")
+            excerpt(highlighted[line])
+            if line in highlighted
+            else (shorten_words(line, 2 * QUOTATION_LINE_LENGTH), "", "")
             for line in _quotations(examples[theme.id])
         ]
         summary = run.findings.summaries.get(("theme", theme.id), "")

@@ -24,3 +24,9 @@ def how_many_fit(sizes: Iterable[int], budget: int) -> int:
 
 def shorten(text: str, characters: int) -> str:
     return text if len(text) <= characters else text[: characters - 1] + "…"
+
+
+def shorten_words(text: str, characters: int) -> str:
+    """Shorten a text between two words, or within one if it has no space."""
+    start = text[:characters]
+    return text if start == text else (start.rpartition(" ")[0] or start[:-1]) + "…"

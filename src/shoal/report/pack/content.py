@@ -14,7 +14,7 @@ from shoal.counting.pack.lines import EVERYBODY, PRAISED, RAISED, TO_FIX
 from shoal.counting.pack.published import UNPUBLISHED
 from shoal.counting.pack.ratings import Scale
 from shoal.counting.pack.tables import CHANGE_COLUMNS, PLACE, WHOLE
-from shoal.report.budget import shorten
+from shoal.report.budget import shorten, shorten_words
 from shoal.report.content import Count, Findings
 from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MAX_COLUMNS
 from shoal.topics.naming.general import is_other
@@ -164,7 +164,7 @@ class Pack:
             row["line"]: Line(
                 **{key: row[key] for key in ("line", "kind", "id", "measure", "ranked_in", "is_told")},
                 name=heading(row["name"] or f"{row['kind']} {row['id']}"),
-                quote=shorten(" ".join((row["quote"] or "").split()), LONGEST_QUOTE),
+                quote=shorten_words(" ".join((row["quote"] or "").split()), LONGEST_QUOTE),
                 flags=[row[versus] for versus in CHANGE_COLUMNS][: len(self.shown[1:])],
                 mix={key: value for key, value in row.items() if key.startswith("mix_")},
             )

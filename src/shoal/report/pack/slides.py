@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shoal.counting.pack.lines import EVERYBODY
-from shoal.report.budget import shorten
+from shoal.report.budget import shorten, shorten_words
 from shoal.report.pack import words
 from shoal.report.pack.charts import driver_chart
 from shoal.report.pack.content import Pack, Ranking, Row, Slice
@@ -68,7 +68,7 @@ def _ranked(deck: Deck, pack: Pack, ranking: Ranking) -> None:
         rows[0].append("Real change")
         widths.append(1.7)
     for rank, row in enumerate(ranking.rows, start=1):
-        name = f"{row.line.name}: “{shorten(row.line.quote, 80)}”" if row.line.quote else row.line.name
+        name = f"{row.line.name}: “{shorten_words(row.line.quote, 80)}”" if row.line.quote else row.line.name
         flags = [words.describe_flags(pack, row.line.flags)] if has_flags else []
         rows.append([str(rank), name, *map(words.figure_words, row.figures), *flags])
     deck.table(deck.slide(ranking.title), rows, widths, 14, words=2)

@@ -99,7 +99,8 @@ def summary(pack: Pack) -> list[str]:
     if others := [f"“{row.line.name}”, {figure_words(row.figures[0])}" for row in pack.leading.rows[1:3]]:
         sentences[0] += f" Next {'come' if others[1:] else 'comes'} {', and '.join(others)}."
     if pack.drivers and (worst := pack.drivers[0])["effect"] < 0:
-        sentences.append(f"The largest loss of rating goes with “{worst['name']}”: {driver_words(pack, worst)}.")
+        since = f"Since {spell_day(date.fromisoformat(pack.about['raters']['since']))}, the" if pack.period else "The"
+        sentences.append(f"{since} largest loss of rating goes with “{worst['name']}”: {driver_words(pack, worst)}.")
     for flag, other_period, base in zip(pack.about["rating_changes"], pack.shown[1:], pack.bases[1:], strict=False):
         if flag and pack.scale:
             verdict = "better" if flag == pack.scale.direction else "worse"

@@ -118,7 +118,7 @@ function remarks({ run, selection, view }) {
       note(
         offer(
           "main",
-          selection.main ? "Add the texts that mention it in passing" : "Only the texts that are mainly about it",
+          selection.main ? "Add the texts that mention it in passing" : "Show only the texts that are mainly about it",
           { main: !selection.main },
         ),
       ),

@@ -24,7 +24,9 @@ MIN_COSINE_IF_LOWER_CASE = 0.5  # the same, for a word that people type in lower
 MAX_CAPITALISED_SHARE = 0.2  # Where more of the words have a capital, as in German, a capital is no sign of a name.
 
 _WORD = regex.compile(r"(?<=[\p{L},] )(\p{L}+)|(\p{L}+)")  # The first group is a word within a sentence.
-_TITLED = regex.compile(r"\b(?i:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b\.? ?(\p{Lu}\p{Ll}+)")
+TITLED = regex.compile(
+    r"\b(?i:(?:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b\.? ?|(?:doctor|nurse) )(\p{Lu}\p{Ll}+)"
+)
 
 
 @lru_cache(maxsize=1)  # The review app asks again after each correction.
@@ -32,7 +34,7 @@ def _count_spellings(texts: tuple[str, ...]) -> tuple[Counter[str], ...]:
     """Count each word's uses: in lower case; capitalised within a sentence; capitalised at its start; after a title."""
     lower, within, opening, titled = (Counter[str]() for _ in range(4))
     for text in (text for text in texts if not text.isupper()):
-        titled.update(word.lower() for word in _TITLED.findall(text))
+        titled.update(word.lower() for word in TITLED.findall(text))
         for inner, first in _WORD.findall(text):
             word = inner or first
             counter = lower if not word[0].isupper() else within if inner else opening

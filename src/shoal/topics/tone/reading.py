@@ -25,8 +25,9 @@ MIN_LEAN = 0.3  # With a classifier alone, a passage that leans less than this e
 PROMPTED_LEAN = 0.6  # what a question that asks for praise adds to a lean. One that asks for faults subtracts it.
 PROMPTED_ODDS = 3.0  # the same, for the head's log odds
 CLASSIFIER_WEIGHT = 0.3  # of the classifier's log odds, when they are added to the head's
-# Where the head's log odds are this far from 0, the classifier is not asked. It is four times the encoder's cost.
-MIN_HEAD_LOG_ODDS = 1.25
+# The classifier costs four times as much as the encoder, so it is asked only where the head's log odds of praise are
+# in this range. The head is wrong more often about complaints.
+UNSURE_LOG_ODDS = (-2.5, 1.25)
 MIN_WORDS = 4  # A shorter passage has no tone of its own, unless it has a word of praise or blame.
 
 
