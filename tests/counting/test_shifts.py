@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import hypergeom
 from tabulating import of_clusters, of_codes
 
+from shoal.counting.counts import Tabulator
+from shoal.counting.facts import gather, mention_facts
+from shoal.counting.people import People
 from shoal.counting.shifts import adjusted_p, compare, find_shifts
 
 STEADY = np.repeat(np.arange(10), 20)
@@ -76,6 +80,15 @@ def test_a_value_that_had_no_people_before_explains_no_change_away(late_wave, co
     says, categories = rows % 10 < 1 + 5 * waves, {"Wave": (waves, ["Old", "New"])}
     (rise,) = (one for one in compare(of_clusters(says.astype(int)), rows // 1000, rows, categories) if one["id"] == 1)
     assert (rise["flagged"], rise["mix_column"]) == (True, column)
+
+
+@pytest.mark.parametrize(("by_hand", "tested"), [((), {0, 10_000}), ([10_000], {0})])
+def test_a_cluster_that_people_filled_by_hand_is_not_tested(by_hand, tested):
+    clusters = np.array([0, 0, 10_000])
+    mentions = pd.DataFrame({"row": range(3), "cluster": clusters, "theme": clusters, "tone": None})
+    facts = gather(People.of(np.arange(3), clusters >= 0, None), mention_facts(mentions, clusters, by_hand))
+    assert set(facts.to_test("cluster")["id"]) == set(facts.to_test("theme")["id"]) == tested
+    assert Tabulator(facts).count().query("kind == 'cluster' and id == 10_000")["count"].max() == 1
 
 
 def test_copies_of_one_text_are_not_a_rise():

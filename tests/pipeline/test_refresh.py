@@ -18,6 +18,7 @@ from projects import Project, add_export_stage, damage, new_project, shoal_, wri
 from shoal.atomic import md5_of
 from shoal.project.refresh import refresh
 from shoal.project.sweep import sweep
+from shoal.review.state import Review, scratch_folder
 from shoal.run.storage import Storage
 from shoal.run.versions import list_versions
 from shoal.settings.params import load_settings, parse_values
@@ -244,6 +245,21 @@ def test_the_gate_sees_texts_go_though_as_many_come_and_a_pull_puts_them_back(pr
     assert "texts: 180 came and 0 went" in project.shoal("diff", "v1", "v2")
     page = (project.root / "reports/latest.html").read_text()
     assert re.search(r"Since v1 \(\d+ \w+ \d{4}\), 180 texts came and 0 went\.", page)
+
+
+def test_a_review_that_a_refresh_has_overtaken_writes_the_report_of_the_newer_version(project):
+    with scratch_folder(project.root) as scratch:
+        review = Review(project.root, None, scratch)
+        write_tickets(project.raw / "tuesday.csv", TUESDAY, start=1000)
+        project.refresh()
+        review.write_report()
+    assert "260 texts" in (project.root / "reports/latest.html").read_text()
+
+
+def test_a_git_conflict_in_the_edits_is_called_one(project):
+    (project.root / "edits.yaml").write_text("format: 1\n<<<<<<< HEAD\nmerge: []\n=======\nmove: {}\n>>>>>>> main\n")
+    with pytest.raises(shoal.ShoalError, match=r"edits\.yaml has a git conflict"):
+        project.refresh()
 
 
 def test_the_gate_holds_back_an_export_that_has_lost_a_column(project):

@@ -103,7 +103,7 @@ def gather_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, sa
     mentions = said.mentions
     in_base = placed.counted >= 0
     parts = [
-        *mention_facts(mentions, placed.counted),
+        *mention_facts(mentions, placed.counted, list(edited.corrections.edits.new_clusters)),
         said.point_texts.rename(columns={"point": "id"}).assign(kind="point"),
     ]
     if coding:

@@ -1,6 +1,6 @@
 """The facts: one long table, with a row for each text and each thing that it says. All counts come from it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,6 +43,7 @@ class Facts:
     is_main: the text is mainly about it.
     is_listed: the tables and the page show that the text says it. False for a code that is only possible.
     chance, is_predicted: the model's probability of a code and its prediction, made without the text's own codes.
+        A cluster or theme that holds only texts which people moved there is never predicted.
     is_decided: a person has said whether the text has the code. That holds too for any code with no row here, if the
         text is coded.
     """
@@ -61,13 +62,13 @@ class Facts:
         """The facts by which one period is tested against another.
 
         Unless people have coded every text, codes go by the model alone. Otherwise a change in who did the coding
-        would pass for a change in what was said.
+        would pass for a change in what was said. For the same reason, a group that people filled by hand is not tested.
         """
         table = self.by_kind[kind]
-        use_listed = kind != "code" or (
-            self.checks.is_coded[self.people.of_text >= 0].all() and table["is_decided"].all()
-        )
-        return table[table["is_listed" if use_listed else "is_predicted"]]
+        if kind != "code":
+            return table[table["is_listed"] & table["is_predicted"]]
+        is_all_coded = self.checks.is_coded[self.people.of_text >= 0].all() and table["is_decided"].all()
+        return table[table["is_listed" if is_all_coded else "is_predicted"]]
 
 
 def gather(people: People, parts: Sequence[pd.DataFrame], checks: Checks = NO_CODES) -> Facts:
@@ -86,10 +87,15 @@ def _with_defaults(part: pd.DataFrame) -> pd.DataFrame:
     return part[[*dtypes, *_DEFAULTS]].astype(dtypes | {column: type(value) for column, value in _DEFAULTS.items()})
 
 
-def mention_facts(mentions: pd.DataFrame, clusters: Ints) -> list[pd.DataFrame]:
+def mention_facts(mentions: pd.DataFrame, clusters: Ints, by_hand: Collection[int] = ()) -> list[pd.DataFrame]:
     """Turn mentions into two tables of facts, one of themes and one of clusters.
 
-    `mentions` has `row`, `cluster`, `theme` and `tone`. `clusters` has each text's main cluster.
+    `mentions` has `row`, `cluster`, `theme` and `tone`. `clusters` has each text's main cluster. The clusters
+    `by_hand` get no text unless somebody moves it there.
     """
     facts = mentions[["row", "tone"]].assign(is_main=mentions["cluster"] == clusters[mentions["row"].to_numpy(int)])
-    return [facts.assign(kind=kind, id=mentions[kind]) for kind in ("theme", "cluster")]
+    by_model = mentions[~mentions["cluster"].isin(by_hand)]
+    return [
+        facts.assign(kind=kind, id=mentions[kind], is_predicted=mentions[kind].isin(by_model[kind]))
+        for kind in ("theme", "cluster")
+    ]

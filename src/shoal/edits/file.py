@@ -35,6 +35,11 @@ def parse_decisions(kind: type[Decisions], content: bytes, path: Path) -> Decisi
     try:
         document = YAML(typ="base").load(content)  # It leaves every value a text: no, null and 123 included.
     except YAMLError as error:
+        if b"\n<<<<<<< " in content:
+            raise ShoalError(
+                f"{path} has a git conflict. Keep the entries of both sides, delete the lines that start with <<<<<<<, "
+                "======= and >>>>>>>, and give each key once."
+            ) from None
         position, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         if not position:
             raise ShoalError(f"{path} cannot be read as text. Save it as UTF-8.") from None

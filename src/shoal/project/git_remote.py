@@ -69,7 +69,7 @@ class GitRemote:
                 git(self.root, "merge", "--ff-only", "--no-autostash", "@{upstream}")
                 say(f"Took the team's changes to {abbreviate_names(changed)}.")
         except ShoalError as error:
-            say(f"Going on without the team's latest commits. Run `git pull` in {self.root}. {first_line(error)}")
+            say(f"Going on without the team's latest commits. In {self.root}, commit and `git pull`. {error}")
             return False
         return bool(changed)
 

@@ -28,9 +28,10 @@ def missing_changes(root: Path, folder: Path, followed: Sequence[Version], setti
             theirs = read_files(root, version.commit, Path(name))
             differing = (path for path, content in theirs.items() if _content(folder / path) != content)
             if not all(_has_had(root, version, path, made_here) for path in differing):
+                author = git(root, "log", "-1", "--format=%an", version.commit)
                 yield (
-                    f"{version.name} was made with changes to {name} that this folder lacks. Run `git pull` once its "
-                    f"author has committed and pushed them, or run `git checkout {version.name} -- {name}`."
+                    f"{version.name} was made with changes to {name} that this folder lacks. "
+                    f"Run `git pull` once {author} has committed and pushed them."
                 )
 
 

@@ -1,7 +1,7 @@
 """Build the briefing: a one-page summary of what the texts say. Every list is capped, to bound the page's size."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -40,6 +40,7 @@ QUOTATION_LINE_LENGTH = 52  # characters
 QUOTATIONS_PER_THEME = 2
 QUOTATION_CANDIDATES = 5  # the most typical texts, from which those are chosen
 MAX_KEYWORDS = 6
+KEYWORDS_OF_OTHER = 2  # shown in place of a name such as "other (3)"
 
 MAX_CHANGES = 1000  # over all runs
 LONGEST_EXAMPLE = 200  # characters
@@ -229,6 +230,12 @@ def _themes(run: RunResult, themes: Sequence[Group], clusters: Sequence[Group]) 
         if [cluster.name for cluster in members] == [theme.name]:
             words, members = [word for word in keywords[members[0].id] if word not in theme.name.lower().split()], []
             words = words[: how_many_fit((len(word) + 2 for word in words[:MAX_KEYWORDS]), NAMES_LINE_LENGTH)]
+        members = [
+            replace(one, name=", ".join(keywords[one.id][:KEYWORDS_OF_OTHER]) + "…")
+            if one.is_other and len(keywords[one.id])
+            else one
+            for one in members
+        ]
         listed = max(how_many_fit((len(cluster.name) + 7 for cluster in members), NAMES_LINE_LENGTH), 1)
         quoted = [
             excerpt(highlighted[line])

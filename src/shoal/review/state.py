@@ -34,7 +34,7 @@ from shoal.edits.keys import key_of
 from shoal.errors import ShoalError
 from shoal.formats import read_json
 from shoal.pipeline.draft import Draft
-from shoal.pipeline.folder import NO_REFIT_SECTIONS, redraw
+from shoal.pipeline.folder import NO_REFIT_SECTIONS, present_settings, redraw
 from shoal.report.content import ASIDE, RunResult
 from shoal.report.explorer import whole_run
 from shoal.report.page import App, render_page
@@ -309,7 +309,8 @@ class Review:
     def write_report(self) -> str:
         """Rewrite the folder's report under the current edits and codes, and return a message for the user."""
         digests = self._input_digests()
-        page = redraw(self.folder, open_results(self.folder) if not self.is_project else self.result.of, self.settings)
+        latest = open_results(self.folder)  # A project may have a newer version than the one under review.
+        page = redraw(self.folder, latest, present_settings(self.folder, latest, {}))
         self._reported_digests = digests
         return f"The report is {page}" + (". `shoal run` records the changes as a version." if self.is_project else "")
 
