@@ -27,6 +27,6 @@ def shorten(text: str, characters: int) -> str:
 
 
 def shorten_words(text: str, characters: int) -> str:
-    """Shorten a text between two words, or within one if it has no space."""
-    start = text[:characters]
-    return text if start == text else (start.rpartition(" ")[0] or start[:-1]) + "…"
+    """Shorten a text between two words, unless that would lose half of what fits, as it may in Chinese."""
+    last_space = text.rfind(" ", characters // 2, characters)
+    return text[:last_space] + "…" if len(text) > characters and last_space > 0 else shorten(text, characters)
