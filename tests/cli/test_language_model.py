@@ -196,7 +196,9 @@ def test_a_team_mate_gets_the_answers_from_the_last_version(server, tmp_path):
     write_tickets(b.raw / "tuesday.csv", planted(5, seed=1)[0], start=1000)
     assert "Recorded v2" in b.refresh()
     assert names_in(b.root) == NAMES
-    assert len(server.requests) == 3
+    working_names = [one["messages"][-1]["content"].splitlines()[-1] for one in server.requests]
+    assert len(working_names) == len(set(working_names))  # The new texts may bring a new point.
+    assert sum("reworded" not in str(one["messages"][0]) for one in server.requests) == 3
 
 
 def test_when_off_the_stage_imports_no_client_and_no_pandas(tmp_path):

@@ -173,6 +173,8 @@ def test_a_schedule_takes_the_teams_corrections_and_never_undoes_their_changes(a
     a.run("git", "pull")
     (a.root / "edits.yaml").write_text("format: 1\n")  # Having had Ben's correction, A may take it back.
     assert "Ben's name" not in set(shoal.read("clusters", rev=scheduled(), folder=a.root)["name"])
+    with pytest.raises(HeldBackError, match=r"changes to edits\.yaml"):
+        b.refresh()
 
 
 @pytest.mark.slow

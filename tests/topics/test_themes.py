@@ -104,6 +104,7 @@ def test_an_encoder_relates_clusters_that_share_no_word():
         ({"meals": 30, "seats": 50, "wifi": 20}, "seats and meals"),
         ({"seats": 40, "meals": 30, "wifi": 30}, "seats, meals and more"),
         ({"lost bags": 40, "late bags": 35, "wifi": 25}, "lost bags, wifi and more"),
+        ({"other (2)": 35, "seats": 33, "general praise": 32}, "seats and more"),
         ({"seats": 6, "Dr Okoro": 4}, "seats and more"),
     ],
 )

@@ -102,8 +102,10 @@ def gather_run(settings: Settings, paths: Paths, corpus: str, edited: Edited, sa
     given = None
     mentions = said.mentions
     in_base = placed.counted >= 0
+    new = edited.corrections.edits.new_clusters.keys()
+    by_hand = new - {into for cluster, into in edited.corrections.merged_into.items() if cluster not in new}
     parts = [
-        *mention_facts(mentions, placed.counted, list(edited.corrections.edits.new_clusters)),
+        *mention_facts(mentions, placed.counted, list(by_hand)),
         said.point_texts.rename(columns={"point": "id"}).assign(kind="point"),
     ]
     if coding:

@@ -23,6 +23,7 @@ from shoal.errors import ShoalError
 from shoal.settings.models import Settings
 from shoal.store.closed import read_closed
 from shoal.store.layout import Layout
+from shoal.text.language import stop_words
 from shoal.text.verdicts import BLAME, FAULTS, PRAISE
 from shoal.text.words import split_words
 from shoal.topics.distinct import spread
@@ -140,7 +141,7 @@ class Packer:
             None if given is None else given[in_period[given["row"]]],
             gathered.edited,
         )
-        keywords = {("cluster", one.cluster): one.keywords[:MAX_KEYWORDS] for one in gathered.edited.clusters}
+        keywords = {("cluster", one.cluster): list(one.keywords[:MAX_KEYWORDS]) for one in gathered.edited.clusters}
         return [
             _best_supporting(
                 [quote["words"] for quote in quoted.get((kind, group), ()) if quote["why"] == tone],
@@ -163,12 +164,14 @@ def _best_supporting(passages: Sequence[str], name: str, keywords: Sequence[str]
     """
     agreeing, opposed = (BLAME | FAULTS, PRAISE) if tone == "negative" else (PRAISE, BLAME)
     unopposed = [one for one in passages if opposed.isdisjoint(split_words(one)) and not TITLED.search(one)]
-    for wanted in (name, " ".join(agreeing if keywords is None else keywords)):
-        for passage in unopposed:
-            if _stems(wanted) & _stems(passage):
-                return _ADDRESSEES.sub("", passage)
-    return None
+    subjects = [_stems(name), _stems(" ".join(keywords or ()))]
+    supporting = [one for subject in subjects for one in unopposed if subject & _stems(one)]
+    if keywords is None:
+        supporting += [one for one in unopposed if not agreeing.isdisjoint(split_words(one))]
+    return _ADDRESSEES.sub("", supporting[0]) if supporting else None
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:STEM_LENGTH] for word in split_words(text) if len(word) > 2}
+    """The first letters of each word. Words of one or two Latin letters, and English stop words, are left out."""
+    words = (word for word in split_words(text) if len(word) > 2 or not word.isascii())
+    return {word[:STEM_LENGTH] for word in words if word not in stop_words("en")}

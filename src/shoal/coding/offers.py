@@ -7,9 +7,9 @@ from shoal.arrays import Bools, Ints
 
 
 def draw(order: Ints, people: Ints, is_open: Bools) -> int:
-    """Draw an open row at random, to check the counts. A person's texts come together, as people are what is counted.
+    """Draw at random a row that is still to be coded, to check the counts. `order` has a random number for each text.
 
-    `order` has a random number for each text. Each person keeps that of their first, so a hard one cannot be skipped.
+    All of a person's texts get the number of their first, so they are offered together and a hard one is not skipped.
     """
     _, first, person_indices = np.unique(people, return_index=True, return_inverse=True)
     return int(np.flatnonzero(is_open)[order[first[person_indices]][is_open].argmin()])

@@ -43,7 +43,7 @@ class Facts:
     is_main: the text is mainly about it.
     is_listed: the tables and the page show that the text says it. False for a code that is only possible.
     chance, is_predicted: the model's probability of a code and its prediction, made without the text's own codes.
-        A cluster or theme that holds only texts which people moved there is never predicted.
+        For a theme or a cluster, `is_predicted` is False if only texts that people moved there are in it.
     is_decided: a person has said whether the text has the code. That holds too for any code with no row here, if the
         text is coded.
     """
@@ -62,7 +62,8 @@ class Facts:
         """The facts by which one period is tested against another.
 
         Unless people have coded every text, codes go by the model alone. Otherwise a change in who did the coding
-        would pass for a change in what was said. For the same reason, a group that people filled by hand is not tested.
+        would pass for a change in what was said.
+        A hand-made cluster is not tested at all: later texts never join it, so it would always seem to fall.
         """
         table = self.by_kind[kind]
         if kind != "code":

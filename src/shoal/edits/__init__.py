@@ -1,1 +1,1 @@
-"""People's corrections: what edits.yaml may say, and how it is read and written."""
+"""People's corrections: what edits.yaml may say, how it is read and written, and how it is applied to a run."""

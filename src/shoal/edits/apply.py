@@ -176,7 +176,7 @@ class Corrections:
         return [key for entry in self.edits.set_aside_texts for key in keys_in(entry)]
 
     def has_point(self, outcome: str, exists: bool) -> bool:
-        """Whether an edit of a key point applies. If not, `outcome` and the reason go into `unapplied`."""
+        """Whether an edit of a point applies. If not, `outcome` and the reason go into `unapplied`."""
         return self._check(outcome, self._fault("point", self.grouping.cluster_numbering, exists))
 
     def _add(self, cluster: int, name: str) -> bool:

@@ -89,13 +89,13 @@ class Edits(Section):
     non_answers: list[Line] = Field(default_factory=lambda: list(NON_ANSWERS))
     """Texts to set aside, such as "n/a". Each matches a whole text, whatever its case, punctuation and spacing."""
     rename_points: dict[Id, Line] = Field(default_factory=dict)
-    """New wordings for key points, by id."""
+    """New wordings for points, by id."""
     merge_points: list[list[Id]] = Field(default_factory=list)
-    """Lists of key points to merge. The first of each list gives the id, the wording and the tone."""
+    """Lists of points to merge. The first of each list gives the id, the wording and the tone."""
     set_aside_points: list[Id] = Field(default_factory=list)
-    """The ids of key points to leave out."""
+    """The ids of points to leave out."""
     point_tones: dict[Id, Tone] = Field(default_factory=dict)
-    """Corrected tones for key points, by id."""
+    """Corrected tones for points, by id."""
     tones: list[TonedText] = Field(default_factory=list)
     """Corrected tones for texts. The mentions in similar texts learn from them."""
     answers: dict[Line, list[Line]] = Field(default_factory=dict)
@@ -157,7 +157,7 @@ class Edits(Section):
 
     @property
     def points(self) -> set[int]:
-        """The ids of all the key points that the edits refer to."""
+        """The ids of all the points that the edits refer to."""
         return {*self.rename_points, *self.set_aside_points, *self.point_tones}.union(*self.merge_points)
 
     @property

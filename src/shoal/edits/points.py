@@ -1,4 +1,4 @@
-"""Apply the user's edits to key points."""
+"""Apply the user's edits to points."""
 
 from collections.abc import Mapping
 

@@ -59,7 +59,10 @@ def objections(root: Path, followed: Sequence[Version], now: Layout, settings: S
 
 
 def missing_columns(then: Results, now: Layout, settings: Settings) -> Iterator[str]:
-    """Object if new texts come from a file without a column that the counts use, as when an export renames it."""
+    """Object if new texts come from a file without a column that the counts use, as when an export renames it.
+
+    Once a version has such texts, the column is known to be optional.
+    """
     from shoal.corpora.files.columns import find_extra_columns
     from shoal.store.tables import read_cells
 
@@ -69,7 +72,7 @@ def missing_columns(then: Results, now: Layout, settings: Settings) -> Iterator[
         used = find_extra_columns([*describe.by, *filter(None, [describe.rating])], notes)
         for name in (name for name in used if name in earlier_columns):
             before, after = (read_cells(path("columns", corpus), name).null_count for path in (then.path, now))
-            if settings.refresh.gate.max_input_drop is not None and after - before >= MIN_WITHOUT_COLUMN:
+            if settings.refresh.gate.max_input_drop is not None and before < MIN_WITHOUT_COLUMN <= after - before:
                 yield f'{after - before:,} new texts are from a file with no column "{name}"'
 
 

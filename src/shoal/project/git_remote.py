@@ -29,6 +29,7 @@ class GitRemote:
         branch = git(root, "branch", "--show-current") or "HEAD"
         upstream = git(root, "config", "--default", "", f"branch.{branch}.remote")
         self.name = next((name for name in (upstream, "origin", *names) if name in names), None)
+        self._has_upstream = bool(upstream)
         self.fault: ShoalError | None = None  # why a fetch failed. After that, the remote is not tried again.
 
     def fetch(self) -> None:
@@ -54,7 +55,7 @@ class GitRemote:
 
         A failure is only reported. `missing_changes` stops any refresh that would undo those commits' work.
         """
-        if not self.name:
+        if not self.name or not self._has_upstream:
             return False
         try:
             git(self.root, "fetch", "--no-tags", "--no-write-fetch-head", self.name, timeout=self._timeout)

@@ -35,12 +35,12 @@ def news_of(root: Path, version: str) -> Iterator[Finding]:
             words = f"{where} has a new topic, “{row['name']}”: {counted(row['after'], 'text')}."
             yield Finding("new-topic", words, row["example"] or "")
         starts = set(zip(bursts["kind"], bursts["id"], bursts["start"], strict=True))
-        for spell in build_briefing(run).spells:
-            burst = spell.burst
+        for listed in build_briefing(run).bursts:
+            burst = listed.burst
             if (burst["kind"], burst["id"], burst["start"]) in starts:
                 usual = share(burst["usual_share"]) or "a few"
                 figures = f"{marked(burst, 'count')} {run.findings.unit[1]}, {share(burst['share'])} of all"
-                rose = f"“{spell.group.name}” rose {spell.when}"
+                rose = f"“{listed.group.name}” rose {listed.when}"
                 words = f"{where} has a burst. {rose}: {figures}, against {usual} at other times. {mix_sentence(burst)}"
                 yield Finding("burst", words.strip())
 

@@ -22,7 +22,10 @@ UNNEEDED = Path(PRIVATE, "unneeded.json")  # the hashes to delete, unless some v
 
 
 def to_thin(versions: Sequence[Version], keep: int) -> list[Version]:
-    """The versions to give up: all but the last `keep` and the first of each month. Side versions go by number."""
+    """The versions to delete: all but the last `keep` and the first of each month.
+
+    A renamed version, such as v3-1a2b3c4, is deleted once v3 is no longer among the last `keep`.
+    """
     main_line = [version for version in versions if "-" not in version.name]
     monthly = {version.time[:7]: version for version in reversed(main_line)}.values()
     if len(main_line) <= keep:

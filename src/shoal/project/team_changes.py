@@ -12,12 +12,12 @@ from shoal.store.layout import CLOSED, CODED, EDITS
 
 
 def correction_files(settings: Settings) -> list[str]:
-    """The files and folders that hold people's decisions about the texts. None says what a refresh runs or reads."""
+    """The files that hold people's corrections, and the slide template. None changes what a refresh runs."""
     return [EDITS, CODED, CLOSED, *settings.own_files]
 
 
 def missing_changes(root: Path, folder: Path, followed: Sequence[Version], settings: Settings) -> Iterator[str]:
-    """A sentence for each file that somebody else changed for one of these versions, if this clone never had that.
+    """Yield a message for each file that a teammate changed for a `followed` version, if this clone lacks the change.
 
     `folder` has the files with which the next version would be made.
     """
@@ -25,9 +25,13 @@ def missing_changes(root: Path, folder: Path, followed: Sequence[Version], setti
     made_here = set(list_refs(root, TAKEN).values()) - merged
     for version in (version for version in followed if version.commit in merged):
         for name in (PARAMS, *correction_files(settings)):
-            theirs = read_files(root, version.commit, Path(name))
-            differing = (path for path, content in theirs.items() if _content(folder / path) != content)
-            if not all(_has_had(root, version, path, made_here) for path in differing):
+            theirs, committed = (read_files(root, commit, Path(name)) for commit in (version.commit, "HEAD"))
+            ours = {path: _content(folder / path) for path in theirs | committed}
+            differing = [path for path in ours if ours[path] != theirs.get(path)]
+            is_behind = any(
+                ours[path] == committed.get(path) and not _commit_since(root, version, path) for path in differing
+            )
+            if is_behind or not all(_has_had(root, version, path, made_here) for path in differing if path in theirs):
                 author = git(root, "log", "-1", "--format=%an", version.commit)
                 yield (
                     f"{version.name} was made with changes to {name} that this folder lacks. "
@@ -43,8 +47,10 @@ def _has_had(root: Path, version: Version, path: Path, made_here: set[str]) -> b
     """Whether a version's file was once in this clone, or the branch has a later one from the version's author."""
     blob = git(root, "rev-parse", f"{version.commit}:./{path}")
     author = git(root, "log", "-1", "--format=<%ae>", version.commit)
-    first_commit = ["log", "-1", "--format=%H", "--no-patch"]
-    return bool(
-        git(root, *first_commit, "-m", f"--find-object={blob}", "HEAD", *made_here)
-        or git(root, *first_commit, "--fixed-strings", f"--author={author}", f"{version.commit}..HEAD", "--", str(path))
-    )
+    found = git(root, "log", "-1", "--format=%H", "--no-patch", "-m", f"--find-object={blob}", "HEAD", *made_here)
+    return bool(found or _commit_since(root, version, path, "--fixed-strings", f"--author={author}"))
+
+
+def _commit_since(root: Path, version: Version, path: Path, *filters: str) -> str:
+    """The branch's last commit that changes a file and that the version does not follow. Empty if there is none."""
+    return git(root, "log", "-1", "--format=%H", *filters, f"{version.commit}..HEAD", "--", str(path))

@@ -15,14 +15,14 @@ from shoal.report.counts import Overall, each_count
 from shoal.report.highlights import (
     Burst,
     Quotation,
+    RankedItem,
     Sparkline,
-    Verdict,
     by_tone,
+    complaints_and_praise,
     excerpt,
     merged_bursts,
     quotations,
     sparklines,
-    top_verdicts,
 )
 from shoal.report.rows import LONGEST_COLUMN, LONGEST_VALUE, MAX_COLUMNS
 
@@ -173,9 +173,9 @@ class Briefing:
     unusual: list[tuple[str, Group | None]]
     overall: Overall
     shows_main: bool  # False if the counts of main texts would only repeat the mentions.
-    verdicts: Mapping[str, list[Verdict]]  # by tone
+    verdicts: Mapping[str, list[RankedItem]]  # by tone
     points: Mapping[str | None, list[Group]]  # by tone
-    spells: list[Burst]
+    bursts: list[Burst]
     codes: CodeSection | None
     sparklines: Mapping[int, Sparkline]
 
@@ -193,9 +193,9 @@ def build_briefing(run: RunResult) -> Briefing:
     return Briefing(
         overall=overall,
         shows_main=any(overall("theme", theme.id, MAIN).count < theme.mentions.count for theme in themes),
-        verdicts=top_verdicts(findings, groups),
+        verdicts=complaints_and_praise(findings, groups),
         points=by_tone(findings, points),
-        spells=bursts,
+        bursts=bursts,
         codes=code_section(findings, groups),
         sparklines=dict(sparklines(run, themes[:MAX_THEMES] + codes[:MAX_CODES], bursts)),
         run=run,

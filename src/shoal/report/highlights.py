@@ -46,7 +46,7 @@ def excerpt(quotation: Quotation, around: int = CONTEXT_CHARACTERS) -> Quotation
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RankedItem:
     """A code, point or cluster that people complain about or praise."""
 
     group: Group
@@ -54,14 +54,14 @@ class Verdict:
     quotation: str
 
 
-def top_verdicts(findings: Findings, groups: Groups) -> dict[str, list[Verdict]]:
+def complaints_and_praise(findings: Findings, groups: Groups) -> dict[str, list[RankedItem]]:
     """The commonest complaints and the commonest praise, by tone, ranked as in a pack. Empty if no tone was read."""
     if not findings.has_tone or not findings.pack:
         return {}
     pack = Pack(findings)
     return {
         tone: [
-            Verdict(
+            RankedItem(
                 replace(group, name=row.line.name) if group.kind == "cluster" else group, row.figures[0], row.line.quote
             )
             for row in ranking.rows

@@ -222,7 +222,7 @@ class Gate(Section):
 
     max_input_drop: Annotated[float, Field(ge=0, le=1)] | None = 0.0
     """The largest share of a corpus's texts that may go missing since the last version, however many are new. `null`
-    turns this check off."""
+    turns this check off, and also the check for new texts that lack a `--by` or `--rating` column."""
     max_score_drop: NonNegativeFloat | None = 0.1
     """The most by which a run's NMI, ARI, ACC, silhouette or coherence may fall. `null` turns this check off."""
 

@@ -22,8 +22,7 @@ def use_profile(root: Path, name: str) -> Settings:
     corpora = list(dict.fromkeys(run["corpus"] for run in (fits | planned["protocols"]).values()))
 
     params = parse_yaml((root / PARAMS).read_bytes(), PARAMS)
-    for line in _own_entries(params):
-        say(f"Removed from {PARAMS}, as no profile has it: {line}")
+    removed = list(_own_entries(params))
     for corpus in corpora:  # A project from `shoal init` lists only its own corpus and method.
         preprocess = {"language": "en", "min_count": 1 if corpus == "googlenews" else 3}
         params["corpora"].setdefault(corpus, {"source": {"reader": corpus}, "preprocess": preprocess})
@@ -37,6 +36,8 @@ def use_profile(root: Path, name: str) -> Settings:
         params[section] = {key: on_one_line(entry) for key, entry in entries.items()}
     settings = Settings.parse(params)
     write_yaml(params, root / PARAMS)
+    for line in removed:
+        say(f"Removed from {PARAMS}, as no profile has it: {line}")
     return settings
 
 
@@ -75,7 +76,7 @@ def _own_entries(params: Mapping[str, Any]) -> Iterator[str]:
     is_known = params.get("profile") in parse_yaml(PROFILES.read_bytes(), PROFILES)
     for section in ("runs", "studies", "protocols"):
         planned = _plan(params["profile"])[section] if is_known else {}
-        for key, entry in params.get(section, {}).items():
+        for key, entry in (params.get(section) or {}).items():
             if entry != planned.get(key):
                 yield f"{key}: {json.dumps(entry, ensure_ascii=False)}"
 

@@ -11,7 +11,7 @@ _BLAME = """angry annoying appalling awful bad bland dirty disappointed disappoi
     unacceptable uncomfortable unhappy unhelpful unprofessional useless worse worst"""
 _WISH_WORDS = "better could improve improved improvement improvements less more needed should"
 VERDICTS = PRAISE, BLAME, WISH_WORDS = [frozenset(words.split()) for words in (_PRAISE, _BLAME, _WISH_WORDS)]
-THANKS = r"\b(?:thank|thx|thnx|thanx)"
+THANKS = r"\b(?:thank(?:s|you|ed)?|thx|thnx|thanx)\b"
 # The subjects of general praise, as in "great service".
 _WHOLE = "care customer experience finish help job overall received service services start treatment work"
 WHOLE = frozenset(_WHOLE.split())

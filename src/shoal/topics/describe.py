@@ -296,7 +296,7 @@ def clusters_by_theme(clusters: Sequence[Description], theme_of: Mapping[int, in
 def describe_themes(
     clusters: Sequence[Description], theme_of: Mapping[int, int], names: Mapping[int, str]
 ) -> list[Theme]:
-    """Describe each theme, in order of id. A theme that `names` lacks is named after its largest cluster."""
+    """Describe each theme, in order of id. A theme that `names` lacks is named after its largest clusters."""
     themes = []
     for theme, members in clusters_by_theme(clusters, theme_of).items():
         name = names.get(theme) or name_after_largest({one.name: one.size for one in members})

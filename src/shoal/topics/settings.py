@@ -49,7 +49,7 @@ class DescribeSettings(Section):
     baseline: PositiveInt = 8
     """How many earlier periods the latest one is compared with, in the test for change."""
     tone: bool | Literal["auto"] = "auto"
-    """Whether to label mentions and key points as negative, neutral or positive. `auto` does so if there are at least
+    """Whether to label mentions and points as negative, neutral or positive. `auto` does so if there are at least
     50 texts, a quarter or more state an opinion, and the encoder is a default one.
     """
     tone_model: Annotated[str, Field(min_length=1)] = "auto"
@@ -57,7 +57,7 @@ class DescribeSettings(Section):
     comes with Shoal and, for English, asks DistilBERT where that is unsure.
     """
     llm: LanguageModel = LanguageModel()
-    """An optional language model, which names the clusters and themes and rewords the commonest key points."""
+    """An optional language model, which names the clusters and themes and rewords the commonest points."""
 
     @field_validator("by", "missing", mode="before")
     @classmethod

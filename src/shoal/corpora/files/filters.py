@@ -119,7 +119,7 @@ class DuplicateIds:
         self._first_changed = ""
         self._file = ""
         self._file_start = 0  # the number of its first row
-        self._clashes = 0  # the rows of this file whose id an earlier row of it has, with another text
+        self._clashes = list[str]()  # the rows of this file whose id an earlier row of it has, with another text
 
     def are_new(self, chunk: Chunk, ids: pa.Array, texts: list[pa.Array]) -> Bools:
         """Which rows are the first with their id. An empty id is never a duplicate."""
@@ -127,7 +127,7 @@ class DuplicateIds:
         start = self._rows
         self._rows += len(ids)
         if chunk.file != self._file:
-            self._file, self._file_start, self._clashes = chunk.file, start, 0
+            self._file, self._file_start, self._clashes = chunk.file, start, []
         digests = map(hash, zip(*(column.to_pylist() for column in texts), strict=True))
         rows = [row for row in zip(ids.to_pylist(), digests, range(start, self._rows), strict=True) if row[0]]
         try:
@@ -144,13 +144,15 @@ class DuplicateIds:
                 self._duplicates += 1
                 if first_digest != digest:
                     self._changed += 1
-                    self._first_changed = self._first_changed or f'"{key}" at {chunk.place(number - start)}'
-                    self._clashes += first >= self._file_start
-        if self._clashes > max(MAX_CLASHES, MAX_CLASH_SHARE * (self._rows - self._file_start)):
+                    place = f'"{key}" at {chunk.place(number - start)}'
+                    self._first_changed = self._first_changed or place
+                    if first >= self._file_start:
+                        self._clashes.append(place)
+        if len(self._clashes) > max(MAX_CLASHES, MAX_CLASH_SHARE * (self._rows - self._file_start)):
             raise ShoalError(
-                f"The ids of {chunk.file} do not tell its rows apart: {self._clashes:,} rows have the id of another "
-                f"text, starting with {self._first_changed}. A spreadsheet may have rounded them. Export them again "
-                "as text, or leave out --id. In params.yaml, that is `id: null`."
+                f"The ids of {chunk.file} do not tell its rows apart: {len(self._clashes):,} rows have the id of "
+                f"another text, starting with {self._clashes[0]}. A spreadsheet may have rounded them. "
+                "Export them again as text, or leave out --id. In params.yaml, that is `id: null`."
             )
         return is_new
 

@@ -12,13 +12,13 @@ from shoal.counting.counts import ALL, MENTIONS, Group
 from shoal.counting.facts import Facts
 from shoal.text.verdicts import BLAME, FAULTS, PRAISE, THANKS
 from shoal.text.words import split_words
-from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, is_other
+from shoal.topics.naming.general import has_subject, is_other
 
 TO_FIX, PRAISED, RAISED = "to fix", "praised", "raised"  # the ranked lists; the last is for texts with no tone
 LIST_OF_TONE = {"negative": TO_FIX, "positive": PRAISED}
 EVERYBODY = -1  # the line of the base
 MIN_POINT_COVERAGE = 0.75  # A cluster's points replace it in a list if they hold this share of its people in that tone.
-# Of a cluster's mentions. A rarer tone is mostly misread, so the cluster is not listed for it.
+# A cluster is listed under a tone only if this share of its mentions have it. A rarer tone is mostly misread.
 MIN_TONE_SHARE = {"negative": 0.25, "positive": 1 / 3}
 MIN_CODES_PER_PERSON = 0.5  # for the ranked lists to be of codes
 REDUNDANT_OVERLAP = 0.5  # Two lines are one finding if this share of the smaller one's people are in the other.
@@ -98,8 +98,7 @@ def _codes_cover_enough(overall: pd.DataFrame) -> bool:
 
 def _suits_tone(name: str, tone: str) -> bool:
     """Whether a name suits the list of this tone. "Friendly staff" is no heading for complaints."""
-    is_general = is_other(name) or name in (GENERAL_PRAISE, NOTHING_TO_IMPROVE)
-    return not is_general and (PRAISE if tone == "negative" else BLAME | FAULTS).isdisjoint(split_words(name))
+    return has_subject(name) and (PRAISE if tone == "negative" else BLAME | FAULTS).isdisjoint(split_words(name))
 
 
 def said_lines(facts: Facts, lines: pd.DataFrame, for_test: bool = False) -> pd.DataFrame:

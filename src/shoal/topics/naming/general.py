@@ -8,3 +8,8 @@ OTHER, GENERAL_PRAISE, NOTHING_TO_IMPROVE = "other", "general praise", "nothing 
 def is_other(name: str) -> bool:
     """Whether a name is that of a catch-all group, which is never ranked as a finding."""
     return bool(re.fullmatch(rf"{OTHER}(?: \(\d+\))?", name))
+
+
+def has_subject(name: str) -> bool:
+    """Whether a name is a phrase from the texts, and not one of the fixed names above."""
+    return bool(name) and not is_other(name) and name not in (GENERAL_PRAISE, NOTHING_TO_IMPROVE)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from shoal.text.words import split_words
-from shoal.topics.naming.general import is_other
+from shoal.topics.naming.general import has_subject
 
 DOMINANT_SHARE = 0.8  # Clusters with this share of a theme's texts can stand for all of it.
 MIN_CLUSTER_FOR_THEME_NAME = 5  # The words of a smaller cluster are those of very few people.
@@ -13,13 +13,14 @@ MORE = " and more"
 
 def name_after_largest(sizes: Mapping[str, int]) -> str:
     """A name such as "seats", "seats and meals" or "seats, meals and more", given the clusters' sizes by name."""
-    first, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    largest_first = sorted(sizes, key=sizes.__getitem__, reverse=True)
     enough = DOMINANT_SHARE * sum(sizes.values())
-    if is_other(first) or sizes[first] >= enough:
-        return first
+    subjects = [name for name in largest_first if has_subject(name) and sizes[name] >= MIN_CLUSTER_FOR_THEME_NAME]
+    if not subjects or sizes[largest_first[0]] >= enough:
+        return largest_first[0]
+    first, *others = subjects
     for second in others:
-        is_distinct = set(split_words(first)).isdisjoint(split_words(second))
-        if is_distinct and sizes[second] >= MIN_CLUSTER_FOR_THEME_NAME and not is_other(second):
+        if set(split_words(first)).isdisjoint(split_words(second)):
             return f"{first} and {second}" if sizes[first] + sizes[second] >= enough else f"{first}, {second}{MORE}"
     return first + MORE
 

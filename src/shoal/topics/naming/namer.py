@@ -1,4 +1,4 @@
-"""Give each cluster and theme one phrase for a name, and keep an earlier name for as long as it is true."""
+"""Name each cluster and theme from its texts, and keep an earlier name for as long as it is true."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
@@ -109,7 +109,7 @@ class Namer:
         return ClusterNames(members, chosen, kinds, {one: _shortened(chosen[one], shortlists[one]) for one in members})
 
     def name_themes(self, clusters: ClusterNames, theme_of: Mapping[int, int], rest: Set[int]) -> dict[int, str]:
-        """Name the themes. A theme that the result lacks is to be named after its largest cluster.
+        """Name the themes. A theme that the result lacks is to be named after its largest clusters.
 
         `rest` has the leftover clusters, which belong with no others.
         """
@@ -148,7 +148,7 @@ class Namer:
         """The candidate names for a theme, whose clusters have these `sizes`.
 
         Best is a subject that many of its texts have, and few others. Failing that, the names of its largest clusters
-        are joined. There is then no candidate if one cluster is nearly the whole theme, which takes that one's name.
+        are joined. If one cluster is nearly the whole theme, the list is empty, and the theme takes its name.
         """
         places = _all_places(members)
         suitable = self._covering(

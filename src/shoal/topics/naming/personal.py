@@ -24,9 +24,8 @@ MIN_COSINE_IF_LOWER_CASE = 0.5  # the same, for a word that people type in lower
 MAX_CAPITALISED_SHARE = 0.2  # Where more of the words have a capital, as in German, a capital is no sign of a name.
 
 _WORD = regex.compile(r"(?<=[\p{L},] )(\p{L}+)|(\p{L}+)")  # The first group is a word within a sentence.
-TITLED = regex.compile(
-    r"\b(?i:(?:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b\.? ?|(?:doctor|nurse) )(\p{Lu}\p{Ll}+)"
-)
+_TITLE = r"(?:dr|mr|mrs|ms|miss|prof|herrn?|frau|mme|sr|sra)\b\.? ?|(?:doctor|nurse) (?!practitioner|specialist)"
+TITLED = regex.compile(rf"\b(?i:{_TITLE})(\p{{Lu}}\p{{Ll}}+)")
 
 
 @lru_cache(maxsize=1)  # The review app asks again after each correction.
