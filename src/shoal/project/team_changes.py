@@ -7,7 +7,7 @@ from shoal.git import git, list_refs, read_files
 from shoal.project.versions import MERGED, TAKEN
 from shoal.run.versions import Version
 from shoal.settings.models import Settings
-from shoal.settings.params import PARAMS
+from shoal.settings.params import PARAMS, parse_values
 from shoal.store.layout import CLOSED, CODED, EDITS
 
 
@@ -27,7 +27,7 @@ def missing_changes(root: Path, folder: Path, followed: Sequence[Version], setti
         for name in (PARAMS, *correction_files(settings)):
             theirs, committed = (read_files(root, commit, Path(name)) for commit in (version.commit, "HEAD"))
             ours = {path: _content(folder / path) for path in theirs | committed}
-            differing = [path for path in ours if ours[path] != theirs.get(path)]
+            differing = [path for path in ours if _effect(path, ours[path]) != _effect(path, theirs.get(path))]
             is_behind = any(
                 ours[path] == committed.get(path) and not _commit_since(root, version, path) for path in differing
             )
@@ -41,6 +41,13 @@ def missing_changes(root: Path, folder: Path, followed: Sequence[Version], setti
 
 def _content(file: Path) -> bytes | None:
     return file.read_bytes() if file.exists() else None
+
+
+def _effect(path: Path, content: bytes | None) -> object:
+    """What a file's content means for a result. Settings that only say when and how to refresh are left out."""
+    if path != Path(PARAMS) or not content:
+        return content
+    return {key: value for key, value in parse_values(content, path).items() if key not in ("refresh", "schedules")}
 
 
 def _has_had(root: Path, version: Version, path: Path, made_here: set[str]) -> bool:
