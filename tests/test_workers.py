@@ -82,6 +82,7 @@ class Cluster:
         self.local.scheduler.add_plugin(self.counter)
         self.address = self.local.scheduler_address
         self.client = Client(self.local, set_as_default=False)
+        self.client.amm.stop()  # At random moments, it would drop a worker's copy of the work between two jobs.
 
     def add_worker(self, other_shoal=""):
         names = {"address": self.address, "folder": str(self.folder), "other_shoal": other_shoal}

@@ -57,7 +57,7 @@ def spread(
     """Run jobs on the Dask workers, or in this process if there is no scheduler.
 
     For each job `(kept, arguments)`, yield `(kept, work(*arguments))`, in order. Large data belongs in `work`, which
-    each worker is sent once. `kept` stays on this machine. Jobs are read only a few ahead of the results. `advance(0)`
+    leaves this machine once. `kept` stays on this machine. Jobs are read only a few ahead of the results. `advance(0)`
     is called during a wait, to show that the work goes on.
     """
     if not scheduler():
