@@ -9,7 +9,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import chdir, suppress
 from functools import partial
 from pathlib import Path
 
@@ -87,7 +87,8 @@ class Cluster:
     def add_worker(self, other_shoal=""):
         names = {"address": self.address, "folder": str(self.folder), "other_shoal": other_shoal}
         self.processes.append(FORKS.Process(target=exec, args=(WORKER, names)))
-        self.processes[-1].start()
+        with chdir(self.folder):  # A test's own folder may be deleted before the new process has entered it.
+            self.processes[-1].start()
 
     def wait_for(self, count):
         until(lambda: len(self.client.nthreads()) == count)
