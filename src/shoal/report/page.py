@@ -50,7 +50,7 @@ from shoal.report.sentences import (
     thousands,
 )
 from shoal.report.tables.table import DECIMALS, Table, group_by, lay_out
-from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE
+from shoal.topics.naming.general import TONED_NAMES
 from shoal.topics.settings import TONES
 
 # Size budgets. The clusters and texts get whatever the rest of the page leaves.
@@ -253,7 +253,7 @@ def _templates() -> Environment:
     templates.filters.update(counted=counted, mean=mean, scale=scale, share=share, shorten=shorten, thousands=thousands)
     templates.filters.update(amount=amount, marked=marked, mix_sentence=mix_sentence, share_range=share_range)
     templates.globals.update(TONES=TONES, OTHER=OTHER, MIN_FOR_SHARE=MIN_FOR_SHARE, address=_address)
-    templates.globals.update(TONED_NAMES=(GENERAL_PRAISE, NOTHING_TO_IMPROVE))
+    templates.globals.update(TONED_NAMES=TONED_NAMES)
     templates.globals.update(SEVERAL=SEVERAL, INNER_FORMULA=INNER_FORMULA)
     templates.globals.update(words=words, driver_chart=driver_chart, trend_lines=trend_lines)
     templates.filters["score"] = lambda number: "–" if number is None else f"{number:.{DECIMALS}f}"

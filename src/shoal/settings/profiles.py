@@ -74,10 +74,10 @@ def _plan(name: str) -> dict[str, dict[str, dict[str, Any]]]:
 def _own_entries(params: Mapping[str, Any]) -> Iterator[str]:
     """The runs, studies and protocols that the user added or changed, as lines that can be pasted back."""
     is_known = params.get("profile") in parse_yaml(PROFILES.read_bytes(), PROFILES)
+    planned = _plan(params["profile"]) if is_known else {}
     for section in ("runs", "studies", "protocols"):
-        planned = _plan(params["profile"])[section] if is_known else {}
         for key, entry in (params.get(section) or {}).items():
-            if entry != planned.get(key):
+            if entry != planned.get(section, {}).get(key):
                 yield f"{key}: {json.dumps(entry, ensure_ascii=False)}"
 
 

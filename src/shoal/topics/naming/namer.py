@@ -16,7 +16,7 @@ from shoal.text.words import split_words
 from shoal.topics.distinct import Clustered, DistinctTexts, Members, spread
 from shoal.topics.naming.candidates import Name, SampledText, choose_names, quote_names, rank_names
 from shoal.topics.naming.contest import rank_by_meaning
-from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, is_other
+from shoal.topics.naming.general import GENERAL_PRAISE, NOTHING_TO_IMPROVE, OTHER, TONED_NAMES, is_other
 from shoal.topics.naming.joined import DOMINANT_SHARE, MIN_CLUSTER_FOR_THEME_NAME, joined_phrases, name_after_largest
 from shoal.topics.naming.personal import PersonalNames
 from shoal.topics.tone.head import ToneHead
@@ -99,7 +99,7 @@ class Namer:
         }
         kinds = {one: kind for one in members if (kind := self._kind(best_names[one], members[one]))}
         # One cluster of each kind is named after the kind. The others get a phrase of their own.
-        for kind in (GENERAL_PRAISE, NOTHING_TO_IMPROVE):
+        for kind in TONED_NAMES:
             of_kind = [cluster for cluster in members if kinds.get(cluster) == kind]
             if of_kind and kind not in taken:
                 kept[max(of_kind, key=lambda one: (self.earlier.get(one) == kind, self._size(members[one])))] = kind
@@ -151,16 +151,16 @@ class Namer:
         are joined. If one cluster is nearly the whole theme, the list is empty, and the theme takes its name.
         """
         places = _all_places(members)
-        suitable = self._covering(
-            self._without_personal([one for one in self._phrases(places) if one.is_subject]), members
-        )
         exclusive = [
             name
-            for name in suitable
-            if name.share >= MIN_THEME_WORD_SHARE and self._exclusivity(name, places) >= MIN_THEME_EXCLUSIVITY
+            for name in self._phrases(places)
+            if name.is_subject
+            and name.share >= MIN_THEME_WORD_SHARE
+            and self._exclusivity(name, places) >= MIN_THEME_EXCLUSIVITY
         ]
-        if exclusive or max(sizes.values()) >= DOMINANT_SHARE * sum(sizes.values()):
-            return exclusive
+        suitable = self._covering(self._without_personal(exclusive), members)
+        if suitable or max(sizes.values()) >= DOMINANT_SHARE * sum(sizes.values()):
+            return suitable
         by_name = Counter[str]()
         for cluster, size in sizes.items():
             by_name[short_names[cluster]] += size
